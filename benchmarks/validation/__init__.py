@@ -1,0 +1,1 @@
+"""Each module prints the tables of one page under docs/validation."""

@@ -1,0 +1,1 @@
+"""Bases, mixtures and discriminants, fitted to arrays."""

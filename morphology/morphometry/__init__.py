@@ -1,0 +1,1 @@
+"""The parameters of Morfometryka (Ferrari, de Carvalho & Trevisan)."""

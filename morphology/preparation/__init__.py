@@ -1,0 +1,1 @@
+"""Sky, masks, centre and ellipse: what morphometry and shapelets both start from."""

@@ -1,0 +1,37 @@
+"""A galaxy made ready to measure: sky removed, neighbours masked, centre and ellipse found."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphology.images import BandImage
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class PreparedBand:
+    """One band, on the pixel grid of ``source.image``. The geometry is the reference band's, carried over."""
+
+    source: BandImage
+    pixels: NDArray[np.float32]  # less the sky and finite; masked pixels are filled from the galaxy's profile
+    mask: NDArray[np.bool_]  # neighbours, bad pixels and the caller's mask
+    psf: NDArray[np.float64]  # odd-sized, centred, with unit sum
+    psf_fwhm_pix: float
+    sky: float
+    sky_sigma: float  # noise of one pixel
+    sky_error: float  # uncertainty of ``sky``
+    x_pix: float
+    y_pix: float
+    q: float
+    angle_rad: float  # of the major axis, from +x towards +y
+    rp_pix: float  # the reference band's Petrosian radius; NaN with NO_SOURCE
+    flags: int  # MorphFlag bits
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class PreparedGalaxy:
+    """Every band, in the order given."""
+
+    bands: tuple[PreparedBand, ...]
+    reference: PreparedBand
+    redshift: float | None

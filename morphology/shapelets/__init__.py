@@ -1,0 +1,1 @@
+"""Elliptical, multi-band shapelets (Kelly & McKay)."""
