@@ -1,0 +1,62 @@
+"""Distances in a flat universe with H0 = 70 km/s/Mpc, Omega_m = 0.3 and no radiation.
+
+Written out here because importing astropy.cosmology takes longer than measuring a galaxy.
+"""
+
+from functools import cache
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+H0_KM_S_MPC = 70.0
+OMEGA_M = 0.3
+
+_HUBBLE_DISTANCE_KPC = 1e3 * 299_792.458 / H0_KM_S_MPC
+_RAD_PER_ARCSEC = np.pi / 648_000
+
+
+@overload
+def kpc_per_arcsec(redshift: float) -> float: ...
+@overload
+def kpc_per_arcsec(redshift: NDArray[Any]) -> NDArray[np.float64]: ...
+def kpc_per_arcsec(redshift: ArrayLike) -> Any:
+    """The proper length that one arcsecond spans; NaN unless the redshift is positive and finite."""
+    z = _usable(redshift)
+    return _like(z, _comoving_kpc(z) / (1 + z) * _RAD_PER_ARCSEC)
+
+
+@overload
+def distance_modulus(redshift: float) -> float: ...
+@overload
+def distance_modulus(redshift: NDArray[Any]) -> NDArray[np.float64]: ...
+def distance_modulus(redshift: ArrayLike) -> Any:
+    """m - M without a K-correction, in magnitudes; NaN unless the redshift is positive and finite."""
+    z = _usable(redshift)
+    return _like(z, 5 * np.log10(_comoving_kpc(z) * (1 + z) / 0.01))
+
+
+def _usable(redshift: ArrayLike) -> NDArray[np.float64]:
+    z = np.asarray(redshift, dtype=np.float64)
+    return np.where(np.isfinite(z) & (z > 0), z, np.nan)
+
+
+def _like(z: NDArray[np.float64], values: NDArray[np.float64]) -> float | NDArray[np.float64]:
+    return values if z.ndim else float(values)
+
+
+def _comoving_kpc(z: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The integral of c dz / H(z), taken in s = (1 + z)^(-1/2), where the integrand is smooth at any redshift."""
+    span = -np.expm1(-0.5 * np.log1p(z))
+    total = np.zeros_like(z)
+    for node, weight in _quadrature():
+        s2 = (1 - span * node) ** 2
+        total += weight / np.sqrt(OMEGA_M + (1 - OMEGA_M) * s2 * s2 * s2)
+    return 2 * _HUBBLE_DISTANCE_KPC * span * total
+
+
+@cache
+def _quadrature() -> tuple[tuple[float, float], ...]:
+    """Gauss-Legendre nodes and weights on [0, 1]."""
+    nodes, weights = np.polynomial.legendre.leggauss(12)
+    return tuple(zip(((nodes + 1) / 2).tolist(), (weights / 2).tolist(), strict=True))
