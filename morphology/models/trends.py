@@ -1,0 +1,55 @@
+"""One quantity against another: a robust line, a rank correlation and running quartiles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphology.models.scores import mean_ranks
+
+MOST_PAIRS = 2_000_000
+MOST_BINS = 20
+FEWEST_IN_A_BIN = 10
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Line:
+    slope: float
+    intercept: float
+    scatter: float  # 1.4826 times the median absolute residual
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Bin:
+    galaxies: int
+    x_median: float
+    lower_quartile: float
+    median: float
+    upper_quartile: float
+
+
+def theil_sen(x: NDArray[np.float64], y: NDArray[np.float64], seed: int) -> Line:
+    """The median slope over all pairs, or over MOST_PAIRS seeded ones, through the median residual. x must vary."""
+    if len(x) * (len(x) - 1) // 2 <= MOST_PAIRS:
+        first, second = np.triu_indices(len(x), 1)
+    else:
+        first, second = np.random.default_rng(seed).integers(len(x), size=(2, MOST_PAIRS))
+    run, rise = x[second] - x[first], y[second] - y[first]
+    slope = float(np.median(rise[run != 0] / run[run != 0]))
+    intercept = float(np.median(y - slope * x))
+    return Line(slope=slope, intercept=intercept, scatter=1.4826 * float(np.median(abs(y - slope * x - intercept))))
+
+
+def spearman(x: NDArray[np.float64], y: NDArray[np.float64]) -> float:
+    """The rank correlation of two samples that both vary."""
+    return float(np.corrcoef(mean_ranks(x), mean_ranks(y))[0, 1])
+
+
+def running_quartiles(x: NDArray[np.float64], y: NDArray[np.float64]) -> list[Bin]:
+    """Quartiles of y in bins of x that hold equal numbers."""
+    bins = []
+    for rows in np.array_split(np.argsort(x, kind="stable"), np.clip(len(x) // FEWEST_IN_A_BIN, 1, MOST_BINS)):
+        lower, median, upper = np.quantile(y[rows], [0.25, 0.5, 0.75]).tolist()
+        centre = float(np.median(x[rows]))
+        bins.append(Bin(galaxies=len(rows), x_median=centre, lower_quartile=lower, median=median, upper_quartile=upper))
+    return bins
