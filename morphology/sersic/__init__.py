@@ -1,0 +1,1 @@
+"""Sersic fits: to a radial profile, and to the image through its PSF."""

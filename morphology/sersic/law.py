@@ -1,0 +1,79 @@
+"""The Sersic law, and its expansion in Gaussians, which a PSF can blur in closed form."""
+
+from functools import cache
+from math import exp, lgamma, log, pi
+
+import numpy as np
+from numpy.polynomial import chebyshev
+from numpy.typing import NDArray
+from scipy.special import gammainc, gammaincinv
+
+MIN_INDEX, MAX_INDEX = 0.3, 10.0
+
+_LOG_STEP = 1e-4  # for derivatives by ln n
+_TERMS = 20  # of the Chebyshev series in ln n behind each Gaussian's share of the light
+_NEGLIGIBLE_SHARE = 1e-6
+
+
+def b_n(n: float) -> float:
+    """The constant that makes Rn the half-light radius."""
+    return float(gammaincinv(2 * n, 0.5))
+
+
+def b_n_slope(n: float) -> float:
+    """d b_n / d ln n."""
+    return (b_n(n * exp(_LOG_STEP)) - b_n(n * exp(-_LOG_STEP))) / (2 * _LOG_STEP)
+
+
+def log_flux_factor(n: float) -> float:
+    """ln(total flux / (In Rn^2 q))."""
+    b = b_n(n)
+    return log(2 * pi * n) + b - 2 * n * log(b) + lgamma(2 * n)
+
+
+def log_flux_factor_slope(n: float) -> float:
+    """The derivative of `log_flux_factor` by ln n."""
+    return (log_flux_factor(n * exp(_LOG_STEP)) - log_flux_factor(n * exp(-_LOG_STEP))) / (2 * _LOG_STEP)
+
+
+def gaussian_expansion(n: float) -> NDArray[np.float64]:
+    """Concentric Gaussians that sum to a Sersic profile of unit flux and unit Rn.
+
+    The three rows are each Gaussian's variance, its share of the light (negative for some), and that share's
+    derivative by ln n.
+    """
+    variances, series = _expansion_table()
+    position = 2 * log(n / MIN_INDEX) / log(MAX_INDEX / MIN_INDEX) - 1
+    shares, slopes = series @ np.cos(np.arange(_TERMS) * np.arccos(min(max(position, -1.0), 1.0)))
+    return np.array([variances, shares, slopes]).compress(np.abs(shares) + np.abs(slopes) > _NEGLIGIBLE_SHARE, axis=1)
+
+
+@cache
+def _expansion_table() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The fixed variances, and Chebyshev coefficients indexed by (share or slope, Gaussian, term)."""
+    variances = _ladder_of_widths() ** 2
+    nodes = chebyshev.chebpts1(_TERMS)
+    half_range = log(MAX_INDEX / MIN_INDEX) / 2
+    shares = [_fit_shares(MIN_INDEX * exp(half_range * (node + 1)), variances) for node in nodes]
+    series = chebyshev.chebfit(nodes, shares, _TERMS - 1)
+    slopes = np.vstack([chebyshev.chebder(series) / half_range, np.zeros(variances.size)])
+    return variances, np.array([series.T, slopes.T])
+
+
+def _ladder_of_widths() -> NDArray[np.float64]:
+    """Sigmas from 0.0005 to 60 Rn, closest together near 0.6 Rn, where they must build the sharp edge of a low n."""
+    log_sigmas = [log(5e-4)]
+    while log_sigmas[-1] < log(60):
+        log_sigmas.append(log_sigmas[-1] + 0.62 - 0.47 * exp(-(((log_sigmas[-1] + 0.6) / 1.3) ** 2)))
+    return np.exp(log_sigmas)
+
+
+def _fit_shares(n: float, variances: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Least squares on the light in thin rings, in relative terms wherever a ring holds light that matters."""
+    edges = np.concatenate([[0.0], np.geomspace(2e-3, 60, 160), [np.inf]])
+    light = np.diff(gammainc(2 * n, b_n(n) * edges ** (1 / n)))
+    gaussians = -np.diff(np.exp(-0.5 * edges[:, None] ** 2 / variances), axis=0)
+    weight = 1 / (light + 3e-4)
+    design = gaussians * weight[:, None]
+    ridge = 1e-6 * np.eye(variances.size)  # keeps neighbouring shares from cancelling in single precision
+    return np.linalg.solve(design.T @ design + ridge, design.T @ (light * weight))

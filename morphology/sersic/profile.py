@@ -1,0 +1,71 @@
+"""The 1D Sersic fit: to a radial profile, with no PSF."""
+
+from math import exp, log
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from morphology.errors import InvalidInputError
+from morphology.sersic.law import MAX_INDEX, MIN_INDEX, b_n, b_n_slope
+from morphology.sersic.result import FitStatus, ProfileFit
+from morphology.sersic.solver import Bounds, Problem, Vector, solve
+
+_SIZE_RANGE = (0.01, 5.0)  # of Rn, in units of the outermost radius
+
+
+def fit_sersic_profile(
+    radius_pix: ArrayLike, intensity: ArrayLike, error: ArrayLike, *, sky_error: float = 0.0
+) -> ProfileFit:
+    """Fit I(R) to rings' mean intensities, weighted by their errors.
+
+    Rings with a non-finite value, or with a radius or error that is not positive, are skipped. The sky stays at zero,
+    and ``sky_error`` is carried into the errors. Fewer than four rings give FAILED.
+    """
+    radius, values, errors = (np.asarray(array, np.float64) for array in (radius_pix, intensity, error))
+    if radius.ndim != 1 or not radius.shape == values.shape == errors.shape:
+        raise InvalidInputError(
+            f"A profile's radii, intensities and errors have shapes {radius.shape}, {values.shape} and {errors.shape}. "
+            "Give three 1-D arrays of one length."
+        )
+    usable = np.isfinite(radius + values + errors) & (radius > 0) & (errors > 0)
+    if not usable.any():
+        return ProfileFit(status=FitStatus.FAILED)
+    log_radius, outermost = np.log(radius[usable]), radius[usable].max()
+
+    def model(parameters: Vector) -> Vector:
+        n = exp(parameters[0])
+        b, log_power = b_n(n), (log_radius - parameters[1]) / n
+        power = np.exp(log_power)
+        profile = np.exp(b * (1 - power))
+        return (
+            np.array([b_n_slope(n) * (1 - power) + b * power * log_power, b / n * power, np.ones(power.size)]) * profile
+        )
+
+    bounds = Bounds(
+        lower=np.log([MIN_INDEX, _SIZE_RANGE[0] * outermost]),
+        upper=np.log([MAX_INDEX, _SIZE_RANGE[1] * outermost]),
+        stride=np.array([0.7, 0.7]),
+    )
+    problem = Problem(
+        model=model,
+        values=values[usable],
+        inverse_error=1 / errors[usable],
+        bounds=bounds,
+        sky_prior=0.0,
+        sky_error=sky_error,
+    )
+    solution = solve(problem, np.array([log(1.5), log(outermost / 4)]))
+    if solution is None:
+        return ProfileFit(status=FitStatus.FAILED)
+    n, re_pix = np.exp(solution.parameters).tolist()
+    n_err, re_err_pix, intensity_err = solution.errors(np.diag([n, re_pix, solution.amplitude, 0.0])[:3])
+    return ProfileFit(
+        status=FitStatus.AT_BOUND if solution.at_bound else FitStatus.OK,
+        intensity=solution.amplitude,
+        intensity_err=intensity_err,
+        re_pix=re_pix,
+        re_err_pix=re_err_pix,
+        n=n,
+        n_err=n_err,
+        chi2_reduced=solution.chi2 / (log_radius.size - 3),
+    )
