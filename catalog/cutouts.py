@@ -1,0 +1,77 @@
+"""The cutout store: one FITS file per version of a galaxy's images, named by its checksum."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from morphology.errors import MorphcatError
+
+if TYPE_CHECKING:
+    from morphology.images import BandImage
+
+
+class DamagedCutoutError(MorphcatError):
+    """A cutout file is missing, or is not what was stored."""
+
+
+def checksum_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class CutoutStore:
+    folder: Path
+
+    def path(self, checksum: str) -> Path:
+        return self.folder / checksum[:2] / f"{checksum}.fits"
+
+    def write(self, checksum: str, content: bytes) -> None:
+        """Put a file safely on the disk, mending a damaged copy. Only then may a row refer to it."""
+        path = self.path(checksum)
+        if path.exists() and path.read_bytes() == content:
+            return
+        partial = path.with_suffix(".partial")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with partial.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+            sync(path.parent)
+        except OSError as error:
+            if partial.is_file():
+                partial.unlink()
+            raise MorphcatError(
+                f"Cannot store a cutout in {self.folder}: {error.strerror}. "
+                "Mend that and run the command again; it carries on where it stopped."
+            ) from error
+
+    def content(self, checksum: str) -> bytes:
+        """A file's bytes, checked against its name."""
+        path = self.path(checksum)
+        try:
+            content = path.read_bytes()
+        except OSError as error:
+            problem = "is missing" if isinstance(error, FileNotFoundError) else f"cannot be read ({error.strerror})"
+        else:
+            if checksum_of(content) == checksum:
+                return content
+            problem = "has been altered"
+        raise DamagedCutoutError(f"The cutout {path} {problem}. Ingest the galaxy again, or copy it from a backup.")
+
+    def read(self, checksum: str) -> "tuple[BandImage, ...]":
+        from catalog.cutout_format import decode
+
+        return decode(self.content(checksum))
+
+
+def sync(path: Path) -> None:
+    """Wait until a file, or a folder's list of files, is on the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

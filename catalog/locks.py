@@ -1,0 +1,30 @@
+"""Named locks in the database. PostgreSQL frees them when their holder dies, so none can go stale."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import Connection, Engine, text
+
+from catalog.messages import log
+
+_KEY = "hashtextextended('morphcat ' || :name, 0)"
+
+
+def lock_transaction(connection: Connection, name: str) -> None:
+    """Wait for a lock, and hold it until the transaction ends."""
+    connection.execute(text(f"SELECT pg_advisory_xact_lock({_KEY})"), {"name": name})
+
+
+@contextmanager
+def held(engine: Engine, name: str, *, waiting_message: str | None = None) -> Iterator[bool]:
+    """Hold a lock across many transactions, and yield whether it was got. With a message, say it and wait."""
+    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        try:
+            got = connection.scalar(text(f"SELECT pg_try_advisory_lock({_KEY})"), {"name": name})
+            if not got and waiting_message:
+                log.info(waiting_message)
+                connection.execute(text(f"SELECT pg_advisory_lock({_KEY})"), {"name": name})
+                got = True
+            yield bool(got)
+        finally:
+            connection.invalidate()  # closing the session frees the lock, whatever state the server is in

@@ -1,0 +1,6 @@
+"""The tables. Importing this package declares all of them."""
+
+from catalog.schema import galaxies, measurements, models, observations, runs, schedules, sdss
+from catalog.schema.base import metadata
+
+__all__ = ["galaxies", "measurements", "metadata", "models", "observations", "runs", "schedules", "sdss"]

@@ -1,0 +1,60 @@
+"""Galaxies, the versions of their input, and their cutouts."""
+
+from sqlalchemy import REAL, BigInteger, Boolean, CheckConstraint, Double, Identity, Index, Integer, Table, Text, text
+
+from catalog.schema.base import galaxy_key, metadata, optional, required, timestamp
+
+galaxy = Table(
+    "galaxy",
+    metadata,
+    required("galaxy_id", BigInteger, "The galaxy's number in this catalog.", Identity(), primary_key=True),
+    required("name", Text, "The galaxy's name; by default its objID or its image's file name.", unique=True),
+    optional("objid", BigInteger, "SDSS objID, from DR8 onwards.", unique=True),
+    optional("dr7_objid", BigInteger, "SDSS objID in DR7.", unique=True),
+    optional("ra", Double, "Right ascension, ICRS [deg]."),
+    optional("dec", Double, "Declination, ICRS [deg]."),
+    optional("redshift", Double, "Redshift."),
+    required("simulated", Boolean, "True if the galaxy was simulated, not observed.", server_default="false"),
+    optional("input_id", BigInteger, "The newest version of its input; NULL until it has a cutout.", unique=True),
+    optional("main_band", Text, "The band that galaxy_summary shows: r, or the first band of a galaxy without r."),
+    CheckConstraint("ra >= 0 AND ra < 360 AND dec BETWEEN -90 AND 90", name="position"),
+    Index("galaxy_position_idx", text('point(ra, "dec")'), postgresql_using="gist"),
+    comment="One row per galaxy. The same name or SDSS ID is the same galaxy; position never merges two.",
+)
+
+input_version = Table(
+    "input",
+    metadata,
+    required("input_id", BigInteger, "The version's number in this catalog.", Identity(), primary_key=True),
+    galaxy_key(index=True),
+    required("checksum", Text, "SHA-256 of the cutout file, which is named by it."),
+    optional("redshift", Double, "The redshift that measurements of this version use."),
+    timestamp("created_at", "When the version was stored."),
+    comment="One row per version of all that a measurement reads: pixels, PSFs, calibration, extinction, redshift.",
+)
+
+cutout = Table(
+    "cutout",
+    metadata,
+    required("checksum", Text, "SHA-256 of the cutout file, as in input.", primary_key=True),
+    required("band", Text, "Filter name.", primary_key=True),
+    required("width_pix", Integer, "Width of the image [pix]."),
+    required("height_pix", Integer, "Height of the image [pix]."),
+    required("pixel_scale_arcsec", REAL, "Side of a pixel [arcsec]."),
+    optional("zeropoint_mag", REAL, "AB magnitude of one image unit [mag]."),
+    optional("extinction_mag", REAL, "Galactic extinction [mag]."),
+    optional("origin", Text, "The file or survey field that the pixels came from."),
+    optional("psf_origin", Text, "Where the PSF came from."),
+    comment="One row per band of a cutout file.",
+)
+
+ingest_failure = Table(
+    "ingest_failure",
+    metadata,
+    required("origin", Text, "The table, folder or survey that was being read.", primary_key=True),
+    required("item", Text, "The galaxy or row that was refused.", primary_key=True),
+    required("reason", Text, "Why it was refused."),
+    required("attempts", Integer, "How many times it has been refused.", server_default="1"),
+    timestamp("failed_at", "When it was last refused."),
+    comment="What ingest could not use. A row goes once the item is ingested.",
+)

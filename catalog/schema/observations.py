@@ -1,0 +1,116 @@
+"""What others measured or judged: photometry, spectra and visual labels."""
+
+from typing import Any
+
+from sqlalchemy import REAL, Column, Double, Integer, Numeric, SmallInteger, Table, Text
+from sqlalchemy.dialects.postgresql import JSONB
+
+from catalog.schema.base import galaxy_key, metadata, optional, required
+
+SURVEY_SOURCES = ("sdss", "gz1", "gz2")
+"""Where sources disagree about a galaxy, these yield to the user's own."""
+
+_PRECEDENCE = "the user's own sources in alphabetical order, and then the survey's"
+
+photometry = Table(
+    "photometry",
+    metadata,
+    galaxy_key(primary_key=True),
+    required("band", Text, "Filter name.", primary_key=True),
+    optional("model_mag", REAL, "Model magnitude, not corrected for extinction [mag]."),
+    optional("model_mag_err", REAL, "Error of model_mag [mag]."),
+    optional("petro_mag", REAL, "Petrosian magnitude, not corrected for extinction [mag]."),
+    optional("petro_mag_err", REAL, "Error of petro_mag [mag]."),
+    optional("extinction_mag", REAL, "Galactic extinction [mag]."),
+    optional("petro_radius_arcsec", REAL, "Circular Petrosian radius [arcsec]."),
+    optional("petro_r50_arcsec", REAL, "Circular radius holding half the Petrosian flux [arcsec]."),
+    optional("petro_r90_arcsec", REAL, "Circular radius holding 90% of the Petrosian flux [arcsec]."),
+    optional("psf_fwhm_arcsec", REAL, "Seeing [arcsec]."),
+    optional("moment_size_pix2", REAL, "Adaptive moment <x^2> + <y^2> in CCD axes, seeing included [pix2]."),
+    optional("moment_e1", REAL, "Adaptive ellipticity (<x^2> - <y^2>) / size in CCD axes."),
+    optional("moment_e2", REAL, "Adaptive ellipticity 2 <xy> / size in CCD axes."),
+    comment="The survey's own photometry, one row per galaxy and band.",
+)
+
+
+def _spectral_quantities() -> list[Column[Any]]:
+    lines = {"h_alpha": "H-alpha", "h_beta": "H-beta", "oiii_5007": "[O III] 5007", "nii_6584": "[N II] 6584"}
+    return [
+        optional("specobjid", Numeric(20, 0), "SDSS specObjID."),
+        optional("spectrum_snr", REAL, "Median S/N of a pixel of the spectrum."),
+        optional("velocity_dispersion", REAL, "Stellar velocity dispersion in the fibre [km/s]."),
+        optional("velocity_dispersion_err", REAL, "Error of velocity_dispersion [km/s]."),
+        optional("log_mass", REAL, "log10 of the stellar mass in solar masses."),
+        optional("log_sfr", REAL, "log10 of the star formation rate in solar masses a year."),
+        optional("log_ssfr", REAL, "log10 of the specific star formation rate, per year."),
+        optional(
+            "bpt_class",
+            SmallInteger,
+            "BPT class: -1 unclassifiable, 1 star-forming, 2 the same at low S/N, 3 composite, 4 AGN, 5 low-S/N LINER.",
+        ),
+        optional("d4000", REAL, "Narrow 4000 Angstrom break, Dn4000."),
+        optional("d4000_err", REAL, "Error of d4000."),
+        optional("h_delta_a", REAL, "Lick H-delta A index [Angstrom]."),
+        *(
+            optional(f"{line}_ew", REAL, f"Equivalent width of {title}, negative in emission [Angstrom].")
+            for line, title in lines.items()
+        ),
+        *(optional(f"{line}_flux", REAL, f"Flux of {title} [1e-17 erg/(s cm2)].") for line, title in lines.items()),
+        optional("age_gyr", REAL, "Age of the stellar population; SDSS's is fitted to photometry [Gyr]."),
+        optional("metallicity", REAL, "Stellar metallicity, as its source defines it."),
+        optional("eclass", REAL, "Spectral type eClass, negative for early types."),
+    ]
+
+
+def _judgements() -> list[Column[Any]]:
+    return [
+        optional("label", Text, "Visual class: elliptical, spiral or uncertain, or else the source's own word."),
+        optional("t_type", REAL, "Hubble stage T."),
+    ]
+
+
+SPECTRAL_QUANTITIES = tuple(quantity.name for quantity in _spectral_quantities())
+
+spectrum = Table(
+    "spectrum",
+    metadata,
+    galaxy_key(primary_key=True),
+    required("source", Text, "Who measured it: sdss, or the name given to `ingest spectra`.", primary_key=True),
+    required("rank", SmallInteger, "1 for the source's highest-S/N spectrum of the galaxy, then 2.", primary_key=True),
+    optional("redshift", Double, "Redshift from this spectrum."),
+    optional("redshift_err", REAL, "Error of redshift."),
+    optional("redshift_warning", Integer, "SDSS zWarning bits; 0 is a sound redshift."),
+    optional("spectral_class", Text, "The pipeline's class, such as GALAXY or QSO."),
+    optional("spectral_subclass", Text, "The pipeline's subclass, such as STARFORMING."),
+    *_spectral_quantities(),
+    optional("extra", JSONB(none_as_null=True), "The source's other columns, by name."),
+    comment="One row per spectrum and source.",
+)
+
+best_spectrum = Table(
+    "best_spectrum",
+    metadata,
+    galaxy_key(primary_key=True),
+    required("spectrum_sources", Text, "The sources of the galaxy's spectral quantities, in order of precedence."),
+    *_spectral_quantities(),
+    comment=f"One row per galaxy, kept up by triggers. Each quantity is the first known among {_PRECEDENCE}.",
+)
+
+visual_label = Table(
+    "visual_label",
+    metadata,
+    galaxy_key(primary_key=True),
+    required("source", Text, "Who judged it, such as gz1.", primary_key=True),
+    *_judgements(),
+    optional("original", Text, "The class as the source wrote it."),
+    comment="One row per galaxy and source of visual classes.",
+)
+
+best_label = Table(
+    "best_label",
+    metadata,
+    galaxy_key(primary_key=True),
+    required("label_sources", Text, "The sources of the galaxy's visual classes, in order of precedence."),
+    *_judgements(),
+    comment=f"One row per galaxy, kept up by triggers. Each value is the first known among {_PRECEDENCE}.",
+)

@@ -1,0 +1,33 @@
+"""Jobs that run by the clock, and what became of each execution."""
+
+from sqlalchemy import ARRAY, BigInteger, DateTime, Identity, Integer, Table, Text, UniqueConstraint
+
+from catalog.schema.base import metadata, optional, required, timestamp
+
+schedule = Table(
+    "schedule",
+    metadata,
+    required("name", Text, "The schedule's name.", primary_key=True),
+    required("cron", Text, "When it runs, as cron's five fields."),
+    required("time_zone", Text, "The zone in which cron is read."),
+    required("command", ARRAY(Text), "The arguments given to morphcat."),
+    required("folder", Text, "The folder that relative paths in the command start from."),
+    required("next_due_at", DateTime(timezone=True), "When it next falls due."),
+    comment="One row per scheduled job.",
+)
+
+schedule_execution = Table(
+    "schedule_execution",
+    metadata,
+    required("execution_id", BigInteger, "The execution's number.", Identity(), primary_key=True),
+    required("name", Text, "The schedule's name; its history outlives it."),
+    required("command", ARRAY(Text), "The arguments given to morphcat."),
+    required("due_at", DateTime(timezone=True), "When it fell due; the earliest, if several times were missed."),
+    timestamp("started_at", "When it started."),
+    optional("finished_at", DateTime(timezone=True), "When it ended; NULL while it runs, or if its runner died."),
+    required("outcome", Text, "running, succeeded, failed or interrupted."),
+    optional("exit_status", Integer, "The command's exit status."),
+    optional("output", Text, "The end of what the command printed."),
+    UniqueConstraint("name", "started_at"),
+    comment="One row per execution of a scheduled job.",
+)

@@ -1,0 +1,1 @@
+"""What SDSS ingest keeps beyond the shared tables."""

@@ -1,0 +1,83 @@
+"""Keeping the database's schema and the code at the same revision."""
+
+from pathlib import Path
+
+from sqlalchemy import Connection, Engine, text
+
+import migrations
+from catalog.locks import lock_transaction
+from catalog.messages import log
+from catalog.server.address import SCHEMA
+from catalog.server.programs import OLDEST_MAJOR
+from morphology.errors import MorphcatError
+
+_FOLDER = Path(migrations.__file__).parent
+
+
+def known_revisions() -> list[str]:
+    """Oldest first. Read from the files' names, since importing Alembic would slow every command."""
+    return sorted(path.name.split("_")[0] for path in _FOLDER.glob("versions/[0-9]*.py"))
+
+
+def stored_revision(connection: Connection) -> str | None:
+    """None if the database holds no catalog. A revision from a later release is refused."""
+    # Asked of pg_tables, which sees a schema that another session has only just committed.
+    present = "SELECT 1 FROM pg_tables WHERE schemaname = :schema AND tablename = 'alembic_version'"
+    if not connection.scalar(text(present), {"schema": SCHEMA}):
+        return None
+    revision = connection.scalar(text(f"SELECT version_num FROM {SCHEMA}.alembic_version"))
+    check_revision(revision)
+    return revision
+
+
+def check_revision(revision: str) -> None:
+    if revision not in known_revisions():
+        raise MorphcatError(
+            f"This catalog has schema {revision}, from a later morphcat; this one knows up to "
+            f"{known_revisions()[-1]}. Upgrade morphcat to open it."
+        )
+
+
+def require_current_schema(engine: Engine, *, may_upgrade: bool) -> None:
+    """Make the schema if there is none. An older one is migrated only if ``may_upgrade``."""
+    with engine.connect() as connection:
+        revision = stored_revision(connection)
+    if revision == known_revisions()[-1]:
+        return
+    if revision and not may_upgrade:
+        raise MorphcatError(
+            f"This catalog has schema {revision}, and this morphcat needs {known_revisions()[-1]}. Others may share "
+            "the server, so it is not migrated unasked: run `morphcat db upgrade` once they have upgraded too."
+        )
+    upgrade(engine)
+
+
+def upgrade(engine: Engine) -> None:
+    """Migrate to the newest revision in one transaction, then bring the views and functions up to date."""
+    from alembic import command
+    from alembic.config import Config
+
+    from catalog.definitions import install_definitions
+
+    with engine.begin() as connection:
+        major = (connection.dialect.server_version_info or (0,))[0]
+        if major < OLDEST_MAJOR:
+            raise MorphcatError(f"The server runs PostgreSQL {major}; morphcat needs {OLDEST_MAJOR} or later.")
+        lock_transaction(connection, "schema")
+        revision = stored_revision(connection)
+        if revision == known_revisions()[-1]:
+            return
+        if revision:
+            log.info("Migrating the catalog from schema %s to %s.", revision, known_revisions()[-1])
+        create_schema(connection)
+        connection.execute(text(f"SET LOCAL search_path = {SCHEMA}"))
+        config = Config(attributes={"connection": connection, "schema": SCHEMA})
+        config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
+        command.upgrade(config, "head")
+        install_definitions(connection)
+
+
+def create_schema(connection: Connection) -> None:
+    # IF NOT EXISTS would still ask for the right to create, which a role given a ready-made schema may lack.
+    if not connection.scalar(text("SELECT 1 FROM pg_namespace WHERE nspname = :schema"), {"schema": SCHEMA}):
+        connection.execute(text(f"CREATE SCHEMA {SCHEMA}"))

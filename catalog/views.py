@@ -1,0 +1,103 @@
+"""The views that most queries need. A column taken as it is keeps its table's comment."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import ColumnElement, FromClause, Select, Table, and_, func, select
+
+from catalog.schema.galaxies import galaxy
+from catalog.schema.measurements import morphometry, shapelets
+from catalog.schema.models import assignment
+from catalog.schema.observations import best_label, best_spectrum, photometry
+from catalog.schema.runs import run
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    name: str
+    comment: str
+    query: Select[Any]
+    own_comments: dict[str, str] = field(default_factory=dict)
+
+    def column_comments(self) -> dict[str, str]:
+        return {
+            column.name: self.own_comments.get(column.name) or next(iter(column.base_columns)).comment  # type: ignore[attr-defined]
+            for column in self.query.subquery().columns
+        }
+
+
+def _values(table: FromClause) -> list[ColumnElement[Any]]:
+    return [column for column in table.c if column.name not in ("run_id", "input_id", "galaxy_id")]
+
+
+def _is_current(rows: FromClause, kind: str) -> ColumnElement[bool]:
+    """Rows of the current run for a galaxy's newest input.
+
+    With the run as a subquery the join is on a primary key, so PostgreSQL drops it where a query does not use it.
+    """
+    current = select(run.c.run_id).where(run.c.kind == kind, run.c.is_current).scalar_subquery()
+    return and_(rows.c.run_id == current, rows.c.input_id == galaxy.c.input_id)
+
+
+def _current(table: Table) -> View:
+    query = select(galaxy.c.galaxy_id, galaxy.c.name, *_values(table), table.c.run_id, table.c.input_id)
+    return View(
+        f"current_{table.name}",
+        f"One row per galaxy and band: the current {table.name} run, on each galaxy's newest input.",
+        query.join_from(galaxy, table, _is_current(table, table.name)),
+    )
+
+
+def _classes() -> View:
+    names = (run.c.name.label("run_name"), run.c.kind, galaxy.c.galaxy_id, galaxy.c.name)
+    return View(
+        "classes",
+        "One row per model run and galaxy, for each galaxy's newest input.",
+        select(*names, *_values(assignment), assignment.c.run_id, assignment.c.input_id)
+        .join_from(assignment, run, assignment.c.run_id == run.c.run_id)
+        .join(galaxy, galaxy.c.input_id == assignment.c.input_id),
+    )
+
+
+def _galaxy_summary() -> View:
+    joined: FromClause = galaxy
+    joined = joined.outerjoin(
+        morphometry, and_(_is_current(morphometry, "morphometry"), morphometry.c.band == galaxy.c.main_band)
+    )
+    gmm, lda = assignment.alias("gmm"), assignment.alias("lda")
+    for rows in (gmm, lda):
+        joined = joined.outerjoin(rows, _is_current(rows, rows.name))
+    for best in (best_spectrum, best_label):
+        joined = joined.outerjoin(best, best.c.galaxy_id == galaxy.c.galaxy_id)
+    magnitudes = {}
+    for band in "ugr":
+        rows = photometry.alias(f"photometry_{band}")
+        joined = joined.outerjoin(rows, and_(rows.c.galaxy_id == galaxy.c.galaxy_id, rows.c.band == band))
+        magnitudes[band] = rows.c.model_mag - func.coalesce(rows.c.extinction_mag, 0)
+
+    corrected = "the survey's model magnitudes, corrected for Galactic extinction [mag]."
+    derived: dict[str, tuple[Any, str]] = {
+        "r_mag": (magnitudes["r"], f"r from {corrected}"),
+        "u_r": (magnitudes["u"] - magnitudes["r"], f"u - r from {corrected}"),
+        "g_r": (magnitudes["g"] - magnitudes["r"], f"g - r from {corrected}"),
+        "gmm_class": (gmm.c.class_name, "Most probable class in the current mixture."),
+        "gmm_probability": (gmm.c.probability, "Probability of gmm_class."),
+        "lda_class": (lda.c.class_name, "Class by the current discriminant."),
+        "lda_probability": (lda.c.probability, "Probability of lda_class."),
+        "m_index": (lda.c.m_index, "Morphometric index M_i by the current discriminant, negative for early types."),
+    }
+    return View(
+        "galaxy_summary",
+        "One row per galaxy: position, colours, current classes, labels, spectral quantities and r-band morphometry.",
+        select(
+            *(galaxy.c[name] for name in ("galaxy_id", "name", "objid", "ra", "dec", "redshift", "simulated")),
+            *(value.label(name) for name, (value, _) in derived.items()),
+            *_values(best_label),
+            *_values(best_spectrum),
+            *_values(morphometry),
+        ).select_from(joined),
+        {name: comment for name, (_, comment) in derived.items()},
+    )
+
+
+VIEWS = (_current(morphometry), _current(shapelets), _classes(), _galaxy_summary())
