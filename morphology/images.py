@@ -42,6 +42,7 @@ class BandImage:
     x_pix: float | None = None
     y_pix: float | None = None
     to_sky: NDArray[np.float64] | None = None
+    radec_deg: tuple[float, float] | None = None  # ICRS position of (x_pix, y_pix)
     zeropoint_mag: float | None = None  # AB magnitude of one image unit
     extinction_mag: float | None = None  # Galactic
     moments: CatalogMoments | None = None

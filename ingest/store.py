@@ -1,0 +1,222 @@
+"""Storing galaxies and their images. Every source ends here."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from math import cos, isfinite, radians
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from catalog import Catalog
+from catalog.bulk import as_columns, upsert
+from catalog.cutout_format import encode
+from catalog.cutouts import DamagedCutoutError, checksum_of
+from catalog.galaxies import GalaxyRecord, set_inputs, upsert_galaxies
+from catalog.refusals import clear_refusals, record_refusals
+from catalog.schema.galaxies import cutout, galaxy, input_version
+from morphology.errors import InvalidInputError
+from morphology.images import MAX_SIDE_PIX, BandImage
+
+MAX_BANDS = 100
+_BATCH_GALAXIES = 100
+_BATCH_PIXELS = 8_000_000
+_WRITERS = 4
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class NewGalaxy:
+    record: GalaxyRecord
+    bands: tuple[BandImage, ...]
+    origins: Mapping[str, str] = field(default_factory=dict)  # by band: the file or field that the pixels came from
+    psf_origins: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(slots=True, kw_only=True)
+class Stored:
+    """What became of the galaxies, each under its record's title."""
+
+    galaxy_ids: dict[str, int] = field(default_factory=dict)
+    refused: dict[str, str] = field(default_factory=dict)
+    added: int = 0
+    changed: int = 0
+
+    @property
+    def unchanged(self) -> int:
+        return len(self.galaxy_ids) - self.added - self.changed
+
+
+def store_galaxies(catalog: Catalog, galaxies: Iterable[NewGalaxy], origin: str) -> Stored:
+    """Store galaxies a batch at a time, so that a stopped job keeps what it did and the same input adds nothing.
+
+    The bands given replace those of the same name, and a galaxy keeps its others. A galaxy that cannot be stored is
+    recorded against ``origin`` with the reason, and the rest go in.
+    """
+    stored = Stored()
+    with ThreadPoolExecutor(_WRITERS) as writers:
+        for batch in _batches(galaxies):
+            with catalog.engine.begin() as connection:
+                refused = _store_batch(catalog, connection, batch, writers, stored)
+                clear_refusals(
+                    connection, origin, [new.record.title for new in batch if new.record.title not in refused]
+                )
+                record_refusals(connection, origin, refused)
+            stored.refused |= refused
+    return stored
+
+
+def check_band(band: BandImage) -> None:
+    """Refuse a band that no measurement could use."""
+    if not re.fullmatch(r"[!-~]([ -~]{0,28}[!-~])?", band.band):
+        raise InvalidInputError(f"The band name {band.band!r} must be 1 to 30 plain ASCII characters.")
+    for what, values in {"image": band.image, "PSF": band.psf, "sigma": band.sigma, "mask": band.mask}.items():
+        if values is None:
+            continue
+        size = " x ".join(map(str, values.shape[::-1]))
+        if values.ndim != 2 or not values.size or values.dtype.kind not in "biuf":
+            raise InvalidInputError(
+                f"The {band.band} {what} must be a 2-D array of numbers, not {size} {values.dtype}."
+            )
+        if max(values.shape) > MAX_SIDE_PIX:
+            raise InvalidInputError(f"The {band.band} {what} is {size} pixels; the limit is {MAX_SIDE_PIX} a side.")
+        if what != "PSF" and values.shape != band.image.shape:
+            height, width = band.image.shape
+            raise InvalidInputError(f"The {band.band} {what} is {size} pixels, but the image is {width} x {height}.")
+    if not 0 < np.nansum(band.psf, dtype=float) < np.inf:
+        raise InvalidInputError(f"The {band.band} PSF must have a positive, finite sum.")
+    if not 0 < band.pixel_scale_arcsec < np.inf:
+        raise InvalidInputError(f"The {band.band} pixel scale must be positive, not {band.pixel_scale_arcsec}.")
+    for name in ("x_pix", "y_pix", "zeropoint_mag", "extinction_mag"):
+        if not isfinite(getattr(band, name) or 0):
+            raise InvalidInputError(f"The {band.band} {name} is {getattr(band, name)}, not a finite number.")
+
+
+def _batches(galaxies: Iterable[NewGalaxy]) -> Iterator[list[NewGalaxy]]:
+    batch: dict[str, NewGalaxy] = {}
+    pixels = 0
+    for new in galaxies:
+        if len(batch) == _BATCH_GALAXIES or pixels > _BATCH_PIXELS or new.record.title in batch:
+            yield list(batch.values())
+            batch, pixels = {}, 0
+        batch[new.record.title] = new
+        pixels += sum(band.image.size for band in new.bands)
+    if batch:
+        yield list(batch.values())
+
+
+def _store_batch(
+    catalog: Catalog, connection: Connection, batch: list[NewGalaxy], writers: ThreadPoolExecutor, stored: Stored
+) -> dict[str, str]:
+    refused, sound = {}, []
+    for new in batch:
+        try:
+            _check_bands(new.bands)
+            sound.append(new)
+        except InvalidInputError as error:
+            refused[new.record.title] = str(error)
+    newest_before = connection.scalar(
+        select(input_version.c.input_id).order_by(input_version.c.input_id.desc()).limit(1)
+    )
+    accepted: dict[int, NewGalaxy] = {}
+    for new, outcome in zip(sound, upsert_galaxies(connection, [new.record for new in sound]), strict=True):
+        if isinstance(outcome, InvalidInputError):
+            refused[new.record.title] = str(outcome)
+        elif accepted.setdefault(outcome, new) is not new:
+            refused[new.record.title] = f"It is the same galaxy as {accepted[outcome].record.title!r}, given twice."
+
+    earlier = _stored_bands(connection, list(accepted))
+    for galaxy_id, new in list(accepted.items()):
+        try:
+            accepted[galaxy_id] = _with_kept_bands(catalog, new, earlier.get(galaxy_id, []))
+        except (InvalidInputError, DamagedCutoutError) as error:
+            refused[accepted.pop(galaxy_id).record.title] = str(error)
+
+    files = dict(zip(accepted, writers.map(_encoded, accepted.values()), strict=True))
+    distinct = dict(files.values())
+    list(writers.map(catalog.cutouts.write, distinct, distinct.values()))
+    checksums = {galaxy_id: checksum for galaxy_id, (checksum, _) in files.items()}
+    described = [row for galaxy_id, new in accepted.items() for row in _cutout_rows(checksums[galaxy_id], new)]
+    upsert(connection, cutout, as_columns(described), update=False)
+    set_inputs(connection, checksums)
+
+    for galaxy_id, new in accepted.items():
+        stored.galaxy_ids[new.record.title] = galaxy_id
+        if galaxy_id not in earlier:
+            stored.added += 1
+        elif (was := earlier[galaxy_id][0])["checksum"] != checksums[galaxy_id] or was["input_id"] > newest_before:
+            stored.changed += 1
+    return refused
+
+
+def _check_bands(bands: tuple[BandImage, ...]) -> None:
+    if not 0 < len(bands) <= MAX_BANDS:
+        raise InvalidInputError(f"A galaxy needs 1 to {MAX_BANDS} bands, not {len(bands)}.")
+    names = [band.band for band in bands]
+    for band in bands:
+        check_band(band)
+        if names.count(band.band) > 1:
+            raise InvalidInputError(f"Band {band.band} is given twice.")
+
+
+def _stored_bands(connection: Connection, galaxy_ids: list[int]) -> dict[int, list[Mapping]]:
+    query = (
+        select(galaxy.c.galaxy_id, galaxy.c.input_id, cutout)
+        .join_from(galaxy, input_version, galaxy.c.input_id == input_version.c.input_id)
+        .join(cutout, cutout.c.checksum == input_version.c.checksum)
+        .where(galaxy.c.galaxy_id.in_(galaxy_ids))
+    )
+    bands: dict[int, list[Mapping]] = {}
+    for row in connection.execute(query).mappings():
+        bands.setdefault(row["galaxy_id"], []).append(row)
+    return bands
+
+
+def _with_kept_bands(catalog: Catalog, new: NewGalaxy, earlier: list[Mapping]) -> NewGalaxy:
+    """The galaxy with the stored bands that it does not replace, all in the order they are stored in."""
+    kept = {row["band"]: row for row in earlier if all(band.band != row["band"] for band in new.bands)}
+    bands = list(new.bands)
+    if kept:
+        old = [band for band in catalog.cutouts.read(earlier[0]["checksum"]) if band.band in kept]
+        bands = old + [_registered(band, old[0]) for band in bands]
+    return replace(
+        new,
+        bands=tuple(sorted(bands, key=lambda band: ([*"ugriz", band.band].index(band.band), band.band))),
+        origins={band: row["origin"] for band, row in kept.items()} | dict(new.origins),
+        psf_origins={band: row["psf_origin"] for band, row in kept.items()} | dict(new.psf_origins),
+    )
+
+
+def _registered(band: BandImage, anchor: BandImage) -> BandImage:
+    """Move a band's reference point to the point of the sky that the stored bands share."""
+    if (band.to_sky is None) != (anchor.to_sky is None):
+        raise InvalidInputError(
+            f"Band {band.band} cannot be aligned with the stored band {anchor.band}, since only one of them has a "
+            "usable WCS. Ingest all its bands in one table, or give this image another name."
+        )
+    if band.to_sky is None or not band.radec_deg or not anchor.radec_deg:
+        return band
+    (ra, dec), (anchor_ra, anchor_dec) = band.radec_deg, anchor.radec_deg
+    offset_arcsec = [3600 * ((anchor_ra - ra + 180) % 360 - 180) * cos(radians(dec)), 3600 * (anchor_dec - dec)]
+    x_pix, y_pix = band.position_pix + np.linalg.solve(band.to_sky, offset_arcsec)
+    return replace(band, x_pix=x_pix, y_pix=y_pix, radec_deg=anchor.radec_deg)
+
+
+def _encoded(new: NewGalaxy) -> tuple[str, bytes]:
+    content = encode(new.bands)
+    return checksum_of(content), content
+
+
+def _cutout_rows(checksum: str, new: NewGalaxy) -> Iterator[dict[str, object]]:
+    for band in new.bands:
+        yield {
+            "checksum": checksum,
+            "band": band.band,
+            "width_pix": band.image.shape[1],
+            "height_pix": band.image.shape[0],
+            "pixel_scale_arcsec": band.pixel_scale_arcsec,
+            "zeropoint_mag": band.zeropoint_mag,
+            "extinction_mag": band.extinction_mag,
+            "origin": new.origins.get(band.band),
+            "psf_origin": new.psf_origins.get(band.band),
+        }
