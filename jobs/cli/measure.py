@@ -1,0 +1,73 @@
+"""`morphcat measure` and `morphcat status`."""
+
+from typing import Annotated
+
+import typer
+
+from jobs.cli.printing import print_table
+from morphology.errors import InvalidInputError
+
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, such as shapelets.resolution=2arcsec."),
+]
+Workers = Annotated[int | None, typer.Option(min=1, help="Worker processes. [default: one per core]")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")]
+
+
+def parse_settings(assignments: list[str] | None) -> dict[str, str]:
+    settings = {}
+    for assignment in assignments or []:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise InvalidInputError(f"--set takes KEY=VALUE, such as shapelets.n_max=12, not {assignment!r}.")
+        settings[key.strip().lower()] = value.strip()
+    return settings
+
+
+def measure(
+    only: Annotated[str | None, typer.Option(metavar="morphometry|shapelets", help="Measure one kind only.")] = None,
+    settings: Settings = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    promote: Annotated[bool, typer.Option("--promote", help="On finishing, show these runs in the views.")] = False,
+    retry: Annotated[bool, typer.Option("--retry", help="Try again the galaxies that failed.")] = False,
+    timeout: Annotated[float, typer.Option(min=0.1, max=1e6, help="Seconds allowed for one galaxy.")] = 300,
+) -> None:
+    """Measure whatever the catalog still lacks."""
+    from catalog import connect
+    from jobs.measuring.driver import measure
+
+    changes = parse_settings(settings)
+    with connect() as catalog:
+        filled = measure(
+            catalog,
+            only=only,
+            settings=changes,
+            workers=workers,
+            scheduler=scheduler,
+            promote=promote,
+            retry=retry,
+            timeout_s=timeout,
+        )
+    for outcome in filled:
+        print(outcome)
+
+
+def status(
+    everything: Annotated[bool, typer.Option("--all", help="List every failure, not just the latest.")] = False,
+) -> None:
+    """Show what is done, pending, failed and out of date."""
+    from catalog import connect
+    from jobs.status import status
+
+    with connect() as catalog:
+        found = status(catalog, listed=None if everything else 20)
+        print(f"Catalog in {catalog.home}" + ("" if catalog.is_private else f", database {catalog.address.url}"))
+    print(", ".join(f"{count:,} {what}" for what, count in found.counts.items()))
+    for title, rows in found.tables.items():
+        if rows:
+            print(f"\n{title}")
+            print_table(list(rows[0]), [list(row.values()) for row in rows])
+    for advice in found.advice:
+        print(f"\n{advice}")

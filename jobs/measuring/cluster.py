@@ -1,0 +1,124 @@
+"""Spreading batches of galaxies over Dask workers, here or on a cluster."""
+
+import logging
+import pickle
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, suppress
+from itertools import islice
+from typing import Any
+
+import dask
+from distributed import Client, KilledWorker, LocalCluster, as_completed
+from distributed.client import FutureCancelledError
+
+from catalog.messages import log
+from jobs.measuring.guard import end_job
+from jobs.measuring.work import Job, Order, Outcome, code_version
+from morphology.errors import MorphcatError
+
+_LOCAL_CONFIG = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.tick.limit": "1h",
+    "distributed.scheduler.worker-ttl": None,  # a laptop may sleep
+}
+
+
+def measure_batches(
+    job: Job, batches: Iterator[list[Order]], workers: int, scheduler: str | None
+) -> Generator[tuple[list[Order], list[Outcome]], None, None]:
+    """Yield each batch with its outcomes as it finishes, holding only a few batches a worker at any time."""
+    with ExitStack() as stack:
+        client = _join(stack, job, scheduler) if scheduler else _start_local(stack, job, workers)
+        task, running = _task(), as_completed(loop=client.loop)
+        sent: dict[str, list[Order]] = {}
+        try:
+            while True:
+                threads = max(1, sum(client.nthreads().values())) if scheduler else workers
+                for orders in islice(batches, max(0, 2 * threads + 1 - len(sent))):
+                    future = client.submit(
+                        task, pickle.dumps((job, orders)), key=f"measure-{job.token}-{orders[0].input_id}"
+                    )
+                    sent[future.key] = orders
+                    running.add(future)
+                if not sent:
+                    return
+                for future in running.next_batch():
+                    yield sent.pop(future.key), pickle.loads(_unless_refused(future.result()))
+                    future.release()
+        except (KilledWorker, FutureCancelledError, OSError) as error:
+            raise MorphcatError(
+                f"The Dask cluster failed: {error}\nWhat was measured is stored; run the command again to go on."
+            ) from error
+
+
+def _start_local(stack: ExitStack, job: Job, workers: int) -> Client:
+    """A scheduler and a worker inside this process, whose threads each guard a measuring child.
+
+    They talk through memory, so there is no port on which another account could hand them work.
+    """
+    stack.enter_context(dask.config.set(_LOCAL_CONFIG))
+    cluster = LocalCluster(
+        processes=False,
+        n_workers=1,
+        threads_per_worker=workers,
+        memory_limit=0,
+        silence_logs=logging.CRITICAL,
+        dashboard_address=None,
+        worker_dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+    )
+    client = stack.enter_context(Client(stack.enter_context(cluster), set_as_default=False))
+    stack.callback(end_job, job)  # before the cluster closes, as that waits for the threads
+    return client
+
+
+def _join(stack: ExitStack, job: Job, scheduler: str) -> Client:
+    try:
+        client = stack.enter_context(Client(scheduler, set_as_default=False))
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise MorphcatError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from error
+    if not client.nthreads():
+        log.info("Waiting for a worker to join %s.", scheduler)
+        client.wait_for_workers(1)
+    for answer in client.run(_task(), pickle.dumps((job, []))).values():
+        _unless_refused(answer)
+
+    def end_everywhere() -> None:
+        with suppress(Exception):  # children that cannot be told leave by themselves once idle
+            client.run(end_job, job, on_error="ignore")
+
+    stack.callback(end_everywhere)
+    return client
+
+
+def _task() -> Callable[[bytes], bytes | str]:
+    """The function that workers run. Being nested it travels whole, so even one without morphcat can say so."""
+    expected = code_version()
+
+    def measure(payload: bytes) -> bytes | str:
+        import os
+        import pickle
+        import socket
+
+        refusal = f"The worker on {socket.gethostname()} is refused:"
+        try:
+            from jobs.measuring import guard, work
+        except ImportError as error:
+            return f"{refusal} it cannot import morphcat ({error}). Install morphcat {expected} there."
+        if (found := work.code_version()) != expected:
+            return f"{refusal} it has morphcat {found}, and this is {expected}. Install the same version on both."
+        job, orders = pickle.loads(payload)
+        if not os.access(job.cutouts.folder, os.R_OK | os.X_OK):
+            return f"{refusal} it cannot see the cutouts in {job.cutouts.folder}. Mount that folder at the same path."
+        return pickle.dumps(guard.measure_orders(job, orders))
+
+    return measure
+
+
+def _unless_refused(answer: Any) -> bytes:
+    if isinstance(answer, str):
+        raise MorphcatError(answer)
+    return answer

@@ -1,0 +1,152 @@
+"""`measure`: find the work, hand it out, and store what comes back."""
+
+import os
+import time
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import ExitStack, closing, suppress
+from itertools import islice
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+from sqlalchemy import exists, select
+
+from catalog import Catalog
+from catalog.cutouts import DamagedCutoutError
+from catalog.locks import held
+from catalog.messages import log, progress
+from catalog.runs import current_run, promote_run
+from catalog.schema.galaxies import galaxy
+from catalog.schema.measurements import RESULT_TABLES
+from jobs.measuring.guard import end_job, measure_orders
+from jobs.measuring.ledger import Filling, orders_for, pending_inputs, run_for, write_down
+from jobs.measuring.recipes import check_keys
+from jobs.measuring.work import Failure, Job, Order, Outcome
+from morphology.errors import InvalidInputError, MorphcatError
+
+SMALL_JOB = 20  # galaxies; so few are done before Dask would have started
+_MAX_BATCH = 16
+_SECONDS_BETWEEN_WRITES = 1.0
+_FAILURES_NAMED = 20
+
+
+def measure(
+    catalog: Catalog,
+    *,
+    only: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    promote: bool = False,
+    retry: bool = False,
+    timeout_s: float = 300,
+) -> list[Filling]:
+    """Fill the current run of each kind or, with ``settings``, the run that differs from it by those.
+
+    Results are stored as they arrive, so a stopped job carries on where it was. A galaxy that fails is recorded, and
+    is not tried again without ``retry``.
+    """
+    kinds = [only.lower()] if only else list(RESULT_TABLES)
+    if kinds[0] not in RESULT_TABLES:
+        raise InvalidInputError(f"--only takes {' or '.join(RESULT_TABLES)}, not {only!r}.")
+    if workers and scheduler:
+        raise InvalidInputError("Give --workers or --scheduler, not both: a scheduler has workers of its own.")
+    check_keys(settings or {}, kinds)
+    with catalog.engine.begin() as connection:
+        if not connection.scalar(select(exists().where(galaxy.c.input_id.is_not(None)))):
+            raise MorphcatError("The catalog has no images to measure. Add some with `morphcat ingest sdss|files`.")
+        fillings = [run_for(connection, kind, settings or {}) for kind in kinds]
+
+    with ExitStack() as locks:
+        for filling in fillings:
+            waiting = f"Another job is filling run {filling.run.name}; waiting for it."
+            locks.enter_context(held(catalog.engine, f"run {filling.run.run_id}", waiting_message=waiting))
+        _fill(catalog, fillings, Job(uuid4().hex, catalog.cutouts, timeout_s), workers or _cores(), scheduler, retry)
+    _conclude(catalog, fillings, promote)
+    return fillings
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _fill(
+    catalog: Catalog, fillings: list[Filling], job: Job, workers: int, scheduler: str | None, retry: bool
+) -> None:
+    with catalog.engine.connect() as connection:
+        pending = {filling.recipe: pending_inputs(connection, filling, retry) for filling in fillings}
+    input_ids = np.unique(np.concatenate(list(pending.values())))
+    if not len(input_ids):
+        return
+    orders = orders_for(catalog.engine, pending, input_ids)
+    size = min(_MAX_BATCH, 1 + len(input_ids) // (16 * workers))
+    batches = iter(lambda: list(islice(orders, size)), [])
+    if scheduler or (workers > 1 and len(input_ids) > SMALL_JOB):
+        from jobs.measuring.cluster import measure_batches
+
+        finished = measure_batches(job, batches, workers, scheduler)
+    else:
+        finished = _without_dask(job, batches)
+
+    unwritten: list[tuple[Order, Outcome]] = []
+    written_at = time.monotonic()
+    for filling in fillings:
+        filling.started = written_at
+    with closing(finished), progress("Measuring", len(input_ids)) as advance:
+        for batch, outcomes in finished:
+            unwritten += zip(batch, outcomes, strict=True)
+            advance(len(batch))
+            if time.monotonic() - written_at > _SECONDS_BETWEEN_WRITES:
+                _store(catalog, fillings, unwritten)
+                unwritten, written_at = [], time.monotonic()
+        _store(catalog, fillings, unwritten)
+
+
+def _without_dask(job: Job, batches: Iterator[list[Order]]) -> Generator[tuple[list[Order], list[Outcome]], None, None]:
+    try:
+        for orders in batches:
+            yield orders, measure_orders(job, orders)
+    finally:
+        end_job(job)
+
+
+def _store(catalog: Catalog, fillings: list[Filling], finished: list[tuple[Order, Outcome]]) -> None:
+    named = max(filling.failed for filling in fillings)
+    for order, outcome in finished:
+        if failure := next((why for why in outcome.values() if isinstance(why, Failure)), None):
+            if failure.cause == "cutout":
+                _refuse_a_blind_worker(catalog, order, failure)
+            if (named := named + 1) <= _FAILURES_NAMED:
+                log.warning("Galaxy %r failed: %s", order.name, failure.reason)
+    with catalog.engine.begin() as connection:
+        for filling in fillings:
+            kind = filling.recipe.kind
+            write_down(connection, filling, {order.input_id: got[kind] for order, got in finished if kind in got})
+
+
+def _refuse_a_blind_worker(catalog: Catalog, order: Order, failure: Failure) -> None:
+    with suppress(DamagedCutoutError):
+        catalog.cutouts.content(order.checksum)
+        raise MorphcatError(
+            f"A worker is refused: it cannot see the cutouts in {catalog.cutouts.folder} as this machine does. "
+            f"Mount that folder at the same path. For {order.name!r} it said: {failure.reason}"
+        )
+
+
+def _conclude(catalog: Catalog, fillings: list[Filling], promote: bool) -> None:
+    with catalog.engine.begin() as connection:
+        usable = False
+        for filling in fillings:
+            table, made = RESULT_TABLES[filling.run.kind], filling.run
+            if not connection.scalar(select(exists().where(table.c.run_id == made.run_id))):
+                continue
+            usable = True
+            current = current_run(connection, made.kind)
+            if promote or current is None:
+                filling.run = promote_run(connection, made.run_id)
+            elif current.run_id != made.run_id:
+                log.info("The views still show %s. `morphcat runs promote %s` changes that.", current.name, made.name)
+    if not usable:
+        raise MorphcatError("No galaxy could be measured. `morphcat status` gives the reasons; --retry tries again.")
+    if any(filling.failed for filling in fillings):
+        log.info("`morphcat status` lists the failures, and `morphcat measure --retry` tries them again.")

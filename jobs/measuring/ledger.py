@@ -1,0 +1,120 @@
+"""What a measurement run still lacks, and writing down what it gains."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, Engine, Row, delete, except_, func, select
+from sqlalchemy.dialects.postgresql import insert
+
+from catalog.bulk import driver, read_columns, upsert
+from catalog.locks import lock_transaction
+from catalog.runs import create_run, current_run
+from catalog.schema.galaxies import galaxy
+from catalog.schema.measurements import RESULT_TABLES, failure, measuring_session
+from catalog.schema.runs import run
+from jobs.measuring.recipes import ALGORITHM_VERSIONS, Recipe
+from jobs.measuring.work import Failure, Order
+from morphology.preparation.flags import MorphFlag
+from morphology.shapelets.flags import ShapeletFlag
+
+_LOOKUP_ROWS = 1000
+
+
+@dataclass(slots=True)
+class Filling:
+    """A run, and what one `measure` has added to it."""
+
+    run: Row[Any]
+    recipe: Recipe
+    measured: int = 0
+    failed: int = 0
+    ruled_out: Counter[str] = field(default_factory=Counter)  # galaxies by flag, in any band
+    started: float = field(default_factory=time.monotonic)
+
+    def __str__(self) -> str:
+        done = (
+            f"{self.measured:,} measured, {self.failed:,} failed" if self.measured or self.failed else "nothing to do"
+        )
+        flagged = ", ".join(f"{name} {count:,}" for name, count in self.ruled_out.most_common())
+        return f"{self.run.name}: {done}" + (
+            f"; flagged in some band as unfit for samples: {flagged}" if flagged else ""
+        )
+
+
+def run_for(connection: Connection, kind: str, changes: Mapping[str, Any]) -> Filling:
+    """The run that has the current run's settings with these changes, and this algorithm; new if there is none."""
+    lock_transaction(connection, "runs")
+    current = current_run(connection, kind)
+    recipe = Recipe.of(kind, {**(current.settings if current else {}), **changes})
+    version = ALGORITHM_VERSIONS[kind]
+    same = select(run).where(run.c.kind == kind, run.c.algorithm_version == version).order_by(run.c.is_current.desc())
+    for candidate in connection.execute(same).all():
+        if Recipe.of(kind, candidate.settings) == recipe:
+            return Filling(candidate, recipe)
+    return Filling(create_run(connection, kind, recipe.settings, version), recipe)
+
+
+def pending_inputs(connection: Connection, filling: Filling, retry: bool) -> NDArray[np.int64]:
+    """Newest inputs, less results, less failures. A damaged cutout is always looked at again, in case it is mended."""
+    results, run_id = RESULT_TABLES[filling.run.kind], filling.run.run_id
+    settled = [select(results.c.input_id).where(results.c.run_id == run_id)]
+    if not retry:
+        settled.append(select(failure.c.input_id).where(failure.c.run_id == run_id, failure.c.cause != "cutout"))
+    newest = select(galaxy.c.input_id).where(galaxy.c.input_id.is_not(None))
+    return np.sort(read_columns(connection, except_(newest, *settled))["input_id"])
+
+
+def orders_for(
+    engine: Engine, pending: Mapping[Recipe, NDArray[np.int64]], input_ids: NDArray[np.int64]
+) -> Iterator[Order]:
+    query = """
+        SELECT i.input_id, name, checksum, i.redshift FROM input i JOIN galaxy USING (galaxy_id)
+        WHERE i.input_id = ANY (%b::bigint[]) ORDER BY i.input_id
+    """
+    for start in range(0, len(input_ids), _LOOKUP_ROWS):
+        chunk = input_ids[start : start + _LOOKUP_ROWS]
+        wanted = {
+            recipe: set(ids[slice(*np.searchsorted(ids, [chunk[0], chunk[-1] + 1]))].tolist())
+            for recipe, ids in pending.items()
+        }
+        with engine.connect() as connection:
+            rows = driver(connection).execute(query, (chunk.tolist(),), prepare=False).fetchall()
+        for input_id, name, checksum, redshift in rows:
+            yield Order(input_id, name, checksum, redshift, tuple(r for r, ids in wanted.items() if input_id in ids))
+
+
+def write_down(
+    connection: Connection, filling: Filling, outcomes: Mapping[int, list[tuple[Any, ...]] | Failure]
+) -> None:
+    """Store the rows or the failure of each input."""
+    table, run_id = RESULT_TABLES[filling.run.kind], filling.run.run_id
+    names = table.c.keys()[1:]
+    measured = {input_id: rows for input_id, rows in outcomes.items() if not isinstance(rows, Failure)}
+    if measured:
+        values = zip(*((input_id, *row) for input_id, rows in measured.items() for row in rows), strict=True)
+        upsert(connection, table, {"run_id": run_id, **dict(zip(names, values, strict=True))}, update=False)
+        connection.execute(delete(failure).where(failure.c.run_id == run_id, failure.c.input_id.in_(measured)))
+    for input_id, why in outcomes.items():
+        if isinstance(why, Failure):
+            facts = {"cause": why.cause, "reason": why.reason[:2000], "failed_at": func.now()}
+            first = insert(failure).values(run_id=run_id, input_id=input_id, **facts)
+            again = facts | {"attempts": failure.c.attempts + 1}
+            connection.execute(first.on_conflict_do_update(constraint=failure.primary_key, set_=again))
+
+    filling.measured += len(measured)
+    filling.failed += len(outcomes) - len(measured)
+    at = names.index("flags") - 1
+    for rows in measured.values():
+        filling.ruled_out.update(name for name, bit in _RULING_OUT.items() if any(row[at] & bit for row in rows))
+    if measured:
+        pace = {"galaxies": filling.measured, "seconds": time.monotonic() - filling.started, "updated_at": func.now()}
+        session = insert(measuring_session).values(run_id=run_id, **pace)
+        connection.execute(session.on_conflict_do_update(constraint=measuring_session.primary_key, set_=pace))
+
+
+_RULING_OUT = {str(flag.name): flag.value for flag in (*MorphFlag, *ShapeletFlag) if flag.rules_out}

@@ -1,0 +1,50 @@
+"""What passes between the driver and its workers."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import morphology
+from catalog.cutouts import CutoutStore
+from jobs.measuring.recipes import Recipe
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """One galaxy to measure."""
+
+    input_id: int
+    name: str
+    checksum: str
+    redshift: float | None
+    recipes: tuple[Recipe, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    cause: str  # cutout, error, crash or timeout
+    reason: str
+
+
+Outcome = dict[str, list[tuple[Any, ...]] | Failure]
+"""By kind: a row per band, holding the band and then each described field of its result, or why there are none."""
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """What all the orders of one `measure` share."""
+
+    token: str
+    cutouts: CutoutStore
+    timeout_s: float
+
+
+@cache
+def code_version() -> str:
+    """Equal on two machines only if they hold the same science, even between releases."""
+    sources = sorted(Path(morphology.__file__).parent.rglob("*.py"))
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    return f"{version('morphcat')} ({digest[:10]})"
