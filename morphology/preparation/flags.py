@@ -7,4 +7,22 @@ class MorphFlag(DescribedFlag):
     """Flags on a row of morphometry; 0 is a clean measurement."""
 
     NO_SOURCE = 0, "all", "No galaxy was found at the given position; values are NULL.", True
-    EDGE = 1, "all", "The image's edge cuts the galaxy itself.", True
+    EDGE = 1, "all", "The edge of the observed area cuts the galaxy itself, inside Rp.", True
+    OUTSKIRTS_CUT = 2, "flux, radii", "The edge of the observed area crosses the faint outskirts, from Rp to 2 Rp."
+    NEIGHBOUR = 3, "all", "Masked neighbours put over 10% as much light into the region as the galaxy does."
+    BLENDED = 4, "all", "Masked neighbours put over half as much light inside Rp as the galaxy does.", True
+    MASKED = 5, "indices", "Over 20% of the region's observed pixels are masked."
+    HEAVILY_MASKED = 6, "all", "Masked pixels hide over 30% of the light inside Rp, or most of the core.", True
+    LITTLE_SKY = 7, "sky, flux, radii, Sersic fits", "Too few free pixels lie beyond 2 Rp; the sky is an extrapolation."
+    LOW_SNR = 8, "indices", "The mean S/N of a pixel inside Rp is under 2, so noise drives the indices.", True
+    UNRESOLVED = 9, "indices", "Rp is under 2 PSF FWHM or 4 pixels, so the seeing drives the indices.", True
+    STAR_LIKE = 10, "all", "The source is at most 15% larger than the PSF.", True
+    NO_PETROSIAN = 11, "all", "The Petrosian ratio never falls to 0.2; values that need that radius are NULL.", True
+    AMBIGUOUS_RP = 12, "radii", "The Petrosian ratio rises again past Rp, as with a bright nucleus or an outer ring."
+    OFF_CENTRE = 13, "all", "The light's centre is away from the given position, or from the reference band's centre."
+    SKY_UNCERTAIN = 14, "flux, radii, Sersic fits", "The sky's error is over 5% of the flux, or the sky forms a bowl."
+    INDEX_UNDEFINED = 15, "indices", "An index had too few pixels or too little light, and is NULL."
+    FIT_FAILED = 16, "2D Sersic fit", "The 2D fit did not converge; its values are NULL."
+    FIT_AT_BOUND = 17, "2D Sersic fit", "A parameter of the 2D fit ended at the limit of its range."
+    PROFILE_FIT_FAILED = 18, "1D Sersic fit", "The 1D fit did not converge; its values are NULL."
+    PROFILE_FIT_AT_BOUND = 19, "1D Sersic fit", "A parameter of the 1D fit ended at the limit of its range."

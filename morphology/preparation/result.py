@@ -1,11 +1,15 @@
 """A galaxy made ready to measure: sky removed, neighbours masked, centre and ellipse found."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from morphology.images import BandImage
+
+if TYPE_CHECKING:
+    from morphology.preparation.profile import RadialProfile
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -26,6 +30,8 @@ class PreparedBand:
     angle_rad: float  # of the major axis, from +x towards +y
     rp_pix: float  # the reference band's Petrosian radius; NaN with NO_SOURCE
     flags: int  # MorphFlag bits
+    noise_correlation: float = 0.0  # between adjacent pixels; above zero in resampled images
+    profile: "RadialProfile | None" = None  # of ``pixels`` on the ellipse; None with NO_SOURCE
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)

@@ -1,10 +1,40 @@
 """Choices in preparing a cutout; ``--set preparation.NAME=VALUE`` changes one."""
 
 from dataclasses import dataclass
+from math import inf
+from numbers import Real
+
+from morphology.errors import InvalidInputError
 
 ALGORITHM_VERSION = 1
+
+
+def require_number(name: str, value: object, low: float, high: float = inf, *, whole: bool = False) -> None:
+    """Refuse a setting that is not a finite number from ``low`` to ``high``."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else inf
+    if not (low <= number <= high and number < inf) or (whole and not hasattr(value, "__index__")):
+        limits = f"of at least {low:g}" if high == inf else f"from {low:g} to {high:g}"
+        raise InvalidInputError(f"{name} is {value!r}; give a {'whole ' if whole else ''}number {limits}.")
+
+
+def require_switch(name: str, value: object) -> None:
+    """Refuse a setting that is neither true nor false."""
+    if not isinstance(value, bool):
+        raise InvalidInputError(f"{name} is {value!r}; give true or false.")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PreparationSettings:
     reference_band: str = "r"  # a galaxy without this band uses the one with the highest S/N
+    subtract_sky: bool = True  # false takes the sky to be exactly zero
+    mask_neighbours: bool = True  # false leaves only bad pixels and the caller's mask
+    detection_sigma: float = 4.0  # how far a source must stand above the noise of the smoothed image
+    neighbour_contrast: float = 8.0  # how far one on the galaxy must stand above the galaxy's own structure
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.reference_band, str) or not self.reference_band:
+            raise InvalidInputError(f"preparation.reference_band is {self.reference_band!r}; name a band, such as r.")
+        require_switch("preparation.subtract_sky", self.subtract_sky)
+        require_switch("preparation.mask_neighbours", self.mask_neighbours)
+        require_number("preparation.detection_sigma", self.detection_sigma, 2.0, 100.0)
+        require_number("preparation.neighbour_contrast", self.neighbour_contrast, 2.0)

@@ -1,0 +1,130 @@
+"""The family of concentric ellipses on which a galaxy is measured. A radius is always a semi-major axis."""
+
+from dataclasses import dataclass
+from functools import cache
+from math import atan2, ceil, cos, floor, hypot, pi, sin, sqrt
+from typing import Self
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+MIN_AXIS_RATIO = 0.05
+
+Axes = tuple[float, float, float, float, float]  # centre x and y, cosine and sine of the angle, axis ratio
+Box = tuple[int, int, int, int]  # first row, last row + 1, first column, last column + 1
+
+
+@dataclass(frozen=True, slots=True)
+class Ellipse:
+    x_pix: float
+    y_pix: float
+    q: float = 1.0
+    angle_rad: float = 0.0  # of the major axis, from +x towards +y
+
+    @classmethod
+    def from_moments(cls, x_pix: float, y_pix: float, xx: float, xy: float, yy: float) -> Self:
+        """The ellipse with these second moments; a circle if they describe none."""
+        size, stretch = xx + yy, hypot(xx - yy, 2 * xy)
+        if not size > 0:
+            return cls(x_pix, y_pix)
+        q = sqrt(max((size - stretch) / (size + stretch), MIN_AXIS_RATIO**2))
+        return cls(x_pix, y_pix, q, (0.5 * atan2(2 * xy, xx - yy)) % pi)
+
+    @property
+    def axes(self) -> Axes:
+        """The form in which compiled kernels take an ellipse."""
+        return float(self.x_pix), float(self.y_pix), cos(self.angle_rad), sin(self.angle_rad), float(self.q)
+
+    @property
+    def from_circle(self) -> NDArray[np.float64]:
+        """The matrix that turns the unit circle into the ellipse of radius one."""
+        _, _, c, s, q = self.axes
+        return np.array([[c, -q * s], [s, q * c]])
+
+    def moved_to(self, x_pix: float, y_pix: float) -> "Ellipse":
+        return Ellipse(x_pix, y_pix, self.q, self.angle_rad)
+
+    def transformed(self, matrix: NDArray[np.float64], x_pix: float, y_pix: float) -> tuple["Ellipse", float]:
+        """The image of this ellipse under a linear map, placed at (x, y), and the factor by which radii grow."""
+        mapped = matrix @ self.from_circle
+        (xx, xy), (_, yy) = (mapped @ mapped.T).tolist()
+        return Ellipse.from_moments(x_pix, y_pix, xx, xy, yy), sqrt(0.5 * (xx + yy + hypot(xx - yy, 2 * xy)))
+
+    def half_sides(self, radius_pix: float) -> tuple[float, float]:
+        """How far the ellipse reaches along x and along y."""
+        _, _, c, s, q = self.axes
+        return radius_pix * hypot(c, q * s), radius_pix * hypot(s, q * c)
+
+    def box(self, radius_pix: float, shape: tuple[int, ...]) -> Box:
+        """The pixels of an image of this shape that the ellipse can touch."""
+        half_x, half_y = self.half_sides(radius_pix)
+        return (
+            max(floor(self.y_pix - half_y), 0),
+            min(ceil(self.y_pix + half_y) + 1, shape[0]),
+            max(floor(self.x_pix - half_x), 0),
+            min(ceil(self.x_pix + half_x) + 1, shape[1]),
+        )
+
+    def farthest_corner(self, shape: tuple[int, ...]) -> float:
+        """The radius that takes in a whole image of this shape."""
+        x0, y0, c, s, q = self.axes
+        corners = ((x - x0, y - y0) for x in (-0.5, shape[1] - 0.5) for y in (-0.5, shape[0] - 0.5))
+        return max(hypot(dx * c + dy * s, (dy * c - dx * s) / q) for dx, dy in corners)
+
+    def radii(self, shape: tuple[int, ...]) -> NDArray[np.float32]:
+        """The radius of every pixel."""
+        out = np.empty(shape, np.float32)
+        _fill_radii(out, self.axes)
+        return out
+
+    def sample(self, image: NDArray[np.float32], radii_pix: NDArray[np.float64], angles: int) -> NDArray[np.float32]:
+        """The deprojected polar image, as [radius, angle], by bilinear interpolation; NaN off the image.
+
+        Angles start at the major axis, so the samples turn and mirror with the galaxy.
+        """
+        out = np.empty((radii_pix.size, angles), np.float32)
+        _sample(image, self.axes, radii_pix, unit_circle(angles), out)
+        return out
+
+
+@cache
+def unit_circle(angles: int) -> NDArray[np.float64]:
+    """Cosines and sines of evenly spaced angles, as two rows."""
+    theta = np.arange(angles) * (2 * pi / angles)
+    return np.array([np.cos(theta), np.sin(theta)])
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _fill_radii(out: NDArray[np.float32], axes: Axes) -> None:
+    x0, y0, c, s, q = axes
+    c_minor, s_minor = c / q, s / q
+    for y in range(out.shape[0]):
+        row, dy = out[y], y - y0
+        for x in range(row.size):
+            u, v = (x - x0) * c + dy * s, dy * c_minor - (x - x0) * s_minor
+            row[x] = np.sqrt(np.float32(u * u + v * v))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _sample(
+    image: NDArray[np.float32],
+    axes: Axes,
+    radii: NDArray[np.float64],
+    circle: NDArray[np.float64],
+    out: NDArray[np.float32],
+) -> None:
+    x0, y0, c, s, q = axes
+    height, width = image.shape
+    for j in range(circle.shape[1]):
+        step_x, step_y = circle[0, j] * c - q * circle[1, j] * s, circle[0, j] * s + q * circle[1, j] * c
+        for k in range(radii.size):
+            x, y = x0 + radii[k] * step_x, y0 + radii[k] * step_y
+            if 0 < x < width - 1 and 0 < y < height - 1:
+                i, m = int(y), int(x)
+                fx, fy = x - m, y - i
+                lower = image[i, m] + fx * (image[i, m + 1] - image[i, m])
+                upper = image[i + 1, m] + fx * (image[i + 1, m + 1] - image[i + 1, m])
+                out[k, j] = lower + fy * (upper - lower)
+            else:
+                out[k, j] = np.nan

@@ -1,0 +1,131 @@
+"""Checking a band's arrays, and finding the pixels that hold no measurement."""
+
+from functools import cache
+from math import isfinite
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from morphology.errors import InvalidInputError
+from morphology.images import MAX_SIDE_PIX, BandImage
+from morphology.preparation.settings import require_number
+
+MIN_SIDE_PIX = 8
+_BLANK_RUN_PIX = 12  # noise does not repeat one value so many times in a row
+_LARGEST_VALUE = 1e30  # anything beyond is a fill value, and would overflow single precision in a sum
+
+
+def check_band(band: BandImage) -> None:
+    """Refuse arrays and calibration that cannot be measured."""
+    shape = np.shape(band.image)
+    if len(shape) != 2:
+        raise InvalidInputError(f"The {band.band} image has shape {shape}; give one 2-D image for each band.")
+    if not (min(shape) >= MIN_SIDE_PIX and max(shape) <= MAX_SIDE_PIX):
+        raise InvalidInputError(
+            f"The {band.band} image has shape {shape}; give a cutout of {MIN_SIDE_PIX} to {MAX_SIDE_PIX} pixels a side."
+        )
+    for name, array, kinds in (("image", band.image, "fiu"), ("sigma", band.sigma, "fiu"), ("mask", band.mask, "fiub")):
+        if array is not None and array.dtype.kind not in kinds:
+            raise InvalidInputError(f"The {band.band} band's {name} holds {array.dtype}; give real numbers.")
+        if array is not None and array.shape != shape:
+            raise InvalidInputError(
+                f"The {band.band} band's {name} has shape {array.shape} and its image {shape}; give them one shape."
+            )
+    require_number(f"The {band.band} band's pixel scale in arcseconds", band.pixel_scale_arcsec, 1e-6)
+    x, y = band.position_pix
+    if not (isfinite(x) and isfinite(y)):
+        raise InvalidInputError(f"The galaxy's position in {band.band} is ({x}, {y}); give finite pixel coordinates.")
+    if band.to_sky is not None and not (np.shape(band.to_sky) == (2, 2) and 0 < abs(np.linalg.det(band.to_sky)) < 1e12):
+        raise InvalidInputError(f"The {band.band} band's to_sky must be a finite, invertible 2 x 2 matrix.")
+
+
+def even_sample(image: NDArray[Any], per_side: int = 48) -> NDArray[Any]:
+    """An even grid of the image's pixels, which is the same set however the image is turned or mirrored."""
+    return image.take(even_indices(image.shape[0], per_side), 0).take(even_indices(image.shape[1], per_side), 1)
+
+
+@cache
+def even_indices(size: int, count: int) -> NDArray[np.intp]:
+    """About ``count`` indices below ``size``, spread evenly and symmetrically."""
+    half = ((np.arange(count // 2) + 0.5) * (size / count)).astype(np.intp)
+    return np.unique(np.concatenate([half, size - 1 - half]))
+
+
+def usable_pixels(band: BandImage) -> tuple[NDArray[np.float32], NDArray[np.bool_], float]:
+    """A copy of the image less a pedestal, the pixels that hold no data (zero in the copy), and the pedestal.
+
+    The pedestal comes off before the copy is rounded to single precision, so that a high sky costs no digits.
+    """
+    image = np.ma.getdata(band.image)
+    sample = np.sort(even_sample(image, 16).astype(np.float64), axis=None)
+    sample = sample[np.abs(sample) < _LARGEST_VALUE]
+    pedestal = float(sample[sample.size // 2]) if sample.size else 0.0
+    pixels = np.empty(image.shape, np.float32)
+    with np.errstate(over="ignore", invalid="ignore"):
+        np.subtract(image, pedestal, out=pixels, casting="unsafe")
+    missing = ~(np.abs(pixels) < _LARGEST_VALUE)
+    if np.ma.is_masked(band.image):
+        missing |= np.ma.getmaskarray(band.image)
+    if band.sigma is not None:
+        sigma = np.ma.filled(band.sigma, 0)
+        unweighted = ~((sigma > 0) & (sigma < np.inf))
+        if unweighted.all() and not missing.all():
+            raise InvalidInputError(
+                f"The {band.band} band's sigma has no positive, finite pixel. Give each pixel's noise, or leave it out."
+            )
+        missing |= unweighted
+    missing |= _blank_runs(pixels)
+    pixels[missing] = 0.0
+    return pixels, missing, pedestal
+
+
+def _blank_runs(pixels: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """Dead rows and columns, padding and bleed trails: runs of one value in an image that is otherwise noisy."""
+    runs = np.zeros(pixels.shape, np.bool_)
+    if _mark_runs(pixels, np.zeros(pixels.shape[1], np.int32), runs) and not _is_noisy(pixels, runs):
+        runs[:] = False
+    return runs
+
+
+def _is_noisy(pixels: NDArray[np.float32], runs: NDArray[np.bool_]) -> bool:
+    """Whether neighbouring differences keep changing sign, as they do in two of three cases for white noise."""
+    turns = pairs = 0
+    with np.errstate(invalid="ignore", over="ignore"):
+        for image, blank in ((pixels, runs), (pixels.T, runs.T)):
+            rows = even_indices(image.shape[0], 48)
+            slope, free = np.sign(np.diff(image[rows])), ~blank[rows, 1:-1] & np.isfinite(image[rows, 1:-1])
+            turns += np.count_nonzero((slope[:, 1:] * slope[:, :-1] < 0) & free)
+            pairs += np.count_nonzero(free)
+    return bool(turns > 0.3 * pairs)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _mark_runs(pixels: NDArray[np.float32], down: NDArray[np.int32], runs: NDArray[np.bool_]) -> bool:
+    """``down`` counts each column's repeats so far. Rows are scanned one by one only where they hold repeats."""
+    height, width = pixels.shape
+    found = False
+    for y in range(height):
+        row, above, shifted = pixels[y], pixels[max(y - 1, 0)], pixels[y, 1:]
+        longest = repeats = 0
+        for x in range(width):
+            down[x] = down[x] + 1 if row[x] == above[x] else 1
+            longest = max(longest, down[x])
+        for x in range(width - 1):
+            repeats += row[x] == shifted[x]
+        if longest >= _BLANK_RUN_PIX:
+            found = True
+            for x in range(width):
+                if down[x] >= _BLANK_RUN_PIX:
+                    for back in range(_BLANK_RUN_PIX if down[x] == _BLANK_RUN_PIX else 1):
+                        runs[y - back, x] = True
+        if repeats >= _BLANK_RUN_PIX - 1:
+            length = 1
+            for x in range(1, width):
+                length = (length + 1) * (row[x] == row[x - 1]) + (row[x] != row[x - 1])
+                if length >= _BLANK_RUN_PIX:
+                    found = True
+                    for back in range(_BLANK_RUN_PIX if length == _BLANK_RUN_PIX else 1):
+                        runs[y, x - back] = True
+    return found

@@ -1,0 +1,88 @@
+"""The galaxy's centre and ellipse, from moments under a smooth window."""
+
+from math import hypot
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from morphology.preparation.ellipse import Axes, Box, Ellipse
+
+SHAPE_WINDOW_RP = 1.5  # the window behind the axis ratio and angle ends at this many Petrosian radii
+
+
+def centre_window_pix(rp_pix: float, fwhm_pix: float) -> float:
+    """Narrow enough to settle on a nucleus, and wide enough to pass over the knots of a galaxy without one."""
+    return max(0.4 * rp_pix, 1.5 * fwhm_pix, 3.0)
+
+
+def windowed_centre(image: NDArray[np.float32], ellipse: Ellipse, window_pix: float) -> Ellipse:
+    """The ellipse moved to where the light under a window on it balances."""
+    window = Ellipse(ellipse.x_pix, ellipse.y_pix, max(ellipse.q, 0.5), ellipse.angle_rad)
+    for _ in range(25):
+        total, u, v, *_ = _window_sums(image, window.axes, window.box(window_pix, image.shape), window_pix)
+        if not total > 0:
+            break
+        # The window holds the centroid back, so the step is lengthened; a long one is cut to stay on the light.
+        gain = window_pix * min(1.6 / total, 0.3 / max(hypot(u, v), 1e-300))
+        x, y, c, s, q = window.axes
+        step_x, step_y = gain * (u * c - q * v * s), gain * (u * s + q * v * c)
+        if hypot(x + step_x - ellipse.x_pix, y + step_y - ellipse.y_pix) > window_pix:
+            break
+        window = window.moved_to(x + step_x, y + step_y)
+        if hypot(step_x, step_y) < 5e-4 * window_pix:
+            break
+    return ellipse.moved_to(window.x_pix, window.y_pix)
+
+
+def windowed_shape(image: NDArray[np.float32], ellipse: Ellipse, rp_pix: float) -> tuple[Ellipse, float]:
+    """The ellipse whose window has the shape of the light under it, and ``rp_pix`` carried over at equal area.
+
+    For light on similar ellipses this is their shape exactly, whatever the profile.
+    """
+    mean_radius_pix = rp_pix * ellipse.q**0.5
+    for _ in range(15):
+        window_pix = max(SHAPE_WINDOW_RP * mean_radius_pix, 3.0) / ellipse.q**0.5
+        _, _, _, uu, uv, vv = _window_sums(image, ellipse.axes, ellipse.box(window_pix, image.shape), window_pix)
+        if not uu + vv > 0:
+            break
+        e1, e2 = (uu - vv) / (uu + vv), 2 * uv / (uu + vv)
+        ellipse = reshaped(ellipse, e1, e2)
+        if hypot(e1, e2) < 1e-3:
+            break
+    return ellipse, mean_radius_pix / ellipse.q**0.5
+
+
+def reshaped(ellipse: Ellipse, e1: float, e2: float) -> Ellipse:
+    """A step towards the light's shape, given its ellipticity in the frame where the ellipse is a circle.
+
+    A window hides about half of any misfit, so the step is nearly doubled.
+    """
+    gain = min(1.8, 0.7 / max(hypot(e1, e2), 1e-9))
+    step = Ellipse.from_moments(0.0, 0.0, 1 + gain * e1, gain * e2, 1 - gain * e1)
+    return step.transformed(ellipse.from_circle, ellipse.x_pix, ellipse.y_pix)[0]
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+def _window_sums(
+    image: NDArray[np.float32], axes: Axes, box: Box, radius: float
+) -> tuple[float, float, float, float, float, float]:
+    """Sums of w, wu, wv, wuu, wuv and wvv, where w is the light times (1 - u^2 - v^2)^2 and the window ends at 1."""
+    x0, y0, c, s, q = axes
+    top, bottom, left, right = box
+    u_x, u_y, v_x, v_y = c / radius, s / radius, -s / (q * radius), c / (q * radius)
+    total = sum_u = sum_v = sum_uu = sum_uv = sum_vv = 0.0
+    for y in range(top, bottom):
+        row = image[y, left:right]
+        u_left, v_left = (left - x0) * u_x + (y - y0) * u_y, (left - x0) * v_x + (y - y0) * v_y
+        for i in range(row.size):
+            u, v = u_left + i * u_x, v_left + i * v_x
+            inside = max(1.0 - u * u - v * v, 0.0)
+            w = inside * inside * row[i]
+            total += w
+            sum_u += w * u
+            sum_v += w * v
+            sum_uu += w * u * u
+            sum_uv += w * u * v
+            sum_vv += w * v * v
+    return total, sum_u, sum_v, sum_uu, sum_uv, sum_vv

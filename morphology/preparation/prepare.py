@@ -1,0 +1,212 @@
+"""Making a galaxy ready to measure."""
+
+from dataclasses import replace
+from math import hypot, inf, isnan, nan
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphology.errors import InvalidInputError
+from morphology.images import GalaxyImages
+from morphology.preparation.detection import Detection, detect, find_peak
+from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.flags import MorphFlag
+from morphology.preparation.moments import centre_window_pix, windowed_centre, windowed_shape
+from morphology.preparation.neighbours import Outline, neighbour_mask, rough_outline
+from morphology.preparation.profile import RadialProfile, radial_profile
+from morphology.preparation.quality import coverage_flags, sky_flags
+from morphology.preparation.registration import PixelMap
+from morphology.preparation.result import PreparedBand, PreparedGalaxy
+from morphology.preparation.settings import PreparationSettings
+from morphology.preparation.sky import Sky, measure_sky, sky_annulus_pix
+
+FILL_REACH_RP = 3.0  # masked pixels take the galaxy's profile this far out, and the sky beyond
+_OTHER_BAND_CAUTION = 3.0  # knots are brighter in the blue, so only a glaring source is masked in one band alone
+
+
+def prepare_galaxy(galaxy: GalaxyImages, settings: PreparationSettings) -> PreparedGalaxy:
+    """Find the sky, mask and geometry in the reference band, and carry the last two to the other bands.
+
+    The caller's arrays are not changed. An image with no galaxy gives NO_SOURCE; unusable arrays raise.
+    """
+    names = [band.band for band in galaxy.bands]
+    if not names or len(set(names)) < len(names):
+        raise InvalidInputError(f"The galaxy's bands are {names}; give at least one, and each only once.")
+    detections = [detect(band, settings.subtract_sky) for band in galaxy.bands]
+    leader, peak = _reference(detections, settings)
+    if peak is None:
+        bands = tuple(_without_source(detection) for detection in detections)
+    else:
+        reference, neighbours = _prepare_reference(leader, peak, settings)
+        bands = tuple(
+            reference if detection is leader else _prepare_other(detection, reference, neighbours, settings)
+            for detection in detections
+        )
+    return PreparedGalaxy(bands=bands, reference=bands[detections.index(leader)], redshift=galaxy.redshift)
+
+
+def ellipse_of(band: PreparedBand) -> Ellipse:
+    return Ellipse(band.x_pix, band.y_pix, band.q, band.angle_rad)
+
+
+def _reference(detections: list[Detection], settings: PreparationSettings) -> tuple[Detection, tuple[int, int] | None]:
+    """The band named in the settings if it shows the galaxy, else the one with the highest peak S/N."""
+    best, best_peak, best_snr = detections[0], None, 0.0
+    for detection in sorted(detections, key=lambda each: each.source.band != settings.reference_band):
+        peak = find_peak(detection, settings.detection_sigma)
+        if detection.source.band == settings.reference_band:
+            best = detection
+            if peak is not None:
+                return detection, peak
+        if peak is not None and (snr := detection.smoothed[peak[::-1]] / detection.smoothed_noise) > best_snr:
+            best, best_peak, best_snr = detection, peak, snr
+    return best, best_peak
+
+
+def _prepare_reference(
+    detection: Detection, peak: tuple[int, int], settings: PreparationSettings
+) -> tuple[PreparedBand, NDArray[np.bool_]]:
+    """The prepared band, and its mask of neighbours."""
+    fwhm_pix = detection.fwhm_pix
+    start = windowed_centre(detection.pixels, Ellipse(*peak), centre_window_pix(0.0, fwhm_pix))
+    if hypot(start.x_pix - peak[0], start.y_pix - peak[1]) > 1.0:  # drawn off by a neighbour or a bad column
+        start = Ellipse(*peak)
+    outline = rough_outline(detection, start.x_pix, start.y_pix)
+    neighbours = _neighbours(detection, outline, settings, 1.0)
+    mask = detection.bad | neighbours
+    ellipse, rp_pix = outline.ellipse, outline.rp_pix
+    sky, profile = _sky_and_profile(detection, mask, ellipse, rp_pix, settings)
+    for _ in range(4):
+        rp_pix = _petrosian_or_limit(profile, fwhm_pix)
+        filled = _filled(detection, mask, sky, profile, ellipse, rp_pix)
+        ellipse = windowed_centre(filled, ellipse, centre_window_pix(rp_pix, fwhm_pix))
+        ellipse, expected_pix = windowed_shape(filled, ellipse, rp_pix)
+        sky, profile = _sky_and_profile(detection, mask, ellipse, expected_pix, settings)
+        rp_pix = _petrosian_or_limit(profile, fwhm_pix)
+        if abs(rp_pix - expected_pix) < 0.03 * rp_pix:
+            break
+    flags = MorphFlag.NO_PETROSIAN.value if isnan(petrosian_radius(profile, fwhm_pix)) else 0
+    x, y = detection.source.position_pix
+    tolerance_pix = max(2 * fwhm_pix, (1.0 if detection.source.x_pix is None else 0.5) * rp_pix)
+    if hypot(ellipse.x_pix - x, ellipse.y_pix - y) > tolerance_pix:
+        flags |= MorphFlag.OFF_CENTRE.value
+    return _finished(detection, mask, sky, profile, ellipse, rp_pix, flags), neighbours
+
+
+def _prepare_other(
+    detection: Detection, reference: PreparedBand, neighbours: NDArray[np.bool_], settings: PreparationSettings
+) -> PreparedBand:
+    to_band = PixelMap.between(reference.source, detection.source)
+    ellipse, growth = to_band.ellipse(ellipse_of(reference))
+    rp_pix = growth * reference.rp_pix
+    height, width = detection.pixels.shape
+    if detection.noise == 0 or not (-1 < ellipse.x_pix < width and -1 < ellipse.y_pix < height):
+        return _without_source(detection)
+    own = _neighbours(detection, Outline(ellipse=ellipse, rp_pix=rp_pix), settings, _OTHER_BAND_CAUTION)
+    mask = detection.bad | own | to_band.mask(neighbours, own.shape)
+    sky, profile = _sky_and_profile(detection, mask, ellipse, rp_pix, settings)
+    inherited = reference.flags & (MorphFlag.NO_PETROSIAN | MorphFlag.OFF_CENTRE).value
+    band = _finished(detection, mask, sky, profile, ellipse, rp_pix, inherited)
+    return replace(band, flags=band.flags | MorphFlag.OFF_CENTRE.value) if _misregistered(band, profile) else band
+
+
+def petrosian_radius(profile: RadialProfile, fwhm_pix: float) -> float:
+    """Rp, or NaN. Nothing real falls off faster than the PSF, so a crossing well inside it is noise."""
+    return profile.petrosian_radius(beyond_pix=max(0.5 * fwhm_pix, 1.0))
+
+
+def _petrosian_or_limit(profile: RadialProfile, fwhm_pix: float) -> float:
+    """Rp, or where there is none the radius at which the Petrosian ratio comes nearest."""
+    rp_pix = petrosian_radius(profile, fwhm_pix)
+    if not isnan(rp_pix):
+        return rp_pix
+    ratios = np.nan_to_num(profile.petrosian_ratios, nan=inf)
+    return max(float(profile.radii_pix[ratios.argmin()]) if ratios.size else 0.0, fwhm_pix)
+
+
+def _neighbours(
+    detection: Detection, outline: Outline, settings: PreparationSettings, caution: float
+) -> NDArray[np.bool_]:
+    if not settings.mask_neighbours:
+        return np.zeros_like(detection.bad)
+    return neighbour_mask(detection, outline, settings.detection_sigma, caution * settings.neighbour_contrast)
+
+
+def _sky_and_profile(
+    detection: Detection, mask: NDArray[np.bool_], ellipse: Ellipse, rp_pix: float, settings: PreparationSettings
+) -> tuple[Sky, RadialProfile]:
+    """The sky that is left in the detection's pixels, and their profile without it."""
+    profile = radial_profile(detection.pixels, mask, ellipse, sky_annulus_pix(rp_pix, ellipse.q)[1])
+    sky = measure_sky(detection.pixels, mask, ellipse, profile, rp_pix, detection.noise)
+    if not settings.subtract_sky:
+        sky = replace(sky, level=0.0, error=0.0, scarce=False)
+    return sky, profile.less(sky.level)
+
+
+def _filled(
+    detection: Detection, mask: NDArray[np.bool_], sky: Sky, profile: RadialProfile, ellipse: Ellipse, rp_pix: float
+) -> NDArray[np.float32]:
+    filled = detection.pixels - np.float32(sky.level)
+    profile.paint(filled, mask, ellipse, FILL_REACH_RP * rp_pix)
+    return filled
+
+
+def _misregistered(band: PreparedBand, profile: RadialProfile) -> bool:
+    """Whether a band bright enough to tell has its own centre away from the one carried over."""
+    window_pix = centre_window_pix(band.rp_pix, band.psf_fwhm_pix)
+    if profile.light(window_pix) < 40 * band.sky_sigma * window_pix:
+        return False
+    own = windowed_centre(band.pixels, ellipse_of(band), window_pix)
+    return hypot(own.x_pix - band.x_pix, own.y_pix - band.y_pix) > max(0.5 * band.psf_fwhm_pix, 0.1 * band.rp_pix)
+
+
+def _finished(
+    detection: Detection,
+    mask: NDArray[np.bool_],
+    sky: Sky,
+    profile: RadialProfile,
+    ellipse: Ellipse,
+    rp_pix: float,
+    flags: int,
+) -> PreparedBand:
+    filled = _filled(detection, mask, sky, profile, ellipse, rp_pix)
+    flags |= coverage_flags(detection, sky.level, filled, mask, ellipse, rp_pix) | sky_flags(sky, profile, rp_pix)
+    return PreparedBand(
+        source=detection.source,
+        pixels=filled,
+        mask=mask,
+        psf=detection.psf,
+        psf_fwhm_pix=detection.fwhm_pix,
+        sky=detection.sky + sky.level,
+        sky_sigma=sky.sigma,
+        sky_error=sky.error,
+        x_pix=ellipse.x_pix,
+        y_pix=ellipse.y_pix,
+        q=ellipse.q,
+        angle_rad=ellipse.angle_rad,
+        rp_pix=rp_pix,
+        flags=flags,
+        noise_correlation=sky.correlation,
+        profile=profile,
+    )
+
+
+def _without_source(detection: Detection) -> PreparedBand:
+    x, y = detection.source.position_pix
+    observed = int(np.count_nonzero(~detection.bad))
+    return PreparedBand(
+        source=detection.source,
+        pixels=detection.pixels,
+        mask=detection.bad,
+        psf=detection.psf,
+        psf_fwhm_pix=detection.fwhm_pix,
+        sky=detection.sky if observed else nan,
+        sky_sigma=detection.noise if observed else nan,
+        sky_error=0.3 * detection.smoothed_noise if observed else nan,  # the mode of a sample is no better
+        x_pix=x,
+        y_pix=y,
+        q=1.0,
+        angle_rad=0.0,
+        rp_pix=nan,
+        flags=MorphFlag.NO_SOURCE.value,
+    )

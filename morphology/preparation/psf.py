@@ -1,0 +1,97 @@
+"""A PSF image made odd-sized, centred and of unit sum, and its width."""
+
+from math import ceil, pi, sqrt
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphology.errors import InvalidInputError
+from morphology.images import FWHM_PER_SIGMA
+
+MAX_PSF_SIDE_PIX = 1025
+_CENTRED_WITHIN_PIX = 0.01
+
+
+def gaussian_psf(fwhm_pix: float) -> NDArray[np.float64]:
+    """A Gaussian whose FWHM, pixel response included, is as given."""
+    reach = ceil(2.5 * fwhm_pix)
+    line = np.exp(-0.5 * (np.arange(-reach, reach + 1) * FWHM_PER_SIGMA / fwhm_pix) ** 2)
+    return np.outer(line, line) / line.sum() ** 2
+
+
+def centred_psf(psf: NDArray[Any]) -> NDArray[np.float64]:
+    """The PSF with the centroid of its core on the middle pixel of an odd-sized image, and unit sum."""
+    image = _checked(psf)
+    x, y = _core_centroid(image)
+    height, width = image.shape
+    if not (height % 2 and width % 2 and max(abs(x - width // 2), abs(y - height // 2)) < _CENTRED_WITHIN_PIX):
+        image = _sinc_rows(_centred_axis(y, height), height) @ image @ _sinc_rows(_centred_axis(x, width), width).T
+    return image / image.sum()
+
+
+def psf_fwhm_pix(psf: NDArray[np.float64]) -> float:
+    """Diameter of the circle with the area of a centred PSF's half-maximum contour."""
+    height, width = psf.shape
+    reach = sqrt(np.count_nonzero(psf > 0.5 * psf.max())) + 1.0
+    offsets = np.linspace(-reach, reach, 41)
+    fine = _sinc_rows(height // 2 + offsets, height) @ psf @ _sinc_rows(width // 2 + offsets, width).T
+    # A soft threshold counts the cells that the contour crosses in part.
+    cells = np.clip((fine / fine.max() - 0.5) * 8 + 0.5, 0.0, 1.0).sum()
+    return float(2 * (offsets[1] - offsets[0]) * sqrt(cells / pi))
+
+
+def _checked(psf: NDArray[Any]) -> NDArray[np.float64]:
+    image = np.asarray(psf)
+    if image.ndim != 2 or image.size == 0 or image.dtype.kind not in "fiu":
+        raise InvalidInputError(
+            f"The PSF has shape {image.shape} and type {image.dtype}; give a 2-D image of numbers on the galaxy's "
+            "pixel grid."
+        )
+    if max(image.shape) > MAX_PSF_SIDE_PIX:
+        raise InvalidInputError(
+            f"The PSF has shape {image.shape}; trim it to at most {MAX_PSF_SIDE_PIX} pixels a side."
+        )
+    image = np.ascontiguousarray(image, dtype=np.float64)
+    total = image.sum()
+    if not (np.isfinite(total) and total > 0):
+        raise InvalidInputError(f"The PSF sums to {total:g}; give one with finite pixels and a positive sum.")
+    if image.size > 9 and image.min() > 0.1 * image.max():
+        raise InvalidInputError(
+            f"The PSF's faintest pixel is {image.min() / image.max():.0%} of its peak. Subtract its background (SDSS's "
+            "read_PSF adds 1000), or give an image wide enough to hold its wings."
+        )
+    return image / total
+
+
+def _core_centroid(image: NDArray[np.float64]) -> tuple[float, float]:
+    """Centroid under a Gaussian window as wide as the core, which noise in the wings cannot move."""
+    row, column = divmod(int(image.argmax()), image.shape[1])
+    variance = max(np.count_nonzero(image > 0.5 * image[row, column]) / 2, 2.0)
+    x, y = float(column), float(row)
+    for _ in range(30):
+        dx, dy = np.arange(image.shape[1]) - x, np.arange(image.shape[0]) - y
+        window_x, window_y = np.exp(dx * dx / (-2 * variance)), np.exp(dy * dy / (-2 * variance))
+        across = window_y @ image
+        total = across @ window_x
+        if not total > 0:
+            break
+        # The window drags the centroid about a third of the way to itself; the longer step makes up for it.
+        step_x, step_y = 1.4 * (across @ (window_x * dx)) / total, 1.4 * ((window_y * dy) @ image @ window_x) / total
+        x, y = x + step_x, y + step_y
+        if max(abs(step_x), abs(step_y)) < 1e-4:
+            break
+    return x, y
+
+
+def _centred_axis(centre: float, size: int) -> NDArray[np.float64]:
+    reach = ceil(max(centre, size - 1 - centre) - 0.25)
+    return centre + np.arange(-reach, reach + 1.0)
+
+
+def _sinc_rows(positions: NDArray[np.float64], size: int) -> NDArray[np.float64]:
+    """The matrix that interpolates a band-limited line of pixels at these positions."""
+    # sin(pi (p - k)) is (-1)^k sin(pi p), so one sine serves a whole row. The nudge avoids 0 / 0 on a pixel.
+    positions = np.where(np.abs(positions - np.rint(positions)) < 1e-7, np.rint(positions) + 1e-7, positions)
+    pixels = np.arange(size)
+    return np.outer(np.sin(pi * positions) / pi, 1 - 2 * (pixels % 2)) / (positions[:, None] - pixels)

@@ -1,0 +1,53 @@
+"""Carrying the reference band's geometry and mask to another band's pixel grid."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from morphology.images import BandImage
+from morphology.preparation.ellipse import Ellipse
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PixelMap:
+    """The affine map from one band's pixel coordinates to another's."""
+
+    matrix: NDArray[np.float64]
+    offset: NDArray[np.float64]
+
+    @classmethod
+    def between(cls, origin: BandImage, target: BandImage) -> Self:
+        if origin.to_sky is None or target.to_sky is None:
+            matrix = np.eye(2) * (origin.pixel_scale_arcsec / target.pixel_scale_arcsec)
+        else:
+            matrix = np.linalg.solve(np.asarray(target.to_sky, float), np.asarray(origin.to_sky, float))
+        return cls(matrix, np.array(target.position_pix) - matrix @ origin.position_pix)
+
+    def ellipse(self, ellipse: Ellipse) -> tuple[Ellipse, float]:
+        """The same ellipse of the sky on the target's grid, and the factor by which its radii in pixels grow."""
+        x, y = (self.matrix @ (ellipse.x_pix, ellipse.y_pix) + self.offset).tolist()
+        return ellipse.transformed(self.matrix, x, y)
+
+    def mask(self, mask: NDArray[np.bool_], shape: tuple[int, ...]) -> NDArray[np.bool_]:
+        """The target's pixels whose centres fall on masked pixels of the origin."""
+        inverse = np.linalg.inv(self.matrix)
+        out = np.zeros(shape, np.bool_)
+        _look_up(mask, np.ascontiguousarray(inverse), 0.5 - inverse @ self.offset, out)
+        return out
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _look_up(
+    mask: NDArray[np.bool_], matrix: NDArray[np.float64], offset: NDArray[np.float64], out: NDArray[np.bool_]
+) -> None:
+    height, width = mask.shape
+    step_x, step_y = matrix[0, 0], matrix[1, 0]
+    for i in range(out.shape[0]):
+        left_x, left_y = matrix[0, 1] * i + offset[0], matrix[1, 1] * i + offset[1]
+        for j in range(out.shape[1]):
+            x, y = left_x + step_x * j, left_y + step_y * j
+            if 0 <= x < width and 0 <= y < height:
+                out[i, j] = mask[np.uint32(y), np.uint32(x)]

@@ -1,0 +1,166 @@
+"""The sky's level, noise and uncertainty, from unmasked pixels in a wide annulus round the galaxy."""
+
+from dataclasses import dataclass
+from math import log, pi, sqrt
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from morphology.preparation.ellipse import Axes, Box, Ellipse
+from morphology.preparation.profile import RadialProfile
+
+_SECTORS = 16
+_CLIP_SIGMA = 4.5
+_ANNULUS_PIXELS = 12_000  # enough to fix the sky to 1% of a pixel's noise
+_FEWEST_PIXELS = 200
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sky:
+    level: float
+    sigma: float  # noise of one pixel
+    error: float  # uncertainty of the level under the galaxy
+    correlation: float  # of the noise in adjacent pixels
+    scarce: bool  # the annulus is small, or had to start inside 2 Rp
+
+
+def sky_annulus_pix(rp_pix: float, q: float) -> tuple[float, float]:
+    """Where the sky is taken if the image is large enough. It clears a thin galaxy's rounder halo too."""
+    inner = 4 * rp_pix / min(q / 0.4, 1.0)
+    return inner, max(1.6 * inner, sqrt(inner**2 + _ANNULUS_PIXELS / (pi * q)))
+
+
+def measure_sky(
+    pixels: NDArray[np.float32],
+    mask: NDArray[np.bool_],
+    ellipse: Ellipse,
+    profile: RadialProfile,
+    rp_pix: float,
+    noise: float,
+) -> Sky:
+    """``profile`` is that of these pixels out to the end of the annulus, and ``noise`` a first guess of sigma."""
+    inner, outer = sky_annulus_pix(rp_pix, ellipse.q)
+    inner = min(inner, max(_radius_leaving(profile, 0.25), min(3 * rp_pix, _radius_leaving(profile, 0.08))))
+    first = min(int(profile.radii_pix.searchsorted(inner)), profile.brightness.size - 1)
+    weights = profile.pixels[first:]
+    if not weights.any():
+        return Sky(level=0.0, sigma=noise, error=noise, correlation=0.0, scarce=True)
+    weights = weights / weights.sum()
+    mean = float(weights @ profile.brightness[first:])
+    spread = sqrt(weights @ (profile.brightness[first:] - mean) ** 2)
+    sums = np.zeros((5, _SECTORS))
+    limits = (float(profile.edges_pix[first]), outer, mean, _CLIP_SIGMA * max(noise, spread))
+    _sum_sectors(pixels, mask, ellipse.axes, ellipse.box(outer, pixels.shape), limits, sums)
+    counts, totals, squares, pairs, differences = sums[:, sums[0] > 1]
+    if not counts.size:
+        return Sky(level=mean, sigma=noise, error=noise, correlation=0.0, scarce=True)
+    means, count = totals / counts, float(counts.sum())
+    variance = max(float((squares - totals * means).sum()) / (count - counts.size), 0.0)
+    # The galaxy's own slope swells the scatter where the annulus lies on it; resampling swells it by less than this.
+    sigma = min(max(sqrt(variance), 0.5 * noise), 1.5 * noise)
+    correlation = 1 - float(differences.sum()) / max(2 * variance * float(pairs.sum()), 1e-300)
+    correlation = min(correlation, 0.5) if correlation > 3 / sqrt(count) else 0.0
+    offset, variance_of_level = _combine(means, sigma**2 * (1 + 2 * correlation) ** 2 / counts)
+    wings = _wings(profile, mean + offset, min(2 * rp_pix, 0.7 * inner), first, weights)
+    return Sky(
+        level=mean + offset - wings,
+        sigma=sigma,
+        error=sqrt(variance_of_level + (0.5 * wings) ** 2),
+        correlation=correlation,
+        scarce=inner < 2 * rp_pix or count < _FEWEST_PIXELS,
+    )
+
+
+def _radius_leaving(profile: RadialProfile, share: float) -> float:
+    """The radius beyond which this share of the profile's pixels lie, and at least the fewest that serve."""
+    inside = np.add.accumulate(profile.pixels)
+    wanted = max(share * inside[-1], min(1.25 * _FEWEST_PIXELS, 0.3 * inside[-1]))
+    return float(profile.edges_pix[inside.searchsorted(inside[-1] - wanted)])
+
+
+def _combine(means: NDArray[np.float64], variances: NDArray[np.float64]) -> tuple[float, float]:
+    """The sectors' common level and its variance, with sectors in a star's halo weighted down (Huber).
+
+    Scatter beyond the pixels' noise is patchiness of the sky. The patch under the galaxy is as unknown as any, so
+    part of that scatter stays in the error however many sectors there are.
+    """
+    ordered = np.sort(means)
+    level = 0.5 * float(ordered[means.size // 2] + ordered[(means.size - 1) // 2])
+    excess = 0.0
+    for _ in range(3):
+        weights = 1 / (variances + excess)
+        deviations = np.abs(means - level) * np.sqrt(weights)
+        robust = weights / np.maximum(deviations / 2, 1.0)
+        level = float(robust @ means / robust.sum())
+        chi_squared = float(robust @ (means - level) ** 2)
+        excess = max(excess + (chi_squared - (means.size - 1)) / float(weights.sum()), 0.0)
+    return level, 1 / float(weights.sum()) + excess / 4
+
+
+def _wings(profile: RadialProfile, level: float, anchor_pix: float, first: int, weights: NDArray[np.float64]) -> float:
+    """The galaxy's mean light in the annulus, from the Sersic law through its profile at 1/4, 1/2 and 1 anchor."""
+    radii = anchor_pix * np.array([0.25, 0.5, 1.0])
+    if radii[0] < 0.5:
+        return 0.0
+    inner, middle, outer = (profile.mean_between(0.85 * radii, 1.15 * radii) - level).tolist()
+    scaled = profile.radii_pix[first:] / anchor_pix
+    wings = 0.0
+    for _ in range(5):
+        if not inner + wings > middle + wings > outer + wings > 0:
+            break
+        near, far = log((inner + wings) / (middle + wings)), log((middle + wings) / (outer + wings))
+        power = min(max(log(far / near, 2), 0.25), 2.0)  # 1 / n
+        wings = (outer + wings) * float(weights @ np.exp(-far / (1 - 0.5**power) * (scaled**power - 1)))
+    return wings
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+def _sum_sectors(
+    image: NDArray[np.float32],
+    mask: NDArray[np.bool_],
+    axes: Axes,
+    box: Box,
+    limits: tuple[float, float, float, float],
+    sums: NDArray[np.float64],
+) -> None:
+    """By sector: pixels, their sum and sum of squares about a guess, adjacent pairs and their squared differences."""
+    x0, y0, c, s, q = axes
+    c_minor, s_minor = c / q, s / q
+    top, bottom, left, right = box
+    inner, outer, guess, clip = limits
+    width = max(right - left, 0)
+    sectors, sectors_above = np.full(width, -1, np.int32), np.full(width, -1, np.int32)
+    for y in range(top, bottom):
+        row, above, hidden = image[y, left:right], image[max(y - 1, 0), left:right], mask[y, left:right]
+        sectors, sectors_above = sectors_above, sectors
+        for i in range(width):
+            u, v = (left + i - x0) * c + (y - y0) * s, (y - y0) * c_minor - (left + i - x0) * s_minor
+            along, across, radius_squared = abs(u), abs(v), u * u + v * v
+            sector = (
+                8 * (u > 0) + 4 * (v > 0) + (across > 0.4142 * along) + (across > along) + (along < 0.4142 * across)
+            )
+            free = (radius_squared >= inner**2) & (radius_squared < outer**2) & (abs(row[i] - guess) <= clip)
+            sectors[i] = sector if free & (not hidden[i]) else -1
+        i = 0
+        while i < width:
+            sector, start = sectors[i], i
+            total = squares = pairs = differences = 0.0
+            while i < width and sectors[i] == sector:
+                if sector >= 0:
+                    value = row[i] - guess
+                    total += value
+                    squares += value * value
+                    if i > 0 and sectors[i - 1] >= 0:
+                        pairs += 1.0
+                        differences += np.float64(row[i] - row[i - 1]) ** 2
+                    if sectors_above[i] >= 0:
+                        pairs += 1.0
+                        differences += np.float64(row[i] - above[i]) ** 2
+                i += 1
+            if sector >= 0:
+                sums[0, sector] += i - start
+                sums[1, sector] += total
+                sums[2, sector] += squares
+                sums[3, sector] += pairs
+                sums[4, sector] += differences
