@@ -1,11 +1,13 @@
-"""The 2D Sersic fit: weighted, through the band's PSF, with the sky's level free."""
+"""The 2D Sersic fit: weighted, through the band's PSF, with the sky's level refined alongside."""
 
 from dataclasses import replace
-from math import atan2, cos, exp, hypot, isfinite, log, nan, pi, sin, sqrt
+from math import cos, exp, isfinite, log, nan, pi, sin, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
 
+from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.registration import PixelMap
 from morphology.preparation.result import PreparedBand, PreparedGalaxy
 from morphology.sersic.cells import bin_band
 from morphology.sersic.law import MAX_INDEX, MIN_INDEX, log_flux_factor, log_flux_factor_slope
@@ -37,7 +39,7 @@ def fit_sersic_bands(galaxy: PreparedGalaxy) -> tuple[SersicFit, ...]:
     for band in galaxy.bands:
         if band is galaxy.reference:
             fits.append(reference)
-        elif reference.status is not FitStatus.FAILED and _signal_to_noise(band) < _FAINT_SNR:
+        elif reference.status is not FitStatus.FAILED and _is_faint(band):
             fits.append(_fit(band, _carry_shape(reference, galaxy.reference, band)))
         else:
             fits.append(fit_sersic(band))
@@ -71,14 +73,13 @@ def _fit(band: PreparedBand, held: SersicFit | None) -> SersicFit:
         galaxy, chain = galaxy_of(np.concatenate([parameters, start[free:]]))
         return chain[kept_rows] @ renderer.rows(galaxy, cells.x, cells.y, cells.starts, cells.blurs)
 
-    sky_error = band.sky_error if isfinite(band.sky_error) else noise
     problem = Problem(
         model=model,
         values=cells.mean,
         inverse_error=cells.inverse_error,
         bounds=_bounds(band, start, free),
-        sky_prior=max(5 * sky_error, 0.1 * noise),
-        sky_error=sky_error,
+        sky_error=band.sky_error,
+        refine_sky=True,
     )
     solution = solve(problem, start[:free])
     if solution is None:
@@ -133,7 +134,7 @@ def _describe(solution: Solution, parameters: Vector, renderer: Renderer) -> Ser
     re_pix, q, angle_rad = unpack_ellipse(parameters)
     intensity = flux * exp(-2 * parameters[LOG_SIZE] - log_flux_factor(n))
     along, across = np.array([[cos(2 * angle_rad), sin(2 * angle_rad)], [-sin(2 * angle_rad), cos(2 * angle_rad)]])
-    gradients = np.zeros((8, parameters.size + 2))
+    gradients = np.zeros((8, parameters.size + 1))
     gradients[0, LOG_N] = n
     gradients[1, [LOG_SIZE, SHEAR_1, SHEAR_2]] = re_pix, *(re_pix * along)
     gradients[2, [LOG_N, LOG_SIZE, AMPLITUDE]] = -intensity * log_flux_factor_slope(n), -2 * intensity, intensity
@@ -141,7 +142,7 @@ def _describe(solution: Solution, parameters: Vector, renderer: Renderer) -> Ser
     gradients[4, [SHEAR_1, SHEAR_2]] = -2 * q * along
     gradients[5, [SHEAR_1, SHEAR_2]] = across / max(-log(q), 1e-9)
     gradients[6, X] = gradients[7, Y] = 1.0
-    fitted = [*range(solution.parameters.size), -2, -1]
+    fitted = [*range(solution.parameters.size), AMPLITUDE]
     n_err, re_err, intensity_err, flux_err, q_err, angle_err, x_err, y_err = solution.errors(gradients[:, fitted])
     return SersicFit(
         status=FitStatus.AT_BOUND if solution.at_bound else FitStatus.OK,
@@ -167,13 +168,12 @@ def _describe(solution: Solution, parameters: Vector, renderer: Renderer) -> Ser
 
 def _usable_within(band: PreparedBand, radius_pix: float) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Rows and columns of the unmasked pixels inside the band's ellipse of this semi-major axis."""
-    height, width = band.pixels.shape
-    top, left = max(int(band.y_pix - radius_pix), 0), max(int(band.x_pix - radius_pix), 0)
-    dy = (np.arange(top, min(band.y_pix + radius_pix, height))[:, None] - band.y_pix).astype(np.float32)
-    dx = (np.arange(left, min(band.x_pix + radius_pix, width)) - band.x_pix).astype(np.float32)
-    c, s = cos(band.angle_rad), sin(band.angle_rad)
-    inside = (c * dx + s * dy) ** 2 + (c / band.q * dy - s / band.q * dx) ** 2 < radius_pix**2
-    rows, columns = np.nonzero(inside & ~band.mask[top : top + dy.size, left : left + dx.size])
+    ellipse = Ellipse(band.x_pix, band.y_pix, band.q, band.angle_rad)
+    top, bottom, left, right = ellipse.box(radius_pix, band.pixels.shape)
+    free = ~band.mask[top:bottom, left:right]
+    rows, columns = np.nonzero(
+        free & (ellipse.moved_to(band.x_pix - left, band.y_pix - top).radii(free.shape) < radius_pix)
+    )
     return rows + top, columns + left
 
 
@@ -188,25 +188,22 @@ def _chi2_per_pixel(fit: SersicFit, band: PreparedBand, renderer: Renderer, nois
     return float(pulls @ pulls) / freedom if freedom > 0 else nan
 
 
-def _signal_to_noise(band: PreparedBand) -> float:
+def _is_faint(band: PreparedBand) -> bool:
+    if not isfinite(band.rp_pix):
+        return False
     rows, columns = _usable_within(band, band.rp_pix)
-    return float(band.pixels[rows, columns].sum()) / (_noise(band) * sqrt(max(rows.size, 1)))
+    return float(band.pixels[rows, columns].sum()) < _FAINT_SNR * _noise(band) * sqrt(rows.size)
 
 
 def _carry_shape(fit: SersicFit, source: PreparedBand, target: PreparedBand) -> SersicFit:
     """The fit's centre and ellipse on another band's pixel grid."""
-    if source.source.to_sky is None or target.source.to_sky is None:
-        to_target: NDArray[np.floating] = (
-            np.eye(2) * source.source.pixel_scale_arcsec / target.source.pixel_scale_arcsec
-        )
-    else:
-        to_target = np.linalg.solve(target.source.to_sky, source.source.to_sky)
-    dx, dy = to_target @ (fit.x_pix - source.x_pix, fit.y_pix - source.y_pix)
-    major_x, major_y = to_target @ (cos(fit.angle_rad), sin(fit.angle_rad))
+    to_target = PixelMap.between(source.source, target.source)
+    ellipse, growth = to_target.ellipse(Ellipse(fit.x_pix, fit.y_pix, fit.q, fit.angle_rad))
     return replace(
         fit,
-        x_pix=target.x_pix + dx,
-        y_pix=target.y_pix + dy,
-        re_pix=fit.re_pix * hypot(major_x, major_y),
-        angle_rad=atan2(major_y, major_x),
+        x_pix=ellipse.x_pix,
+        y_pix=ellipse.y_pix,
+        q=ellipse.q,
+        angle_rad=ellipse.angle_rad,
+        re_pix=growth * fit.re_pix,
     )

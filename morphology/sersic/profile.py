@@ -51,14 +51,13 @@ def fit_sersic_profile(
         values=values[usable],
         inverse_error=1 / errors[usable],
         bounds=bounds,
-        sky_prior=0.0,
         sky_error=sky_error,
     )
     solution = solve(problem, np.array([log(1.5), log(outermost / 4)]))
     if solution is None:
         return ProfileFit(status=FitStatus.FAILED)
     n, re_pix = np.exp(solution.parameters).tolist()
-    n_err, re_err_pix, intensity_err = solution.errors(np.diag([n, re_pix, solution.amplitude, 0.0])[:3])
+    n_err, re_err_pix, intensity_err = solution.errors(np.diag([n, re_pix, solution.amplitude]))
     return ProfileFit(
         status=FitStatus.AT_BOUND if solution.at_bound else FitStatus.OK,
         intensity=solution.amplitude,

@@ -1,6 +1,6 @@
 """Weighted least squares for ``amplitude * model(parameters) + sky``, within bounds.
 
-Levenberg-Marquardt moves the parameters, and amplitude and sky are solved exactly at each trial. That straightens the
+Levenberg-Marquardt moves the parameters, and the amplitude is solved exactly at each trial. That straightens the
 curved valley along which a Sersic profile's flux, size and index trade against each other.
 """
 
@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 
 Vector = NDArray[np.float64]
 
-AMPLITUDE, SKY = -2, -1
-"""Where these two follow the parameters in a solution's errors."""
+AMPLITUDE = -1
+"""Where ln(amplitude) follows the parameters in a solution's covariances."""
 
 _MAX_TRIALS = 60
 _TOLERANCE = 2e-3  # of chi-squared, so the fit stops within 0.05 standard deviations of the minimum
 _SMALLEST_STEP = 2e-5  # in units of `Bounds.stride`; the model's single precision resolves no less
+_SKY_PRIOR_ERRORS = 2.0  # loose, since the sky was measured on some of the same pixels
+_SKY_DOUBT_ERRORS = 2.5  # a change of the sky by this many of its errors is half believed
 _ON_BOUND = 1e-6
 _RIDGE = 1e-10
 
@@ -56,8 +58,8 @@ class Problem:
     values: Vector
     inverse_error: Vector  # zero for a point that does not count
     bounds: Bounds
-    sky_prior: float  # standard deviation of a Gaussian prior about zero; zero holds the sky there
-    sky_error: float  # the least uncertainty of the sky that the errors allow for
+    sky_error: float  # of the sky that was taken off the values
+    refine_sky: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -67,7 +69,7 @@ class Solution:
     sky: float
     chi2: float
     at_bound: bool
-    covariances: Vector  # of (parameters, ln amplitude, sky): from the stated errors, and from the residuals
+    covariances: Vector  # of (parameters, ln amplitude): from the stated errors, and from the residuals
 
     def errors(self, gradients: Vector) -> list[float]:
         """Standard deviations of the quantities with these gradients: the larger of the two estimates for each."""
@@ -76,38 +78,43 @@ class Solution:
 
 
 class _Trial:
-    """The best amplitude and sky at one set of parameters, and the normal equations there."""
+    """The normal equations at one set of parameters. The design's last rows are the model, the sky and the values."""
 
-    def __init__(self, problem: Problem, parameters: Vector, sky_precision: float) -> None:
+    def __init__(self, problem: Problem, parameters: Vector, sky: float) -> None:
         self.parameters = parameters
         self.design = np.empty((parameters.size + 3, problem.values.size))
         np.multiply(problem.model(parameters), problem.inverse_error, out=self.design[:-2])
         self.design[-2] = problem.inverse_error
         np.multiply(problem.values, problem.inverse_error, out=self.design[-1])
-        products = self.design @ self.design.T
-        products[-2, -2] += sky_precision
-        (mm, ms, md), (_, ss, sd), (_, _, dd) = products[-3:, -3:].tolist()
-        determinant = mm * ss - ms * ms
-        self.amplitude = (md * ss - sd * ms) / determinant if determinant > 0 else 0.0
-        self.sky = (sd - self.amplitude * ms) / ss
-        self.chi2 = dd - self.amplitude * md - self.sky * sd
+        self.products = self.design @ self.design.T
+        self.set_sky(sky)
+
+    def set_sky(self, sky: float) -> None:
+        (mm, ms, mv), (_, ss, sv), (_, _, vv) = self.products[-3:, -3:].tolist()
+        self.sky, self.amplitude = sky, (mv - sky * ms) / mm if mm > 0 else 0.0
+        self.chi2 = vv - 2 * sky * sv + sky * sky * ss - self.amplitude * self.amplitude * mm
         if not (self.amplitude > 0 and isfinite(self.chi2)):
             self.chi2 = inf
             return
-        self.scales = np.full(parameters.size + 2, self.amplitude)
-        self.scales[SKY] = 1.0
-        self.curvature = products[:-1, :-1] * self.scales * self.scales[:, None]
-        self.downhill = (products[:-1, -3:] @ (-self.amplitude, -self.sky, 1.0)) * self.scales
+        self.curvature = self.products[:-2, :-2] * self.amplitude**2
+        self.downhill = self.products[:-2, -3:] @ (-self.amplitude, -sky, 1.0) * self.amplitude
 
 
 def solve(problem: Problem, start: Vector) -> Solution | None:
     """None if there are too few points, no positive amplitude fits, or the search does not settle."""
-    freedom = np.count_nonzero(problem.inverse_error) - start.size - 1
+    freedom = int(np.count_nonzero(problem.inverse_error)) - start.size - 1
     if freedom < 1:
         return None
-    held = 1e12 * float(problem.inverse_error @ problem.inverse_error)
-    sky_precision = min(problem.sky_prior**-2, held) if problem.sky_prior > 0 else held
-    best = _Trial(problem, problem.bounds.advance(start, np.zeros(start.size)), sky_precision)
+    best = _descend(problem, _Trial(problem, problem.bounds.advance(start, np.zeros(start.size)), 0.0), freedom)
+    sky_variance = problem.sky_error**2
+    if best is not None and problem.refine_sky and problem.sky_error > 0:
+        sky, sky_variance = _refined_sky(problem, best)
+        best.set_sky(sky)
+        best = _descend(problem, best, freedom)
+    return None if best is None else _solution(problem, best, sky_variance)
+
+
+def _descend(problem: Problem, best: _Trial, freedom: int) -> _Trial | None:
     if best.chi2 == inf:
         return None
     damping = 1e-4
@@ -115,8 +122,8 @@ def solve(problem: Problem, start: Vector) -> Solution | None:
         step = _step(best, problem.bounds, damping)
         gain = float(step @ best.downhill[:AMPLITUDE])
         if gain < _TOLERANCE * best.chi2 / freedom or (np.abs(step) < _SMALLEST_STEP * problem.bounds.stride).all():
-            return _solution(problem, best, sky_precision)
-        trial = _Trial(problem, problem.bounds.advance(best.parameters, step), sky_precision)
+            return best
+        trial = _Trial(problem, problem.bounds.advance(best.parameters, step), best.sky)
         if trial.chi2 < best.chi2:
             best, damping = trial, damping / 5
         else:
@@ -126,46 +133,60 @@ def solve(problem: Problem, start: Vector) -> Solution | None:
 
 def _step(trial: _Trial, bounds: Bounds, damping: float) -> Vector:
     """The damped Gauss-Newton step, sliding along any bound that it would otherwise cross."""
-    count = trial.parameters.size
     diagonal = trial.curvature.diagonal()
     extra = diagonal * _RIDGE
-    extra[:count] += damping * (diagonal[:count] + bounds.stride**-2)
+    extra[:AMPLITUDE] += damping * (diagonal[:AMPLITUDE] + bounds.stride**-2)
     matrix = trial.curvature + np.diag(extra)
     normals = bounds.touched(trial.parameters)
     while True:
-        step = np.linalg.solve(matrix, trial.downhill)[:count]
+        step = np.linalg.solve(matrix, trial.downhill)[:AMPLITUDE]
         crossed = [index for index, normal in enumerate(normals) if normal @ step > 0]
         if not crossed:
             return step
         normal = normals.pop(crossed[0])
-        matrix[:count, :count] += 1e8 * (normal**2 @ matrix.diagonal()[:count]) * np.outer(normal, normal)
+        stiffness = 1e8 * (normal**2 @ matrix.diagonal()[:AMPLITUDE])
+        matrix[:AMPLITUDE, :AMPLITUDE] += stiffness * np.outer(normal, normal)
 
 
-def _solution(problem: Problem, best: _Trial, sky_precision: float) -> Solution:
+def _sensitivity(problem: Problem, best: _Trial) -> tuple[Vector, Vector, Vector]:
+    """The covariance with the sky held, the parameters' change per unit of sky, and the weighted residuals."""
     # No parameter is less certain than its range is wide, which keeps the matrix regular for a point source.
     extra = best.curvature.diagonal() * _RIDGE
     extra[:AMPLITUDE] += (problem.bounds.upper - problem.bounds.lower) ** -2.0
-    matrix = best.curvature + np.diag(extra)
-    units = matrix.diagonal() ** -0.5
-    stated = np.linalg.inv(matrix * units * units[:, None]) * units * units[:, None]
+    covariance = np.linalg.inv(best.curvature + np.diag(extra))
+    by_sky = -best.amplitude * (covariance @ best.products[:-2, -2])
+    return covariance, by_sky, (-best.amplitude, -best.sky, 1.0) @ best.design[-3:]
 
+
+def _refined_sky(problem: Problem, best: _Trial) -> tuple[float, float]:
+    """The sky's level and variance, given the model's wings as well as the sky's own measurement.
+
+    For a true Sersic profile the wings sharpen the sky. For a galaxy that is not one they ask for a level that the
+    empty sky rules out, so the further the request lies beyond the sky's error, the less of it is granted.
+    """
+    _, by_sky, residuals = _sensitivity(problem, best)
+    leftover = best.design[-2] + best.amplitude * by_sky @ best.design[:-2]  # of a flat level, once the model adapts
+    prior = (_SKY_PRIOR_ERRORS * problem.sky_error) ** -2
+    precision, pulls = float(leftover @ leftover) + prior, leftover * residuals
+    wanted = float(pulls.sum()) / precision
+    variance = max(1 / precision, (float(pulls @ pulls) + prior) / precision**2)
+    belief = 1 / (1 + (wanted / (_SKY_DOUBT_ERRORS * problem.sky_error)) ** 4)
+    return belief * wanted, belief * variance + (1 - belief) * problem.sky_error**2
+
+
+def _solution(problem: Problem, best: _Trial, sky_variance: float) -> Solution:
+    stated, by_sky, residuals = _sensitivity(problem, best)
     # The sandwich estimate sees what the stated errors miss: the galaxy's own photon noise where there is no sigma
     # map, correlated noise, and structure that the model lacks.
-    jacobian = best.design[:-1] * best.scales[:, None]
+    jacobian = best.amplitude * best.design[:-2]
     influence = stated @ jacobian
     leverage = np.minimum((influence * jacobian).sum(axis=0), 0.9)
-    residuals = (-best.amplitude, -best.sky, 1.0) @ best.design[-3:]
     empirical = (influence * (residuals**2 / (1 - leverage))) @ influence.T
-    empirical += sky_precision * np.outer(stated[SKY], stated[SKY])
-
-    covariances = np.array([stated, empirical])
-    by_sky = stated[SKY] / stated[SKY, SKY]
-    unseen = np.maximum(problem.sky_error**2 - covariances[:, SKY, SKY], 0.0)
     return Solution(
         parameters=best.parameters,
         amplitude=best.amplitude,
         sky=best.sky,
         chi2=float(residuals @ residuals),
         at_bound=bool(problem.bounds.touched(best.parameters)),
-        covariances=covariances + unseen[:, None, None] * np.outer(by_sky, by_sky),
+        covariances=np.array([stated, empirical]) + sky_variance * np.outer(by_sky, by_sky),
     )
