@@ -1,12 +1,46 @@
 """Choices in the shapelet decomposition; ``--set shapelets.NAME=VALUE`` changes one."""
 
+import re
 from dataclasses import dataclass
+from math import inf
+from numbers import Integral
+
+from morphology.errors import InvalidInputError
 
 ALGORITHM_VERSION = 1
+
+MAX_ORDER = 60
+ROUTES = ("matched", "paper")
+
+_RESOLUTION = re.compile(r'((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(kpc|arcsec(?:ond)?s?|")')
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ShapeletSettings:
-    route: str = "matched"
-    n_max: int = 15
-    resolution: str = "2kpc"
+    """Equal choices compare equal however they were spelt."""
+
+    route: str = "matched"  # or "paper", for Kelly & McKay's section 4
+    n_max: int = 15  # the highest n1 + n2
+    resolution: str = "2kpc"  # FWHM of the Gaussian PSF that every galaxy is brought to, in kpc or arcsec
+
+    def __post_init__(self) -> None:
+        route = str(self.route).strip().lower()
+        if route not in ROUTES:
+            raise InvalidInputError(f"shapelets.route is {self.route!r}; choose {' or '.join(ROUTES)}.")
+        if isinstance(self.n_max, bool) or not isinstance(self.n_max, Integral) or not 0 <= self.n_max <= MAX_ORDER:
+            raise InvalidInputError(f"shapelets.n_max is {self.n_max!r}; give a whole number from 0 to {MAX_ORDER}.")
+        fwhm, unit = self.target
+        object.__setattr__(self, "route", route)
+        object.__setattr__(self, "n_max", int(self.n_max))
+        object.__setattr__(self, "resolution", f"{fwhm:.12g}{unit}")
+
+    @property
+    def target(self) -> tuple[float, str]:
+        """The resolution's FWHM and its unit, "kpc" or "arcsec"."""
+        match = _RESOLUTION.fullmatch(str(self.resolution).strip().lower())
+        if not match or not 0 < float(match[1]) < inf:
+            raise InvalidInputError(
+                f"shapelets.resolution is {self.resolution!r}; give a positive FWHM and its unit, "
+                "such as 2kpc or 1.5arcsec."
+            )
+        return float(match[1]), "kpc" if match[2] == "kpc" else "arcsec"
