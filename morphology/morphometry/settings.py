@@ -2,9 +2,25 @@
 
 from dataclasses import dataclass
 
+from morphology.errors import InvalidInputError
+from morphology.preparation.settings import require_number, require_switch
+
 ALGORITHM_VERSION = 1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class MorphometrySettings:
     resamples: int = 0  # noise realisations behind the errors of the indices; 0 leaves those errors NULL
+    seed: int = 0  # of those realisations
+    entropy_bins: int = 200
+    fit_sersic: bool = True  # false leaves both fits' values NULL, with no flag
+
+    def __post_init__(self) -> None:
+        require_number("morphometry.resamples", self.resamples, 0, 10_000, whole=True)
+        if 0 < self.resamples < 5:
+            raise InvalidInputError(
+                f"morphometry.resamples is {self.resamples}, too few for a scatter; give 0, or 5 or more (30 is usual)."
+            )
+        require_number("morphometry.seed", self.seed, 0, whole=True)
+        require_number("morphometry.entropy_bins", self.entropy_bins, 2, 100_000, whole=True)
+        require_switch("morphometry.fit_sersic", self.fit_sersic)

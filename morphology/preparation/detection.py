@@ -45,7 +45,7 @@ def detect(band: BandImage, subtract_sky: bool) -> Detection:
     if sample.size and noise > 0:
         faint = np.partition(sample, sample.size // 10)[sample.size // 10]
         cold = pixels < faint - _COLD_SIGMA * noise
-        # A galaxy that fills the image has a faintest tenth far above the sky; dead pixels stand out from next door too.
+        # Where a galaxy fills the image, even the faintest tenth is far above the sky, and the test means nothing.
         if cold.any() and noise > 0.05 * (np.median(sample) - faint):
             missing |= cold
             bad |= cold

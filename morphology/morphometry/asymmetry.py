@@ -1,0 +1,140 @@
+"""Asymmetry: the galaxy against itself turned half round, about the centre where they agree best.
+
+Interpolation smooths noise, most of all midway between pixels, so a search that interpolates is drawn there. The
+centre is therefore sought among whole and half pixels, about which a turn is exact, and refined by a paraboloid.
+"""
+
+from dataclasses import dataclass
+from math import hypot
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from morphology.morphometry.comparing import Ranking, compare, rank_decorrelation
+from morphology.morphometry.region import SHIFT_REACH_PIX, Region
+from morphology.preparation.filtering import filtered
+
+_OFFSETS = np.arange(-SHIFT_REACH_PIX, SHIFT_REACH_PIX + 1.0)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class HalfTurn:
+    x_pix: float
+    y_pix: float
+    pixels: NDArray[np.float32]  # the turned image
+    paired: NDArray[np.bool_]  # the chosen pixels whose counterparts are usable
+    taps: tuple[NDArray[np.float64], NDArray[np.float64]]  # that interpolated it, along y and x
+
+
+def asymmetries(region: Region, ranking: Ranking, ranks: NDArray[np.float32]) -> dict[str, float]:
+    """A1 to A3 and their centres. ``ranks`` is the ranking among the region's off-core pixels."""
+    turn = best_half_turn(region, region.off_core)
+    by_value = compare(region.pixels, turn.pixels, turn.paired)
+    rank_turn = best_half_turn(region, region.off_core, ranks)
+    if not np.array_equal(rank_turn.paired, region.off_core):
+        ranks = ranking.among(rank_turn.paired)
+    return {
+        "a1": by_value.relative_difference,
+        "a2": by_value.decorrelation,
+        "a3": rank_decorrelation(ranks, rank_turn.pixels, rank_turn.paired),
+        **region.in_band("a1", turn.x_pix, turn.y_pix),
+        **region.in_band("a3", rank_turn.x_pix, rank_turn.y_pix),
+    }
+
+
+def best_half_turn(region: Region, chosen: NDArray[np.bool_], ranks: NDArray[np.float32] | None = None) -> HalfTurn:
+    """The half turn that minimises the absolute differences, or the squared differences of ``ranks`` if given."""
+    # Twice the centre is the sum of a pixel's coordinates and its counterpart's.
+    start = round(2 * region.ellipse.x_pix), round(2 * region.ellipse.y_pix)
+    image = region.pixels if ranks is None else ranks
+    backwards, usable_backwards = image[::-1, ::-1].copy(), region.usable[::-1, ::-1].copy()
+    weights = (chosen & _moved(usable_backwards, *start)).astype(np.float32)
+    reach = 2 * region.drift_pix
+    costs = np.full((2 * reach + 1, 2 * reach + 1), -1.0)
+    row, column = _descend(image, backwards, weights, start[0] - reach, start[1] - reach, ranks is not None, costs)
+    around = costs[row - 1 : row + 2, column - 1 : column + 2]
+    # A sum of absolute differences rises like a hyperbola, whose square is a parabola.
+    step_x, step_y = paraboloid_vertex(around**2 if ranks is None else around)
+    sum_x, sum_y = start[0] - reach + column + step_x, start[1] - reach + row + step_y
+    whole_x, whole_y = round(sum_x), round(sum_y)
+    taps = _lanczos(whole_y - sum_y), _lanczos(whole_x - sum_x)
+    turned = _moved(backwards if ranks is None else region.pixels[::-1, ::-1], whole_x, whole_y)
+    return HalfTurn(
+        x_pix=sum_x / 2,
+        y_pix=sum_y / 2,
+        pixels=filtered(turned, *taps),
+        paired=chosen & _moved(usable_backwards, whole_x, whole_y),
+        taps=taps,
+    )
+
+
+def paraboloid_vertex(values: NDArray[np.float64]) -> tuple[float, float]:
+    """The (x, y) of the minimum among 3 x 3 values, from the middle and at most one step; zero if there is none."""
+    (low_left, low, low_right), (left, middle, right), (high_left, high, high_right) = values.tolist()
+    slope_x, slope_y = (right - left) / 2, (high - low) / 2
+    xx, yy, xy = left + right - 2 * middle, low + high - 2 * middle, (high_right + low_left - high_left - low_right) / 4
+    determinant = xx * yy - xy * xy
+    if not (xx > 0 and determinant > 0):
+        return 0.0, 0.0
+    x, y = (xy * slope_y - yy * slope_x) / determinant, (xy * slope_x - xx * slope_y) / determinant
+    length = max(hypot(x, y), 1.0)
+    return x / length, y / length
+
+
+def _lanczos(shift_pix: float) -> NDArray[np.float64]:
+    """Taps that read an image ``shift_pix`` further along, and keep most of its noise."""
+    phase = np.pi * (_OFFSETS - (shift_pix + 1e-9))
+    taps = np.sin(phase) * np.sin(phase / SHIFT_REACH_PIX) / phase**2
+    taps[0 if shift_pix > 0 else -1] = 0.0
+    return taps / taps.sum()
+
+
+def _moved(backwards: NDArray[Any], sum_x: int, sum_y: int) -> NDArray[Any]:
+    """The image turned about (sum_x / 2, sum_y / 2), given it turned about its middle; zero where it has no pixel."""
+    height, width = backwards.shape
+    dx, dy = sum_x - (width - 1), sum_y - (height - 1)
+    out = np.zeros(backwards.shape, backwards.dtype)
+    out[max(dy, 0) : height + min(dy, 0), max(dx, 0) : width + min(dx, 0)] = backwards[
+        max(-dy, 0) : height - max(dy, 0), max(-dx, 0) : width - max(dx, 0)
+    ]
+    return out
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+def _descend(
+    image: NDArray[np.float32],
+    backwards: NDArray[np.float32],
+    weights: NDArray[np.float32],
+    first_sum_x: int,
+    first_sum_y: int,
+    squared: bool,
+    costs: NDArray[np.float64],
+) -> tuple[int, int]:
+    """Walk from the middle of ``costs`` to a minimum, filling in the cells round each one visited."""
+    height, width = image.shape
+    last = costs.shape[0] - 1
+    row = column = last // 2
+    while True:
+        best_row, best_column = row, column
+        for i in range(row - 1, row + 2):
+            for j in range(column - 1, column + 2):
+                if costs[i, j] < 0:
+                    dx, dy = first_sum_x + j - (width - 1), first_sum_y + i - (height - 1)
+                    first, end = max(dy * width + dx, 0), image.size + min(dy * width + dx, 0)
+                    # The weights are zero near the crop's edges, so rows may run on into one another.
+                    one, weight = image.ravel()[first:end], weights.ravel()[first:end]
+                    other = backwards.ravel()[first - dy * width - dx :]
+                    total = 0.0
+                    for k in range(one.size):
+                        difference = abs(one[k] - other[k])
+                        total += weight[k] * difference * (difference if squared else np.float32(1))
+                    costs[i, j] = total
+        for i in range(max(row - 1, 1), min(row + 2, last)):
+            for j in range(max(column - 1, 1), min(column + 2, last)):
+                if costs[i, j] < costs[best_row, best_column]:
+                    best_row, best_column = i, j
+        if best_row == row and best_column == column:
+            return row, column
+        row, column = best_row, best_column

@@ -1,0 +1,109 @@
+"""Comparing an image with its turned or smoothed self, by value and by rank."""
+
+from dataclasses import dataclass
+from math import nan, sqrt
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+FEWEST_PIXELS = 10
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Comparison:
+    """Sums over the chosen pixels of two images a and b."""
+
+    pixels: float
+    light: float  # of a
+    absolute_light: float  # of |a|
+    absolute_difference: float  # of |a - b|
+    excess: float  # of a - b where that is positive
+    decorrelation: float  # 1 - Pearson's r; NaN if either image is flat
+
+    @property
+    def relative_difference(self) -> float:
+        defined = self.pixels >= FEWEST_PIXELS and self.absolute_light > 0
+        return self.absolute_difference / self.absolute_light if defined else nan
+
+
+def compare(a: NDArray[np.float32], b: NDArray[np.float32], chosen: NDArray[np.bool_]) -> Comparison:
+    count, sum_a, sum_b, aa, bb, ab, absolute, difference = _sums(a.ravel(), b.ravel(), chosen.ravel())
+    decorrelation = nan
+    if count >= FEWEST_PIXELS:
+        variance_a, variance_b = aa - sum_a**2 / count, bb - sum_b**2 / count
+        if variance_a > 1e-12 * aa and variance_b > 1e-12 * bb:
+            decorrelation = max(1 - (ab - sum_a * sum_b / count) / sqrt(variance_a * variance_b), 0.0)
+    return Comparison(
+        pixels=count,
+        light=sum_a,
+        absolute_light=absolute,
+        absolute_difference=difference,
+        excess=0.5 * (difference + sum_a - sum_b),
+        decorrelation=decorrelation,
+    )
+
+
+class Ranking:
+    """Some of an image's pixels, sorted once, from which the ranks within any subset follow."""
+
+    def __init__(self, image: NDArray[np.float32], where: NDArray[np.bool_]) -> None:
+        keys = np.empty(image.size + 1, np.int64)
+        self._keys = keys[: _pack(image.ravel().view(np.int32), where.ravel(), keys)]
+        self._keys.sort()
+
+    def among(self, chosen: NDArray[np.bool_]) -> NDArray[np.float32]:
+        """An image of each sorted pixel's rank among the chosen ones, ties at their mean rank; zero elsewhere."""
+        ranks = np.zeros(chosen.shape, np.float32)
+        _rank(self._keys, chosen.ravel(), ranks.ravel())
+        return ranks
+
+
+def rank_decorrelation(ranks: NDArray[np.float32], other: NDArray[np.float32], chosen: NDArray[np.bool_]) -> float:
+    """1 - Spearman's correlation, given the first image's ranks among the chosen pixels."""
+    return compare(ranks, Ranking(other, chosen).among(chosen), chosen).decorrelation
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+def _sums(
+    a: NDArray[np.float32], b: NDArray[np.float32], chosen: NDArray[np.bool_]
+) -> tuple[float, float, float, float, float, float, float, float]:
+    count = sum_a = sum_b = aa = bb = ab = absolute = difference = 0.0
+    for i in range(a.size):
+        weight = np.float64(chosen[i])
+        one, other = weight * a[i], weight * b[i]
+        count += weight
+        sum_a += one
+        sum_b += other
+        aa += one * one
+        bb += other * other
+        ab += one * other
+        absolute += abs(one)
+        difference += abs(one - other)
+    return count, sum_a, sum_b, aa, bb, ab, absolute, difference
+
+
+@njit(cache=True, nogil=True)
+def _pack(bits: NDArray[np.int32], where: NDArray[np.bool_], keys: NDArray[np.int64]) -> int:
+    """Put a value's bits above its index in one integer that sorts as the value does, faster than argsort would."""
+    count = 0
+    for i in range(bits.size):
+        if where[i]:
+            magnitude = bits[i] & 0x7FFFFFFF
+            keys[count] = ((magnitude if bits[i] >= 0 else -magnitude) << 32) + i
+            count += 1
+    return count
+
+
+@njit(cache=True, nogil=True)
+def _rank(keys: NDArray[np.int64], chosen: NDArray[np.bool_], ranks: NDArray[np.float32]) -> None:
+    below = start = 0
+    while start < keys.size:
+        end, tied = start + 1, np.int64(chosen[np.uint32(keys[start])])
+        while end < keys.size and keys[end] >> 32 == keys[start] >> 32:
+            tied += chosen[np.uint32(keys[end])]
+            end += 1
+        for i in range(start, end):
+            ranks[np.uint32(keys[i])] = below + 0.5 * (tied + 1)
+        below += tied
+        start = end

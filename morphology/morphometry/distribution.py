@@ -1,0 +1,106 @@
+"""How the light is shared among pixels: Gini, M20 and entropy. Each is NaN where it is undefined."""
+
+from math import log, log10, nan
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+
+def gini(values: NDArray[np.float32]) -> float:
+    """Lotz, Primack & Madau (2004), eq. 6: absolute values keep G in [0, 1] despite sky noise."""
+    ranked = np.abs(values)
+    ranked.sort()
+    total, weighted = _rank_sums(ranked)
+    return weighted / (total * (ranked.size - 1)) if ranked.size > 1 and total > 0 else nan
+
+
+def entropy(values: NDArray[np.float32], bins: int) -> float:
+    """Shannon's entropy of a histogram from the lowest value to the highest, over its greatest possible value."""
+    low, high = (float(values.min()), float(values.max())) if values.size else (nan, nan)
+    if not high > low:
+        return nan
+    counts = np.zeros(bins + 1)
+    _count(values, low, bins / (high - low), counts)
+    counts[-2] += counts[-1]  # the highest value closes the last bin
+    shares = counts[:-1][counts[:-1] > 0] / values.size
+    return float(-(shares @ np.log(shares)) / log(bins))
+
+
+def m20_and_centre(image: NDArray[np.float32], chosen: NDArray[np.bool_]) -> tuple[float, float, float]:
+    """M20 (Lotz et al., eqs. 7 and 8) and the centre of light about which it is taken.
+
+    The pixels at the threshold count for just the part that makes up 20%, so the order of ties does not matter.
+    """
+    values = image[chosen]
+    values.sort()
+    threshold, share_at_threshold = _brightest_fifth(values)
+    if not threshold > 0:
+        return nan, nan, nan
+    sums = np.zeros((2, 4))
+    _moment_sums(image, chosen, threshold, share_at_threshold, sums)
+    (light, sum_x, sum_y, squares), (bright, bright_x, bright_y, bright_squares) = sums.tolist()
+    x, y = sum_x / light, sum_y / light
+    total = squares - light * (x * x + y * y)
+    brightest = bright_squares - 2 * (x * bright_x + y * bright_y) + bright * (x * x + y * y)
+    if not (0 <= x < image.shape[1] and 0 <= y < image.shape[0]):
+        return nan, nan, nan
+    return log10(brightest / total) if total > 0 and brightest > 1e-9 * total else nan, x, y
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _rank_sums(ranked: NDArray[np.float32]) -> tuple[float, float]:
+    total = weighted = 0.0
+    for i in range(ranked.size):
+        total += ranked[i]
+        weighted += (2.0 * i + 1 - ranked.size) * ranked[i]
+    return total, weighted
+
+
+@njit(cache=True, nogil=True)
+def _count(values: NDArray[np.float32], low: float, bins_per_unit: float, counts: NDArray[np.float64]) -> None:
+    for value in values:
+        counts[np.uint32((value - low) * bins_per_unit)] += 1.0
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+def _brightest_fifth(ascending: NDArray[np.float32]) -> tuple[float, float]:
+    """The faintest value among the brightest 20% of the light, and the share of the pixels at it that belong."""
+    wanted = 0.0
+    for i in range(ascending.size):
+        wanted += 0.2 * ascending[i]
+    end = ascending.size
+    while wanted > 0 and end > 0:
+        start = end - 1
+        while start > 0 and ascending[start - 1] == ascending[end - 1]:
+            start -= 1
+        light = (end - start) * np.float64(ascending[start])
+        if light >= wanted:
+            return np.float64(ascending[start]), wanted / light
+        wanted -= light
+        end = start
+    return 0.0, 0.0
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _moment_sums(
+    image: NDArray[np.float32], chosen: NDArray[np.bool_], threshold: float, share: float, sums: NDArray[np.float64]
+) -> None:
+    """Sums of I, Ix, Iy and I(x^2 + y^2): first over the chosen pixels, then over the brightest of them."""
+    for y in range(image.shape[0]):
+        row, row_chosen = image[y], chosen[y]
+        light = along = squares = bright = bright_along = bright_squares = 0.0
+        for x in range(row.size):
+            value = np.float64(row_chosen[x]) * row[x]
+            part = value if value > threshold else share * value if value == threshold else 0.0
+            light += value
+            along += value * x
+            squares += value * x * x
+            bright += part
+            bright_along += part * x
+            bright_squares += part * x * x
+        for k, (total, first, second) in enumerate(((light, along, squares), (bright, bright_along, bright_squares))):
+            sums[k, 0] += total
+            sums[k, 1] += first
+            sums[k, 2] += total * y
+            sums[k, 3] += second + total * y * y

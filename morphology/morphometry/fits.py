@@ -1,0 +1,71 @@
+"""The two Sersic fits as columns and flags."""
+
+from math import atan2, cos, degrees, sin
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphology.images import BandImage
+from morphology.morphometry.photometry import magnitude_columns
+from morphology.morphometry.region import REGION_RP
+from morphology.preparation.flags import MorphFlag
+from morphology.preparation.profile import RadialProfile
+from morphology.preparation.result import PreparedBand
+from morphology.sersic.profile import fit_sersic_profile
+from morphology.sersic.result import FitStatus, ProfileFit, SersicFit
+
+
+def angle_columns(prefix: str, angle_rad: float, source: BandImage) -> dict[str, float]:
+    """An axis's direction in the cutout and, where the cutout has a WCS, on the sky."""
+    values = {f"{prefix}angle_deg": degrees(angle_rad)}
+    if source.to_sky is not None:
+        east, north = np.asarray(source.to_sky) @ (cos(angle_rad), sin(angle_rad))
+        values[f"{prefix}pa_deg"] = degrees(atan2(east, north)) % 180
+    return values
+
+
+def image_fit_columns(fit: SersicFit, band: PreparedBand) -> tuple[dict[str, float], int]:
+    if fit.status is FitStatus.FAILED:
+        return {}, MorphFlag.FIT_FAILED.value
+    values = {
+        **_shared_columns("sersic", fit, band),
+        **magnitude_columns("sersic_mag", fit.flux, fit.flux_err, band.source.zeropoint_mag),
+        **angle_columns("sersic_", fit.angle_rad, band.source),
+        "sersic_angle_deg_err": degrees(fit.angle_err_rad),
+        "sersic_flux": fit.flux,
+        "sersic_flux_err": fit.flux_err,
+        "sersic_q": fit.q,
+        "sersic_q_err": fit.q_err,
+        "sersic_x_pix": fit.x_pix,
+        "sersic_x_pix_err": fit.x_err_pix,
+        "sersic_y_pix": fit.y_pix,
+        "sersic_y_pix_err": fit.y_err_pix,
+        "sersic_chi2": fit.chi2_reduced,
+        "snr": fit.intensity / band.sky_sigma,
+    }
+    return values, MorphFlag.FIT_AT_BOUND.value if fit.status is FitStatus.AT_BOUND else 0
+
+
+def profile_fit_columns(
+    band: PreparedBand, profile: RadialProfile, errors: NDArray[np.float64]
+) -> tuple[dict[str, float], int]:
+    """Fit the profile from outside the seeing disc to the region's edge."""
+    radii = profile.radii_pix
+    fitted = (radii > min(band.psf_fwhm_pix, 0.25 * band.rp_pix)) & (radii < REGION_RP * band.rp_pix)
+    fitted &= profile.pixels > 0
+    fit = fit_sersic_profile(radii[fitted], profile.brightness[fitted], errors[fitted], sky_error=band.sky_error)
+    if fit.status is FitStatus.FAILED:
+        return {}, MorphFlag.PROFILE_FIT_FAILED.value
+    flags = MorphFlag.PROFILE_FIT_AT_BOUND.value if fit.status is FitStatus.AT_BOUND else 0
+    return _shared_columns("sersic_1d", fit, band), flags
+
+
+def _shared_columns(prefix: str, fit: ProfileFit, band: PreparedBand) -> dict[str, float]:
+    return {
+        f"{prefix}_n": fit.n,
+        f"{prefix}_n_err": fit.n_err,
+        f"{prefix}_re_arcsec": fit.re_pix * band.source.pixel_scale_arcsec,
+        f"{prefix}_re_arcsec_err": fit.re_err_pix * band.source.pixel_scale_arcsec,
+        f"{prefix}_intensity": fit.intensity,
+        f"{prefix}_intensity_err": fit.intensity_err,
+    }

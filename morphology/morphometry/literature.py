@@ -1,0 +1,85 @@
+"""The indices as most papers define them: Conselice's (2003) CAS, and Gini and M20 of Lotz et al. (2004)."""
+
+from math import ceil, isnan, log10, nan, pi, sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from morphology.morphometry.asymmetry import best_half_turn
+from morphology.morphometry.comparing import FEWEST_PIXELS, compare
+from morphology.morphometry.distribution import gini, m20_and_centre
+from morphology.morphometry.region import CAS_APERTURE_RP, Region
+from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.filtering import filtered, gaussian_taps
+from morphology.preparation.prepare import petrosian_radius
+from morphology.preparation.profile import radial_profile
+from morphology.preparation.result import PreparedBand
+
+_SMOOTHING_RP = 0.25  # the boxcar behind S, and the central disc that S leaves out
+_SEGMENT_SMOOTHING_RP = 0.2
+_DIAGONALS_TOO = np.ones((3, 3), np.bool_)
+
+
+def circular_rp_and_concentration(band: PreparedBand) -> tuple[float, float]:
+    """The Petrosian radius in circles, and 5 log10(r80 / r20) within 1.5 times it."""
+    for reach_rp in (1.7, 3.5):  # the first is nearly always enough, and far cheaper
+        profile = radial_profile(band.pixels, band.mask, Ellipse(band.x_pix, band.y_pix), reach_rp * band.rp_pix)
+        rp_pix = petrosian_radius(profile, band.psf_fwhm_pix)
+        if CAS_APERTURE_RP * rp_pix <= reach_rp * band.rp_pix:
+            light = float(profile.light(CAS_APERTURE_RP * rp_pix))
+            return rp_pix, 5 * log10(profile.radius_holding(0.8 * light) / profile.radius_holding(0.2 * light))
+    return nan, nan
+
+
+def conselice_indices(region: Region) -> dict[str, float]:
+    """A and S, each less what the sky's noise alone would give, which is computed and not sampled."""
+    rp_pix = region.circular_rp_pix
+    if isnan(rp_pix):
+        return {"cas_a": nan, "cas_s": nan}
+    aperture = (region.distances <= CAS_APERTURE_RP * rp_pix) & region.usable
+    turn = best_half_turn(region, aperture)
+    turned = compare(region.pixels, turn.pixels, turn.paired)
+    kept = _variance(turn.taps[0], region.noise_correlation) * _variance(turn.taps[1], region.noise_correlation)
+    noise = turned.pixels * region.sky_sigma * sqrt(2 / pi * (1 + kept))
+    asymmetry = turned.relative_difference - noise / max(turned.absolute_light, 1e-300)
+
+    boxcar = _boxcar(max(_SMOOTHING_RP * rp_pix, 2.0))
+    annulus = aperture & (region.distances > _SMOOTHING_RP * rp_pix)
+    blurred = compare(region.pixels, filtered(region.pixels, boxcar), annulus)
+    shared = boxcar[boxcar.size // 2] + 2 * region.noise_correlation * boxcar[boxcar.size // 2 + 1]
+    left = 1 - 2 * shared**2 + _variance(boxcar, region.noise_correlation) ** 2
+    noise = blurred.pixels * region.sky_sigma * sqrt(max(left, 0.0) / (2 * pi))
+    defined = blurred.pixels >= FEWEST_PIXELS and blurred.light > 0
+    return {"cas_a": asymmetry, "cas_s": (blurred.excess - noise) / blurred.light if defined else nan}
+
+
+def lotz_indices(region: Region) -> dict[str, float]:
+    """Gini and M20 over the patch where the image, blurred by Rp / 5, is brighter than it is at Rp."""
+    top, bottom, left, right = region.ellipse.box(1.3 * region.rp_pix, region.pixels.shape)
+    margin = ceil(0.45 * region.rp_pix) + 2
+    crop = np.s_[max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin]
+    pixels = np.ascontiguousarray(region.pixels[crop])
+    ellipse = region.ellipse.moved_to(region.ellipse.x_pix - crop[1].start, region.ellipse.y_pix - crop[0].start)
+    blurred = filtered(pixels, gaussian_taps(_SEGMENT_SMOOTHING_RP * region.rp_pix))
+    threshold = float(ellipse.sample(blurred, np.array([region.rp_pix]), 128).mean())
+    labels, _ = ndimage.label(blurred >= threshold, _DIAGONALS_TOO)
+    label = labels.flat[np.where(region.radii[crop] <= region.rp_pix, blurred, -np.inf).argmax()]
+    segment = labels == label
+    values = pixels[segment & region.usable[crop]]
+    if label == 0 or values.size < FEWEST_PIXELS:
+        return {"lotz_gini": nan, "lotz_m20": nan}
+    return {"lotz_gini": gini(values), "lotz_m20": m20_and_centre(pixels, segment)[0]}
+
+
+def _boxcar(width_pix: float) -> NDArray[np.float64]:
+    """A centred boxcar of any width, whose end pixels count in part."""
+    reach = ceil(width_pix / 2 - 0.5)
+    taps = np.ones(2 * reach + 1)
+    taps[0] = taps[-1] = width_pix / 2 + 0.5 - reach
+    return taps / width_pix
+
+
+def _variance(taps: NDArray[np.float64], correlation: float) -> float:
+    """What a filter leaves of unit variance, where adjacent pixels have this correlation."""
+    return float(taps @ taps + 2 * correlation * (taps[1:] @ taps[:-1]))

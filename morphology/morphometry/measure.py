@@ -1,0 +1,180 @@
+"""All the morphometry of a galaxy, from prepared bands or from a plain array."""
+
+from math import isfinite, isnan, nan
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from morphology.errors import InvalidInputError
+from morphology.images import BandImage, GalaxyImages
+from morphology.morphometry.fits import angle_columns, image_fit_columns, profile_fit_columns
+from morphology.morphometry.indices import INDICES, measure_indices, resampled_errors
+from morphology.morphometry.literature import circular_rp_and_concentration
+from morphology.morphometry.maps import morphometry_maps
+from morphology.morphometry.photometry import (
+    has_second_rp,
+    photometry,
+    pixel_sigma,
+    point_source_r50_pix,
+    ring_errors,
+    ring_sigmas,
+    signal_to_noise,
+)
+from morphology.morphometry.region import Region
+from morphology.morphometry.result import Morphometry
+from morphology.morphometry.settings import MorphometrySettings
+from morphology.preparation.flags import MorphFlag
+from morphology.preparation.prepare import prepare_galaxy
+from morphology.preparation.profile import RadialProfile
+from morphology.preparation.result import PreparedBand, PreparedGalaxy
+from morphology.preparation.settings import PreparationSettings
+from morphology.sersic.fit import fit_sersic_bands
+from morphology.sersic.result import SersicFit
+
+_LOWEST_SNR = 2.0  # per pixel inside Rp, below which Lotz et al. (2004) found the indices to drift
+_SMALLEST_RP_FWHM, _SMALLEST_RP_PIX = 2.0, 4.0
+_STAR_LIKE_SIZE = 1.15
+
+
+def measure_morphometry(
+    image: ArrayLike,
+    psf: ArrayLike,
+    *,
+    pixel_scale: float,
+    sigma: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    position: tuple[float, float] | None = None,
+    zeropoint: float | None = None,
+    maps: bool = False,
+    preparation: PreparationSettings | None = None,
+    settings: MorphometrySettings | None = None,
+) -> Morphometry:
+    """Measure the galaxy in one image. Its sky and neighbours are found here, and no array is changed.
+
+    Parameters
+    ----------
+    image
+        ``image[y, x]`` in any linear unit, with or without its sky. NaN marks what was not observed.
+    psf
+        The PSF on the same pixel grid, pixel response included. It need not be centred or normalised.
+    pixel_scale
+        Arcseconds per pixel.
+    sigma
+        The noise of each pixel, as an image or one number. By default every pixel has the sky's noise.
+    mask
+        Non-zero where a pixel must not be used.
+    position
+        The galaxy's (x, y), counted from 0. By default it is the source at the middle.
+    zeropoint
+        AB magnitude of one image unit, without which magnitudes are NaN.
+    maps
+        Whether to fill in the result's ``maps``.
+
+    Returns
+    -------
+    Morphometry
+        A value that could not be measured is NaN, and ``MorphFlag(result.flags)`` says why.
+
+    Raises
+    ------
+    InvalidInputError
+        If an argument has the wrong shape, type or range.
+    """
+    pixels = np.asanyarray(image)
+    if position is not None and np.shape(position) != (2,):
+        raise InvalidInputError(f"position is {position!r}; give the galaxy's (x, y) in pixels.")
+    if sigma is not None and np.ndim(sigma) == 0:
+        sigma = np.full(pixels.shape, sigma)
+    band = BandImage(
+        image=pixels,
+        psf=np.asarray(psf),
+        pixel_scale_arcsec=pixel_scale,
+        sigma=None if sigma is None else np.asanyarray(sigma),
+        mask=None if mask is None else np.asanyarray(mask),
+        x_pix=None if position is None else position[0],
+        y_pix=None if position is None else position[1],
+        zeropoint_mag=zeropoint,
+    )
+    galaxy = prepare_galaxy(GalaxyImages(bands=(band,)), preparation or PreparationSettings())
+    return measure_prepared(galaxy, settings or MorphometrySettings(), maps=maps)[0]
+
+
+def measure_prepared(
+    galaxy: PreparedGalaxy, settings: MorphometrySettings, *, maps: bool = False
+) -> tuple[Morphometry, ...]:
+    """One result for each band, in order, all within the reference band's region."""
+    fits = fit_sersic_bands(galaxy) if settings.fit_sersic else (None,) * len(galaxy.bands)
+    return tuple(
+        _measure_band(band, band is galaxy.reference, fit, settings, maps)
+        for band, fit in zip(galaxy.bands, fits, strict=True)
+    )
+
+
+def _measure_band(
+    band: PreparedBand, is_reference: bool, fit: SersicFit | None, settings: MorphometrySettings, maps: bool
+) -> Morphometry:
+    flags = band.flags
+    values = {
+        "psf_fwhm_arcsec": band.psf_fwhm_pix * band.source.pixel_scale_arcsec,
+        "sky": band.sky,
+        "sky_err": band.sky_error,
+        "sky_sigma": band.sky_sigma,
+    }
+    if band.profile is not None:
+        values |= {"x_pix": band.x_pix, "y_pix": band.y_pix, "q": band.q}
+        values |= angle_columns("", band.angle_rad, band.source)
+        parts = [] if fit is None else [image_fit_columns(fit, band)]
+        if not flags & MorphFlag.NO_PETROSIAN.value:
+            parts.append(_petrosian_columns(band, band.profile, is_reference, settings))
+        for part_values, part_flags in parts:
+            values |= part_values
+            flags |= part_flags
+    finite = {name: float(value) for name, value in values.items() if isfinite(value)}
+    return Morphometry(band=band.source.band, flags=flags, maps=morphometry_maps(band, fit) if maps else None, **finite)
+
+
+def _petrosian_columns(
+    band: PreparedBand, profile: RadialProfile, is_reference: bool, settings: MorphometrySettings
+) -> tuple[dict[str, float], int]:
+    """Everything that needs the Petrosian region."""
+    sigmas = ring_sigmas(band, profile)
+    errors = ring_errors(band, profile, sigmas)
+    circular_rp_pix, concentration = circular_rp_and_concentration(band)
+    region = Region.of(band, profile, circular_rp_pix)
+    values = {
+        **photometry(band, profile, errors, is_reference),
+        **signal_to_noise(band, profile, sigmas),
+        **measure_indices(region, settings),
+        "rp_circular_arcsec": circular_rp_pix * band.source.pixel_scale_arcsec,
+        "cas_c": concentration,
+    }
+    flags = _reliability_flags(band, values)
+    rp_pix = values.get("rp_arcsec", nan) / band.source.pixel_scale_arcsec
+    if isnan(rp_pix):
+        flags |= MorphFlag.NO_PETROSIAN.value
+    elif has_second_rp(profile, rp_pix, errors):
+        flags |= MorphFlag.AMBIGUOUS_RP.value
+    if settings.resamples:
+        sigma = pixel_sigma(band)
+        rp_error = values.get("rp_arcsec_err", nan) / values.get("rp_arcsec", nan) if is_reference else 0.0
+        noise = band.sky_sigma if sigma is None else region.crop(sigma)
+        values |= resampled_errors(region, noise, band.sky_error, rp_error, settings)
+    if settings.fit_sersic:
+        fit_values, fit_flags = profile_fit_columns(band, profile, errors)
+        values |= fit_values
+        flags |= fit_flags
+    return values, flags
+
+
+def _reliability_flags(band: PreparedBand, values: dict[str, float]) -> int:
+    flags = 0
+    if not values["snr_within_rp"] >= _LOWEST_SNR:
+        flags |= MorphFlag.LOW_SNR.value
+    if band.rp_pix < max(_SMALLEST_RP_FWHM * band.psf_fwhm_pix, _SMALLEST_RP_PIX):
+        flags |= MorphFlag.UNRESOLVED.value
+    r50_pix = values.get("r50_arcsec", nan) / band.source.pixel_scale_arcsec
+    if r50_pix < 1.5 * band.psf_fwhm_pix and r50_pix < _STAR_LIKE_SIZE * point_source_r50_pix(band):
+        flags |= MorphFlag.STAR_LIKE.value
+    if any(isnan(values.get(name, nan)) for name in (*INDICES, "c1", "cas_c")):
+        flags |= MorphFlag.INDEX_UNDEFINED.value
+    return flags
