@@ -6,7 +6,7 @@ curved valley along which a Sersic profile's flux, size and index trade against 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import hypot, inf, isfinite
+from math import hypot, inf, isfinite, log
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ AMPLITUDE = -1
 
 _MAX_TRIALS = 60
 _TOLERANCE = 2e-3  # of chi-squared, so the fit stops within 0.05 standard deviations of the minimum
+_NEARBY = 1.0  # a step that gains less chi-squared than this is short enough to learn the curvature from
 _SMALLEST_STEP = 2e-5  # in units of `Bounds.stride`; the model's single precision resolves no less
 _SKY_PRIOR_ERRORS = 2.0  # loose, since the sky was measured on some of the same pixels
 _SKY_DOUBT_ERRORS = 2.5  # a change of the sky by this many of its errors is half believed
@@ -117,26 +118,37 @@ def solve(problem: Problem, start: Vector) -> Solution | None:
 def _descend(problem: Problem, best: _Trial, freedom: int) -> _Trial | None:
     if best.chi2 == inf:
         return None
-    damping = 1e-4
+    damping, curvature = 1e-4, best.curvature
     for _ in range(_MAX_TRIALS):
-        step = _step(best, problem.bounds, damping)
-        gain = float(step @ best.downhill[:AMPLITUDE])
-        if gain < _TOLERANCE * best.chi2 / freedom or (np.abs(step) < _SMALLEST_STEP * problem.bounds.stride).all():
+        step = _step(best, curvature, problem.bounds, damping)
+        gain = float(step @ best.downhill[:AMPLITUDE]) * freedom
+        if gain <= _TOLERANCE * best.chi2 or (np.abs(step) < _SMALLEST_STEP * problem.bounds.stride).all():
             return best
         trial = _Trial(problem, problem.bounds.advance(best.parameters, step), best.sky)
         if trial.chi2 < best.chi2:
+            curvature = _secant_update(curvature, best, trial) if gain < _NEARBY * best.chi2 else trial.curvature
             best, damping = trial, damping / 5
         else:
-            damping = max(10 * damping, 1e-2)
+            damping, curvature = max(10 * damping, 1e-2), best.curvature
     return None
 
 
-def _step(trial: _Trial, bounds: Bounds, damping: float) -> Vector:
-    """The damped Gauss-Newton step, sliding along any bound that it would otherwise cross."""
-    diagonal = trial.curvature.diagonal()
+def _secant_update(curvature: Vector, old: _Trial, new: _Trial) -> Vector:
+    """BFGS. Gauss-Newton's curvature ignores the residuals, and alone it creeps or zigzags on a faint galaxy."""
+    step = np.append(new.parameters - old.parameters, log(new.amplitude / old.amplitude))
+    expected, found = curvature @ step, old.downhill - new.downhill
+    along_expected, along_found = float(step @ expected), float(step @ found)
+    if not along_found > 0.05 * along_expected > 0:
+        return new.curvature
+    return curvature + found[:, None] * (found / along_found) - expected[:, None] * (expected / along_expected)
+
+
+def _step(trial: _Trial, curvature: Vector, bounds: Bounds, damping: float) -> Vector:
+    """The damped Newton step, sliding along any bound that it would otherwise cross."""
+    diagonal = curvature.diagonal()
     extra = diagonal * _RIDGE
     extra[:AMPLITUDE] += damping * (diagonal[:AMPLITUDE] + bounds.stride**-2)
-    matrix = trial.curvature + np.diag(extra)
+    matrix = curvature + np.diag(extra)
     normals = bounds.touched(trial.parameters)
     while True:
         step = np.linalg.solve(matrix, trial.downhill)[:AMPLITUDE]
