@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from morphology.images import FWHM_PER_SIGMA
+from morphology.images import FWHM_PER_SIGMA, BandImage
+from morphology.preparation.registration import PixelMap
 from morphology.preparation.result import PreparedBand
 from morphology.shapelets.basis import reach
 from morphology.shapelets.frames import Frame, Plane, determinant
@@ -42,10 +43,12 @@ class SkyBand:
     petrosian: Frame  # the ellipse of one Petrosian radius
 
     @classmethod
-    def place(cls, band: PreparedBand, registered: bool, target_fwhm_arcsec: float) -> Self:
-        """``registered`` says whether every band of the galaxy has its orientation on the sky."""
+    def place(cls, band: PreparedBand, reference: BandImage, target_fwhm_arcsec: float) -> Self:
+        """Where the reference band has no orientation on the sky, its pixel axes stand for east and north."""
         scale = band.source.pixel_scale_arcsec
-        to_sky = band.source.to_sky if registered and band.source.to_sky is not None else np.eye(2)
+        to_sky = PixelMap.between(band.source, reference).matrix
+        if reference.to_sky is not None:
+            to_sky = reference.to_sky @ to_sky
         to_sky = to_sky * (scale / abs(determinant(to_sky)) ** 0.5)
         least_fwhm_pix = max(SHARPEST_SHARE_OF_PSF * band.psf_fwhm_pix, _LEAST_SIGMA_PIX * FWHM_PER_SIGMA)
         axes = to_sky @ Frame.from_scales(band.rp_pix, band.rp_pix * band.q, band.angle_rad).axes
@@ -65,6 +68,11 @@ class SkyBand:
         """The ellipse that holds the galaxy's light at the target resolution."""
         return self.petrosian.times(APERTURE_RP).blurred(MARGIN_SIGMAS * self.sigma_arcsec)
 
+    @property
+    def broad_sky_sigma(self) -> float:
+        """The noise per pixel that gives the right error for a sum over many, if adjacent pixels are correlated."""
+        return self.prepared.sky_sigma * (1 + 2 * max(self.prepared.noise_correlation, 0.0))
+
     def first_guess(self, sigma_arcsec: float) -> Frame:
         """Roughly the galaxy's adaptive moments, seen through a Gaussian."""
         return self.petrosian.times(_SCALE_PER_RP).blurred(sigma_arcsec)
@@ -81,7 +89,7 @@ class SkyBand:
         """The pixels that a basis and the aperture cover, at the target resolution."""
         window = self.window(frame, n_max)
         plane, noise = match_psf(self.plane, window, self.prepared.psf, self.sigma_arcsec, n_max)
-        return MatchedImage(plane=plane, noise=noise * self.prepared.sky_sigma, window=window)
+        return MatchedImage(plane=plane, noise=noise * self.broad_sky_sigma, window=window)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)

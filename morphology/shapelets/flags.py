@@ -7,22 +7,13 @@ class ShapeletFlag(DescribedFlag):
     """Flags on a row of shapelets; 0 is a clean decomposition."""
 
     PSF_TOO_WIDE = 20, "shapelets", "The PSF of at least one band is wider than the target resolution.", True
-    NO_REDSHIFT = (
-        21,
-        "shapelets",
-        "The target is in kpc and the galaxy has no positive redshift; values are NULL.",
-        True,
-    )
+    NO_REDSHIFT = 21, "shapelets", "The target is in kpc and there is no positive redshift; values are NULL.", True
     NO_ZEROPOINT = 22, "shapelets", "The galaxy has several bands and not all have a zero point; values are NULL.", True
     NO_LIGHT = 23, "shapelets", "No galaxy, or no positive flux, was found to decompose; values are NULL.", True
     TARGET_TOO_WIDE = 24, "shapelets", "The target resolution is wider than the cutout; values are NULL.", True
-    BASIS_AT_EDGE = 25, "shapelets", "The image's edge or a blank area cuts into the body of the basis.", True
-    BASIS_NEIGHBOUR = (
-        26,
-        "shapelets",
-        "A neighbour or other masked pixels lie in the body of the basis, and were filled.",
-    )
-    POOR_FIT = 27, "shapelets", "The coefficients miss much of the galaxy's light or structure.", True
+    BASIS_AT_EDGE = 25, "shapelets", "The edge of the observed area cuts the galaxy or the body of its basis.", True
+    BASIS_NEIGHBOUR = 26, "shapelets", "A neighbour or other masked pixels lie on the galaxy, and were filled in."
+    POOR_FIT = 27, "shapelets", "The moments did not settle, or the coefficients miss much of the galaxy.", True
     FAINT_BAND = 28, "shapelets", "This band's flux is below three times its error, and may be negative."
-    NO_MOMENTS = 29, "shapelets", "The adaptive moments did not settle, so the basis rests on a first guess.", True
+    CONFUSED = 29, "shapelets", "A neighbour or mask hides much of the galaxy, or it is not where expected.", True
     TOO_DISTANT = 30, "shapelets", "The paper route moves galaxies to z = 0.07, and this one lies beyond that.", True

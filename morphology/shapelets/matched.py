@@ -27,7 +27,7 @@ def _reference_frame(band: SkyBand, n_max: int) -> tuple[Frame, MatchedImage, in
     image = band.matched(guess.times(_HEADROOM), n_max)
     frame = adaptive_frame(image.plane, guess, sigma, band.largest_scale(sigma))
     if frame is None:
-        return guess, image, ShapeletFlag.NO_MOMENTS
+        return guess, image, ShapeletFlag.POOR_FIT
     needed = band.window(frame, n_max)
     if any(need.start < held.start or need.stop > held.stop for need, held in zip(needed, image.window, strict=True)):
         image = band.matched(frame, n_max)

@@ -34,7 +34,7 @@ def fit_paper(bands: list[SkyBand], reference: SkyBand, n_max: int, redshift: fl
     flags = ShapeletFlag.TOO_DISTANT if redshift is not None and redshift > COMMON_REDSHIFT else 0
     if reference_moments is None:
         reference_moments = reference.first_guess(reference.psf_sigma_arcsec)
-        flags |= ShapeletFlag.NO_MOMENTS
+        flags |= ShapeletFlag.POOR_FIT
     fits = []
     for band in bands:
         moments = reference_moments if band is reference else _observed_moments(band) or reference_moments

@@ -1,10 +1,11 @@
 """How well a band's coefficients are measured, and how much of the galaxy they hold."""
 
 from dataclasses import dataclass
-from math import nan, pi, sqrt
+from math import hypot, nan, pi, sqrt
 
 import numpy as np
 
+from morphology.preparation.flags import MorphFlag
 from morphology.shapelets.bands import BandFit
 from morphology.shapelets.basis import reach
 from morphology.shapelets.coefficients import energy, flux, flux_weights, order_of
@@ -18,6 +19,11 @@ LEAST_CAPTURED_SHARE = 0.5
 
 _SIGNIFICANCE = 3.0
 _BODY = 4.0  # in scales; the order-zero function has 0.03% of its integral further out
+_FROM_PREPARATION = (
+    (MorphFlag.EDGE.value, ShapeletFlag.BASIS_AT_EDGE),
+    (MorphFlag.NEIGHBOUR.value, ShapeletFlag.BASIS_NEIGHBOUR),
+    ((MorphFlag.BLENDED | MorphFlag.HEAVILY_MASKED | MorphFlag.OFF_CENTRE).value, ShapeletFlag.CONFUSED),
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,14 +37,14 @@ class Quality:
 
 def assess(fit: BandFit) -> Quality:
     """Compare a fit with its image, its noise, its mask and its edges."""
-    band, scale = fit.band.prepared, fit.band.plane.pixel_scale_arcsec
+    scale = fit.band.plane.pixel_scale_arcsec
     area_pix = float(fit.frame.scales.prod()) / scale**2
     # The flux is the image times a weight whose sum, and whose sum of squares, are both this many pixels.
     flux_pixels = area_pix * energy(flux_weights(order_of(fit.vector.size)))
     flux_error = _sum_error(fit, flux_pixels)
     # Matching smooths the noise much as a Gaussian of the missing width would.
     smoothed_area_pix = np.sqrt(fit.frame.scales**2 + fit.band.sigma_arcsec**2 - fit.band.psf_sigma_arcsec**2).prod()
-    zero_order_noise = band.sky_sigma * area_pix * scale / sqrt(smoothed_area_pix)
+    zero_order_noise = fit.band.broad_sky_sigma * area_pix * scale / sqrt(smoothed_area_pix)
 
     held, light = flux(fit.vector), _aperture_light(fit)
     light_error = _sum_error(fit, pi * float(fit.band.aperture.scales.prod()) / scale**2)
@@ -58,8 +64,7 @@ def assess(fit: BandFit) -> Quality:
 
 
 def _sum_error(fit: BandFit, pixels: float) -> float:
-    band = fit.band.prepared
-    return sqrt(band.sky_sigma**2 * pixels + (band.sky_error * pixels) ** 2)
+    return hypot(fit.band.broad_sky_sigma * sqrt(pixels), fit.band.prepared.sky_error * pixels)
 
 
 def _aperture_light(fit: BandFit) -> float:
@@ -79,18 +84,19 @@ def _residual(fit: BandFit) -> tuple[float, bool]:
     left, total, noise = difference @ difference, image @ image, image.size * fit.image.noise**2
     if not total > 0:
         return nan, False
-    # Twice the noise, since resampled images have more power on large scales than their pixels' scatter implies.
+    # Twice the expected noise, since a small ellipse holds few independent samples of it.
     return sqrt(left / total), bool(left - 2 * noise > MAX_RESIDUAL**2 * total)
 
 
 def _coverage_flags(fit: BandFit) -> int:
-    """Flags from the shares of the order-zero function that fall on no data and on masked pixels."""
+    """Preparation's flags, and those from the order-zero function's shares off the image and on masked pixels."""
     plane, band = fit.band.plane, fit.band.prepared
     window = plane.window(fit.frame.times(_BODY))
     weight = np.exp(-0.5 * plane.radii_squared(fit.frame, window))
     weight /= 2 * pi * abs(determinant(fit.frame.axes) / determinant(plane.to_sky))
-    observed = np.isfinite(band.source.image[window])
-    flags = ShapeletFlag.BASIS_AT_EDGE if 1 - weight.sum(where=observed) > MAX_BLANK_WEIGHT else 0
-    if weight.sum(where=observed & band.mask[window]) > MAX_MASKED_WEIGHT:
+    flags: int = sum(ours for theirs, ours in _FROM_PREPARATION if band.flags & theirs)
+    if 1 - weight.sum() > MAX_BLANK_WEIGHT:
+        flags |= ShapeletFlag.BASIS_AT_EDGE
+    if weight.sum(where=band.mask[window]) > MAX_MASKED_WEIGHT:
         flags |= ShapeletFlag.BASIS_NEIGHBOUR
     return flags

@@ -84,5 +84,7 @@ def _vector(row: Mapping[str, Any]) -> NDArray[np.float64]:
 
 
 def _check_sides(name: str, sides: Any) -> None:
-    if np.shape(sides) != (2,) or not all(isinstance(side, int | np.integer) and 0 < side <= MAX_SIDE_PIX for side in sides):
+    if np.shape(sides) != (2,) or not all(
+        isinstance(side, int | np.integer) and 0 < side <= MAX_SIDE_PIX for side in sides
+    ):
         raise InvalidInputError(f"{name} gives the sides {sides!r}; an image has two, of 1 to {MAX_SIDE_PIX} pixels.")
