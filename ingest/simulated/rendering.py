@@ -59,6 +59,7 @@ def render(truth: Truth, seen: Observation, flux: NDArray[np.float64], rng: Gene
             x_pix=float(x[i]),
             y_pix=float(y[i]),
             to_sky=TO_SKY,
+            radec_deg=(seen.ra_deg, seen.dec_deg),
             zeropoint_mag=ZEROPOINT_MAG,
             extinction_mag=float(seen.extinction_mag[i]),
         )

@@ -19,11 +19,13 @@ UNCLASSIFIED, STAR_FORMING, COMPOSITE, AGN, LINER = -1, 1, 3, 4, 5
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Spectrum:
+    """The fields have the names and units of the catalog's spectrum table."""
+
     d4000: float
-    h_alpha_ew_angstrom: float  # negative in emission, as in SDSS's tables
-    velocity_dispersion_km_s: float
-    log_mass_msun: float
-    log_sfr_msun_yr: float
+    h_alpha_ew: float  # negative in emission, as in SDSS's tables
+    velocity_dispersion: float
+    log_mass: float
+    log_sfr: float
     age_gyr: float
     bpt_class: int
 
@@ -51,10 +53,10 @@ def draw_spectrum(truth: Truth, rng: Generator) -> Spectrum:
     log_age = float(np.interp(d4000, (1.0, 1.3, 1.6, 2.0), (-0.3, 0.25, 0.65, 1.0))) + rng.normal(0, 0.1)
     return Spectrum(
         d4000=d4000,
-        h_alpha_ew_angstrom=-emission,
-        velocity_dispersion_km_s=10 ** (log_dispersion + rng.normal(0, 0.07)),
-        log_mass_msun=log_mass,
-        log_sfr_msun_yr=log_sfr,
+        h_alpha_ew=-emission,
+        velocity_dispersion=10 ** (log_dispersion + rng.normal(0, 0.07)),
+        log_mass=log_mass,
+        log_sfr=log_sfr,
         age_gyr=min(10**log_age, 13.0),
         bpt_class=int(bpt_class),
     )
