@@ -1,0 +1,102 @@
+"""What people call the columns that morphcat reads, and the units they give them in."""
+
+import math
+import re
+
+HEADINGS: dict[str, tuple[str, ...]] = {
+    "name": ("galaxy", "galaxy name", "gal name", "object", "object name", "obj name", "target", "pgc name", "id"),
+    "objid": ("objid8", "dr8 objid", "objid dr8", "dr17 objid", "best objid", "sdss objid", "sdss id"),
+    "dr7_objid": ("objid dr7", "objid7"),
+    "ra": ("ra deg", "ra j2000", "ra2000", "ra icrs", "right ascension", "alpha j2000"),
+    "dec": (
+        "dec deg",
+        "de j2000",
+        "dec j2000",
+        "dec2000",
+        "de icrs",
+        "de deg",
+        "de",
+        "decl",
+        "declination",
+        "delta j2000",
+    ),
+    "redshift": ("z spec", "spec z", "z"),
+    "image": ("file", "file name", "image file", "image path", "path", "fits"),
+    "band": ("filter",),
+    "psf": ("psf file",),
+    "psf_fwhm": ("psf fwhm arcsec", "seeing", "seeing arcsec"),
+    "psf_beta": (),
+    "sigma": ("sigma file",),
+    "mask": ("mask file",),
+    "pixel_scale": ("pixel scale arcsec", "pix scale", "plate scale"),
+    "zeropoint": ("zeropoint mag", "zp", "mag zero", "mag zp"),
+    "extinction": ("extinction mag",),
+    "size": ("size arcsec",),
+    "label": ("morphology", "morph", "hubble type", "hubble", "morph type", "class", "classification", "type"),
+    "t_type": ("t", "tt", "hubble t", "efigi t"),
+    "redshift_err": ("z err",),
+    "redshift_warning": ("z warning",),
+    "spectral_class": ("class",),
+    "spectral_subclass": ("subclass",),
+    "spectrum_snr": ("sn median", "snr"),
+    "velocity_dispersion": ("vel disp", "v disp"),
+    "velocity_dispersion_err": ("vel disp err", "v disp err"),
+    "log_mass": ("lgm tot p50", "log mstar"),
+    "log_sfr": ("sfr tot p50",),
+    "log_ssfr": ("specsfr tot p50",),
+    "d4000": ("d4000 n", "dn4000"),
+    "d4000_err": ("d4000 n err", "dn4000 err"),
+    "h_alpha_ew": ("h alpha eqw",),
+    "h_beta_ew": ("h beta eqw",),
+    "age_gyr": ("age",),
+    "eclass": (),
+}
+"""Other headings for each column, in order of preference. Case, spaces and punctuation do not count."""
+
+_ARCSEC_PER = {
+    **dict.fromkeys(("deg", "degree", "degrees", "d", "°"), 3600.0),
+    **dict.fromkeys(("arcmin", "'"), 60.0),
+    **dict.fromkeys(("arcsec", "arcsecs", "arcsecond", "arcseconds", "asec", '"', "''"), 1.0),
+    **dict.fromkeys(("h", "hr", "hour", "hours", "hourangle"), 54000.0),
+    **dict.fromkeys(("rad", "radian", "radians"), 648000 / math.pi),
+    "mas": 1e-3,
+}
+_UNITS = {
+    "arcsec": _ARCSEC_PER,
+    "deg": {unit: arcsec / 3600 for unit, arcsec in _ARCSEC_PER.items()} | {"j2000": 1.0, "icrs": 1.0},
+    "Gyr": {"gyr": 1.0, "myr": 1e-3, "yr": 1e-9},
+    "km/s": {"km/s": 1.0, "kms-1": 1.0, "km.s**-1": 1.0, "km.s-1": 1.0, "m/s": 1e-3, "ms-1": 1e-3},
+}
+_BRACKETED = re.compile(r"(.+?)\s*[(\[](.*)[)\]]")
+
+
+def key_of(heading: str) -> str:
+    """A heading without its unit, its table prefix (``p.objID``), its case and its punctuation."""
+    bare = split_unit(heading)[0]
+    return re.sub(r"[\W_]+", "", re.sub(r"^[A-Za-z_]\w*\.(?=[A-Za-z]{2})", "", bare).casefold())
+
+
+def keys_for(column: str) -> list[str]:
+    return [key_of(heading) for heading in (column, *HEADINGS.get(column, ()))]
+
+
+def split_unit(heading: str) -> tuple[str, str]:
+    """``RA (deg)`` as ("RA", "deg")."""
+    heading = heading.strip()
+    match = _BRACKETED.fullmatch(heading)
+    return (match[1], match[2]) if match else (heading, "")
+
+
+def conversion(given: str, wanted: str) -> float | None:
+    """The factor from a column's unit, or from each pixel's, to the one wanted; None if there is none."""
+    unit = re.sub(r"(/pix(el)?|/px|\.?pix(el)?(\*\*)?-1)$", "", given.casefold().replace(" ", ""))
+    return _UNITS[wanted].get(re.sub(r",?j2000,?(?=.)|,j2000", "", unit)) if unit.strip("-") else 1.0
+
+
+def is_unit(cell: str) -> bool:
+    """Whether a cell could belong to a row of units, or to a rule drawn under the headings."""
+    unit = cell.strip("()[]")
+    others = r"[-=:+ ]*|mag|pix(els?)?|px|\"?[hd]:?m:?s\"?|hh:mm:ss|dd:mm:ss|0\.1nm|angstrom|(log\(?)?(solmass|msun)\)?"
+    return bool(re.fullmatch(others, unit, re.IGNORECASE)) or (
+        len(unit) > 1 and any(conversion(unit, wanted) for wanted in _UNITS)
+    )

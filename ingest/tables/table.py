@@ -1,0 +1,202 @@
+"""A user's table, whatever it was saved as, read a column at a time."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ingest.tables.headings import conversion, key_of, keys_for, split_unit
+from morphology.errors import InvalidInputError
+
+MAX_ROWS = 10_000_000
+
+NO_VALUE_WORDS = ("", "-", "--", "---", "...", "nan", "-nan", "null", "none", "n/a", "na", "#n/a", "<na>", "\\n")
+NO_VALUE_NUMBERS = (-99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -99999.0)
+NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+
+
+@dataclass(eq=False)
+class Column:
+    heading: str
+    load: Callable[[], pa.Array]
+    unit: str = ""
+
+    def __post_init__(self) -> None:
+        self.unit = self.unit or split_unit(self.heading)[1]
+
+    @cached_property
+    def values(self) -> pa.Array:
+        return self.load()
+
+    @property
+    def is_numeric(self) -> bool:
+        return bool(pa.types.is_integer(self.values.type) or pa.types.is_floating(self.values.type))
+
+    @cached_property
+    def text(self) -> pa.Array:
+        """The cells without their padding, and null where there is no value."""
+        try:
+            cells = pc.utf8_trim_whitespace(self.values.cast(pa.string()))
+        except pa.ArrowException as error:
+            raise InvalidInputError(f"Column {self.heading!r} must hold one word or number a row.") from error
+        return pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(NO_VALUE_WORDS)), None, cells)
+
+
+@dataclass(eq=False, kw_only=True)
+class UserTable:
+    """Columns are asked for by morphcat's names for them. A cell that cannot be read puts its row in ``problems``."""
+
+    columns: list[Column]
+    row_numbers: NDArray[np.int64]  # as the user would count them
+    row_word: str = "row"
+    decimal_comma: bool = False
+    origin: str = "a table in memory"
+    folder: Path = field(default_factory=Path.cwd)  # what relative paths start from
+    chosen: Mapping[str, str] = field(default_factory=dict)  # the user's own choice of heading, by column
+    problems: dict[int, str] = field(default_factory=dict)
+    used: dict[str, Column] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def where(self, row: int) -> str:
+        return f"{self.row_word} {self.row_numbers[row]}"
+
+    def headed(self, heading: str) -> Column | None:
+        """The column with exactly this heading, or else the leftmost whose heading differs only in spelling."""
+        exact = (column for column in self.columns if column.heading == heading)
+        return next(exact, None) or self._by_key.get(key_of(heading))
+
+    def find(self, name: str) -> Column | None:
+        """The column that holds one of morphcat's quantities."""
+        if name in self.chosen:
+            found = self.headed(self.chosen[name])
+        else:
+            taken = [self.headed(heading) for heading in self.chosen.values()]
+            columns = (self._by_key.get(key) for key in keys_for(name) if self._is_plain(key))
+            found = next((column for column in columns if column and column not in taken), None)
+        if found:
+            self.used[name] = found
+        return found
+
+    def missing(self, what: str, example: str) -> InvalidInputError:
+        """The error for a table that lacks a column it needs."""
+        return InvalidInputError(
+            f"{self.origin} has no column for {what}. Its columns are {self.listing()}. "
+            f"Rename one, or name it with --column {example}=HEADING."
+        )
+
+    def listing(self) -> str:
+        headings = [repr(column.heading[:40]) for column in self.columns]
+        return ", ".join(headings[:20]) + (f" and {len(headings) - 20} more" if len(headings) > 20 else "")
+
+    def refuse(self, rows: NDArray[np.bool_], column: Column, why: str) -> None:
+        """Mark these rows as unusable because of their cells in a column. A row keeps its first reason."""
+        at = np.flatnonzero(rows)
+        if at.size:
+            for row, cell in zip(at.tolist(), column.text.take(at).to_pylist(), strict=True):
+                self.problems.setdefault(row, f"{column.heading} is {(cell or '')[:60]!r}, {why}")
+
+    def words(self, name: str) -> list[str | None]:
+        column = self.find(name)
+        return column.text.to_pylist() if column else [None] * len(self)
+
+    def numbers(self, name: str, unit: str = "", within: Sequence[float] = (-np.inf, np.inf)) -> NDArray[np.float64]:
+        """A column in ``unit``, with NaN where it is absent, blank, unreadable or outside its range."""
+        column = self.find(name)
+        if not column:
+            return np.full(len(self), np.nan)
+        values, unreadable = self.parse_numbers(column)
+        self.refuse(unreadable, column, "which is not a number. Correct it or leave the cell empty.")
+        values *= self.factor(column, unit) if unit else 1
+        low, high = within
+        outside = (values < low) | (values > high)
+        self.refuse(outside, column, f"but {name} must be from {low:g} to {high:g} {unit}".rstrip() + ".")
+        return np.where(outside, np.nan, values)
+
+    def factor(self, column: Column, unit: str) -> float:
+        factor = conversion(column.unit, unit)
+        if factor is None:
+            raise InvalidInputError(
+                f"Column {column.heading!r} of {self.origin} is in {column.unit!r}. Give it in {unit}."
+            )
+        return factor
+
+    def parse_numbers(self, column: Column) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """The numbers, and which cells hold something else."""
+        # Single precision goes through text, so that 0.396 is the same number in every format.
+        cells = column.values if column.is_numeric and column.values.type != pa.float32() else column.text
+        try:
+            values = floats(cells)
+            unreadable = np.zeros(len(self), bool)
+        except pa.ArrowInvalid:
+            cells = self._respelt(cells)
+            readable = pc.match_substring_regex(cells, NUMBER)
+            values, unreadable = floats(pc.if_else(readable, cells, None)), flags(pc.invert(readable))
+        unreadable |= np.isinf(values)
+        return np.where(unreadable | np.isin(values, NO_VALUE_NUMBERS), np.nan, values), unreadable
+
+    @cached_property
+    def _by_key(self) -> dict[str, Column]:
+        return {key_of(column.heading): column for column in reversed(self.columns)}
+
+    def _is_plain(self, key: str) -> bool:
+        """Whether a heading can mean only one thing in this table."""
+        if key == "z":  # beside other bands it is a magnitude, and beside x and y a coordinate
+            return not self._by_key.keys() & {"g", "r", "i", "y"}
+        if key == "age":  # as often a logarithm as not
+            return key in self._by_key and conversion(self._by_key[key].unit or "?", "Gyr") is not None
+        return True
+
+    def _respelt(self, cells: pa.Array) -> pa.Array:
+        """Cells with typeset signs, Fortran's exponents, truth values and decimal commas in their plain forms."""
+        cells = plain_characters(cells)
+        for word, number in (("true", "1"), ("false", "0")):
+            cells = pc.if_else(pc.equal(pc.ascii_lower(cells), word), number, cells)
+        if matches(cells, r"\d[dD][-+]\d").any():
+            cells = pc.replace_substring_regex(cells, r"^([-+]?\d*\.\d*)[dD]([-+]\d+)$", r"\1e\2")
+        commas = matches(cells, r"^[-+]?\d*,\d+([eE][-+]?\d+)?$")
+        if commas.any():
+            # 1,234 could be either; other cells of the column may settle it.
+            settled = commas & ~matches(cells, r"^[-+]?[1-9]\d{0,2},\d{3}$")
+            if (self.decimal_comma or settled.any()) and not matches(cells, r"\.").any():
+                settled = commas
+            cells = pc.if_else(settled, pc.replace_substring(cells, ",", "."), cells)
+        return cells
+
+
+def check_row_count(rows: int, origin: str) -> None:
+    if rows > MAX_ROWS:
+        raise InvalidInputError(f"{origin} has {rows:,} rows, and the limit is {MAX_ROWS:,}. Split it.")
+
+
+def plain_characters(cells: pa.Array) -> pa.Array:
+    """Full-width digits, typeset minus signs and no-break spaces as ASCII."""
+    unusual = pc.invert(pc.string_is_ascii(cells)).fill_null(False)
+    if not pc.any(unusual).as_py():
+        return cells
+    plain = [
+        re.sub("[\N{MINUS SIGN}\N{EN DASH}]", "-", unicodedata.normalize("NFKC", cell))
+        for cell in cells.filter(unusual).to_pylist()
+    ]
+    return pc.replace_with_mask(cells, unusual, pa.array(plain))
+
+
+def floats(cells: pa.Array) -> NDArray[np.float64]:
+    return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
+def flags(truths: Any) -> NDArray[np.bool_]:
+    return np.array(truths.fill_null(False).to_numpy(zero_copy_only=False))
+
+
+def matches(cells: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    return flags(pc.match_substring_regex(cells, pattern))
