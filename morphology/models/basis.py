@@ -33,7 +33,8 @@ class Clip:
         return cls(median=median, half_width=sigmas * np.maximum(sigma, SIGMA_FLOOR * abs(median[:, :1])))
 
     def rejects(self, vectors: NDArray[np.float64]) -> NDArray[np.bool_]:
-        return ((vectors > self.median + self.half_width) | (vectors < self.median - self.half_width)).any(axis=(1, 2))
+        outside = (vectors > self.median + self.half_width) | (vectors < self.median - self.half_width)
+        return np.logical_or.reduce(outside, axis=(1, 2))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)

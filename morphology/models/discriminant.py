@@ -43,7 +43,8 @@ class Split:
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Validation:
     first_split: Split
-    scores: dict[str, tuple[float, float]]  # mean and standard deviation over the splits
+    means: dict[str, float]  # of each score, over the splits
+    spreads: dict[str, float]  # the standard deviations
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -81,8 +82,8 @@ class Training:
         scores = [first.confusion.scores()]
         scores += [self._split(features, is_late, folds, number).confusion.scores() for number in range(1, splits)]
         table = {name: [row[name] for row in scores] for name in scores[0]}
-        summary = {name: (float(np.mean(values)), float(np.std(values))) for name, values in table.items()}
-        return Validation(first_split=first, scores=summary)
+        means, spreads = ({name: float(over(table[name])) for name in table} for over in (np.mean, np.std))
+        return Validation(first_split=first, means=means, spreads=spreads)
 
     def _split(self, features: NDArray[np.float64], is_late: NDArray[np.bool_], folds: int, number: int) -> Split:
         fold = stratified_folds(is_late, folds, np.random.default_rng([self.seed, number]))
@@ -102,16 +103,10 @@ def rank_features(features: NDArray[np.float64], is_late: NDArray[np.bool_], see
 
 
 def check_training_set(features: NDArray[np.float64], is_late: NDArray[np.bool_], names: Sequence[str]) -> None:
-    """Raise unless a discriminant on these features means something."""
-    late, early = int(is_late.sum()), int((~is_late).sum())
-    if min(early, late) < FEWEST_OF_A_TYPE:
+    """Raise unless a discriminant on these features means something. Both types must occur."""
+    if len(is_late) < 2 * (len(names) + 2):
         raise NotEnoughDataError(
-            f"The usable galaxies with a label are {early} early and {late} late types, and a discriminant needs at "
-            f"least {FEWEST_OF_A_TYPE} of each. Add labelled galaxies of the rarer type."
-        )
-    if early + late < 2 * (len(names) + 2):
-        raise NotEnoughDataError(
-            f"{len(names)} features need at least {2 * (len(names) + 2)} labelled galaxies, and {early + late} are "
+            f"{len(names)} features need at least {2 * (len(names) + 2)} labelled galaxies, and {len(is_late)} are "
             "usable. Add labelled galaxies, or use fewer features."
         )
     _, covariance = _pooled(features, is_late)

@@ -88,7 +88,7 @@ def choose_mixture(points: NDArray[np.float64], class_counts: range, seed: int) 
     return MixtureChoice(candidates=tuple(candidates))
 
 
-def _covariance_root(points: NDArray[np.float64]) -> NDArray[np.float64]:
+def _covariance_root(points: NDArray[np.float64]) -> NDArray[np.floating]:
     covariance = np.atleast_2d(np.cov(points, rowvar=False, bias=True))
     # Coefficients are stored in single precision, so a spread below this is rounding.
     if np.linalg.eigvalsh(covariance)[0] <= 1e-13 * np.mean(points**2):

@@ -13,6 +13,7 @@ PREDICTOR_SETS = (("redshift",), ("seeing",), ("snr",), ("redshift", "seeing"), 
 FOLDS = 5
 FEWEST_MEMBERS = 10
 MOST_GALAXIES = 50_000
+WORRYING_AUC = 0.6
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -10,6 +10,7 @@ from morphology.models.scores import mean_ranks
 MOST_PAIRS = 2_000_000
 MOST_BINS = 20
 FEWEST_IN_A_BIN = 10
+FIBRE_RADIUS_ARCSEC = 1.5
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -53,3 +54,9 @@ def running_quartiles(x: NDArray[np.float64], y: NDArray[np.float64]) -> list[Bi
         centre = float(np.median(x[rows]))
         bins.append(Bin(galaxies=len(rows), x_median=centre, lower_quartile=lower, median=median, upper_quartile=upper))
     return bins
+
+
+def dispersion_at_re8(fibre_km_s: NDArray[np.float64], re_arcsec: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A velocity dispersion moved from SDSS's fibre to an aperture of Re/8; NaN unless both are positive."""
+    known = (fibre_km_s > 0) & (re_arcsec > 0)
+    return fibre_km_s * (FIBRE_RADIUS_ARCSEC / np.where(known, re_arcsec / 8, np.nan)) ** 0.04

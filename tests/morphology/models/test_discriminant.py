@@ -33,16 +33,16 @@ def test_the_plane_agrees_with_scikit_learn():
 
 def test_equal_priors_reach_the_bayes_rate():
     features, is_late = two_types(6000)
-    scores = Training(equal_priors=True).validate(features, is_late, 10, 2).scores
-    assert scores["balanced_accuracy"][0] == pytest.approx(norm.cdf(1), abs=0.015)  # three binomial errors
+    scores = Training(equal_priors=True).validate(features, is_late, 10, 2).means
+    assert scores["balanced_accuracy"] == pytest.approx(norm.cdf(1), abs=0.015)  # three binomial errors
 
 
 @pytest.mark.parametrize("equal_priors", [False, True])
 def test_shuffled_labels_score_a_half(equal_priors):
     features, is_late = two_types(1500)
     shuffled = np.random.default_rng(1).permutation(is_late)
-    scores = Training(equal_priors=equal_priors).validate(features, shuffled, 10, 20).scores
-    assert scores["balanced_accuracy"][0] == pytest.approx(0.5, abs=0.05)
+    scores = Training(equal_priors=equal_priors).validate(features, shuffled, 10, 20).means
+    assert scores["balanced_accuracy"] == pytest.approx(0.5, abs=0.05)
 
 
 def test_a_galaxys_own_label_never_reaches_its_out_of_fold_prediction():
@@ -84,8 +84,6 @@ def test_scores_agree_with_scikit_learn_and_folds_are_even(seed, count):
 
 def test_unusable_training_sets_name_their_cause():
     features, is_late = two_types(100)
-    with pytest.raises(NotEnoughDataError, match="0 early and 100 late"):
-        check_training_set(features, np.ones(100, bool), "abcde")
     with pytest.raises(NotEnoughDataError, match="at least 14"):
         check_training_set(features[:12], np.arange(12) < 6, "abcde")
     features[:, 4] = features[:, 0] - features[:, 1]

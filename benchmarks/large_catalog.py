@@ -1,0 +1,201 @@
+"""A seeded catalog of made-up measurements, without images, for timing fits, queries and reports at survey size.
+
+    python -m benchmarks.large_catalog FOLDER [--galaxies 700000] [--fit]
+
+Every number is drawn around a hidden Hubble stage. It has the shape and size of real data, and no scientific worth.
+"""
+
+import argparse
+import resource
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, Float, Table, func, select, text
+
+from catalog import Catalog, connect
+from catalog.bulk import copy_in
+from catalog.messages import progress
+from catalog.schema.galaxies import galaxy, input_version
+from catalog.schema.measurements import morphometry, shapelets
+from catalog.schema.observations import photometry, spectrum, visual_label
+from jobs.measuring.ledger import run_for
+from jobs.modelling import compare, fit_gmm, fit_lda
+from morphology.preparation.flags import MorphFlag
+from morphology.shapelets.coefficients import flux, orders
+from morphology.shapelets.flags import ShapeletFlag
+
+BANDS = "ugriz"
+ORDER = 15
+BATCH = 10_000
+_REDNESS = np.array([-1.0, -0.35, 0.0, 0.13, 0.22])  # how much of u - r each band's magnitude takes, as a brightening
+_NOISE = np.array([4.0, 1.3, 1.0, 1.2, 2.5])
+
+Arrays = dict[str, Any]
+
+
+def fill(catalog: Catalog, count: int, seed: int = 0, settings: dict[str, Any] | None = None) -> None:
+    """Add galaxies, measured by the runs that have these settings. Two in five are early types."""
+    with progress("Galaxies", count) as advance:
+        for start in range(0, count, BATCH):
+            with catalog.engine.begin() as connection:
+                _add_batch(connection, min(BATCH, count - start), seed, settings or {})
+            advance(min(BATCH, count - start))
+
+
+def _add_batch(connection: Connection, count: int, seed: int, settings: dict[str, Any]) -> None:
+    first = (connection.scalar(select(func.max(input_version.c.input_id))) or 0) + 1
+    rng, ids = np.random.default_rng([seed, first]), np.arange(first, first + count)
+    late = rng.random(count) < 0.6
+    stage = np.where(late, rng.normal(4.5, 1.6, count), rng.normal(-3.5, 1.1, count))
+    u_r = 2.4 - 0.09 * stage + rng.normal(0, 0.2, count)
+    redshift = 0.07 * rng.uniform(0.02, 1, count) ** (1 / 3)
+    place = {"ra": rng.uniform(110, 260, count), "dec": np.degrees(np.arcsin(rng.uniform(0, 0.87, count)))}
+    identity = {"galaxy_id": ids, "name": [f"made-up-{number:07d}" for number in ids], "simulated": True}
+    copy_in(connection, galaxy, identity | place | {"redshift": redshift, "input_id": ids, "main_band": "r"})
+    checksums = [f"{number:064x}" for number in ids]
+    copy_in(connection, input_version, {"input_id": ids, "galaxy_id": ids, "checksum": checksums, "redshift": redshift})
+    for table, key in ((galaxy, "galaxy_id"), (input_version, "input_id")):
+        connection.execute(select(func.setval(func.pg_get_serial_sequence(table.name, key), int(ids[-1]))))
+
+    def per_band(table: Table, keys: Arrays, columns: Arrays) -> None:
+        rows = {name: np.broadcast_to(values, (count, len(BANDS))).ravel() for name, values in columns.items()}
+        copy_in(connection, table, keys | {"band": list(BANDS) * count} | rows)
+
+    magnitudes = 17.77 - rng.exponential(0.7, (count, 1)) - u_r[:, None] * _REDNESS
+    per_band(photometry, {}, {"galaxy_id": ids[:, None], "model_mag": magnitudes, "petro_mag": magnitudes})
+    copy_in(connection, spectrum, {"galaxy_id": ids, "redshift": redshift} | _spectra(rng, stage))
+    label = np.where(rng.random(count) < 0.55, "uncertain", np.where(late, "spiral", "elliptical"))
+    t_type = np.where(rng.random(count) < 0.2, np.clip(np.round(stage), -6, 10), np.nan)
+    copy_in(connection, visual_label, {"galaxy_id": ids, "source": "made-up", "label": label, "t_type": t_type})
+
+    shared = {"input_id": ids[:, None], "psf_fwhm_arcsec": rng.normal(1.35, 0.12, (count, len(BANDS)))}
+    shared["snr"] = rng.lognormal(2.3, 0.5, (count, 1)) / _NOISE
+    runs = {
+        table: {"run_id": run_for(connection, table.name, settings).run.run_id} for table in (morphometry, shapelets)
+    }
+    per_band(morphometry, runs[morphometry], _filler(rng, morphometry, count) | shared | _morphometry(rng, stage))
+    vectors = _coefficients(rng, stage, 10 ** (-0.4 * magnitudes))
+    known = {"flux_share": flux(vectors), "n_max": ORDER, "flags": _flags(rng, count, ShapeletFlag.POOR_FIT)}
+    keys = runs[shapelets] | {"coefficients": vectors.reshape(count * len(BANDS), -1)}
+    per_band(shapelets, keys, _filler(rng, shapelets, count) | shared | known)
+
+
+def _filler(rng: np.random.Generator, table: Table, count: int) -> Arrays:
+    """A positive number for every column, so that rows have their real width."""
+    return {c.name: rng.lognormal(0, 0.3, (count, 1)) for c in table.c if isinstance(c.type, Float)}
+
+
+def _flags(rng: np.random.Generator, count: int, ruling_out: int, mild: int = 0) -> NDArray[np.int64]:
+    return int(ruling_out) * (rng.random((count, 1)) < 0.02) + int(mild) * (rng.random((count, len(BANDS))) < 0.15)
+
+
+def _spectra(rng: np.random.Generator, stage: NDArray[np.float64]) -> Arrays:
+    def around(middle: float, slope: float, scatter: float) -> NDArray[np.float64]:
+        return rng.normal(middle + slope * stage, scatter)
+
+    return {
+        "source": "made-up",
+        "rank": 1,
+        "spectrum_snr": 10 ** around(1.2, 0, 0.2),
+        "velocity_dispersion": 10 ** around(2.1, -0.04, 0.12),
+        "log_mass": around(10.4, -0.07, 0.4),
+        "log_ssfr": around(-11, 0.22, 0.4),
+        "d4000": around(1.65, -0.065, 0.1),
+        "h_delta_a": around(1, 0.7, 1.2),
+        "h_alpha_ew": -(10 ** around(0.4, 0.2, 0.3)),
+        "age_gyr": 10 ** around(0.7, -0.06, 0.15),
+        "eclass": around(-0.02, 0.035, 0.07),
+        "bpt_class": np.where(
+            stage > 0, rng.choice([1, 1, 1, 2, 3, 4], len(stage)), rng.choice([-1, -1, 5], len(stage))
+        ),
+    }
+
+
+def _morphometry(rng: np.random.Generator, stage: NDArray[np.float64]) -> Arrays:
+    def around(middle: float, slope: float, scatter: float) -> NDArray[np.float64]:
+        own = rng.normal(middle + slope * stage, scatter)[:, None]
+        return own + rng.normal(0, 0.2 * scatter * _NOISE, (len(stage), len(BANDS)))
+
+    q = np.clip(around(0.68, -0.02, 0.15), 0.1, 1)
+    return {
+        "flags": _flags(rng, len(stage), MorphFlag.EDGE, MorphFlag.NEIGHBOUR),
+        "c1": around(0.74, -0.028, 0.09),
+        "c2": around(0.46, -0.018, 0.06),
+        "a3": around(0.28, 0.013, 0.08),
+        "s3": around(0.18, 0.012, 0.06),
+        "entropy": around(0.27, 0.013, 0.07),
+        "sigma_psi": around(0.27, 0.022, 0.1),
+        "gini": around(0.7, -0.01, 0.04),
+        "m20": around(-2.2, 0.06, 0.2),
+        "q": q,
+        "sersic_q": q,
+        "sersic_n": 10 ** around(0.38, -0.065, 0.12),
+        "sersic_re_arcsec": 10 ** around(0.6, 0.02, 0.2),
+        "rp_arcsec": 10 ** around(0.95, 0.02, 0.2),
+    }
+
+
+def _coefficients(rng: np.random.Generator, stage: NDArray[np.float64], fluxes: NDArray[np.float64]) -> NDArray[Any]:
+    """A core, a body and wings, each a round Gaussian, with cores redder than the rest, and noise."""
+    count = len(stage)
+    core = rng.normal(0.17 - 0.018 * stage, 0.015)[:, None] + 0.006 * (stage[:, None] > 0) * np.arange(-2, 3)
+    wings = np.broadcast_to(rng.normal(0.3 - 0.025 * stage, 0.03)[:, None], core.shape)
+    parts = np.array([_round_gaussian(width) for width in (0.5, 1.1, 2.2)])
+    vectors = np.stack([core, 1 - core - wings, wings], axis=-1) @ parts
+    vectors += rng.normal(0, 3e-4, (count, len(BANDS), parts.shape[1])) * _NOISE[:, None]
+    return vectors * (fluxes / fluxes.sum(axis=1, keepdims=True) / flux(vectors))[..., None]
+
+
+def _round_gaussian(width: float) -> NDArray[np.float64]:
+    """Unit-flux coefficients of a Gaussian of this many scales; each even order is a fixed multiple of the last."""
+    line = np.zeros(ORDER + 1)
+    line[0] = 1
+    for n in range(2, ORDER + 1, 2):
+        line[n] = line[n - 2] * (width**2 - 1) / (width**2 + 1) * np.sqrt((n - 1) / n)
+    n1, n2 = orders(ORDER)
+    return line[n1] * line[n2] / flux(line[n1] * line[n2])
+
+
+@contextmanager
+def _timed(work: str) -> Iterator[None]:
+    start = time.monotonic()
+    yield
+    peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(f"| {work} | {time.monotonic() - start:.1f} | {peak_gb:.2f} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path, help="the catalog's home; 700,000 galaxies take about 7 GB")
+    parser.add_argument("--galaxies", type=int, default=700_000, help="how many the catalog should hold")
+    parser.add_argument("--fit", action="store_true", help="also fit two mixtures and a discriminant, and compare")
+    arguments = parser.parse_args()
+    with connect(arguments.folder) as catalog:
+        print("| Work | Seconds | Peak memory so far [GB] |\n|---|---|---|")
+        with catalog.engine.begin() as connection:
+            if connection.scalar(select(func.count()).where(galaxy.c.name.not_like("made-up-%"))):
+                parser.error(f"{arguments.folder} holds other galaxies; give a new folder")
+            missing = arguments.galaxies - connection.execute(select(func.count()).select_from(galaxy)).scalar_one()
+        if missing > 0:
+            with _timed(f"Make {missing:,} galaxies"):
+                fill(catalog, missing)
+                with catalog.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+                    connection.execute(text("VACUUM ANALYZE"))
+        if arguments.fit:
+            with _timed("`fit gmm`"):
+                default = fit_gmm(catalog)
+            with _timed("`fit gmm --preset kelly`"):
+                kelly = fit_gmm(catalog, preset="kelly")
+            with _timed("`fit lda`"):
+                fit_lda(catalog)
+            with _timed("`runs compare` of the mixtures"):
+                compare(catalog, default.run.name, kelly.run.name)
+
+
+if __name__ == "__main__":
+    main()

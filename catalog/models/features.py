@@ -1,0 +1,109 @@
+"""The numbers that a discriminant can be given, by name."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, Float, Row, column, select, table
+
+from catalog.models.samples import Ids, look_up
+from catalog.schema.galaxies import galaxy
+from catalog.schema.measurements import RESULT_TABLES, morphometry
+from catalog.schema.models import mixture_score
+from catalog.schema.observations import best_spectrum
+from morphology.errors import InvalidInputError
+from morphology.models.settings import FEATURE_SETS, MAX_FEATURES
+
+MORPHOMETRY_COLUMNS = tuple(each.name for each in morphometry.c if isinstance(each.type, Float))
+SUMMARY_COLUMNS = ("redshift", "r_mag", "u_r", "g_r", *(c.name for c in best_spectrum.c if isinstance(c.type, Float)))
+_SCORE = re.compile(r"pc([1-9]\d{0,2})")
+
+
+@dataclass(frozen=True, slots=True)
+class Feature:
+    name: str
+    band: str | None = None  # given for a column of morphometry
+
+    def __post_init__(self) -> None:
+        known = self.name in MORPHOMETRY_COLUMNS if self.band else self.name in SUMMARY_COLUMNS or self.component
+        if not known:
+            near = get_close_matches(self.name, [*MORPHOMETRY_COLUMNS, *SUMMARY_COLUMNS, *FEATURE_SETS], 1)
+            raise InvalidInputError(
+                f"There is no feature {str(self)!r}{f' (is it {near[0]}?)' if near else ''}. Give a set "
+                f"({', '.join(FEATURE_SETS)}), a column of current_morphometry (c1, or g.c1 for one band), a score "
+                "(pc1), or a colour, redshift or spectral quantity of galaxy_summary (u_r)."
+            )
+
+    @property
+    def component(self) -> int | None:
+        """The number of the component, if this is a score."""
+        match = _SCORE.fullmatch(self.name)
+        return int(match[1]) if match else None
+
+    def __str__(self) -> str:
+        return f"{self.band}.{self.name}" if self.band else self.name
+
+
+def parse_features(names: Sequence[str], bands: Sequence[str]) -> tuple[Feature, ...]:
+    """A column of morphometry that names no band stands for one feature in each of ``bands``."""
+    features: list[Feature] = []
+    for word in names:
+        band, _, name = word.rpartition(".")
+        if not band and name.lower() in MORPHOMETRY_COLUMNS:
+            features += [Feature(name.lower(), each) for each in bands]
+        else:
+            features.append(Feature(name.lower(), band or None))
+    if len(features) > MAX_FEATURES:
+        raise InvalidInputError(f"That is {len(features)} features, and the limit is {MAX_FEATURES}. Give fewer.")
+    return tuple(dict.fromkeys(features))
+
+
+def read_features(
+    connection: Connection,
+    features: Sequence[Feature],
+    input_ids: Ids,
+    measurement: Row[Any] | None,
+    mixture: Row[Any] | None,
+) -> NDArray[np.float64]:
+    """(inputs, features), with NaN where a value is not known."""
+    values: dict[Feature, NDArray[np.float64]] = {}
+    for band in {feature.band for feature in features if feature.band}:
+        assert measurement is not None
+        found = read_band(connection, measurement, band, [f.name for f in features if f.band == band], input_ids)
+        values |= {Feature(name, band): numbers for name, numbers in found.items()}
+    if components := [feature.component for feature in features if feature.component]:
+        assert mixture is not None
+        found = read_scores(connection, mixture, components, input_ids)
+        values |= {Feature(name): numbers for name, numbers in found.items()}
+    if others := [feature.name for feature in features if feature not in values]:
+        values |= {Feature(name): numbers for name, numbers in read_summary(connection, others, input_ids).items()}
+    return np.column_stack([values[feature] for feature in features])
+
+
+def read_band(
+    connection: Connection, run: Row[Any], band: str, names: Sequence[str], input_ids: Ids
+) -> dict[str, NDArray[np.float64]]:
+    """Columns of one band of a measurement run."""
+    rows = RESULT_TABLES[run.kind]
+    query = select(rows.c.input_id, *(rows.c[name] for name in names))
+    return look_up(connection, query.where(rows.c.run_id == run.run_id, rows.c.band == band), input_ids)
+
+
+def read_scores(
+    connection: Connection, run: Row[Any], components: Sequence[int], input_ids: Ids
+) -> dict[str, NDArray[np.float64]]:
+    """A mixture run's scores, as pc1 and so on."""
+    scores = (mixture_score.c.scores[number].label(f"pc{number}") for number in components)
+    query = select(mixture_score.c.input_id, *scores).where(mixture_score.c.run_id == run.run_id)
+    return look_up(connection, query, input_ids)
+
+
+def read_summary(connection: Connection, names: Sequence[str], input_ids: Ids) -> dict[str, NDArray[np.float64]]:
+    """Numeric columns of galaxy_summary."""
+    summary = table("galaxy_summary", column("galaxy_id"), *map(column, names))
+    query = select(galaxy.c.input_id, *(summary.c[name] for name in names)).where(galaxy.c.input_id.is_not(None))
+    return look_up(connection, query.join_from(galaxy, summary, summary.c.galaxy_id == galaxy.c.galaxy_id), input_ids)
