@@ -99,7 +99,7 @@ def _pack(bits: NDArray[np.int32], where: NDArray[np.bool_], keys: NDArray[np.in
 def _rank(keys: NDArray[np.int64], chosen: NDArray[np.bool_], ranks: NDArray[np.float32]) -> None:
     below = start = 0
     while start < keys.size:
-        end, tied = start + 1, np.int64(chosen[np.uint32(keys[start])])
+        end, tied = start + 1, int(chosen[np.uint32(keys[start])])
         while end < keys.size and keys[end] >> 32 == keys[start] >> 32:
             tied += chosen[np.uint32(keys[end])]
             end += 1

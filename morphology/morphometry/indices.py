@@ -41,7 +41,7 @@ def measure_indices(region: Region, settings: MorphometrySettings) -> dict[str, 
         "gini": gini(values),
         "m20": m20,
         "entropy": entropy(values, settings.entropy_bins),
-        "masked_share": 1 - values.size / max(np.count_nonzero(region.inside), 1),
+        "masked_share": 1 - values.size / max(int(np.count_nonzero(region.inside)), 1),
     }
 
 

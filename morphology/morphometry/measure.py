@@ -2,11 +2,10 @@
 
 from math import isfinite, isnan, nan
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from morphology.errors import InvalidInputError
-from morphology.images import BandImage, GalaxyImages
+from morphology.arrays import band_from_arrays
+from morphology.images import GalaxyImages
 from morphology.morphometry.fits import angle_columns, image_fit_columns, profile_fit_columns
 from morphology.morphometry.indices import INDICES, measure_indices, resampled_errors
 from morphology.morphometry.literature import circular_rp_and_concentration
@@ -80,20 +79,8 @@ def measure_morphometry(
     InvalidInputError
         If an argument has the wrong shape, type or range.
     """
-    pixels = np.asanyarray(image)
-    if position is not None and np.shape(position) != (2,):
-        raise InvalidInputError(f"position is {position!r}; give the galaxy's (x, y) in pixels.")
-    if sigma is not None and np.ndim(sigma) == 0:
-        sigma = np.full(pixels.shape, sigma)
-    band = BandImage(
-        image=pixels,
-        psf=np.asarray(psf),
-        pixel_scale_arcsec=pixel_scale,
-        sigma=None if sigma is None else np.asanyarray(sigma),
-        mask=None if mask is None else np.asanyarray(mask),
-        x_pix=None if position is None else position[0],
-        y_pix=None if position is None else position[1],
-        zeropoint_mag=zeropoint,
+    band = band_from_arrays(
+        image, psf, pixel_scale=pixel_scale, sigma=sigma, mask=mask, position=position, zeropoint=zeropoint
     )
     galaxy = prepare_galaxy(GalaxyImages(bands=(band,)), preparation or PreparationSettings())
     return measure_prepared(galaxy, settings or MorphometrySettings(), maps=maps)[0]

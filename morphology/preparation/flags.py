@@ -9,7 +9,7 @@ class MorphFlag(DescribedFlag):
     NO_SOURCE = 0, "all", "No galaxy was found at the given position; values are NULL.", True
     EDGE = 1, "all", "The edge of the observed area cuts the galaxy itself, inside Rp.", True
     OUTSKIRTS_CUT = 2, "flux, radii", "The edge of the observed area crosses the faint outskirts, from Rp to 2 Rp."
-    NEIGHBOUR = 3, "all", "Masked neighbours put over 10% as much light into the region as the galaxy does."
+    NEIGHBOUR = 3, "all", "Masked neighbours add over 10% to the region's light, or there is a rival second peak."
     BLENDED = 4, "all", "Masked neighbours put over half as much light inside Rp as the galaxy does.", True
     MASKED = 5, "indices", "Over 20% of the region's observed pixels are masked."
     HEAVILY_MASKED = 6, "all", "Masked pixels hide over 30% of the light inside Rp, or most of the core.", True

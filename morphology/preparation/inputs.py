@@ -96,8 +96,8 @@ def _is_noisy(pixels: NDArray[np.float32], runs: NDArray[np.bool_]) -> bool:
         for image, blank in ((pixels, runs), (pixels.T, runs.T)):
             rows = even_indices(image.shape[0], 48)
             slope, free = np.sign(np.diff(image[rows])), ~blank[rows, 1:-1] & np.isfinite(image[rows, 1:-1])
-            turns += np.count_nonzero((slope[:, 1:] * slope[:, :-1] < 0) & free)
-            pairs += np.count_nonzero(free)
+            turns += int(np.count_nonzero((slope[:, 1:] * slope[:, :-1] < 0) & free))
+            pairs += int(np.count_nonzero(free))
     return bool(turns > 0.3 * pairs)
 
 

@@ -12,7 +12,8 @@ from morphology.preparation.detection import Detection, detect, find_peak
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.moments import centre_window_pix, windowed_centre, windowed_shape
-from morphology.preparation.neighbours import Outline, neighbour_mask, rough_outline
+from morphology.preparation.neighbours import Neighbours, find_neighbours
+from morphology.preparation.outline import Outline, rough_outline
 from morphology.preparation.profile import RadialProfile, radial_profile
 from morphology.preparation.quality import coverage_flags, sky_flags
 from morphology.preparation.registration import PixelMap
@@ -68,16 +69,33 @@ def _prepare_reference(
 ) -> tuple[PreparedBand, NDArray[np.bool_]]:
     """The prepared band, and its mask of neighbours."""
     fwhm_pix = detection.fwhm_pix
-    start = windowed_centre(detection.pixels, Ellipse(*peak), centre_window_pix(0.0, fwhm_pix))
-    if hypot(start.x_pix - peak[0], start.y_pix - peak[1]) > 1.0:  # drawn off by a neighbour or a bad column
-        start = Ellipse(*peak)
-    outline = rough_outline(detection, start.x_pix, start.y_pix)
-    neighbours = _neighbours(detection, outline, settings, 1.0)
-    mask = detection.bad | neighbours
+    outline = rough_outline(detection, peak)
+    for _ in range(2):  # masks are judged against the outline, so they are made again if it proves far out
+        neighbours = _neighbours(detection, outline, settings, 1.0)
+        mask = detection.bad | neighbours.mask
+        previous_pix = outline.rp_pix
+        outline, sky, profile = _refined(detection, mask, outline, settings)
+        if outline.rp_pix < 1.4 * previous_pix:
+            break
     ellipse, rp_pix = outline.ellipse, outline.rp_pix
-    sky, profile = _sky_and_profile(detection, mask, ellipse, rp_pix, settings)
+    flags = MorphFlag.NEIGHBOUR.value if neighbours.second_peak else 0
+    if isnan(petrosian_radius(profile, fwhm_pix)):
+        flags |= MorphFlag.NO_PETROSIAN.value
+    x, y = detection.source.position_pix
+    tolerance_pix = max(2 * fwhm_pix, (1.0 if detection.source.x_pix is None else 0.5) * rp_pix)
+    if hypot(ellipse.x_pix - x, ellipse.y_pix - y) > tolerance_pix:
+        flags |= MorphFlag.OFF_CENTRE.value
+    return _finished(detection, mask, sky, profile, ellipse, rp_pix, flags), neighbours.mask
+
+
+def _refined(
+    detection: Detection, mask: NDArray[np.bool_], outline: Outline, settings: PreparationSettings
+) -> tuple[Outline, Sky, RadialProfile]:
+    """Sky, Rp, centre and shape each depend on the others, so they are measured in turn until Rp holds still."""
+    ellipse, fwhm_pix = outline.ellipse, detection.fwhm_pix
+    sky, profile = _sky_and_profile(detection, mask, ellipse, outline.rp_pix, settings)
+    rp_pix = _petrosian_or_limit(profile, fwhm_pix)
     for _ in range(4):
-        rp_pix = _petrosian_or_limit(profile, fwhm_pix)
         filled = _filled(detection, mask, sky, profile, ellipse, rp_pix)
         ellipse = windowed_centre(filled, ellipse, centre_window_pix(rp_pix, fwhm_pix))
         ellipse, expected_pix = windowed_shape(filled, ellipse, rp_pix)
@@ -85,12 +103,7 @@ def _prepare_reference(
         rp_pix = _petrosian_or_limit(profile, fwhm_pix)
         if abs(rp_pix - expected_pix) < 0.03 * rp_pix:
             break
-    flags = MorphFlag.NO_PETROSIAN.value if isnan(petrosian_radius(profile, fwhm_pix)) else 0
-    x, y = detection.source.position_pix
-    tolerance_pix = max(2 * fwhm_pix, (1.0 if detection.source.x_pix is None else 0.5) * rp_pix)
-    if hypot(ellipse.x_pix - x, ellipse.y_pix - y) > tolerance_pix:
-        flags |= MorphFlag.OFF_CENTRE.value
-    return _finished(detection, mask, sky, profile, ellipse, rp_pix, flags), neighbours
+    return Outline(ellipse=ellipse, rp_pix=rp_pix), sky, profile
 
 
 def _prepare_other(
@@ -102,10 +115,10 @@ def _prepare_other(
     height, width = detection.pixels.shape
     if detection.noise == 0 or not (-1 < ellipse.x_pix < width and -1 < ellipse.y_pix < height):
         return _without_source(detection)
-    own = _neighbours(detection, Outline(ellipse=ellipse, rp_pix=rp_pix), settings, _OTHER_BAND_CAUTION)
+    own = _neighbours(detection, Outline(ellipse=ellipse, rp_pix=rp_pix), settings, _OTHER_BAND_CAUTION).mask
     mask = detection.bad | own | to_band.mask(neighbours, own.shape)
     sky, profile = _sky_and_profile(detection, mask, ellipse, rp_pix, settings)
-    inherited = reference.flags & (MorphFlag.NO_PETROSIAN | MorphFlag.OFF_CENTRE).value
+    inherited = reference.flags & (MorphFlag.NO_PETROSIAN | MorphFlag.OFF_CENTRE | MorphFlag.NEIGHBOUR).value
     band = _finished(detection, mask, sky, profile, ellipse, rp_pix, inherited)
     return replace(band, flags=band.flags | MorphFlag.OFF_CENTRE.value) if _misregistered(band, profile) else band
 
@@ -124,12 +137,10 @@ def _petrosian_or_limit(profile: RadialProfile, fwhm_pix: float) -> float:
     return max(float(profile.radii_pix[ratios.argmin()]) if ratios.size else 0.0, fwhm_pix)
 
 
-def _neighbours(
-    detection: Detection, outline: Outline, settings: PreparationSettings, caution: float
-) -> NDArray[np.bool_]:
+def _neighbours(detection: Detection, outline: Outline, settings: PreparationSettings, caution: float) -> Neighbours:
     if not settings.mask_neighbours:
-        return np.zeros_like(detection.bad)
-    return neighbour_mask(detection, outline, settings.detection_sigma, caution * settings.neighbour_contrast)
+        return Neighbours(np.zeros_like(detection.bad))
+    return find_neighbours(detection, outline, settings.detection_sigma, caution * settings.neighbour_contrast)
 
 
 def _sky_and_profile(

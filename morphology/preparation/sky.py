@@ -62,11 +62,12 @@ def measure_sky(
     correlation = 1 - float(differences.sum()) / max(2 * variance * float(pairs.sum()), 1e-300)
     correlation = min(correlation, 0.5) if correlation > 3 / sqrt(count) else 0.0
     offset, variance_of_level = _combine(means, sigma**2 * (1 + 2 * correlation) ** 2 / counts)
-    wings = _wings(profile, mean + offset, min(2 * rp_pix, 0.7 * inner), first, weights)
+    expected = _expected_wings(profile, mean + offset, min(2 * rp_pix, 0.7 * inner), first, weights)
+    wings, wings_error = _confirmed_wings(expected, profile.brightness[first:], weights, sqrt(variance_of_level))
     return Sky(
         level=mean + offset - wings,
         sigma=sigma,
-        error=sqrt(variance_of_level + (0.5 * wings) ** 2),
+        error=sqrt(variance_of_level + wings_error**2),
         correlation=correlation,
         scarce=inner < 2 * rp_pix or count < _FEWEST_PIXELS,
     )
@@ -98,21 +99,44 @@ def _combine(means: NDArray[np.float64], variances: NDArray[np.float64]) -> tupl
     return level, 1 / float(weights.sum()) + excess / 4
 
 
-def _wings(profile: RadialProfile, level: float, anchor_pix: float, first: int, weights: NDArray[np.float64]) -> float:
-    """The galaxy's mean light in the annulus, from the Sersic law through its profile at 1/4, 1/2 and 1 anchor."""
-    radii = anchor_pix * np.array([0.25, 0.5, 1.0])
+def _expected_wings(
+    profile: RadialProfile, level: float, anchor_pix: float, first: int, weights: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """The galaxy's light in the annulus's rings, by the Sersic law through its profile at 1/4, 1/2 and 1 anchor."""
+    radii, wings = anchor_pix * np.array([0.25, 0.5, 1.0]), np.zeros(weights.size)
     if radii[0] < 0.5:
-        return 0.0
-    inner, middle, outer = (profile.mean_between(0.85 * radii, 1.15 * radii) - level).tolist()
+        return wings
+    measured = profile.mean_between(0.85 * radii, 1.15 * radii) - level
     scaled = profile.radii_pix[first:] / anchor_pix
-    wings = 0.0
-    for _ in range(5):
-        if not inner + wings > middle + wings > outer + wings > 0:
+    for _ in range(4):  # the wings lower the sky, which raises the wings
+        inner, middle, outer = (measured + weights @ wings).tolist()
+        if not inner > middle > outer > 0:
             break
-        near, far = log((inner + wings) / (middle + wings)), log((middle + wings) / (outer + wings))
-        power = min(max(log(far / near, 2), 0.25), 2.0)  # 1 / n
-        wings = (outer + wings) * float(weights @ np.exp(-far / (1 - 0.5**power) * (scaled**power - 1)))
+        far = log(middle / outer)
+        power = min(max(log(far / log(inner / middle), 2), 0.25), 2.0)  # 1 / n
+        wings = outer * np.exp(-far / (1 - 0.5**power) * (scaled**power - 1))
     return wings
+
+
+def _confirmed_wings(
+    expected: NDArray[np.float64], brightness: NDArray[np.float64], weights: NDArray[np.float64], level_error: float
+) -> tuple[float, float]:
+    """The wings' mean light in the annulus and its error, scaled to the slope that the annulus really shows.
+
+    The extrapolation is taken to be good to 50%. A truncated disc, or a ring at the anchor, makes it far too high,
+    and then the flat annulus overrules it.
+    """
+    mean = float(weights @ expected)
+    if not mean > 0:
+        return 0.0, 0.0
+    slope = (expected - mean) / mean
+    prior_precision = 4 * (level_error / mean) ** 2
+    precision = prior_precision + float(weights @ slope**2)
+    if not precision > 0:
+        return mean, 0.5 * mean
+    wings = (prior_precision * mean + float((weights * slope) @ brightness)) / precision
+    wings = min(max(wings, 0.0), 1.5 * mean)
+    return wings, sqrt(level_error**2 / precision + (0.25 * wings) ** 2)
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
