@@ -1,0 +1,95 @@
+"""Counting a selection, drawing a sample of it, and paging through its objIDs."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ingest.sdss.replies import Column, integer
+from ingest.sdss.request import MAX_GALAXIES
+from ingest.sdss.selections import Selection
+from ingest.sdss.skyserver import SkyServer
+from morphology.errors import InvalidInputError, MorphcatError
+
+PAGE_ROWS = 10_000
+
+# The largest number that T-SQL takes as an int. A larger literal would be a decimal, and would divide as one.
+_PRIME = 2**31 - 1
+_MULTIPLIER = 1_583_458_089
+
+
+class Page(NamedTuple):
+    objids: Sequence[int]  # ascending
+    sql: str  # selects the same galaxies, once each, as the column "id"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Listing:
+    name: str
+    query: str
+    remaining: list[tuple[str, int]]  # each cut, with the galaxies left after it
+    taken: int  # fewer than are left after the last cut, under a limit
+    pages: Iterable[Page]
+    unmatched: Mapping[str, str] = field(default_factory=dict)  # the user's IDs that gave no galaxy, and why
+
+
+def place_in_draw(objid: int) -> int:
+    """Galaxies are sampled in this order: a fixed shuffle, in which no two objIDs tie."""
+    return objid % _PRIME * _MULTIPLIER % _PRIME * _PRIME + objid // _PRIME
+
+
+def remaining_after_cuts(selection: Selection, galaxies_by_cuts_passed: Mapping[int, int]) -> list[tuple[str, int]]:
+    return [
+        (cut.meaning, sum(count for passed, count in galaxies_by_cuts_passed.items() if passed >= step))
+        for step, cut in enumerate((selection.start, *selection.cuts))
+    ]
+
+
+def list_selection(server: SkyServer, selection: Selection, limit: int | None) -> Listing:
+    """Count the selection now. Its pages are fetched as they are used."""
+    key, source = selection.key, selection.source
+    query = f"SELECT DISTINCT {key} {source}"
+    remaining = remaining_after_cuts(selection, _count(server, selection))
+    total = remaining[-1][1]
+    taken = min(total, limit or total)
+    if taken > MAX_GALAXIES:
+        raise InvalidInputError(
+            f"The selection holds {total:,} galaxies; the most for one run is {MAX_GALAXIES:,}. "
+            "Narrow it, or add --limit."
+        )
+    if taken < total:
+        place = f"({key}%{_PRIME}*{_MULTIPLIER}%{_PRIME}*{_PRIME}+{key}/{_PRIME})"
+        drawn = f"FROM (SELECT DISTINCT TOP {taken} {place} k {source} ORDER BY k) t"
+        source += f" AND {place}<={_only_row(server, [Column('MAX(k) k', int)], drawn)[0]}"
+    pages = _pages(server, key, source, taken)
+    return Listing(name=selection.name, query=query, remaining=remaining, taken=taken, pages=pages)
+
+
+def _count(server: SkyServer, selection: Selection) -> Counter[int]:
+    """How many galaxies pass no cut, just the first, and so on. One with several spectra counts once, by its best."""
+    steps = range(len(selection.cuts) + 1)
+    best = f"SELECT MAX({selection.cuts_passed}) k FROM {selection.tables} WHERE {selection.start.sql}"
+    columns = [Column(f"SUM(1-ABS(SIGN(k-{step}))) n{step}", integer) for step in steps]
+    counts = _only_row(server, columns, f"FROM ({best} GROUP BY {selection.key}) t")
+    return Counter({step: count or 0 for step, count in zip(steps, counts, strict=True)})
+
+
+def _only_row(server: SkyServer, columns: Sequence[Column], rest: str) -> tuple[int, ...]:
+    rows = server.select(columns, rest)
+    if not rows:
+        raise MorphcatError("SkyServer's reply ended before its first row. Run the command again.")
+    return rows[0]
+
+
+def _pages(server: SkyServer, key: str, source: str, expected: int) -> Iterator[Page]:
+    # A short page proves nothing, since the server may cut a reply at any row. Only the count does.
+    listed = last = 0
+    while listed < expected:
+        rest = f"{source} AND {key}>{last} GROUP BY {key} ORDER BY {key}"
+        objids = [objid for (objid,) in server.select([Column(f"{key} id", int)], rest, top=PAGE_ROWS)]
+        if not objids:
+            raise MorphcatError(
+                f"SkyServer counted {expected:,} galaxies, but listed only {listed:,}. Run the command again."
+            )
+        listed, last = listed + len(objids), objids[-1]
+        yield Page(objids, f"SELECT DISTINCT {key} id {source} AND {key} BETWEEN {objids[0]} AND {last}")

@@ -1,0 +1,188 @@
+"""From a request to stored galaxies: list the selection, store its rows, then cut what is lacking."""
+
+from dataclasses import dataclass, field
+
+from sqlalchemy import delete, func
+from sqlalchemy.dialects.postgresql import insert
+
+from catalog import Catalog
+from catalog.locks import held
+from catalog.messages import log, progress
+from catalog.refusals import clear_refusals, record_refusals
+from catalog.schema.sdss import sdss_cut, sdss_member, sdss_selection
+from ingest.sdss.archive import open_archive
+from ingest.sdss.forecast import Forecast, forecast
+from ingest.sdss.id_lists import list_ids
+from ingest.sdss.imaging import Tally, store_cutouts
+from ingest.sdss.listing import Listing, list_selection
+from ingest.sdss.replies import RefusedQueryError
+from ingest.sdss.request import SdssRequest
+from ingest.sdss.rows import store_page
+from ingest.sdss.selections import selection_for
+from ingest.sdss.services import Services
+from ingest.sdss.skyserver import SkyServer
+from ingest.sdss.survey import RELEASE
+from ingest.sdss.targets import galaxies_to_cut
+from morphology.errors import InvalidInputError, MorphcatError
+
+CACHE_FOLDER = "sdss-cache"
+
+_NOTES = {
+    "psf_fallback": "With the Field table's PSF, for want of a usable psField",
+    "mask_missing": "Without a bad-pixel mask in the archive",
+    "edge_completed": "Completed from the next field",
+    "edge_truncated": "Cut short by a frame's edge",
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SdssOutcome:
+    """Counts of galaxies. After a dry run, ``forecast`` stands in place of what was stored."""
+
+    selection: str
+    remaining: list[tuple[str, int]]  # each cut, with the galaxies left after it
+    taken: int
+    unmatched: int = 0  # rows or IDs of the user's table that gave no galaxy
+    added: int = 0
+    changed: int = 0  # in their cutouts
+    failed: int = 0
+    first_failure: str | None = None
+    notes: dict[str, int] = field(default_factory=dict)  # by sdss_galaxy's flag, among those cut in this run
+    forecast: Forecast | None = None
+
+    @property
+    def unchanged(self) -> int:
+        return self.taken - self.added - self.changed - self.failed
+
+    def __str__(self) -> str:
+        lines = [f"SDSS DR{RELEASE}, {self.selection}", *_cut_lines(self.remaining)]
+        if self.taken < self.remaining[-1][1]:
+            lines.append(f"{self.taken:>11,}  drawn for --limit")
+        if self.forecast:
+            return "\n".join([*lines, str(self.forecast), "This was a dry run: nothing was stored."])
+        lines.append(
+            f"{self.added:,} added, {self.changed:,} changed, {self.unchanged:,} unchanged, {self.failed:,} failed."
+        )
+        lines += [f"{_NOTES[flag]}: {count:,} (sdss_galaxy.{flag})." for flag, count in self.notes.items()]
+        if self.unmatched:
+            lines.append(f"IDs that gave no galaxy: {self.unmatched:,}. `morphcat status` lists them.")
+        if self.failed:
+            lines.append(f"`morphcat status` lists the failures, and a rerun tries them again. {self.first_failure}")
+        return "\n".join(lines)
+
+
+def ingest_sdss(catalog: Catalog, request: SdssRequest) -> SdssOutcome:
+    """Store a selection's galaxies, with their spectra, votes and cutouts. Run again, it does only what is lacking.
+
+    Galaxies that cannot be had are counted and recorded. Raises MorphcatError if the job stops short, or if it has no
+    galaxy to show.
+    """
+    services = Services.from_environment()
+    server = SkyServer(services)
+    if request.dry_run:
+        listing = _list(server, request)
+        expected = forecast(catalog, server, listing, request)
+        return SdssOutcome(selection=listing.name, remaining=listing.remaining, taken=listing.taken, forecast=expected)
+
+    # One ingest at a time keeps within SkyServer's rate, and has the cache to itself.
+    with held(catalog.engine, "ingest sdss", waiting_message="Waiting for another ingest from SDSS to finish."):
+        archive = open_archive(services, catalog.home / CACHE_FOLDER, refresh=request.refresh)
+        listing = _list(server, request)
+        tally = Tally()
+        membership = _store_listing(catalog, server, listing, request.limit, tally)
+        if not listing.taken:
+            raise MorphcatError(_why_empty(listing, request))
+        to_cut = galaxies_to_cut(catalog, membership, request.bands, request.refresh)
+        log.info("Galaxies selected: %s. To cut out: %s.", f"{listing.taken:,}", f"{len(to_cut):,}")
+        store_cutouts(catalog, archive, to_cut, request.bands, tally)
+
+    counts = tally.counts
+    if counts["failed"] == listing.taken:
+        raise MorphcatError(
+            f"None of the {listing.taken:,} galaxies could be stored. {tally.first_failure} "
+            "Check MORPHCAT_SAS_URL; a rerun tries them again."
+        )
+    return SdssOutcome(
+        selection=listing.name,
+        remaining=listing.remaining,
+        taken=listing.taken,
+        unmatched=len(listing.unmatched),
+        added=counts["added"],
+        changed=counts["changed"],
+        failed=counts["failed"],
+        first_failure=tally.first_failure,
+        notes={flag: counts[flag] for flag in _NOTES if counts[flag]},
+    )
+
+
+def _list(server: SkyServer, request: SdssRequest) -> Listing:
+    selection = selection_for(request)
+    log.info("Asking SkyServer for the selection.")
+    try:
+        if request.ids is not None:
+            return list_ids(server, selection, request.ids, request.limit)
+        return list_selection(server, selection, request.limit)
+    except RefusedQueryError as error:
+        if request.where is None:
+            raise
+        raise InvalidInputError(
+            f'{error}\nIn --where, p is SkyServer\'s Galaxy and s its SpecObj, as in "p.petroMag_r < 16 AND s.z < 0.05".'
+        ) from None
+
+
+def _store_listing(
+    catalog: Catalog, server: SkyServer, listing: Listing, limit: int | None, tally: Tally
+) -> dict[str, int]:
+    """Store the selection and its galaxies' rows. Returns the values in sdss_member that mark this listing."""
+    facts = {"query": listing.query, "release": RELEASE, "sample_limit": limit, "listed_at": func.now()}
+    statement = (
+        insert(sdss_selection)
+        .values(name=listing.name, listing=1, **facts)
+        .on_conflict_do_update(index_elements=["name"], set_=facts | {"listing": sdss_selection.c.listing + 1})
+        .returning(sdss_selection.c.selection_id, sdss_selection.c.listing)
+    )
+    with catalog.engine.begin() as connection:
+        key, number = connection.execute(statement).one()
+        connection.execute(delete(sdss_cut).where(sdss_cut.c.selection_id == key))
+        cuts = [
+            {"selection_id": key, "step": step, "cut": cut, "remaining": remaining, "lost": lost}
+            for step, (cut, remaining, lost) in enumerate(_with_losses(listing.remaining))
+        ]
+        connection.execute(insert(sdss_cut), cuts)
+        clear_refusals(connection, listing.name)
+        record_refusals(connection, listing.name, listing.unmatched)
+
+    membership = {"selection_id": key, "listing": number}
+    with progress("Fetching catalog rows", listing.taken) as advance:
+        for page in listing.pages:
+            tally.count_failures(store_page(catalog, server, page, membership))
+            advance(len(page.objids))
+    if limit is None:
+        with catalog.engine.begin() as connection:
+            connection.execute(
+                delete(sdss_member).where(sdss_member.c.selection_id == key, sdss_member.c.listing < number)
+            )
+    return membership
+
+
+def _with_losses(remaining: list[tuple[str, int]]) -> list[tuple[str, int, int]]:
+    before = [remaining[0][1], *(count for _, count in remaining)]
+    return [(cut, count, earlier - count) for (cut, count), earlier in zip(remaining, before, strict=False)]
+
+
+def _cut_lines(remaining: list[tuple[str, int]]) -> list[str]:
+    return [
+        f"{count:>11,}  {cut}" + (f" ({lost:,} lost)" if lost else "") for cut, count, lost in _with_losses(remaining)
+    ]
+
+
+def _why_empty(listing: Listing, request: SdssRequest) -> str:
+    if listing.remaining[0][1] == 0:
+        advice = "Check the position, in degrees: SDSS covers a third of the sky." if request.cone else ""
+    elif listing.unmatched:
+        advice = "{}: {}".format(*next(iter(listing.unmatched.items())))
+    else:
+        advice = "--max-r sets the magnitude limit." if request.cone else ""
+    return "\n".join(
+        [f"SDSS DR{RELEASE} has no galaxy in {listing.name}.", *_cut_lines(listing.remaining), advice]
+    ).strip()

@@ -1,0 +1,96 @@
+"""Reading SkyServer's CSV with declared types, and telling it from an error that came with status 200."""
+
+import csv
+import html
+import re
+from collections.abc import Callable, Sequence
+from math import isfinite
+from typing import Any, NamedTuple
+
+from ingest.sdss.retries import PassingError
+from morphology.errors import MorphcatError
+
+END_COLUMN = "1 eol"
+"""Every query's last column. A row without it was cut short, however whole its other values look."""
+
+_NULLS = frozenset(("", "null", "NULL"))
+_SQL_ERRORS = re.compile(
+    "incorrect syntax|invalid column|invalid object|ambiguous column|could not be bound|unclosed quotation"
+    "|not a recognized|non-boolean type|invalid floating point|error converting|conversion failed|divide by zero"
+    "|arithmetic overflow|must be a select",
+    re.IGNORECASE,
+)
+
+
+class RefusedQueryError(MorphcatError):
+    """SkyServer found fault with the SQL itself, so asking again is of no use."""
+
+
+def number(text: str) -> float | None:
+    if text in _NULLS:
+        return None
+    value = float(text)
+    return value if value != -9999 and value != -1000 and isfinite(value) else None
+
+
+def positive(text: str) -> float | None:
+    """For errors, sizes and the like, where the pipelines mark a failure with zero or a negative code."""
+    value = number(text)
+    return value if value is not None and value > 0 else None
+
+
+def nonzero(text: str) -> float | None:
+    return number(text) or None
+
+
+def integer(text: str) -> int | None:
+    return None if text in _NULLS or text == "-9999" else int(text)
+
+
+def identifier(text: str) -> int | None:
+    value = integer(text)
+    return value if value is not None and value > 0 else None
+
+
+def word(text: str) -> str | None:
+    return None if text.strip() in _NULLS else text.strip()
+
+
+class Column(NamedTuple):
+    sql: str  # such as "p.ra" or "COUNT(*) n"
+    read: Callable[[str], Any] = number
+
+    @property
+    def heading(self) -> str:
+        return re.split(r"[. ]", self.sql)[-1].lower()
+
+
+def read_reply(text: str, columns: Sequence[Column]) -> list[tuple[Any, ...]]:
+    """The rows of a reply to a query for ``columns`` and END_COLUMN."""
+    lines = [line for line in text.removeprefix("\ufeff").splitlines() if line and not line.startswith("#")]
+    if lines == ["No objects have been found"]:
+        return []
+    headings = [column.heading for column in columns] + [Column(END_COLUMN).heading]
+    if not lines or lines[0].lower().split(",") != headings:
+        raise_if_refused(text)
+        raise PassingError(f"the reply was not the table asked for, but {_gist(text)[:200]!r}")
+    try:
+        rows = list(csv.reader(lines[1:]))
+        if any(len(row) != len(headings) or row[-1] != "1" for row in rows):
+            raise PassingError("the reply was cut off inside a row")
+        values = (map(column.read, texts) for column, texts in zip(columns, zip(*rows, strict=True), strict=False))
+        return list(zip(*values, strict=True))
+    except (ValueError, csv.Error) as error:
+        raise PassingError(f"the reply held a value that cannot be read ({error})") from error
+
+
+def raise_if_refused(text: str) -> None:
+    gist = _gist(text)
+    if found := _SQL_ERRORS.search(gist):
+        raise RefusedQueryError(f"SkyServer refused the query: {gist[max(found.start() - 40, 0) :][:300]}")
+
+
+def _gist(text: str) -> str:
+    """A page's words, on one line."""
+    words = html.unescape(re.sub(r"<[^<>]*>", " ", text[:100_000]))
+    return "".join(filter(str.isprintable, " ".join(words.split())))

@@ -1,0 +1,117 @@
+"""Storing what SkyServer says of a page of galaxies: everything but the pixels."""
+
+from dataclasses import replace
+from hashlib import blake2b
+
+from sqlalchemy import Connection
+
+from catalog import Catalog
+from catalog.bulk import as_columns, upsert
+from catalog.galaxies import GalaxyRecord, upsert_galaxies
+from catalog.observations import store_labels, store_photometry, store_spectra
+from catalog.refusals import record_refusals
+from catalog.schema.observations import spectrum
+from catalog.schema.sdss import galaxy_zoo1, galaxy_zoo2, sdss_field, sdss_galaxy, sdss_member
+from ingest.sdss.details import Values, fetch_details
+from ingest.sdss.listing import Page
+from ingest.sdss.quantities import FIELD_NAMES, PHOTOMETRY, PHOTOMETRY_NAMES, REDSHIFT_FIT_NAMES, SPECTRUM, ZOO1, ZOO2
+from ingest.sdss.selections import SOUND_REDSHIFT_WARNINGS
+from ingest.sdss.skyserver import SkyServer
+from ingest.sdss.survey import BANDS, ORIGIN
+
+_FIELD_KEY = ("run", "camcol", "field")
+
+
+def store_page(catalog: Catalog, server: SkyServer, page: Page, membership: dict[str, int]) -> dict[str, str]:
+    """Fetch a page's rows and store them all or none. Returns the galaxies that were refused, with the reasons."""
+    photometry, spectra, zoo1, zoo2 = (fetch_details(server, page, what) for what in (PHOTOMETRY, SPECTRUM, ZOO1, ZOO2))
+    records = [
+        GalaxyRecord(
+            objid=objid,
+            dr7_objid=zoo1[objid]["dr7_objid"] or zoo2[objid]["dr7_objid"] or zoo1[objid]["matched_dr7_objid"],
+            ra=photometry[objid]["ra"],
+            dec=photometry[objid]["dec"],
+            redshift=sound_redshift(spectra[objid]),
+        )
+        for objid in page.objids
+    ]
+    with catalog.engine.begin() as connection:
+        galaxy_ids, refused = _store_records(connection, records)
+
+        def by_galaxy(found: dict[int, Values], present: str) -> dict[int, Values]:
+            return {key: found[objid] for objid, key in galaxy_ids.items() if found[objid][present] is not None}
+
+        _store_imaging(connection, by_galaxy(photometry, "ra"))
+        _store_spectra(connection, by_galaxy(spectra, "specobjid"))
+        for source, table, votes in (("gz1", galaxy_zoo1, zoo1), ("gz2", galaxy_zoo2, zoo2)):
+            voted = [{"galaxy_id": key, **values} for key, values in by_galaxy(votes, "votes").items()]
+            upsert(connection, table, {column.name: [row[column.name] for row in voted] for column in table.c})
+            store_labels(connection, source, [{"galaxy_id": row["galaxy_id"], "label": _label(row)} for row in voted])
+        upsert(connection, sdss_member, {"galaxy_id": list(galaxy_ids.values()), **membership})
+        record_refusals(connection, ORIGIN, refused)
+    return refused
+
+
+def sound_redshift(values: Values) -> float | None:
+    """The redshift that measurements may rely on."""
+    fit = _redshift_fit(values)
+    is_sound = fit["redshift_warning"] in SOUND_REDSHIFT_WARNINGS and fit["spectral_class"] != "STAR"
+    return fit["redshift"] if is_sound and (fit["redshift"] or 0) > 0 else None
+
+
+def _redshift_fit(values: Values) -> Values:
+    # On the faint galaxies of the later spectrograph, quasar templates often win wrongly; SDSS also fitted without.
+    suffix = "_noqso" if values["instrument"] == "BOSS" and values["redshift_noqso"] else ""
+    return {name: values[name + suffix] for name in REDSHIFT_FIT_NAMES}
+
+
+def _label(flags: Values) -> str:
+    return "elliptical" if flags["elliptical"] else "spiral" if flags["spiral"] else "uncertain"
+
+
+def _store_records(connection: Connection, records: list[GalaxyRecord]) -> tuple[dict[int, int], dict[str, str]]:
+    outcomes = dict(zip(records, upsert_galaxies(connection, records), strict=True))
+    # Where the user has given a DR7 ID that differs from the match made here, the user's stands.
+    if clashing := [record for record, outcome in outcomes.items() if not isinstance(outcome, int)]:
+        again = upsert_galaxies(connection, [replace(record, dr7_objid=None) for record in clashing])
+        outcomes.update(zip(clashing, again, strict=True))
+    galaxy_ids = {int(record.title): outcome for record, outcome in outcomes.items() if isinstance(outcome, int)}
+    refused = {record.title: str(outcome) for record, outcome in outcomes.items() if not isinstance(outcome, int)}
+    return galaxy_ids, refused
+
+
+def _store_imaging(connection: Connection, galaxies: dict[int, Values]) -> None:
+    fields = {tuple(values[name] for name in _FIELD_KEY): values for values in galaxies.values()}
+    for band in BANDS:
+        names = {name: f"{name}_{band}" for name in PHOTOMETRY_NAMES}
+        rows = [
+            {"galaxy_id": key, "band": band, **{ours: values[theirs] for ours, theirs in names.items()}}
+            for key, values in galaxies.items()
+        ]
+        store_photometry(connection, rows)
+        names = {name: name for name in _FIELD_KEY} | {name: f"{name}_{band}" for name in FIELD_NAMES}
+        columns = {ours: [values[theirs] for values in fields.values()] for ours, theirs in names.items()}
+        upsert(connection, sdss_field, {"band": band, **columns})
+    places = [
+        {
+            "galaxy_id": key,
+            **{name: values[name] for name in (*_FIELD_KEY, "frac_dev")},
+            "axis_ratio": values["dev_axis_ratio" if (values["frac_dev"] or 0) > 0.5 else "exp_axis_ratio"],
+            "listed_digest": _digest(values),
+        }
+        for key, values in galaxies.items()
+    ]
+    upsert(connection, sdss_galaxy, as_columns(places))
+
+
+def _digest(values: Values) -> int:
+    return int.from_bytes(blake2b(repr([*values.values()]).encode(), digest_size=7).digest())
+
+
+def _store_spectra(connection: Connection, galaxies: dict[int, Values]) -> None:
+    names = [name for name in SPECTRUM.columns if name in spectrum.c]
+    rows = [
+        {"galaxy_id": key, **{name: values[name] for name in names}, **_redshift_fit(values)}
+        for key, values in galaxies.items()
+    ]
+    store_spectra(connection, "sdss", rows)

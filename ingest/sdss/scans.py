@@ -1,0 +1,90 @@
+"""One band of a field, with the fields before and after it along the scan joined on where a galaxy needs them."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Row
+
+from ingest.sdss.archive import Archive, MissingFileError
+from ingest.sdss.frames import Frame, read_frame
+from ingest.sdss.masks import read_bad_pixels
+from ingest.sdss.survey import FIELD_STEP_ROWS, FRAME_SHAPE, Field
+
+_HEIGHT = FRAME_SHAPE[0]
+
+
+class Pixels(NamedTuple):
+    image: NDArray[np.float32]
+    sigma: NDArray[np.float32] | None
+    mask: NDArray[np.bool_] | None
+
+
+class _Piece(NamedTuple):
+    frame: Frame
+    bad_pixels: NDArray[np.bool_] | None
+    sky_step: float = 0  # added to its pixels, to meet the central frame's sky level
+
+
+class Scan:
+    """Rows count from the central field's first, so those of the field before are negative."""
+
+    def __init__(self, archive: Archive, field: Field, band: str, calibration: Row[Any]) -> None:
+        self._archive, self._field, self._band, self._calibration = archive, field, band, calibration
+        self._centre = self._read(field)
+        self._neighbours: dict[int, _Piece | None] = {}
+
+    @property
+    def frame(self) -> Frame:
+        return self._centre.frame
+
+    def reaches(self, step: int) -> bool:
+        """Fetch the field before (-1) or after (+1), and say whether it continues this one."""
+        if step not in self._neighbours:
+            try:
+                self._neighbours[step] = self._joined(self._read(self._field.along_scan(step)), step)
+            except MissingFileError:  # the scan ends here, or a mirror does
+                self._neighbours[step] = None
+        return self._neighbours[step] is not None
+
+    def cut(self, rows: slice, columns: slice) -> Pixels:
+        """A box, in which the central frame supplies every row that it has."""
+        parts = [self._cut(self._centre, max(rows.start, 0), min(rows.stop, _HEIGHT), columns)]
+        if rows.start < 0 and (before := self._neighbours[-1]):
+            parts.insert(0, self._cut(before, rows.start + FIELD_STEP_ROWS, FIELD_STEP_ROWS, columns))
+        if rows.stop > _HEIGHT and (after := self._neighbours[1]):
+            parts.append(self._cut(after, _HEIGHT - FIELD_STEP_ROWS, rows.stop - FIELD_STEP_ROWS, columns))
+        masks = [np.zeros(part.image.shape, bool) if part.mask is None else part.mask for part in parts]
+        sigmas = [part.sigma for part in parts if part.sigma is not None]
+        return Pixels(
+            image=np.concatenate([part.image for part in parts]),
+            sigma=np.concatenate(sigmas) if sigmas else None,
+            mask=None if self._centre.bad_pixels is None else np.concatenate(masks),
+        )
+
+    def _cut(self, piece: _Piece, start: int, stop: int, columns: slice) -> Pixels:
+        rows = slice(start, stop)
+        gain, dark_variance = self._calibration.gain, self._calibration.dark_variance  # the CCD's, all along the scan
+        return Pixels(
+            image=piece.frame.image[rows, columns] + np.float32(piece.sky_step),
+            sigma=None if None in (gain, dark_variance) else piece.frame.sigma(rows, columns, gain, dark_variance),
+            mask=None if piece.bad_pixels is None else piece.bad_pixels[rows, columns],
+        )
+
+    def _read(self, field: Field) -> _Piece:
+        frame = self._archive.read(field.frame_path(self._band), partial(read_frame, field=field, band=self._band))
+        try:
+            return _Piece(frame, self._archive.read(field.mask_path(self._band), partial(read_bad_pixels, field=field)))
+        except MissingFileError:
+            return _Piece(frame, None)
+
+    def _joined(self, other: _Piece, step: int) -> _Piece | None:
+        """The shared rows are one exposure in two files, so even their noise must agree if the join is right."""
+        early, late = slice(None, _HEIGHT - FIELD_STEP_ROWS), slice(FIELD_STEP_ROWS, None)
+        ours, theirs = (late, early) if step > 0 else (early, late)
+        difference = self.frame.image[ours] - other.frame.image[theirs]
+        noise = np.nanmedian(np.abs(np.diff(self.frame.image[ours], axis=0)))
+        sky_step = float(np.nanmedian(difference))
+        agrees = np.nanmedian(np.abs(np.diff(difference, axis=0))) < 0.5 * noise
+        return other._replace(sky_step=sky_step) if agrees else None

@@ -1,0 +1,64 @@
+"""Sending SQL to SkyServer through astroquery, within the service's limits."""
+
+import time
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import quote_plus
+
+from ingest.sdss.replies import END_COLUMN, Column, raise_if_refused, read_reply
+from ingest.sdss.retries import Retrier, UnavailableError, require_success
+from ingest.sdss.services import Services, without_login
+from ingest.sdss.survey import RELEASE
+from morphology.errors import InvalidInputError
+
+LONGEST_QUERY = 1900
+"""Characters of SQL, once escaped, that keep a URL under 2,000."""
+
+
+def escaped_length(sql: str) -> int:
+    return len(quote_plus(sql))
+
+
+def select_sql(columns: Sequence[Column], rest: str, top: int | None = None) -> str:
+    listed = ",".join([*(column.sql for column in columns), END_COLUMN])
+    return f"SELECT {f'TOP {top} ' if top else ''}{listed} {rest}"
+
+
+class SkyServer:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._retrier = Retrier(services.retry_wait_s)
+        self._answered_at: deque[float] = deque(maxlen=int(services.queries_per_minute))
+
+    def select(self, columns: Sequence[Column], rest: str, top: int | None = None) -> list[tuple[Any, ...]]:
+        """Whole, typed rows. The server may have dropped the last ones unannounced, so callers page by key."""
+        sql = select_sql(columns, rest, top)
+        if (excess := escaped_length(sql) - LONGEST_QUERY) > 0:
+            raise InvalidInputError(f"The query is {excess} characters too long for SkyServer. Shorten --where.")
+        what = f"SkyServer at {without_login(self._services.skyserver_url)}"
+        try:
+            return self._retrier.run(what, lambda: read_reply(self._send(sql), columns))
+        except UnavailableError as error:
+            raise UnavailableError(
+                f"{error} Check the network and MORPHCAT_SKYSERVER_URL, then run the command again; nothing is lost."
+            ) from None
+
+    def _send(self, sql: str) -> str:
+        from astroquery.sdss import SDSS, conf
+
+        if len(self._answered_at) == self._answered_at.maxlen:
+            time.sleep(max(self._answered_at[0] + 60 - time.monotonic(), 0))
+        try:
+            with conf.set_temp("skyserver_baseurl", self._services.skyserver_url):
+                timeout_s = self._services.query_timeout_s
+                response = SDSS.query_sql_async(
+                    sql, data_release=RELEASE, timeout=(min(timeout_s, 15), timeout_s), cache=False
+                )
+        finally:
+            self._answered_at.append(time.monotonic())
+        text = response.content.decode(errors="replace")
+        if not response.ok:
+            raise_if_refused(text)
+        require_success(response)
+        return text

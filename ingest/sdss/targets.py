@@ -1,0 +1,116 @@
+"""The galaxies that still need cutouts, read from the catalog a field at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from math import hypot, sqrt
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, Row, select, tuple_
+
+from catalog import Catalog
+from catalog.bulk import stream_columns
+from catalog.schema.galaxies import galaxy, input_version
+from catalog.schema.measurements import failure
+from catalog.schema.observations import photometry
+from catalog.schema.sdss import sdss_field, sdss_galaxy, sdss_member
+from ingest.sdss.survey import PIXEL_ARCSEC, Field
+from morphology.images import CatalogMoments
+
+_GALAXIES_AT_A_TIME = 500
+_LEAST_RADIUS_ARCSEC = 3.0  # what the pipeline itself falls back on
+_FLATTEST_AXIS_RATIO = 0.25
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Target:
+    row: Row[Any]  # of galaxy and sdss_galaxy
+    photometry: dict[str, Row[Any]]  # by band
+
+    @property
+    def field(self) -> Field:
+        return Field(self.row.run, self.row.camcol, self.row.field)
+
+    @property
+    def radius_pix(self) -> float:
+        """The Petrosian radius along the major axis, as nearly as the survey's circular radii give it."""
+        sizes = self.photometry["r"]
+        circular = max(sizes.petro_radius_arcsec or 0, sizes.petro_r90_arcsec or 0, _LEAST_RADIUS_ARCSEC)
+        return circular / PIXEL_ARCSEC / sqrt(min(max(self.row.axis_ratio or 1, _FLATTEST_AXIS_RATIO), 1))
+
+    def colour_mag(self, bands: str) -> float:
+        blue, red = (self.photometry[band].model_mag for band in bands)
+        return 0 if blue is None or red is None else min(max(blue - red, -1), 3)
+
+    def moments(self, band: str) -> CatalogMoments | None:
+        """None where the pipeline's values are missing or impossible, as they often are in u."""
+        row = self.photometry[band]
+        size, e1, e2 = row.moment_size_pix2, row.moment_e1, row.moment_e2
+        if None in (size, e1, e2) or size <= 0 or hypot(e1, e2) >= 1:
+            return None
+        return CatalogMoments(size_pix2=size, e1=e1, e2=e2)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class FieldWork:
+    field: Field
+    targets: list[Target]
+    calibration: dict[str, Row[Any]]  # rows of sdss_field, by band
+
+
+def is_cut(catalog: Catalog, bands: str, cut_bands: str | None, checksum: str | None) -> bool:
+    """Whether a galaxy has these bands from SDSS, in a file that is still there."""
+    return set(bands) <= set(cut_bands or "") and checksum is not None and catalog.cutouts.path(checksum).exists()
+
+
+def galaxies_to_cut(catalog: Catalog, membership: dict[str, int], bands: str, refresh: bool) -> NDArray[np.int64]:
+    """The galaxy_ids of a listing whose cutouts are lacking, damaged or stale, in order along the scans."""
+    place = sdss_galaxy.c
+    damaged = galaxy.c.input_id.in_(select(failure.c.input_id).where(failure.c.cause == "cutout"))
+    current = (place.cut_digest.is_not_distinct_from(place.listed_digest) & damaged.is_not(True)).label("current")
+    query = (
+        select(galaxy.c.galaxy_id, current, place.cut_bands, input_version.c.checksum)
+        .select_from(sdss_member.join(galaxy).join(sdss_galaxy))
+        .outerjoin(input_version, input_version.c.input_id == galaxy.c.input_id)
+        .where(*(sdss_member.c[name] == value for name, value in membership.items()))
+        .order_by(place.run, place.camcol, place.field, galaxy.c.objid)
+    )
+    wanted = [np.empty(0, np.int64)]
+    with catalog.engine.connect() as connection:
+        for chunk in stream_columns(connection, query):
+            states = zip(chunk["current"], chunk["cut_bands"], chunk["checksum"], strict=True)
+            done = [not refresh and is_current and is_cut(catalog, bands, *cut) for is_current, *cut in states]
+            wanted.append(chunk["galaxy_id"][~np.array(done, dtype=bool)])
+    return np.concatenate(wanted)
+
+
+def field_work(catalog: Catalog, galaxy_ids: NDArray[np.int64]) -> Iterator[FieldWork]:
+    def described() -> Iterator[tuple[Target, dict[str, Row[Any]]]]:
+        for start in range(0, len(galaxy_ids), _GALAXIES_AT_A_TIME):
+            with catalog.engine.connect() as connection:
+                targets = _targets(connection, galaxy_ids[start : start + _GALAXIES_AT_A_TIME].tolist())
+                calibrations = _calibrations(connection, {target.field for target in targets})
+            yield from ((target, calibrations[target.field]) for target in targets)
+
+    for field, group in groupby(described(), key=lambda pair: pair[0].field):
+        targets, calibrations = zip(*group, strict=True)
+        yield FieldWork(field=field, targets=list(targets), calibration=calibrations[0])
+
+
+def _targets(connection: Connection, galaxy_ids: list[int]) -> list[Target]:
+    bands: dict[int, dict[str, Row[Any]]] = {}
+    for row in connection.execute(select(photometry).where(photometry.c.galaxy_id.in_(galaxy_ids))):
+        bands.setdefault(row.galaxy_id, {})[row.band] = row
+    query = select(sdss_galaxy, galaxy.c.objid, galaxy.c.ra, galaxy.c.dec).join_from(sdss_galaxy, galaxy)
+    rows = {row.galaxy_id: row for row in connection.execute(query.where(galaxy.c.galaxy_id.in_(galaxy_ids)))}
+    return [Target(row=rows[key], photometry=bands[key]) for key in galaxy_ids if key in rows]
+
+
+def _calibrations(connection: Connection, fields: set[Field]) -> dict[Field, dict[str, Row[Any]]]:
+    key = tuple_(sdss_field.c.run, sdss_field.c.camcol, sdss_field.c.field)
+    found: dict[Field, dict[str, Row[Any]]] = {}
+    for row in connection.execute(select(sdss_field).where(key.in_([tuple(field) for field in fields]))):
+        found.setdefault(Field(row.run, row.camcol, row.field), {})[row.band] = row
+    return found

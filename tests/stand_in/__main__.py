@@ -1,0 +1,30 @@
+"""Serve the stand-in until interrupted, printing the variables that point morphcat at it."""
+
+import argparse
+import contextlib
+import sys
+import threading
+
+from tests.stand_in import FAULTS, FIELD_CONE, StandIn
+
+parser = argparse.ArgumentParser(prog="python -m tests.stand_in", description=__doc__)
+parser.add_argument("--port", type=int, default=0, help="default: any free port")
+parser.add_argument("--crowd", type=int, default=0, metavar="N", help="add N made-up catalog rows that have no frames")
+parser.add_argument("--row-limit", type=int, default=500_000, help="drop a reply's later rows without a word")
+parser.add_argument(
+    "--fault",
+    action="append",
+    default=[],
+    metavar="KIND[:MATCH[:TIMES]]",
+    help="fail requests whose query or path holds MATCH. " + "; ".join(f"{k}: {v}" for k, v in FAULTS.items()),
+)
+options = parser.parse_args()
+
+with StandIn(port=options.port, crowd=options.crowd) as stand_in, contextlib.suppress(KeyboardInterrupt):
+    stand_in.row_limit = options.row_limit
+    for fault in options.fault:
+        kind, match, times = (*fault.split(":"), "", "")[:3]
+        stand_in.fail(kind, match, float(times or "inf"))
+    print("export", *(f"{name}={url}" for name, url in stand_in.environment.items()), flush=True)
+    print("Try: morphcat ingest sdss --cone", *FIELD_CONE, "--max-r 20", file=sys.stderr)
+    threading.Event().wait()
