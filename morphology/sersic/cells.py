@@ -16,6 +16,7 @@ from morphology.sersic.rendering import Renderer
 _CELLS_PER_RADIUS = 5.0  # a cell spans at most this fraction of the minor axis of the isophote through it
 _THINNEST_LAYOUT = 0.15
 _LANES = 16  # runs are padded with empty cells to a multiple of this, for the sake of vector instructions
+_PLAINLY = 3.0  # variances this many times apart differ by more than photon noise
 _NO_SIGMA = np.empty((0, 0), np.float32)
 
 
@@ -132,7 +133,7 @@ def _average(
             run[0, cell], run[1, cell] = left[cell] + side / 2, bottom[cell] + side / 2
             continue
         variance /= count
-        if rim_count and variance / 1.5 < rim_variance / rim_count < variance * 1.5:
+        if rim_count and variance / _PLAINLY < rim_variance / rim_count < variance * _PLAINLY:
             variance = rim_variance / rim_count
         run[0, cell], run[1, cell] = sum_x / count - corner_x + 0.5, sum_y / count - corner_y + 0.5
         run[2, cell], run[3, cell] = light / count, np.sqrt(count / variance)

@@ -81,7 +81,7 @@ def _fit(band: PreparedBand, held: SersicFit | None) -> SersicFit:
         sky_error=band.sky_error,
         refine_sky=True,
     )
-    solution = solve(problem, start[:free])
+    solution = _search(problem, start[:free])
     if solution is None:
         return _FAILED
     fit = _describe(solution, np.concatenate([solution.parameters, start[free:]]), renderer)
@@ -89,6 +89,15 @@ def _fit(band: PreparedBand, held: SersicFit | None) -> SersicFit:
         errors = {name: getattr(held, name) for name in ("q_err", "angle_err_rad", "x_err_pix", "y_err_pix")}
         fit = replace(fit, shape_held=True, **errors)
     return replace(fit, chi2_reduced=_chi2_per_pixel(fit, band, renderer, noise))
+
+
+def _search(problem: Problem, start: Vector) -> Solution | None:
+    """A star draws the search into a false minimum, the steepest profile of least size, so a flat one is tried too."""
+    solution = solve(problem, start)
+    if solution is None or solution.parameters[LOG_SIZE] > log(1.01 * MIN_SIZE_PIX):
+        return solution
+    flat = solve(problem, np.concatenate([[log(0.5)], solution.parameters[LOG_SIZE:]]))
+    return flat if flat is not None and flat.chi2 < solution.chi2 else solution
 
 
 def _noise(band: PreparedBand) -> float:

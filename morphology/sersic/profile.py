@@ -27,7 +27,7 @@ def fit_sersic_profile(
             f"A profile's radii, intensities and errors have shapes {radius.shape}, {values.shape} and {errors.shape}. "
             "Give three 1-D arrays of one length."
         )
-    usable = np.isfinite(radius + values + errors) & (radius > 0) & (errors > 0)
+    usable = np.isfinite([radius, values, errors]).all(axis=0) & (radius > 0) & (errors > 0)
     if not usable.any():
         return ProfileFit(status=FitStatus.FAILED)
     log_radius, outermost = np.log(radius[usable]), radius[usable].max()

@@ -22,6 +22,7 @@ _NEARBY = 1.0  # a step that gains less chi-squared than this is short enough to
 _SMALLEST_STEP = 2e-5  # in units of `Bounds.stride`; the model's single precision resolves no less
 _SKY_PRIOR_ERRORS = 2.0  # loose, since the sky was measured on some of the same pixels
 _SKY_DOUBT_ERRORS = 2.5  # a change of the sky by this many of its errors is half believed
+_SKY_ROUNDS = 4  # each is linear in the sky, so a large change needs more than one
 _ON_BOUND = 1e-6
 _RIDGE = 1e-10
 
@@ -108,10 +109,15 @@ def solve(problem: Problem, start: Vector) -> Solution | None:
         return None
     best = _descend(problem, _Trial(problem, problem.bounds.advance(start, np.zeros(start.size)), 0.0), freedom)
     sky_variance = problem.sky_error**2
-    if best is not None and problem.refine_sky and problem.sky_error > 0:
+    for _ in range(_SKY_ROUNDS if problem.refine_sky and problem.sky_error > 0 else 0):
+        if best is None:
+            break
         sky, sky_variance = _refined_sky(problem, best)
+        settled = (sky - best.sky) ** 2 < sky_variance
         best.set_sky(sky)
         best = _descend(problem, best, freedom)
+        if settled:
+            break
     return None if best is None else _solution(problem, best, sky_variance)
 
 
@@ -180,7 +186,7 @@ def _refined_sky(problem: Problem, best: _Trial) -> tuple[float, float]:
     leftover = best.design[-2] + best.amplitude * by_sky @ best.design[:-2]  # of a flat level, once the model adapts
     prior = (_SKY_PRIOR_ERRORS * problem.sky_error) ** -2
     precision, pulls = float(leftover @ leftover) + prior, leftover * residuals
-    wanted = float(pulls.sum()) / precision
+    wanted = best.sky + (float(pulls.sum()) - prior * best.sky) / precision
     variance = max(1 / precision, (float(pulls @ pulls) + prior) / precision**2)
     belief = 1 / (1 + (wanted / (_SKY_DOUBT_ERRORS * problem.sky_error)) ** 4)
     return belief * wanted, belief * variance + (1 - belief) * problem.sky_error**2

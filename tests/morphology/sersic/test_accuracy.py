@@ -1,0 +1,64 @@
+"""Small versions of the studies in docs/validation/sersic.md, with the sky and masks found by the preparation."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.galaxies import real_stamps, sersic_galaxies
+from benchmarks.sersic_trials import percent_errors, prepared, pulls
+from benchmarks.validation.oversampled_fit import oversampled_fit
+from morphology.sersic.fit import fit_sersic
+from morphology.sersic.result import FitStatus
+from tests.shared_data import needs_data
+
+
+@pytest.fixture(scope="module")
+def galaxies():
+    return sersic_galaxies(128, 200, seed=2)
+
+
+@pytest.fixture(scope="module")
+def fits(galaxies):
+    return [fit_sersic(prepared(galaxy.band)) for galaxy in galaxies]
+
+
+def test_n_and_re_are_unbiased_with_the_sky_unknown(galaxies, fits):
+    assert all(fit.status is FitStatus.OK for fit in fits)
+    assert np.abs(percent_errors(galaxies, [(fit.n, fit.re_pix) for fit in fits]).mean(axis=0)).max() < 1
+
+
+def test_errors_match_the_scatter(galaxies, fits):
+    for name, values in pulls(galaxies, fits).items():
+        assert 0.8 < values.std() < 1.3, name
+
+
+def test_errors_match_the_scatter_without_a_sigma_map(galaxies):
+    fits = [fit_sersic(prepared(replace(galaxy.band, sigma=None))) for galaxy in galaxies]
+    for name, values in pulls(galaxies, fits).items():
+        assert 0.8 < values.std() < 1.3, name
+
+
+def test_each_fit_agrees_with_an_oversampled_one(galaxies, fits):
+    # Independent differences of half an error would widen the scatter by 12%.
+    differences = [
+        (np.array([fit.n, fit.re_pix]) - oversampled_fit(galaxy)) / (fit.n_err, fit.re_err_pix)
+        for galaxy, fit in zip(galaxies[:8], fits[:8], strict=True)
+    ]
+    assert np.sqrt(np.mean(np.square(differences), axis=0)).max() < 0.5
+
+
+def test_added_sky_changes_nothing(galaxies, fits):
+    for galaxy, fit in zip(galaxies[:5], fits[:5], strict=True):
+        raised = fit_sersic(prepared(replace(galaxy.band, image=galaxy.band.image.astype(float) + 1150)))
+        assert (raised.n, raised.re_pix, raised.flux) == pytest.approx((fit.n, fit.re_pix, fit.flux), rel=1e-3)
+
+
+@needs_data
+def test_real_galaxies_converge_and_ellipticals_are_steeper_than_spirals():
+    fits = [(stamp.label, fit_sersic(prepared(stamp.band))) for stamp in real_stamps()]
+    assert sum(fit.status is FitStatus.OK for _, fit in fits) >= 0.9 * len(fits)
+    elliptical, spiral = (
+        np.median([fit.n for label, fit in fits if label == name]) for name in ("elliptical", "spiral")
+    )
+    assert spiral < 2.5 < elliptical  # the usual dividing line
