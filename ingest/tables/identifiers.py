@@ -41,9 +41,10 @@ def sdss_ids(table: UserTable) -> SdssIds:
     return ids
 
 
-def names(table: UserTable, ids: SdssIds) -> pa.Array:
+def names(table: UserTable, ids: SdssIds | None) -> pa.Array:
     """Each row's name or null. An objid column that holds no SDSS ID at all is the user's own numbering."""
-    column = table.find("name") or (None if ids.objid.any() or ids.dr7_objid.any() else table.find("objid"))
+    own_numbering = ids is not None and not ids.objid.any() and not ids.dr7_objid.any()
+    column = table.find("name") or (table.find("objid") if own_numbering else None)
     return _undressed(column.text) if column else pa.nulls(len(table), pa.string())
 
 

@@ -35,12 +35,20 @@ _ASTROPY_FORMATS = {
 _SPREADSHEETS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_table(source: TableSource, columns: Mapping[str, str] | None = None) -> UserTable:
-    """Read a file or an astropy Table. ``columns`` gives the table's own heading for any of morphcat's columns."""
+class NoTableError(InvalidInputError):
+    """A FITS file is an image, not a table."""
+
+
+def read_table(source: TableSource, columns: Mapping[str, str] | None = None, known: Collection[str] = ()) -> UserTable:
+    """Read a file or an astropy Table. ``columns`` gives the table's own heading for any of the ``known`` columns."""
     chosen = dict(columns or {})
+    if unknown := chosen.keys() - set(known):
+        raise InvalidInputError(
+            f"--column takes NAME=HEADING, where NAME is one of {', '.join(known)}; not {min(unknown)!r}."
+        )
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser().absolute()
-        table = _read_file(path, chosen.values())
+        table = _read_file(path, [*known, *chosen.values()])
         table.origin, table.folder = os.path.normpath(path), path.parent
     else:
         from astropy.table import Table
@@ -145,12 +153,14 @@ def _read_with_astropy(path: Path, name: str) -> UserTable:
     from astropy.table import Table
 
     if name == "fits":
-        try:
-            return _from_astropy(Table.read(path, format=name, memmap=True))
-        except ValueError as error:
-            if "No table found" in str(error):
-                raise InvalidInputError(f"{path} is a FITS file with no table in it.") from error
-            raise
+        from astropy.io import fits
+
+        with fits.open(path, character_as_bytes=True) as hdus:
+            first = next((hdu for hdu in hdus if not hdu.is_image or len(hdu.shape) >= 2), None)
+            if first is None or first.is_image:
+                raise NoTableError(f"{path} is a FITS image, not a table.")
+            check_row_count(first.header["NAXIS2"], str(path))
+            return _from_astropy(Table.read(first))
     options = {"table_id": 0, "use_names_over_ids": True} if name == "votable" else {}
     return _from_astropy(Table.read(path, format=name, **options))
 

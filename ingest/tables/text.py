@@ -19,6 +19,7 @@ SEPARATORS = (",", "\t", ";", "|", " ")
 _LINES_SEARCHED = 40
 _LINES_COMPARED = 8
 _KNOWN_KEYS = {key for name in HEADINGS for key in keys_for(name) if len(key) > 1}
+_ALSO_CELLS = {"elliptical", "spiral", "uncertain"}
 
 # A spreadsheet's error values begin with # too.
 _COMMENT, _ERROR_VALUE = r"^\s*(#|```)", r"^\s*#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!)"
@@ -43,7 +44,7 @@ def read_text(text: str, origin: str, wanted: Collection[str]) -> UserTable:
     if not filled.size:
         raise InvalidInputError(f"{origin} is empty.")
 
-    header = _find_header(lines, filled, _KNOWN_KEYS | {key_of(heading) for heading in wanted})
+    header = _find_header(lines, filled, _KNOWN_KEYS | {key_of(heading) for heading in wanted} - _ALSO_CELLS)
     body = filled[filled > header.line]
     units = [""] * len(header.headings)
     while body.size and all(map(is_unit, cells := _split_line(lines[body[0]].as_py(), header.separator))):

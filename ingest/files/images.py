@@ -1,0 +1,247 @@
+"""`ingest files`: the user's own images, from a table or a folder."""
+
+import filecmp
+import os
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from astropy import log as astropy_log
+
+from catalog import Catalog
+from catalog.bulk import driver
+from catalog.messages import log, progress
+from catalog.refusals import clear_refusals
+from ingest.files.bands import RowImage
+from ingest.files.fits_files import FileRef, OpenFiles
+from ingest.files.folders import fits_files_in, rows_of_files
+from ingest.files.grouping import ListedGalaxy, group_rows
+from ingest.files.reporting import counted, report_columns, report_refusals
+from ingest.files.rows import COLUMNS, ImageRow, checked_options, rows_of_table
+from ingest.store import NewGalaxy, store_galaxies
+from ingest.tables import TableSource, read_table
+from ingest.tables.reading import NoTableError
+from morphology.errors import InvalidInputError
+
+FOLDER_TABLE = "images.csv"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class IngestedFiles:
+    galaxy_ids: dict[str, int]  # by name
+    added: int
+    changed: int
+    unchanged: int
+    refused: dict[str, str]  # the reason, by row
+
+    def __str__(self) -> str:
+        return (
+            f"{counted(len(self.galaxy_ids), 'galaxy', 'galaxies')}: {self.added:,} added, {self.changed:,} changed, "
+            f"{self.unchanged:,} unchanged; {counted(len(self.refused), 'row')} refused"
+        )
+
+
+def ingest_files(
+    catalog: Catalog,
+    source: TableSource,
+    *,
+    band: str | None = None,
+    psf: str | os.PathLike[str] | None = None,
+    psf_fwhm: float | None = None,
+    psf_beta: float | None = None,
+    sigma: str | os.PathLike[str] | None = None,
+    mask: str | os.PathLike[str] | None = None,
+    pixel_scale: float | None = None,
+    zeropoint: float | None = None,
+    redshift: float | None = None,
+    size: float | None = None,
+    centred: bool = False,
+    replace: bool = False,
+    columns: Mapping[str, str] | None = None,
+) -> IngestedFiles:
+    """Store the images that a table lists, those in a folder, or a single one.
+
+    The options fill the blanks of every row, with angles in arcsec. ``centred`` takes each galaxy to be at its image's
+    centre whatever the WCS says. ``replace`` lets a file take over a galaxy named after another file of the same name.
+    Rows that cannot be used are refused one by one; if none can, this raises.
+    """
+    options = checked_options(
+        band=band,
+        psf=psf,
+        psf_fwhm=psf_fwhm,
+        psf_beta=psf_beta,
+        sigma=sigma,
+        mask=mask,
+        pixel_scale=pixel_scale,
+        zeropoint=zeropoint,
+        redshift=redshift,
+        size=size,
+    )
+    origin, rows, refused = _list_rows(catalog, source, columns)
+    galaxies = group_rows([row.filled(options) for row in rows], refused)
+    with catalog.engine.begin() as connection:
+        clear_refusals(connection, origin)
+
+    reader = _Reader(_earlier(catalog, galaxies), refused, centred, replace)
+    with _astropy_quiet(), progress("Reading images", len(galaxies)) as advance:
+        try:
+            stored = store_galaxies(catalog, reader.read_all(galaxies, advance), origin)
+        finally:
+            reader.files.trim(keep=0)
+    for note, count in reader.notes.items():
+        log.info("%s %s.", counted(count, "image"), note)
+    refused |= stored.refused
+    report_refusals(catalog, origin, refused)
+    if not stored.galaxy_ids:
+        item, reason = next(iter(refused.items()))
+        raise InvalidInputError(f"No image of {origin} could be used. The first, {item}: {reason}")
+    return IngestedFiles(
+        galaxy_ids=stored.galaxy_ids,
+        added=stored.added,
+        changed=stored.changed,
+        unchanged=stored.unchanged,
+        refused=refused,
+    )
+
+
+def _list_rows(
+    catalog: Catalog, source: TableSource, columns: Mapping[str, str] | None
+) -> tuple[str, list[ImageRow], dict[str, str]]:
+    """The source's name, its rows, and the reasons for those already refused."""
+    if isinstance(source, str | os.PathLike):
+        path = Path(os.path.normpath(Path(source).expanduser().absolute()))
+        if (path / FOLDER_TABLE).is_file():
+            source = path / FOLDER_TABLE
+            log.info("Reading the folder's table, %s.", source)
+        elif path.is_dir():
+            rows, unused = rows_of_files(list(fits_files_in(path, avoiding=catalog.cutouts.folder)), path)
+            if not rows:
+                raise InvalidInputError(f"{path} holds no FITS images (.fits, .fit or .fts, compressed or not).")
+            if unused:
+                log.info(
+                    "%s left out as not being a galaxy's image, such as %s.", counted(len(unused), "file"), unused[0]
+                )
+            return str(path), rows, {}
+        elif not path.exists() and (image := FileRef.parse(str(path), path.parent)).path.is_file():
+            return str(path), [ImageRow(where=path.name, image=image)], {}
+    try:
+        table = read_table(source, columns, known=COLUMNS)
+    except NoTableError:
+        return str(path), [ImageRow(where=path.name, image=FileRef(path))], {}
+    rows, refused = rows_of_table(table)
+    report_columns(table)
+    return table.origin, rows, refused
+
+
+@dataclass(frozen=True, slots=True)
+class _Earlier:
+    """What the catalog holds of a galaxy already."""
+
+    has_position: bool
+    origins: dict[str, str | None]  # by band
+
+
+def _earlier(catalog: Catalog, galaxies: list[ListedGalaxy]) -> dict[str, _Earlier]:
+    query = """
+        SELECT name, ra IS NOT NULL, band, origin
+        FROM galaxy LEFT JOIN input USING (input_id) LEFT JOIN cutout USING (checksum) WHERE name = ANY (%b::text[])
+    """
+    titles = [galaxy.record.title.replace("\0", "") for galaxy in galaxies]
+    found: dict[str, _Earlier] = {}
+    with catalog.engine.begin() as connection:
+        for name, has_position, band, origin in driver(connection).execute(query, (titles,)):
+            found.setdefault(name, _Earlier(has_position, {})).origins[band] = origin
+    return found
+
+
+@dataclass(eq=False)
+class _Reader:
+    earlier: dict[str, _Earlier]
+    refused: dict[str, str]
+    centred: bool
+    may_replace: bool
+    files: OpenFiles = field(default_factory=OpenFiles)
+    notes: Counter[str] = field(default_factory=Counter)
+
+    def read_all(self, galaxies: list[ListedGalaxy], advance: Callable[[int], None]) -> Iterator[NewGalaxy]:
+        for galaxy in galaxies:
+            new = self._read(galaxy)
+            self.files.trim()
+            advance(1)
+            if new.bands:
+                yield new
+
+    def _read(self, galaxy: ListedGalaxy) -> NewGalaxy:
+        """The galaxy with those of its bands that can be used. The first, r if it has one, sets the centre and size."""
+        opened: dict[str, RowImage] = {}
+        for row in galaxy.rows:
+            with self._trying(galaxy, row):
+                image = RowImage(row, self.files, galaxy.position_deg, self.centred, lambda n: self.notes.update([n]))
+                self._check_is_new(galaxy, image, opened.get(image.band))
+                opened.setdefault(image.band, image)
+
+        bands, origins, psf_origins = [], {}, {}
+        position_deg, size_arcsec, reference = galaxy.position_deg, None, None
+        for image in sorted(opened.values(), key=lambda image: image.band != "r"):
+            with self._trying(galaxy, image.row):
+                if reference and (reference.wcs is None) != (image.wcs is None):
+                    raise InvalidInputError(
+                        f"Band {image.band} cannot be aligned with band {reference.band}: only one of them has a WCS."
+                    )
+                shared_deg = position_deg if reference or position_deg else image.position_of_middle()
+                image.place(shared_deg)
+                if image.is_frame and not image.row.size:
+                    size_arcsec = size_arcsec or _size_arcsec(image)
+                band, psf_origins[image.band] = image.cut(image.row.size or (size_arcsec if image.is_frame else None))
+                bands.append(band)
+                origins[image.band] = image.plane.title
+                position_deg, reference = shared_deg, reference or image
+
+        record, earlier = galaxy.record, self.earlier.get(galaxy.record.title)
+        if position_deg and record.ra is None and not (earlier and earlier.has_position):
+            record = replace(record, ra=position_deg[0], dec=position_deg[1])
+        return NewGalaxy(record=record, bands=tuple(bands), origins=origins, psf_origins=psf_origins)
+
+    def _check_is_new(self, galaxy: ListedGalaxy, image: RowImage, same_band: RowImage | None) -> None:
+        if same_band and replace(same_band.row, where=image.row.where) != image.row:
+            raise InvalidInputError(
+                f"Band {image.band} of this galaxy is already given by {same_band.row.where}. "
+                "Give the images different names or bands in a table."
+            )
+        earlier = self.earlier.get(galaxy.record.title)
+        if galaxy.named_after_file and not self.may_replace and earlier and (origin := earlier.origins.get(image.band)):
+            before, now = FileRef.parse(origin, Path()).path, image.row.image.path
+            if before != now and before.is_file() and not filecmp.cmp(before, now):
+                raise InvalidInputError(
+                    f"The catalog's galaxy of this name came from another file, {before}. "
+                    "Use --replace if it is the same galaxy, or name this one in a table."
+                )
+
+    @contextmanager
+    def _trying(self, galaxy: ListedGalaxy, row: ImageRow) -> Iterator[None]:
+        try:
+            yield
+        except InvalidInputError as error:
+            title = galaxy.record.title[:100]
+            self.refused[row.where if title in row.where else f"{row.where} ({title})"] = str(error)
+
+
+def _size_arcsec(image: RowImage) -> float:
+    from ingest.files.extent import half_width_pix  # SciPy takes longer to load than a few stamps take to ingest
+
+    return 2 * half_width_pix(image.plane, image.placement) * image.pixel_scale_arcsec
+
+
+@contextmanager
+def _astropy_quiet() -> Iterator[None]:
+    """astropy remarks on every imperfect header, some of it on stdout."""
+    level = astropy_log.level
+    astropy_log.setLevel("ERROR")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        astropy_log.setLevel(level)

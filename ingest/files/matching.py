@@ -1,0 +1,148 @@
+"""Finding the catalog's galaxy for each row of a table: by SDSS ID, then by name, then by position."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from sqlalchemy import Connection
+
+from catalog.bulk import driver
+from ingest.tables import UserTable, names, positions, sdss_ids
+from morphology.errors import InvalidInputError
+
+METHODS = ("id", "name", "position")
+COLUMNS = ("name", "objid", "dr7_objid", "ra", "dec")
+DEFAULT_RADIUS_ARCSEC = 3.0
+MAX_RADIUS_ARCSEC = 600.0
+_NAMESAKES_APART_ARCSEC = 60.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Matches:
+    """For each row of the table."""
+
+    galaxy_id: NDArray[np.int64]  # 0 where the row matched no galaxy
+    method: NDArray[np.int64]  # index into METHODS
+
+
+def separation_arcsec(ra: Any, dec: Any, other_ra: Any, other_dec: Any) -> Any:
+    chord = np.linalg.norm(_unit_vectors(ra, dec) - _unit_vectors(other_ra, other_dec), axis=-1)
+    return 3600 * np.degrees(2 * np.arcsin(np.minimum(chord / 2, 1)))
+
+
+def match_rows(connection: Connection, table: UserTable, by: str | None, radius_arcsec: float) -> Matches:
+    """Match by one method, or by all that the table allows. A row whose key is unreadable matches nothing.
+
+    A galaxy takes its rows from the first method that finds any, and by position only the nearest.
+    """
+    if by not in (None, *METHODS):
+        raise InvalidInputError(f"--match must be one of {', '.join(METHODS)}, not {by!r}.")
+    if not 0 < radius_arcsec <= MAX_RADIUS_ARCSEC:
+        raise InvalidInputError(f"--radius must be above 0 and at most {MAX_RADIUS_ARCSEC:g} arcsec.")
+    keys = {"id": ("objid", "dr7_objid", "name"), "name": ("name",), "position": ("ra", "dec")}
+    if not any(table.find(column) for method in ([by] if by else METHODS) for column in keys[method]):
+        raise table.missing(f"the {by}" if by else "a name, an SDSS ID or a position", keys[by or "name"][0])
+    known = _read_galaxies(connection)
+    known_ra, known_dec = (known[name].to_numpy(zero_copy_only=False) for name in ("ra", "dec"))
+    found, method = np.full(len(table), -1), np.zeros(len(table), np.int64)
+
+    ids = sdss_ids(table) if by in (None, "id") else None
+    given = names(table, ids) if by in (None, "name") else None
+    ra, dec = positions(table) if by in (None, "position") else np.full((2, len(table)), np.nan)
+    usable = np.ones(len(table), bool)
+    usable[list(table.problems)] = False
+
+    def accept(candidates: NDArray[np.int64], name: str) -> None:
+        taken = np.zeros(known.num_rows + 1, bool)
+        taken[found] = taken[-1] = True
+        new = usable & (found < 0) & ~taken[candidates]
+        usable[(found < 0) & (candidates >= 0)] = False  # a second-best row must not go on to label a neighbour
+        found[new], method[new] = candidates[new], METHODS.index(name)
+
+    if ids:
+        recent, dr7 = _lookup(pa.array(ids.objid), known["objid"]), _lookup(pa.array(ids.dr7_objid), known["dr7_objid"])
+        accept(np.where(recent >= 0, recent, dr7), "id")
+    if given is not None and given.null_count < len(given):
+        candidates = _by_name(given, known["name"], usable)
+        # Names such as "12" or "A0" mean different galaxies in different tables.
+        apart = separation_arcsec(ra, dec, known_ra[candidates], known_dec[candidates])
+        accept(np.where(apart > max(_NAMESAKES_APART_ARCSEC, radius_arcsec), -1, candidates), "name")
+    accept(_by_position(np.where(usable, ra, np.nan), dec, known_ra, known_dec, radius_arcsec), "position")
+    return Matches(galaxy_id=np.where(found >= 0, known["galaxy_id"].to_numpy()[found], 0), method=method)
+
+
+def _read_galaxies(connection: Connection) -> pa.RecordBatch:
+    from pyarrow import csv
+
+    kinds = {"galaxy_id": "int64", "name": "string", "objid": "int64", "dr7_objid": "int64", "ra": "f8", "dec": "f8"}
+    statement = 'COPY (SELECT galaxy_id, name, objid, dr7_objid, ra, "dec" FROM galaxy) TO STDOUT (FORMAT CSV)'
+    content = bytearray()
+    with driver(connection).cursor() as cursor, cursor.copy(statement) as copy:
+        for block in copy:
+            content += block
+    if not content:
+        raise InvalidInputError("The catalog has no galaxies to match. Ingest their images first.")
+    known = csv.read_csv(
+        pa.py_buffer(content),
+        csv.ReadOptions(column_names=list(kinds)),
+        csv.ParseOptions(newlines_in_values=True),
+        csv.ConvertOptions(column_types=kinds),
+    )
+    return known.combine_chunks().to_batches()[0]
+
+
+def _lookup(wanted: pa.Array, among: pa.Array) -> NDArray[np.int64]:
+    return pc.index_in(wanted, among, skip_nulls=True).fill_null(-1).to_numpy().astype(np.int64)
+
+
+def _by_name(given: pa.Array, known: pa.Array, wanted: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """The galaxy of exactly that name, or else the only one whose name differs just in spelling."""
+    found = _lookup(given, known)
+    rest = (found < 0) & wanted & given.is_valid().to_numpy(zero_copy_only=False)
+    if rest.any():
+        keys = _spelling_free(known)
+        first = _lookup(keys, keys)
+        shared = np.bincount(first, minlength=len(keys)) > 1
+        loose = _lookup(_spelling_free(given.filter(rest)), keys)
+        found[rest] = np.where(shared[loose], -1, loose)
+    return found
+
+
+def _spelling_free(cells: pa.Array) -> pa.Array:
+    """``NGC 941``, ``ngc0941`` and ``NGC_941.fits`` as one key."""
+    keys = pc.utf8_lower(cells)
+    for clue, pattern, replacement in (
+        (r"\.f|\.0+$", r"\.(?:fits?|fts)(?:\.(?:gz|bz2|fz))?$|^(\d+)\.0+$", r"\1"),
+        (r"^[a-z]+[ _0-]", r"^([a-z]+)[ _-]*0*(\d+[a-z]?)$", r"\1\2"),
+        (r"[a-z][ _]|[ _][a-z]", r"[ _]+([a-z])|([a-z])[ _]+", r"\1\2"),
+    ):
+        # Searching is many times quicker than replacing, and most names need no change.
+        needed = pc.match_substring_regex(keys, clue)
+        keys = pc.replace_with_mask(keys, needed, pc.replace_substring_regex(keys.filter(needed), pattern, replacement))
+    return keys
+
+
+def _by_position(ra: Any, dec: Any, known_ra: Any, known_dec: Any, radius_arcsec: float) -> NDArray[np.int64]:
+    """Each row's nearest galaxy within the radius, unless another row is nearer to that galaxy."""
+    found = np.full(len(ra), -1)
+    rows, galaxies = np.flatnonzero(np.isfinite(ra)), np.flatnonzero(np.isfinite(known_ra))
+    if not rows.size or not galaxies.size:
+        return found
+    from scipy.spatial import KDTree
+
+    tree = KDTree(_unit_vectors(known_ra[galaxies], known_dec[galaxies]), balanced_tree=False, compact_nodes=False)
+    reach = 2 * np.sin(np.radians(radius_arcsec / 3600) / 2)
+    chord, nearest = tree.query(_unit_vectors(ra[rows], dec[rows]), distance_upper_bound=reach)
+    least = np.full(galaxies.size + 1, np.inf)
+    np.minimum.at(least, nearest, chord)
+    best = np.isfinite(chord) & (chord == least[nearest])
+    found[rows[best]] = galaxies[nearest[best]]
+    return found
+
+
+def _unit_vectors(ra_deg: Any, dec_deg: Any) -> NDArray[np.float64]:
+    ra, dec = np.radians(ra_deg), np.radians(dec_deg)
+    return np.stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)], axis=-1)

@@ -1,0 +1,44 @@
+"""Telling the user which rows were refused, and keeping the list for `status`."""
+
+from collections import Counter
+from collections.abc import Mapping
+from itertools import islice
+
+from catalog import Catalog
+from catalog.messages import log
+from catalog.refusals import record_refusals
+from ingest.tables import UserTable
+from ingest.tables.headings import key_of
+
+MOST_RECORDED = 10_000
+_MOST_SHOWN = 10
+
+
+def counted(count: int, singular: str, plural: str = "") -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def report_refusals(catalog: Catalog, origin: str, refused: Mapping[str, str]) -> None:
+    """Record the refused rows, and show the first few, with at most three that end in the same advice."""
+    with catalog.engine.begin() as connection:
+        record_refusals(connection, origin, dict(islice(refused.items(), MOST_RECORDED)))
+    shown = Counter[str]()
+    for item, reason in islice(refused.items(), MOST_RECORDED):
+        if shown.total() < _MOST_SHOWN and shown[reason[-40:]] < 3:
+            shown[reason[-40:]] += 1
+            log.warning("Refused %s: %s", item, reason)
+    if len(refused) > shown.total():
+        listed = "them" if len(refused) <= MOST_RECORDED else f"the first {MOST_RECORDED:,}"
+        log.warning("%s more refused; `morphcat status --all` lists %s.", f"{len(refused) - shown.total():,}", listed)
+
+
+def report_columns(table: UserTable) -> None:
+    """Say which columns were read under another name, or in preference to one of the same name."""
+    keys = Counter(key_of(column.heading) for column in table.columns)
+    readings = [
+        f"{name} from {column.heading!r}" + (" (the first so named)" if keys[key_of(column.heading)] > 1 else "")
+        for name, column in table.used.items()
+        if key_of(column.heading) != key_of(name) or (keys[key_of(name)] > 1 and name not in table.chosen)
+    ]
+    if readings:
+        log.info("Reading %s.", ", ".join(readings))

@@ -1,0 +1,123 @@
+"""`morphcat ingest files`, `labels` and `spectra`."""
+
+from typing import Annotated
+
+import typer
+
+from morphology.errors import InvalidInputError
+
+Band = Annotated[str | None, typer.Option(help="Filter name. [default: the header's, or else r]")]
+Psf = Annotated[str | None, typer.Option(metavar="FILE", help="PSF image, on the images' pixels.")]
+PsfFwhm = Annotated[float | None, typer.Option(metavar="ARCSEC", help="Seeing, in place of a PSF image.")]
+PsfBeta = Annotated[float | None, typer.Option(help="Make the seeing a Moffat profile of this index, not a Gaussian.")]
+Sigma = Annotated[str | None, typer.Option(metavar="FILE", help="Noise of each pixel.")]
+Mask = Annotated[str | None, typer.Option(metavar="FILE", help="Non-zero where a pixel is bad.")]
+PixelScale = Annotated[float | None, typer.Option(metavar="ARCSEC", help="Side of a pixel. [default: the header's]")]
+Zeropoint = Annotated[float | None, typer.Option(metavar="MAG", help="AB magnitude of one image unit.")]
+Redshift = Annotated[float | None, typer.Option(metavar="Z", help="Redshift.")]
+Size = Annotated[float | None, typer.Option(metavar="ARCSEC", help="Side of the cutout. [default: from the galaxy]")]
+Centred = Annotated[
+    bool, typer.Option("--centred", "--centered", help="The galaxy is at the image's centre, whatever the WCS says.")
+]
+Replace = Annotated[
+    bool, typer.Option("--replace", help="Let a file replace the image from another file of the same name.")
+]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="NAME=HEADING", help="Read a column under your own heading, as in ra=ALPHA."),
+]
+Source = Annotated[str, typer.Option(metavar="NAME", help="The name to store these under, such as gz1.")]
+Match = Annotated[str | None, typer.Option(metavar="id|name|position", help="Match by this alone. [default: all]")]
+Radius = Annotated[float, typer.Option(metavar="ARCSEC", help="How far apart positions may be.")]
+Meanings = Annotated[
+    list[str] | None, typer.Option("--map", metavar="CODE=LABEL", help="What a code means, as in 0=elliptical.")
+]
+
+
+def parse_pairs(pairs: list[str] | None, option: str = "--column") -> dict[str, str]:
+    parsed = {}
+    for pair in pairs or []:
+        key, _, value = (part.strip() for part in pair.partition("="))
+        if not key or not value:
+            raise InvalidInputError(f"{option} takes two words joined by =, not {pair!r}.")
+        parsed[key] = value
+    return parsed
+
+
+def files(
+    source: Annotated[str, typer.Argument(metavar="TABLE|FOLDER", help="A table of images, a folder, or one image.")],
+    band: Band = None,
+    psf: Psf = None,
+    psf_fwhm: PsfFwhm = None,
+    psf_beta: PsfBeta = None,
+    sigma: Sigma = None,
+    mask: Mask = None,
+    pixel_scale: PixelScale = None,
+    zeropoint: Zeropoint = None,
+    redshift: Redshift = None,
+    size: Size = None,
+    centred: Centred = False,
+    replace: Replace = False,
+    columns: Columns = None,
+) -> None:
+    """Add your own FITS images.
+
+    A table has a row per galaxy and band. It needs the column image, and may have name, band, psf or psf_fwhm, sigma,
+    mask, pixel_scale, zeropoint, ra, dec and redshift. Options fill the cells that it leaves empty.
+    """
+    from catalog import connect
+    from ingest.files import ingest_files
+
+    headings = parse_pairs(columns)
+    with connect() as catalog:
+        outcome = ingest_files(
+            catalog,
+            source,
+            band=band,
+            psf=psf,
+            psf_fwhm=psf_fwhm,
+            psf_beta=psf_beta,
+            sigma=sigma,
+            mask=mask,
+            pixel_scale=pixel_scale,
+            zeropoint=zeropoint,
+            redshift=redshift,
+            size=size,
+            centred=centred,
+            replace=replace,
+            columns=headings,
+        )
+    print(outcome)
+
+
+def labels(
+    table: Annotated[str, typer.Argument(metavar="TABLE", help="A name, SDSS ID or position, and label or t_type.")],
+    source: Source,
+    match: Match = None,
+    radius: Radius = 3.0,
+    meanings: Meanings = None,
+    columns: Columns = None,
+) -> None:
+    """Add visual classes or T-types to the catalog's galaxies."""
+    from catalog import connect
+    from ingest.files import ingest_labels
+
+    codes, headings = parse_pairs(meanings, "--map"), parse_pairs(columns)
+    with connect() as catalog:
+        print(ingest_labels(catalog, table, source, match=match, radius=radius, meanings=codes, columns=headings))
+
+
+def spectra(
+    table: Annotated[str, typer.Argument(metavar="TABLE", help="A name, SDSS ID or position, and any quantities.")],
+    source: Source,
+    match: Match = None,
+    radius: Radius = 3.0,
+    columns: Columns = None,
+) -> None:
+    """Add redshifts, spectral indices or stellar populations to the catalog's galaxies."""
+    from catalog import connect
+    from ingest.files import ingest_spectra
+
+    headings = parse_pairs(columns)
+    with connect() as catalog:
+        print(ingest_spectra(catalog, table, source, match=match, radius=radius, columns=headings))
