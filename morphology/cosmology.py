@@ -23,7 +23,7 @@ def kpc_per_arcsec(redshift: NDArray[Any]) -> NDArray[np.float64]: ...
 def kpc_per_arcsec(redshift: ArrayLike) -> Any:
     """The proper length that one arcsecond spans; NaN unless the redshift is positive and finite."""
     z = _usable(redshift)
-    return _like(z, _comoving_kpc(z) / (1 + z) * _RAD_PER_ARCSEC)
+    return _comoving_kpc(z) / (1 + z) * _RAD_PER_ARCSEC
 
 
 @overload
@@ -33,25 +33,26 @@ def distance_modulus(redshift: NDArray[Any]) -> NDArray[np.float64]: ...
 def distance_modulus(redshift: ArrayLike) -> Any:
     """m - M without a K-correction, in magnitudes; NaN unless the redshift is positive and finite."""
     z = _usable(redshift)
-    return _like(z, 5 * np.log10(_comoving_kpc(z) * (1 + z) / 0.01))
+    return _plain(5 * np.log10(_comoving_kpc(z) * (1 + z) / 0.01))
 
 
-def _usable(redshift: ArrayLike) -> NDArray[np.float64]:
+def _usable(redshift: ArrayLike) -> Any:
+    """An array, or a plain float for one redshift, since arithmetic on that is far quicker."""
     z = np.asarray(redshift, dtype=np.float64)
-    return np.where(np.isfinite(z) & (z > 0), z, np.nan)
+    return _plain(np.where(np.isfinite(z) & (z > 0), z, np.nan))
 
 
-def _like(z: NDArray[np.float64], values: NDArray[np.float64]) -> float | NDArray[np.float64]:
-    return values if z.ndim else float(values)
+def _plain(values: Any) -> Any:
+    return values if np.ndim(values) else float(values)
 
 
-def _comoving_kpc(z: NDArray[np.float64]) -> NDArray[np.float64]:
+def _comoving_kpc(z: Any) -> Any:
     """The integral of c dz / H(z), taken in s = (1 + z)^(-1/2), where the integrand is smooth at any redshift."""
-    span = -np.expm1(-0.5 * np.log1p(z))
-    total = np.zeros_like(z)
+    span = _plain(-np.expm1(-0.5 * np.log1p(z)))
+    total = 0.0
     for node, weight in _quadrature():
         s2 = (1 - span * node) ** 2
-        total += weight / np.sqrt(OMEGA_M + (1 - OMEGA_M) * s2 * s2 * s2)
+        total += weight / (OMEGA_M + (1 - OMEGA_M) * s2 * s2 * s2) ** 0.5
     return 2 * _HUBBLE_DISTANCE_KPC * span * total
 
 

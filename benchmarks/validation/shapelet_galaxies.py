@@ -1,7 +1,8 @@
 """GalSim galaxies with sizes in kpc, and images of them at a chosen distance, seeing and orientation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import partial
 
 import galsim
 import numpy as np
@@ -38,6 +39,12 @@ class View:
         return COSMOLOGY.arcsec_per_kpc_proper(self.redshift).value
 
     @property
+    def to_sky(self) -> np.ndarray:
+        """The turn and the mirror are the camera's: on the sky, every galaxy's x axis points east."""
+        c, s = np.cos(np.radians(self.angle_deg)), np.sin(np.radians(self.angle_deg))
+        return PIXEL_SCALE_ARCSEC * np.diag([1, -1 if self.mirrored else 1]) @ np.array([[c, s], [-s, c]])
+
+    @property
     def seeing(self) -> galsim.GSObject:
         round_psf = galsim.Moffat(beta=3.0, fwhm=self.seeing_arcsec, trunc=5 * self.seeing_arcsec)
         return round_psf.shear(q=self.seeing_q, beta=self.seeing_angle_deg * galsim.degrees)
@@ -64,44 +71,73 @@ def bulge_and_disc() -> Model:
     return Model(0.3 * sersic(4, 1.0, 0.85).profile + 0.7 * sersic(1, 4.0, 0.6).profile, 3.2)
 
 
-def lopsided() -> Model:
+def disc_with_lump() -> Model:
+    """A fifth of the light lies in a smooth lump to one side, which a mask could take for a neighbour."""
     return Model(0.8 * sersic(1, 3.0, 0.6).profile + 0.2 * sersic(1, 1.5, 1.0).profile.shift(2.5, 1.0), 3.0)
 
 
+def lopsided() -> Model:
+    return _modulated_disc(lambda radius, angle: 0.5 * np.cos(angle - 0.6))
+
+
 def spiral() -> Model:
-    """An inclined exponential disc of Re = 4 kpc with two logarithmic arms of 20 degrees' pitch."""
+    """Two logarithmic arms of 20 degrees' pitch."""
+    return _modulated_disc(lambda radius, angle: 0.7 * np.cos(2 * (angle - np.log(radius) / np.tan(np.radians(20)))))
+
+
+def _modulated_disc(pattern: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Model:
+    """An inclined exponential disc of Re = 4 kpc, with a pattern that fades out inside 2 kpc."""
     step_kpc = 0.125
     y, x = (np.indices((512, 512)) - 255.5) * step_kpc
     radius = np.hypot(x, y)
-    phase = 2 * (np.arctan2(y, x) - np.log(radius) / np.tan(np.radians(20)))
-    light = np.exp(-1.678 * radius / 4.0) * (1 + 0.7 * np.tanh((radius / 2.0) ** 2) * np.cos(phase))
+    light = np.exp(-1.678 * radius / 4.0) * (1 + np.tanh((radius / 2.0) ** 2) * pattern(radius, np.arctan2(y, x)))
     face_on = galsim.InterpolatedImage(galsim.Image(light, scale=step_kpc))
     return Model(face_on.transform(1, 0, 0, 0.7).withFlux(1), 4.0)
 
 
-@cache
-def models() -> dict[str, Model]:
-    smooth = {f"n = {n}, Re = {re:g} kpc": sersic(n, re) for n in (1, 4) for re in (1.5, 3, 6)}
-    return smooth | {"Bulge and disc": bulge_and_disc(), "Lopsided": lopsided(), "Two-armed spiral": spiral()}
+MODELS: dict[str, Callable[[], Model]] = {
+    **{f"n = {n}, Re = {re:g} kpc": partial(sersic, n, re) for n in (1, 4) for re in (1.5, 3, 6)},
+    "Bulge and disc": bulge_and_disc,
+    "Lopsided disc": lopsided,
+    "Disc with a lump": disc_with_lump,
+    "Two-armed spiral": spiral,
+}
+
+
+def on_sky(model: Model, view: View, mag: float) -> galsim.GSObject:
+    """The unblurred galaxy in arcseconds and nanomaggies."""
+    profile = model.profile.transform(1, 0, 0, -1 if view.mirrored else 1).rotate(view.angle_deg * galsim.degrees)
+    return profile.dilate(view.arcsec_per_kpc).withFlux(_flux(mag))
+
+
+def at_target(model: Model, view: View, side_pix: int, mag: float = 16.5) -> galsim.Image:
+    """What matching should give: the galaxy through a Gaussian of 2 kpc, sampled at the pixels' centres."""
+    smoothed = galsim.Convolve(on_sky(model, view, mag), galsim.Gaussian(fwhm=2 * view.arcsec_per_kpc))
+    options = {"scale": PIXEL_SCALE_ARCSEC, "offset": view.offset_pix, "method": "no_pixel", "dtype": np.float64}
+    return smoothed.drawImage(nx=side_pix, ny=side_pix, **options)
 
 
 def observe(model: Model, view: View, mag: float = 16.5, band: str = "r") -> BandImage:
     """A noiseless image, in nanomaggies, that reaches 7 Re and 6 arcseconds more from the galaxy."""
     side = 2 * round((7 * model.re_kpc * view.arcsec_per_kpc + 6) / PIXEL_SCALE_ARCSEC) + 1
-    profile = model.profile.transform(1, 0, 0, -1 if view.mirrored else 1).rotate(view.angle_deg * galsim.degrees)
-    blurred = galsim.Convolve(profile.dilate(view.arcsec_per_kpc).withFlux(_flux(mag)), view.seeing, gsparams=_GSPARAMS)
+    blurred = galsim.Convolve(on_sky(model, view, mag), view.seeing, gsparams=_GSPARAMS)
     return BandImage(
         image=_drawn(blurred, side, view.offset_pix),
         psf=_drawn(view.seeing, _PSF_SIDE_PIX, (0.0, 0.0)),
         pixel_scale_arcsec=PIXEL_SCALE_ARCSEC,
         band=band,
+        x_pix=side // 2 + view.offset_pix[0],
+        y_pix=side // 2 + view.offset_pix[1],
+        to_sky=view.to_sky,
         zeropoint_mag=ZEROPOINT_MAG,
     )
 
 
-def with_star(band: BandImage, view: View, offset_arcsec: tuple[float, float], mag: float = 16.5) -> BandImage:
-    star = _drawn(view.seeing.shift(*offset_arcsec).withFlux(_flux(mag)), len(band.image), view.offset_pix)
-    return replace(band, image=band.image + star)
+def with_star(band: BandImage, view: View, radius_kpc: float, angle_deg: float, mag: float = 16.5) -> BandImage:
+    """Add a star, at an angle from the galaxy's major axis."""
+    offset = radius_kpc * view.arcsec_per_kpc * np.exp(1j * np.radians(view.angle_deg + angle_deg))
+    star = view.seeing.shift(offset.real, offset.imag).withFlux(_flux(mag))
+    return replace(band, image=band.image + _drawn(star, len(band.image), view.offset_pix))
 
 
 def with_noise(band: BandImage, rng: np.random.Generator) -> BandImage:

@@ -41,6 +41,7 @@ class SkyBand:
     plane: Plane
     sigma_arcsec: float  # of the target Gaussian
     petrosian: Frame  # the ellipse of one Petrosian radius
+    aperture: Frame  # the ellipse that holds the galaxy's light at the target resolution
 
     @classmethod
     def place(cls, band: PreparedBand, reference: BandImage, target_fwhm_arcsec: float) -> Self:
@@ -52,21 +53,19 @@ class SkyBand:
         to_sky = to_sky * (scale / abs(determinant(to_sky)) ** 0.5)
         least_fwhm_pix = max(SHARPEST_SHARE_OF_PSF * band.psf_fwhm_pix, _LEAST_SIGMA_PIX * FWHM_PER_SIGMA)
         axes = to_sky @ Frame.from_scales(band.rp_pix, band.rp_pix * band.q, band.angle_rad).axes
+        petrosian = Frame.from_covariance(axes @ axes.T)
+        sigma_arcsec = max(target_fwhm_arcsec, least_fwhm_pix * scale) / FWHM_PER_SIGMA
         return cls(
             prepared=band,
             plane=Plane(pixels=band.pixels, origin_pix=np.array([band.x_pix, band.y_pix]), to_sky=to_sky),
-            sigma_arcsec=max(target_fwhm_arcsec, least_fwhm_pix * scale) / FWHM_PER_SIGMA,
-            petrosian=Frame.from_covariance(axes @ axes.T),
+            sigma_arcsec=sigma_arcsec,
+            petrosian=petrosian,
+            aperture=petrosian.times(APERTURE_RP).blurred(MARGIN_SIGMAS * sigma_arcsec),
         )
 
     @property
     def psf_sigma_arcsec(self) -> float:
         return self.prepared.psf_fwhm_pix * self.plane.pixel_scale_arcsec / FWHM_PER_SIGMA
-
-    @property
-    def aperture(self) -> Frame:
-        """The ellipse that holds the galaxy's light at the target resolution."""
-        return self.petrosian.times(APERTURE_RP).blurred(MARGIN_SIGMAS * self.sigma_arcsec)
 
     @property
     def broad_sky_sigma(self) -> float:

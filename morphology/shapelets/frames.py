@@ -4,7 +4,7 @@ Sky coordinates are arcseconds from the galaxy's prepared centre, and are the sa
 """
 
 from dataclasses import dataclass, replace
-from math import atan2, ceil, cos, floor, sin, sqrt
+from math import atan2, ceil, cos, floor, hypot, sin, sqrt
 from typing import Self
 
 import numpy as np
@@ -33,7 +33,7 @@ class Frame:
 
     @property
     def scales(self) -> NDArray[np.float64]:
-        return np.hypot(*self.axes)
+        return np.hypot(self.axes[0], self.axes[1])
 
     @property
     def angle_rad(self) -> float:
@@ -82,11 +82,14 @@ class Plane:
 
     def window(self, *ellipses: Frame) -> tuple[slice, slice]:
         """The rows and columns of the smallest box that holds the part of every ellipse that is on the image."""
-        placed = [self.locate(ellipse) for ellipse in ellipses]
-        bounds = np.array([frame.centre + side * np.hypot(*frame.axes.T) for frame in placed for side in (-1, 1)])
-        columns, rows = (
+        xs, ys = [], []
+        for placed in map(self.locate, ellipses):
+            (x, y), (width, height) = placed.centre.tolist(), placed.axes.tolist()
+            xs += [x - hypot(*width), x + hypot(*width)]
+            ys += [y - hypot(*height), y + hypot(*height)]
+        rows, columns = (
             slice(min(max(floor(min(ends)), 0), size - 1), min(max(ceil(max(ends)), 0) + 1, size))
-            for ends, size in zip(bounds.T.tolist(), self.pixels.shape[::-1], strict=True)
+            for ends, size in zip((ys, xs), self.pixels.shape, strict=True)
         )
         return rows, columns
 
