@@ -2,14 +2,20 @@
 
 import os
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from sqlalchemy import create_engine
 
 from catalog.cutouts import CutoutStore
+from catalog.queries import Parameters, run_query
 from catalog.server.address import Address
 from catalog.server.private import PrivateServer
 from catalog.versions import require_current_schema
+
+if TYPE_CHECKING:
+    from astropy.table import Table
+
+    from morphology.images import GalaxyImages
 
 
 def default_home() -> Path:
@@ -41,6 +47,39 @@ class Catalog:
     @property
     def address(self) -> Address:
         return self.server.address if isinstance(self.server, PrivateServer) else self.server
+
+    def environment(self) -> dict[str, str]:
+        """The environment in which a morphcat command uses this catalog."""
+        url = "" if self.is_private else self.address.with_secrets
+        return {**os.environ, "MORPHCAT_HOME": str(self.home), "MORPHCAT_DATABASE_URL": url}
+
+    def query(self, sql: str, parameters: Parameters = None) -> "Table":
+        """A read-only query's result, with units, descriptions and provenance. NULLs are masked.
+
+        ``parameters`` fill ``%s`` or ``%(name)s`` in the query.
+        """
+        from catalog.export.tables import as_table
+
+        with run_query(self.engine, sql, parameters) as result:
+            return as_table(result)
+
+    def export(self, sql: str, path: str | Path, parameters: Parameters = None, *, kind: str | None = None) -> int:
+        """Write a query's result in the format that the file's ending or ``kind`` names. Returns the row count."""
+        from catalog.export.files import writer_for
+
+        write = writer_for(Path(path).expanduser(), kind)
+        with run_query(self.engine, sql, parameters) as result:
+            write(result)
+            return result.rows_read
+
+    def images(self, name: str | int) -> "GalaxyImages":
+        """A galaxy's newest cutout, by its name or SDSS ID, exactly as the measurements read it."""
+        from catalog.galaxies import newest_input
+        from morphology.images import GalaxyImages
+
+        with self.engine.connect() as connection:
+            newest = newest_input(connection, name)
+        return GalaxyImages(bands=self.cutouts.read(newest.checksum), redshift=newest.redshift)
 
     def close(self) -> None:
         """Close the connections. A private server stays up for the next command."""

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, or_, select, text
 
 from catalog.bulk import as_columns, driver, upsert
 from catalog.locks import lock_transaction
-from catalog.schema.galaxies import galaxy
+from catalog.schema.galaxies import galaxy, input_version
 from morphology.errors import InvalidInputError, MorphcatError
 
 MAX_NAME_LENGTH = 500
@@ -47,10 +47,12 @@ class GalaxyRecord:
             raise InvalidInputError(f"{self.redshift} is not a redshift.")
 
 
-def upsert_galaxies(connection: Connection, records: Sequence[GalaxyRecord]) -> list[int | InvalidInputError]:
+def upsert_galaxies(
+    connection: Connection, records: Sequence[GalaxyRecord], *, with_images: bool = False
+) -> list[int | InvalidInputError]:
     """Give each record's galaxy_id, adding or updating the galaxy, or the error that kept that record out.
 
-    A changed redshift makes a new version of the galaxy's input.
+    A changed redshift makes a new version of the galaxy's input, unless the caller comes ``with_images`` and will.
     """
     lock_transaction(connection, "galaxies")
     _keep_simulated_apart(connection, records)
@@ -68,7 +70,8 @@ def upsert_galaxies(connection: Connection, records: Sequence[GalaxyRecord]) -> 
     for row, number in zip(new, connection.scalars(text(numbers), {"count": len(new)}), strict=True):
         row["galaxy_id"] = number
     upsert(connection, galaxy, as_columns(rows))
-    _follow_redshifts(connection, [row["galaxy_id"] for row in rows])
+    if not with_images:
+        follow_redshifts(connection, [row["galaxy_id"] for row in rows])
     return [row["galaxy_id"] if isinstance(row, dict) else row for row in outcomes]
 
 
@@ -112,7 +115,7 @@ def fill_redshifts(connection: Connection, redshifts: dict[int, float]) -> int:
     """
     usable = {int(key): float(value) for key, value in redshifts.items() if isfinite(value)}
     filled = [row[0] for row in driver(connection).execute(fill, (list(usable), list(usable.values())))]
-    _follow_redshifts(connection, filled)
+    follow_redshifts(connection, filled)
     return len(filled)
 
 
@@ -130,6 +133,16 @@ def find_galaxy(connection: Connection, alias: str | int) -> Row[Any]:
     return row
 
 
+def newest_input(connection: Connection, alias: str | int) -> Row[Any]:
+    """The row of ``input`` that the views show for the galaxy with this name or SDSS ID."""
+    found = find_galaxy(connection, alias)
+    if found.input_id is None:
+        raise InvalidInputError(
+            f"Galaxy {found.name!r} has no images yet. `morphcat status` says if ingest refused it."
+        )
+    return connection.execute(select(input_version).where(input_version.c.input_id == found.input_id)).one()
+
+
 def _keep_simulated_apart(connection: Connection, records: Sequence[GalaxyRecord]) -> None:
     kinds = {record.simulated for record in records}
     kinds.update(connection.scalars(select(galaxy.c.simulated).limit(1)))
@@ -144,7 +157,7 @@ def _rows_by_alias(connection: Connection, records: Sequence[GalaxyRecord]) -> d
     given = (sdss_id for record in records for sdss_id in (record.objid, record.dr7_objid, _as_id(record.title)))
     ids = list({int(sdss_id) for sdss_id in given if sdss_id and 0 < sdss_id < 2**63})
     query = " UNION ".join(
-        f"SELECT galaxy_id, {', '.join(f'galaxy.{fact}' for fact in _FACTS)} FROM galaxy WHERE {alias} = ANY (%b::{kind}[])"
+        f"SELECT galaxy_id, {', '.join(_FACTS)} FROM galaxy WHERE {alias} = ANY (%b::{kind}[])"
         for alias, kind in zip(_ALIASES, ("text", "bigint", "bigint"), strict=True)
     )
     known: dict[tuple[str, Any], dict[str, Any]] = {}
@@ -191,7 +204,8 @@ def _merge(record: GalaxyRecord, known: dict[tuple[str, Any], dict[str, Any]]) -
     return row
 
 
-def _follow_redshifts(connection: Connection, galaxy_ids: list[int]) -> None:
+def follow_redshifts(connection: Connection, galaxy_ids: list[int]) -> None:
+    """Give a new input, with the same cutout, to those of these galaxies whose redshift has changed."""
     outdated = """
         SELECT g.galaxy_id, checksum FROM galaxy g JOIN input i USING (input_id)
         WHERE g.galaxy_id = ANY (%b::bigint[]) AND g.redshift IS DISTINCT FROM i.redshift

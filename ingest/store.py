@@ -13,7 +13,7 @@ from catalog import Catalog
 from catalog.bulk import as_columns, upsert
 from catalog.cutout_format import encode
 from catalog.cutouts import DamagedCutoutError, checksum_of
-from catalog.galaxies import GalaxyRecord, set_inputs, upsert_galaxies
+from catalog.galaxies import GalaxyRecord, follow_redshifts, set_inputs, upsert_galaxies
 from catalog.refusals import clear_refusals, record_refusals
 from catalog.schema.galaxies import cutout, galaxy, input_version
 from morphology.errors import InvalidInputError
@@ -115,11 +115,10 @@ def _store_batch(
             sound.append(new)
         except InvalidInputError as error:
             refused[new.record.title] = str(error)
-    newest_before = connection.scalar(
-        select(input_version.c.input_id).order_by(input_version.c.input_id.desc()).limit(1)
-    )
     accepted: dict[int, NewGalaxy] = {}
-    for new, outcome in zip(sound, upsert_galaxies(connection, [new.record for new in sound]), strict=True):
+    for new, outcome in zip(
+        sound, upsert_galaxies(connection, [new.record for new in sound], with_images=True), strict=True
+    ):
         if isinstance(outcome, InvalidInputError):
             refused[new.record.title] = str(outcome)
         elif accepted.setdefault(outcome, new) is not new:
@@ -138,14 +137,13 @@ def _store_batch(
     checksums = {galaxy_id: checksum for galaxy_id, (checksum, _) in files.items()}
     described = [row for galaxy_id, new in accepted.items() for row in _cutout_rows(checksums[galaxy_id], new)]
     upsert(connection, cutout, as_columns(described), update=False)
-    set_inputs(connection, checksums)
+    renewed = set_inputs(connection, checksums)
+    follow_redshifts(connection, list(earlier.keys() - accepted.keys()))
 
-    for galaxy_id, new in accepted.items():
-        stored.galaxy_ids[new.record.title] = galaxy_id
-        if galaxy_id not in earlier:
-            stored.added += 1
-        elif (was := earlier[galaxy_id][0])["checksum"] != checksums[galaxy_id] or was["input_id"] > newest_before:
-            stored.changed += 1
+    added = len(accepted.keys() - earlier.keys())
+    stored.added += added
+    stored.changed += renewed - added
+    stored.galaxy_ids |= {new.record.title: galaxy_id for galaxy_id, new in accepted.items()}
     return refused
 
 
@@ -161,7 +159,7 @@ def _check_bands(bands: tuple[BandImage, ...]) -> None:
 
 def _stored_bands(connection: Connection, galaxy_ids: list[int]) -> dict[int, list[Mapping]]:
     query = (
-        select(galaxy.c.galaxy_id, galaxy.c.input_id, cutout)
+        select(galaxy.c.galaxy_id, cutout)
         .join_from(galaxy, input_version, galaxy.c.input_id == input_version.c.input_id)
         .join(cutout, cutout.c.checksum == input_version.c.checksum)
         .where(galaxy.c.galaxy_id.in_(galaxy_ids))

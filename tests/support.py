@@ -1,8 +1,10 @@
 """Reading a catalog and running commands, as tests do."""
 
-import os
 import subprocess
 import sys
+import time
+
+import psutil
 
 from catalog.bulk import driver
 
@@ -21,16 +23,46 @@ def value(catalog, query, *parameters):
     return only
 
 
-def environment_of(catalog):
-    """The variables that point a command at a catalog."""
-    url = "" if catalog.is_private else catalog.address.url
-    return os.environ | {"MORPHCAT_HOME": str(catalog.home), "MORPHCAT_DATABASE_URL": url}
-
-
 def morphcat(catalog, *arguments, status=0, **options):
     """Run a command in a process of its own, and check its exit status unless that is None."""
     command = [*MORPHCAT, *map(str, arguments)]
-    done = subprocess.run(command, env=environment_of(catalog), capture_output=True, text=True, **options)
+    done = subprocess.run(command, env=catalog.environment(), capture_output=True, text=True, **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert status is None or done.returncode == status, done.stderr
     return done
+
+
+def postmaster(catalog):
+    return psutil.Process(int((catalog.home / "database" / "postmaster.pid").read_text().split()[0]))
+
+
+def contents(catalog):
+    """Every row of every table, as text."""
+    tables = rows(catalog, "SELECT tablename FROM pg_tables WHERE schemaname = 'morphcat'")
+    return {name: rows(catalog, f'SELECT t::text FROM "{name}" t ORDER BY 1') for (name,) in tables}
+
+
+def measurements(catalog):
+    """The current measurements and classes by galaxy name, without the IDs that depend on a catalog's history."""
+    query = "SELECT name, to_jsonb(v) - '{{galaxy_id,input_id,run_id}}'::text[] FROM {} v ORDER BY 1, 2"
+    found = {}
+    for view in ("current_morphometry", "current_shapelets", "classes"):
+        for name, row in rows(catalog, query.format(view)):
+            found.setdefault(name, []).append(row)
+    return found
+
+
+def wait_for(condition, seconds=600):
+    """Poll until a condition holds, and return its value. The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

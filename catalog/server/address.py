@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from urllib.parse import quote, urlencode
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from morphology.errors import InvalidInputError
 
@@ -47,14 +47,20 @@ class Address:
         query = "?" + urlencode(rest, safe="/", quote_via=quote) if rest else ""
         return f"postgresql://{user}{host}{port}/{database}{query}"
 
+    @property
+    def with_secrets(self) -> str:
+        """For a child process's environment, never for output."""
+        return make_conninfo("", **self.parameters, **self.secrets)
+
     def client_environment(self) -> dict[str, str]:
         """The environment for psql or pg_dump; on a command line, other accounts could read the password."""
         password = {"PGPASSWORD": self.secrets["password"]} if "password" in self.secrets else {}
         return {**os.environ, **password, "PGOPTIONS": f"-c search_path={SEARCH_PATH}"}
 
     def connect(self) -> psycopg.Connection:
-        keywords = {"connect_timeout": "20", "application_name": "morphcat", **self.parameters, **self.secrets}
-        connection = psycopg.connect(psycopg.conninfo.make_conninfo("", **keywords, client_encoding="UTF8"))
+        defaults = {"connect_timeout": "20", "application_name": "morphcat"}
+        conninfo = make_conninfo(self.with_secrets, **(defaults | self.parameters | {"client_encoding": "UTF8"}))
+        connection = psycopg.connect(conninfo)
         connection.execute(f"SET search_path = {SEARCH_PATH}")
         connection.commit()
         return connection

@@ -1,0 +1,1 @@
+"""A query's result as a file or an astropy Table."""

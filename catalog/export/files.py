@@ -1,0 +1,42 @@
+"""Choosing a file's format, and replacing the file only once it is whole."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from catalog.export.text import TEXT_WRITERS
+from catalog.queries import Result
+from morphology.errors import InvalidInputError
+
+FORMATS = (*TEXT_WRITERS, "fits", "parquet")
+_OTHER_ENDINGS = {"fit": "fits", "vot": "votable", "xml": "votable", "pq": "parquet", "parq": "parquet"}
+
+
+def writer_for(path: Path, kind: str | None = None) -> Callable[[Result], None]:
+    """A function that writes a result to ``path``. What can be refused is, before the query runs."""
+    named = (kind or path.suffix[1:]).lower()
+    if (named := _OTHER_ENDINGS.get(named, named)) not in FORMATS:
+        raise InvalidInputError(
+            f"Cannot tell what to write to {path}. End it in, or give --format, {', '.join(FORMATS)}."
+        )
+    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+        raise InvalidInputError(f"Cannot write {path}: it must be a plain file in a folder that exists.")
+
+    def write(result: Result) -> None:
+        partial = path.with_name(f".{path.name}.partial")
+        try:
+            if named in TEXT_WRITERS:
+                with partial.open("w", encoding="utf-8", newline="") as file:
+                    TEXT_WRITERS[named](result, file)
+            elif named == "fits":
+                from catalog.export.tables import write_fits
+
+                write_fits(result, partial)
+            else:
+                from catalog.export.parquet import write_parquet
+
+                write_parquet(result, partial)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    return write

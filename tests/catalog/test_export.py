@@ -1,0 +1,135 @@
+import csv
+import json
+
+import numpy as np
+import pyarrow.parquet
+import pytest
+from astropy.io import fits, votable
+from astropy.table import Table
+
+from morphology.errors import InvalidInputError
+from tests.support import morphcat, rows, value
+
+SPECOBJID = "18446744073709551557"
+OBJID = 1237645879551000765
+NAMES = ['=HYPERLINK("x")', "#1 <b>&Ångström, 'two'"]
+QUERY = """
+    SELECT name, objid, ra, specobjid, velocity_dispersion, bpt_class, ra > 0 AS east,
+        CASE WHEN ra > 0 THEN ARRAY[0.1, -2e-30]::real[] END AS vector
+    FROM galaxy LEFT JOIN spectrum USING (galaxy_id) ORDER BY galaxy_id
+"""
+
+
+@pytest.fixture(scope="module")
+def filled(new_catalog):
+    with new_catalog() as catalog:
+        add = "INSERT INTO galaxy (name, objid, ra, dec) VALUES (%s, %s, %s, 0), (%s, NULL, NULL, NULL)"
+        rows(catalog, add, NAMES[0], OBJID, np.pi, NAMES[1])
+        columns = "galaxy_id, source, rank, specobjid, velocity_dispersion, bpt_class"
+        rows(catalog, f"INSERT INTO spectrum ({columns}) VALUES (1, 'sdss', 1, {SPECOBJID}, 123.456, -1)")
+        yield catalog
+
+
+def read_back(catalog, path, query=QUERY):
+    if not path.suffix:
+        return catalog.query(query)
+    catalog.export(query, path)
+    return Table.read(path)
+
+
+def is_empty(cell):
+    return np.size(cell) == 0 or np.ma.getmaskarray(cell).all() or np.isnan(np.asarray(cell, float)).all()
+
+
+@pytest.mark.parametrize("ending", ["", ".fits", ".vot", ".ecsv", ".parquet"])
+def test_each_format_reads_back_equal_in_astropy(filled, tmp_path, ending):
+    table = read_back(filled, tmp_path / f"out{ending}")
+    known, unknown = table
+    assert list(table["name"]) == NAMES
+    assert table.colnames[:4] == ["name", "objid", "ra", "specobjid"]
+    assert table["objid"].description.startswith("SDSS objID")
+    assert (int(known["objid"]), known["specobjid"], known["ra"], known["bpt_class"]) == (OBJID, SPECOBJID, np.pi, -1)
+    assert known["velocity_dispersion"] == np.float32(123.456)
+    assert known["east"]
+    np.testing.assert_array_equal(np.float32(known["vector"]), np.float32([0.1, -2e-30]))
+    assert all(
+        is_empty(unknown[name]) for name in ("objid", "ra", "velocity_dispersion", "bpt_class", "east", "vector")
+    )
+    assert unknown["specobjid"] is np.ma.masked or unknown["specobjid"] == ""
+    assert (table["ra"].unit, table["velocity_dispersion"].unit) == ("deg", "km/s")
+    assert table["ra"].description.startswith("Right ascension")
+
+
+@pytest.mark.parametrize("ending", ["", ".fits", ".vot", ".ecsv", ".parquet", ".csv"])
+def test_no_rows_and_many_rows(filled, tmp_path, ending):
+    empty = read_back(filled, tmp_path / f"none{ending}", "SELECT * FROM current_shapelets")
+    assert len(empty) == 0
+    assert "coefficients" in empty.colnames
+    many = read_back(filled, tmp_path / f"many{ending}", "SELECT n, n / 2.0 AS n FROM generate_series(1, 10001) n")
+    assert (many["n"].sum(), many["n_2"].sum()) == (10001 * 5001, 10001 * 5001 / 2)
+
+
+def test_files_say_where_they_came_from(filled, tmp_path):
+    assert read_back(filled, tmp_path / "a.ecsv").meta["query"] == QUERY
+    assert read_back(filled, tmp_path / "a.parquet").meta["query"] == QUERY
+    filled.export(QUERY, tmp_path / "a.fits")
+    assert "LEFT JOIN spectrum" in fits.getval(tmp_path / "a.fits", "QUERY", 1)
+    filled.export(QUERY, tmp_path / "a.vot")
+    document = votable.parse(tmp_path / "a.vot", verify="exception")
+    assert json.loads(document.get_field_by_id_or_name("simulated").value) is False
+
+
+def test_csv_keeps_ids_exact_nulls_empty_and_formulas_harmless(filled):
+    known, unknown = csv.DictReader(morphcat(filled, "sql", QUERY, "--format", "csv").stdout.splitlines())
+    assert (known["name"], unknown["name"]) == ("'" + NAMES[0], NAMES[1])
+    assert (known["objid"], known["specobjid"], known["bpt_class"]) == (str(OBJID), SPECOBJID, "-1")
+    assert float(known["ra"]) == np.pi
+    assert set(unknown.values()) == {NAMES[1], ""}
+
+
+def test_parquet_has_true_nulls_for_other_readers(filled, tmp_path):
+    filled.export(QUERY, tmp_path / "a.parquet")
+    assert pyarrow.parquet.read_table(tmp_path / "a.parquet")["objid"].to_pylist() == [OBJID, None]
+
+
+def test_a_computed_id_stays_exact(filled):
+    assert filled.query("SELECT max(specobjid) FROM spectrum")["max"][0] == SPECOBJID
+    late = f"SELECT CASE WHEN n > 6000 THEN {SPECOBJID} END AS id FROM generate_series(1, 6001) n"
+    with pytest.raises(InvalidInputError, match="add ::text"):
+        filled.query(late)
+
+
+def test_parameters_stay_text(filled):
+    assert list(filled.query("SELECT name FROM galaxy WHERE name = %s", [NAMES[1]])["name"]) == [NAMES[1]]
+    assert len(filled.query("SELECT name FROM galaxy WHERE name LIKE '#%';")) == 1
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DELETE FROM galaxy",
+        "DELETE FROM galaxy RETURNING name",
+        "COMMIT; DELETE FROM galaxy",
+        "SET TRANSACTION READ WRITE",
+        "DO $$ BEGIN COMMIT; DELETE FROM galaxy; END $$",
+        "DROP VIEW classes",
+    ],
+)
+def test_queries_are_read_only(filled, statement):
+    with pytest.raises(InvalidInputError):
+        filled.query(statement)
+    assert value(filled, "SELECT count(*) FROM galaxy") == 2
+
+
+def test_writing_on_request(catalog):
+    assert "--write" in morphcat(catalog, "sql", "CREATE TABLE mine (n int)", status=1).stderr
+    done = morphcat(catalog, "sql", "--write", "CREATE TABLE mine (n int); INSERT INTO mine VALUES (7) RETURNING n")
+    assert done.stdout.split() == ["n", "-", "7"]
+    assert value(catalog, "SELECT n FROM mine") == 7
+
+
+def test_a_failed_export_leaves_the_earlier_file(filled, tmp_path):
+    (tmp_path / "out.csv").write_text("earlier")
+    with pytest.raises(InvalidInputError, match="division by zero"):
+        filled.export("SELECT 1 / (7000 - n) FROM generate_series(1, 8000) n", tmp_path / "out.csv")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"out.csv": "earlier"}

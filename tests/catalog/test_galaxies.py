@@ -1,0 +1,116 @@
+import numpy as np
+import pytest
+from astropy import units
+from astropy.coordinates import SkyCoord
+
+from catalog.galaxies import GalaxyRecord, fill_redshifts, find_galaxy, upsert_galaxies
+from catalog.observations import store_labels, store_photometry, store_spectra
+from ingest.store import store_galaxies
+from morphology.errors import InvalidInputError, MorphcatError
+from tests.galaxies import new_galaxy
+from tests.support import rows, value
+
+OBJID, DR7 = 1237645879551000764, 587722981742018587
+
+
+def upsert(catalog, *records):
+    with catalog.engine.begin() as connection:
+        return upsert_galaxies(connection, [GalaxyRecord(**record) for record in records])
+
+
+def test_any_alias_finds_the_same_galaxy_and_a_name_replaces_an_id(catalog):
+    ids = upsert(catalog, {"objid": OBJID, "dr7_objid": DR7, "ra": 10.0, "dec": 1.0}, {"dr7_objid": DR7})
+    ids += upsert(catalog, {"name": "NGC 1", "objid": OBJID}, {"name": str(OBJID)}, {"objid": OBJID, "redshift": 0.1})
+    assert len(set(ids)) == 1
+    assert rows(catalog, "SELECT name, objid, dr7_objid, ra, redshift FROM galaxy") == [("NGC 1", OBJID, DR7, 10, 0.1)]
+    with catalog.engine.connect() as connection:
+        assert {find_galaxy(connection, alias).galaxy_id for alias in ("NGC 1", OBJID, str(DR7))} == set(ids)
+
+
+def test_one_position_never_merges_two_galaxies(catalog):
+    assert len(set(upsert(catalog, *({"name": name, "ra": 1.0, "dec": 2.0} for name in "ab")))) == 2
+
+
+@pytest.mark.parametrize(
+    ("record", "reason"),
+    [
+        ({"name": "a", "objid": 2}, "different galaxies"),
+        ({"name": "a", "objid": 3}, "objid 1, not 3"),
+        ({"name": "c", "objid": 1}, "name 'a', not 'c'"),
+        ({"name": "c", "ra": 1.0, "dec": 91.0}, "not a position"),
+        ({"name": "c", "ra": float("nan"), "dec": 0.0}, "not a position"),
+        ({"name": "c", "objid": 2**64}, "not an SDSS objID"),
+        ({}, "needs an SDSS ID or a name"),
+    ],
+)
+def test_a_contradictory_record_is_refused_alone(catalog, record, reason):
+    upsert(catalog, {"name": "a", "objid": 1}, {"name": "b", "objid": 2})
+    refused, _ = upsert(catalog, record, {"name": "d"})
+    assert isinstance(refused, InvalidInputError)
+    assert reason in str(refused)
+    assert rows(catalog, "SELECT name, objid FROM galaxy ORDER BY 1") == [("a", 1), ("b", 2), ("d", None)]
+
+
+def test_two_objects_that_were_one_in_dr7_both_go_in(catalog):
+    upsert(catalog, {"objid": 1, "dr7_objid": DR7}, {"objid": 2, "dr7_objid": DR7})
+    assert rows(catalog, "SELECT objid, dr7_objid FROM galaxy ORDER BY 1") == [(1, DR7), (2, None)]
+
+
+def test_simulated_galaxies_stay_out_of_a_real_catalog(catalog):
+    upsert(catalog, {"name": "real"})
+    with pytest.raises(MorphcatError, match="cannot share a catalog"):
+        upsert(catalog, {"name": "made up", "simulated": True})
+
+
+def test_a_filled_redshift_makes_a_new_input_and_never_replaces_one(catalog):
+    ids = store_galaxies(catalog, [new_galaxy(0, redshift=None), new_galaxy(1)], "test").galaxy_ids
+    with catalog.engine.begin() as connection:
+        assert fill_redshifts(connection, dict.fromkeys(ids.values(), 0.02)) == 1
+    newest = "SELECT i.redshift FROM galaxy JOIN input i USING (input_id) ORDER BY name"
+    assert rows(catalog, newest) == [(0.02,), (0.04,)]
+    assert value(catalog, "SELECT count(*) FROM input") == 3
+
+
+def test_the_summary_takes_each_quantity_from_the_first_source_that_has_it(catalog):
+    (galaxy,) = ({"galaxy_id": number} for number in upsert(catalog, {"name": "a"}))
+    with catalog.engine.begin() as connection:
+        repeats = [{"spectrum_snr": 5, "d4000": 1.0, "age_gyr": 1}, {"spectrum_snr": 20, "d4000": 2.0, "age_gyr": 2}]
+        store_spectra(connection, "sdss", [galaxy | spectrum for spectrum in repeats])
+        store_spectra(connection, "starlight", [galaxy | {"age_gyr": 9, "d4000": float("nan")}])
+        store_labels(connection, "gz1", [galaxy | {"label": "spiral"}])
+        store_labels(connection, "nair", [galaxy | {"t_type": 3}])
+        magnitudes = {"u": (19, 0.5), "r": (16.25, 0.25)}
+        store_photometry(
+            connection, [galaxy | {"band": b, "model_mag": m, "extinction_mag": a} for b, (m, a) in magnitudes.items()]
+        )
+    summary = "SELECT spectrum_sources, d4000, age_gyr, label, t_type, u_r FROM galaxy_summary"
+    assert rows(catalog, summary) == [("starlight, sdss", 2, 9, "spiral", 3, 2.5)]
+    rows(catalog, "DELETE FROM spectrum WHERE source = 'starlight'")
+    assert rows(catalog, summary) == [("sdss", 2, 2, "spiral", 3, 2.5)]
+    with catalog.engine.begin() as connection:
+        store_spectra(connection, "sdss", [galaxy | {"d4000": 1.5}])
+    assert rows(catalog, summary) == [("sdss", 1.5, None, "spiral", 3, 2.5)]
+    assert rows(catalog, "DELETE FROM galaxy RETURNING name") == [("a",)]
+
+
+def test_cone_search_agrees_with_astropy_at_the_poles_and_across_zero(catalog):
+    random = np.random.default_rng(0)
+    ra, dec = random.uniform(0, 360, 4000), random.uniform(-90, 90, 4000)
+    ra[:1000] = random.normal(0, 3, 1000) % 360
+    ids = np.array(upsert(catalog, *({"name": f"g{i}", "ra": ra[i], "dec": dec[i]} for i in range(4000))))
+    sky = SkyCoord(ra, dec, unit="deg")
+    cones = [
+        (0, 0, 300),
+        (359.9, 40, 200),
+        (-1, -60, 400),
+        (360, 85, 240),
+        (10, 90, 120),
+        (180, -89, 200),
+        (5, 5, 9000),
+    ]
+    cones += random.uniform([0, -90, 200], [360, 90, 1200], (40, 3)).tolist()
+    for centre_ra, centre_dec, radius in cones:
+        apart = sky.separation(SkyCoord(centre_ra, centre_dec, unit="deg"))
+        inside = apart < radius * units.arcmin
+        found = dict(rows(catalog, "SELECT * FROM cone_search(%s, %s, %s)", centre_ra, centre_dec, radius))
+        assert found == pytest.approx(dict(zip(ids[inside], apart.arcsec[inside], strict=True)), rel=1e-9)
