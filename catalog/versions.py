@@ -60,8 +60,7 @@ def upgrade(engine: Engine) -> None:
     from catalog.definitions import install_definitions
 
     with engine.begin() as connection:
-        major = (connection.dialect.server_version_info or (0,))[0]
-        if major < OLDEST_MAJOR:
+        if (major := server_major(connection)) < OLDEST_MAJOR:
             raise MorphcatError(f"The server runs PostgreSQL {major}; morphcat needs {OLDEST_MAJOR} or later.")
         lock_transaction(connection, "schema")
         revision = stored_revision(connection)
@@ -81,3 +80,7 @@ def create_schema(connection: Connection) -> None:
     # IF NOT EXISTS would still ask for the right to create, which a role given a ready-made schema may lack.
     if not connection.scalar(text("SELECT 1 FROM pg_namespace WHERE nspname = :schema"), {"schema": SCHEMA}):
         connection.execute(text(f"CREATE SCHEMA {SCHEMA}"))
+
+
+def server_major(connection: Connection) -> int:
+    return int(connection.execute(text("SHOW server_version_num")).scalar_one()) // 10_000
