@@ -1,0 +1,30 @@
+# Each target installs what it needs first. PYTHON picks the interpreter, 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+SET_UP := PYTHON=$(PYTHON) sh scripts/set-up.sh
+
+.PHONY: install demo test lint bench schema-page
+
+install:
+	@$(SET_UP) run
+
+demo: install
+	$(BIN)/morphcat demo
+
+test:
+	@$(SET_UP) test
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+lint:
+	@$(SET_UP) test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench:
+	@$(SET_UP) bench
+	$(BIN)/python -m benchmarks.speed
+
+schema-page: install
+	$(BIN)/python -m scripts.schema_page
