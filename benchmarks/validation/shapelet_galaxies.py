@@ -12,6 +12,7 @@ from benchmarks.galaxies import ELECTRONS_PER_UNIT, PIXEL_SCALE_ARCSEC, SKY_SIGM
 from morphology.images import BandImage, GalaxyImages
 
 COSMOLOGY = FlatLambdaCDM(H0=70, Om0=0.3)
+MAG = 16.5
 _GSPARAMS = galsim.GSParams(maximum_fft_size=16384)
 _PSF_SIDE_PIX = 51
 
@@ -107,17 +108,17 @@ MODELS: dict[str, Callable[[], Model]] = {
 def on_sky(model: Model, view: View, mag: float) -> galsim.GSObject:
     """The unblurred galaxy in arcseconds and nanomaggies."""
     profile = model.profile.transform(1, 0, 0, -1 if view.mirrored else 1).rotate(view.angle_deg * galsim.degrees)
-    return profile.dilate(view.arcsec_per_kpc).withFlux(_flux(mag))
+    return profile.dilate(view.arcsec_per_kpc).withFlux(nanomaggies(mag))
 
 
-def at_target(model: Model, view: View, side_pix: int, mag: float = 16.5) -> galsim.Image:
+def at_target(model: Model, view: View, side_pix: int, mag: float = MAG) -> galsim.Image:
     """What matching should give: the galaxy through a Gaussian of 2 kpc, sampled at the pixels' centres."""
     smoothed = galsim.Convolve(on_sky(model, view, mag), galsim.Gaussian(fwhm=2 * view.arcsec_per_kpc))
     options = {"scale": PIXEL_SCALE_ARCSEC, "offset": view.offset_pix, "method": "no_pixel", "dtype": np.float64}
     return smoothed.drawImage(nx=side_pix, ny=side_pix, **options)
 
 
-def observe(model: Model, view: View, mag: float = 16.5, band: str = "r") -> BandImage:
+def observe(model: Model, view: View, mag: float = MAG, band: str = "r") -> BandImage:
     """A noiseless image, in nanomaggies, that reaches 7 Re and 6 arcseconds more from the galaxy."""
     side = 2 * round((7 * model.re_kpc * view.arcsec_per_kpc + 6) / PIXEL_SCALE_ARCSEC) + 1
     blurred = galsim.Convolve(on_sky(model, view, mag), view.seeing, gsparams=_GSPARAMS)
@@ -133,10 +134,10 @@ def observe(model: Model, view: View, mag: float = 16.5, band: str = "r") -> Ban
     )
 
 
-def with_star(band: BandImage, view: View, radius_kpc: float, angle_deg: float, mag: float = 16.5) -> BandImage:
+def with_star(band: BandImage, view: View, radius_kpc: float, angle_deg: float, mag: float = MAG) -> BandImage:
     """Add a star, at an angle from the galaxy's major axis."""
     offset = radius_kpc * view.arcsec_per_kpc * np.exp(1j * np.radians(view.angle_deg + angle_deg))
-    star = view.seeing.shift(offset.real, offset.imag).withFlux(_flux(mag))
+    star = view.seeing.shift(offset.real, offset.imag).withFlux(nanomaggies(mag))
     return replace(band, image=band.image + _drawn(star, len(band.image), view.offset_pix))
 
 
@@ -150,7 +151,7 @@ def galaxy(view: View, *bands: BandImage) -> GalaxyImages:
     return GalaxyImages(bands=bands, redshift=view.redshift)
 
 
-def _flux(mag: float) -> float:
+def nanomaggies(mag: float) -> float:
     return 10 ** (-0.4 * (mag - ZEROPOINT_MAG))
 
 

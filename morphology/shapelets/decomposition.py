@@ -135,6 +135,9 @@ def _galaxy_of(image: Any, redshift: float | None, per_band: dict[str, Any]) -> 
         if missing := [name for name in ("psf", "pixel_scale") if given.get(name) is None]:
             raise InvalidInputError(f"The {band} image needs its {' and '.join(missing)}.")
         bands.append(band_from_arrays(pixels, band=band, **given))
+    for name, value in per_band.items():
+        if isinstance(value, Mapping) and (strangers := [str(band) for band in value if band not in images]):
+            raise InvalidInputError(f"{name} names {', '.join(strangers)}, but the bands are {list(images)}.")
     return GalaxyImages(bands=tuple(bands), redshift=redshift)
 
 
