@@ -95,7 +95,7 @@ class RowImage:
         if max(height, width) > MAX_SIDE_PIX:
             raise InvalidInputError(
                 f"The cutout would be {width} x {height} pixels, and the limit is {MAX_SIDE_PIX} a side. "
-                "Give ra and dec to have the galaxy cut out, or a smaller size."
+                "Give ra and dec to have the galaxy cut out, or a smaller --cutout-size."
             )
         psf, psf_origin = self._psf(scale)
         band = BandImage(
@@ -138,7 +138,7 @@ class RowImage:
                 raise InvalidInputError(
                     f"The WCS of {self.plane.title} is broken: {error}. {_CENTRED_ADVICE}"
                 ) from error
-            self.note("with a broken WCS, which is ignored")
+            self.note(f"with a broken WCS, which is ignored: {error}")
             return None
 
     def _located(self, wcs: WCS, position_deg: Position) -> Placement:
@@ -162,7 +162,7 @@ class RowImage:
             scale = self.row.pixel_scale or self.header.pixel_scale_arcsec
             if scale is None:
                 raise InvalidInputError(
-                    f"{self.plane.title} has no WCS or pixel scale in its header. "
+                    f"{self.plane.title} has no usable WCS or pixel scale in its header. "
                     "Give one in arcsec, in a pixel_scale column or with --pixel-scale."
                 )
         else:

@@ -25,7 +25,7 @@ EXTENSION_NAMES = {
     "psf": ("PSF",),
     "sigma": ("SIGMA", "ERR", "ERROR", "RMS", "UNCERT"),
     "mask": ("MASK", "DQ", "FLAGS", "BPM"),
-    "other": ("WHT", "WEIGHT", "IVAR", "INVVAR", "VAR", "VARIANCE", "CTX", "CON", "SEG", "BKG"),
+    "other": ("WHT", "WEIGHT", "IVAR", "INVVAR", "VAR", "VARIANCE", "CTX", "CON", "SEG", "BKG", "SKY"),
 }
 _ROLE_OF = {name: role for role, names in EXTENSION_NAMES.items() for name in names}
 _READ_WHOLE_PIXELS = 20_000_000  # from larger images only the stamp's rows are read
@@ -62,7 +62,7 @@ class Plane:
     @cached_property
     def role(self) -> str | None:
         """What its EXTNAME, such as SCI or R_PSF, says that it holds."""
-        return _ROLE_OF.get(self.hdu.name.upper().rpartition("_")[2])
+        return _ROLE_OF.get(re.sub(r"^[A-Z]_", "", self.header.name))
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -98,6 +98,8 @@ class FitsFile:
             except (KeyError, IndexError):
                 wanted = None
             found = [plane for plane in self.planes if plane.hdu is wanted]
+        elif role == "image" and self.planes and self.planes[0].hdu is self.hdus[0] and not self.planes[0].role:
+            found = self.named(None)  # an image in the primary HDU outranks one in an extension of any name
         else:
             found = self.named(role) or self.named(None)
             if not found and role != "image" and len(self.planes) == len(self.named("image")):
@@ -143,18 +145,22 @@ def _open(path: Path) -> tuple[FitsFile, int]:
         if not path.is_file():
             raise InvalidInputError(f"There is no file {path}. Paths in a table are relative to the table's folder.")
         unpacked = _unpacked(path)
-        hdus = fits.open(
-            path if unpacked is None else io.BytesIO(unpacked),
-            memmap=False,
-            uint=False,  # so that BLANK becomes NaN in unsigned images too
-            lazy_load_hdus=False,
-            ignore_missing_simple=True,
-        )
-        primary, planes = Header(hdus[0].header), []
-        for index, hdu in enumerate(hdus):
-            if hdu.is_image and len(axes := tuple(hdu.shape)) >= 2:
-                header = Header(hdu.header, primary) if index else primary
-                planes.append(Plane(hdu, header, f"{path}[{index}]" if index else str(path), axes))
+        stream = path.open("rb") if unpacked is None else io.BytesIO(unpacked)
+        try:
+            # Without uint, BLANK becomes NaN in unsigned images too.
+            hdus = fits.open(stream, memmap=False, uint=False, ignore_missing_simple=True)
+            primary, planes = None, []
+            for index, hdu in enumerate(hdus):
+                place = hdu.fileinfo()
+                stream.seek(place["hdrLoc"])
+                header = Header(stream.read(place["datLoc"] - place["hdrLoc"]), primary)
+                primary = primary or header
+                stream.seek(place["datLoc"] + place["datSpan"])  # where astropy expects to find the next HDU
+                if hdu.is_image and len(axes := tuple(hdu.shape)) >= 2:
+                    planes.append(Plane(hdu, header, f"{path}[{index}]" if index else str(path), axes))
+        except BaseException:
+            stream.close()
+            raise
     size = len(unpacked or b"") + sum(4 * min(prod(plane.axes), _READ_WHOLE_PIXELS) for plane in planes[:3])
     return FitsFile(path, hdus, planes), size
 

@@ -2,18 +2,22 @@
 
 import math
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 from astropy.io import fits
-from astropy.wcs import WCS
+from astropy.wcs import WCS, Wcsprm
 
 from morphology.errors import InvalidInputError
 
+_VALUE = re.compile(r"^\s*(?:'((?:[^']|'')*)'|([^/']*))[^/]*/?(.*)")
+_DISTORTION_KEYWORD = re.compile(r"PV[12]_\d+|[AB]P?_(ORDER|\d+_\d+)|PLT\w+|AMD[XY]\d+|PPO\d|CNPIX[12]|[XY]PIXELSZ")
 _WCS_KEYWORD = re.compile(
-    r"(CTYPE|CRVAL|CRPIX|CDELT|CUNIT|CROTA)[12]|(CD|PC)[12]_[12]|PC00[12]00[12]|PV[12]_\d+|L(ON|AT)POLE|RADEC?SYS"
-    r"|EQUINOX|EPOCH|[AB]P?_(ORDER|\d+_\d+)|PLT\w+|AMD[XY]\d+|PPO\d|CNPIX[12]|[XY]PIXELSZ"
+    r"(CTYPE|CRVAL|CRPIX|CDELT|CUNIT|CROTA)[12]|(CD|PC)[12]_[12]|PC00[12]00[12]|L(ON|AT)POLE|RADEC?SYS|EQUINOX|EPOCH|"
+    + _DISTORTION_KEYWORD.pattern
 )
+_REQUIRED = ("CRVAL1", "CRVAL2", "CRPIX1", "CRPIX2")
 _SDSS_BAND = re.compile(r"(?i:(?:sdss|sloan)[ _.-]?([ugriz])'?|([ugriz])[ _.-]?(?:sdss|sloan))|([ugriz])(?:'|[ .].*)")
 _ZEROPOINT_OF_UNIT = {"nanomaggy": 22.5, "nanomaggies": 22.5, "nmgy": 22.5, "jy": 8.9, "ujy": 23.9, "njy": 31.4}
 _SDSS_FRAME_SHAPE, _SDSS_FRAME_CENTRES = (1489, 2048), ((1025.0, 745.0), (1024.5, 744.5))
@@ -21,20 +25,23 @@ _WIDEST_PIXEL_DEG = 0.1
 
 
 class Header:
-    """An HDU's header, backed by the file's primary one."""
+    """An HDU's header, backed by the file's primary one.
 
-    def __init__(self, cards: fits.Header, primary: "Header | None" = None) -> None:
-        self._cards, self._primary = cards, primary
+    Cards are parsed here, on demand: astropy takes longer over one header than the rest of a stamp's ingest takes.
+    """
 
-    def card(self, keyword: str) -> tuple[Any, str]:
-        """A keyword's value and comment; the value is None if it is absent or malformed."""
+    def __init__(self, content: bytes, primary: "Header | None" = None) -> None:
+        text = content.decode("ascii", errors="replace")
+        cards = (text[at : at + 80] for at in range(len(text) - 80, -1, -80))  # backwards, so that the first one wins
+        self._cards = {card[:8].strip().upper(): card[9:] for card in cards if card[8] == "="}
+        self._primary = primary
+
+    def card(self, keyword: str) -> tuple[str | None, str]:
+        """A keyword's value as written, without any quotes, and its comment."""
         if keyword not in self._cards:
             return self._primary.card(keyword) if self._primary else (None, "")
-        card = self._cards.cards[keyword]
-        try:
-            return card.value, card.comment
-        except fits.VerifyError:
-            return None, ""
+        quoted, bare, comment = _VALUE.findall(self._cards[keyword])[0]
+        return (quoted or bare).strip() or None, comment
 
     def number(self, keyword: str) -> float | None:
         return _as_number(self.card(keyword)[0])
@@ -44,12 +51,15 @@ class Header:
         return self.number(keyword) if keyword in self._cards else None
 
     @cached_property
+    def name(self) -> str:
+        return (self.card("EXTNAME")[0] or "").upper() if "EXTNAME" in self._cards else ""
+
+    @cached_property
     def band(self) -> str | None:
         for keyword in ("FILTER", "BAND", "FILTNAM"):
-            value = self.card(keyword)[0]
-            if isinstance(value, str) and value.strip():
-                sdss = _SDSS_BAND.fullmatch(value.strip())
-                return next(filter(None, sdss.groups())).lower() if sdss else value.strip()
+            if written := self.card(keyword)[0]:
+                sdss = _SDSS_BAND.fullmatch(written.replace("''", "'"))
+                return next(filter(None, sdss.groups())).lower() if sdss else written
         return None
 
     @cached_property
@@ -83,32 +93,44 @@ class Header:
     @cached_property
     def wcs(self) -> WCS | None:
         """The celestial WCS of the first two axes, or None if the header has none. A broken one raises."""
-        values = {key: self.card(key)[0] for key in self._cards if _WCS_KEYWORD.fullmatch(key)}
-        if not any(re.match(r"RA--|DEC-|[GE]L(ON|AT)", str(values.get(f"CTYPE{axis}"))) for axis in "12"):
+        keywords = [key for key in self._cards if _WCS_KEYWORD.fullmatch(key)]
+        types = (self.card(key)[0] or "" for key in ("CTYPE1", "CTYPE2") if key in keywords)
+        if not any(re.match(r"RA--|DEC-|[GE]L(ON|AT)", written) for written in types):
             return None
-        if not values.keys() & {"CDELT1", "CD1_1", "CD1_2", "PC1_1"}:
+        if not {"CDELT1", "CD1_1", "CD1_2", "PC1_1"}.intersection(keywords):
             return None
-        for key in ("RADESYS", "RADECSYS", "EQUINOX"):
-            values.setdefault(key, self.card(key)[0])
-        cards = {}
-        for key, value in values.items():
-            if isinstance(value, str) and not re.match("CTYPE|CUNIT|RADE|PLT", key):
-                value = _as_number(value.lstrip("JB"))  # numbers in quotes, and EQUINOX = 'J2000'
-            if isinstance(value, str | int | float):
-                cards[key] = value
-            elif key in self._cards and key not in ("EQUINOX", "EPOCH", "RADESYS", "RADECSYS", "CUNIT1", "CUNIT2"):
-                raise InvalidInputError(f"its {key} card is malformed")
-        for key in ("CRVAL1", "CRVAL2", "CRPIX1", "CRPIX2"):
-            if key not in cards:
-                raise InvalidInputError(f"it has no {key}")
+        cards = self._wcs_cards(dict.fromkeys([*keywords, *_REQUIRED, "RADESYS", "RADECSYS", "EQUINOX"]))
         try:
-            wcs = WCS(fits.Header(cards), naxis=2)
-            area = abs(_determinant(wcs.pixel_scale_matrix))
+            if any(_DISTORTION_KEYWORD.fullmatch(key) for key in keywords):
+                wcs = WCS(fits.Header.fromstring(cards), naxis=2)
+            else:  # what WCS() would do, without its slow search for distortions
+                wcs = WCS(naxis=2)
+                wcs.wcs = Wcsprm(cards.encode(errors="replace"), relax=True)
+                wcs.wcs.fix()
+                wcs.wcs.set()
+            area = abs(_determinant(wcs.wcs.get_cdelt()[:, None] * wcs.wcs.get_pc()))
         except (ValueError, MemoryError, KeyError) as error:  # wcslib reports a bad distortion as a MemoryError
             raise InvalidInputError(str(error).strip().splitlines()[-1].rstrip(".")) from error
-        if not wcs.is_celestial or not 0 < area < _WIDEST_PIXEL_DEG**2:
+        if min(wcs.wcs.lng, wcs.wcs.lat) < 0 or not 0 < area < _WIDEST_PIXEL_DEG**2:
             raise InvalidInputError(f"its pixels would be {math.sqrt(area):g} degrees wide")
         return wcs
+
+    def _wcs_cards(self, keywords: Iterable[str]) -> str:
+        """These cards in the standard's form, which mends numbers in quotes, EQUINOX = 'J2000' and the like."""
+        cards = []
+        for key in keywords:
+            written = self.card(key)[0]
+            number = _as_number(written and written.lstrip("JB"))
+            if written and re.match("CTYPE|CUNIT|RADE|PLT(DECSN|LABEL|GRADE)", key):
+                value = f"'{written.lower() if key.startswith('CUNIT') else written}'"
+            elif number is not None:
+                value = f"{number:.0f}" if key.endswith("ORDER") else repr(number).upper()
+            elif key in _REQUIRED or re.match(r"CD|PC|PV|CROTA|[AB]_", key):
+                raise InvalidInputError(f"its {key} is missing or not a number")
+            else:
+                continue
+            cards.append(f"{key:<8}= {value}".ljust(80))
+        return "".join(cards)
 
     def is_parent_frames(self, shape: tuple[int, ...]) -> bool:
         """Whether this is a stamp with an SDSS frame's WCS copied unchanged: right in direction, wrong in position."""
@@ -119,9 +141,9 @@ def _determinant(matrix: Any) -> float:
     return float(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0])
 
 
-def _as_number(value: Any) -> float | None:
+def _as_number(written: str | None) -> float | None:
     try:
-        number = float(value)
-    except (TypeError, ValueError):
+        number = float((written or "").upper().replace("D", "E"))
+    except ValueError:
         return None
-    return number if math.isfinite(number) and not isinstance(value, bool) else None
+    return number if math.isfinite(number) else None

@@ -17,7 +17,7 @@ from catalog.messages import log, progress
 from catalog.refusals import clear_refusals
 from ingest.files.bands import RowImage
 from ingest.files.fits_files import FileRef, OpenFiles
-from ingest.files.folders import fits_files_in, rows_of_files
+from ingest.files.folders import fits_files_in, name_and_band, rows_of_files
 from ingest.files.grouping import ListedGalaxy, group_rows
 from ingest.files.reporting import counted, report_columns, report_refusals
 from ingest.files.rows import COLUMNS, ImageRow, checked_options, rows_of_table
@@ -57,7 +57,7 @@ def ingest_files(
     pixel_scale: float | None = None,
     zeropoint: float | None = None,
     redshift: float | None = None,
-    size: float | None = None,
+    cutout_size: float | None = None,
     centred: bool = False,
     replace: bool = False,
     columns: Mapping[str, str] | None = None,
@@ -78,7 +78,7 @@ def ingest_files(
         pixel_scale=pixel_scale,
         zeropoint=zeropoint,
         redshift=redshift,
-        size=size,
+        cutout_size=cutout_size,
     )
     origin, rows, refused = _list_rows(catalog, source, columns)
     galaxies = group_rows([row.filled(options) for row in rows], refused)
@@ -193,9 +193,11 @@ class _Reader:
                     )
                 shared_deg = position_deg if reference or position_deg else image.position_of_middle()
                 image.place(shared_deg)
-                if image.is_frame and not image.row.size:
+                if image.is_frame and not image.row.cutout_size:
                     size_arcsec = size_arcsec or _size_arcsec(image)
-                band, psf_origins[image.band] = image.cut(image.row.size or (size_arcsec if image.is_frame else None))
+                band, psf_origins[image.band] = image.cut(
+                    image.row.cutout_size or (size_arcsec if image.is_frame else None)
+                )
                 bands.append(band)
                 origins[image.band] = image.plane.title
                 position_deg, reference = shared_deg, reference or image
@@ -214,7 +216,8 @@ class _Reader:
         earlier = self.earlier.get(galaxy.record.title)
         if galaxy.named_after_file and not self.may_replace and earlier and (origin := earlier.origins.get(image.band)):
             before, now = FileRef.parse(origin, Path()).path, image.row.image.path
-            if before != now and before.is_file() and not filecmp.cmp(before, now):
+            namesake = before != now and name_and_band(before, image.row.band)[0] == galaxy.record.title
+            if namesake and before.is_file() and not filecmp.cmp(before, now):
                 raise InvalidInputError(
                     f"The catalog's galaxy of this name came from another file, {before}. "
                     "Use --replace if it is the same galaxy, or name this one in a table."

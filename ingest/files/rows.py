@@ -19,7 +19,7 @@ NUMBERS = {
     "pixel_scale": ("arcsec", (1e-3, 360.0)),
     "zeropoint": ("", (-50.0, 60.0)),
     "extinction": ("", (0.0, 50.0)),
-    "size": ("arcsec", (0.1, 36000.0)),
+    "cutout_size": ("arcsec", (0.1, 36000.0)),
     "redshift": ("", REDSHIFT_RANGE),
 }
 """Each number's unit and range."""
@@ -46,7 +46,7 @@ class ImageRow:
     pixel_scale: float | None = None
     zeropoint: float | None = None
     extinction: float | None = None
-    size: float | None = None
+    cutout_size: float | None = None
     redshift: float | None = None
 
     def filled(self, options: dict[str, Any]) -> "ImageRow":

@@ -10,7 +10,7 @@ _PATTERNS = {
     "elliptical": r"ellipticals?|ell?|c?e[0-7+]?|cd|early(types?)?|etgs?|smooth",
     "lenticular": r"lenticulars?|(e[/-])?s(ab|a|b)?0[+-]?([/-]?a)?",
     "spiral": rf"spirals?|sp|s(ab|a|b)?({_STAGE}([/-]{_STAGE})?)?|late(types?)?|ltgs?|barredspiral",
-    "irregular": r"irregulars?|irr?|i(ab|a|b)?m|iab|ib",
+    "irregular": r"irregulars?|irr?|i(ab|a|b)?m?",
     "uncertain": r"uncertain|unknown|unsure|unclassified|u",
 }
 # De Vaucouleurs's rings, peculiarity and doubt, as in (R')SB(rs)bc pec?, and spaces and hyphens within words.

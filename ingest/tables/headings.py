@@ -31,7 +31,7 @@ HEADINGS: dict[str, tuple[str, ...]] = {
     "pixel_scale": ("pixel scale arcsec", "pix scale", "plate scale"),
     "zeropoint": ("zeropoint mag", "zp", "mag zero", "mag zp"),
     "extinction": ("extinction mag",),
-    "size": ("size arcsec",),
+    "cutout_size": ("cutout size arcsec",),
     "label": ("morphology", "morph", "hubble type", "hubble", "morph type", "class", "classification", "type"),
     "t_type": ("t", "tt", "hubble t", "efigi t"),
     "redshift_err": ("z err",),

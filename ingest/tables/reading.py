@@ -65,12 +65,10 @@ def read_table(source: TableSource, columns: Mapping[str, str] | None = None, kn
 
 
 def _read_file(path: Path, wanted: Collection[str]) -> UserTable:
-    from astropy.utils.data import get_readable_fileobj
-
     if path.is_dir() or not path.exists():
         raise InvalidInputError(f"{path} is a folder, not a table." if path.is_dir() else f"There is no file {path}.")
     try:
-        with get_readable_fileobj(path, encoding="binary") as file, warnings.catch_warnings(action="ignore"):
+        with pa.input_stream(path) as file, warnings.catch_warnings(action="ignore"):
             opening = file.read(1 << 16)
             if opening.startswith(b"PAR1"):
                 return _read_parquet(path)
@@ -81,12 +79,19 @@ def _read_file(path: Path, wanted: Collection[str]) -> UserTable:
             for name, pattern in _ASTROPY_FORMATS.items():
                 if re.search(pattern, opening):
                     return _read_with_astropy(path, name)
-            content = opening + file.read(MAX_TEXT_BYTES) if path.stat().st_size <= MAX_TEXT_BYTES else None
-        if content is None or len(content) > MAX_TEXT_BYTES:
+            content = io.BytesIO()
+            block, size = opening, path.stat().st_size
+            while block and max(size, content.tell()) <= MAX_TEXT_BYTES:
+                content.write(block)
+                block = file.read(1 << 22)
+        if block:
             raise InvalidInputError(
                 f"{path} is over the limit of 1 GB of text. Split it, or save it as FITS or Parquet."
             )
-        return _read_delimited(io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read(), path, wanted)
+        content.seek(0)
+        with io.TextIOWrapper(content, encoding="utf-8-sig") as decoder:
+            text = decoder.read()
+        return _read_delimited(text, path, wanted)
     except InvalidInputError:
         raise
     except UnicodeDecodeError as error:

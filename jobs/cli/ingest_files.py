@@ -15,7 +15,9 @@ Mask = Annotated[str | None, typer.Option(metavar="FILE", help="Non-zero where a
 PixelScale = Annotated[float | None, typer.Option(metavar="ARCSEC", help="Side of a pixel. [default: the header's]")]
 Zeropoint = Annotated[float | None, typer.Option(metavar="MAG", help="AB magnitude of one image unit.")]
 Redshift = Annotated[float | None, typer.Option(metavar="Z", help="Redshift.")]
-Size = Annotated[float | None, typer.Option(metavar="ARCSEC", help="Side of the cutout. [default: from the galaxy]")]
+CutoutSize = Annotated[
+    float | None, typer.Option(metavar="ARCSEC", help="Side of the cutout. [default: from the galaxy]")
+]
 Centred = Annotated[
     bool, typer.Option("--centred", "--centered", help="The galaxy is at the image's centre, whatever the WCS says.")
 ]
@@ -55,7 +57,7 @@ def files(
     pixel_scale: PixelScale = None,
     zeropoint: Zeropoint = None,
     redshift: Redshift = None,
-    size: Size = None,
+    cutout_size: CutoutSize = None,
     centred: Centred = False,
     replace: Replace = False,
     columns: Columns = None,
@@ -82,7 +84,7 @@ def files(
             pixel_scale=pixel_scale,
             zeropoint=zeropoint,
             redshift=redshift,
-            size=size,
+            cutout_size=cutout_size,
             centred=centred,
             replace=replace,
             columns=headings,
