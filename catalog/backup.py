@@ -118,8 +118,7 @@ def _require_empty(connection: Connection) -> None:
 
 
 def _cutout_owners(connection: Connection) -> dict[str, str]:
-    rows = connection.execute(text("SELECT checksum, name FROM input JOIN galaxy USING (galaxy_id)"))
-    return {checksum: name for checksum, name in rows}
+    return dict(driver(connection).execute("SELECT checksum, name FROM input JOIN galaxy USING (galaxy_id)").fetchall())
 
 
 def _copy_cutouts(source: CutoutStore, target: CutoutStore, owners: dict[str, str]) -> int:

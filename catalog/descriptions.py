@@ -3,7 +3,8 @@
 RELATIONS = """
     SELECT relname AS name, CASE relkind WHEN 'v' THEN 'view' ELSE 'table' END AS kind,
         obj_description(oid, 'pg_class') AS meaning
-    FROM pg_class WHERE relnamespace = 'morphcat'::regnamespace AND relkind IN ('r', 'v') AND relname <> 'alembic_version'
+    FROM pg_class
+    WHERE relnamespace = 'morphcat'::regnamespace AND relkind IN ('r', 'v') AND relname <> 'alembic_version'
     UNION ALL
     SELECT format('%s(%s)', proname, pg_get_function_arguments(oid)), 'function', obj_description(oid, 'pg_proc')
     FROM pg_proc WHERE pronamespace = 'morphcat'::regnamespace AND prorettype <> 'trigger'::regtype

@@ -38,9 +38,12 @@ _LISTS = {
     """,
     "Failed to measure": """
         SELECT g.name AS galaxy, r.name AS run, attempts, reason
-        FROM failure JOIN run r USING (run_id) JOIN galaxy g USING (input_id) ORDER BY failed_at DESC, 1, 2 LIMIT :listed
+        FROM failure JOIN run r USING (run_id) JOIN galaxy g USING (input_id)
+        ORDER BY failed_at DESC, 1, 2 LIMIT :listed
     """,
-    "Refused by ingest": "SELECT item, origin, attempts, reason FROM ingest_failure ORDER BY failed_at DESC, 1 LIMIT :listed",
+    "Refused by ingest": """
+        SELECT item, origin, attempts, reason FROM ingest_failure ORDER BY failed_at DESC, 1 LIMIT :listed
+    """,
 }
 
 

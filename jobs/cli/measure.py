@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from jobs.cli.options import parse_pairs
 from jobs.cli.printing import print_table
-from morphology.errors import InvalidInputError
 
 Settings = Annotated[
     list[str] | None,
@@ -13,16 +13,6 @@ Settings = Annotated[
 ]
 Workers = Annotated[int | None, typer.Option(min=1, help="Worker processes. [default: one per core]")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")]
-
-
-def parse_settings(assignments: list[str] | None) -> dict[str, str]:
-    settings = {}
-    for assignment in assignments or []:
-        key, equals, value = assignment.partition("=")
-        if not equals:
-            raise InvalidInputError(f"--set takes KEY=VALUE, such as shapelets.n_max=12, not {assignment!r}.")
-        settings[key.strip().lower()] = value.strip()
-    return settings
 
 
 def measure(
@@ -38,7 +28,7 @@ def measure(
     from catalog import connect
     from jobs.measuring.driver import measure
 
-    changes = parse_settings(settings)
+    changes = parse_pairs(settings, "--set")
     with connect() as catalog:
         filled = measure(
             catalog,

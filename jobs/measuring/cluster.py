@@ -2,13 +2,14 @@
 
 import logging
 import pickle
+import warnings
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, suppress
 from itertools import islice
 from typing import Any
 
 import dask
-from distributed import Client, KilledWorker, LocalCluster, as_completed
+from distributed import Client, KilledWorker, Scheduler, SpecCluster, Worker, as_completed
 from distributed.client import FutureCancelledError
 
 from catalog.messages import log
@@ -57,18 +58,16 @@ def measure_batches(
 def _start_local(stack: ExitStack, job: Job, workers: int) -> Client:
     """A scheduler and a worker inside this process, whose threads each guard a measuring child.
 
-    They talk through memory, so there is no port on which another account could hand them work.
+    They talk through memory, so there is no port on which another account could hand them work. Dask insists on an
+    HTTP server for each; those are on the loopback and have no pages.
     """
     stack.enter_context(dask.config.set(_LOCAL_CONFIG))
-    cluster = LocalCluster(
-        processes=False,
-        n_workers=1,
-        threads_per_worker=workers,
-        memory_limit=0,
+    warnings.filterwarnings("ignore", "Couldn't detect a suitable IP address")  # offline, and none is needed
+    unreachable = {"protocol": "inproc", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    cluster = SpecCluster(
+        scheduler={"cls": Scheduler, "options": unreachable},
+        workers={0: {"cls": Worker, "options": unreachable | {"nthreads": workers, "memory_limit": 0}}},
         silence_logs=logging.CRITICAL,
-        dashboard_address=None,
-        worker_dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
     )
     client = stack.enter_context(Client(stack.enter_context(cluster), set_as_default=False))
     stack.callback(end_job, job)  # before the cluster closes, as that waits for the threads

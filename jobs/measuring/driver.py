@@ -20,7 +20,7 @@ from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES
 from jobs.measuring.guard import end_job, measure_orders
 from jobs.measuring.ledger import Filling, orders_for, pending_inputs, run_for, write_down
-from jobs.measuring.recipes import check_keys
+from jobs.measuring.recipes import check_settings
 from jobs.measuring.work import Failure, Job, Order, Outcome
 from morphology.errors import InvalidInputError, MorphcatError
 
@@ -51,7 +51,7 @@ def measure(
         raise InvalidInputError(f"--only takes {' or '.join(RESULT_TABLES)}, not {only!r}.")
     if workers and scheduler:
         raise InvalidInputError("Give --workers or --scheduler, not both: a scheduler has workers of its own.")
-    check_keys(settings or {}, kinds)
+    check_settings(settings or {}, kinds)
     with catalog.engine.begin() as connection:
         if not connection.scalar(select(exists().where(galaxy.c.input_id.is_not(None)))):
             raise MorphcatError("The catalog has no images to measure. Add some with `morphcat ingest sdss|files`.")

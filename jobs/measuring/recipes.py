@@ -37,14 +37,16 @@ class Recipe:
         return _keyed("preparation", self.preparation) | _keyed(self.kind, self.own)
 
 
-def check_keys(settings: Mapping[str, Any], kinds: list[str]) -> None:
-    """Refuse a setting that none of these kinds would read."""
+def check_settings(settings: Mapping[str, Any], kinds: list[str]) -> None:
+    """Refuse a setting that none of these kinds would read, or a value that it cannot take."""
     known = [key for group in ("preparation", *kinds) for key in _keyed(group, _DEFAULTS[group])]
     for key in settings:
         if key not in known:
             raise InvalidInputError(
                 f"{key!r} is not a setting of {' or '.join(kinds)}. The settings are {', '.join(known)}."
             )
+    for kind in kinds:
+        Recipe.of(kind, settings)
 
 
 def _keyed(group: str, settings: Any) -> dict[str, Any]:

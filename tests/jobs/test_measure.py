@@ -1,0 +1,129 @@
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from catalog.runs import delete_run, promote_run
+from ingest.store import store_galaxies
+from jobs.measuring.driver import measure
+from jobs.status import status
+from morphology.errors import InvalidInputError, MorphcatError
+from tests.galaxies import blob, new_galaxy
+from tests.support import MORPHCAT, measurements, morphcat, rows, value
+
+CHECKSUM = "SELECT checksum FROM galaxy JOIN input USING (input_id) WHERE name = %s"
+
+
+def done(fillings):
+    return {filling.run.name: (filling.measured, filling.failed) for filling in fillings}
+
+
+def progress(catalog, run):
+    (row,) = (row for row in status(catalog).tables["Measurement runs"] if row["run"] == run)
+    return row["done"], row["pending"], row["out of date"], row["failed"]
+
+
+def test_a_second_measure_does_only_what_is_new_or_changed(catalog):
+    store_galaxies(catalog, [new_galaxy(0), new_galaxy(1)], "test")
+    assert done(measure(catalog)) == {"morphometry": (2, 0), "shapelets": (2, 0)}
+    assert done(measure(catalog)) == {"morphometry": (0, 0), "shapelets": (0, 0)}
+    before = measurements(catalog)
+
+    store_galaxies(catalog, [replace(new_galaxy(1), bands=(blob(6),)), new_galaxy(2)], "test")
+    assert progress(catalog, "morphometry") == (1, 1, 1, 0)
+    assert measurements(catalog) == {"galaxy 0": before["galaxy 0"]}
+    assert done(measure(catalog, only="morphometry")) == {"morphometry": (2, 0)}
+    assert progress(catalog, "morphometry") == (3, 0, 0, 0)
+    assert measurements(catalog)["galaxy 1"][0]["rp_arcsec"] > before["galaxy 1"][0]["rp_arcsec"]
+    assert value(catalog, "SELECT count(*) FROM morphometry") == 4
+
+
+def test_an_experiment_reaches_the_views_only_when_promoted(catalog):
+    store_galaxies(catalog, [new_galaxy(0)], "test")
+    shown = "SELECT n_max, cardinality(coefficients) FROM current_shapelets"
+    measure(catalog, only="shapelets")
+    assert done(measure(catalog, only="shapelets", settings={"shapelets.n_max": "12"})) == {"shapelets-2": (1, 0)}
+    assert rows(catalog, shown) == [(15, 136)]
+    again = measure(catalog, only="shapelets", settings={"shapelets.n_max": 12}, promote=True)
+    assert done(again) == done(measure(catalog, only="shapelets")) == {"shapelets-2": (0, 0)}
+    assert rows(catalog, shown) == [(12, 91)]
+    with catalog.engine.begin() as connection:
+        promote_run(connection, "shapelets")
+        delete_run(connection, "shapelets-2")
+    assert rows(catalog, shown) == [(15, 136)]
+    assert value(catalog, "SELECT count(*) FROM shapelets") == 1
+
+
+def test_a_new_algorithm_starts_a_run_of_its_own(catalog):
+    store_galaxies(catalog, [new_galaxy(0)], "test")
+    measure(catalog, only="shapelets", settings={"shapelets.n_max": 4})
+    rows(catalog, "UPDATE run SET algorithm_version = '0.0'")
+    assert "Run shapelets is out of date" in status(catalog).advice[0]
+    measure(catalog, only="shapelets")
+    runs = "SELECT name, is_current, settings -> 'shapelets.n_max' FROM run ORDER BY run_id"
+    assert rows(catalog, runs) == [("shapelets", True, 4), ("shapelets-2", False, 4)]
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({"settings": {"shapelets.order": 3}}, "The settings are .*shapelets.n_max"),
+        ({"settings": {"shapelets.n_max": "many"}}, "whole number"),
+        ({"settings": {"shapelets.route": "scenic"}}, "scenic"),
+        ({"settings": {"shapelets.n_max": 3}, "only": "morphometry"}, "not a setting of morphometry"),
+        ({"only": "colours"}, "morphometry or shapelets"),
+    ],
+)
+def test_a_bad_request_leaves_no_run(catalog, options, reason):
+    store_galaxies(catalog, [new_galaxy(0)], "test")
+    with pytest.raises(InvalidInputError, match=reason):
+        measure(catalog, **options)
+    assert not rows(catalog, "SELECT * FROM run")
+
+
+def test_two_measures_at_once_give_the_rows_of_one(stocked, undisturbed):
+    command = [*MORPHCAT, "measure", "--workers", "2"]
+    racers = [subprocess.Popen(command, env=stocked.environment()) for _ in range(2)]
+    assert [racer.wait() for racer in racers] == [0, 0]
+    assert measurements(stocked) == undisturbed
+    assert value(stocked, "SELECT count(*) FROM run") == 2
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_galaxy_that_crashes_hangs_or_raises_fails_alone(stocked, undisturbed, faults, workers):
+    victims = {"galaxy 3": "crash", "galaxy 4": "hang", "galaxy 5": "raise"}
+    for name, fault in victims.items():
+        (faults / fault).write_text(value(stocked, CHECKSUM, name))
+    morphcat(stocked, "measure", "--workers", workers, "--timeout", 8)
+    failures = "SELECT DISTINCT name, cause, attempts FROM failure JOIN galaxy USING (input_id) ORDER BY 1"
+    assert rows(stocked, failures) == [("galaxy 3", "crash", 1), ("galaxy 4", "timeout", 1), ("galaxy 5", "error", 1)]
+    assert measurements(stocked) == {name: found for name, found in undisturbed.items() if name not in victims}
+    assert done(measure(stocked))["morphometry"] == (0, 0)
+
+    for fault in ("crash", "hang"):
+        (faults / fault).unlink()
+    assert done(measure(stocked, retry=True))["morphometry"] == (2, 1)
+    assert rows(stocked, failures) == [("galaxy 5", "error", 2)]
+
+
+def test_a_damaged_cutout_is_named_and_a_new_ingest_mends_it(stocked, undisturbed):
+    missing, altered = (stocked.cutouts.path(value(stocked, CHECKSUM, name)) for name in ("galaxy 1", "galaxy 2"))
+    missing.unlink()
+    altered.write_bytes(altered.read_bytes()[:-1] + b"x")
+    said = morphcat(stocked, "measure").stderr
+    assert f"'galaxy 1' failed: The cutout {missing} is missing" in said
+    assert f"'galaxy 2' failed: The cutout {altered} has been altered" in said
+    assert "galaxy 2" in morphcat(stocked, "status").stdout
+    store_galaxies(stocked, [new_galaxy(1, "gr"), new_galaxy(2, "gr")], "test")
+    measure(stocked)
+    assert measurements(stocked) == undisturbed
+    assert not rows(stocked, "SELECT * FROM failure")
+
+
+def test_measuring_nothing_at_all_is_an_error(catalog):
+    with pytest.raises(MorphcatError, match="no images to measure"):
+        measure(catalog)
+    store_galaxies(catalog, [new_galaxy(0)], "test")
+    catalog.cutouts.path(value(catalog, CHECKSUM, "galaxy 0")).unlink()
+    with pytest.raises(MorphcatError, match="No galaxy could be measured"):
+        measure(catalog)
