@@ -1,0 +1,6 @@
+"""Figures for people to look at: the catalog's report, and one galaxy's measurements."""
+
+from jobs.reporting.galaxy import galaxy_figure, show_galaxy
+from jobs.reporting.report import write_report
+
+__all__ = ["galaxy_figure", "show_galaxy", "write_report"]

@@ -1,0 +1,170 @@
+"""A mixture's components and mean galaxies, drawn from their shapelet coefficients."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FormatStrFormatter, NullLocator
+from numpy.typing import NDArray
+from sqlalchemy import Connection
+
+from catalog.models.stored import StoredMixture, rows_of
+from catalog.schema.models import component
+from jobs.reporting import charts, pictures
+from jobs.reporting.page import Listing, Mosaic, Panel, Tile, listed
+from jobs.reporting.quantities import subscripted
+from morphology.sersic.law import b_n
+from morphology.sersic.profile import fit_sersic_profile
+from morphology.shapelets.coefficients import flux
+from morphology.shapelets.reconstruction import reconstruct
+
+MOST_COMPONENTS = 10
+_SIDE_PIX, _EXTENT = 100, 5.0
+_RINGS, _PROFILE_EXTENT = 32, 4.0
+_STEP_SIGMAS = 3
+_FRAME = f"Images reach ±{_EXTENT:g} shapelet scales, with the major axis across and the axis ratio taken out."
+
+
+def eigen_galaxies(connection: Connection, model: StoredMixture) -> Panel:
+    bands = model.settings.bands or ()
+    images = _images(model.basis.shapes[:MOST_COMPONENTS])
+    tops = abs(images).max(axis=(1, 2, 3))
+    rows = [
+        (band, [Tile(pictures.signed(image[index], top)) for image, top in zip(images, tops, strict=True)])
+        for index, band in enumerate(bands)
+    ]
+    caption = (
+        "The components in each band (Kelly & McKay's Figure 6): red is positive and blue negative, in a square-root "
+        f"stretch that a component's bands share. {_FRAME}"
+    )
+    if len(bands) > 1:
+        rows.append(("Energy", [Tile(_composite(model, image**2, image**2)) for image in images]))
+        caption += f" The energy is the component squared (their Figure 7). {_colour_key(model)}"
+    mean = _images(_mean_galaxy(model))
+    sigmas = np.sqrt([row.variance for row in rows_of(connection, component, model.run)])
+    for sign, heading in ((-1, f"Mean − {_STEP_SIGMAS}σ"), (1, f"Mean + {_STEP_SIGMAS}σ")):
+        moved = (mean + sign * _STEP_SIGMAS * sigma * image for sigma, image in zip(sigmas, images, strict=False))
+        rows.append((heading, [Tile(_composite(model, image, mean)) for image in moved]))
+    caption += (
+        f" The last two rows move the mean galaxy by {_STEP_SIGMAS} standard deviations of each score, in one asinh "
+        "stretch (their Figure 10)."
+    )
+    headings = [subscripted("v", index + 1) for index in range(len(images))]
+    missing = "" if len(bands) > 1 else "Colour images need a run in several bands: ingest more, and fit again."
+    return Panel("Eigen-galaxies", [Mosaic(rows, headings)], caption, missing)
+
+
+def component_table(connection: Connection, model: StoredMixture) -> Panel:
+    bands = model.settings.bands or ()
+    ratios = np.hstack([model.basis.flux_ratios(), model.basis.energy_ratios()])
+    rows = [
+        [subscripted("v", row.component), 100 * row.energy_share, 100 * row.variance_share, *own]
+        for row, own in zip(rows_of(connection, component, model.run), ratios.tolist(), strict=True)
+    ]
+    headings = ["Component", "Energy [%]", "Variance [%]", *(f"{w} {b}" for w in ("Flux", "Energy") for b in bands)]
+    caption = (
+        "Kelly & McKay's Table 1 for this run. Each component's share of the galaxies' summed squared coefficients "
+        "and of their variance; then each band's flux, scaled so that the absolute values sum to one, and its share "
+        "of the component's energy."
+    )
+    return Panel("Flux ratios and energies", [Listing(headings, rows[:MOST_COMPONENTS], decimals=3)], caption)
+
+
+def first_profile(model: StoredMixture) -> Panel:
+    bands, is_principal = model.settings.bands or (), model.settings.basis == "pca"
+    vectors = model.basis.shapes[0] if is_principal else _mean_galaxy(model)
+    radii, profiles = ring_means(vectors)
+    profiles = np.where(np.minimum.accumulate(profiles, axis=1) > 0, profiles / profiles.max(), np.nan)
+    order = pictures.blue_to_red(bands)
+    colours = {band: colormaps["turbo"](x) for band, x in zip(order, np.linspace(0.1, 0.95, len(bands)), strict=True)}
+    fits = [fit_sersic_profile(radii, profile, 0.05 * profile) for profile in profiles]
+    keys = [
+        Line2D([], [], color=colours[band], label=f"{band}: n = {fit.n:.2f}" if np.isfinite(fit.n) else band)
+        for band, fit in zip(bands, fits, strict=True)
+    ]
+    sheet = charts.Sheet(min(len(bands), 2), size=(5.0, 3.3), left=0.8, keys=keys)
+    axes = sheet.axes[0]
+    for band, profile, fit in zip(bands, profiles, fits, strict=True):
+        axes.plot(radii, profile, color=colours[band])
+        if np.isfinite(fit.n):
+            law = fit.intensity * np.exp(-b_n(fit.n) * ((radii / fit.re_pix) ** (1 / fit.n) - 1))
+            axes.plot(radii, law, color=colours[band], linestyle="--", linewidth=0.8)
+    axes.set(yscale="log", ylabel="Surface brightness / peak")
+    axes.yaxis.set(major_formatter=FormatStrFormatter("%g"), minor_locator=NullLocator())
+    what = "the first component" if is_principal else "the mean galaxy, since independent components have no first"
+    caption = (
+        f"The azimuthal mean of {what} (Kelly & McKay's Figure 8), with Sérsic fits of equal weight in the logarithm "
+        "(dashed). The profile is blurred to the shapelets' resolution, so n is lower than the galaxies' own."
+    )
+    if len(bands) > 1:
+        pair = ("u", "r") if {"u", "r"} <= set(bands) else (order[0], order[-1])
+        blue, red = (bands.index(band) for band in pair)
+        ratio = profiles[blue] / profiles[red]
+        if is_relative := model.settings.normalisation == "band":
+            ratio *= flux(vectors[red]) / flux(vectors[blue])
+            sheet.axes[1].axhline(0, color=charts.GREY, linewidth=0.8)
+        sheet.axes[1].plot(radii, -2.5 * np.log10(ratio), color="black")
+        sheet.axes[1].set_ylabel(f"{' − '.join(pair)}{', less that of the whole' if is_relative else ''} [mag]")
+        caption += " On the right is its colour."
+    for axes in sheet.axes:
+        axes.set(xlabel="Radius [shapelet scales]", xlim=(0, _PROFILE_EXTENT))
+    return Panel("The first component's profile", [sheet.chart()], caption)
+
+
+def ring_means(vectors: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Radii in scales, and each vector's mean flux per square scale in the ring at each."""
+    side = 6 * _RINGS + 1
+    step = 2 * _PROFILE_EXTENT / side
+    radius = step * np.hypot(*(np.indices((side, side)) - side // 2)).ravel()
+    ring = (radius * _RINGS / _PROFILE_EXTENT).astype(int)
+    images = [reconstruct(vector, side_pix=side, extent=_PROFILE_EXTENT).ravel() / step**2 for vector in vectors]
+    means = np.array([(np.bincount(ring, values) / np.bincount(ring))[:_RINGS] for values in (radius, *images)])
+    return means[0], means[1:]
+
+
+def class_means(model: StoredMixture, labels: Sequence[str]) -> Panel:
+    bands, images = model.settings.bands or (), _images(model.mean_morphologies)
+    mean = _images(_mean_galaxy(model))
+    excess = (images - mean).sum(axis=1)
+    rows = [
+        (band, [Tile(pictures.negative(image[index], images.max())) for image in images])
+        for index, band in enumerate(bands)
+    ]
+    caption = (
+        "Each class's mean coefficients, weighted by probability (Kelly & McKay's Figure 14), all in one square-root "
+        f"stretch. {_FRAME}"
+    )
+    if len(bands) > 1:
+        rows.append(("Colour", [Tile(_composite(model, image, mean)) for image in images]))
+        caption += f" {_colour_key(model)}"
+    if len(images) > 1:
+        rows.append(("Less the mean", [Tile(pictures.signed(image, abs(excess).max())) for image in excess]))
+        caption += " The last row is red where a class has more light than the mean galaxy, and blue where less."
+    return Panel("Class means", [Mosaic(rows, labels)], caption)
+
+
+def _mean_galaxy(model: StoredMixture) -> NDArray[np.float64]:
+    return np.tensordot(model.classes.weights, model.mean_morphologies, axes=1)
+
+
+def _images(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Coefficients along the last axis become images along the last two."""
+    drawn = [reconstruct(each, side_pix=_SIDE_PIX, extent=_EXTENT) for each in vectors.reshape(-1, vectors.shape[-1])]
+    return np.reshape(drawn, (*vectors.shape[:-1], _SIDE_PIX, _SIDE_PIX))
+
+
+def _composite(model: StoredMixture, image: NDArray[np.float64], reference: NDArray[np.float64]) -> str:
+    """An image in every band, in the stretch that suits ``reference``."""
+    bands = model.settings.bands or ()
+    shown = [bands.index(band) for band in pictures.colour_bands(bands)]
+    top = 1.2 * reference[shown].mean(axis=0).max() or 1.0
+    return pictures.lupton(list(image[shown]), top / 25, top)
+
+
+def _colour_key(model: StoredMixture) -> str:
+    shown = pictures.colour_bands(model.settings.bands or ())
+    key = f"Lupton colours show {listed(shown)} as {'red, green and blue' if len(shown) == 3 else 'red and blue'}"
+    if model.settings.normalisation == "band":
+        return f"{key}; this run gives each band unit flux, so they show only colour gradients."
+    return f"{key}."

@@ -1,0 +1,28 @@
+"""Where a report or figure is written."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from catalog import Catalog
+from morphology.errors import InvalidInputError
+
+
+def output_path(catalog: Catalog, output: str | Path | None, stem: str, endings: Sequence[str]) -> Path:
+    """The file asked for, or else one in the catalog's reports with the first of the endings."""
+    if output is None:
+        folder = catalog.home / "reports"
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder / f"{stem}{endings[0]}"
+    path = Path(output).expanduser().absolute()
+    if path.suffix.lower() not in endings:
+        raise InvalidInputError(f"Cannot write {path}: give a file whose name ends in {' or '.join(endings)}.")
+    if not path.parent.is_dir() or path.is_dir():
+        raise InvalidInputError(f"Cannot write {path}: it must be a file in a folder that exists.")
+    return path
+
+
+def file_word(name: str, number: int) -> str:
+    """A name as part of a file's. One that had to be changed also gets its number, which keeps it apart from others."""
+    word = re.sub(r"[^A-Za-z0-9.+-]+", "_", name)[:60].lstrip(".-")
+    return word if word == name else f"{word}_{number}"

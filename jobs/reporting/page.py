@@ -1,0 +1,106 @@
+"""What a report is made of, and how it becomes HTML. All text here is plain, and the template escapes it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from math import isfinite
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from jinja2 import Environment, StrictUndefined
+
+_COMMAND = re.compile(r"`(morphcat [^`]*)`")
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    kind: ClassVar[str] = "chart"
+    source: str  # a data URI
+    width_px: int
+
+
+@dataclass(frozen=True, slots=True)
+class Tile:
+    """A small picture with lines of text under it. One without a source says that the image is missing."""
+
+    source: str | None
+    lines: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Mosaic:
+    kind: ClassVar[str] = "mosaic"
+    rows: Sequence[tuple[str, Sequence[Tile]]]  # each with its heading
+    headings: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    kind: ClassVar[str] = "listing"
+    headings: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    title: str = ""
+    folded: bool = False  # shown only when the reader opens it
+    decimals: int | None = None  # by default, three significant digits
+
+    @classmethod
+    def of(cls, rows: Sequence[Mapping[str, Any]], title: str = "", folded: bool = False) -> Self:
+        return cls(list(rows[0]) if rows else [], [list(row.values()) for row in rows], title, folded)
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [any(isinstance(row[i], Real) for row in self.rows) for i in range(len(self.headings))]
+
+
+@dataclass(frozen=True, slots=True)
+class Panel:
+    title: str
+    blocks: Sequence[Chart | Mosaic | Listing] = ()
+    caption: str = ""
+    missing: str = ""  # what is not shown, and how to get it
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    title: str
+    lead: str
+    panels: Sequence[Panel]
+    warnings: Sequence[str] = ()
+
+
+def render(sections: Sequence[Section], **facts: Any) -> str:
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.filters |= {"cell": _cell, "split_at_commands": _COMMAND.split}
+    template = environment.from_string(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
+    return template.render(sections=sections, **facts)
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """So many significant digits, with a true minus sign; a dash for an unknown value."""
+    if value is None or not isfinite(value):
+        return "\N{EN DASH}"
+    if 10 ** (digits - 1) <= abs(value) < 1e9 or value == 0:
+        return minus(f"{value:z,.0f}")
+    return minus(f"{value:#.{digits}g}".removesuffix("."))
+
+
+def minus(text: str) -> str:
+    return text.replace("-", "\N{MINUS SIGN}")
+
+
+def listed(words: Sequence[str]) -> str:
+    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def _cell(item: Any, decimals: int | None = None) -> str:
+    if item is None:
+        return ""
+    if isinstance(item, bool):
+        return "yes" if item else "no"
+    if isinstance(item, Integral):
+        return minus(f"{item:,}")
+    if isinstance(item, float):
+        return number(item) if decimals is None else minus(f"{item:z,.{decimals}f}")
+    return item.isoformat(" ", "seconds") if isinstance(item, datetime) else str(item)

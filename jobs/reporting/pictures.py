@@ -1,0 +1,56 @@
+"""Arrays as small PNG images. Row 0 is at the bottom."""
+
+import io
+from base64 import b64encode
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.image import imsave
+from numpy.typing import NDArray
+
+Image = NDArray[np.float64]
+
+_KNOWN_BANDS = ("FUV", "NUV", *"uUBgVrRiIzZyYJH", "Ks", "K")
+
+
+def blue_to_red(bands: Sequence[str]) -> list[str]:
+    """Bands in order of wavelength if all their names are well known, and otherwise as given."""
+    return sorted(bands, key=_KNOWN_BANDS.index) if set(bands) <= set(_KNOWN_BANDS) else list(bands)
+
+
+def colour_bands(bands: Sequence[str]) -> list[str]:
+    """The bands shown as red, green and blue. One or two bands give as many."""
+    if set("gri") <= set(bands):
+        return list("irg")
+    bands = blue_to_red(bands)
+    return [bands[-1], bands[len(bands) // 2], bands[0]] if len(bands) > 2 else list(bands[::-1])
+
+
+def lupton(channels: Sequence[Image], softening: float, top: float) -> str:
+    """Lupton et al.'s composite, in which a pixel's hue does not depend on its brightness.
+
+    The channels are red, green and blue; or red and blue; or one, for grey. Their mean is stretched as
+    asinh(mean / softening), and is white at ``top``.
+    """
+    middle = channels[1] if len(channels) == 3 else np.mean(channels, axis=0)
+    rgb = np.maximum(np.dstack([channels[0], middle, channels[-1]]), 0)
+    mean = np.maximum(rgb.mean(axis=2, keepdims=True), 1e-9 * softening)
+    rgb *= np.arcsinh(mean / softening) / np.arcsinh(top / softening) / mean
+    return _png(rgb / np.maximum(rgb.max(axis=2, keepdims=True), 1))
+
+
+def signed(image: Image, top: float) -> str:
+    """Red above zero and blue below, in a square-root stretch."""
+    return _png(colormaps["RdBu_r"](0.5 + 0.5 * np.sign(image) * np.sqrt(abs(image) / top)))
+
+
+def negative(image: Image, top: float) -> str:
+    """Dark on white, in a square-root stretch."""
+    return _png(colormaps["Greys"](np.sqrt(np.maximum(image, 0) / top)))
+
+
+def _png(colours: Image) -> str:
+    content = io.BytesIO()
+    imsave(content, np.ascontiguousarray(colours[::-1]), format="png", origin="upper", metadata={"Software": None})
+    return "data:image/png;base64," + b64encode(content.getvalue()).decode()

@@ -1,0 +1,106 @@
+"""Where a mixture's galaxies lie on its first two components."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize, TwoSlopeNorm
+from sqlalchemy import Connection
+
+from catalog.models.features import read_scores
+from catalog.models.labels import LATEST_EARLY_STAGE, read_stages
+from catalog.models.stored import StoredMixture
+from jobs.reporting import charts
+from jobs.reporting.page import Panel
+from jobs.reporting.quantities import quantity
+from jobs.reporting.reading import INGEST_COLOURS, Drawn, draw_classified
+from morphology.models.colour import USUAL_CUT
+from morphology.models.gaussians import GaussianClasses
+
+_HELD = 0.95
+_BLUE_TO_RED = LinearSegmentedColormap.from_list("blue_to_red", ["#0B3C8C", "#56B4E9", "#BBBBBB", "#F0A040", "#A01010"])
+_GRID = 200
+
+
+def score_plane(connection: Connection, model: StoredMixture, drawn: Drawn, groups: Sequence[charts.Group]) -> Panel:
+    title, dimensions = "The a₁–a₂ plane", model.settings.dimensions
+    if "pc2" not in drawn.columns:
+        return Panel(title, missing="The run kept one component. Fit with `morphcat fit gmm --components 2` or more.")
+    staged = draw_classified(connection, model.run, with_stage=True)
+    stages = read_stages(connection, None, staged["input_id"])
+    has_colours, has_stages = charts.varies(drawn["u_r"]), charts.varies(stages)
+    count = 1 + has_colours + has_stages
+    sheet = charts.Sheet(count, 2, (5.9, 4.5), left=0.8, right=0.9, keys=[group.dot for group in groups])
+    for axes in sheet.axes:
+        charts.frame(axes, drawn["pc1"], drawn["pc2"])
+        axes.set(xlabel=quantity("pc1").label, ylabel=quantity("pc2").label)
+    first, *others = sheet.axes
+    first.set_title("By class")
+    charts.dots(first, drawn["pc1"], drawn["pc2"], charts.group_colours(groups))
+    _gaussians(first, model.classes, [group.colour for group in groups])
+    caption = (
+        "Each galaxy's scores on the first two components (Kelly & McKay's Figures 4 and 11). Crosses are the classes' "
+        f"centres, ellipses hold {_HELD:.0%} of each Gaussian, and dashed lines are where the most probable class "
+        "changes."
+    )
+    if dimensions != 2:
+        caption += (
+            " The mixture was fitted on a₁ alone, so it has no ellipses."
+            if dimensions == 1
+            else f" The mixture has {dimensions} dimensions: these are the lines of its projection on two."
+        )
+    missing = []
+    if has_colours:
+        axes = others.pop(0)
+        _shaded(axes, drawn.columns, drawn["u_r"], "u_r", USUAL_CUT, _BLUE_TO_RED)
+        axes.set_title("By colour")
+        if model.blue_and_red is not None:
+            _gaussians(axes, model.blue_and_red, [charts.COOL[0], "#A01010"])
+            caption += f" By colour, they are those of Gaussians fitted to either side of u − r = {USUAL_CUT}."
+    else:
+        missing.append(f"There are no u − r colours to set against the classes. {INGEST_COLOURS}")
+    caption += drawn.note
+    if has_stages:
+        scores = read_scores(connection, model.run, [1, 2], staged["input_id"])
+        _shaded(others[0], scores, stages, "t_type", LATEST_EARLY_STAGE, _BLUE_TO_RED.reversed())
+        others[0].set_title(f"By Hubble stage ({np.isfinite(stages).sum():,} of {staged.total:,} that have one)")
+    return Panel(title, [sheet.chart()], caption, " ".join(missing))
+
+
+def _shaded(axes: Axes, scores: Any, values: charts.Values, column: str, middle: float, shades: Any) -> None:
+    low, high = np.nanquantile(values, [0.01, 0.99])
+    norm: Normalize = TwoSlopeNorm(middle, min(low, middle - 0.1), max(high, middle + 0.1))
+    known = np.isfinite(values)
+    charts.dots(axes, scores["pc1"][known], scores["pc2"][known], values[known], cmap=shades, norm=norm)
+    bar = axes.figure.colorbar(ScalarMappable(norm, shades), cax=axes.inset_axes((1.02, 0, 0.03, 1)))
+    bar.ax.set_yscale("linear")
+    bar.set_label(quantity(column).label)
+
+
+def _gaussians(axes: Axes, classes: GaussianClasses, colours: Sequence[str]) -> None:
+    """Ellipses and boundaries of the classes' marginal on the first two scores."""
+    kept = min(classes.means.shape[1], 2)
+    flat = GaussianClasses(
+        weights=classes.weights, means=classes.means[:, :kept], covariances=classes.covariances[:, :kept, :kept]
+    )
+    x, y = np.meshgrid(np.linspace(*axes.get_xlim(), _GRID), np.linspace(*axes.get_ylim(), _GRID))
+    densities = flat.log_densities(np.column_stack([x.ravel(), y.ravel()])[:, :kept]).T.reshape(-1, _GRID, _GRID)
+    # Each boundary is drawn once: where a class overtakes the best of those before it, unless a later one beats both.
+    for index in range(1, len(densities)):
+        rival = densities[:index].max(axis=0)
+        lead = np.ma.masked_where(densities.argmax(axis=0) > index, densities[index] - rival)
+        if lead.count() and lead.min() < 0 < lead.max():
+            axes.contour(x, y, lead, [0], colors="black", linewidths=0.8, linestyles="--")
+    if kept == 2:
+        for mean, covariance, colour in zip(flat.means, flat.covariances, colours, strict=True):
+            axes.plot(*ellipse_points(mean, covariance).T, color=colour, linewidth=1.6)
+            axes.plot(*mean, "P", color=colour, markeredgecolor="black", markersize=9)
+
+
+def ellipse_points(mean: charts.Values, covariance: charts.Values) -> charts.Values:
+    """The contour that holds 95% of a two-dimensional Gaussian."""
+    angles = np.linspace(0, 2 * np.pi, 121)
+    circle = np.sqrt(-2 * np.log(1 - _HELD)) * np.column_stack([np.cos(angles), np.sin(angles)])
+    return mean + circle @ np.linalg.cholesky(covariance).T

@@ -1,0 +1,82 @@
+"""How quantities are named on axes and in tables."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+@dataclass(frozen=True, slots=True)
+class Quantity:
+    name: str
+    unit: str = ""
+    is_log: bool = False  # best drawn on a logarithmic axis
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} [{self.unit}]" if self.unit else self.name
+
+    @property
+    def drawn_label(self) -> str:
+        """The label of what ``drawn`` returns."""
+        if not self.is_log:
+            return self.label
+        return f"log₁₀({self.name} / {self.unit})" if self.unit else f"log₁₀({self.name})"
+
+    def drawn(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.log10(np.where(values > 0, values, np.nan)) if self.is_log else values
+
+
+_KNOWN = {
+    "redshift": Quantity("Redshift"),
+    "r_mag": Quantity("r", "mag"),
+    "absolute_mag": Quantity("Absolute r", "mag"),
+    "u_r": Quantity("u − r", "mag"),
+    "g_r": Quantity("g − r", "mag"),
+    "t_type": Quantity("Hubble stage T"),
+    "m_index": Quantity("Morphometric index Mᵢ"),
+    "velocity_dispersion": Quantity("Fibre σ", "km s⁻¹", True),
+    "sigma_re8": Quantity("σ at Rₑ/8", "km s⁻¹", True),
+    "log_mass": Quantity("log₁₀(M★ / M☉)"),
+    "log_ssfr": Quantity("log₁₀(sSFR / yr⁻¹)"),
+    "d4000": Quantity("Dₙ4000"),
+    "h_delta_a": Quantity("Lick Hδ A", "Å"),
+    "h_alpha_ew": Quantity("Hα EW, emission < 0", "Å"),
+    "age_gyr": Quantity("Age", "Gyr", True),
+    "eclass": Quantity("Spectral eClass"),
+    "psf_fwhm_arcsec": Quantity("PSF FWHM", "arcsec"),
+    "snr": Quantity("S/N at Rₑ", is_log=True),
+    "rp_arcsec": Quantity("Petrosian radius", "arcsec", True),
+    "resolution": Quantity("Petrosian radius / FWHM", is_log=True),
+    "c1": Quantity("Concentration C₁"),
+    "c2": Quantity("Concentration C₂"),
+    "a1": Quantity("Asymmetry A₁"),
+    "a3": Quantity("Asymmetry A₃"),
+    "s1": Quantity("Smoothness S₁"),
+    "s3": Quantity("Smoothness S₃"),
+    "entropy": Quantity("Entropy H"),
+    "sigma_psi": Quantity("Spirality σψ", "rad"),
+    "gini": Quantity("Gini"),
+    "m20": Quantity("M₂₀"),
+    "lotz_gini": Quantity("Gini (Lotz)"),
+    "lotz_m20": Quantity("M₂₀ (Lotz)"),
+    "q": Quantity("Axis ratio"),
+    "sersic_n": Quantity("Sérsic n", is_log=True),
+    "sersic_re_arcsec": Quantity("Sérsic Rₑ", "arcsec", True),
+    "scale1_arcsec": Quantity("Major scale", "arcsec", True),
+    "captured_share": Quantity("Share of the light captured"),
+    "residual": Quantity("Relative residual"),
+}
+
+
+def quantity(column: str) -> Quantity:
+    """A column without a name of its own here keeps the catalog's."""
+    if column.startswith("pc") and column[2:].isdecimal():
+        return Quantity(f"Score {subscripted('a', int(column[2:]))}")
+    return _KNOWN.get(column, Quantity(column))
+
+
+def subscripted(letter: str, index: int) -> str:
+    return letter + str(index).translate(_SUBSCRIPTS)
