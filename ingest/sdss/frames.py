@@ -1,4 +1,4 @@
-"""A calibrated frame: its pixels, their noise, and where the sky falls on it."""
+"""A calibrated frame: its pixels, its sky level, and where a position falls on it."""
 
 from dataclasses import dataclass
 from math import atan2, cos, degrees, hypot, radians, sin
@@ -48,12 +48,9 @@ class Frame:
         row -= distortion("row", column)
         return place_pixel(self.wcs, column - 0.5, row - 0.5)  # the survey centres pixels on halves
 
-    def sigma(self, rows: slice, columns: slice, gain: float, dark_variance: float) -> NDArray[np.float32]:
-        """The noise of a box, in nanomaggies."""
-        sky = _between_rows(_between_rows(self.sky_counts, self.sky_y[rows]).T, self.sky_x[columns]).T
-        scale = self.nanomaggies_per_count[columns]
-        counts = np.maximum(self.image[rows, columns] / scale + sky, 0)
-        return (scale * np.sqrt(counts / gain + dark_variance)).astype(np.float32)
+    def sky(self, rows: slice, columns: slice) -> NDArray[np.float32]:
+        """The sky that was taken from a box, in counts."""
+        return _between_rows(_between_rows(self.sky_counts, self.sky_y[rows]).T, self.sky_x[columns]).T
 
 
 def read_frame(content: bytes, field: Field, band: str) -> Frame:

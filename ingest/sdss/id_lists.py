@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from hashlib import sha256
 from itertools import groupby
 from pathlib import Path
@@ -70,7 +69,7 @@ def list_ids(server: SkyServer, selection: Selection, path: str | Path, limit: i
     looked_up = "IDs in the table" if asked == len(given) else f"IDs looked up, of {len(given):,} in the table"
     return Listing(
         name=name,
-        query=f"SELECT DISTINCT p.objID {_among(selection, 'the IDs').source}",
+        query=f"SELECT DISTINCT p.objID {selection.source} AND p.objID IN(the table's IDs)",
         remaining=[
             (looked_up, asked),
             ("found in the release", found),
@@ -82,6 +81,7 @@ def list_ids(server: SkyServer, selection: Selection, path: str | Path, limit: i
             for ids in _chunks(chosen, IDS_PER_PAGE)
         ),
         unmatched=unmatched,
+        id_table=origin,
     )
 
 
@@ -114,32 +114,32 @@ def _primaries(server: SkyServer, sdss_ids: list[int]) -> dict[int, int]:
         of_era = list(group)
         for key, tables in _LOOK_UPS[digits]:
             missing = [sdss_id for sdss_id in of_era if sdss_id not in found]
-            rest = f"FROM {tables} WHERE {key} IN({{}}) ORDER BY {key},o.objID"
-            found |= {old: new for old, new in _look_up(server, key, _PRIMARY, rest, missing).items() if new}
+            matches = _look_up(server, tables, key, missing, _PRIMARY, f"ORDER BY {key},o.objID")
+            found |= {old: new for old, new in matches.items() if new}
     return found
 
 
 def _cuts_passed(server: SkyServer, selection: Selection, objids: list[int]) -> dict[int, int]:
-    rest = f"FROM {selection.tables} WHERE p.objID IN({{}}) GROUP BY p.objID ORDER BY p.objID"
-    return _look_up(server, "p.objID", Column(f"MAX({selection.cuts_passed}) k", int), rest, sorted(objids))
+    passed = Column(f"MAX({selection.cuts_passed}) k", int)
+    return _look_up(server, selection.tables, "p.objID", sorted(objids), passed, "GROUP BY p.objID ORDER BY p.objID")
 
 
-def _look_up(server: SkyServer, key: str, value: Column, rest: str, ids: list[int]) -> dict[int, int]:
+def _look_up(server: SkyServer, tables: str, key: str, ids: list[int], value: Column, ending: str) -> dict[int, int]:
     """A value for each of the ascending IDs that has a row. A reply that stops short may have been cut, so go on."""
+
+    def rest(some: list[int]) -> str:
+        return f"FROM {tables} WHERE {key} IN({_joined(some)}) {ending}"
+
     columns = [Column(key, int), value]
-    room = (LONGEST_QUERY - escaped_length(select_sql(columns, rest))) // _ESCAPED_ID_LENGTH
+    room = (LONGEST_QUERY - escaped_length(select_sql(columns, rest([])))) // _ESCAPED_ID_LENGTH
     found: dict[int, int] = {}
     start = 0
     while start < len(ids):
         chunk = ids[start : start + room]
-        rows = server.select(columns, rest.format(_joined(chunk)))
+        rows = server.select(columns, rest(chunk))
         found |= dict(reversed(rows))
         start += chunk.index(rows[-1][0]) + 1 if rows else len(chunk)
     return found
-
-
-def _among(selection: Selection, ids: str) -> Selection:
-    return replace(selection, start=selection.start._replace(sql=f"p.objID IN({ids})"))
 
 
 def _joined(ids: Sequence[int]) -> str:

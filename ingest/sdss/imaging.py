@@ -1,9 +1,8 @@
 """Fetching and cutting a few frames at once, and storing each field's galaxies as its bands come in."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -20,6 +19,7 @@ from ingest.sdss.cutouts import Cutout, cut_band
 from ingest.sdss.psfs import PsfModel, read_psf_models
 from ingest.sdss.retries import UnavailableError
 from ingest.sdss.survey import BANDS, ORIGIN, Field
+from ingest.sdss.tally import Tally
 from ingest.sdss.targets import FieldWork, Target, field_work
 from ingest.store import NewGalaxy, store_galaxies
 from morphology.errors import InvalidInputError
@@ -29,18 +29,6 @@ _FRAMES_AHEAD = 10
 _OUTAGE_FIELDS = 3  # this many in a row, out of reach, and the archive is taken to be down
 
 _Bands = list[Future[list[Cutout | InvalidInputError]]]
-
-
-@dataclass(slots=True)
-class Tally:
-    """Galaxies by what became of them, and by each of sdss_galaxy's flags."""
-
-    counts: Counter[str] = field(default_factory=Counter)
-    first_failure: str | None = None
-
-    def count_failures(self, reasons: dict[str, str]) -> None:
-        self.counts["failed"] += len(reasons)
-        self.first_failure = self.first_failure or next((f"{item}: {why}" for item, why in reasons.items()), None)
 
 
 def store_cutouts(catalog: Catalog, archive: Archive, galaxy_ids: NDArray[np.int64], bands: str, tally: Tally) -> None:
@@ -68,7 +56,7 @@ def store_cutouts(catalog: Catalog, archive: Archive, galaxy_ids: NDArray[np.int
                 advance(len(work.targets))
     finally:
         archive.abandon()
-        pool.shutdown(wait=False, cancel_futures=True)
+        pool.shutdown(cancel_futures=True)
 
 
 def _started(
@@ -102,7 +90,7 @@ def _store_field(
             whole[target] = outcomes
     stored = store_galaxies(catalog, (_new_galaxy(*item) for item in whole.items()), ORIGIN)
     tally.count_failures(stored.refused)
-    tally.counts.update(added=stored.added, changed=stored.changed, unchanged=stored.unchanged)
+    tally.counts.update(added=stored.added, changed=stored.changed)
 
     # Should the job stop just here, the next run cuts these again and finds them stored.
     notes = [_notes(target, cuts) for target, cuts in whole.items() if str(target.row.objid) in stored.galaxy_ids]

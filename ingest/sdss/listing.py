@@ -31,6 +31,7 @@ class Listing:
     taken: int  # fewer than are left after the last cut, under a limit
     pages: Iterable[Page]
     unmatched: Mapping[str, str] = field(default_factory=dict)  # the user's IDs that gave no galaxy, and why
+    id_table: str | None = None  # the path they were read from
 
 
 def place_in_draw(objid: int) -> int:

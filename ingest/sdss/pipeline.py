@@ -13,7 +13,7 @@ from catalog.schema.sdss import sdss_cut, sdss_member, sdss_selection
 from ingest.sdss.archive import open_archive
 from ingest.sdss.forecast import Forecast, forecast
 from ingest.sdss.id_lists import list_ids
-from ingest.sdss.imaging import Tally, store_cutouts
+from ingest.sdss.imaging import store_cutouts
 from ingest.sdss.listing import Listing, list_selection
 from ingest.sdss.replies import RefusedQueryError
 from ingest.sdss.request import SdssRequest
@@ -22,6 +22,7 @@ from ingest.sdss.selections import selection_for
 from ingest.sdss.services import Services
 from ingest.sdss.skyserver import SkyServer
 from ingest.sdss.survey import RELEASE
+from ingest.sdss.tally import Tally
 from ingest.sdss.targets import galaxies_to_cut
 from morphology.errors import InvalidInputError, MorphcatError
 
@@ -44,7 +45,7 @@ class SdssOutcome:
     taken: int
     unmatched: int = 0  # rows or IDs of the user's table that gave no galaxy
     added: int = 0
-    changed: int = 0  # in their cutouts
+    changed: int = 0  # in their cutouts or redshift, and so to be measured again
     failed: int = 0
     first_failure: str | None = None
     notes: dict[str, int] = field(default_factory=dict)  # by sdss_galaxy's flag, among those cut in this run
@@ -108,7 +109,7 @@ def ingest_sdss(catalog: Catalog, request: SdssRequest) -> SdssOutcome:
         taken=listing.taken,
         unmatched=len(listing.unmatched),
         added=counts["added"],
-        changed=counts["changed"],
+        changed=counts["changed"] + len(tally.new_redshifts.difference(to_cut)),
         failed=counts["failed"],
         first_failure=tally.first_failure,
         notes={flag: counts[flag] for flag in _NOTES if counts[flag]},
@@ -126,7 +127,7 @@ def _list(server: SkyServer, request: SdssRequest) -> Listing:
         if request.where is None:
             raise
         raise InvalidInputError(
-            f'{error}\nIn --where, p is SkyServer\'s Galaxy and s its SpecObj, as in "p.petroMag_r < 16 AND s.z < 0.05".'
+            f"{error}\nIn --where, write Galaxy's columns as p.NAME and SpecObj's as s.NAME, as in s.z < 0.05."
         ) from None
 
 
@@ -149,13 +150,15 @@ def _store_listing(
             for step, (cut, remaining, lost) in enumerate(_with_losses(listing.remaining))
         ]
         connection.execute(insert(sdss_cut), cuts)
-        clear_refusals(connection, listing.name)
-        record_refusals(connection, listing.name, listing.unmatched)
+        if listing.id_table:
+            origin = f"SDSS IDs in {listing.id_table}"
+            clear_refusals(connection, origin)
+            record_refusals(connection, origin, listing.unmatched)
 
     membership = {"selection_id": key, "listing": number}
     with progress("Fetching catalog rows", listing.taken) as advance:
         for page in listing.pages:
-            tally.count_failures(store_page(catalog, server, page, membership))
+            store_page(catalog, server, page, membership, tally)
             advance(len(page.objids))
     if limit is None:
         with catalog.engine.begin() as connection:

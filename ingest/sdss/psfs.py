@@ -19,12 +19,12 @@ class PsfModel:
     """Eigenimages, each weighted by a polynomial in the position."""
 
     images: NDArray[np.float64]
-    terms: NDArray[np.float64]  # [image, power of the column, power of the row]
+    terms: NDArray[np.float64]  # [image, power of the row, power of the column]
 
     def at(self, x_pix: float, y_pix: float) -> NDArray[np.float32] | None:
         """The PSF with unit sum, or None where the pipeline's fit gave nothing like one."""
         powers = np.arange(self.terms.shape[1])
-        weights = self.terms @ ((y_pix + 0.5) / 1000) ** powers @ ((x_pix + 0.5) / 1000) ** powers
+        weights = self.terms @ ((x_pix + 0.5) / 1000) ** powers @ ((y_pix + 0.5) / 1000) ** powers
         psf = np.einsum("k,kyx->yx", weights, self.images)
         total = psf.sum()
         return (psf / total).astype(np.float32) if 0 < total < np.inf else None
@@ -44,7 +44,7 @@ def _model(unit: Unit) -> PsfModel:
         length, offset = row["rrows"]
         images.append(unit.heap()[offset : offset + 4 * length].view(">f4").reshape(row["rnrow"], row["rncol"]))
         used = np.zeros((5, 5))  # the file's other terms hold leftovers
-        used[: row["ncol_b"], : row["nrow_b"]] = row["c"].reshape(5, 5)[: row["ncol_b"], : row["nrow_b"]]
+        used[: row["nrow_b"], : row["ncol_b"]] = row["c"].reshape(5, 5)[: row["nrow_b"], : row["ncol_b"]]
         terms.append(used)
     return PsfModel(np.array(images, dtype=float), np.array(terms))
 

@@ -96,7 +96,7 @@ ZOO1 = Details(
     joins={"v": "zooSpec v ON v.objid=m.id", "d": "PhotoObjDR7 d ON d.dr8objID=m.id"},
     preference="v.nvote DESC,v.dr7objid",
     columns={
-        "matched_dr7_objid": Column("d.dr7objID matched", identifier),
+        "matched_dr7_objid": Column("d.dr7objID dr7", identifier),
         "dr7_objid": Column("v.dr7objid", identifier),
         "votes": Column("v.nvote", integer),
         "elliptical": Column("v.elliptical", integer),

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from math import isfinite
 from typing import Any, NamedTuple
 
-from ingest.sdss.retries import PassingError
+from ingest.sdss.retries import ATTEMPTS, PassingError
 from morphology.errors import MorphcatError
 
 END_COLUMN = "1 eol"
@@ -73,7 +73,9 @@ def read_reply(text: str, columns: Sequence[Column]) -> list[tuple[Any, ...]]:
     headings = [column.heading for column in columns] + [Column(END_COLUMN).heading]
     if not lines or lines[0].lower().split(",") != headings:
         raise_if_refused(text)
-        raise PassingError(f"the reply was not the table asked for, but {_gist(text)[:200]!r}")
+        gist = _gist(text)[:200]
+        attempts = 2 if "timeout" in gist.lower() else ATTEMPTS  # each would take SkyServer another ten minutes
+        raise PassingError(f"the reply was not the table asked for, but {gist!r}", attempts=attempts)
     try:
         rows = list(csv.reader(lines[1:]))
         if any(len(row) != len(headings) or row[-1] != "1" for row in rows):

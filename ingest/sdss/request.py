@@ -8,7 +8,7 @@ from ingest.sdss.survey import BANDS
 from morphology.errors import InvalidInputError
 
 SAMPLES = ("kelly", "legacy", "legacy-zr")
-CONE_MAX_R_MAG = 17.77
+CONE_MAX_R_MAG = 20.0
 MAX_CONE_ARCMIN = 600
 MAX_GALAXIES = 5_000_000
 

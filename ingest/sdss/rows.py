@@ -3,13 +3,14 @@
 from dataclasses import replace
 from hashlib import blake2b
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from catalog import Catalog
 from catalog.bulk import as_columns, upsert
 from catalog.galaxies import GalaxyRecord, upsert_galaxies
 from catalog.observations import store_labels, store_photometry, store_spectra
 from catalog.refusals import record_refusals
+from catalog.schema.galaxies import galaxy
 from catalog.schema.observations import spectrum
 from catalog.schema.sdss import galaxy_zoo1, galaxy_zoo2, sdss_field, sdss_galaxy, sdss_member
 from ingest.sdss.details import Values, fetch_details
@@ -18,12 +19,13 @@ from ingest.sdss.quantities import FIELD_NAMES, PHOTOMETRY, PHOTOMETRY_NAMES, RE
 from ingest.sdss.selections import SOUND_REDSHIFT_WARNINGS
 from ingest.sdss.skyserver import SkyServer
 from ingest.sdss.survey import BANDS, ORIGIN
+from ingest.sdss.tally import Tally
 
 _FIELD_KEY = ("run", "camcol", "field")
 
 
-def store_page(catalog: Catalog, server: SkyServer, page: Page, membership: dict[str, int]) -> dict[str, str]:
-    """Fetch a page's rows and store them all or none. Returns the galaxies that were refused, with the reasons."""
+def store_page(catalog: Catalog, server: SkyServer, page: Page, membership: dict[str, int], tally: Tally) -> None:
+    """Fetch a page's rows and store them all or none."""
     photometry, spectra, zoo1, zoo2 = (fetch_details(server, page, what) for what in (PHOTOMETRY, SPECTRUM, ZOO1, ZOO2))
     records = [
         GalaxyRecord(
@@ -36,6 +38,7 @@ def store_page(catalog: Catalog, server: SkyServer, page: Page, membership: dict
         for objid in page.objids
     ]
     with catalog.engine.begin() as connection:
+        tally.new_redshifts.update(_at_other_redshifts(connection, records))
         galaxy_ids, refused = _store_records(connection, records)
 
         def by_galaxy(found: dict[int, Values], present: str) -> dict[int, Values]:
@@ -49,7 +52,7 @@ def store_page(catalog: Catalog, server: SkyServer, page: Page, membership: dict
             store_labels(connection, source, [{"galaxy_id": row["galaxy_id"], "label": _label(row)} for row in voted])
         upsert(connection, sdss_member, {"galaxy_id": list(galaxy_ids.values()), **membership})
         record_refusals(connection, ORIGIN, refused)
-    return refused
+    tally.count_failures(refused)
 
 
 def sound_redshift(values: Values) -> float | None:
@@ -67,6 +70,14 @@ def _redshift_fit(values: Values) -> Values:
 
 def _label(flags: Values) -> str:
     return "elliptical" if flags["elliptical"] else "spiral" if flags["spiral"] else "uncertain"
+
+
+def _at_other_redshifts(connection: Connection, records: list[GalaxyRecord]) -> list[int]:
+    """The galaxies whose stored input these records will supersede."""
+    redshifts = {record.objid: record.redshift for record in records if record.redshift is not None}
+    query = select(galaxy.c.galaxy_id, galaxy.c.objid, galaxy.c.redshift).where(galaxy.c.input_id.is_not(None))
+    stored = connection.execute(query.where(galaxy.c.objid.in_(redshifts)))
+    return [galaxy_id for galaxy_id, objid, redshift in stored if redshift != redshifts[objid]]
 
 
 def _store_records(connection: Connection, records: list[GalaxyRecord]) -> tuple[dict[int, int], dict[str, str]]:

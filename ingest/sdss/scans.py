@@ -10,6 +10,7 @@ from sqlalchemy import Row
 from ingest.sdss.archive import Archive, MissingFileError
 from ingest.sdss.frames import Frame, read_frame
 from ingest.sdss.masks import read_bad_pixels
+from ingest.sdss.noise import NoiseModel
 from ingest.sdss.survey import FIELD_STEP_ROWS, FRAME_SHAPE, Field
 
 _HEIGHT = FRAME_SHAPE[0]
@@ -24,6 +25,7 @@ class Pixels(NamedTuple):
 class _Piece(NamedTuple):
     frame: Frame
     bad_pixels: NDArray[np.bool_] | None
+    noise: NoiseModel | None
     sky_step: float = 0  # added to its pixels, to meet the central frame's sky level
 
 
@@ -65,19 +67,21 @@ class Scan:
 
     def _cut(self, piece: _Piece, start: int, stop: int, columns: slice) -> Pixels:
         rows = slice(start, stop)
-        gain, dark_variance = self._calibration.gain, self._calibration.dark_variance  # the CCD's, all along the scan
         return Pixels(
             image=piece.frame.image[rows, columns] + np.float32(piece.sky_step),
-            sigma=None if None in (gain, dark_variance) else piece.frame.sigma(rows, columns, gain, dark_variance),
+            sigma=piece.noise.sigma(rows, columns) if piece.noise else None,
             mask=None if piece.bad_pixels is None else piece.bad_pixels[rows, columns],
         )
 
     def _read(self, field: Field) -> _Piece:
         frame = self._archive.read(field.frame_path(self._band), partial(read_frame, field=field, band=self._band))
         try:
-            return _Piece(frame, self._archive.read(field.mask_path(self._band), partial(read_bad_pixels, field=field)))
+            bad_pixels = self._archive.read(field.mask_path(self._band), partial(read_bad_pixels, field=field))
         except MissingFileError:
-            return _Piece(frame, None)
+            bad_pixels = None
+        gain, dark_variance = self._calibration.gain, self._calibration.dark_variance  # the CCD's, all along the scan
+        is_known = gain is not None and dark_variance is not None
+        return _Piece(frame, bad_pixels, NoiseModel(frame, bad_pixels, gain, dark_variance) if is_known else None)
 
     def _joined(self, other: _Piece, step: int) -> _Piece | None:
         """The shared rows are one exposure in two files, so even their noise must agree if the join is right."""

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, select, tuple_
+from sqlalchemy import Connection, Row, Text, cast, select, tuple_
 
 from catalog import Catalog
 from catalog.bulk import stream_columns
-from catalog.schema.galaxies import galaxy, input_version
+from catalog.schema.galaxies import galaxy, ingest_failure, input_version
 from catalog.schema.measurements import failure
 from catalog.schema.observations import photometry
 from catalog.schema.sdss import sdss_field, sdss_galaxy, sdss_member
-from ingest.sdss.survey import PIXEL_ARCSEC, Field
+from ingest.sdss.survey import ORIGIN, PIXEL_ARCSEC, Field
 from morphology.images import CatalogMoments
 
 _GALAXIES_AT_A_TIME = 500
@@ -69,7 +69,10 @@ def galaxies_to_cut(catalog: Catalog, membership: dict[str, int], bands: str, re
     """The galaxy_ids of a listing whose cutouts are lacking, damaged or stale, in order along the scans."""
     place = sdss_galaxy.c
     damaged = galaxy.c.input_id.in_(select(failure.c.input_id).where(failure.c.cause == "cutout"))
-    current = (place.cut_digest.is_not_distinct_from(place.listed_digest) & damaged.is_not(True)).label("current")
+    refused = cast(galaxy.c.objid, Text).in_(select(ingest_failure.c.item).where(ingest_failure.c.origin == ORIGIN))
+    current = (place.cut_digest.is_not_distinct_from(place.listed_digest) & (damaged | refused).is_not(True)).label(
+        "current"
+    )
     query = (
         select(galaxy.c.galaxy_id, current, place.cut_bands, input_version.c.checksum)
         .select_from(sdss_member.join(galaxy).join(sdss_galaxy))

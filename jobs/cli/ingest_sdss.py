@@ -28,9 +28,7 @@ Where = Annotated[
 ]
 MaxR = Annotated[
     float | None,
-    typer.Option(
-        "--max-r", metavar="MAG", help="Faintest Petrosian r magnitude. [default: 17.77 in a cone, else none]"
-    ),
+    typer.Option("--max-r", metavar="MAG", help="Faintest Petrosian r magnitude. [default: 20 in a cone, else none]"),
 ]
 Limit = Annotated[
     int | None,

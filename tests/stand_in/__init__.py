@@ -6,7 +6,7 @@ Made up: that field is a repeat observation with no primary objects, spectra or 
 relabelled primary, and every redshift, spectral quantity, vote and DR7 ID is invented (see ``contents``).
 
     with StandIn() as sdss:  # MORPHCAT_SKYSERVER_URL and MORPHCAT_SAS_URL point at it until the block ends
-        ingest_sdss(catalog, SdssRequest(cone=FIELD_CONE, max_r_mag=20))
+        ingest_sdss(catalog, SdssRequest(cone=FIELD_CONE))
 """
 
 from tests.stand_in.contents import EDGE_CONE, FIELD_CONE, LARGE_CONE, PAIR_CONE

@@ -26,5 +26,5 @@ with StandIn(port=options.port, crowd=options.crowd) as stand_in, contextlib.sup
         kind, match, times = (*fault.split(":"), "", "")[:3]
         stand_in.fail(kind, match, float(times or "inf"))
     print("export", *(f"{name}={url}" for name, url in stand_in.environment.items()), flush=True)
-    print("Try: morphcat ingest sdss --cone", *FIELD_CONE, "--max-r 20", file=sys.stderr)
+    print("Try: morphcat ingest sdss --cone", *FIELD_CONE, file=sys.stderr)
     threading.Event().wait()

@@ -1,0 +1,182 @@
+"""SDSS ingest against the survey's own measurements of field 94-1-12, and its memory while paging.
+
+python -m benchmarks.validation.sdss              the real field
+python -m benchmarks.validation.sdss paging [N]   N made-up catalog rows (700,000)
+"""
+
+import logging
+import resource
+import sys
+import time
+
+import galsim
+import numpy as np
+import psutil
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from benchmarks.speed.sdss import scratch_catalog
+from catalog import Catalog
+from catalog.messages import log
+from ingest.sdss import SdssRequest, ingest_sdss
+from ingest.sdss.listing import list_selection
+from ingest.sdss.rows import store_page
+from ingest.sdss.selections import selection_for
+from ingest.sdss.services import Services
+from ingest.sdss.skyserver import SkyServer
+from ingest.sdss.tally import Tally
+from morphology.images import BandImage
+from morphology.preparation.psf import centred_psf, psf_fwhm_pix
+from tests.stand_in import FIELD_CONE, StandIn
+from tests.stand_in.apart import stand_in_apart
+from tests.stand_in.contents import photo_objects
+from tests.support import rows, value
+
+BANDS = "ugriz"
+Cutouts = dict[int, tuple[BandImage, ...]]
+
+
+def survey_rows() -> dict[int, np.void]:
+    return {int(row["OBJID"]): row for row in photo_objects()}
+
+
+def ingest_field(catalog: Catalog, stand_in: StandIn) -> tuple[Cutouts, Cutouts]:
+    """Cutouts of the galaxies to r = 20, and of the unsaturated stars that are bright enough to centre in u."""
+    stars = [
+        objid
+        for objid, row in survey_rows().items()
+        if (row["MODE"], row["OBJC_TYPE"]) == (2, 6) and row["PSFMAG"][0] < 19.5 and row["PSFMAG"].min() > 14.5
+    ]
+    stand_in.execute(f"UPDATE PhotoObjAll SET type = 3 WHERE objID IN ({','.join(map(str, stars))})")
+    ingest_sdss(catalog, SdssRequest(cone=FIELD_CONE))
+    stored = rows(catalog, "SELECT objid, checksum FROM galaxy JOIN input USING (input_id)")
+    cutouts = {objid: catalog.cutouts.read(checksum) for objid, checksum in stored}
+    star_cutouts = {objid: cutouts.pop(objid) for objid in stars}
+    return cutouts, star_cutouts
+
+
+def adaptive_moments(image: NDArray, x_pix: float, y_pix: float) -> NDArray[np.float64]:
+    """GalSim's centroid x and y, <x^2> + <y^2>, e1 and e2."""
+    pixels = galsim.Image(np.ascontiguousarray(image, dtype=float), xmin=0, ymin=0)
+    fit = galsim.hsm.FindAdaptiveMom(pixels, guess_sig=2, guess_centroid=galsim.PositionD(x_pix, y_pix))
+    shape = fit.observed_shape
+    size = 2 * fit.moments_sigma**2 / np.sqrt(1 - shape.e**2)
+    return np.array([fit.moments_centroid.x, fit.moments_centroid.y, size, shape.e1, shape.e2])
+
+
+def star_offsets_pix(stars: Cutouts) -> NDArray[np.float64]:
+    """[star, band]: how far apart on the sky the cutouts put a star's centroid and its r centroid."""
+    places = np.array(
+        [
+            [b.to_sky @ (adaptive_moments(b.image, *b.position_pix)[:2] - b.position_pix) for b in bands]
+            for bands in stars.values()
+        ]
+    )
+    return np.linalg.norm(places - places[:, [BANDS.index("r")]], axis=2) / 0.396
+
+
+def survey_offsets_pix(stars: Cutouts) -> NDArray[np.float64]:
+    """[star, band]: the same, from the centroids and astrometry of SDSS's own catalog."""
+    survey = survey_rows()
+    places = np.array([[survey[objid]["OFFSETRA"], survey[objid]["OFFSETDEC"]] for objid in stars])
+    return np.linalg.norm(places - places[..., [BANDS.index("r")]], axis=1) / 0.396
+
+
+def seeing_residuals(galaxies: Cutouts) -> NDArray[np.float64]:
+    """[galaxy, band]: the FWHM that measurements find for our PSF over the one that selections go by, less 1."""
+    survey = survey_rows()
+    ours = [[psf_fwhm_pix(centred_psf(b.psf)) * b.pixel_scale_arcsec for b in bands] for bands in galaxies.values()]
+    return ours / np.array([survey[objid]["PSF_FWHM"] for objid in galaxies]) - 1
+
+
+def noise_ratios(galaxies: Cutouts) -> NDArray[np.float64]:
+    """[galaxy, band]: the noise map over the scatter of the pixels, away from sources."""
+    ratios = []
+    for bands in galaxies.values():
+        ratios.append([])
+        for band in bands:
+            smooth = ndimage.gaussian_filter(band.image, 2)
+            low, middle = np.percentile(smooth, [16, 50])
+            sky = ~ndimage.binary_dilation(smooth > middle + 4 * (middle - low), iterations=6) & ~band.mask
+            ratios[-1].append(np.sqrt(np.mean(band.sigma[sky] ** 2)) / band.image[sky].std())
+    return np.array(ratios)
+
+
+def psf_residuals(galaxies: Cutouts) -> NDArray[np.float64]:
+    """[galaxy, band, quantity]: our PSF's size over photoObj's less 1, and its e1 and e2 less photoObj's."""
+    survey = survey_rows()
+    ours = np.array([[_psf_moments(band) for band in bands] for bands in galaxies.values()])
+    theirs = np.array([[survey[objid][name] for name in ("M_RR_CC_PSF", "M_E1_PSF", "M_E2_PSF")] for objid in galaxies])
+    theirs = np.where(theirs[:, :1] > 0, theirs, np.nan).transpose(0, 2, 1)
+    return np.concatenate([ours[..., :1] / theirs[..., :1] - 1, ours[..., 1:] - theirs[..., 1:]], axis=2)
+
+
+def star_size_residuals(stars: Cutouts) -> NDArray[np.float64]:
+    """[star, band]: our PSF's size over that of the star's own pixels, less 1."""
+    sizes = [
+        [_psf_moments(b)[0] / adaptive_moments(b.image, *b.position_pix)[2] for b in bands] for bands in stars.values()
+    ]
+    return np.array(sizes) - 1
+
+
+def _psf_moments(band: BandImage) -> NDArray[np.float64]:
+    return adaptive_moments(band.psf, band.psf.shape[1] // 2, band.psf.shape[0] // 2)[2:]
+
+
+def print_field(catalog: Catalog) -> None:
+    with StandIn() as stand_in:
+        galaxies, stars = ingest_field(catalog, stand_in)
+        stand_in.fail("404", "psField")
+        rows(catalog, "DELETE FROM galaxy")
+        ingest_sdss(catalog, SdssRequest(cone=FIELD_CONE, refresh=True))
+        fallback_galaxies, _ = ingest_field(catalog, stand_in)
+    offsets, noise, psf = star_offsets_pix(stars), noise_ratios(galaxies), psf_residuals(galaxies)
+    table = {
+        f"Offset of {len(stars)} stars from r [pixel], median": (np.median(offsets, axis=0), ".3f"),
+        "The same, largest": (offsets.max(axis=0), ".3f"),
+        "Stars within 0.2 pixel": ((offsets <= 0.2).sum(axis=0), "d"),
+        "The same, in SDSS's own catalog": ((survey_offsets_pix(stars) <= 0.2).sum(axis=0), "d"),
+        f"Noise map / measured noise in {len(galaxies)} cutouts, median": (np.median(noise, axis=0), ".3f"),
+        "The same, least": (noise.min(axis=0), ".3f"),
+        "The same, greatest": (noise.max(axis=0), ".3f"),
+        "PSF size against photoObj's, median": (np.nanmedian(psf[..., 0], axis=0), "+.1%"),
+        "The same, largest difference": (np.nanmax(np.abs(psf[..., 0]), axis=0), ".1%"),
+        "PSF e1 and e2 against photoObj's, largest difference": (np.nanmax(np.abs(psf[..., 1:]), axis=(0, 2)), ".4f"),
+        "PSF size against the stars' own, median": (np.median(star_size_residuals(stars), axis=0), "+.1%"),
+        "PSF FWHM against photoObj's, least": (seeing_residuals(galaxies).min(axis=0), "+.1%"),
+        "PSF FWHM against photoObj's, largest": (seeing_residuals(galaxies).max(axis=0), "+.1%"),
+        "Size of the fallback PSF against photoObj's, median": (
+            np.nanmedian(psf_residuals(fallback_galaxies)[..., 0], axis=0),
+            "+.1%",
+        ),
+    }
+    print(f"| | {' | '.join(BANDS)} |\n|---|{'---|' * len(BANDS)}")
+    for title, (values, form) in table.items():
+        print(f"| {title} | {' | '.join(format(item, form) for item in values)} |")
+
+
+def print_paging(catalog: Catalog, count: int) -> None:
+    print("| Galaxies stored | Memory now [MB] | Peak so far [MB] | CPU [s] |\n|---|---|---|---|")
+    membership = {"selection_id": 1, "listing": 1}
+    rows(catalog, "INSERT INTO sdss_selection (name, query, release, listing) VALUES ('legacy', '', 17, 1)")
+    with stand_in_apart("--crowd", count):
+        server = SkyServer(Services.from_environment())
+        listing = list_selection(server, selection_for(SdssRequest(sample="legacy")), limit=None)
+        start, stored = time.process_time(), 0
+        for number, page in enumerate(listing.pages, 1):
+            store_page(catalog, server, page, membership, Tally())
+            stored += len(page.objids)
+            if number in (1, 2, 5) or number % 20 == 0 or stored == listing.taken:
+                now_mb, peak_mb = psutil.Process().memory_info().rss / 1e6, resource.getrusage(0).ru_maxrss * 1024 / 1e6
+                print(f"| {stored:,} | {now_mb:.0f} | {peak_mb:.0f} | {time.process_time() - start:.0f} |", flush=True)
+    tables = ("galaxy", "photometry", "spectrum", "galaxy_zoo1", "galaxy_zoo2")
+    print("\nRows: " + ", ".join(f"{table} {value(catalog, f'SELECT count(*) FROM {table}'):,}" for table in tables))
+
+
+if __name__ == "__main__":
+    log.setLevel(logging.WARNING)
+    with scratch_catalog() as scratch:
+        if sys.argv[1:2] == ["paging"]:
+            print_paging(scratch, int(sys.argv[2]) if sys.argv[2:] else 700_000)
+        else:
+            print_field(scratch)
