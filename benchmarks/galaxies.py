@@ -9,8 +9,8 @@ import galsim
 import numpy as np
 from astropy.io import fits
 
+from ingest.files.psfs import psf_of_width
 from morphology.images import BandImage
-from morphology.preparation.psf import gaussian_psf
 from tests.shared_data import DATA
 
 PIXEL_SCALE_ARCSEC = 0.396
@@ -129,7 +129,7 @@ def real_stamps() -> list[RealStamp]:
         scale = float(row["pixel_scale"])
         band = BandImage(
             image=read_pixels(root / row["image"]),
-            psf=read_pixels(root / row["psf"]) if row["psf"] else gaussian_psf(float(row["psf_fwhm"]) / scale),
+            psf=read_pixels(root / row["psf"]) if row["psf"] else psf_of_width(float(row["psf_fwhm"]), scale, None),
             pixel_scale_arcsec=scale,
             sigma=read_pixels(root / row["sigma"]) if row["sigma"] else None,
             mask=read_pixels(root / row["mask"]) != 0 if row["mask"] else None,

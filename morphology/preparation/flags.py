@@ -20,7 +20,7 @@ class MorphFlag(DescribedFlag):
     NO_PETROSIAN = 11, "all", "The Petrosian ratio never falls to 0.2; values that need that radius are NULL.", True
     AMBIGUOUS_RP = 12, "radii", "The Petrosian ratio rises again past Rp, as with a bright nucleus or an outer ring."
     OFF_CENTRE = 13, "all", "The light's centre is away from the given position, or from the reference band's centre."
-    SKY_UNCERTAIN = 14, "flux, radii, Sersic fits", "The sky's error is over 5% of the flux, or the sky forms a bowl."
+    SKY_UNCERTAIN = 14, "flux, radii, Sersic fits", "The sky's error is over 5% of the flux, or the sky is not level."
     INDEX_UNDEFINED = 15, "indices", "An index had too few pixels or too little light, and is NULL."
     FIT_FAILED = 16, "2D Sersic fit", "The 2D fit did not converge; its values are NULL."
     FIT_AT_BOUND = 17, "2D Sersic fit", "A parameter of the 2D fit ended at the limit of its range."

@@ -25,6 +25,7 @@ _EDGE_SIGMA = 1.5  # a neighbour ends where it falls to this many times the smoo
 _POINT_LIKE_FWHM = 0.9  # a star's half-maximum radius in the smoothed image is 0.75 of the PSF's FWHM
 _DEEP_SADDLE = 0.5  # as a share of the lower of the two peaks
 _OUTSHINING = 3.0  # no part of a galaxy is so many times brighter than its centre
+_KNOTS_RP, _FEWEST_KNOTS = 1.75, 5
 _REACH_RP = 6.0  # beyond this there is only sky
 
 
@@ -40,7 +41,8 @@ def find_neighbours(detection: Detection, outline: Outline, detection_sigma: flo
     residual, seed_level, edge_level = (np.empty_like(smoothed) for _ in range(3))
     seeds = np.empty(smoothed.size, np.int32)
     _subtract_galaxy(smoothed, outline.ellipse.axes, table, contrast / 10, residual, seed_level, edge_level)
-    seeds = _without_twins(seeds[: _find_peaks(residual, seed_level, seeds)], residual, outline, detection.fwhm_pix)
+    peaks = seeds[: _find_peaks(residual, seed_level, detection_sigma * detection.smoothed_noise, seeds)]
+    seeds = _without_twins(_without_knots(peaks, residual, seed_level, outline), residual, outline, detection.fwhm_pix)
     seeds, second_peak = _without_lumps(seeds, smoothed, residual, outline, detection.fwhm_pix)
     sky_edge = _EDGE_SIGMA * detection.smoothed_noise
     mask = spread_masks(residual, seed_level, edge_level, seeds, outline, detection.fwhm_pix, sky_edge)
@@ -95,16 +97,47 @@ def _median_and_scatter(
     return np.interp(radii, radii[rings], median), np.interp(radii, radii[rings], median - low)
 
 
+def _radii_rp(indices: NDArray[np.int32], width: int, outline: Outline) -> NDArray[np.float64]:
+    """The radii, in units of Rp, of pixels given by their flat indices."""
+    x0, y0, c, s, q = outline.ellipse.axes
+    y, x = np.divmod(indices, width)
+    return np.hypot((x - x0) * c + (y - y0) * s, ((y - y0) * c - (x - x0) * s) / q) / outline.rp_pix
+
+
+def _without_knots(
+    peaks: NDArray[np.int32], residual: NDArray[np.float32], seed_level: NDArray[np.float32], outline: Outline
+) -> NDArray[np.int32]:
+    """The peaks above the seed threshold, less those that belong to a crowd of the galaxy's own.
+
+    One knot cannot be told from a star. But where the galaxy holds far more peaks than the field would put there,
+    only one that outshines the crowd is taken for a neighbour.
+    """
+    heights = residual.ravel()[peaks]
+    seeds = heights > seed_level.ravel()[peaks]
+    if peaks.size >= _FEWEST_KNOTS:
+        on_galaxy = _radii_rp(peaks, residual.shape[1], outline) < _KNOTS_RP
+        crowd = np.sort(heights[on_galaxy])
+        if crowd.size >= _FEWEST_KNOTS:
+            area = np.pi * outline.ellipse.q * (_KNOTS_RP * outline.rp_pix) ** 2
+            # Faint sources that would not show against the galaxy say nothing of the field's share of the crowd.
+            field = (
+                np.count_nonzero(heights[~on_galaxy] > crowd[crowd.size // 4]) * area / max(residual.size - area, area)
+            )
+            if crowd.size > field + 3 * field**0.5 + 2:
+                seeds &= ~on_galaxy | (heights > 3 * crowd[-3])
+    return peaks[seeds]
+
+
 def _without_twins(
     seeds: NDArray[np.int32], residual: NDArray[np.float32], outline: Outline, fwhm_pix: float
 ) -> NDArray[np.int32]:
     """Drop the seeds in the galaxy's core, and those with a counterpart across it, as the ends of a bar have."""
     height, width = residual.shape
-    x0, y0, c, s, q = outline.ellipse.axes
+    x0, y0 = outline.ellipse.x_pix, outline.ellipse.y_pix
     y, x = np.divmod(seeds, width)
     dx, dy = x - x0, y - y0
     twin_x, twin_y = np.rint(x0 - dx).astype(np.intp), np.rint(y0 - dy).astype(np.intp)
-    twinned = np.hypot(dx * c + dy * s, (dy * c - dx * s) / q) < 1.5 * outline.rp_pix
+    twinned = _radii_rp(seeds, width, outline) < 1.5
     twinned &= (twin_x >= 0) & (twin_x < width) & (twin_y >= 0) & (twin_y < height)
     twinned[twinned] = residual[twin_y[twinned], twin_x[twinned]] > 0.4 * residual[y[twinned], x[twinned]]
     return seeds[~twinned & (np.hypot(dx, dy) > max(1.5 * fwhm_pix, 3.0))]
@@ -121,11 +154,11 @@ def _without_lumps(
 
     They make the galaxy lopsided, which is for the asymmetry to report. Also says whether one rivals the centre.
     """
-    x0, y0, c, s, q = outline.ellipse.axes
+    x0, y0 = outline.ellipse.x_pix, outline.ellipse.y_pix
     rows, columns = np.divmod(seeds, residual.shape[1])
     dx, dy = columns - x0, rows - y0
     kept, rival = np.ones(seeds.size, np.bool_), False
-    for k in np.flatnonzero(np.hypot(dx * c + dy * s, (dy * c - dx * s) / q) < 1.25 * outline.rp_pix):
+    for k in np.flatnonzero(_radii_rp(seeds, residual.shape[1], outline) < 1.25):
         y, x = int(rows[k]), int(columns[k])
         if half_maximum_radius(residual, y, x) < _POINT_LIKE_FWHM * max(fwhm_pix, 2.5):
             continue
@@ -173,14 +206,18 @@ def _subtract_galaxy(
 
 
 @njit(cache=True, nogil=True)
-def _find_peaks(residual: NDArray[np.float32], threshold: NDArray[np.float32], peaks: NDArray[np.int32]) -> int:
-    """List the flat indices of the local maxima above the threshold, and count them."""
+def _find_peaks(
+    residual: NDArray[np.float32], seed_level: NDArray[np.float32], significant: float, peaks: NDArray[np.int32]
+) -> int:
+    """List the flat indices of the significant local maxima that reach a third of the seed level; count them."""
     height, width = residual.shape
     count = 0
     for y in range(height):
-        row, levels = residual[y], threshold[y]
+        row, levels = residual[y], seed_level[y]
         for x in range(width):
-            if row[x] > levels[x] and not (row[max(x - 1, 0)] > row[x] or row[min(x + 1, width - 1)] > row[x]):
+            if row[x] > significant and 3 * row[x] > levels[x]:
+                if row[max(x - 1, 0)] > row[x] or row[min(x + 1, width - 1)] > row[x]:
+                    continue
                 highest = True
                 for j in range(max(x - 1, 0), min(x + 2, width)):
                     highest &= not (residual[max(y - 1, 0), j] > row[x] or residual[min(y + 1, height - 1), j] > row[x])

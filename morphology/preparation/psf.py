@@ -7,17 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.errors import InvalidInputError
-from morphology.images import FWHM_PER_SIGMA
 
 MAX_PSF_SIDE_PIX = 1025
 _CENTRED_WITHIN_PIX = 0.01
-
-
-def gaussian_psf(fwhm_pix: float) -> NDArray[np.float64]:
-    """A Gaussian whose FWHM, pixel response included, is as given."""
-    reach = ceil(2.5 * fwhm_pix)
-    line = np.exp(-0.5 * (np.arange(-reach, reach + 1) * FWHM_PER_SIGMA / fwhm_pix) ** 2)
-    return np.outer(line, line) / line.sum() ** 2
 
 
 def centred_psf(psf: NDArray[Any]) -> NDArray[np.float64]:

@@ -50,14 +50,17 @@ def coverage_flags(
 
 
 def sky_flags(sky: Sky, profile: RadialProfile, rp_pix: float) -> int:
-    """Flags for a sky that is poorly known, or that sinks round the galaxy as an over-subtracted one does."""
+    """Flags for a sky that is poorly known, that sinks round the galaxy as an over-subtracted one does, or that
+    stands above the rest of the image, as it does on a halo or on the disc round a bright nucleus.
+    """
     flags = MorphFlag.LITTLE_SKY.value if sky.scarce else 0
     area, light = pi * profile.q * (2 * rp_pix) ** 2, float(profile.light(2 * rp_pix))
     doubt = sky.error
     if profile.edges_pix[-1] > 3 * rp_pix:
         moat_error = sky.sigma * (1 + 2 * sky.correlation) / (1.25 * area) ** 0.5
         doubt = max(doubt, -float(profile.mean_between(2 * rp_pix, 3 * rp_pix)) - 2 * moat_error)
-    return flags | (MorphFlag.SKY_UNCERTAIN.value if doubt * area > 0.05 * light else 0)
+    uncertain = doubt * area > 0.05 * light or sky.level > sky.sigma + 0.01 * light / area
+    return flags | (MorphFlag.SKY_UNCERTAIN.value if uncertain else 0)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -20,7 +20,7 @@ def spread_masks(
     fwhm_pix: float,
     sky_edge: float,
 ) -> NDArray[np.bool_]:
-    """``seeds`` are flat indices, and ``sky_edge`` is the edge level far from the galaxy, whose core is never masked."""
+    """``seeds`` are flat indices, and ``sky_edge`` the edge level far from the galaxy. Its core is never masked."""
     seeds = seeds[np.argsort(-residual.ravel()[seeds])]
     mask, lit = np.zeros(residual.shape, np.bool_), np.zeros(residual.shape, np.bool_)
     scales = (max(float(fwhm_pix), 2.0), float(outline.rp_pix), float(sky_edge))
@@ -70,10 +70,11 @@ def _spread(
     queue: NDArray[np.int32],
     mask: NDArray[np.bool_],
 ) -> None:
-    """Near the galaxy a mask goes no further than an exponential source would reach, and in its region only downhill.
+    """Near the galaxy a mask goes no further than an exponential source would reach.
 
-    That keeps it from running along an arm. It does follow anything that is itself above the seed threshold, such as
-    a satellite's trail. The margin grows with the source, and shrinks where the galaxy outshines the wings.
+    In the galaxy's region it also goes only downhill, and only as far as the source is lit on its other side, which
+    keeps it from running along an arm. It does follow anything that is itself above the seed threshold, such as a
+    satellite's trail. The margin grows with the source, and shrinks where the galaxy outshines the wings.
     """
     height, width = residual.shape
     x0, y0, c, s, q = axes
@@ -101,9 +102,12 @@ def _spread(
                     dx, dy = j - x0, i - y0
                     squared_rp = ((dx * c + dy * s) ** 2 + ((dy * c - dx * s) / q) ** 2) / rp**2
                     close = (i - seed_y) ** 2 + (j - seed_x) ** 2 < reach**2
-                    onward = squared_rp > _NEAR_RP**2 or (
-                        close and (squared_rp > 4 or residual[i, j] <= residual[y, x])
-                    )
+                    if close and squared_rp < 4:
+                        across_y, across_x = 2 * seed_y - i, 2 * seed_x - j
+                        inside = 0 <= across_y < height and 0 <= across_x < width
+                        close = residual[i, j] <= residual[y, x]
+                        close &= not (inside and residual[across_y, across_x] < 0.5 * edge_level[i, j])
+                    onward = close or squared_rp > _NEAR_RP**2
                     if (onward or (glaring and residual[i, j] > seed_level[i, j])) and dx * dx + dy * dy > core**2:
                         lit[i, j] = True
                         queue[tail] = i * width + j

@@ -1,0 +1,134 @@
+"""Prints the tables of docs/validation/morphometry.md. Takes about two minutes, most of it in statmorph."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from scipy.stats import spearmanr
+
+from benchmarks.galaxies import real_stamps
+from benchmarks.tables import print_table
+from benchmarks.validation import morphometry_real as real
+from benchmarks.validation import morphometry_simulated as simulated
+from benchmarks.validation.morphometry_scenes import blurred, exact_petrosian, sersic_light, spiral_light
+from morphology.morphometry.indices import INDICES
+from morphology.preparation.flags import MorphFlag
+
+PROPAGATED = ("rp_arcsec", "r50_arcsec", "petro_flux", "c1", "c2")
+
+
+def print_study(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n## {title}\n")
+    print_table(header, rows)
+
+
+def exact_profiles() -> None:
+    rows = []
+    for n in (0.5, 1, 2, 4):
+        results, exact = [simulated.unblurred(n, q) for q in (1.0, 0.5)], exact_petrosian(n)
+        worst = [max((getattr(each, name) / exact[name] - 1 for each in results), key=abs) for name in exact]
+        rows.append([n, *(f"{value:.3f} ({error:+.2%})" for value, error in zip(exact.values(), worst, strict=True))])
+    print_study("Exact profiles", ("n", "Rp / Re", "C1", "C2", "Light within 2 Rp"), rows)
+
+
+def errors() -> None:
+    spiral = blurred(spiral_light(np.random.default_rng(0), 181, 15.0, 0.7))
+    scenes = {
+        f"n = {n}, r = {mag}": simulated.flux_of(mag) * blurred(sersic_light(128, n, 7.6, 0.7, 0.5))
+        for n in (1, 4)
+        for mag in (16.5, 17.8)
+    } | {"spiral, r = 15": simulated.flux_of(15) * spiral}
+    names = (*PROPAGATED, *INDICES)
+    ratios = [simulated.scatter_over_error(image, names, trials=200, resampled=10) for image in scenes.values()]
+    print_study("Errors", ("Column", *scenes), ([name, *(f"{each[name]:.2f}" for each in ratios)] for name in names))
+
+
+def drift() -> None:
+    names = ("snr_within_rp", "rp_arcsec", *real.FEATURES, "gini", "m20", "cas_a", "cas_s", "lotz_gini", "lotz_m20")
+    lights = {
+        "n = 4": sersic_light(181, 4.0, 15.0, 0.7),
+        "spiral": spiral_light(np.random.default_rng(0), 181, 15.0, 0.7),
+    }
+    rows = (
+        [kind, mag, *(f"{value:.2f}" for value in simulated.medians_at(blurred(light), mag, names))]
+        for kind, light in lights.items()
+        for mag in (13.0, 15.0, 16.0, 17.0, 18.0)
+    )
+    print_study("Drift with S/N", ("Galaxy", "r", *names), rows)
+
+
+def masks() -> None:
+    rows = []
+    for mag, re_pix in ((16.5, 7.6), (15.0, 15.0), (13.5, 30.0)):
+        shares = simulated.spiral_light_masked(mag, re_pix, 60)
+        rows.append([mag, re_pix, f"{np.median(shares):.2%}", f"{shares.max():.2%}"])
+    print_study("Light masked in lone spirals", ("r", "Re [pixels]", "Median", "Worst of 60"), rows)
+    shares = (0.002, 0.005, 0.02, 0.1, 1.0)
+    rows = [
+        [kind, *(f"{simulated.stars_caught(kind == 'spiral', share, 60):.0%}" for share in shares)]
+        for kind in ("n = 4", "spiral")
+    ]
+    print_study("Stars masked", ("Star's flux over the galaxy's", *(f"{share:g}" for share in shares)), rows)
+
+
+def stamps() -> None:
+    every = real_stamps()
+    results = [real.measure(stamp.band) for stamp in every]
+    rows = []
+    for folder in ("counts", "calibrated", "tight"):
+        own = [result for stamp, result in zip(every, results, strict=True) if stamp.folder == folder]
+        reasons = Counter(flag.name for result in own for flag in MorphFlag(result.flags) if flag.rules_out)
+        measured = np.isfinite(real.features(own)).all(axis=1).sum()
+        kept, clean = sum(not real.ruled_out(result) for result in own), sum(result.flags == 0 for result in own)
+        rows.append([folder, len(own), measured, kept, clean, ", ".join(f"{n} {name}" for name, n in reasons.items())])
+    print_study("Real stamps", ("Set", "Stamps", "Measured", "Not ruled out", "No flag", "Ruled out by"), rows)
+    scores, labels = real.balanced_accuracies(every, results)
+    print(f"\nBalanced accuracy {scores.mean():.3f} ({scores.min():.3f} to {scores.max():.3f})")
+    print(f"on {dict(Counter(labels.tolist()))}")
+
+
+def peer() -> None:
+    rows = []
+    for name, (ours, theirs) in real.beside_statmorph(real_stamps()).items():
+        gap, form = (ours / theirs - 1, ".1%") if name.endswith("arcsec") else (ours - theirs, ".3f")
+        correlation = spearmanr(ours, theirs).statistic
+        rows.append(
+            [name, ours.size, f"{np.median(gap):+{form}}", f"{np.median(abs(gap)):{form}}", f"{correlation:.3f}"]
+        )
+    print_study("statmorph", ("Column", "Stamps", "Median difference", "Median size of it", "Rank correlation"), rows)
+
+
+def morfometryka() -> None:
+    rows = []
+    for band in "gri":
+        own, same_sky = real.beside_morfometryka(band), real.beside_morfometryka(band, their_sky=True)
+        cells = [f"{ours:.3f}, {theirs:.3f}" for ours, theirs in list(own.values())[1:]]
+        gaps = [f"{each['rp_arcsec'][0] / each['rp_arcsec'][1] - 1:+.1%}" for each in (own, same_sky)]
+        rows.append([band, *gaps, *cells])
+    print_study("Morfometryka", ("Band", "Rp", "Rp with its sky", "C1", "A3", "S3", "H", "sigma_psi", "Sky"), rows)
+
+
+def survey() -> None:
+    galaxies = list(real.field_sources(3, 20.0))
+    measured = [(ours, row) for ours, row in galaxies if np.isfinite(ours.petro_mag)]
+    samples = [
+        real.beside_sdss(pairs) for pairs in (measured, [pair for pair in measured if not real.ruled_out(pair[0])])
+    ]
+    counts = [next(iter(sample.values())).size for sample in samples]
+    rows = (
+        [
+            name,
+            *("{1:.3f} ({0:.3f} to {2:.3f})".format(*np.nanpercentile(each[name], (16, 50, 84))) for each in samples),
+        ]
+        for name in samples[0]
+    )
+    print_study("SDSS", ("", f"{counts[0]} measured of {len(galaxies)}", f"{counts[1]} not ruled out"), rows)
+    stars = [ours for ours, _ in real.field_sources(6, 20.0)]
+    for kind, results in (("galaxies", [ours for ours, _ in galaxies]), ("stars", stars)):
+        reasons = Counter(flag.name for result in results for flag in MorphFlag(result.flags) if flag.rules_out)
+        print(f"\n{sum(map(real.ruled_out, results))} of {len(results)} {kind} are ruled out: {dict(reasons)}")
+
+
+if __name__ == "__main__":
+    for study in (exact_profiles, errors, drift, masks, morfometryka, survey, stamps, peer):
+        study()

@@ -1,0 +1,161 @@
+"""Morphometry of real SDSS images, beside Galaxy Zoo's labels, statmorph, Morfometryka and the survey's catalog."""
+
+import bz2
+import csv
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from astropy.io import fits
+from astropy.wcs import WCS
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+
+from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, SEEING_ARCSEC, ZEROPOINT_MAG, RealStamp, read_pixels
+from benchmarks.morphometry_peers import peer_input, run_statmorph
+from ingest.cutting import locate, stamp_around
+from ingest.files.psfs import psf_of_width
+from ingest.sdss.psfs import read_psf_models
+from ingest.sdss.survey import Field
+from morphology.images import BandImage, GalaxyImages
+from morphology.morphometry.measure import measure_morphometry, measure_prepared
+from morphology.morphometry.result import Morphometry
+from morphology.morphometry.settings import MorphometrySettings
+from morphology.preparation.flags import MorphFlag
+from morphology.preparation.prepare import prepare_galaxy
+from morphology.preparation.settings import PreparationSettings
+from tests.shared_data import DATA
+
+FEATURES = ("c1", "a3", "s3", "entropy", "sigma_psi")
+STATMORPH_NAMES = {
+    "rp_arcsec": "rpetro_ellip",
+    "rp_circular_arcsec": "rpetro_circ",
+    "cas_c": "concentration",
+    "lotz_gini": "gini",
+    "lotz_m20": "m20",
+    "cas_a": "asymmetry",
+    "cas_s": "smoothness",
+}
+MORFOMETRYKA_NAMES = {
+    "rp_arcsec": "Rp",
+    "c1": "C1",
+    "a3": "A3",
+    "s3": "S3",
+    "entropy": "H",
+    "sigma_psi": "sigma_psi",
+    "sky": "skybg",
+}
+
+
+def measure(band: BandImage, **settings: int) -> Morphometry:
+    galaxy = prepare_galaxy(GalaxyImages(bands=(band,)), PreparationSettings())
+    return measure_prepared(galaxy, MorphometrySettings(**settings))[0]
+
+
+def ruled_out(result: Morphometry) -> bool:
+    return bool(result.flags & MorphFlag.ruling_out())
+
+
+def features(results: Sequence[Morphometry]) -> np.ndarray:
+    return np.array([[getattr(result, name) for name in FEATURES] for result in results])
+
+
+def balanced_accuracies(stamps: Sequence[RealStamp], results: Sequence[Morphometry]) -> tuple[np.ndarray, np.ndarray]:
+    """scikit-learn's LDA over 20 seeded 10-fold splits of the labelled galaxies not ruled out, and their labels."""
+    chosen = [
+        (stamp.label, result)
+        for stamp, result in zip(stamps, results, strict=True)
+        if stamp.label in ("elliptical", "spiral") and not ruled_out(result)
+    ]
+    labels, x = np.array([label for label, _ in chosen]), features([result for _, result in chosen])
+    scores = []
+    for seed in range(20):
+        folds = StratifiedKFold(10, shuffle=True, random_state=seed)
+        scores.append(
+            balanced_accuracy_score(labels, cross_val_predict(LinearDiscriminantAnalysis(), x, labels, cv=folds))
+        )
+    return np.array(scores), labels
+
+
+def beside_statmorph(stamps: Sequence[RealStamp]) -> dict[str, np.ndarray]:
+    """For each quantity, our values and statmorph's as two rows, over the stamps that neither program flags."""
+    pairs = []
+    for stamp in stamps:
+        ours = measure(stamp.band, fit_sersic=False)
+        if ours.flags == 0 and (theirs := run_statmorph(peer_input(stamp.band))).flag == 0:
+            pairs.append((ours, theirs))
+    values = {}
+    for name, their_name in STATMORPH_NAMES.items():
+        scale = PIXEL_SCALE_ARCSEC if name.endswith("arcsec") else 1.0
+        values[name] = np.array(
+            [(getattr(ours, name), scale * getattr(theirs, their_name)) for ours, theirs in pairs]
+        ).T
+    return values
+
+
+def beside_morfometryka(band: str, *, their_sky: bool = False) -> dict[str, tuple[float, float]]:
+    """Our values and Morfometryka's for NGC 2639, with radii in pixels."""
+    folder = DATA / "morfometryka"
+    with (folder / "CALIFA-JMA-gri.mfmtk").open() as file:
+        row = next(row for row in csv.DictReader(file) if row["rootname65_r"] == "NGC2639")
+    sky = float(row[f"skybg_{band}"]) if their_sky else 0.0
+    ours = measure_morphometry(
+        read_pixels(folder / f"NGC2639_{band}.fits") - sky,
+        read_pixels(folder / f"psf_NGC2639_{'i' if band == 'i' else 'g'}.fits"),  # its r row lists the g PSF's width
+        pixel_scale=1.0,
+        preparation=PreparationSettings(subtract_sky=not their_sky),
+        settings=MorphometrySettings(fit_sersic=False),
+    )
+    return {name: (getattr(ours, name), float(row[f"{theirs}_{band}"])) for name, theirs in MORFOMETRYKA_NAMES.items()}
+
+
+def read_frame(field: str) -> tuple[np.ndarray, WCS]:
+    """The r frame of a field named as 000094-1-0012."""
+    content = bz2.decompress((DATA / "sdss" / field / f"frame-r-{field}.fits.bz2").read_bytes())
+    with warnings.catch_warnings(), fits.open(io.BytesIO(content)) as units:
+        warnings.simplefilter("ignore")  # the headers use old keywords
+        return units[0].data.astype(np.float32), WCS(units[0].header)
+
+
+def cut_out(
+    frame: tuple[np.ndarray, WCS], ra: float, dec: float, half_pix: int, psf: np.ndarray | None = None
+) -> BandImage:
+    image, wcs = frame
+    stamp = stamp_around(image.shape, locate(wcs, ra, dec), half_pix)
+    return BandImage(
+        image=stamp.cut(image),
+        psf=psf_of_width(SEEING_ARCSEC, PIXEL_SCALE_ARCSEC, None) if psf is None else psf,
+        pixel_scale_arcsec=stamp.placement.pixel_scale_arcsec,
+        x_pix=stamp.placement.x_pix,
+        y_pix=stamp.placement.y_pix,
+        to_sky=stamp.placement.to_sky,
+        zeropoint_mag=ZEROPOINT_MAG,
+    )
+
+
+def field_sources(kind: int, faintest_mag: float) -> Iterator[tuple[Morphometry, fits.FITS_record]]:
+    """Our r-band row and the survey's, for the galaxies (kind 3) or stars (6) of field 94-1-12."""
+    field = "000094-1-0012"
+    frame, rows = read_frame(field), fits.getdata(DATA / "sdss" / field / f"photoObj-{field}.fits")
+    psfs = read_psf_models((DATA / "sdss" / field / f"psField-{field}.fit").read_bytes(), Field(94, 1, 12))["r"]
+    mags = rows["PETROMAG"][:, 2]
+    for row in rows[(rows["MODE"] == 2) & (rows["OBJC_TYPE"] == kind) & (mags > 0) & (mags < faintest_mag)]:
+        half_pix = max(64, round(8 * row["PETROTHETA"][2] / PIXEL_SCALE_ARCSEC))
+        yield measure(cut_out(frame, row["RA"], row["DEC"], half_pix, psfs.at(row["COLC"][2], row["ROWC"][2]))), row
+
+
+def beside_sdss(pairs: Sequence[tuple[Morphometry, fits.FITS_record]]) -> dict[str, np.ndarray]:
+    """Our circular or circular-equivalent sizes over the survey's, and our Petrosian magnitude less the survey's."""
+    return {
+        "Circular Rp / petroRad": np.array([ours.rp_circular_arcsec / row["PETROTHETA"][2] for ours, row in pairs]),
+        "Rp sqrt(q) / petroRad": np.array([ours.rp_arcsec * ours.q**0.5 / row["PETROTHETA"][2] for ours, row in pairs]),
+        "R50 sqrt(q) / petroR50": np.array(
+            [ours.r50_arcsec * ours.q**0.5 / row["PETROTH50"][2] for ours, row in pairs]
+        ),
+        "R90 sqrt(q) / petroR90": np.array(
+            [ours.r90_arcsec * ours.q**0.5 / row["PETROTH90"][2] for ours, row in pairs]
+        ),
+        "petro_mag - petroMag": np.array([ours.petro_mag - row["PETROMAG"][2] for ours, row in pairs]),
+    }
