@@ -1,0 +1,116 @@
+"""Applying a model to new galaxies, in its own catalog and in another."""
+
+import copy
+import json
+
+import pytest
+
+from benchmarks.large_catalog import fill
+from catalog.runs import delete_run, promote_run
+from jobs.modelling import NotEnoughDataError, classify, export_run, fit_gmm, fit_lda, import_run
+from morphology.errors import InvalidInputError
+from tests.support import rows, value
+
+CLASSES = "SELECT name, class_name, probability, m_index FROM classes WHERE run_name = %s ORDER BY 1"
+PAPER = {"shapelets.route": "paper"}
+
+
+def assert_alike(found, expected):
+    assert [row[:2] for row in found] == [row[:2] for row in expected]
+    assert [row[2:] for row in found] == [pytest.approx(row[2:], abs=1e-9) for row in expected]
+
+
+@pytest.mark.parametrize("fit", [fit_gmm, fit_lda])
+def test_classify_adds_what_is_missing_and_leaves_the_model_alone(small, fit):
+    name = fit(small, where="galaxy_id <= 70").run.name
+    model, before = export_run(small, name), rows(small, CLASSES, name)
+    fill(small, 20)
+    first, second = classify(small, name, where="galaxy_id > 90"), classify(small, name)
+    added = rows(
+        small, "SELECT galaxy_id > 90, count(*) FROM classes WHERE galaxy_id > 70 AND held_out GROUP BY 1 ORDER BY 1"
+    )
+    assert added == [(False, len(second.added)), (True, len(first.added))]
+    assert len(classify(small, name).added) == 0
+    assert export_run(small, name) == model
+    assert rows(small, CLASSES, name)[: len(before)] == before
+
+
+def test_measurements_made_otherwise_are_refused(small):
+    fit_gmm(small)
+    fill(small, 10, settings=PAPER)
+    with small.engine.begin() as connection:
+        promote_run(connection, "shapelets-2")
+    with pytest.raises(
+        InvalidInputError, match=r"10 galaxies.*route is paper, not matched.*--set shapelets.route=matched"
+    ):
+        classify(small, "gmm")
+    with pytest.raises(InvalidInputError, match="route is paper"):
+        classify(small, "gmm", measurement="shapelets-2")
+    fill(small, 10, settings={"shapelets.route": "matched"})
+    assert len(classify(small, "gmm").added) > 0
+    assert value(small, "SELECT count(*) FROM classes WHERE galaxy_id BETWEEN 81 AND 90") == 0
+
+
+def test_a_new_version_of_a_galaxy_has_no_class_until_it_is_measured(small):
+    fit_gmm(small)
+    newer = "INSERT INTO input (galaxy_id, checksum) VALUES (5, 'new') RETURNING input_id"
+    rows(small, "UPDATE galaxy SET input_id = %s WHERE galaxy_id = 5", value(small, newer))
+    assert "1 not measured" in str(classify(small, "gmm"))
+    assert value(small, "SELECT gmm_class FROM galaxy_summary WHERE galaxy_id = 5") is None
+
+
+def test_exported_models_classify_alike_in_another_catalog(fitted, catalog, tmp_path):
+    fit_gmm(fitted, name="carried basis", basis="ica", classes=2)
+    fit_lda(fitted, name="carried", features="c1,pc1,u_r", scores_from="carried basis", splits=1)
+    export_run(fitted, "carried", tmp_path / "model.json")
+    assert "made-up-0" not in (tmp_path / "model.json").read_text()
+
+    assert [import_run(catalog, tmp_path / "model.json").run.name for _ in range(2)] == ["carried"] * 2
+    with pytest.raises(NotEnoughDataError, match="no morphometry"):
+        classify(catalog, "carried")
+    fill(catalog, 400)
+    classify(catalog, "carried")
+    for run in ("carried", "carried basis"):
+        assert_alike(rows(catalog, CLASSES, run), rows(fitted, CLASSES, run))
+        assert export_run(catalog, run)["tables"] == export_run(fitted, run)["tables"]
+    with catalog.engine.begin() as connection, pytest.raises(InvalidInputError, match="needed by carried"):
+        delete_run(connection, "shapelets")
+
+
+def test_an_imported_model_refuses_a_catalog_measured_otherwise(fitted, catalog):
+    fill(catalog, 5, settings=PAPER)
+    import_run(catalog, export_run(fitted, "gmm"), name="theirs")
+    with pytest.raises(InvalidInputError, match="route is paper, not matched"):
+        classify(catalog, "theirs")
+    rows(catalog, "UPDATE run SET algorithm_version = '9' WHERE kind = 'shapelets'")
+    with pytest.raises(InvalidInputError, match=r"algorithm version is 9.*Fit a new model"):
+        classify(catalog, "theirs")
+
+
+def test_a_damaged_file_is_refused_and_nothing_is_stored(fitted, catalog, tmp_path):
+    mixture, discriminant = export_run(fitted, "gmm"), export_run(fitted, "lda")
+
+    def damaged(document, *path, to):
+        document = place = copy.deepcopy(document)
+        for key in path[:-1]:
+            place = place[key]
+        place[path[-1]] = to
+        return json.dumps(document)
+
+    for text in (
+        json.dumps(mixture)[:999],
+        "[]",
+        damaged(mixture, "kind", to="shapelets"),
+        damaged(mixture, "measurement", to=None),
+        damaged(mixture, "tables", "mixture_class", to=[]),
+        damaged(mixture, "tables", "mixture_class", 0, "covariance", to=[[1, 2], [2, 1]]),
+        damaged(mixture, "tables", "component_band", 0, "projection", to=[1.0]),
+        damaged(discriminant, "tables", "lda_feature", 0, "weight", to=float("nan")),
+        damaged(discriminant, "tables", "lda_feature", 0, "weight", to="heavy"),
+        damaged(discriminant, "tables", "lda_feature", 0, "feature", to="nonesuch"),
+        damaged(discriminant, "tables", "lda_feature", to=[]),
+    ):
+        (tmp_path / "model.json").write_text(text)
+        with pytest.raises(InvalidInputError):
+            import_run(catalog, tmp_path / "model.json")
+    assert value(catalog, "SELECT count(*) FROM run") == 0
