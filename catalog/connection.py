@@ -13,8 +13,11 @@ from catalog.server.private import PrivateServer
 from catalog.versions import require_current_schema
 
 if TYPE_CHECKING:
+    import numpy as np
     from astropy.table import Table
+    from numpy.typing import NDArray
 
+    from catalog.models import StoredDiscriminant, StoredMixture
     from morphology.images import GalaxyImages
 
 
@@ -80,6 +83,19 @@ class Catalog:
         with self.engine.connect() as connection:
             newest = newest_input(connection, name)
         return GalaxyImages(bands=self.cutouts.read(newest.checksum), redshift=newest.redshift)
+
+    def reconstruction(self, name: str | int, band: str | None = None) -> "NDArray[np.float64]":
+        """One band of a galaxy as its stored shapelets describe it, on the cutout's pixels."""
+        from catalog.reconstruction import stored_reconstruction
+
+        return stored_reconstruction(self, name, band)
+
+    def model(self, run: str | int) -> "StoredMixture | StoredDiscriminant":
+        """A model run's parameters, by its name or number."""
+        from catalog.models import load_model
+
+        with self.engine.connect() as connection:
+            return load_model(connection, run)
 
     def close(self) -> None:
         """Close the connections. A private server stays up for the next command."""

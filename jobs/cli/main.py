@@ -1,14 +1,15 @@
 """The commands under their names, and the one place where errors become messages."""
 
-import os
+import shlex
 import signal
 import sys
-from importlib import import_module
+from collections.abc import Sequence
+from typing import Any
 
 import typer
 
-from jobs.cli import measure
-from morphology.errors import MorphcatError
+from jobs.cli import build, db, fit, ingest_files, ingest_sdss, measure, report, runs, schedule, sql
+from morphology.errors import InvalidInputError, MorphcatError
 
 app = typer.Typer(
     help="A galaxy morphology catalog. Start with `morphcat demo`.",
@@ -19,25 +20,41 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 ingest = typer.Typer(help="Add galaxies, labels or spectra to the catalog.", no_args_is_help=True)
-app.add_typer(ingest, name="ingest")
-app.command()(measure.measure)
-app.command()(measure.status)
-for _module, _parent, _names in [
-    ("ingest_sdss", ingest, "sdss"),
-    ("ingest_files", ingest, "files labels spectra"),
-    ("fit", app, "app classify"),
-    ("runs", app, "app"),
-    ("sql", app, "sql"),
-    ("db", app, "app"),
-    ("schedule", app, "app"),
-    ("build", app, "build demo"),
-    ("report", app, "report show"),
-]:
-    if os.path.exists(f"{os.path.dirname(__file__)}/{_module}.py"):
-        for _name in _names.split():
-            _found = getattr(import_module(f"jobs.cli.{_module}"), _name, None)
-            if _found:
-                _parent.add_typer(_found, name=_module) if _name == "app" else _parent.command()(_found)
+for _command in (ingest_sdss.sdss, ingest_files.files, ingest_files.labels, ingest_files.spectra):
+    ingest.command()(_command)
+for _command in (
+    build.demo,
+    build.build,
+    measure.measure,
+    measure.status,
+    fit.classify,
+    sql.sql,
+    report.show,
+    report.report,
+):
+    app.command()(_command)
+for _name, _group in {
+    "ingest": ingest,
+    "fit": fit.app,
+    "runs": runs.app,
+    "schedule": schedule.app,
+    "db": db.app,
+}.items():
+    app.add_typer(_group, name=_name)
+
+
+def check_arguments(arguments: Sequence[str]) -> None:
+    """Refuse arguments that the command line would, without running the command."""
+    command: Any = typer.main.get_command(app)
+    rest = list(arguments)
+    while choices := getattr(command, "commands", None):
+        if not rest or rest[0] not in choices:
+            raise InvalidInputError(f"`morphcat {shlex.join(arguments)}` must go on with one of {', '.join(choices)}.")
+        command = choices[rest.pop(0)]
+    try:
+        command.make_context("morphcat", rest, help_option_names=[])
+    except typer.TyperException as error:
+        raise InvalidInputError(f"`morphcat {shlex.join(arguments)}` would fail: {error.format_message()}") from error
 
 
 def main() -> None:

@@ -33,7 +33,7 @@ class Filling:
     recipe: Recipe
     measured: int = 0
     failed: int = 0
-    ruled_out: Counter[str] = field(default_factory=Counter)  # galaxies by flag, in any band
+    ruled_out: Counter[str] = field(default_factory=Counter)  # galaxies by flag, in their main band
     started: float = field(default_factory=time.monotonic)
 
     def __str__(self) -> str:
@@ -41,9 +41,7 @@ class Filling:
             f"{self.measured:,} measured, {self.failed:,} failed" if self.measured or self.failed else "nothing to do"
         )
         flagged = ", ".join(f"{name} {count:,}" for name, count in self.ruled_out.most_common())
-        return f"{self.run.name}: {done}" + (
-            f"; flagged in some band as unfit for samples: {flagged}" if flagged else ""
-        )
+        return f"{self.run.name}: {done}" + (f"; flagged out of default samples: {flagged}" if flagged else "")
 
 
 def run_for(connection: Connection, kind: str, changes: Mapping[str, Any]) -> Filling:
@@ -108,9 +106,10 @@ def write_down(
 
     filling.measured += len(measured)
     filling.failed += len(outcomes) - len(measured)
-    at = names.index("flags") - 1
     for rows in measured.values():
-        filling.ruled_out.update(name for name, bit in _RULING_OUT.items() if any(row[at] & bit for row in rows))
+        main_row = min(rows, key=lambda row: (row[0] != "r", row[0]))  # as galaxy.main_band is chosen
+        flags = main_row[names.index("flags") - 1]
+        filling.ruled_out.update(name for name, bit in _RULING_OUT.items() if flags & bit)
     if measured:
         pace = {"galaxies": filling.measured, "seconds": time.monotonic() - filling.started, "updated_at": func.now()}
         session = insert(measuring_session).values(run_id=run_id, **pace)

@@ -1,0 +1,61 @@
+"""Every command as one call, for scripts and notebooks. All but ``demo`` take the catalog first."""
+
+from typing import Any
+
+from sqlalchemy import Row
+
+from catalog import Catalog, runs
+from catalog.backup import backup, restore
+from ingest.files import ingest_files, ingest_labels, ingest_spectra
+from ingest.sdss import SdssRequest, ingest_sdss
+from jobs.build import build
+from jobs.demo import demo
+from jobs.measuring.driver import measure
+from jobs.modelling import classify, compare, export_run, fit_gmm, fit_lda, import_run, list_runs, show_run
+from jobs.reporting import show_galaxy, write_report
+from jobs.scheduling.runner import run_due, serve
+from jobs.scheduling.schedules import add_schedule, list_schedules, remove_schedule
+from jobs.status import status
+
+__all__ = [
+    "SdssRequest",
+    "add_schedule",
+    "backup",
+    "build",
+    "classify",
+    "compare",
+    "delete_run",
+    "demo",
+    "export_run",
+    "fit_gmm",
+    "fit_lda",
+    "import_run",
+    "ingest_files",
+    "ingest_labels",
+    "ingest_sdss",
+    "ingest_spectra",
+    "list_runs",
+    "list_schedules",
+    "measure",
+    "promote_run",
+    "remove_schedule",
+    "restore",
+    "run_due",
+    "serve",
+    "show_galaxy",
+    "show_run",
+    "status",
+    "write_report",
+]
+
+
+def promote_run(catalog: Catalog, run: str | int) -> Row[Any]:
+    """Make a run the one of its kind that the views show."""
+    with catalog.engine.begin() as connection:
+        return runs.promote_run(connection, run)
+
+
+def delete_run(catalog: Catalog, run: str | int) -> Row[Any]:
+    """Delete a run and its rows, unless another run needs it."""
+    with catalog.engine.begin() as connection:
+        return runs.delete_run(connection, run)
