@@ -28,6 +28,7 @@ COOL = ("#0072B2", "#009E73", "#56B4E9", "#332288", "#444444", "#AA88EE")
 FEWEST_FOR_A_DENSITY = 8
 _DASHES = ("-", "--", "-.", ":")
 _PIXELS_PER_INCH = 100
+_TITLE_INCHES = 0.28
 _STYLE = {
     "text.parse_math": False,  # a name with dollar signs in it is not a formula
     "font.size": 9,
@@ -57,7 +58,7 @@ class Group:
     label: str
     colour: str
     members: NDArray[np.bool_]
-    dashes: str = "-"
+    dashes: Any = "-"
 
     @property
     def key(self) -> Line2D:
@@ -90,9 +91,10 @@ class Sheet:
         *,
         left: float = 0.65,
         right: float = 0.15,
+        bottom: float = 0.5,
         keys: Sequence[Any] = (),
     ) -> None:
-        """``size`` is each cell's, and ``left`` and ``right`` are margins inside it, all in inches."""
+        """``size`` is each cell's, and the margins lie inside it; all are in inches."""
         columns = min(columns, count)
         rows, (wide, high) = -(-count // columns), size
         key_columns = max(1, int(columns * wide / (0.55 + 0.075 * max((len(k.get_label()) for k in keys), default=0))))
@@ -100,8 +102,9 @@ class Sheet:
         self.figure = Figure((width, height))
         self.axes: list[Axes] = []
         for index in range(count):
-            x, y = index % columns * wide + left, (rows - 1 - index // columns) * high + 0.5
-            axes = self.figure.add_axes((x / width, y / height, (wide - left - right) / width, (high - 0.78) / height))
+            x, y = index % columns * wide + left, (rows - 1 - index // columns) * high + bottom
+            inner = (wide - left - right) / width, (high - bottom - _TITLE_INCHES) / height
+            axes = self.figure.add_axes((x / width, y / height, *inner))
             for axis in (axes.xaxis, axes.yaxis):
                 axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
             self.axes.append(axes)
@@ -132,10 +135,10 @@ def limits(values: Values, margin: float = 0.05) -> tuple[float, float]:
     return float(known.min() - room), float(known.max() + room)
 
 
-def frame(axes: Axes, x: Values, y: Values) -> None:
-    """Set the limits for these points, and own up to any that fall outside."""
+def frame(axes: Axes, x: Values, y: Values, like: Axes | None = None) -> None:
+    """Set the limits for these points, or as ``like`` has them, and own up to any that fall outside."""
     known = np.isfinite(x + y)
-    (left, right), (bottom, top) = limits(x[known]), limits(y[known])
+    (left, right), (bottom, top) = (like.get_xlim(), like.get_ylim()) if like else (limits(x[known]), limits(y[known]))
     axes.set(xlim=(left, right), ylim=(bottom, top))
     _count_outside(axes, known & ((x < left) | (x > right) | (y < bottom) | (y > top)))
 
@@ -146,11 +149,11 @@ def _count_outside(axes: Axes, outside: NDArray[np.bool_]) -> None:
         axes.text(0.99, 0.99, words, transform=axes.transAxes, ha="right", va="top", size=7.5, color=GREY)
 
 
-def dots(axes: Axes, x: Values, y: Values, colours: Any = GREY, **options: Any) -> Any:
+def dots(axes: Axes, x: Values, y: Values, colours: Any = GREY, **options: Any) -> None:
     """Points that get smaller and fainter as they get more numerous. Rows must be in no order of colour."""
     count = max(np.isfinite(x + y).sum(), 1)
     size, alpha = float(np.clip(260 / count**0.55, 2, 22)), float(np.clip(35 / count**0.5, 0.35, 0.85))
-    return axes.scatter(x, y, size, colours, alpha=alpha, linewidths=0, rasterized=len(x) > 1000, **options)
+    axes.scatter(x, y, size, colours, alpha=alpha, linewidths=0, rasterized=len(x) > 1000, **options)
 
 
 def group_colours(groups: Sequence[Group]) -> NDArray[np.float64]:

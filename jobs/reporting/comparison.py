@@ -69,8 +69,8 @@ def _classes(connection: Connection, images: gallery.Gallery, tables: Tables) ->
     (agreement,) = tables["Agreement"]
     caption = (
         "Galaxies that both runs classify, with each cell's share of its row. Boxes pair the classes one to one; "
-        f"{agreement['moved']:,} of {counts.sum():,} galaxies lie outside them, and are said to have moved. The adjusted "
-        f"Rand index is {number(agreement['adjusted_rand_index'], 2)}: 1 for the same grouping, and 0 for chance."
+        f"{agreement['moved']:,} of {counts.sum():,} galaxies lie outside them, and are said to have moved. The "
+        f"adjusted Rand index is {number(agreement['adjusted_rand_index'], 2)}: 1 for the same grouping, 0 for chance."
     )
     query = "SELECT galaxy_id, input_id FROM galaxy WHERE galaxy_id = ANY (CAST(:ids AS bigint[]))"
     found = select_rows(connection, query, ids=[row["galaxy_id"] for row in moved])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FormatStrFormatter, NullLocator
 from numpy.typing import NDArray
@@ -23,6 +23,7 @@ MOST_COMPONENTS = 10
 _SIDE_PIX, _EXTENT = 100, 5.0
 _RINGS, _PROFILE_EXTENT = 32, 4.0
 _STEP_SIGMAS = 3
+_SPECTRUM = LinearSegmentedColormap.from_list("bands", ["#332288", "#0090D0", "#009E73", "#E69F00", "#B01818"])
 _FRAME = f"Images reach ±{_EXTENT:g} shapelet scales, with the major axis across and the axis ratio taken out."
 
 
@@ -68,6 +69,8 @@ def component_table(connection: Connection, model: StoredMixture) -> Panel:
         "and of their variance; then each band's flux, scaled so that the absolute values sum to one, and its share "
         "of the component's energy."
     )
+    if model.settings.normalisation == "band" and len(bands) > 1:
+        caption += " The fluxes are equal by construction, since this run gives each band unit flux."
     return Panel("Flux ratios and energies", [Listing(headings, rows[:MOST_COMPONENTS], decimals=3)], caption)
 
 
@@ -77,7 +80,7 @@ def first_profile(model: StoredMixture) -> Panel:
     radii, profiles = ring_means(vectors)
     profiles = np.where(np.minimum.accumulate(profiles, axis=1) > 0, profiles / profiles.max(), np.nan)
     order = pictures.blue_to_red(bands)
-    colours = {band: colormaps["turbo"](x) for band, x in zip(order, np.linspace(0.1, 0.95, len(bands)), strict=True)}
+    colours = {band: _SPECTRUM(x) for band, x in zip(order, np.linspace(0, 1, len(bands)), strict=True)}
     fits = [fit_sersic_profile(radii, profile, 0.05 * profile) for profile in profiles]
     keys = [
         Line2D([], [], color=colours[band], label=f"{band}: n = {fit.n:.2f}" if np.isfinite(fit.n) else band)
@@ -127,7 +130,7 @@ def class_means(model: StoredMixture, labels: Sequence[str]) -> Panel:
     bands, images = model.settings.bands or (), _images(model.mean_morphologies)
     mean = _images(_mean_galaxy(model))
     excess = (images - mean).sum(axis=1)
-    rows = [
+    columns = [
         (band, [Tile(pictures.negative(image[index], images.max())) for image in images])
         for index, band in enumerate(bands)
     ]
@@ -136,12 +139,14 @@ def class_means(model: StoredMixture, labels: Sequence[str]) -> Panel:
         f"stretch. {_FRAME}"
     )
     if len(bands) > 1:
-        rows.append(("Colour", [Tile(_composite(model, image, mean)) for image in images]))
+        columns.append(("Colour", [Tile(_composite(model, image, mean)) for image in images]))
         caption += f" {_colour_key(model)}"
     if len(images) > 1:
-        rows.append(("Less the mean", [Tile(pictures.signed(image, abs(excess).max())) for image in excess]))
-        caption += " The last row is red where a class has more light than the mean galaxy, and blue where less."
-    return Panel("Class means", [Mosaic(rows, labels)], caption)
+        columns.append(("Less the mean", [Tile(pictures.signed(image, abs(excess).max())) for image in excess]))
+        caption += " The last column is red where a class has more light than the mean galaxy, and blue where less."
+    headings, tiles = zip(*columns, strict=True)
+    rows = list(zip(labels, zip(*tiles, strict=True), strict=True))
+    return Panel("Class means", [Mosaic(rows, headings)], caption)
 
 
 def _mean_galaxy(model: StoredMixture) -> NDArray[np.float64]:
@@ -158,7 +163,7 @@ def _composite(model: StoredMixture, image: NDArray[np.float64], reference: NDAr
     """An image in every band, in the stretch that suits ``reference``."""
     bands = model.settings.bands or ()
     shown = [bands.index(band) for band in pictures.colour_bands(bands)]
-    top = 1.2 * reference[shown].mean(axis=0).max() or 1.0
+    top = reference[shown].mean(axis=0).max() or 1.0
     return pictures.lupton(list(image[shown]), top / 25, top)
 
 

@@ -12,7 +12,7 @@ from catalog.schema import models as tables
 from jobs.modelling.showing import run_warnings, select_rows
 from jobs.reporting import charts, gallery, model_panels
 from jobs.reporting.index_trends import index_trends
-from jobs.reporting.page import Listing, Mosaic, Panel, Section, listed, minus
+from jobs.reporting.page import Listing, Mosaic, Panel, Section, listed, minus, number
 from jobs.reporting.quantities import quantity
 from jobs.reporting.reading import Drawn, draw, draw_classified, scores_of, unclassified
 
@@ -58,8 +58,8 @@ def discriminant_section(connection: Connection, images: gallery.Gallery, run: R
     ]
     where = f" where {model.settings.where}" if model.settings.where else ""
     lead = (
-        f"A linear discriminant on {listed([str(feature) for feature in model.features])}, trained on "
-        f"{scores['fit.early']:,.0f} early and {scores['fit.late']:,.0f} late types from {model.settings.labels}"
+        f"A linear discriminant on {listed([_named(row) for row in features])}, trained on "
+        f"{scores['fit.early']:,.0f} early and {scores['fit.late']:,.0f} late types from the source “{model.settings.labels}”"
         f"{where}. Out of fold, its balanced accuracy is {scores['validation.balanced_accuracy']:.1%}. The "
         "morphometric index Mᵢ is a galaxy's distance from the dividing plane, negative for early types."
     )
@@ -84,7 +84,7 @@ def _ranking(model: StoredDiscriminant, features: Sequence[Row[Any]]) -> Panel:
     caption = (
         "The maximal information coefficient of each feature with the visual type: 1 if the feature alone fixes the "
         "type. It stays above 0 by chance in a small sample, and below 1 if the types are unequal in number. Mᵢ is "
-        f"the sum of weight × feature {minus(f'{model.discriminant.intercept / norm:+.4g}')}, with features in their "
+        f"{number(model.discriminant.intercept / norm, 4)} plus the sum of weight × feature, with features in their "
         "own units, so the weights are no measure of importance."
     )
     if any(not row.weight for row in shown):

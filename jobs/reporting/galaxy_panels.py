@@ -24,6 +24,7 @@ _ZOOM = 1.15  # times the region
 _RESIDUAL_SIGMAS = 5
 _SURFACE = "Light less the sky [sky σ]"
 _PLAIN = FuncFormatter(lambda value, _: minus(f"{value:g}"))
+_NO_DATA = "#D9CFA0"
 _MASK_COLOUR = "#D55E00"
 
 
@@ -37,18 +38,18 @@ class GalaxyPanels:
         self.centre = (self.fresh.x_pix, self.fresh.y_pix) if self.has_source else record.source.position_pix
         self.sigma = self.fresh.sky_sigma if self.fresh.sky_sigma > 0 else 1.0
         own = self.maps.region & ~self.maps.mask if self.maps.region.any() else np.ones_like(self.maps.mask)
-        peak = np.max(self.maps.image, where=own & np.isfinite(self.maps.image), initial=10 * self.sigma) / self.sigma
-        soft = max(2.0, peak / 1000)
-        self.norm = AsinhNorm(soft, vmin=-soft, vmax=peak)
+        self.peak = np.max(self.maps.image / self.sigma, where=own & np.isfinite(self.maps.image), initial=10)
+        self.soft = max(2.0, self.peak / 1000)
+        self.norm = AsinhNorm(self.soft, vmin=-self.soft, vmax=self.peak)
 
     def image(self, axes: Axes) -> None:
         self._show(axes, "Image: the whole cutout", self.maps.image, zoom=False)
         if (to_sky := self.record.source.to_sky) is not None:
             style: dict[str, Any] = {"color": charts.COOL[0], "path_effects": [withStroke(linewidth=2, foreground="w")]}
             for letter, step in zip("EN", np.linalg.inv(to_sky).T, strict=True):
-                tip, label = (0.16 + length * step / np.hypot(*step) for length in (0.09, 0.125))
-                axes.plot([0.16, tip[0]], [0.16, tip[1]], transform=axes.transAxes, **style)
-                axes.text(*label, letter, transform=axes.transAxes, ha="center", va="center", **style)
+                (x, y), label = (0.16 + length * step / np.hypot(*step) for length in (0.09, 0.125))
+                axes.plot([0.16, x], [0.16, y], transform=axes.transAxes, **style)
+                axes.text(label[0], label[1], letter, transform=axes.transAxes, ha="center", va="center", **style)
 
     def mask(self, axes: Axes) -> None:
         self._show(axes, "Mask and region", self.maps.image, bar=False)
@@ -84,13 +85,13 @@ class GalaxyPanels:
             axes.plot(radii * self.scale, self._magnitudes(model), color=_MASK_COLOUR, label="2D Sérsic model")
         if isfinite(self.fresh.rp_arcsec):
             axes.axvline(self.fresh.rp_arcsec, color=charts.COOL[0], linestyle="--", linewidth=1, label="Rₚ")
-        if self.fresh.sky_err > 0:
-            sky_error = self._magnitudes(np.array(self.fresh.sky_err))
-            axes.axhline(float(sky_error), color=charts.GREY, linestyle=":", label="Error of the sky")
+        faintest = min(level.max(), level.min() + 11) + 0.5
+        if (sky_error := float(self._magnitudes(np.array(self.fresh.sky_err)))) < faintest:
+            axes.axhline(sky_error, color=charts.GREY, linestyle=":", label="Error of the sky")
         calibrated = self.record.source.zeropoint_mag is not None
         label = "μ [mag arcsec⁻²]" if calibrated else "μ [mag arcsec⁻²], with no zero point"
         axes.set(title=title, xlabel="Semi-major axis [arcsec]", ylabel=label, xlim=(0, self._half_width))
-        axes.set_ylim(min(level.max(), level.min() + 11) + 0.5, level.min() - 0.5)
+        axes.set_ylim(faintest, level.min() - 0.5)
         axes.legend(fontsize=8, loc="upper right", frameon=True, edgecolor="none")
 
     def polar(self, axes: Axes) -> None:
@@ -113,9 +114,7 @@ class GalaxyPanels:
         residual = np.where(self.maps.mask, np.nan, self.maps.residual) / self.sigma
         inside = abs(residual[self.maps.region & np.isfinite(residual)])
         top = max(_RESIDUAL_SIGMAS, np.quantile(inside, 0.995) if inside.size else 0)
-        drawn = self._place(
-            axes, "Image − model; masked pixels in grey", residual, "RdBu_r", Normalize(-top, top), True
-        )
+        drawn = self._place(axes, "Image − model, where not masked", residual, "RdBu_r", Normalize(-top, top), True)
         _bar(axes, drawn, "Residual [sky σ]")
 
     def reconstruction(self, axes: Axes) -> None:
@@ -173,16 +172,16 @@ class GalaxyPanels:
             title=title,
             xlabel="x [arcsec]",
             ylabel="y [arcsec]",
-            facecolor="#A9A9A9" if shades != "Greys" else "#F3EFD8",
+            facecolor=_NO_DATA,
         )
         axes.set(xlim=(x - half, x + half), ylim=(y - half, y + half))
         axes.spines[:].set_visible(True)
+        axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
         return drawn
 
     def _surface_bar(self, axes: Axes, drawn: Any) -> None:
-        powers = 10.0 ** np.arange(1, 13)
-        ticks = powers[(powers >= self.norm.linear_width) & (powers <= self.norm.vmax)]
-        _bar(axes, drawn, _SURFACE, [0, *ticks])
+        powers = (10.0**power for power in range(1, 13))
+        _bar(axes, drawn, _SURFACE, [0, *(tick for tick in powers if self.soft <= tick <= self.peak)])
 
 
 def _bar(axes: Axes, drawn: Any, label: str, ticks: list[float] | None = None) -> None:

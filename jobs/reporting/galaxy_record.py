@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from math import floor, log10, nan
 from typing import Any, Self
 
 from sqlalchemy import Row
@@ -12,7 +11,7 @@ from catalog.reconstruction import current_result, find_band
 from catalog.runs import current_run
 from jobs.measuring.recipes import ALGORITHM_VERSIONS, Recipe
 from jobs.modelling.showing import select_rows
-from jobs.reporting.page import minus, number
+from jobs.reporting.page import minus, number, with_error
 from jobs.reporting.quantities import quantity
 from morphology.columns import described_fields
 from morphology.images import BandImage
@@ -25,7 +24,7 @@ Lines = list[tuple[str, str]]
 _LIGHT = {
     "rp_arcsec": "Petrosian radius Rₚ [arcsec]",
     "r50_arcsec": "Half-light radius [arcsec]",
-    "petro_mag": "Magnitude within 2 Rₚ [AB]",
+    "petro_mag": "Petrosian magnitude [AB]",
     "q": "Axis ratio",
     "pa_deg": "Position angle, E of N [deg]",
     "psf_fwhm_arcsec": "PSF FWHM [arcsec]",
@@ -141,14 +140,6 @@ class BandRecord:
 
 def _lines(values: Mapping[str, Any], words: Mapping[str, str]) -> Lines:
     return [(label, with_error(values.get(name), values.get(f"{name}_err"))) for name, label in words.items()]
-
-
-def with_error(value: float | None, error: float | None) -> str:
-    """A value and its error, both rounded to two figures of the error."""
-    if value is None or not (error or nan) > 0:
-        return number(value)
-    decimals = min(max(1 - floor(log10(error or 1)), 0), 6)
-    return minus(f"{value:.{decimals}f} ± {error:.{decimals}f}")
 
 
 def _shortened(text: str, most: int) -> str:

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from catalog.cutouts import CutoutStore, DamagedCutoutError
 from jobs.modelling.showing import select_rows
-from jobs.reporting.page import Tile
+from jobs.reporting.page import Tile, number
 from jobs.reporting.pictures import Image, colour_bands, lupton
 from morphology.images import BandImage
 
@@ -20,7 +20,7 @@ ROW = 8
 """How many pictures fit across the page."""
 
 CAPTION = (
-    "Each picture is the galaxy's own cutout in an asinh stretch, with its width beneath; i, r and g are red, green "
+    "Each picture is the galaxy's own cutout in an asinh stretch up to its peak; i, r and g are red, green "
     "and blue where it has them, and north is up and east left where it has a WCS. `morphcat show NAME` shows more."
 )
 _SIDE_PIX = 130
@@ -59,7 +59,7 @@ class Gallery:
         if any(band.zeropoint_mag is None for band in shown) or len({band.to_sky is None for band in shown}) > 1:
             shown = [main]
         channels = [_channel(band, (galaxy["skies"] or {}).get(band.band), width_arcsec) for band in shown]
-        return Tile(_stretched(channels), [*lines, f"{width_arcsec:.3g}″"])
+        return Tile(_stretched(channels), [*lines, f"{number(width_arcsec, 2)}″ wide"])
 
 
 def _channel(band: BandImage, sky: float | None, width_arcsec: float) -> Image:
@@ -85,10 +85,10 @@ def sky_view(band: BandImage, sky: float | None, width_arcsec: float) -> Image:
 
 
 def _stretched(channels: Sequence[Image]) -> str:
-    """White at the galaxy's own peak, and linear up to a few times the noise."""
+    """Brightest at the galaxy's own peak, and linear up to a few times the noise."""
     mean = np.mean(channels, axis=0)
     core = slice(3 * _SIDE_PIX // 8, 5 * _SIDE_PIX // 8)
-    top = float(np.quantile(mean[core, core], 0.995))
+    top = float(mean[core, core].max())
     noise = 1.5 * float(np.median(-mean[mean < 0])) if (mean < 0).any() else 0.0
     top = max(top, 10 * noise) or 1.0
-    return lupton(channels, max(4 * noise, top / 60), top)
+    return lupton(channels, max(4 * noise, top / 100), top)

@@ -71,12 +71,15 @@ def _stage(connection: Connection, model: StoredDiscriminant, trends: _Trends) -
     (axes,) = sheet.axes
     spread = np.random.default_rng(0).uniform(-_JITTER, _JITTER, len(stages))
     trends.draw(axes, "m_index", "t_type", {"m_index": staged["m_index"], "t_type": stages + spread})
-    caption = f"Ferrari et al.'s Figure 5. Points are spread by ±{_JITTER} in T so that they can be seen. {_QUARTILES}"
+    caption = (
+        f"As in Ferrari et al.'s Figure 5. Points are spread by ±{_JITTER} in T so that they can be seen. {_QUARTILES}"
+    )
     if "t_type.slope" in trends.scores:
         slope, intercept, scatter = (trends.scores[f"t_type.{name}"] for name in ("slope", "intercept", "scatter"))
-        axes.axline((0, intercept), slope=slope, color=charts.WARM[0], linestyle="--")
+        fitted = axes.axline((0, intercept), slope=slope, color=charts.WARM[0], linestyle="--")
         line = minus(f"T = {slope:.1f} Mᵢ {'+' if intercept >= 0 else '-'} {abs(intercept):.1f}")
-        caption += f" The dashed Theil-Sen line is {line}, with a robust scatter of {scatter:.1f} in T."
+        axes.legend([fitted], [line], loc="lower right")
+        caption += f" The dashed line is a Theil-Sen fit, about which T has a robust scatter of {scatter:.1f}."
     return Panel(title, [sheet.chart()], caption + staged.note)
 
 
@@ -87,7 +90,7 @@ def _snr(values: dict[str, charts.Values], trends: _Trends, note: str) -> Panel:
     sheet = charts.Sheet(size=(6.0, 3.6), left=0.8)
     trends.draw(sheet.axes[0], "snr", "m_index", values)
     caption = (
-        "Ferrari et al.'s Figure 6. S/N is the Sérsic fit's intensity at Rₑ over the noise of a sky pixel. A trend can "
+        "As in Ferrari et al.'s Figure 6. S/N is the Sérsic fit's intensity at Rₑ over the noise of a sky pixel. A trend can "
         f"come from noise, which raises A₃ and S₃, or from the types' own surface brightness. {_QUARTILES}"
     )
     return Panel(title, [sheet.chart()], caption + note)
@@ -104,7 +107,7 @@ def _spectra(values: dict[str, charts.Values], trends: _Trends, note: str) -> Pa
     for axes, name in zip(sheet.axes, shown, strict=True):
         trends.draw(axes, "m_index", name, values)
     caption = (
-        "Ferrari et al.'s Figure 7. The dispersion is moved from a 3″ fibre to Rₑ/8, and a fibre sees only a galaxy's "
+        "As in Ferrari et al.'s Figure 7. The dispersion is moved from a 3″ fibre to Rₑ/8, and a fibre sees only a galaxy's "
         f"centre. {_QUARTILES}"
     )
     return Panel(title, [sheet.chart()], caption + note, missing)

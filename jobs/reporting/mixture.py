@@ -73,7 +73,7 @@ def _read(connection: Connection, model: StoredMixture, brief: bool) -> Drawn:
     drawn = draw_classified(connection, model.run)
     count = min(len(model.basis.shapes), 2 if brief else max(components.MOST_COMPONENTS, model.settings.dimensions))
     scores = read_scores(connection, model.run, range(1, count + 1), drawn["input_id"])
-    names = ["u_r"] if brief else ["u_r", *_STRUCTURE, *_SPECTRAL]
+    names = ["u_r", "sersic_n"] if brief else ["u_r", *_STRUCTURE, *_SPECTRAL]
     return replace(drawn, columns=drawn.columns | scores | read_summary(connection, names, drawn["input_id"]))
 
 
@@ -84,15 +84,17 @@ def _lead(model: StoredMixture, scores: dict[str, float], brief: bool) -> str:
         f"A Gaussian mixture on {settings.dimensions} {'principal' if settings.basis == 'pca' else 'independent'} "
         f"components of shapelets to order {settings.order} in {listed(settings.bands or ())}, with {scaling}. "
         f"It was fitted on {scores['fit.galaxies']:,.0f} galaxies"
-        f"{f' where {settings.where}' if settings.where else ''}; {scores['fit.left_out']:,.0f} others were flagged or "
-        f"lacked a measurement, and {scores['fit.clipped']:,.0f} outliers were classified but kept from shaping the "
-        f"components. {scores['fit.share_above_0.9']:.0%} have a probability of 0.9 or more of their class."
+        f"{f' where {settings.where}' if settings.where else ''}, leaving out {scores['fit.left_out']:,.0f} for a flag "
+        f"or a missing measurement. The clip on outliers kept {scores['fit.clipped']:,.0f} from shaping the "
+        f"components. Of those fitted, {scores['fit.share_above_0.9']:.0%} have a probability of 0.9 or more of their "
+        "class."
     )
     if "labels.accuracy" in scores:
         lead += (
             f" Taken as early or late, the classes agree with {scores['labels.accuracy']:.1%} of "
             f"{scores['labels.galaxies']:,.0f} visual types (balanced, {scores['labels.balanced_accuracy']:.1%}; "
-            f"always guessing the commoner gives {scores['labels.majority_baseline']:.1%})."
+            f"always guessing the commoner gives {scores['labels.majority_baseline']:.1%}). The fit saw no labels, but "
+            "the same labels then named its classes."
         )
     return lead + (f" `morphcat report {model.run.run_id}` shows this run in full." if brief else "")
 
@@ -153,7 +155,7 @@ def _colour_outliers(
         is_red = kind == "early" if kind else np.median(u_r[members]) >= USUAL_CUT
         members = members[(u_r[members] >= USUAL_CUT) != is_red]
         chosen = members[np.argsort(u_r[members] * (1 if is_red else -1))[: gallery.ROW]]
-        notes = [f"u − r = {u_r[index]:.2f}, p = {drawn['probability'][index]:.2f}" for index in chosen]
+        notes = [f"u − r = {u_r[index]:.2f}\np = {drawn['probability'][index]:.2f}" for index in chosen]
         if notes:
             heading = f"{'Bluest' if is_red else 'Reddest'} of {group.label}"
             rows.append((heading, images.tiles(drawn["input_id"][chosen], notes)))
@@ -167,7 +169,7 @@ def _colour_outliers(
 def _score_densities(drawn: Drawn, groups: Sequence[charts.Group]) -> Panel:
     names = [name for index in range(components.MOST_COMPONENTS) if (name := f"pc{index + 1}") in drawn.columns]
     chart = charts.density_chart([(name, drawn[name]) for name in names], groups)
-    return Panel("Scores by class", [chart], f"{_DENSITIES} Kelly & McKay's Figure 12.{drawn.note}")
+    return Panel("Scores by class", [chart], f"{_DENSITIES} Compare Kelly & McKay's Figure 12.{drawn.note}")
 
 
 def _colours(drawn: Drawn, groups: Sequence[charts.Group], scores: dict[str, float]) -> Panel:
@@ -187,7 +189,8 @@ def _colours(drawn: Drawn, groups: Sequence[charts.Group], scores: dict[str, flo
         axes.axvline(scores["colour.best_cut"], color=charts.GREY, linewidth=1, linestyle="--")
         caption += (
             f" It sorts {scores['colour.usual_cut_accuracy']:.0%} of galaxies into their class's early or late type; "
-            f"the best cut (dashed), at {scores['colour.best_cut']:.2f}, sorts {scores['colour.best_cut_accuracy']:.0%}."
+            f"the best cut (dashed), at {scores['colour.best_cut']:.2f}, sorts "
+            f"{scores['colour.best_cut_accuracy']:.0%}."
         )
     return Panel(title, [sheet.chart()], caption + drawn.note)
 
@@ -199,5 +202,7 @@ def _property_densities(drawn: Drawn, groups: Sequence[charts.Group]) -> Panel:
     if not shown:
         return Panel(title, missing=missing)
     caption = f"Quantities of galaxy_summary that the mixture was not given (Kelly & McKay's Figure 16). {_DENSITIES}"
+    if "h_alpha_ew" in shown:
+        caption += " Equivalent widths are negative in emission."
     chart = charts.density_chart([(name, drawn[name]) for name in shown], groups)
     return Panel(title, [chart], caption + drawn.note, missing)

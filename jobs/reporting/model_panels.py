@@ -15,7 +15,7 @@ from catalog.schema import models as tables
 from jobs.modelling.describing import EARLY_LATE
 from jobs.modelling.showing import select_rows
 from jobs.reporting import charts
-from jobs.reporting.page import Chart, Listing, Panel, minus, number
+from jobs.reporting.page import Chart, Listing, Panel, minus, with_error
 from jobs.reporting.quantities import quantity
 from jobs.reporting.reading import needed_runs, refresh
 from morphology.models.null_test import FEWEST_MEMBERS, PREDICTOR_SETS, WORRYING_AUC
@@ -34,7 +34,7 @@ def class_table(connection: Connection, run: Row[Any], labels: dict[str, str]) -
     rows = []
     for name, label in labels.items():
         found = (means.get((name, column)) for column in shown)
-        values = [row and f"{number(row.mean)} ± {number(row.stddev, 2)}" for row in found]
+        values = [row and with_error(row.mean, row.stddev) for row in found]
         rows.append([label, members.get(name, 0), 100 * members.get(name, 0) / max(sum(members.values()), 1), *values])
     headings = ["Class", "Galaxies", "Share [%]", *(quantity(column).label for column in shown)]
     caption = (
@@ -76,13 +76,15 @@ def _stage_chart(rows: Sequence[Row[Any]], names: Sequence[str], groups: Sequenc
     counts = np.zeros((len(names), len(stages)))
     for row in rows:
         counts[names.index(row.class_name), row.t_type - stages[0]] = row.galaxies
-    sheet = charts.Sheet(2, size=(5.9, 3.0), left=0.8, keys=[Patch(color=g.colour, label=g.label) for g in groups])
+    sheet = charts.Sheet(
+        2, size=(5.9, 3.0), left=0.8, bottom=0.65, keys=[Patch(color=g.colour, label=g.label) for g in groups]
+    )
     shares = counts / np.maximum(counts.sum(axis=0), 1)
     for axes, heights, label in zip(sheet.axes, (counts, shares), ("Galaxies", "Share of the stage"), strict=True):
         for group, height, top in zip(groups, heights, heights.cumsum(axis=0), strict=True):
             has = height > 0
             axes.bar(stages[has], height[has], bottom=(top - height)[has], color=group.colour)
-        axes.set_xticks(stages, [minus(f"{stage} {_STAGE_NAMES.get(stage, '')}".strip()) for stage in stages], size=8)
+        axes.set_xticks(stages, [minus(f"{stage}\n{_STAGE_NAMES.get(stage, '')}") for stage in stages])
         axes.set(xlabel=quantity("t_type").label, ylabel=label, ylim=(0, 1.03 * heights.sum(axis=0).max()))
     sheet.axes[0].yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
     return sheet.chart()
@@ -118,9 +120,9 @@ def null_test(connection: Connection, run: Row[Any], names: Sequence[str] = ()) 
     axes.set(xlim=(-0.5, len(targets) - 0.5), ylim=(lowest, 1), ylabel="Out-of-fold AUC", xlabel="What is predicted")
     caption = (
         "How well the conditions of observation alone predict the classes, as the area under the ROC curve. The solid "
-        f"line is no skill, and bars are ±1 standard deviation of a predictor without skill. Above {WORRYING_AUC} "
-        "(dotted), a class partly follows the sample's selection or its seeing. S/N also depends on a galaxy's own "
-        "surface brightness, so some skill is expected of it."
+        f"line is no skill, and bars are ±1 standard deviation of a predictor without skill. A point well "
+        f"above {WORRYING_AUC} (dotted) means that a class partly follows the sample's selection or its seeing. S/N also "
+        "depends on a galaxy's own surface brightness, so some skill is expected of it."
     )
     return Panel("Null test", [sheet.chart()], caption)
 

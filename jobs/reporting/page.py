@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from math import isfinite
+from math import floor, inf, isfinite, log10
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -51,7 +51,8 @@ class Listing:
 
     @property
     def numeric(self) -> list[bool]:
-        return [any(isinstance(row[i], Real) for row in self.rows) for i in range(len(self.headings))]
+        columns = zip(*self.rows, strict=True)
+        return [any(isinstance(item, Real) and not isinstance(item, bool) for item in column) for column in columns]
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,14 +81,22 @@ def render(sections: Sequence[Section], **facts: Any) -> str:
 def number(value: float | None, digits: int = 3) -> str:
     """So many significant digits, with a true minus sign; a dash for an unknown value."""
     if value is None or not isfinite(value):
-        return "\N{EN DASH}"
+        return "–"
     if 10 ** (digits - 1) <= abs(value) < 1e9 or value == 0:
         return minus(f"{value:z,.0f}")
     return minus(f"{value:#.{digits}g}".removesuffix("."))
 
 
+def with_error(value: float | None, error: float | None) -> str:
+    """A value and its error, both rounded to two figures of the error."""
+    if value is None or error is None or not 0 < error < inf:
+        return number(value)
+    decimals = min(max(1 - floor(log10(error)), 0), 6)
+    return minus(f"{value:z.{decimals}f} ± {error:.{decimals}f}")
+
+
 def minus(text: str) -> str:
-    return text.replace("-", "\N{MINUS SIGN}")
+    return text.replace("-", "−")
 
 
 def listed(words: Sequence[str]) -> str:

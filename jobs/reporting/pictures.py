@@ -31,12 +31,14 @@ def lupton(channels: Sequence[Image], softening: float, top: float) -> str:
     """Lupton et al.'s composite, in which a pixel's hue does not depend on its brightness.
 
     The channels are red, green and blue; or red and blue; or one, for grey. Their mean is stretched as
-    asinh(mean / softening), and is white at ``top``.
+    asinh(mean / softening), up to ``top``.
     """
     middle = channels[1] if len(channels) == 3 else np.mean(channels, axis=0)
     rgb = np.maximum(np.dstack([channels[0], middle, channels[-1]]), 0)
     mean = np.maximum(rgb.mean(axis=2, keepdims=True), 1e-9 * softening)
     rgb *= np.arcsinh(mean / softening) / np.arcsinh(top / softening) / mean
+    # Dimming the whole image keeps a coloured core from saturating into a plateau.
+    rgb /= np.max(rgb, where=mean <= top, initial=1.0)
     return _png(rgb / np.maximum(rgb.max(axis=2, keepdims=True), 1))
 
 
@@ -52,5 +54,5 @@ def negative(image: Image, top: float) -> str:
 
 def _png(colours: Image) -> str:
     content = io.BytesIO()
-    imsave(content, np.ascontiguousarray(colours[::-1]), format="png", origin="upper", metadata={"Software": None})
+    imsave(content, np.ascontiguousarray(colours[::-1]), format="png", origin="upper", pil_kwargs={"compress_level": 3})
     return "data:image/png;base64," + b64encode(content.getvalue()).decode()

@@ -1,17 +1,17 @@
 """Where a mixture's galaxies lie on its first two components."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LinearSegmentedColormap, Normalize, TwoSlopeNorm
+from matplotlib.colors import LinearSegmentedColormap, TwoSlopeNorm
 from sqlalchemy import Connection
 
 from catalog.models.features import read_scores
 from catalog.models.labels import LATEST_EARLY_STAGE, read_stages
 from catalog.models.stored import StoredMixture
+from jobs.modelling.describing_mixture import SERSIC_DIVIDE
 from jobs.reporting import charts
 from jobs.reporting.page import Panel
 from jobs.reporting.quantities import quantity
@@ -20,7 +20,13 @@ from morphology.models.colour import USUAL_CUT
 from morphology.models.gaussians import GaussianClasses
 
 _HELD = 0.95
-_BLUE_TO_RED = LinearSegmentedColormap.from_list("blue_to_red", ["#0B3C8C", "#56B4E9", "#BBBBBB", "#F0A040", "#A01010"])
+_RED = "#A01010"
+_BLUE_TO_RED = LinearSegmentedColormap.from_list("blue_to_red", ["#0B3C8C", "#56B4E9", "#BBBBBB", "#F0A040", _RED])
+_SHADINGS = {
+    "u_r": ("By colour", USUAL_CUT, _BLUE_TO_RED),
+    "sersic_n": ("By Sérsic index", SERSIC_DIVIDE, _BLUE_TO_RED),
+    "t_type": ("By Hubble stage", LATEST_EARLY_STAGE, _BLUE_TO_RED.reversed()),
+}
 _GRID = 200
 
 
@@ -29,54 +35,51 @@ def score_plane(connection: Connection, model: StoredMixture, drawn: Drawn, grou
     if "pc2" not in drawn.columns:
         return Panel(title, missing="The run kept one component. Fit with `morphcat fit gmm --components 2` or more.")
     staged = draw_classified(connection, model.run, with_stage=True)
-    stages = read_stages(connection, None, staged["input_id"])
-    has_colours, has_stages = charts.varies(drawn["u_r"]), charts.varies(stages)
-    count = 1 + has_colours + has_stages
-    sheet = charts.Sheet(count, 2, (5.9, 4.5), left=0.8, right=0.9, keys=[group.dot for group in groups])
-    for axes in sheet.axes:
-        charts.frame(axes, drawn["pc1"], drawn["pc2"])
-        axes.set(xlabel=quantity("pc1").label, ylabel=quantity("pc2").label)
+    ids = staged["input_id"]
+    staged.columns.update(read_scores(connection, model.run, [1, 2], ids), t_type=read_stages(connection, None, ids))
+    sources = {"u_r": drawn, "sersic_n": drawn, "t_type": staged}
+    sources = {column: source for column, source in sources.items() if charts.varies(source[column])}
+    sheet = charts.Sheet(1 + len(sources), 2, (5.9, 4.2), left=0.8, right=0.9, keys=[group.dot for group in groups])
     first, *others = sheet.axes
-    first.set_title("By class")
     charts.dots(first, drawn["pc1"], drawn["pc2"], charts.group_colours(groups))
+    charts.frame(first, drawn["pc1"], drawn["pc2"])
+    first.set_title("By class")
     _gaussians(first, model.classes, [group.colour for group in groups])
     caption = (
         "Each galaxy's scores on the first two components (Kelly & McKay's Figures 4 and 11). Crosses are the classes' "
         f"centres, ellipses hold {_HELD:.0%} of each Gaussian, and dashed lines are where the most probable class "
         "changes."
     )
-    if dimensions != 2:
-        caption += (
-            " The mixture was fitted on a₁ alone, so it has no ellipses."
-            if dimensions == 1
-            else f" The mixture has {dimensions} dimensions: these are the lines of its projection on two."
-        )
-    missing = []
-    if has_colours:
-        axes = others.pop(0)
-        _shaded(axes, drawn.columns, drawn["u_r"], "u_r", USUAL_CUT, _BLUE_TO_RED)
-        axes.set_title("By colour")
-        if model.blue_and_red is not None:
-            _gaussians(axes, model.blue_and_red, [charts.COOL[0], "#A01010"])
+    if dimensions == 1:
+        caption += " The mixture was fitted on a₁ alone, so it has no ellipses."
+    elif dimensions > 2:
+        caption += f" The mixture has {dimensions} dimensions: these are the lines of its projection on two."
+    for axes, (column, source) in zip(others, sources.items(), strict=True):
+        _shaded(axes, source, column)
+        charts.frame(axes, np.where(np.isfinite(source[column]), source["pc1"], np.nan), source["pc2"], first)
+        if column == "u_r" and model.blue_and_red is not None:
+            _gaussians(axes, model.blue_and_red, [charts.COOL[0], _RED])
             caption += f" By colour, they are those of Gaussians fitted to either side of u − r = {USUAL_CUT}."
-    else:
-        missing.append(f"There are no u − r colours to set against the classes. {INGEST_COLOURS}")
+    for axes in sheet.axes:
+        axes.set(xlabel=quantity("pc1").label, ylabel=quantity("pc2").label)
     caption += drawn.note
-    if has_stages:
-        scores = read_scores(connection, model.run, [1, 2], staged["input_id"])
-        _shaded(others[0], scores, stages, "t_type", LATEST_EARLY_STAGE, _BLUE_TO_RED.reversed())
-        others[0].set_title(f"By Hubble stage ({np.isfinite(stages).sum():,} of {staged.total:,} that have one)")
-    return Panel(title, [sheet.chart()], caption, " ".join(missing))
+    if drawn.note and "t_type" in sources:
+        caption += f" Hubble stages are those of {len(staged):,} of the {staged.total:,} that have one."
+    missing = "" if "u_r" in sources else f"There are no u − r colours to set against the classes. {INGEST_COLOURS}"
+    return Panel(title, [sheet.chart()], caption, missing)
 
 
-def _shaded(axes: Axes, scores: Any, values: charts.Values, column: str, middle: float, shades: Any) -> None:
+def _shaded(axes: Axes, drawn: Drawn, column: str) -> None:
+    """Points that are red on the early types' side of the usual divide, and blue on the other."""
+    title, middle, shades = _SHADINGS[column]
+    values, known = drawn[column], np.isfinite(drawn[column])
     low, high = np.nanquantile(values, [0.01, 0.99])
-    norm: Normalize = TwoSlopeNorm(middle, min(low, middle - 0.1), max(high, middle + 0.1))
-    known = np.isfinite(values)
-    charts.dots(axes, scores["pc1"][known], scores["pc2"][known], values[known], cmap=shades, norm=norm)
+    norm = TwoSlopeNorm(middle, min(low, middle - 0.1), max(high, middle + 0.1))
+    charts.dots(axes, drawn["pc1"][known], drawn["pc2"][known], values[known], cmap=shades, norm=norm)
     bar = axes.figure.colorbar(ScalarMappable(norm, shades), cax=axes.inset_axes((1.02, 0, 0.03, 1)))
     bar.ax.set_yscale("linear")
     bar.set_label(quantity(column).label)
+    axes.set_title(title)
 
 
 def _gaussians(axes: Axes, classes: GaussianClasses, colours: Sequence[str]) -> None:

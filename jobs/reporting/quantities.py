@@ -1,6 +1,7 @@
 """How quantities are named on axes and in tables."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 class Quantity:
     name: str
     unit: str = ""
-    is_log: bool = False  # best drawn on a logarithmic axis
+    scale: Literal["log₁₀", "asinh"] | None = None  # the function of it that is best drawn
 
     @property
     def label(self) -> str:
@@ -21,12 +22,14 @@ class Quantity:
     @property
     def drawn_label(self) -> str:
         """The label of what ``drawn`` returns."""
-        if not self.is_log:
+        if self.scale is None:
             return self.label
-        return f"log₁₀({self.name} / {self.unit})" if self.unit else f"log₁₀({self.name})"
+        return f"{self.scale}({self.name} / {self.unit})" if self.unit else f"{self.scale}({self.name})"
 
     def drawn(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.log10(np.where(values > 0, values, np.nan)) if self.is_log else values
+        if self.scale == "log₁₀":
+            return np.log10(np.where(values > 0, values, np.nan))
+        return np.arcsinh(values) if self.scale == "asinh" else values
 
 
 _KNOWN = {
@@ -37,19 +40,19 @@ _KNOWN = {
     "g_r": Quantity("g − r", "mag"),
     "t_type": Quantity("Hubble stage T"),
     "m_index": Quantity("Morphometric index Mᵢ"),
-    "velocity_dispersion": Quantity("Fibre σ", "km s⁻¹", True),
-    "sigma_re8": Quantity("σ at Rₑ/8", "km s⁻¹", True),
+    "velocity_dispersion": Quantity("Fibre σ", "km s⁻¹", "log₁₀"),
+    "sigma_re8": Quantity("σ at Rₑ/8", "km s⁻¹", "log₁₀"),
     "log_mass": Quantity("log₁₀(M★ / M☉)"),
     "log_ssfr": Quantity("log₁₀(sSFR / yr⁻¹)"),
     "d4000": Quantity("Dₙ4000"),
     "h_delta_a": Quantity("Lick Hδ A", "Å"),
-    "h_alpha_ew": Quantity("Hα EW, emission < 0", "Å"),
-    "age_gyr": Quantity("Age", "Gyr", True),
+    "h_alpha_ew": Quantity("Hα EW", "Å", "asinh"),
+    "age_gyr": Quantity("Age", "Gyr", "log₁₀"),
     "eclass": Quantity("Spectral eClass"),
     "psf_fwhm_arcsec": Quantity("PSF FWHM", "arcsec"),
-    "snr": Quantity("S/N at Rₑ", is_log=True),
-    "rp_arcsec": Quantity("Petrosian radius", "arcsec", True),
-    "resolution": Quantity("Petrosian radius / FWHM", is_log=True),
+    "snr": Quantity("S/N at Rₑ", scale="log₁₀"),
+    "rp_arcsec": Quantity("Petrosian radius", "arcsec", "log₁₀"),
+    "resolution": Quantity("Petrosian radius / FWHM", scale="log₁₀"),
     "c1": Quantity("Concentration C₁"),
     "c2": Quantity("Concentration C₂"),
     "a1": Quantity("Asymmetry A₁"),
@@ -63,9 +66,9 @@ _KNOWN = {
     "lotz_gini": Quantity("Gini (Lotz)"),
     "lotz_m20": Quantity("M₂₀ (Lotz)"),
     "q": Quantity("Axis ratio"),
-    "sersic_n": Quantity("Sérsic n", is_log=True),
-    "sersic_re_arcsec": Quantity("Sérsic Rₑ", "arcsec", True),
-    "scale1_arcsec": Quantity("Major scale", "arcsec", True),
+    "sersic_n": Quantity("Sérsic n", scale="log₁₀"),
+    "sersic_re_arcsec": Quantity("Sérsic Rₑ", "arcsec", "log₁₀"),
+    "scale1_arcsec": Quantity("Major scale", "arcsec", "log₁₀"),
     "captured_share": Quantity("Share of the light captured"),
     "residual": Quantity("Relative residual"),
 }

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from shlex import quote
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Row, select, text
 
