@@ -69,7 +69,11 @@ def match_rows(connection: Connection, table: UserTable, by: str | None, radius_
         candidates = _by_name(given, known["name"], usable)
         # Names such as "12" or "A0" mean different galaxies in different tables.
         apart = separation_arcsec(ra, dec, known_ra[candidates], known_dec[candidates])
-        accept(np.where(apart > max(_NAMESAKES_APART_ARCSEC, radius_arcsec), -1, candidates), "name")
+        namesake = apart > max(_NAMESAKES_APART_ARCSEC, radius_arcsec)
+        for era in ("objid", "dr7_objid") if ids else ():
+            ours, theirs = known[era].fill_null(0).to_numpy()[candidates], getattr(ids, era)
+            namesake |= np.isnan(apart) & (ours > 0) & (theirs > 0) & (ours != theirs)
+        accept(np.where(namesake, -1, candidates), "name")
     accept(_by_position(np.where(usable, ra, np.nan), dec, known_ra, known_dec, radius_arcsec), "position")
     return Matches(galaxy_id=np.where(found >= 0, known["galaxy_id"].to_numpy()[found], 0), method=method)
 

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from ingest.files.fits_files import Plane
 from morphology.errors import InvalidInputError
 from morphology.images import FWHM_PER_SIGMA
+from morphology.preparation.psf import MAX_PSF_SIDE_PIX
 
 FWHM_RANGE_PIX = (0.5, 100.0)
-MAX_PSF_SIDE_PIX = 1025
 
 
 @lru_cache(maxsize=16)

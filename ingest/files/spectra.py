@@ -23,6 +23,7 @@ from ingest.tables.table import Column, matches
 
 QUANTITIES = tuple(name for name in spectrum.c.keys() if name not in ("galaxy_id", "source", "rank", "extra"))  # noqa: SIM118
 MAX_SPECTRA_OF_A_GALAXY = 1000
+_BATCH_GALAXIES = 20_000
 
 # Wide enough for any real value, and narrow enough to catch a wrong unit or a missing logarithm.
 _CHECKED = {
@@ -63,13 +64,13 @@ def ingest_spectra(
     for row in np.flatnonzero((galaxy_ids > 0) & (np.bincount(galaxy_ids)[galaxy_ids] > MAX_SPECTRA_OF_A_GALAXY)):
         given.problems[int(row)] = f"Its galaxy has over the limit of {MAX_SPECTRA_OF_A_GALAXY:,} rows."
     rows = matched.usable_rows(np.any([cells.is_valid() for cells in (*values.values(), *extras.values())], axis=0))
-    spectra = _as_rows(values, rows)
-    for stored, galaxy_id, extra in zip(spectra, galaxy_ids[rows].tolist(), _as_rows(extras, rows), strict=True):
-        stored |= {"galaxy_id": galaxy_id, "extra": extra or None}
-
+    changed = 0
     with catalog.engine.begin() as connection:
         before = _redshifts(connection, source)
-        changed = store_spectra(connection, source, spectra)
+        for batch in _batches(rows, galaxy_ids[rows]):
+            spectra = zip(galaxy_ids[batch].tolist(), _as_rows(values, batch), _as_rows(extras, batch), strict=True)
+            stored = [known | {"galaxy_id": galaxy_id, "extra": extra or None} for galaxy_id, known, extra in spectra]
+            changed += store_spectra(connection, source, stored)
         if "redshift" in values and rows.size:
             _pass_on_redshifts(connection, before, _redshifts(connection, source))
     if extras and rows.size:
@@ -103,6 +104,13 @@ def _read_extra(table: UserTable, column: Column) -> Any:
     if unreadable.any() or matches(column.text, r"^(\d{16,}|0\d+)$").any():
         return column.text
     return pc.if_else(np.isfinite(numbers), numbers, None)
+
+
+def _batches(rows: NDArray[np.int64], galaxy_ids: NDArray[np.int64]) -> list[NDArray[np.int64]]:
+    """The rows in batches that keep each galaxy's together."""
+    order = np.argsort(galaxy_ids, kind="stable")
+    firsts = np.flatnonzero(np.diff(galaxy_ids[order], prepend=0))
+    return np.split(rows[order], firsts[_BATCH_GALAXIES::_BATCH_GALAXIES])
 
 
 def _as_rows(columns: dict[str, Any], rows: NDArray[np.int64]) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Opening a user's table. The format is told from the content, never from the file's name."""
+"""Opening a user's table. The format is told from the content, and only compression from the file's name."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ingest.tables.table import Column, UserTable, check_row_count
 from ingest.tables.text import read_text
@@ -138,7 +139,7 @@ def _read_parquet(path: Path) -> UserTable:
 
 
 def _blanked(values: Any, mask: Any) -> pa.Array:
-    return pa.compute.if_else(mask(), None, values())
+    return pc.if_else(mask(), None, values())
 
 
 def _described_units(yaml_lines: list[str]) -> dict[str, str]:
@@ -188,5 +189,6 @@ def _as_arrow(column: Any) -> pa.Array:
     if values.dtype.kind in "biuf":
         return pa.array(values.astype(values.dtype.newbyteorder("=")), mask=mask)
     if values.dtype.kind == "S":
-        return pa.array([cell.decode(errors="replace") for cell in values.tolist()], pa.string(), mask=mask)
+        cells = [cell.partition(b"\0")[0].decode(errors="replace") for cell in values.tolist()]  # NUL ends FITS text
+        return pa.array(cells, pa.string(), mask=mask)
     return pa.array([None if cell is None else str(cell) for cell in values.tolist()], pa.string(), mask=mask)

@@ -135,6 +135,7 @@ class UserTable:
         # Single precision goes through text, so that 0.396 is the same number in every format.
         cells = column.values if column.is_numeric and column.values.type != pa.float32() else column.text
         try:
+            floats(cells[:100])  # a cast that fails is slow, so let it fail early
             values = floats(cells)
             unreadable = np.zeros(len(self), bool)
         except pa.ArrowInvalid:

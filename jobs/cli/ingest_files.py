@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from morphology.errors import InvalidInputError
+from jobs.cli.options import parse_pairs
 
 Band = Annotated[str | None, typer.Option(help="Filter name. [default: the header's, or else r]")]
 Psf = Annotated[str | None, typer.Option(metavar="FILE", help="PSF image, on the images' pixels.")]
@@ -36,16 +36,6 @@ Meanings = Annotated[
 ]
 
 
-def parse_pairs(pairs: list[str] | None, option: str = "--column") -> dict[str, str]:
-    parsed = {}
-    for pair in pairs or []:
-        key, _, value = (part.strip() for part in pair.partition("="))
-        if not key or not value:
-            raise InvalidInputError(f"{option} takes two words joined by =, not {pair!r}.")
-        parsed[key] = value
-    return parsed
-
-
 def files(
     source: Annotated[str, typer.Argument(metavar="TABLE|FOLDER", help="A table of images, a folder, or one image.")],
     band: Band = None,
@@ -70,7 +60,7 @@ def files(
     from catalog import connect
     from ingest.files import ingest_files
 
-    headings = parse_pairs(columns)
+    headings = parse_pairs(columns, "--column")
     with connect() as catalog:
         outcome = ingest_files(
             catalog,
@@ -104,7 +94,7 @@ def labels(
     from catalog import connect
     from ingest.files import ingest_labels
 
-    codes, headings = parse_pairs(meanings, "--map"), parse_pairs(columns)
+    codes, headings = parse_pairs(meanings, "--map"), parse_pairs(columns, "--column")
     with connect() as catalog:
         print(ingest_labels(catalog, table, source, match=match, radius=radius, meanings=codes, columns=headings))
 
@@ -120,6 +110,6 @@ def spectra(
     from catalog import connect
     from ingest.files import ingest_spectra
 
-    headings = parse_pairs(columns)
+    headings = parse_pairs(columns, "--column")
     with connect() as catalog:
         print(ingest_spectra(catalog, table, source, match=match, radius=radius, columns=headings))

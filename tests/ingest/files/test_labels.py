@@ -46,6 +46,7 @@ def test_rows_match_by_id_of_either_era_then_name_then_position(catalog, tmp_pat
         {"name": "NGC0941"},
         {"name": "A0", "ra": 50, "dec": 0},
         {"name": "meridian", "ra": 359.9999, "dec": 0},
+        {"name": "other", "objid": OBJID + 1},
     )
     path = table(
         tmp_path,
@@ -57,10 +58,11 @@ def test_rows_match_by_id_of_either_era_then_name_then_position(catalog, tmp_pat
         ",,0.0005,0,E",
         ",,0.0001,0,S0",  # nearer than the last
         ",1.23765E+18,50,0,E",
+        f"other,{OBJID + 2},,,E",  # a namesake, with another ID
     )
     outcome = ingest_labels(catalog, path, "mine")
     assert labels(catalog) == {"recent": "elliptical", "old": "spiral", "NGC0941": "merger", "meridian": "lenticular"}
-    assert (outcome.matched_by, outcome.unmatched) == ({"id": 2, "name": 1, "position": 1}, 2)
+    assert (outcome.matched_by, outcome.unmatched) == ({"id": 2, "name": 1, "position": 1}, 3)
     assert list(outcome.refused) == ["line 8"]
     assert ingest_labels(catalog, path, "mine").changed == 0
 

@@ -32,8 +32,16 @@ def contents(source):
 
 @pytest.mark.parametrize(
     ("suffix", "form"),
-    [("fits", "fits"), ("fits.gz", "fits"), ("xml", "votable"), ("ecsv", "ascii.ecsv"), ("tbl", "ascii.ipac")]
-    + [("parquet", "parquet"), ("dat", "ascii.mrt"), (None, None)],  # noqa: RUF005
+    [
+        ("fits", "fits"),
+        ("fits.gz", "fits"),
+        ("xml", "votable"),
+        ("ecsv", "ascii.ecsv"),
+        ("tbl", "ascii.ipac"),
+        ("parquet", "parquet"),
+        ("dat", "ascii.mrt"),
+        (None, None),
+    ],
 )
 def test_every_format_gives_the_same_values_in_our_units(tmp_path, suffix, form):
     table = Table({"name": ["NGC 1", "b"], "objid": MaskedColumn([OBJID, 999999], mask=[0, 1])})
@@ -62,7 +70,7 @@ def test_every_format_gives_the_same_values_in_our_units(tmp_path, suffix, form)
         CLEAN.replace("187.5,-0.25", "12:30:00.0,\N{MINUS SIGN}00:15:00").replace("15,20.5", "01h00m00s,+20d30m00s"),
         CLEAN.replace("187.5,-0.25", "12 30 00,-0 15").replace("15,20.5,", "15d00m00s,20°30\N{PRIME}00″,-9999"),
         CLEAN.replace(str(OBJID), f'"{OBJID:,}"').replace("b,,", "b,null,").replace("1.3", "1.3D+00"),
-        f'# name: of the galaxy\nname objid   ra\tdec psf_fwhm\n "NGC 1" {OBJID}.0 187.5 -.25 1.3E+00\nb 0 15 20.5 nan \n',
+        f'# name: its own\nname objid  ra\tdec psf_fwhm\n "NGC 1" {OBJID}.0 187.5 -.25 1.3E+00\nb 0 15 20.5 nan \n',
         f"| name | objid | ra | dec | seeing |\n|--|--|--|--|--|\n| NGC 1|{OBJID}|187.5|-0.25|1.3|\n| b||15|20.5|n/a|",
     ],
 )

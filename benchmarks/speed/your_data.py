@@ -1,0 +1,90 @@
+"""Ingest of users' stamps and label tables, against the astropy script that each replaces."""
+
+import tempfile
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from astropy import units
+from astropy.coordinates import SkyCoord
+from astropy.io import fits
+from astropy.nddata import Cutout2D
+from astropy.table import Table
+from astropy.wcs import WCS
+
+from benchmarks.timing import Comparison, cpu_ms, print_comparisons
+from catalog import Catalog, connect
+from catalog.galaxies import GalaxyRecord, upsert_galaxies
+from ingest.files import ingest_files, ingest_labels
+
+STAMPS, SIDE_PIX = 500, 128
+LABEL_ROWS, LABELLED_GALAXIES = 700_000, 20_000
+
+
+def comparisons() -> Iterator[Comparison]:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        folder.chmod(0o755)  # under root, the private server runs as another user
+        catalog = connect(folder / "home")
+        try:
+            yield _stamps(catalog, folder)
+            yield _labels(catalog, folder)
+        finally:
+            catalog.stop()
+
+
+def _stamps(catalog: Catalog, folder: Path) -> Comparison:
+    rng = np.random.default_rng(0)
+    wcs = WCS(naxis=2)
+    wcs.wcs.ctype, wcs.wcs.cdelt, wcs.wcs.crpix = ("RA---TAN", "DEC--TAN"), (-1.1e-4, 1.1e-4), (64, 64)
+    rows = Table({"ra": rng.uniform(0, 360, STAMPS), "dec": rng.uniform(-60, 60, STAMPS)})
+    rows["image"] = [str(folder / f"{index}.fits") for index in range(STAMPS)]
+    for row in rows:
+        wcs.wcs.crval = row["ra"], row["dec"]
+        fits.writeto(row["image"], rng.standard_normal((SIDE_PIX, SIDE_PIX), np.float32), wcs.to_header())
+
+    def peer(row: Table) -> None:
+        pixels, header = fits.getdata(row["image"], header=True)
+        stamp = Cutout2D(pixels, SkyCoord(row["ra"], row["dec"], unit="deg"), SIDE_PIX, WCS(header))
+        fits.writeto(folder / "cut.fits", stamp.data, stamp.wcs.to_header(), overwrite=True)
+
+    seeings = (1.2 + 0.01 * step for step in count())  # a new PSF makes each pass store every stamp again
+    return Comparison(
+        work="Read, place and store a stamp",
+        inputs=f"{STAMPS} files of {SIDE_PIX} pixels",
+        peer="astropy `Cutout2D`, no database",
+        ours_ms=cpu_ms(lambda table: ingest_files(catalog, table, psf_fwhm=next(seeings)), [rows]) / STAMPS,
+        peer_ms=cpu_ms(peer, list(rows)),
+        target=2,
+    )
+
+
+def _labels(catalog: Catalog, folder: Path) -> Comparison:
+    rng = np.random.default_rng(1)
+    ra, dec = rng.uniform(0, 360, LABEL_ROWS), rng.uniform(-10, 70, LABEL_ROWS)
+    lines = map("{:.6f},{:.6f},{}".format, ra, dec, rng.choice(["elliptical", "spiral", "uncertain"], LABEL_ROWS))
+    (folder / "labels.csv").write_text("\n".join(["ra,dec,label", *lines]))
+    with catalog.engine.begin() as connection:
+        upsert_galaxies(
+            connection, [GalaxyRecord(name=f"g{i}", ra=ra[i], dec=dec[i]) for i in range(LABELLED_GALAXIES)]
+        )
+    known = SkyCoord(ra[:LABELLED_GALAXIES], dec[:LABELLED_GALAXIES], unit="deg")
+
+    def peer(path: Path) -> object:
+        table = Table.read(path)
+        nearest, apart, _ = known.match_to_catalog_sky(SkyCoord(table["ra"], table["dec"], unit="deg"))
+        return table["label"][nearest[apart < 3 * units.arcsec]]
+
+    return Comparison(
+        work="Read, match by position and store labels",
+        inputs=f"{LABEL_ROWS:,} rows, {LABELLED_GALAXIES:,} galaxies",
+        peer="astropy `match_to_catalog_sky`, no database",
+        ours_ms=cpu_ms(lambda path: ingest_labels(catalog, path, "benchmark"), [folder / "labels.csv"]),
+        peer_ms=cpu_ms(peer, [folder / "labels.csv"]),
+        target=2,
+    )
+
+
+if __name__ == "__main__":
+    print_comparisons(comparisons())
