@@ -4,7 +4,7 @@ Interpolation smooths noise, most of all midway between pixels, so a search that
 centre is therefore sought among whole and half pixels, about which a turn is exact, and refined by a paraboloid.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import hypot
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from morphology.morphometry.aperture import Aperture
 from morphology.morphometry.comparing import Ranking, compare, rank_decorrelation
 from morphology.morphometry.region import SHIFT_REACH_PIX, Region
 from morphology.preparation.filtering import filtered
@@ -24,33 +25,33 @@ class HalfTurn:
     x_pix: float
     y_pix: float
     pixels: NDArray[np.float32]  # the turned image
-    paired: NDArray[np.bool_]  # the chosen pixels whose counterparts are usable
+    paired: Aperture  # in which a pixel is usable only if its counterpart is too
     taps: tuple[NDArray[np.float64], NDArray[np.float64]]  # that interpolated it, along y and x
 
 
 def asymmetries(region: Region, ranking: Ranking, ranks: NDArray[np.float32]) -> dict[str, float]:
     """A1 to A3 and their centres. ``ranks`` is the ranking among the region's off-core pixels."""
     turn = best_half_turn(region, region.off_core)
-    by_value = compare(region.pixels, turn.pixels, turn.paired)
+    by_value = compare(region.pixels, turn.pixels, turn.paired.weights)
     rank_turn = best_half_turn(region, region.off_core, ranks)
-    if not np.array_equal(rank_turn.paired, region.off_core):
-        ranks = ranking.among(rank_turn.paired)
+    if rank_turn.paired.lost:
+        ranks = ranking.among(rank_turn.paired.weights)
     return {
         "a1": by_value.relative_difference,
         "a2": by_value.decorrelation,
-        "a3": rank_decorrelation(ranks, rank_turn.pixels, rank_turn.paired),
+        "a3": rank_decorrelation(ranks, rank_turn.pixels, rank_turn.paired.weights),
         **region.in_band("a1", turn.x_pix, turn.y_pix),
         **region.in_band("a3", rank_turn.x_pix, rank_turn.y_pix),
     }
 
 
-def best_half_turn(region: Region, chosen: NDArray[np.bool_], ranks: NDArray[np.float32] | None = None) -> HalfTurn:
+def best_half_turn(region: Region, aperture: Aperture, ranks: NDArray[np.float32] | None = None) -> HalfTurn:
     """The half turn that minimises the absolute differences, or the squared differences of ``ranks`` if given."""
     # Twice the centre is the sum of a pixel's coordinates and its counterpart's.
     start = round(2 * region.ellipse.x_pix), round(2 * region.ellipse.y_pix)
     image = region.pixels if ranks is None else ranks
     backwards, usable_backwards = image[::-1, ::-1].copy(), region.usable[::-1, ::-1].copy()
-    weights = (chosen & _moved(usable_backwards, *start)).astype(np.float32)
+    weights = (aperture.inside & region.usable & _moved(usable_backwards, *start)).astype(np.float32)
     reach = 2 * region.drift_pix
     costs = np.full((2 * reach + 1, 2 * reach + 1), -1.0)
     row, column = _descend(image, backwards, weights, start[0] - reach, start[1] - reach, ranks is not None, costs)
@@ -65,7 +66,7 @@ def best_half_turn(region: Region, chosen: NDArray[np.bool_], ranks: NDArray[np.
         x_pix=sum_x / 2,
         y_pix=sum_y / 2,
         pixels=filtered(turned, *taps),
-        paired=chosen & _moved(usable_backwards, whole_x, whole_y),
+        paired=replace(aperture, usable=region.usable & _moved(usable_backwards, whole_x, whole_y)),
         taps=taps,
     )
 

@@ -12,7 +12,7 @@ FEWEST_PIXELS = 10
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Comparison:
-    """Sums over the chosen pixels of two images a and b."""
+    """Weighted sums over two images a and b."""
 
     pixels: float
     light: float  # of a
@@ -27,8 +27,8 @@ class Comparison:
         return self.absolute_difference / self.absolute_light if defined else nan
 
 
-def compare(a: NDArray[np.float32], b: NDArray[np.float32], chosen: NDArray[np.bool_]) -> Comparison:
-    count, sum_a, sum_b, aa, bb, ab, absolute, difference = _sums(a.ravel(), b.ravel(), chosen.ravel())
+def compare(a: NDArray[np.float32], b: NDArray[np.float32], weights: NDArray[np.float32]) -> Comparison:
+    count, sum_a, sum_b, aa, bb, ab, absolute, difference = _sums(a.ravel(), b.ravel(), weights.ravel())
     decorrelation = nan
     if count >= FEWEST_PIXELS:
         variance_a, variance_b = aa - sum_a**2 / count, bb - sum_b**2 / count
@@ -52,34 +52,37 @@ class Ranking:
         self._keys = keys[: _pack(image.ravel().view(np.int32), where.ravel(), keys)]
         self._keys.sort()
 
-    def among(self, chosen: NDArray[np.bool_]) -> NDArray[np.float32]:
-        """An image of each sorted pixel's rank among the chosen ones, ties at their mean rank; zero elsewhere."""
-        ranks = np.zeros(chosen.shape, np.float32)
-        _rank(self._keys, chosen.ravel(), ranks.ravel())
+    def among(self, weights: NDArray[np.float32]) -> NDArray[np.float32]:
+        """An image of each sorted pixel's rank: the weight of all below it, and half of its own and its ties'."""
+        ranks = np.zeros(weights.shape, np.float32)
+        _rank(self._keys, weights.ravel(), ranks.ravel())
         return ranks
 
 
-def rank_decorrelation(ranks: NDArray[np.float32], other: NDArray[np.float32], chosen: NDArray[np.bool_]) -> float:
-    """1 - Spearman's correlation, given the first image's ranks among the chosen pixels."""
-    return compare(ranks, Ranking(other, chosen).among(chosen), chosen).decorrelation
+def weighted_ranks(image: NDArray[np.float32], weights: NDArray[np.float32]) -> NDArray[np.float32]:
+    return Ranking(image, weights > 0).among(weights)
+
+
+def rank_decorrelation(ranks: NDArray[np.float32], other: NDArray[np.float32], weights: NDArray[np.float32]) -> float:
+    """1 - Spearman's correlation, given the first image's ranks under the same weights."""
+    return compare(ranks, weighted_ranks(other, weights), weights).decorrelation
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
 def _sums(
-    a: NDArray[np.float32], b: NDArray[np.float32], chosen: NDArray[np.bool_]
+    a: NDArray[np.float32], b: NDArray[np.float32], weights: NDArray[np.float32]
 ) -> tuple[float, float, float, float, float, float, float, float]:
     count = sum_a = sum_b = aa = bb = ab = absolute = difference = 0.0
     for i in range(a.size):
-        weight = np.float64(chosen[i])
-        one, other = weight * a[i], weight * b[i]
+        weight, one, other = np.float64(weights[i]), np.float64(a[i]), np.float64(b[i])
         count += weight
-        sum_a += one
-        sum_b += other
-        aa += one * one
-        bb += other * other
-        ab += one * other
-        absolute += abs(one)
-        difference += abs(one - other)
+        sum_a += weight * one
+        sum_b += weight * other
+        aa += weight * one * one
+        bb += weight * other * other
+        ab += weight * one * other
+        absolute += weight * abs(one)
+        difference += weight * abs(one - other)
     return count, sum_a, sum_b, aa, bb, ab, absolute, difference
 
 
@@ -96,14 +99,14 @@ def _pack(bits: NDArray[np.int32], where: NDArray[np.bool_], keys: NDArray[np.in
 
 
 @njit(cache=True, nogil=True)
-def _rank(keys: NDArray[np.int64], chosen: NDArray[np.bool_], ranks: NDArray[np.float32]) -> None:
-    below = start = 0
+def _rank(keys: NDArray[np.int64], weights: NDArray[np.float32], ranks: NDArray[np.float32]) -> None:
+    below, start = 0.0, 0
     while start < keys.size:
-        end, tied = start + 1, int(chosen[np.uint32(keys[start])])
+        end, tied = start + 1, float(weights[np.uint32(keys[start])])
         while end < keys.size and keys[end] >> 32 == keys[start] >> 32:
-            tied += chosen[np.uint32(keys[end])]
+            tied += weights[np.uint32(keys[end])]
             end += 1
         for i in range(start, end):
-            ranks[np.uint32(keys[i])] = below + 0.5 * (tied + 1)
+            ranks[np.uint32(keys[i])] = below + 0.5 * tied
         below += tied
         start = end

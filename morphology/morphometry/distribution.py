@@ -6,24 +6,26 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from morphology.morphometry.comparing import weighted_ranks
 
-def gini(values: NDArray[np.float32]) -> float:
+
+def gini(image: NDArray[np.float32], weights: NDArray[np.float32]) -> float:
     """Lotz, Primack & Madau (2004), eq. 6: absolute values keep G in [0, 1] despite sky noise."""
-    ranked = np.abs(values)
-    ranked.sort()
-    total, weighted = _rank_sums(ranked)
-    return weighted / (total * (ranked.size - 1)) if ranked.size > 1 and total > 0 else nan
+    sizes = np.abs(image)
+    count, light, ranked_light = _gini_sums(sizes.ravel(), weighted_ranks(sizes, weights).ravel(), weights.ravel())
+    return (2 * ranked_light / light - count) / (count - 1) if count > 1 and light > 0 else nan
 
 
-def entropy(values: NDArray[np.float32], bins: int) -> float:
+def entropy(image: NDArray[np.float32], weights: NDArray[np.float32], bins: int) -> float:
     """Shannon's entropy of a histogram from the lowest value to the highest, over its greatest possible value."""
+    chosen = weights > 0
+    values = image[chosen]
     low, high = (float(values.min()), float(values.max())) if values.size else (nan, nan)
     if not high > low:
         return nan
-    counts = np.zeros(bins + 1)
-    _count(values, low, bins / (high - low), counts)
-    counts[-2] += counts[-1]  # the highest value closes the last bin
-    shares = counts[:-1][counts[:-1] > 0] / values.size
+    places = np.minimum(((values - np.float64(low)) * (bins / (high - low))).astype(np.intp), bins - 1)
+    counts = np.bincount(places, weights[chosen])
+    shares = counts[counts > 0] / counts.sum()
     return float(-(shares @ np.log(shares)) / log(bins))
 
 
@@ -49,18 +51,16 @@ def m20_and_centre(image: NDArray[np.float32], chosen: NDArray[np.bool_]) -> tup
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _rank_sums(ranked: NDArray[np.float32]) -> tuple[float, float]:
-    total = weighted = 0.0
-    for i in range(ranked.size):
-        total += ranked[i]
-        weighted += (2.0 * i + 1 - ranked.size) * ranked[i]
-    return total, weighted
-
-
-@njit(cache=True, nogil=True)
-def _count(values: NDArray[np.float32], low: float, bins_per_unit: float, counts: NDArray[np.float64]) -> None:
-    for value in values:
-        counts[np.uint32((value - low) * bins_per_unit)] += 1.0
+def _gini_sums(
+    sizes: NDArray[np.float32], ranks: NDArray[np.float32], weights: NDArray[np.float32]
+) -> tuple[float, float, float]:
+    count = light = ranked_light = 0.0
+    for i in range(sizes.size):
+        weight = np.float64(weights[i])
+        count += weight
+        light += weight * sizes[i]
+        ranked_light += weight * sizes[i] * ranks[i]
+    return count, light, ranked_light
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)

@@ -27,9 +27,9 @@ def measure_indices(region: Region, settings: MorphometrySettings) -> dict[str, 
     # A pixel's counterpart across a shifted centre can lie just outside the region, and needs a rank too.
     shifted_pix = min(3 * region.drift_pix / region.ellipse.q, region.rp_pix + 3 * region.drift_pix)
     ranking = Ranking(region.pixels, region.radii <= REGION_RP * region.rp_pix + shifted_pix)
-    ranks = ranking.among(region.off_core)
-    values = region.pixels[region.measured]
-    m20, x_light, y_light = m20_and_centre(region.pixels, region.inside)
+    ranks = ranking.among(region.off_core.weights)
+    aperture = region.petrosian
+    m20, x_light, y_light = m20_and_centre(region.pixels, aperture.inside)
     return {
         **asymmetries(region, ranking, ranks),
         **smoothnesses(region, ranks),
@@ -38,10 +38,10 @@ def measure_indices(region: Region, settings: MorphometrySettings) -> dict[str, 
         **lotz_indices(region),
         **region.in_band("light", x_light, y_light),
         **region.in_band("peak", *_peak(region)),
-        "gini": gini(values),
+        "gini": gini(region.pixels, aperture.weights),
         "m20": m20,
-        "entropy": entropy(values, settings.entropy_bins),
-        "masked_share": 1 - values.size / max(int(np.count_nonzero(region.inside)), 1),
+        "entropy": entropy(region.pixels, aperture.weights, settings.entropy_bins),
+        "masked_share": aperture.lost / max(int(np.count_nonzero(aperture.inside)), 1),
     }
 
 

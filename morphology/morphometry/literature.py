@@ -1,11 +1,13 @@
 """The indices as most papers define them: Conselice's (2003) CAS, and Gini and M20 of Lotz et al. (2004)."""
 
+from dataclasses import replace
 from math import ceil, isnan, log10, nan, pi, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from morphology.morphometry.aperture import Aperture
 from morphology.morphometry.asymmetry import best_half_turn
 from morphology.morphometry.comparing import FEWEST_PIXELS, compare
 from morphology.morphometry.distribution import gini, m20_and_centre
@@ -37,16 +39,17 @@ def conselice_indices(region: Region) -> dict[str, float]:
     rp_pix = region.circular_rp_pix
     if isnan(rp_pix):
         return {"cas_a": nan, "cas_s": nan}
-    aperture = (region.distances <= CAS_APERTURE_RP * rp_pix) & region.usable
+    outer_pix = CAS_APERTURE_RP * rp_pix
+    aperture = Aperture(region.distances <= outer_pix, region.usable, region.radii, outer_pix / region.ellipse.q)
     turn = best_half_turn(region, aperture)
-    turned = compare(region.pixels, turn.pixels, turn.paired)
+    turned = compare(region.pixels, turn.pixels, turn.paired.weights)
     kept = _variance(turn.taps[0], region.noise_correlation) * _variance(turn.taps[1], region.noise_correlation)
     noise = turned.pixels * region.sky_sigma * sqrt(2 / pi * (1 + kept))
     asymmetry = turned.relative_difference - noise / max(turned.absolute_light, 1e-300)
 
     boxcar = _boxcar(max(_SMOOTHING_RP * rp_pix, 2.0))
-    annulus = aperture & (region.distances > _SMOOTHING_RP * rp_pix)
-    blurred = compare(region.pixels, filtered(region.pixels, boxcar), annulus)
+    annulus = replace(aperture, inside=aperture.inside & (region.distances > _SMOOTHING_RP * rp_pix))
+    blurred = compare(region.pixels, filtered(region.pixels, boxcar), annulus.weights)
     shared = boxcar[boxcar.size // 2] + 2 * region.noise_correlation * boxcar[boxcar.size // 2 + 1]
     left = 1 - 2 * shared**2 + _variance(boxcar, region.noise_correlation) ** 2
     noise = blurred.pixels * region.sky_sigma * sqrt(max(left, 0.0) / (2 * pi))
@@ -65,11 +68,10 @@ def lotz_indices(region: Region) -> dict[str, float]:
     threshold = float(ellipse.sample(blurred, np.array([region.rp_pix]), 128).mean())
     labels, _ = ndimage.label(blurred >= threshold, _DIAGONALS_TOO)
     label = labels.flat[np.where(region.radii[crop] <= region.rp_pix, blurred, -np.inf).argmax()]
-    segment = labels == label
-    values = pixels[segment & region.usable[crop]]
-    if label == 0 or values.size < FEWEST_PIXELS:
+    segment = Aperture(labels == label, region.usable[crop], region.radii[crop], 1.3 * region.rp_pix)
+    if label == 0 or np.count_nonzero(segment.weights) < FEWEST_PIXELS:
         return {"lotz_gini": nan, "lotz_m20": nan}
-    return {"lotz_gini": gini(values), "lotz_m20": m20_and_centre(pixels, segment)[0]}
+    return {"lotz_gini": gini(pixels, segment.weights), "lotz_m20": m20_and_centre(pixels, segment.inside)[0]}
 
 
 def _boxcar(width_pix: float) -> NDArray[np.float64]:

@@ -144,7 +144,7 @@ def _petrosian_columns(
     if settings.resamples:
         sigma = pixel_sigma(band)
         rp_error = values.get("rp_arcsec_err", nan) / values.get("rp_arcsec", nan) if is_reference else 0.0
-        noise = band.sky_sigma if sigma is None else region.crop(sigma)
+        noise = band.sky_sigma if sigma is None else region.crop.of(sigma, 0.0)
         values |= resampled_errors(region, noise, band.sky_error, rp_error, settings)
     if settings.fit_sersic:
         fit_values, fit_flags = profile_fit_columns(band, profile, errors)

@@ -14,9 +14,9 @@ def smoothnesses(region: Region, ranks: NDArray[np.float32]) -> dict[str, float]
     """S1 to S3 under a Hamming window Rp / 4 wide. ``ranks`` is the ranking among the region's off-core pixels."""
     window = np.hamming(max(ceil(region.rp_pix / 4) | 1, 3))
     blurred = filtered(region.pixels, window / window.sum())
-    by_value = compare(region.pixels, blurred, region.off_core)
+    by_value = compare(region.pixels, blurred, region.off_core.weights)
     return {
         "s1": by_value.relative_difference,
         "s2": by_value.decorrelation,
-        "s3": rank_decorrelation(ranks, blurred, region.off_core),
+        "s3": rank_decorrelation(ranks, blurred, region.off_core.weights),
     }

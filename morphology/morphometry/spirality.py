@@ -8,6 +8,8 @@ from math import atan2, hypot, log, nan, pi, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
+from morphology.morphometry.aperture import HEAVIEST_WEIGHT
+from morphology.morphometry.comparing import weighted_ranks
 from morphology.morphometry.region import REGION_RP, Region
 from morphology.preparation.ellipse import unit_circle
 from morphology.preparation.filtering import filtered, gaussian_taps
@@ -34,18 +36,21 @@ def spirality(region: Region) -> dict[str, float]:
     wrapped = np.concatenate([polar[:, -_WRAP:], polar, polar[:, :_WRAP]], axis=1)
     cos, sin = unit_circle(ANGLES)
     cells = radii[:, None] > 0.5 * region.fwhm_pix / np.hypot(cos, region.ellipse.q * sin)
-    if np.count_nonzero(region.measured) < np.count_nonzero(region.inside):
-        cells &= region.ellipse.sample(region.usable.astype(np.float32), radii, ANGLES) > 0.5
-    outward = filtered(wrapped, _DERIVATIVE, _SMOOTHING)[:, _WRAP:-_WRAP][cells]
-    around = filtered(wrapped, _SMOOTHING, _DERIVATIVE)[:, _WRAP:-_WRAP][cells]
-    if outward.size < _FEWEST_CELLS:
+    weights = cells.astype(np.float32)
+    if region.petrosian.lost:  # each ring keeps its say, as in an Aperture
+        kept = cells & (region.ellipse.sample(region.usable.astype(np.float32), radii, ANGLES) > 0.5)
+        gains = np.add.reduce(cells, axis=1) / np.maximum(np.add.reduce(kept, axis=1), 1)
+        weights = kept * np.minimum(gains, HEAVIEST_WEIGHT).astype(np.float32)[:, None]
+    if np.count_nonzero(weights) < _FEWEST_CELLS:
         return {"psi": nan, "sigma_psi": nan}
+    outward = filtered(wrapped, _DERIVATIVE, _SMOOTHING)[:, _WRAP:-_WRAP]
+    around = filtered(wrapped, _SMOOTHING, _DERIVATIVE)[:, _WRAP:-_WRAP]
     squared = outward * outward + around * around
-    strong = squared > np.partition(squared, squared.size // 2)[squared.size // 2]
-    count = np.count_nonzero(strong)
+    weights *= weighted_ranks(squared, weights) > 0.5 * weights.sum()
+    count = float(weights.sum())
     # Doubling the angle makes opposite gradients one direction.
-    weights = strong / np.maximum(squared, np.float32(1e-30))
-    cos_sum, sin_sum = count - 2 * float((outward * outward) @ weights), 2 * float((outward * around) @ weights)
+    leaning = (weights * outward / np.maximum(squared, np.float32(1e-30))).astype(np.float64)
+    cos_sum, sin_sum = count - 2 * float(np.vdot(leaning, outward)), 2 * float(np.vdot(leaning, around))
     if not hypot(cos_sum, sin_sum) > 0:
         return {"psi": nan, "sigma_psi": nan}
     length = min(hypot(cos_sum, sin_sum) / count, 1.0)

@@ -1,20 +1,19 @@
-"""A first look at a band: its smoothed image, rough sky and noise, and the peak of the galaxy."""
+"""A first look at a band: its usable pixels, smoothed image, and rough sky and noise."""
 
 from dataclasses import dataclass
-from math import hypot, sqrt
+from math import sqrt
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 from morphology.images import FWHM_PER_SIGMA, BandImage
+from morphology.preparation.defects import find_defects
 from morphology.preparation.filtering import filtered, gaussian_taps
 from morphology.preparation.inputs import check_band, even_indices, even_sample, usable_pixels
 from morphology.preparation.psf import centred_psf, psf_fwhm_pix
 
-_COLD_SIGMA = 8.0  # a pixel this far below the sky is dead
 _ROUNDING = 1e-7  # of single precision, which stands in for the noise of a noiseless image
-_SADDLE_SHARE = 0.6  # a peak joined to a higher one above this share of its height is only a bump on it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -41,14 +40,9 @@ def detect(band: BandImage, subtract_sky: bool) -> Detection:
     masked = np.zeros_like(missing) if band.mask is None else np.ma.filled(band.mask, 1) != 0
     bad = missing | masked
     noise = _noise(pixels, bad, 2)
-    sample = even_sample(pixels)[~even_sample(bad)]
-    if sample.size and noise > 0:
-        faint = np.partition(sample, sample.size // 10)[sample.size // 10]
-        cold = pixels < faint - _COLD_SIGMA * noise
-        # Where a galaxy fills the image, even the faintest tenth is far above the sky, and the test means nothing.
-        if cold.any() and noise > 0.05 * (np.median(sample) - faint):
-            missing |= cold
-            bad |= cold
+    defects = find_defects(pixels, bad, psf, noise)
+    missing |= defects
+    bad |= defects
     sigma_pix = min(max(fwhm_pix / FWHM_PER_SIGMA, 1.0), 8.0)
     taps = gaussian_taps(sigma_pix)
     smoothed = _smoothed(pixels, bad, taps)
@@ -73,45 +67,6 @@ def detect(band: BandImage, subtract_sky: bool) -> Detection:
         noise=noise,
         smoothed_noise=smoothed_noise,
     )
-
-
-def find_peak(detection: Detection, detection_sigma: float) -> tuple[int, int] | None:
-    """The (x, y) of the galaxy's peak in the smoothed image, or None if nothing is near its position."""
-    band, smoothed = detection.source, detection.smoothed
-    x, y = band.position_pix
-    height, width = smoothed.shape
-    if detection.noise == 0 or not (-1 <= x <= width and -1 <= y <= height):
-        return None
-    positioned = band.x_pix is not None
-    near_pix = max(detection.fwhm_pix, 2.0)
-    # A stated position is trusted to a few seeing discs; "the middle" only to a part of the image.
-    reach_pix = 3 * near_pix if positioned else max(3 * near_pix, 0.15 * min(height, width))
-    start = _nearest_above(smoothed, x, y, near_pix, detection_sigma * detection.smoothed_noise) or _nearest_above(
-        smoothed, x, y, reach_pix, (detection_sigma + 1) * detection.smoothed_noise
-    )
-    if start is None:
-        return None
-    seen, queue = np.zeros(smoothed.shape, np.bool_), np.empty(smoothed.size, np.int32)
-    ripple = 3 * detection.smoothed_noise
-    peak = _climb(smoothed, start[1] * width + start[0], 1.0, ripple, seen, queue)
-    if not (positioned and hypot(peak % width - x, peak // width - y) <= near_pix):
-        seen[:] = False
-        peak = _climb(smoothed, peak, _SADDLE_SHARE, ripple, seen, queue)
-    return peak % width, peak // width
-
-
-def _nearest_above(
-    smoothed: NDArray[np.float32], x: float, y: float, reach_pix: float, threshold: float
-) -> tuple[int, int] | None:
-    """The brightest of the pixels above the threshold that lie nearest to (x, y)."""
-    top, left = max(int(y - reach_pix), 0), max(int(x - reach_pix), 0)
-    window = smoothed[top : int(y + reach_pix) + 2, left : int(x + reach_pix) + 2]
-    rows, columns = np.nonzero(window > threshold)
-    distance = np.hypot(columns + left - x, rows + top - y)
-    if not distance.size or distance.min() > reach_pix:
-        return None
-    best = np.where(distance < distance.min() + 0.9, window[rows, columns], -np.inf).argmax()
-    return int(columns[best]) + left, int(rows[best]) + top
 
 
 def _smoothed(pixels: NDArray[np.float32], bad: NDArray[np.bool_], taps: NDArray[np.float64]) -> NDArray[np.float32]:
@@ -167,42 +122,3 @@ def _mode(sample: NDArray[np.float32]) -> float:
     span = ordered.size // 4
     start = int((ordered[span:] - ordered[:-span]).argmin())
     return float(ordered[start : start + span + 1].mean(dtype=np.float64))
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _climb(
-    smoothed: NDArray[np.float32],
-    start: int,
-    saddle_share: float,
-    ripple: float,
-    seen: NDArray[np.bool_],
-    queue: NDArray[np.int32],
-) -> int:
-    """Go uphill from a pixel, and on to any higher peak that a shallow dip joins to the one reached."""
-    height, width = smoothed.shape
-    peak = start
-    while True:
-        top = smoothed[peak // width, peak % width]
-        floor = max(min(saddle_share * top, top - ripple), 0.4 * top)
-        queue[0], head, tail = peak, 0, 1
-        seen[peak // width, peak % width] = True
-        best, best_value = peak, top
-        # The search widens a whole step at a time, so that the outcome does not depend on the order of the pixels.
-        while head < tail and best == peak:
-            end = tail
-            for index in queue[head:end]:
-                y, x = index // width, index % width
-                for i in range(max(y - 1, 0), min(y + 2, height)):
-                    for j in range(max(x - 1, 0), min(x + 2, width)):
-                        if not seen[i, j] and smoothed[i, j] > floor:
-                            seen[i, j] = True
-                            queue[tail] = i * width + j
-                            tail += 1
-                            if smoothed[i, j] > best_value:
-                                best, best_value = i * width + j, smoothed[i, j]
-            head = end
-        if best == peak:
-            return peak
-        for index in queue[:tail]:
-            seen[index // width, index % width] = False
-        peak = best

@@ -1,9 +1,9 @@
 """The family of concentric ellipses on which a galaxy is measured. A radius is always a semi-major axis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from math import atan2, ceil, cos, floor, hypot, pi, sin, sqrt
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numba import njit
@@ -21,6 +21,11 @@ class Ellipse:
     y_pix: float
     q: float = 1.0
     angle_rad: float = 0.0  # of the major axis, from +x towards +y
+    axes: Axes = field(init=False, repr=False)  # the form in which compiled kernels take an ellipse
+
+    def __post_init__(self) -> None:
+        axes = float(self.x_pix), float(self.y_pix), cos(self.angle_rad), sin(self.angle_rad), float(self.q)
+        object.__setattr__(self, "axes", axes)
 
     @classmethod
     def from_moments(cls, x_pix: float, y_pix: float, xx: float, xy: float, yy: float) -> Self:
@@ -30,11 +35,6 @@ class Ellipse:
             return cls(x_pix, y_pix)
         q = sqrt(max((size - stretch) / (size + stretch), MIN_AXIS_RATIO**2))
         return cls(x_pix, y_pix, q, (0.5 * atan2(2 * xy, xx - yy)) % pi)
-
-    @property
-    def axes(self) -> Axes:
-        """The form in which compiled kernels take an ellipse."""
-        return float(self.x_pix), float(self.y_pix), cos(self.angle_rad), sin(self.angle_rad), float(self.q)
 
     @property
     def from_circle(self) -> NDArray[np.float64]:
@@ -71,6 +71,11 @@ class Ellipse:
         x0, y0, c, s, q = self.axes
         corners = ((x - x0, y - y0) for x in (-0.5, shape[1] - 0.5) for y in (-0.5, shape[0] - 0.5))
         return max(hypot(dx * c + dy * s, (dy * c - dx * s) / q) for dx, dy in corners)
+
+    def radius_at(self, x_pix: NDArray[Any], y_pix: NDArray[Any]) -> NDArray[np.float64]:
+        x0, y0, c, s, q = self.axes
+        dx, dy = x_pix - x0, y_pix - y0
+        return np.hypot(dx * c + dy * s, (dy * c - dx * s) / q)
 
     def radii(self, shape: tuple[int, ...]) -> NDArray[np.float32]:
         """The radius of every pixel."""

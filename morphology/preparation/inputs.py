@@ -90,15 +90,19 @@ def _blank_runs(pixels: NDArray[np.float32]) -> NDArray[np.bool_]:
 
 
 def _is_noisy(pixels: NDArray[np.float32], runs: NDArray[np.bool_]) -> bool:
-    """Whether neighbouring differences keep changing sign, as they do in two of three cases for white noise."""
-    turns = pairs = 0
+    """Whether neighbouring differences keep changing sign, as they do in two of three cases for white noise.
+
+    An image of a few counts a pixel repeats values all over, and its runs mean nothing.
+    """
+    turns = repeats = pairs = 0
     with np.errstate(invalid="ignore", over="ignore"):
         for image, blank in ((pixels, runs), (pixels.T, runs.T)):
             rows = even_indices(image.shape[0], 48)
             slope, free = np.sign(np.diff(image[rows])), ~blank[rows, 1:-1] & np.isfinite(image[rows, 1:-1])
             turns += int(np.count_nonzero((slope[:, 1:] * slope[:, :-1] < 0) & free))
+            repeats += int(np.count_nonzero((slope[:, 1:] == 0) & free))
             pairs += int(np.count_nonzero(free))
-    return bool(turns > 0.3 * pairs)
+    return bool(turns > 0.3 * pairs and repeats < 0.25 * pairs)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -18,6 +18,7 @@ from morphology.preparation.ellipse import Axes, unit_circle
 from morphology.preparation.outline import Outline
 from morphology.preparation.profile import ring_middles
 from morphology.preparation.spreading import half_maximum_radius, spread_masks
+from morphology.preparation.trails import mask_trails
 
 _ANGLES = 64
 _STEP_PIX = 0.25  # of the table that gives a pixel's model and thresholds from its radius
@@ -46,6 +47,7 @@ def find_neighbours(detection: Detection, outline: Outline, detection_sigma: flo
     seeds, second_peak = _without_lumps(seeds, smoothed, residual, outline, detection.fwhm_pix)
     sky_edge = _EDGE_SIGMA * detection.smoothed_noise
     mask = spread_masks(residual, seed_level, edge_level, seeds, outline, detection.fwhm_pix, sky_edge)
+    mask_trails(mask, residual, outline, detection.fwhm_pix, sky_edge)
     return Neighbours(mask, second_peak)
 
 
@@ -99,9 +101,8 @@ def _median_and_scatter(
 
 def _radii_rp(indices: NDArray[np.int32], width: int, outline: Outline) -> NDArray[np.float64]:
     """The radii, in units of Rp, of pixels given by their flat indices."""
-    x0, y0, c, s, q = outline.ellipse.axes
     y, x = np.divmod(indices, width)
-    return np.hypot((x - x0) * c + (y - y0) * s, ((y - y0) * c - (x - x0) * s) / q) / outline.rp_pix
+    return outline.ellipse.radius_at(x, y) / outline.rp_pix
 
 
 def _without_knots(
@@ -172,11 +173,11 @@ def _without_lumps(
         saddle, lower_peak = np.fmin.reduce(line), min(line[-1], line[0])
         if saddle > _DEEP_SADDLE * lower_peak and line[-1] < _OUTSHINING * line[0]:
             kept[k] = False
-            rival |= bool(residual[y, x] > 0.4 * line[0])
+            rival |= bool(residual[y, x] > 0.25 * line[0])
     return seeds[kept], rival
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "arcp", "afn", "reassoc"})
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
 def _subtract_galaxy(
     smoothed: NDArray[np.float32],
     axes: Axes,
@@ -189,20 +190,24 @@ def _subtract_galaxy(
     """Fill in the image less the galaxy's model, and each pixel's two thresholds, which rise with the model."""
     x0, y0, c, s, q = axes
     c_minor, s_minor = c / q, s / q
-    last = table.shape[0] - 1
+    last, width = np.float32(table.shape[0] - 1), smoothed.shape[1]
+    one, two, zero, share = np.float32(1), np.float32(2), np.float32(0), np.float32(seed_share)
+    rings, cosines, sines = np.empty(width, np.int32), np.empty(width, np.float32), np.empty(width, np.float32)
     for y in range(smoothed.shape[0]):
-        for x in range(smoothed.shape[1]):
-            u, v = (x - x0) * c + (y - y0) * s, (y - y0) * c_minor - (x - x0) * s_minor
-            squared, k, model = u * u + v * v + 1e-9, np.uint32(last), 0.0
-            if squared < (last * _STEP_PIX) ** 2:
-                k = np.uint32(np.sqrt(squared) / _STEP_PIX + 0.5)
-                cos_2, sin_2 = (u * u - v * v) / squared, 2 * u * v / squared
-                wave = table[k, 1] * cos_2 + table[k, 2] * sin_2
-                wave += table[k, 3] * (cos_2 * cos_2 - sin_2 * sin_2) + table[k, 4] * 2 * cos_2 * sin_2
-                model = table[k, 0] + max(wave, 0.0)
-            residual[y, x] = smoothed[y, x] - model
-            seed_level[y, x] = max(table[k, 5], seed_share * model)
-            edge_level[y, x] = max(table[k, 6], 0.15 * model)
+        for x in range(width):  # apart from the look-ups, this runs on whole vectors
+            u, v = np.float32((x - x0) * c + (y - y0) * s), np.float32((y - y0) * c_minor - (x - x0) * s_minor)
+            squared = u * u + v * v + np.float32(1e-9)
+            rings[x] = np.int32(min(np.sqrt(squared) * np.float32(1 / _STEP_PIX) + np.float32(0.5), last))
+            cosines[x], sines[x] = (u * u - v * v) / squared, two * u * v / squared
+        light, left, seeds, edges = smoothed[y], residual[y], seed_level[y], edge_level[y]
+        for x in range(width):
+            k, cos_2, sin_2 = np.uint32(rings[x]), cosines[x], sines[x]
+            wave = table[k, 1] * cos_2 + table[k, 2] * sin_2
+            wave += table[k, 3] * (two * cos_2 * cos_2 - one) + table[k, 4] * two * cos_2 * sin_2
+            model = table[k, 0] + max(wave, zero)
+            left[x] = light[x] - model
+            seeds[x] = max(table[k, 5], share * model)
+            edges[x] = max(table[k, 6], np.float32(0.15) * model)
 
 
 @njit(cache=True, nogil=True)

@@ -35,6 +35,9 @@ def rough_outline(detection: Detection, peak: tuple[int, int]) -> Outline:
     if hypot(middle.x_pix - start.x_pix, middle.y_pix - start.y_pix) < detection.fwhm_pix:
         return outline
     middle = windowed_centre(clipped, middle, centre_window_pix(0.5 * outline.rp_pix, detection.fwhm_pix))
+    moved_pix = hypot(middle.x_pix - start.x_pix, middle.y_pix - start.y_pix)
+    if detection.source.x_pix is not None and moved_pix > 0.3 * outline.rp_pix:
+        return outline  # a stated position may well mean the fainter of a pair
     other, other_profile = _outline_about(detection, middle.x_pix, middle.y_pix)
     if other_profile is None or other.rp_pix < 0.5 * outline.rp_pix:
         return outline

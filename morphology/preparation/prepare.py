@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 
 from morphology.errors import InvalidInputError
 from morphology.images import GalaxyImages
-from morphology.preparation.detection import Detection, detect, find_peak
+from morphology.preparation.cropping import Crop
+from morphology.preparation.detection import Detection, detect
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.flags import MorphFlag
-from morphology.preparation.moments import centre_window_pix, windowed_centre, windowed_shape
+from morphology.preparation.moments import SHAPE_WINDOW_RP, centre_window_pix, windowed_centre, windowed_shape
 from morphology.preparation.neighbours import Neighbours, find_neighbours
 from morphology.preparation.outline import Outline, rough_outline
+from morphology.preparation.peaks import find_peak
 from morphology.preparation.profile import RadialProfile, radial_profile
 from morphology.preparation.quality import coverage_flags, sky_flags
 from morphology.preparation.registration import PixelMap
@@ -21,7 +23,6 @@ from morphology.preparation.result import PreparedBand, PreparedGalaxy
 from morphology.preparation.settings import PreparationSettings
 from morphology.preparation.sky import Sky, measure_sky, sky_annulus_pix
 
-FILL_REACH_RP = 3.0  # masked pixels take the galaxy's profile this far out, and the sky beyond
 _OTHER_BAND_CAUTION = 3.0  # knots are brighter in the blue, so only a glaring source is masked in one band alone
 
 
@@ -82,8 +83,8 @@ def _prepare_reference(
     if isnan(petrosian_radius(profile, fwhm_pix)):
         flags |= MorphFlag.NO_PETROSIAN.value
     x, y = detection.source.position_pix
-    tolerance_pix = max(2 * fwhm_pix, (1.0 if detection.source.x_pix is None else 0.5) * rp_pix)
-    if hypot(ellipse.x_pix - x, ellipse.y_pix - y) > tolerance_pix:
+    tolerance_pix = max(rp_pix, 0.05 * min(mask.shape)) if detection.source.x_pix is None else 0.5 * rp_pix
+    if hypot(ellipse.x_pix - x, ellipse.y_pix - y) > max(tolerance_pix, 2 * fwhm_pix):
         flags |= MorphFlag.OFF_CENTRE.value
     return _finished(detection, mask, sky, profile, ellipse, rp_pix, flags), neighbours.mask
 
@@ -96,12 +97,16 @@ def _refined(
     sky, profile = _sky_and_profile(detection, mask, ellipse, outline.rp_pix, settings)
     rp_pix = _petrosian_or_limit(profile, fwhm_pix)
     for _ in range(4):
-        filled = _filled(detection, mask, sky, profile, ellipse, rp_pix)
-        ellipse = windowed_centre(filled, ellipse, centre_window_pix(rp_pix, fwhm_pix))
-        ellipse, expected_pix = windowed_shape(filled, ellipse, rp_pix)
+        reach_pix = (SHAPE_WINDOW_RP + 0.25) * rp_pix
+        crop = Crop.around(ellipse, *(side + 0.25 * rp_pix + 2 * fwhm_pix for side in ellipse.half_sides(reach_pix)))
+        whole, before = crop.of(detection.pixels, 0.0) - np.float32(sky.level), ellipse
+        profile.paint(whole, crop.of(mask, True), crop.inward(ellipse), rp_pix)
+        ellipse = windowed_centre(whole, crop.inward(ellipse), centre_window_pix(rp_pix, fwhm_pix))
+        ellipse, expected_pix = windowed_shape(whole, ellipse, rp_pix)
+        ellipse = crop.outward(ellipse)
         sky, profile = _sky_and_profile(detection, mask, ellipse, expected_pix, settings)
         rp_pix = _petrosian_or_limit(profile, fwhm_pix)
-        if abs(rp_pix - expected_pix) < 0.03 * rp_pix:
+        if abs(rp_pix - expected_pix) < 0.03 * rp_pix and abs(ellipse.q - before.q) < 0.15 * ellipse.q:
             break
     return Outline(ellipse=ellipse, rp_pix=rp_pix), sky, profile
 
@@ -154,14 +159,6 @@ def _sky_and_profile(
     return sky, profile.less(sky.level)
 
 
-def _filled(
-    detection: Detection, mask: NDArray[np.bool_], sky: Sky, profile: RadialProfile, ellipse: Ellipse, rp_pix: float
-) -> NDArray[np.float32]:
-    filled = detection.pixels - np.float32(sky.level)
-    profile.paint(filled, mask, ellipse, FILL_REACH_RP * rp_pix)
-    return filled
-
-
 def _misregistered(band: PreparedBand, profile: RadialProfile) -> bool:
     """Whether a band bright enough to tell has its own centre away from the one carried over."""
     window_pix = centre_window_pix(band.rp_pix, band.psf_fwhm_pix)
@@ -180,7 +177,8 @@ def _finished(
     rp_pix: float,
     flags: int,
 ) -> PreparedBand:
-    filled = _filled(detection, mask, sky, profile, ellipse, rp_pix)
+    filled = detection.pixels - np.float32(sky.level)
+    profile.paint(filled, mask, ellipse, rp_pix)
     flags |= coverage_flags(detection, sky.level, filled, mask, ellipse, rp_pix) | sky_flags(sky, profile, rp_pix)
     return PreparedBand(
         source=detection.source,

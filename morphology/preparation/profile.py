@@ -57,10 +57,8 @@ class RadialProfile:
     @cached_property
     def petrosian_ratios(self) -> NDArray[np.float64]:
         """I(R) / mean I(<R) at each ring's middle, as far out as I(R) can be measured."""
-        radii = self.radii_pix[: self.radii_pix.searchsorted(self.edges_pix[-1] / RING_OUTER)]
-        ring = (self.light(RING_OUTER * radii) - self.light(RING_INNER * radii)) / (RING_OUTER**2 - RING_INNER**2)
-        inside = self.light(radii)
-        return np.divide(ring, inside, out=np.full(radii.size, nan), where=inside > 0)
+        ratios = np.empty(self.brightness.size)
+        return ratios[: _petrosian_ratios(self.growth, _EDGES_SQUARED, _MIDDLES_PIX, ratios)]
 
     def light(self, radius_pix: Any) -> Any:
         """Light within a radius, or within each of an array of radii."""
@@ -92,9 +90,9 @@ class RadialProfile:
         """The profile with a constant taken off."""
         return replace(self, brightness=self.brightness - level)
 
-    def paint(self, image: NDArray[np.float32], where: NDArray[np.bool_], ellipse: Ellipse, reach_pix: float) -> None:
-        """Write the profile into the chosen pixels of an image, fading to zero from ``reach_pix`` to 1.25 times it."""
-        fade = np.clip(5.0 - 4.0 / reach_pix * self.radii_pix, 0.0, 1.0)
+    def paint(self, image: NDArray[np.float32], where: NDArray[np.bool_], ellipse: Ellipse, rp_pix: float) -> None:
+        """Write the profile into the chosen pixels of an image. Far out it is only noise, and fades from 3 to 4 Rp."""
+        fade = np.minimum(np.maximum(4.0 - self.radii_pix / rp_pix, 0.0), 1.0)
         _paint(image, where, ellipse.axes, self.brightness * fade)
 
 
@@ -162,6 +160,28 @@ def _sum_rings(
                     if k < sums.size:
                         sums[k] += weight * row[i]
                         pixels[k] += weight
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _petrosian_ratios(
+    growth: NDArray[np.float64],
+    edges_squared: NDArray[np.float64],
+    middles: NDArray[np.float64],
+    out: NDArray[np.float64],
+) -> int:
+    """Returns how many could be measured."""
+    for k in range(out.size):
+        ring = inside = 0.0
+        for factor, sign in ((RING_OUTER, 1.0), (RING_INNER, -1.0), (1.0, 0.0)):
+            radius = factor * middles[k]
+            i = int(np.sqrt(radius / _SPACING + _OFFSET**2) - _OFFSET)
+            if i >= out.size:
+                return k
+            share = (radius**2 - edges_squared[i]) / (edges_squared[i + 1] - edges_squared[i])
+            inside = growth[i] + share * (growth[i + 1] - growth[i])
+            ring += sign * inside
+        out[k] = ring / (RING_OUTER**2 - RING_INNER**2) / inside if inside > 0 else np.nan
+    return out.size
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -44,7 +44,8 @@ def coverage_flags(
         flags |= MorphFlag.BLENDED.value
     if region[masked_area] > 0.2 * region[area]:
         flags |= MorphFlag.MASKED.value
-    if inner[hidden_light] > 0.3 * inner[light] > 0 or core[masked_area] > 0.5 * core[area]:
+    hidden = inner[hidden_light] > 0.3 * inner[light] > 0
+    if hidden or core[masked_area] > 0.5 * core[area] or region[masked_area] > 0.5 * region[area]:
         flags |= MorphFlag.HEAVILY_MASKED.value
     return flags
 

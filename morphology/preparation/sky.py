@@ -61,7 +61,9 @@ def measure_sky(
     sigma = min(max(sqrt(variance), 0.5 * noise), 1.5 * noise)
     correlation = 1 - float(differences.sum()) / max(2 * variance * float(pairs.sum()), 1e-300)
     correlation = min(correlation, 0.5) if correlation > 3 / sqrt(count) else 0.0
-    offset, variance_of_level = _combine(means, sigma**2 * (1 + 2 * correlation) ** 2 / counts)
+    ordered = sorted(means.tolist())
+    median = 0.5 * (ordered[means.size // 2] + ordered[(means.size - 1) // 2])
+    offset, variance_of_level = _combine(means, (sigma * (1 + 2 * correlation)) ** 2 / counts, median)
     expected = _expected_wings(profile, mean + offset, min(2 * rp_pix, 0.7 * inner), first, weights)
     wings, wings_error = _confirmed_wings(expected, profile.brightness[first:], weights, sqrt(variance_of_level))
     return Sky(
@@ -80,23 +82,26 @@ def _radius_leaving(profile: RadialProfile, share: float) -> float:
     return float(profile.edges_pix[inside.searchsorted(inside[-1] - wanted)])
 
 
-def _combine(means: NDArray[np.float64], variances: NDArray[np.float64]) -> tuple[float, float]:
+@njit(cache=True, nogil=True, error_model="numpy")
+def _combine(means: NDArray[np.float64], variances: NDArray[np.float64], level: float) -> tuple[float, float]:
     """The sectors' common level and its variance, with sectors in a star's halo weighted down (Huber).
 
     Scatter beyond the pixels' noise is patchiness of the sky. The patch under the galaxy is as unknown as any, so
     part of that scatter stays in the error however many sectors there are.
     """
-    ordered = np.sort(means)
-    level = 0.5 * float(ordered[means.size // 2] + ordered[(means.size - 1) // 2])
-    excess = 0.0
-    for _ in range(3):
-        weights = 1 / (variances + excess)
-        deviations = np.abs(means - level) * np.sqrt(weights)
-        robust = weights / np.maximum(deviations / 2, 1.0)
-        level = float(robust @ means / robust.sum())
-        chi_squared = float(robust @ (means - level) ** 2)
-        excess = max(excess + (chi_squared - (means.size - 1)) / float(weights.sum()), 0.0)
-    return level, 1 / float(weights.sum()) + excess / 4
+    excess = total = 0.0
+    for _ in range(5):
+        total = robust_total = shift = chi_squared = 0.0
+        for k in range(means.size):
+            weight, deviation = 1 / (variances[k] + excess), means[k] - level
+            robust = weight / max(abs(deviation) * np.sqrt(weight) / 2, 1.0)
+            total += weight
+            robust_total += robust
+            shift += robust * deviation
+            chi_squared += robust * deviation**2
+        level += shift / robust_total
+        excess = max(excess + (chi_squared - shift**2 / robust_total - (means.size - 1)) / total, 0.0)
+    return level, 1 / total + excess / 4
 
 
 def _expected_wings(

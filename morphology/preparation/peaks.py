@@ -1,0 +1,89 @@
+"""Finding the galaxy's peak, from a position that is on or near it."""
+
+from math import hypot
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from morphology.preparation.detection import Detection
+
+_SADDLE_SHARE = 0.6  # a peak joined to a higher one above this share of its height is only a bump on it
+
+
+def find_peak(detection: Detection, detection_sigma: float) -> tuple[int, int] | None:
+    """The (x, y) of the galaxy's peak in the smoothed image, or None if nothing is near its position."""
+    band, smoothed = detection.source, detection.smoothed
+    x, y = band.position_pix
+    height, width = smoothed.shape
+    if detection.noise == 0 or not (-1 <= x <= width and -1 <= y <= height):
+        return None
+    positioned = band.x_pix is not None
+    near_pix = max(detection.fwhm_pix, 2.0)
+    # A stated position is trusted to a few seeing discs; "the middle" only to a part of the image.
+    reach_pix = 3 * near_pix if positioned else max(3 * near_pix, 0.15 * min(height, width))
+    start = _nearest_above(smoothed, x, y, near_pix, detection_sigma * detection.smoothed_noise) or _nearest_above(
+        smoothed, x, y, reach_pix, (detection_sigma + 1) * detection.smoothed_noise
+    )
+    if start is None:
+        return None
+    seen, queue = np.zeros(smoothed.shape, np.bool_), np.empty(smoothed.size, np.int32)
+    ripple = 3 * detection.smoothed_noise
+    peak = _climb(smoothed, start[1] * width + start[0], 1.0, ripple, seen, queue)
+    if not (positioned and hypot(peak % width - x, peak // width - y) <= near_pix):
+        seen[:] = False
+        peak = _climb(smoothed, peak, _SADDLE_SHARE, ripple, seen, queue)
+    return peak % width, peak // width
+
+
+def _nearest_above(
+    smoothed: NDArray[np.float32], x: float, y: float, reach_pix: float, threshold: float
+) -> tuple[int, int] | None:
+    """The brightest of the pixels above the threshold that lie nearest to (x, y)."""
+    top, left = max(int(y - reach_pix), 0), max(int(x - reach_pix), 0)
+    window = smoothed[top : int(y + reach_pix) + 2, left : int(x + reach_pix) + 2]
+    rows, columns = np.nonzero(window > threshold)
+    distance = np.hypot(columns + left - x, rows + top - y)
+    if not distance.size or distance.min() > reach_pix:
+        return None
+    best = np.where(distance < distance.min() + 0.9, window[rows, columns], -np.inf).argmax()
+    return int(columns[best]) + left, int(rows[best]) + top
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _climb(
+    smoothed: NDArray[np.float32],
+    start: int,
+    saddle_share: float,
+    ripple: float,
+    seen: NDArray[np.bool_],
+    queue: NDArray[np.int32],
+) -> int:
+    """Go uphill from a pixel, and on to any higher peak that a shallow dip joins to the one reached."""
+    height, width = smoothed.shape
+    peak = start
+    while True:
+        top = smoothed[peak // width, peak % width]
+        floor = max(min(saddle_share * top, top - ripple), 0.4 * top)
+        queue[0], head, tail = peak, 0, 1
+        seen[peak // width, peak % width] = True
+        best, best_value = peak, top
+        # The search widens a whole step at a time, so that the outcome does not depend on the order of the pixels.
+        while head < tail and best == peak:
+            end = tail
+            for index in queue[head:end]:
+                y, x = index // width, index % width
+                for i in range(max(y - 1, 0), min(y + 2, height)):
+                    for j in range(max(x - 1, 0), min(x + 2, width)):
+                        if not seen[i, j] and smoothed[i, j] > floor:
+                            seen[i, j] = True
+                            queue[tail] = i * width + j
+                            tail += 1
+                            if smoothed[i, j] > best_value:
+                                best, best_value = i * width + j, smoothed[i, j]
+            head = end
+        if best == peak:
+            return peak
+        for index in queue[:tail]:
+            seen[index // width, index % width] = False
+        peak = best

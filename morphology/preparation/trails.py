@@ -1,0 +1,69 @@
+"""Satellite trails and bright columns: straight, even streaks that cross the whole image.
+
+On the galaxy a trail can be too faint to stand out, so it is found where it crosses the sky, and masked end to end.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphology.preparation.outline import Outline
+
+_INSET_PIX = 2  # smoothing bends a trail in the outermost pixels
+_ALONG = np.linspace(0.02, 0.98, 48)
+_MOST_CROSSINGS = 60
+
+
+def mask_trails(
+    mask: NDArray[np.bool_], residual: NDArray[np.float32], outline: Outline, fwhm_pix: float, edge_level: float
+) -> None:
+    """Add the trails to ``mask``. ``residual``, the smoothed image less the galaxy, is lit above ``edge_level``."""
+    height, width = residual.shape
+    x, y, lengths = _border_crossings(residual, edge_level)
+    if x.size < 2:
+        return
+    first, second = np.triu_indices(x.size, 1)
+    dx, dy = x[second] - x[first], y[second] - y[first]
+    columns, rows = x[first, None] + dx[:, None] * _ALONG, y[first, None] + dy[:, None] * _ALONG
+    light = residual[np.rint(rows).astype(np.intp), np.rint(columns).astype(np.intp)]
+    for k in np.flatnonzero(np.add.reduce(light > edge_level, axis=1) > _ALONG.size // 3):
+        length = float(np.hypot(dx[k], dy[k]))
+        on_sky = outline.ellipse.radius_at(columns[k], rows[k]) > 1.5 * outline.rp_pix
+        if length * on_sky.mean() < 12 * fwhm_pix:
+            continue
+        faintest, low, high = np.percentile(np.nan_to_num(light[k, on_sky]), (10, 25, 75))
+        if faintest < edge_level or high > 2.5 * low:
+            continue
+        normal_x, normal_y = dy[k] / length, -dx[k] / length
+        # A crossing is longer than the trail is wide by the slant at which it meets the border.
+        half_width = 1.0 + 0.5 * min(
+            lengths[end] * abs(normal_y if x[end] in (_INSET_PIX, width - 1 - _INSET_PIX) else normal_x)
+            for end in (first[k], second[k])
+        )
+        if 1.5 < half_width < 0.1 * length:
+            across = (np.arange(width) - x[first[k]]) * normal_x + (np.arange(height)[:, None] - y[first[k]]) * normal_y
+            mask |= np.abs(across) <= half_width
+
+
+def _border_crossings(
+    residual: NDArray[np.float32], edge_level: float
+) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
+    """The x, y and length of each stretch of the image's border that is well lit."""
+    inner = residual[_INSET_PIX:-_INSET_PIX, _INSET_PIX:-_INSET_PIX]
+    right, top = inner.shape[1] - 1, inner.shape[0] - 1
+    border = np.concatenate([inner[0, :-1], inner[:-1, -1], inner[-1, :0:-1], inner[:0:-1, 0]])
+    if np.count_nonzero(border > 3 * edge_level) < 2:
+        return np.empty(0), np.empty(0), np.empty(0)
+    start = int(np.argmin(border > edge_level))  # so that no stretch wraps round the ends
+    border = np.concatenate([border[start:], border[:start], [0.0]])
+    lit = border > edge_level
+    starts, ends = (np.flatnonzero(lit[1:] != lit[:-1])[int(lit[0]) :] + 1).reshape(-1, 2).T
+    light = np.where(lit, border, 0.0)
+    if not starts.size:
+        return np.empty(0), np.empty(0), np.empty(0)
+    peaks = np.maximum.reduceat(light, starts)
+    kept = np.argsort(-peaks)[: min(int(np.count_nonzero(peaks > 3 * edge_level)), _MOST_CROSSINGS)]
+    middles = (np.add.reduceat(light * np.arange(light.size), starts) / np.add.reduceat(light, starts))[kept]
+    corners = np.cumsum([0, right, top, right, top])
+    places = (middles + start) % corners[-1]
+    x, y = np.interp(places, corners, (0, right, right, 0, 0)), np.interp(places, corners, (0, 0, top, top, 0))
+    return x + _INSET_PIX, y + _INSET_PIX, (ends - starts)[kept].astype(np.float64)
