@@ -135,10 +135,10 @@ def limits(values: Values, margin: float = 0.05) -> tuple[float, float]:
     return float(known.min() - room), float(known.max() + room)
 
 
-def frame(axes: Axes, x: Values, y: Values, like: Axes | None = None) -> None:
-    """Set the limits for these points, or as ``like`` has them, and own up to any that fall outside."""
+def frame(axes: Axes, x: Values, y: Values, box: Sequence[float] | None = None) -> None:
+    """Set the limits to ``box`` (left, right, bottom, top) or to suit these points, and count any that fall outside."""
     known = np.isfinite(x + y)
-    (left, right), (bottom, top) = (like.get_xlim(), like.get_ylim()) if like else (limits(x[known]), limits(y[known]))
+    left, right, bottom, top = box or (*limits(x[known]), *limits(y[known]))
     axes.set(xlim=(left, right), ylim=(bottom, top))
     _count_outside(axes, known & ((x < left) | (x > right) | (y < bottom) | (y > top)))
 

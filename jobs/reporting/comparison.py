@@ -17,7 +17,7 @@ from jobs.reporting.sample import main_band_values
 from morphology.models.settings import FERRARI_FEATURES
 
 _MOST_MOVED = 3 * gallery.ROW
-_LONGEST_OPEN_TABLE = 25
+_LONGEST_OPEN_TABLE = 20
 _MOVED = "Galaxies that moved"
 _COMPARED = {
     "morphometry": [*FERRARI_FEATURES, "rp_arcsec", "sersic_n", "sersic_re_arcsec"],

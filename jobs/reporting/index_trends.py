@@ -19,6 +19,7 @@ from jobs.reporting.reading import INGEST_SPECTRA, Drawn, draw_classified, neede
 from morphology.models.trends import dispersion_at_re8
 
 _SPECTRAL = ("age_gyr", "sigma_re8", "d4000", "eclass")
+_EXPECTED = {"age_gyr": "an age", "sigma_re8": "a velocity dispersion"}
 _QUARTILES = (
     "The line and band are the median and quartiles in bins of equal numbers, and ρ is Spearman's correlation, of all "
     "the galaxies when the run was last fitted."
@@ -99,7 +100,7 @@ def _snr(values: dict[str, charts.Values], trends: _Trends, note: str) -> Panel:
 def _spectra(values: dict[str, charts.Values], trends: _Trends, note: str) -> Panel:
     title = "Mᵢ against age and velocity dispersion"
     shown = [name for name in _SPECTRAL if charts.varies(quantity(name).drawn(values[name]))]
-    lacking = [quantity(name).name for name in _SPECTRAL[:2] if name not in shown]
+    lacking = [words for name, words in _EXPECTED.items() if name not in shown]
     missing = f"Too few classified galaxies have {listed(lacking)}. {INGEST_SPECTRA}" if lacking else ""
     if not shown:
         return Panel(title, missing=missing)

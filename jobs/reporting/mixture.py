@@ -22,6 +22,7 @@ from morphology.models.colour import USUAL_CUT
 _STRUCTURE = ("redshift", "c1", "sersic_n", "a3", "q")
 _SPECTRAL = ("log_mass", "velocity_dispersion", "d4000", "h_delta_a", "h_alpha_ew", "log_ssfr", "age_gyr", "eclass")
 _SURE = 0.6
+_DECISIVE_BIC = 10  # the least range of the axis, so that a trifling difference looks trifling
 _DENSITIES = (
     "Gaussian kernel densities with the Sheather-Jones bandwidth, of the galaxies in each most probable class. Each "
     f"has unit area; a class with fewer than {charts.FEWEST_FOR_A_DENSITY} values is drawn as ticks."
@@ -115,6 +116,7 @@ def _bic(connection: Connection, model: StoredMixture, scores: dict[str, float])
     axes.plot(counts, [row.bic - lowest for row in rows], "o-", color=charts.COOL[0])
     axes.plot(len(model.class_names), 0, "o", markersize=12, fillstyle="none", color="black")
     axes.set(xlabel="Number of classes", ylabel="BIC − lowest BIC", xticks=counts)
+    axes.set_ylim(np.array([-0.06, 1.06]) * max(_DECISIVE_BIC, *(row.bic - lowest for row in rows)))
     cells = [[row.classes, row.parameters, row.bic - lowest, row.posterior] for row in rows]
     caption = (
         f"BIC = −2 ln L + parameters × ln N for the best fit of each size, on N = {scores['fit.in_mixture']:,.0f} "

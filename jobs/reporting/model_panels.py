@@ -124,7 +124,8 @@ def null_test(connection: Connection, run: Row[Any], names: Sequence[str] = ()) 
         f"above {WORRYING_AUC} (dotted) means that a class partly follows the sample's selection or its seeing. S/N also "
         "depends on a galaxy's own surface brightness, so some skill is expected of it."
     )
-    return Panel("Null test", [sheet.chart()], caption)
+    missing = f"Too few galaxies have a redshift for it to be tested. Ingest redshifts. {refresh(run)}"
+    return Panel("Null test", [sheet.chart()], caption, "" if "redshift" in predictors else missing)
 
 
 def provenance(connection: Connection, *runs: Row[Any]) -> Panel:

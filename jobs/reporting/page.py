@@ -108,8 +108,8 @@ def _cell(item: Any, decimals: int | None = None) -> str:
         return ""
     if isinstance(item, bool):
         return "yes" if item else "no"
-    if isinstance(item, Integral):
-        return minus(f"{item:,}")
+    if isinstance(item, Integral) or (isinstance(item, float) and item.is_integer() and decimals is None):
+        return minus(f"{int(item):,}")
     if isinstance(item, float):
         return number(item) if decimals is None else minus(f"{item:z,.{decimals}f}")
     return item.isoformat(" ", "seconds") if isinstance(item, datetime) else str(item)

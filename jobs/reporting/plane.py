@@ -9,7 +9,7 @@ from matplotlib.colors import LinearSegmentedColormap, TwoSlopeNorm
 from sqlalchemy import Connection
 
 from catalog.models.features import read_scores
-from catalog.models.labels import LATEST_EARLY_STAGE, read_stages
+from catalog.models.labels import read_stages
 from catalog.models.stored import StoredMixture
 from jobs.modelling.describing_mixture import SERSIC_DIVIDE
 from jobs.reporting import charts
@@ -20,12 +20,13 @@ from morphology.models.colour import USUAL_CUT
 from morphology.models.gaussians import GaussianClasses
 
 _HELD = 0.95
+_RARE = 0.02
 _RED = "#A01010"
 _BLUE_TO_RED = LinearSegmentedColormap.from_list("blue_to_red", ["#0B3C8C", "#56B4E9", "#BBBBBB", "#F0A040", _RED])
 _SHADINGS = {
     "u_r": ("By colour", USUAL_CUT, _BLUE_TO_RED),
     "sersic_n": ("By Sérsic index", SERSIC_DIVIDE, _BLUE_TO_RED),
-    "t_type": ("By Hubble stage", LATEST_EARLY_STAGE, _BLUE_TO_RED.reversed()),
+    "t_type": ("By Hubble stage", 0.5, _BLUE_TO_RED.reversed()),  # between S0/a and Sa
 }
 _GRID = 200
 
@@ -42,7 +43,7 @@ def score_plane(connection: Connection, model: StoredMixture, drawn: Drawn, grou
     sheet = charts.Sheet(1 + len(sources), 2, (5.9, 4.2), left=0.8, right=0.9, keys=[group.dot for group in groups])
     first, *others = sheet.axes
     charts.dots(first, drawn["pc1"], drawn["pc2"], charts.group_colours(groups))
-    charts.frame(first, drawn["pc1"], drawn["pc2"])
+    charts.frame(first, drawn["pc1"], drawn["pc2"], _limits(model.classes, drawn))
     first.set_title("By class")
     _gaussians(first, model.classes, [group.colour for group in groups])
     caption = (
@@ -56,7 +57,7 @@ def score_plane(connection: Connection, model: StoredMixture, drawn: Drawn, grou
         caption += f" The mixture has {dimensions} dimensions: these are the lines of its projection on two."
     for axes, (column, source) in zip(others, sources.items(), strict=True):
         _shaded(axes, source, column)
-        charts.frame(axes, np.where(np.isfinite(source[column]), source["pc1"], np.nan), source["pc2"], first)
+        charts.frame(axes, np.where(np.isfinite(source[column]), source["pc1"], np.nan), source["pc2"], first.axis())
         if column == "u_r" and model.blue_and_red is not None:
             _gaussians(axes, model.blue_and_red, [charts.COOL[0], _RED])
             caption += f" By colour, they are those of Gaussians fitted to either side of u − r = {USUAL_CUT}."
@@ -67,6 +68,16 @@ def score_plane(connection: Connection, model: StoredMixture, drawn: Drawn, grou
         caption += f" Hubble stages are those of {len(staged):,} of the {staged.total:,} that have one."
     missing = "" if "u_r" in sources else f"There are no u − r colours to set against the classes. {INGEST_COLOURS}"
     return Panel(title, [sheet.chart()], caption, missing)
+
+
+def _limits(classes: GaussianClasses, drawn: Drawn) -> list[float]:
+    """Left, right, bottom and top, round the galaxies and the ellipse of every class that is not rare."""
+    box = np.array([charts.limits(drawn["pc1"]), charts.limits(drawn["pc2"])])
+    for weight, mean, covariance in zip(classes.weights, classes.means, classes.covariances, strict=True):
+        if weight >= _RARE and len(mean) > 1:
+            points = ellipse_points(mean[:2], 1.1 * covariance[:2, :2])
+            box[:, 0], box[:, 1] = np.minimum(box[:, 0], points.min(axis=0)), np.maximum(box[:, 1], points.max(axis=0))
+    return box.ravel().tolist()
 
 
 def _shaded(axes: Axes, drawn: Drawn, column: str) -> None:

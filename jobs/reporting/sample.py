@@ -138,7 +138,7 @@ def _flags(connection: Connection, drawn: Drawn, runs: Mapping[str, Row[Any]]) -
             own = flags[rows["band"] == band]
             usable = own & _FLAGS[kind].ruling_out() == 0
             by_band.append([band, len(own), int((own == 0).sum()), int(usable.sum()), 100 * usable.mean()])
-        blocks.append(Listing(["Band", "Measured", "No flag", "Usable", "Usable [%]"], by_band, f"Run {run.name}"))
+        blocks.append(Listing(["Band", "Measured", "No flag", "Usable", "Usable [%]"], by_band, f"Run {run.name}", decimals=1))
         for flag in _FLAGS[kind]:
             if (has := flags & flag.value != 0).any():
                 counts = [int((has & rows["main"]).sum()), len(set(rows["input_id"][has]))]
