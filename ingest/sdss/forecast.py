@@ -44,7 +44,7 @@ class Forecast:
         )
         lines = [
             f"Already in the catalog: {self.already_stored:,}. Fields to fetch: {self.fields:,}, about {size}.",
-            f"Too distant for {self.resolution_kpc:g} kpc shapelets in their seeing: {self.too_distant:,}.",
+            f"Too distant for {self.resolution_kpc:g} kpc shapelets, by the survey's seeing: {self.too_distant:,}.",
         ]
         if self.too_distant:
             lines[-1] += f" `--set shapelets.resolution={self.resolution_for_all_kpc:g}kpc` would include them all"

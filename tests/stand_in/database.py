@@ -4,7 +4,7 @@ import csv
 import math
 import sqlite3
 from collections import defaultdict
-from functools import cache
+from functools import cache, lru_cache
 
 import sqlglot
 from sqlglot import exp
@@ -82,8 +82,7 @@ def run(database, query, row_limit):
     if not query.lstrip().lower().startswith("select ") or ";" in query:
         raise QueryError("error: must be a select statement")
     try:
-        tree = sqlglot.parse_one(query, read="tsql")
-        cursor = database.execute(tree.transform(_for_sqlite).sql("sqlite"))
+        cursor = database.execute(_translated(query))
         return [column[0] for column in cursor.description], cursor.fetchmany(row_limit)
     except sqlglot.errors.SqlglotError as error:
         raise QueryError(f"Incorrect syntax: {str(error).splitlines()[0]}") from error
@@ -107,6 +106,11 @@ def _sqlite_type(name, kind):
     if kind.endswith("int"):
         return "INTEGER"
     return "REAL" if kind in ("real", "float") else "TEXT COLLATE NOCASE"
+
+
+@lru_cache(maxsize=500)
+def _translated(query):
+    return sqlglot.parse_one(query, read="tsql").transform(_for_sqlite, copy=False).sql("sqlite", copy=False)
 
 
 def _for_sqlite(node):

@@ -1,0 +1,9 @@
+import pytest
+
+from tests.stand_in import StandIn
+
+
+@pytest.fixture
+def sdss():
+    with StandIn() as stand_in:
+        yield stand_in
