@@ -15,6 +15,11 @@ def lock_transaction(connection: Connection, name: str) -> None:
     connection.execute(text(f"SELECT pg_advisory_xact_lock({_KEY})"), {"name": name})
 
 
+def try_lock_transaction(connection: Connection, name: str) -> bool:
+    """Take a lock until the transaction ends if it is free, and say whether it was."""
+    return bool(connection.scalar(text(f"SELECT pg_try_advisory_xact_lock({_KEY})"), {"name": name}))
+
+
 @contextmanager
 def held(engine: Engine, name: str, *, waiting_message: str | None = None) -> Iterator[bool]:
     """Hold a lock across many transactions, and yield whether it was got. With a message, say it and wait."""

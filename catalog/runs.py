@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
-from catalog.locks import lock_transaction
+from catalog.locks import lock_transaction, try_lock_transaction
 from catalog.schema.runs import run, run_dependency
 from morphology.errors import InvalidInputError
 
@@ -78,6 +78,11 @@ def find_run(connection: Connection, name_or_id: str | int) -> Row[Any]:
     raise InvalidInputError(f"No run is named {name_or_id!r}. {hint}")
 
 
+def filling_lock(filled: Row[Any]) -> str:
+    """The name of the lock that is held while rows are added to a run."""
+    return f"run {filled.run_id}"
+
+
 def promote_run(connection: Connection, name_or_id: str | int) -> Row[Any]:
     """Make a run the one of its kind that the views show."""
     lock_transaction(connection, "runs")
@@ -91,6 +96,8 @@ def delete_run(connection: Connection, name_or_id: str | int) -> Row[Any]:
     """Delete a run and its rows, unless another run needs it."""
     lock_transaction(connection, "runs")
     doomed = find_run(connection, name_or_id)
+    if not try_lock_transaction(connection, filling_lock(doomed)):
+        raise InvalidInputError(f"Run {doomed.name!r} is being filled. Stop that job, or wait for it, and try again.")
     dependents = select(run.c.name).join(run_dependency, run_dependency.c.run_id == run.c.run_id)
     if names := connection.scalars(dependents.where(run_dependency.c.needs_run_id == doomed.run_id)).all():
         raise InvalidInputError(f"Run {doomed.name!r} is needed by {', '.join(sorted(names))}. Delete those first.")

@@ -21,7 +21,7 @@ class View:
 
     def column_comments(self) -> dict[str, str]:
         return {
-            column.name: self.own_comments.get(column.name) or next(iter(column.base_columns)).comment  # type: ignore[attr-defined]
+            column.name: self.own_comments.get(column.name) or next(iter(column.base_columns)).comment
             for column in self.query.subquery().columns
         }
 

@@ -64,7 +64,8 @@ def analyse(catalog: Catalog, *, labels: str | None = None, promote: bool = Fals
         "paper's mixture": (fit_gmm, {"measurement": measured["shapelets"], "preset": "kelly"}),
         "discriminant": (fit_lda, {"measurement": measured["morphometry"], "promote": promote}),
     }
-    runs, skipped, reported = {}, {}, {}
+    runs, skipped = {}, {}
+    reported: dict[str, str] = {}
     for stage, (fit, choices) in fits.items():
         try:
             made = fit(catalog, labels=labels, **choices).run

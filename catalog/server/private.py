@@ -23,6 +23,7 @@ from catalog.server.programs import server_folder
 from morphology.errors import MorphcatError
 
 PATIENCE_S = 30
+_MARK = "made-by-morphcat"  # tells our cluster from one that merely has the same folder name
 _SETTINGS = """
 listen_addresses = ''
 port = 5432
@@ -52,26 +53,25 @@ class PrivateServer:
 
     def connect(self) -> psycopg.Connection:
         """Connect, first making and starting the cluster if need be."""
-        if connection := self._try_to_connect():
-            return connection
+        with suppress(FileNotFoundError, psycopg.OperationalError):
+            return self._connect()
         self.home.mkdir(parents=True, exist_ok=True)
         with self._one_at_a_time():
-            if not self.data.exists():
-                self._create()
             deadline = time.monotonic() + PATIENCE_S
-            while not (connection := self._try_to_connect()):
-                if time.monotonic() > deadline:
-                    raise MorphcatError(
-                        f"The database in {self.home} is running but does not answer here. If another machine "
-                        "started it, work there, or share a server through MORPHCAT_DATABASE_URL. Otherwise run "
-                        f"`morphcat db stop` and try again; its log is {self.log}."
-                    )
+            while True:
                 with self._unless_running() as lock:
                     if lock:
                         self._launch(lock)
-                    else:
-                        time.sleep(0.1)
-            return connection
+                try:
+                    return self._connect()
+                except (FileNotFoundError, psycopg.OperationalError) as error:
+                    if time.monotonic() > deadline:
+                        raise MorphcatError(
+                            f"The database in {self.home} is running but does not answer here: {error}\n"
+                            "If another machine started it, work there, or share a server through "
+                            f"MORPHCAT_DATABASE_URL. Otherwise try `morphcat db stop`; its log is {self.log}."
+                        ) from error
+                time.sleep(0.1)
 
     def stop(self) -> bool:
         """Shut the server down, and say whether it was running."""
@@ -109,12 +109,9 @@ class PrivateServer:
                 "Have its owner remove it."
             )
 
-    def _try_to_connect(self) -> psycopg.Connection | None:
-        try:
-            self._check_socket_folder()
-            return self.address.connect()
-        except (FileNotFoundError, psycopg.OperationalError):
-            return None
+    def _connect(self) -> psycopg.Connection:
+        self._check_socket_folder()
+        return self.address.connect()
 
     @contextmanager
     def _one_at_a_time(self) -> Iterator[None]:
@@ -140,20 +137,23 @@ class PrivateServer:
         with self._unless_running() as lock:
             return lock is None
 
-    def _create(self) -> None:
+    def _create(self, lock: IO[str]) -> None:
         initdb = server_folder() / "initdb"
         aside = self.home / "database.new"
         shutil.rmtree(aside, ignore_errors=True)
         aside.mkdir(mode=0o700)
-        self._run(initdb, aside, f"--username={SCHEMA}", "--auth=trust", "--encoding=UTF8", "--locale=C")
+        self._run(initdb, aside, lock, f"--username={SCHEMA}", "--auth=trust", "--encoding=UTF8", "--locale=C")
         with (aside / "postgresql.conf").open("a") as settings:
             settings.write(_SETTINGS)
             settings.flush()
             os.fsync(settings.fileno())
+        (aside / _MARK).touch()
         aside.rename(self.data)
 
     def _launch(self, lock: IO[str]) -> None:
-        if not (self.data / "PG_VERSION").exists():
+        if not self.data.exists():
+            self._create(lock)
+        if not (self.data / _MARK).exists():
             raise MorphcatError(f"{self.data} is not a morphcat database. Set MORPHCAT_HOME to another folder.")
         pg_ctl = server_folder(int((self.data / "PG_VERSION").read_text())) / "pg_ctl"
         account = _hand_over(self.data)
@@ -164,9 +164,9 @@ class PrivateServer:
         for stale in (self.data / "postmaster.pid", self._socket_folder / ".s.PGSQL.5432.lock"):
             stale.unlink(missing_ok=True)
         options = f"--options=-k {self._socket_folder} -h ''"
-        self._run(pg_ctl, self.data, "start", "--wait", "--timeout=900", options, inherited=(lock.fileno(),))
+        self._run(pg_ctl, self.data, lock, "start", "--wait", "--timeout=900", options)
 
-    def _run(self, program: Path, data: Path, *arguments: str, inherited: tuple[int, ...] = ()) -> None:
+    def _run(self, program: Path, data: Path, lock: IO[str], *arguments: str) -> None:
         account = _hand_over(data)
         folder = os.open(data, os.O_RDONLY)
         # The server's account gets a handle on its own folder, so the folders above it can stay closed to it.
@@ -180,7 +180,7 @@ class PrivateServer:
                     stderr=log,
                     cwd="/",
                     env={"PATH": os.defpath, "LC_ALL": "C"},
-                    pass_fds=(folder, *inherited),
+                    pass_fds=(folder, lock.fileno()),
                     start_new_session=True,
                     user=account.pw_uid if account else None,
                     group=account.pw_gid if account else None,

@@ -20,27 +20,24 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 ingest = typer.Typer(help="Add galaxies, labels or spectra to the catalog.", no_args_is_help=True)
-for _command in (ingest_sdss.sdss, ingest_files.files, ingest_files.labels, ingest_files.spectra):
-    ingest.command()(_command)
-for _command in (
-    build.demo,
-    build.build,
-    measure.measure,
-    measure.status,
-    fit.classify,
-    sql.sql,
-    report.show,
-    report.report,
-):
-    app.command()(_command)
-for _name, _group in {
-    "ingest": ingest,
-    "fit": fit.app,
-    "runs": runs.app,
-    "schedule": schedule.app,
-    "db": db.app,
-}.items():
-    app.add_typer(_group, name=_name)
+ingest.command()(ingest_sdss.sdss)
+ingest.command()(ingest_files.files)
+ingest.command()(ingest_files.labels)
+ingest.command()(ingest_files.spectra)
+
+app.command()(build.demo)
+app.command()(build.build)
+app.command()(measure.measure)
+app.command()(measure.status)
+app.command()(fit.classify)
+app.command()(sql.sql)
+app.command()(report.show)
+app.command()(report.report)
+app.add_typer(ingest, name="ingest")
+app.add_typer(fit.app, name="fit")
+app.add_typer(runs.app, name="runs")
+app.add_typer(schedule.app, name="schedule")
+app.add_typer(db.app, name="db")
 
 
 def check_arguments(arguments: Sequence[str]) -> None:

@@ -4,9 +4,11 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from operator import attrgetter
+from typing import Any
 
 from numba.core import event
 
@@ -22,7 +24,7 @@ from morphology.preparation.prepare import prepare_galaxy
 from morphology.shapelets.decomposition import decompose_prepared
 from morphology.shapelets.result import Shapelets
 
-_KINDS = {
+_KINDS: dict[str, tuple[Callable[..., Any], Callable[[Any], tuple[Any, ...]]]] = {
     "morphometry": (measure_prepared, attrgetter("band", *described_fields(Morphometry))),
     "shapelets": (decompose_prepared, attrgetter("band", *described_fields(Shapelets))),
 }

@@ -34,7 +34,7 @@ def measure_batches(
     with ExitStack() as stack:
         client = _join(stack, job, scheduler) if scheduler else _start_local(stack, job, workers)
         task, running = _task(), as_completed(loop=client.loop)
-        sent: dict[str, list[Order]] = {}
+        sent: dict[object, list[Order]] = {}
         try:
             while True:
                 threads = max(1, sum(client.nthreads().values())) if scheduler else workers

@@ -15,7 +15,7 @@ from catalog import Catalog
 from catalog.cutouts import DamagedCutoutError
 from catalog.locks import held
 from catalog.messages import log, progress
-from catalog.runs import current_run, promote_run
+from catalog.runs import current_run, filling_lock, promote_run
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES
 from jobs.measuring.guard import end_job, measure_orders
@@ -60,7 +60,7 @@ def measure(
     with ExitStack() as locks:
         for filling in fillings:
             waiting = f"Another job is filling run {filling.run.name}; waiting for it."
-            locks.enter_context(held(catalog.engine, f"run {filling.run.run_id}", waiting_message=waiting))
+            locks.enter_context(held(catalog.engine, filling_lock(filling.run), waiting_message=waiting))
         _fill(catalog, fillings, Job(uuid4().hex, catalog.cutouts, timeout_s), workers or _cores(), scheduler, retry)
     _conclude(catalog, fillings, promote)
     return fillings

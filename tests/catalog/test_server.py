@@ -81,6 +81,15 @@ def test_a_copy_of_a_running_catalog_is_a_catalog_of_its_own(private, tmp_path):
     assert value(private, "SELECT name FROM galaxy") == "kept"
 
 
+def test_a_cluster_that_is_not_ours_is_left_alone(tmp_path):
+    (tmp_path / "database").mkdir()
+    for name in ("PG_VERSION", "postmaster.pid"):
+        (tmp_path / "database" / name).write_text("15")
+    with pytest.raises(MorphcatError, match="not a morphcat database"):
+        connect(tmp_path)
+    assert (tmp_path / "database" / "postmaster.pid").exists()
+
+
 AS_AN_ORDINARY_USER = """
 import os, sys, psutil, pathlib
 from catalog.server.private import PrivateServer
