@@ -57,9 +57,3 @@ def pulls(galaxies: Sequence[SimulatedGalaxy], fits: Sequence[SersicFit]) -> dic
 def robust_spread(values: ArrayLike) -> float:
     """Half the range that holds the middle 68% of the finite values."""
     return float(np.diff(np.nanpercentile(values, [15.87, 84.13]))[0] / 2)
-
-
-def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    """Print a Markdown table and a blank line."""
-    lines = ["| " + " | ".join(map(str, row)) + " |" for row in (header, *rows)]
-    print(lines[0], "|---" * len(header) + "|", *lines[1:], "", sep="\n", flush=True)

@@ -28,7 +28,7 @@ def comparisons() -> Iterator[Comparison]:
     for side_pix in SIZES:
         galaxies = sersic_galaxies(side_pix, 3072 // side_pix, seed=8)
         yield _compare(f"simulated, {side_pix} pixels", [galaxy.band for galaxy in galaxies])
-    yield _compare("real stamps", [stamp.band for stamp in real_stamps()[::3]])
+    yield _compare("real stamps", [stamp.band for stamp in real_stamps()[::6]])
 
 
 if __name__ == "__main__":

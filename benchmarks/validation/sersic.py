@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, SimulatedGalaxy, real_stamps, sersic_galaxies, sersic_galaxy
-from benchmarks.sersic_peers import PEERS
-from benchmarks.sersic_trials import percent_errors, prepared, print_table, pulls, robust_spread
+from benchmarks.sersic_peers import PEERS, source_extractor_fit
+from benchmarks.sersic_trials import percent_errors, prepared, pulls, robust_spread
+from benchmarks.tables import print_table
 from benchmarks.validation.oversampled_fit import oversampled_fit
 from morphology.morphometry.measure import measure_morphometry
 from morphology.preparation.settings import PreparationSettings
@@ -66,6 +67,10 @@ def _print_pulls(sets: dict[int, list[SimulatedGalaxy]]) -> None:
     print_table(["Spread of pulls", *columns], rows)
 
 
+def _robustly(values: np.ndarray) -> str:
+    return f"{np.nanmedian(values):+.1f} ± {robust_spread(values):.1f}"
+
+
 def _print_hard_cases(count: int = 100) -> None:
     rng, rows = np.random.default_rng(SEED), []
     for label, (side_pix, truth) in HARD_CASES.items():
@@ -75,7 +80,7 @@ def _print_hard_cases(count: int = 100) -> None:
         errors = percent_errors(galaxies, [(fit.n, fit.re_pix) for fit in fits]).T
         rows.append(
             [label, statuses[FitStatus.AT_BOUND], statuses[FitStatus.FAILED]]
-            + [f"{np.nanmedian(column):+.1f} ± {robust_spread(column):.1f}" for column in errors]
+            + [_robustly(column) for column in errors]
             + [f"{robust_spread(pulled['n']):.2f}, {robust_spread(pulled['Re']):.2f}"]
         )
     print_table([f"{count} of each", "At a bound", "Failed", "n [%]", "Re [%]", "Pulls of n, Re"], rows)
@@ -84,14 +89,11 @@ def _print_hard_cases(count: int = 100) -> None:
 def _print_real_stamps() -> None:
     bands = [band for stamp in real_stamps() if np.isfinite((band := prepared(stamp.band)).rp_pix)]
     fits = [fit_sersic(band) for band in bands]
-    print(
-        f"{len(bands)} real stamps:", {status.name: sum(fit.status is status for fit in fits) for status in FitStatus}
-    )
-    ours, rows = np.array([(fit.n, fit.re_pix) for fit in fits]), []
-    for name, peer in PEERS.items():
-        differences = 100 * (ours / [(fit.n, fit.re_pix) for fit in map(peer, bands)] - 1)
-        rows.append([name, *(f"{np.nanmedian(column):+.1f} ± {robust_spread(column):.1f}" for column in differences.T)])
-    print_table(["Ours against", "n [%]", "Re [%]"], rows)
+    statuses = Counter(fit.status for fit in fits)
+    peer = np.array([(fit.n, fit.re_pix) for fit in map(source_extractor_fit, bands)])
+    differences = 100 * (np.array([(fit.n, fit.re_pix) for fit in fits]) / peer - 1)
+    row = [len(bands), statuses[FitStatus.AT_BOUND], statuses[FitStatus.FAILED], *map(_robustly, differences.T)]
+    print_table(["Real stamps", "At a bound", "Failed", "n against Source Extractor [%]", "Re [%]"], [row])
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from morphology.preparation.result import PreparedBand
 from morphology.sersic.rendering import Renderer
+from morphology.sersic.search import Patching
 
 _CELLS_PER_RADIUS = 5.0  # a cell spans at most this fraction of the minor axis of the isophote through it
 _THINNEST_LAYOUT = 0.15
@@ -30,6 +31,13 @@ class Cells:
     inverse_error: NDArray[np.float64]  # of the mean
     starts: NDArray[np.int64]  # of each run, and the end of the last
     blurs: NDArray[np.float64]  # for each run, the variance of pixel positions along a cell's side
+
+    def patching(self, side_pix: float, clear_pix: float) -> Patching:
+        """Squares on a grid centred on the origin, numbered ring by ring. The galaxy ends ``clear_pix`` out."""
+        column, row = np.rint(self.x / side_pix).astype(np.intp), np.rint(self.y / side_pix).astype(np.intp)
+        ring = np.maximum(np.abs(column), np.abs(row))
+        numbers = 4 * ring**2 + np.where(column >= row, 1, -1) * (2 * ring + column + row)
+        return Patching(numbers=numbers, first_clear=(2 * round(clear_pix / side_pix - 0.5) + 1) ** 2)
 
 
 def bin_band(band: PreparedBand, renderer: Renderer, reach_pix: float, noise: float) -> Cells:

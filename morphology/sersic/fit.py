@@ -14,7 +14,8 @@ from morphology.sersic.law import MAX_INDEX, MIN_INDEX, log_flux_factor, log_flu
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, galaxy_of, pack, unpack_ellipse
 from morphology.sersic.rendering import Renderer
 from morphology.sersic.result import FitStatus, SersicFit
-from morphology.sersic.solver import AMPLITUDE, Bounds, Problem, Solution, Vector, solve
+from morphology.sersic.search import AMPLITUDE, Bounds, Problem, Vector
+from morphology.sersic.solver import Solution, solve
 
 MIN_Q = 0.05
 MIN_SIZE_PIX = 0.1  # of Rn sqrt(q)
@@ -22,6 +23,8 @@ MAX_SIZE_RP = 10.0
 
 _REACH_RP = 6.0
 _MIN_REACH_CORES = 4.0  # in half-sides of the renderer's core
+_PATCH_SIDES_RP = (2 / 3, 2.0)  # the scales on which the sky's patchiness is measured
+_CLEAR_RP = 3.0  # and how far from the centre
 _FAINT_SNR = 100.0  # within Rp; a band below this keeps the reference band's centre and ellipse
 _PIXELS_PER_STRIP = 1 << 18
 _FAILED = SersicFit(status=FitStatus.FAILED)
@@ -80,6 +83,7 @@ def _fit(band: PreparedBand, held: SersicFit | None) -> SersicFit:
         bounds=_bounds(band, start, free),
         sky_error=band.sky_error,
         refine_sky=True,
+        patchings=tuple(cells.patching(side * band.rp_pix, _CLEAR_RP * band.rp_pix) for side in _PATCH_SIDES_RP),
     )
     solution = _search(problem, start[:free])
     if solution is None:

@@ -118,11 +118,11 @@ def refine_mixture(
 ) -> None:
     """Fit Gaussians (rows of weight, covariance and centre) to the light at (x, y) by expectation-maximisation.
 
-    Negative light, the noise of a measured PSF, counts in the last weights and in nothing else.
+    Negative light, the noise of a measured PSF, is left out.
     """
     densities = np.empty((mixture.shape[0], x.size), np.float32)
     total = np.empty(x.size, np.float32)
-    for step in range(steps + 1):
+    for _ in range(steps):
         total[:] = 1e-30
         for p in range(mixture.shape[0]):
             determinant = mixture[p, 1] * mixture[p, 3] - mixture[p, 2] ** 2
@@ -133,9 +133,8 @@ def refine_mixture(
                 s, t = x[i] - x0, y[i] - y0
                 density[i] = peak * _half_exp(s * (a * s + b * t) + t * (b * s + c * t))
                 total[i] += density[i]
-        floor = _F(-1.0 if step == steps else 0.0)
         for i in range(x.size):
-            total[i] = np.maximum(light[i], floor) / total[i]
+            total[i] = np.maximum(light[i], _F(0.0)) / total[i]
         for p in range(mixture.shape[0]):
             weight, density = _F(1e-20), densities[p]
             sum_x = sum_y = sum_xx = sum_xy = sum_yy = _F(0.0)
@@ -147,11 +146,9 @@ def refine_mixture(
                 sum_xx += share * x[i] * x[i]
                 sum_xy += share * x[i] * y[i]
                 sum_yy += share * y[i] * y[i]
-            mixture[p, 0] = weight
-            if step < steps:
-                x0, y0 = sum_x / weight, sum_y / weight
-                xx, xy, yy = sum_xx / weight - x0 * x0, sum_xy / weight - x0 * y0, sum_yy / weight - y0 * y0
-                narrowest = 0.5 * float(xx + yy - hypot(xx - yy, 2 * xy))
-                widening = max(0.0, _MIN_PSF_VARIANCE - narrowest)
-                mixture[p, 1], mixture[p, 2], mixture[p, 3] = xx + widening, xy, yy + widening
-                mixture[p, 4], mixture[p, 5] = x0, y0
+            x0, y0 = sum_x / weight, sum_y / weight
+            xx, xy, yy = sum_xx / weight - x0 * x0, sum_xy / weight - x0 * y0, sum_yy / weight - y0 * y0
+            narrowest = 0.5 * float(xx + yy - hypot(xx - yy, 2 * xy))
+            widening = max(0.0, _MIN_PSF_VARIANCE - narrowest)
+            mixture[p, 0], mixture[p, 4], mixture[p, 5] = weight, x0, y0
+            mixture[p, 1], mixture[p, 2], mixture[p, 3] = xx + widening, xy, yy + widening

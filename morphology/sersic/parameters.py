@@ -10,7 +10,7 @@ import numpy as np
 
 from morphology.sersic.law import gaussian_expansion
 from morphology.sersic.rendering import Galaxy
-from morphology.sersic.solver import Vector
+from morphology.sersic.search import Vector
 
 LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y = range(6)
 

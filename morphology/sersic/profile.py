@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from morphology.errors import InvalidInputError
 from morphology.sersic.law import MAX_INDEX, MIN_INDEX, b_n, b_n_slope
 from morphology.sersic.result import FitStatus, ProfileFit
-from morphology.sersic.solver import Bounds, Problem, Vector, solve
+from morphology.sersic.search import Bounds, Problem, Vector
+from morphology.sersic.solver import solve
 
 _SIZE_RANGE = (0.01, 5.0)  # of Rn, in units of the outermost radius
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import special
+from scipy import ndimage, special
 
 from benchmarks.sersic_trials import exact_round_galaxy
 from morphology.sersic.fit import MIN_Q, fit_sersic, sersic_image
@@ -188,3 +188,23 @@ def test_any_image_gives_finite_values_or_fails(seed, shape, rp_pix, q, masked, 
     fit = fit_sersic(replace(band, mask=rng.random(shape) < masked))
     values = np.array(astuple(replace(fit, chi2_reduced=fit.n))[1:-1])  # chi-squared needs pixels within 2 Rp
     assert np.isnan(values).all() if fit.status is FitStatus.FAILED else np.isfinite(values).all()
+
+
+def test_a_measured_psf_with_noisy_wings_does_not_bias_the_fit():
+    image = SEEING.drawImage(nx=41, ny=41, scale=1, dtype=float)
+    image += 3e-5 * np.random.default_rng(0).standard_normal((41, 41))  # 1.3% of the light is negative, as in SDSS's
+    seeing = galsim.InterpolatedImage(image, flux=1, x_interpolant="lanczos7")
+    galaxy = galsim.Convolve(galsim.Sersic(4, half_light_radius=5, flux=FLUX), seeing)
+    pixels = galaxy.drawImage(nx=96, ny=96, scale=1, method="no_pixel", dtype=float).array
+    fit = fit_sersic(band_of(pixels, image.array, x_pix=47.4, y_pix=47.6, rp_pix=11.0))
+    assert (fit.n, fit.re_pix) == pytest.approx((4, 5), rel=6e-3)
+
+
+def test_errors_allow_for_a_patchy_sky():
+    band, rng, pulls = replace(galsim_band(2, 4), sky_error=0.05 * NOISE), np.random.default_rng(0), []
+    for seed in range(150):
+        patches = ndimage.gaussian_filter(rng.standard_normal(band.pixels.shape), 5, mode="wrap")
+        noisy = with_noise(replace(band, pixels=band.pixels + 0.15 * NOISE * patches / patches.std()), seed)
+        fit = fit_sersic(noisy)
+        pulls.append((fit.re_pix - 4) / fit.re_err_pix)
+    assert 0.8 < np.std(pulls) < 1.3

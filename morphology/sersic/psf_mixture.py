@@ -1,0 +1,62 @@
+"""A PSF image as a few Gaussians and what they leave over."""
+
+from math import pi
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphology.images import FWHM_PER_SIGMA
+from morphology.sersic.gaussians import add_blurred_galaxy, refine_mixture
+
+_START_WEIGHTS = np.array([0.5, 0.35, 0.1, 0.05])
+_START_WIDTHS = np.array([0.85, 1.4, 2.8, 6.0])  # in sigmas of the PSF's core
+_STEPS = 8
+_POINT_SOURCE = np.array([[0.0], [1.0], [0.0]])
+_WEIGHT_RIDGE = 1e-4  # steadies the weights of Gaussians that are nearly alike
+
+
+def split_psf(
+    psf: NDArray[np.float64], fwhm_pix: float, half_side: int
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The Gaussians as rows of (weight, xx, xy, yy, x, y), and the PSF less their sum on a centred square.
+
+    The weights are fitted last, to the curve of growth. A measured PSF has noisy wings, and a mixture that followed
+    only their positive pixels would spread 1% of the light too far, which lowers n by up to 2%.
+    """
+    (height, width), reach = psf.shape, max(half_side, max(psf.shape) // 2)
+    offsets = np.arange(-reach, reach + 1, dtype=np.float32)
+    x, y = np.tile(offsets, offsets.size), np.repeat(offsets, offsets.size)
+    padded = np.zeros((offsets.size, offsets.size), np.float32)
+    padded[reach - height // 2 : reach + height // 2 + 1, reach - width // 2 : reach + width // 2 + 1] = psf
+    light = padded.ravel()
+
+    mixture = np.zeros((_START_WEIGHTS.size, 6))
+    mixture[:, 0] = _START_WEIGHTS
+    mixture[:, 1] = mixture[:, 3] = (_START_WIDTHS * max(fwhm_pix / FWHM_PER_SIGMA, 0.6)) ** 2
+    refine_mixture(mixture, x, y, light, _STEPS)
+    images = _unit_images(mixture, x, y)
+    mixture[:, 0] = _weights_by_growth(mixture[:, 0] / mixture[:, 0].sum(), images, light, np.sqrt(x * x + y * y))
+    square = slice(reach - half_side, reach + half_side + 1)
+    return mixture, (light - mixture[:, 0] @ images).reshape(padded.shape)[square, square]
+
+
+def _unit_images(mixture: NDArray[np.float64], x: NDArray[np.float32], y: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Each Gaussian's samples, scaled to sum to one: those of one narrower than a pixel exceed its integral."""
+    units = mixture.copy()
+    units[:, 0] = 1 / (1 + 2 * np.exp(-2 * pi**2 * mixture[:, 1:4:2])).prod(axis=1)
+    images, run, zeros = np.zeros((len(units), x.size), np.float32), np.array([0, x.size]), np.zeros(3)
+    for p in range(len(units)):
+        add_blurred_galaxy(images[p : p + 1], x, y, run, zeros[:1], _POINT_SOURCE, zeros, units[p : p + 1])
+    return images
+
+
+def _weights_by_growth(
+    weights: NDArray[np.float64], images: NDArray[np.float32], light: NDArray[np.float32], radii: NDArray[np.float32]
+) -> NDArray[np.float64]:
+    """Weights near these, and with the same sum, under which the images enclose the same light at every radius."""
+    rings = radii.astype(np.intp)
+    curves = np.array([np.bincount(rings, image) for image in (*images, light)]).cumsum(axis=1)
+    zero_sum = np.eye(weights.size) - 1 / weights.size
+    design = zero_sum @ curves[:-1]
+    normal = design @ design.T + _WEIGHT_RIDGE * np.eye(weights.size)
+    return weights + np.linalg.solve(normal, design @ (curves[-1] - weights @ curves[:-1]))
