@@ -24,7 +24,7 @@ def find_defects(
     y, x = psf.shape[0] // 2, psf.shape[1] // 2
     softness = min(psf[y, x - 1] + psf[y, x + 1], psf[y - 1, x] + psf[y + 1, x]) / (2 * psf[y, x]) if x and y else 0.0
     if softness > 0.5 and sky_shows:  # under a sharper PSF a star looks like a hot pixel
-        _mark_sharp(pixels, bad, faint + 1.3 * noise, _HOT_SIGMA * noise, 0.25 * float(softness), defects)
+        _mark_sharp(pixels, bad | defects, faint + 1.3 * noise, _HOT_SIGMA * noise, 0.25 * float(softness), defects)
     if min(defects.shape) // 2 < np.count_nonzero(defects) < defects.size // 10:
         # A column or row that is bad across the sky is bad across the galaxy too, where it does not show.
         defects |= (defects.mean(axis=0) > 0.5) | (defects.mean(axis=1) > 0.5)[:, None]

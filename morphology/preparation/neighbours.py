@@ -26,7 +26,7 @@ _EDGE_SIGMA = 1.5  # a neighbour ends where it falls to this many times the smoo
 _POINT_LIKE_FWHM = 0.9  # a star's half-maximum radius in the smoothed image is 0.75 of the PSF's FWHM
 _DEEP_SADDLE = 0.5  # as a share of the lower of the two peaks
 _OUTSHINING = 3.0  # no part of a galaxy is so many times brighter than its centre
-_KNOTS_RP, _FEWEST_KNOTS = 1.75, 5
+_KNOTS_RP, _FEWEST_KNOTS = 1.75, 7
 _REACH_RP = 6.0  # beyond this there is only sky
 
 
@@ -58,7 +58,7 @@ def _ring_table(detection: Detection, outline: Outline, detection_sigma: float, 
     radii = ring_middles(reach_pix)[::2].copy()
     polar = ellipse.sample(detection.smoothed, radii, _ANGLES)
     median, scatter = _median_and_scatter(polar, radii)
-    outside = radii > 1.5 * rp_pix
+    outside = radii > 3 * rp_pix  # here only the corners may be left, and a star can fill one
     level = np.maximum(median, 0.0)
     level[outside] = np.minimum.accumulate(level[outside])
 
@@ -68,7 +68,7 @@ def _ring_table(detection: Detection, outline: Outline, detection_sigma: float, 
     waves = np.concatenate([unit_circle(_ANGLES // 2), np.tile(unit_circle(_ANGLES // 4), 2)])
     harmonics = waves @ symmetric.T * (4 / _ANGLES)
     power = np.add.reduce(harmonics**2)
-    harmonics *= np.maximum(1 - (0.6 * noise) ** 2 / np.maximum(power, 1e-300), 0.0)  # noise alone gives none
+    harmonics *= 1 - (0.6 * noise) ** 2 / np.maximum(power, (0.6 * noise) ** 2)  # noise alone gives none
 
     # Arms and knots fade outwards more slowly than the median does, so a ring answers to those inside it too.
     structure = np.sqrt(np.maximum(scatter**2 - noise**2, 0.0))
@@ -125,20 +125,20 @@ def _without_knots(
                 np.count_nonzero(heights[~on_galaxy] > crowd[crowd.size // 4]) * area / max(residual.size - area, area)
             )
             if crowd.size > field + 3 * field**0.5 + 2:
-                seeds &= ~on_galaxy | (heights > 3 * crowd[-3])
+                seeds &= ~on_galaxy | (heights > 3.5 * crowd[-4])
     return peaks[seeds]
 
 
 def _without_twins(
     seeds: NDArray[np.int32], residual: NDArray[np.float32], outline: Outline, fwhm_pix: float
 ) -> NDArray[np.int32]:
-    """Drop the seeds in the galaxy's core, and those with a counterpart across it, as the ends of a bar have."""
+    """Drop the seeds in the galaxy's core, and those with a counterpart across it, as bars and rings have."""
     height, width = residual.shape
     x0, y0 = outline.ellipse.x_pix, outline.ellipse.y_pix
     y, x = np.divmod(seeds, width)
     dx, dy = x - x0, y - y0
     twin_x, twin_y = np.rint(x0 - dx).astype(np.intp), np.rint(y0 - dy).astype(np.intp)
-    twinned = _radii_rp(seeds, width, outline) < 1.5
+    twinned = _radii_rp(seeds, width, outline) < 3.5
     twinned &= (twin_x >= 0) & (twin_x < width) & (twin_y >= 0) & (twin_y < height)
     twinned[twinned] = residual[twin_y[twinned], twin_x[twinned]] > 0.4 * residual[y[twinned], x[twinned]]
     return seeds[~twinned & (np.hypot(dx, dy) > max(1.5 * fwhm_pix, 3.0))]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from math import hypot, isnan
 
 import numpy as np
+from numpy.typing import NDArray
 
 from morphology.preparation.detection import Detection
 from morphology.preparation.ellipse import Ellipse, unit_circle
@@ -28,22 +29,39 @@ def rough_outline(detection: Detection, peak: tuple[int, int]) -> Outline:
     if hypot(start.x_pix - peak[0], start.y_pix - peak[1]) > 1.0:  # drawn off by a neighbour or a bad column
         start = Ellipse(*peak)
     outline, profile = _outline_about(detection, start.x_pix, start.y_pix)
-    if profile is None or outline.rp_pix < 4 * detection.fwhm_pix:
+    if profile is None or outline.rp_pix < 3 * detection.fwhm_pix:
         return outline
-    clipped = np.minimum(detection.pixels, 2 * detection.smoothed[peak[::-1]])  # so that a star cannot pull far
-    middle = windowed_centre(clipped, outline.ellipse, 0.6 * outline.rp_pix)
-    if hypot(middle.x_pix - start.x_pix, middle.y_pix - start.y_pix) < detection.fwhm_pix:
+    top = float(detection.smoothed[peak[::-1]])
+    clipped = np.minimum(detection.pixels, np.float32(2 * top))  # so that a star cannot pull far
+    flat_topped = profile.mean_between(0.25 * outline.rp_pix, 0.35 * outline.rp_pix) > 0.7 * top
+    middle: Ellipse | None
+    if flat_topped:  # the peak is wherever the noise put it, and only a wide window finds the middle
+        middle = windowed_centre(clipped, Ellipse(start.x_pix, start.y_pix), 1.5 * outline.rp_pix)
+    else:
+        middle = _middle_of_host(detection, clipped, outline)
+    if middle is None or _distance(middle, start) < 0.5 * detection.fwhm_pix:
         return outline
-    middle = windowed_centre(clipped, middle, centre_window_pix(0.5 * outline.rp_pix, detection.fwhm_pix))
-    moved_pix = hypot(middle.x_pix - start.x_pix, middle.y_pix - start.y_pix)
-    if detection.source.x_pix is not None and moved_pix > 0.3 * outline.rp_pix:
-        return outline  # a stated position may well mean the fainter of a pair
     other, other_profile = _outline_about(detection, middle.x_pix, middle.y_pix)
     if other_profile is None or other.rp_pix < 0.5 * outline.rp_pix:
         return outline
-    area_radius = 0.5 * outline.rp_pix * outline.ellipse.q**0.5
+    area_radius = (1.0 if flat_topped else 0.5) * outline.rp_pix * outline.ellipse.q**0.5
     here, there = (each.light(area_radius / each.q**0.5) for each in (profile, other_profile))
     return other if there > 1.05 * here else outline
+
+
+def _middle_of_host(detection: Detection, clipped: NDArray[np.float32], outline: Outline) -> Ellipse | None:
+    """Where the light round a peak leads, if that is elsewhere."""
+    middle = windowed_centre(clipped, outline.ellipse, 0.6 * outline.rp_pix)
+    if _distance(middle, outline.ellipse) < detection.fwhm_pix:
+        return None
+    middle = windowed_centre(clipped, middle, centre_window_pix(0.5 * outline.rp_pix, detection.fwhm_pix))
+    if detection.source.x_pix is not None and _distance(middle, outline.ellipse) > 0.3 * outline.rp_pix:
+        return None  # a stated position may well mean the fainter of a pair
+    return middle
+
+
+def _distance(one: Ellipse, other: Ellipse) -> float:
+    return hypot(one.x_pix - other.x_pix, one.y_pix - other.y_pix)
 
 
 def _outline_about(detection: Detection, x_pix: float, y_pix: float) -> tuple[Outline, RadialProfile | None]:

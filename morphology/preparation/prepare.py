@@ -179,7 +179,10 @@ def _finished(
 ) -> PreparedBand:
     filled = detection.pixels - np.float32(sky.level)
     profile.paint(filled, mask, ellipse, rp_pix)
-    flags |= coverage_flags(detection, sky.level, filled, mask, ellipse, rp_pix) | sky_flags(sky, profile, rp_pix)
+    if flags & MorphFlag.NO_PETROSIAN.value and profile.mean_between(0.0, rp_pix) < sky.sigma:
+        flags |= MorphFlag.LOW_SNR.value  # the radius ran off through the noise, so what it crosses means nothing
+    else:
+        flags |= coverage_flags(detection, sky.level, filled, mask, ellipse, rp_pix) | sky_flags(sky, profile, rp_pix)
     return PreparedBand(
         source=detection.source,
         pixels=filled,

@@ -132,7 +132,7 @@ def _confirmed_wings(
     and then the flat annulus overrules it.
     """
     mean = float(weights @ expected)
-    if not mean > 0:
+    if not mean > 1e-6 * level_error:
         return 0.0, 0.0
     slope = (expected - mean) / mean
     prior_precision = 4 * (level_error / mean) ** 2
