@@ -8,10 +8,10 @@ import logging
 import resource
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import galsim
 import numpy as np
-import psutil
 from numpy.typing import NDArray
 from scipy import ndimage
 
@@ -19,12 +19,6 @@ from benchmarks.speed.sdss import scratch_catalog
 from catalog import Catalog
 from catalog.messages import log
 from ingest.sdss import SdssRequest, ingest_sdss
-from ingest.sdss.listing import list_selection
-from ingest.sdss.rows import store_page
-from ingest.sdss.selections import selection_for
-from ingest.sdss.services import Services
-from ingest.sdss.skyserver import SkyServer
-from ingest.sdss.tally import Tally
 from morphology.images import BandImage
 from morphology.preparation.psf import centred_psf, psf_fwhm_pix
 from tests.stand_in import FIELD_CONE, StandIn
@@ -156,21 +150,26 @@ def print_field(catalog: Catalog) -> None:
 
 
 def print_paging(catalog: Catalog, count: int) -> None:
-    print("| Galaxies stored | Memory now [MB] | Peak so far [MB] | CPU [s] |\n|---|---|---|---|")
-    membership = {"selection_id": 1, "listing": 1}
-    rows(catalog, "INSERT INTO sdss_selection (name, query, release, listing) VALUES ('legacy', '', 17, 1)")
-    with stand_in_apart("--crowd", count):
-        server = SkyServer(Services.from_environment())
-        listing = list_selection(server, selection_for(SdssRequest(sample="legacy")), limit=None)
-        start, stored = time.process_time(), 0
-        for number, page in enumerate(listing.pages, 1):
-            store_page(catalog, server, page, membership, Tally())
-            stored += len(page.objids)
-            if number in (1, 2, 5) or number % 20 == 0 or stored == listing.taken:
-                now_mb, peak_mb = psutil.Process().memory_info().rss / 1e6, resource.getrusage(0).ru_maxrss * 1024 / 1e6
-                print(f"| {stored:,} | {now_mb:.0f} | {peak_mb:.0f} | {time.process_time() - start:.0f} |", flush=True)
-    tables = ("galaxy", "photometry", "spectrum", "galaxy_zoo1", "galaxy_zoo2")
+    """Run the whole job with the archive down, so that it ends once the rows are in and the first frames fail."""
+    print("| Galaxies stored | Peak memory so far [MB] | CPU [s] |\n|---|---|---|")
+
+    def report(stored: int) -> None:
+        peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+        print(f"| {stored:,} | {peak_mb:.0f} | {time.process_time() - start:.0f} |", flush=True)
+
+    start, marks = time.process_time(), [count // 50, count // 7, count // 2]
+    with stand_in_apart("--crowd", count, "--fault", "503:/sas/"), ThreadPoolExecutor(1) as pool:
+        job = pool.submit(ingest_sdss, catalog, SdssRequest(sample="legacy"))
+        while not wait([job], timeout=2).done:
+            stored = value(catalog, "SELECT coalesce(max(galaxy_id), 0) FROM galaxy")
+            if marks and stored >= marks[0]:
+                report(stored)
+                marks = [mark for mark in marks if mark > stored]
+    report(value(catalog, "SELECT count(*) FROM galaxy"))
+    tables = ("photometry", "spectrum", "galaxy_zoo1", "galaxy_zoo2", "sdss_member")
     print("\nRows: " + ", ".join(f"{table} {value(catalog, f'SELECT count(*) FROM {table}'):,}" for table in tables))
+    print("Database:", value(catalog, "SELECT pg_size_pretty(pg_database_size(current_database()))"))
+    print("The job ended with:", job.exception())
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 from weakref import WeakValueDictionary
@@ -94,23 +95,25 @@ class WebArchive:
     def _download(self, path: str, parse: Callable[[bytes], T]) -> tuple[bytes, T]:
         if not hasattr(self._sessions, "session"):
             self._sessions.session = requests.Session()
-        with self._sessions.session.get(f"{self._url}/{path}", timeout=self._timeout_s, stream=True) as response:
-            if response.status_code in (404, 410):
-                raise MissingFileError(f"The archive has no {without_login(self._url)}/{path}.")
-            require_success(response)
-            chunks, size = [], 0
-            for chunk in response.iter_content(1 << 18):
-                chunks.append(chunk)
-                size += len(chunk)
-                if size > _LARGEST_FILE_BYTES or self._retrier.abandoned.is_set():
-                    raise PassingError("the reply is far longer than any file of the survey", attempts=1)
-        content = b"".join(chunks)
+        content = self._retrier.unless_abandoned(partial(self._get, self._sessions.session, path))
         if content.lstrip()[:1] == b"<":
             raise PassingError("a web page came in place of the file")
         try:
             return content, parse(content)
         except CorruptFileError as error:
             raise PassingError(f"the file is damaged ({error})", attempts=FEW_ATTEMPTS) from error
+
+    def _get(self, session: requests.Session, path: str) -> bytes:
+        with session.get(f"{self._url}/{path}", timeout=self._timeout_s, stream=True) as response:
+            if response.status_code in (404, 410):
+                raise MissingFileError(f"The archive has no {without_login(self._url)}/{path}.")
+            require_success(response)
+            content = bytearray()
+            for chunk in response.iter_content(1 << 18):
+                content += chunk
+                if len(content) > _LARGEST_FILE_BYTES:
+                    raise PassingError("the reply is far longer than any file of the survey", attempts=FEW_ATTEMPTS)
+            return bytes(content)
 
 
 class FileCache:
@@ -134,16 +137,16 @@ class FileCache:
     def put(self, name: str, content: bytes) -> None:
         if len(content) > self._most_bytes:
             return
-        partial = self._folder / f"{name}.partial"
+        unfinished = self._folder / f"{name}.partial"
         with self._lock:
             self.trim(self._most_bytes - len(content))
             try:
                 self._folder.mkdir(parents=True, exist_ok=True)
-                partial.write_bytes(content)
-                partial.replace(self._folder / name)
+                unfinished.write_bytes(content)
+                unfinished.replace(self._folder / name)
             except OSError as error:
                 with contextlib.suppress(OSError):
-                    partial.unlink()
+                    unfinished.unlink()
                 raise MorphcatError(
                     f"Cannot keep a download in {self._folder}: {error.strerror}. Make room, or lower "
                     "MORPHCAT_SDSS_CACHE_GB, and run the command again; it carries on where it stopped."

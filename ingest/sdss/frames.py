@@ -71,7 +71,7 @@ def read_frame(content: bytes, field: Field, band: str) -> Frame:
         )
 
 
-def _tangent_plane(header: Any) -> WCS:
+def _tangent_plane(header: dict[str, Any]) -> WCS:
     # Built from the numbers, since astropy warns about the survey's dates and old keywords when given the header.
     wcs = WCS(naxis=2)
     wcs.wcs.ctype, wcs.wcs.radesys = ["RA---TAN", "DEC--TAN"], "ICRS"

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from typing import TypeVar
 
 import requests
@@ -56,6 +57,22 @@ class Retrier:
             log.info("%s: %s. Trying again in %g s.", what, failure, wait_s)
             self.abandoned.wait(wait_s)
         raise UnavailableError(f"{what} was given up.")
+
+    def unless_abandoned(self, request: Callable[[], T]) -> T:
+        """Make a request in a thread that can be left behind, so that Ctrl-C need not wait for a silent server."""
+        reply: Future[T] = Future()
+
+        def make() -> None:
+            try:
+                reply.set_result(request())
+            except Exception as error:
+                reply.set_exception(error)
+
+        threading.Thread(target=make, daemon=True).start()
+        while not wait([reply], timeout=0.1).done:
+            if self.abandoned.is_set():
+                raise UnavailableError("The download was given up.")
+        return reply.result()
 
     def _in_plain_words(self, error: requests.RequestException) -> PassingError:
         # The library's own text is left out, as it can hold the URL's password.

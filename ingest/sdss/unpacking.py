@@ -1,7 +1,12 @@
-"""Turning an archive file's bytes into FITS units, strictly and without copying."""
+"""Turning an archive file's bytes into FITS units, strictly and without copying.
+
+The survey's few layouts are fixed, and a field has a hundred headers and some ragged tables, over which astropy would
+take about as long as unpacking the frames does.
+"""
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,11 +15,11 @@ from typing import Any, NamedTuple
 
 import indexed_bzip2
 import numpy as np
-from astropy.io import fits
 from numpy.typing import NDArray
 
 _BLOCK = 2880
 _LARGEST_UNPACKED_BYTES = 13_000_000  # a frame has 12,447,360
+_CARD = re.compile(r"(.{8})= +(?:'([^']*)'|([-+]?\d+)(?![.\dE])|([-+]?[.\d]+(?:E[-+]?\d+)?))", re.IGNORECASE)
 _FORMATS = {"J": ">i4", "E": ">f4", "D": ">f8", "A": "S1", "P": "(2,)>i4"}
 
 
@@ -23,9 +28,9 @@ class CorruptFileError(Exception):
 
 
 class Unit(NamedTuple):
-    """A FITS header and the bytes that follow it. astropy takes 30 times as long over the survey's ragged tables."""
+    """A FITS header and the bytes that follow it."""
 
-    header: fits.Header
+    header: dict[str, Any]
     data: NDArray[np.uint8]
 
     def image(self) -> NDArray[np.float32]:
@@ -51,7 +56,7 @@ def strictly() -> Iterator[None]:
     """Report whatever a decompressor or parser makes of bad bytes as CorruptFileError."""
     try:
         yield
-    except (ValueError, TypeError, LookupError, RuntimeError, OSError, EOFError, zlib.error, fits.VerifyError) as error:
+    except (ValueError, TypeError, LookupError, RuntimeError, OSError, EOFError, zlib.error) as error:
         raise CorruptFileError(" ".join(str(error).split())[:100]) from error
 
 
@@ -67,7 +72,7 @@ def read_units(content: bytes, count: int) -> list[Unit]:
             end += _BLOCK
             if end > data.size:
                 raise CorruptFileError("it ends too soon")
-        header = fits.Header.fromstring(data[start:end].tobytes())
+        header = _header(data[start:end].tobytes().decode("latin-1"))
         sides = [header[f"NAXIS{axis + 1}"] for axis in range(header["NAXIS"])]
         size = abs(header["BITPIX"]) // 8 * prod(sides or [0]) + header.get("PCOUNT", 0)
         if end + size > data.size:
@@ -75,6 +80,15 @@ def read_units(content: bytes, count: int) -> list[Unit]:
         units.append(Unit(header, data[end : end + size]))
         start = end + size + -size % _BLOCK
     return units
+
+
+def _header(text: str) -> dict[str, Any]:
+    header: dict[str, Any] = {}
+    for start in range(0, len(text), 80):
+        if card := _CARD.match(text, start, start + 80):
+            key, words, whole, real = card.groups()
+            header[key.rstrip()] = int(whole) if whole else float(real) if real else words.rstrip()
+    return header
 
 
 def _unpacked(content: bytes) -> NDArray[np.uint8]:

@@ -34,9 +34,9 @@ def cutouts(catalog):
 
 def r_frame():
     """The real field's r frame, as astropy reads it."""
-    return fits.open(io.BytesIO(_r_frame_bytes()))
+    return fits.open(io.BytesIO(r_frame_bytes()))
 
 
 @cache
-def _r_frame_bytes():
+def r_frame_bytes():
     return bz2.decompress((FIELD_FOLDER / "frame-r-000094-1-0012.fits.bz2").read_bytes())

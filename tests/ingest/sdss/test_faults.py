@@ -1,6 +1,8 @@
 """Each fault ends in the right rows or a clear error, and a rerun then leaves what a faultless run leaves."""
 
 import resource
+import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -12,8 +14,8 @@ from ingest.sdss.skyserver import SkyServer
 from morphology.errors import InvalidInputError, MorphcatError
 from tests.ingest.sdss.support import cutouts, ingest
 from tests.shared_data import needs_data
-from tests.stand_in import PAIR_CONE, StandIn
-from tests.support import contents, rows, value
+from tests.stand_in import FIELD_CONE, PAIR_CONE, StandIn
+from tests.support import MORPHCAT, contents, rows, value, wait_for
 
 QUERY_FAULTS = {
     "html": "Skyserver Error",
@@ -79,11 +81,12 @@ def test_a_lasting_fault_of_skyserver_stops_the_job(catalog, sdss, faultless, ki
 
 
 @needs_data
-@pytest.mark.parametrize("match", ["SELECT", "frame-"])
-def test_a_time_out(catalog, sdss, faultless, monkeypatch, match):
+@pytest.mark.parametrize(("match", "setting"), [("SELECT", "query_timeout_s"), ("/sas/", "download_timeout_s")])
+def test_a_time_out(catalog, sdss, faultless, monkeypatch, match, setting):
     sdss.fail("hang", match)
     with monkeypatch.context() as patch, pytest.raises(MorphcatError, match="no answer came in time"):
-        patch.setenv("MORPHCAT_SDSS_TIMEOUT_S", "0.05" if match == "SELECT" else "1")
+        impatient = replace(Services.from_environment(), **{setting: 0.2})
+        patch.setattr(Services, "from_environment", lambda: impatient)
         ingest(catalog)
     sdss.heal()
     ingest(catalog)
@@ -182,6 +185,24 @@ def test_a_run_stopped_between_storing_and_noting_it_adds_nothing_twice(catalog,
         patch.setattr(imaging, "_notes", interrupt)
         ingest(catalog)
     assert ingest(catalog).unchanged == 7
+    assert essence(catalog) == faultless
+
+
+@needs_data
+def test_ctrl_c_does_not_wait_for_a_silent_archive(catalog, sdss, faultless):
+    sdss.fail("hang", "frame-")
+    command = [*MORPHCAT, "ingest", "sdss", "--cone", *map(str, FIELD_CONE), "--max-r", "17.77", "--bands", "r"]
+    environment = catalog.environment() | {"MORPHCAT_SDSS_TIMEOUT_S": "1e6"}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as job:
+        try:
+            wait_for(lambda: any("frame" in name for name in sdss.downloads) or job.poll() is not None)
+            job.terminate()
+            assert "Traceback" not in job.communicate(timeout=120)[1]
+        finally:
+            job.kill()
+    assert job.returncode > 0
+    sdss.heal()
+    ingest(catalog)
     assert essence(catalog) == faultless
 
 

@@ -1,5 +1,6 @@
 """The readers of the archive's files, against astropy, SciPy and the survey's own catalog."""
 
+import bz2
 import gzip
 from dataclasses import replace
 
@@ -17,7 +18,7 @@ from ingest.sdss.noise import NoiseModel
 from ingest.sdss.psfs import mean_psf, read_psf_models
 from ingest.sdss.survey import FIELD_STEP_ROWS, Field
 from ingest.sdss.unpacking import CorruptFileError, read_units
-from tests.ingest.sdss.support import FIELD_FOLDER, r_frame
+from tests.ingest.sdss.support import FIELD_FOLDER, r_frame, r_frame_bytes
 from tests.shared_data import DATA, needs_data
 from tests.stand_in.contents import photo_objects
 
@@ -31,6 +32,12 @@ R_MASK = FIELD_FOLDER / "fpM-000094-r1-0012.fit.gz"
 @pytest.fixture(scope="module")
 def frame():
     return read_frame((FIELD_FOLDER / "frame-r-000094-1-0012.fits.bz2").read_bytes(), FIELD, "r")
+
+
+def test_headers_hold_the_words_and_numbers_that_astropy_reads():
+    for ours, theirs in zip(read_units(r_frame_bytes(), 4), r_frame(), strict=True):
+        expected = {card.keyword: card.value for card in theirs.header.cards if type(card.value) in (int, float, str)}
+        assert ours.header == {key: item for key, item in expected.items() if key not in ("COMMENT", "HISTORY", "")}
 
 
 def test_pixels_and_sky_are_astropys_and_scipys(frame):
@@ -56,7 +63,7 @@ def test_an_inclined_scan_agrees_with_its_headers_wcs():
     path = DATA / "sdss" / "003918-3-0213" / "frame-r-003918-3-0213.fits.bz2"
     inclined, wcs = (
         read_frame(path.read_bytes(), Field(3918, 3, 213), "r"),
-        WCS(read_units(path.read_bytes(), 1)[0].header),
+        WCS(fits.Header.fromfile(bz2.open(path))),
     )
     for pixel in [(0, 0), (2047, 0), (1000, 700), (0, 1488)]:
         placement = inclined.locate(*wcs.all_pix2world(*pixel, 0))
