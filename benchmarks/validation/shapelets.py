@@ -12,7 +12,7 @@ from benchmarks.validation import shapelet_field as field
 from benchmarks.validation import shapelet_invariance as invariance
 from benchmarks.validation.shapelet_galaxies import FAR, MAG, MODELS, NEAR, nanomaggies, observe
 from benchmarks.validation.shapelet_integrals import CHECKS
-from catalog import Catalog
+from catalog import Catalog, connect
 from morphology.shapelets.flags import ShapeletFlag
 from morphology.shapelets.settings import ROUTES
 
@@ -98,7 +98,7 @@ def show(study: Rows) -> None:
 def main() -> None:
     for study in (integrals, distance_and_noise, random_galaxies, shapes, stars, colour_gradient):
         show(study())
-    with TemporaryDirectory() as home, Catalog(home) as catalog:
+    with TemporaryDirectory() as home, connect(home) as catalog:
         try:
             show(real_colours(catalog))
             for path in sys.argv[1:]:

@@ -178,8 +178,8 @@ def test_a_nucleus_too_sharp_for_the_basis_is_a_poor_fit():
 
 
 def test_a_basis_that_holds_the_bulge_and_misses_the_disc_is_a_poor_fit():
-    widths = {0.7: 100, 2.0: 100, 5.0: 250, 12.0: 900}
-    image = sum(gaussian(sigma, sigma, total=total, shape=(351, 351)) for sigma, total in widths.items())
+    widths = {0.5: 150, 1.5: 150, 4.0: 300, 14.0: 1800}
+    image = sum(gaussian(sigma, sigma, total=total, shape=(451, 451)) for sigma, total in widths.items())
     row = decompose(noisy(image, sigma=0.005), psf(), **OPTIONS)
     assert row.flags == ShapeletFlag.POOR_FIT
     assert row.captured_share == pytest.approx(row.normalisation / sum(widths.values()), rel=0.05)
