@@ -11,6 +11,7 @@ from catalog.messages import log, progress
 from catalog.refusals import clear_refusals, record_refusals
 from catalog.schema.sdss import sdss_cut, sdss_member, sdss_selection
 from ingest.sdss.archive import open_archive
+from ingest.sdss.arrivals import improvable_fields
 from ingest.sdss.forecast import Forecast, forecast
 from ingest.sdss.id_lists import list_ids
 from ingest.sdss.imaging import store_cutouts
@@ -93,14 +94,15 @@ def ingest_sdss(catalog: Catalog, request: SdssRequest) -> SdssOutcome:
         membership = _store_listing(catalog, server, listing, request.limit, tally)
         if not listing.taken:
             raise MorphcatError(_why_empty(listing, request))
-        to_cut = galaxies_to_cut(catalog, membership, request.bands, request.refresh)
+        improvable = improvable_fields(catalog, archive, membership, request.bands)
+        to_cut = galaxies_to_cut(catalog, membership, request.bands, lambda key: request.refresh or key in improvable)
         log.info("Galaxies selected: %s. To cut out: %s.", f"{listing.taken:,}", f"{len(to_cut):,}")
         store_cutouts(catalog, archive, to_cut, request.bands, tally)
 
     counts = tally.counts
     if counts["failed"] == listing.taken:
         raise MorphcatError(
-            f"None of the {listing.taken:,} galaxies could be stored. {tally.first_failure} "
+            f"No galaxy could be stored, of {listing.taken:,}. {tally.first_failure} "
             "Check MORPHCAT_SAS_URL; a rerun tries them again."
         )
     return SdssOutcome(

@@ -1,6 +1,6 @@
 """The galaxies that still need cutouts, read from the catalog a field at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from math import hypot, sqrt
@@ -65,28 +65,30 @@ def is_cut(catalog: Catalog, bands: str, cut_bands: str | None, checksum: str | 
     return set(bands) <= set(cut_bands or "") and checksum is not None and catalog.cutouts.path(checksum).exists()
 
 
-def galaxies_to_cut(catalog: Catalog, membership: dict[str, int], bands: str, refresh: bool) -> NDArray[np.int64]:
+def galaxies_to_cut(
+    catalog: Catalog, membership: dict[str, int], bands: str, is_to_redo: Callable[[Field], bool]
+) -> NDArray[np.int64]:
     """The galaxy_ids of a listing whose cutouts are lacking, damaged or stale, in order along the scans."""
     place = sdss_galaxy.c
     damaged = galaxy.c.input_id.in_(select(failure.c.input_id).where(failure.c.cause == "cutout"))
     refused = cast(galaxy.c.objid, Text).in_(select(ingest_failure.c.item).where(ingest_failure.c.origin == ORIGIN))
-    current = (place.cut_digest.is_not_distinct_from(place.listed_digest) & (damaged | refused).is_not(True)).label(
-        "current"
-    )
+    stale = (place.cut_digest.is_distinct_from(place.listed_digest) | damaged | refused).label("stale")
+    field = (place.run, place.camcol, place.field)
     query = (
-        select(galaxy.c.galaxy_id, current, place.cut_bands, input_version.c.checksum)
+        select(galaxy.c.galaxy_id, stale, place.cut_bands, input_version.c.checksum, *field)
         .select_from(sdss_member.join(galaxy).join(sdss_galaxy))
         .outerjoin(input_version, input_version.c.input_id == galaxy.c.input_id)
         .where(*(sdss_member.c[name] == value for name, value in membership.items()))
-        .order_by(place.run, place.camcol, place.field, galaxy.c.objid)
+        .order_by(*field, galaxy.c.objid)
     )
-    wanted = [np.empty(0, np.int64)]
     with catalog.engine.connect() as connection:
-        for chunk in stream_columns(connection, query):
-            states = zip(chunk["current"], chunk["cut_bands"], chunk["checksum"], strict=True)
-            done = [not refresh and is_current and is_cut(catalog, bands, *cut) for is_current, *cut in states]
-            wanted.append(chunk["galaxy_id"][~np.array(done, dtype=bool)])
-    return np.concatenate(wanted)
+        rows = (row for chunk in stream_columns(connection, query) for row in zip(*chunk.values(), strict=True))
+        wanted = (
+            galaxy_id
+            for galaxy_id, is_stale, cut_bands, checksum, *numbers in rows
+            if is_stale or is_to_redo(Field(*numbers)) or not is_cut(catalog, bands, cut_bands, checksum)
+        )
+        return np.fromiter(wanted, np.int64)
 
 
 def field_work(catalog: Catalog, galaxy_ids: NDArray[np.int64]) -> Iterator[FieldWork]:

@@ -97,7 +97,7 @@ def test_a_time_out(catalog, sdss, faultless, monkeypatch, match, setting):
 @pytest.mark.parametrize("kind", FILE_FAULTS)
 def test_a_lasting_fault_of_a_frame_is_recorded_and_never_cached(catalog, sdss, faultless, kind):
     sdss.fail(kind, "frame-r")
-    with pytest.raises(MorphcatError, match=f"None of the 7 galaxies.*{FILE_FAULTS[kind]}"):
+    with pytest.raises(MorphcatError, match=f"No galaxy could be stored, of 7.*{FILE_FAULTS[kind]}"):
         ingest(catalog)
     assert (value(catalog, "SELECT count(*) FROM ingest_failure"), cutouts(catalog)) == (7, {})
     assert not list(catalog.home.glob("sdss-cache/frame*"))
@@ -112,6 +112,16 @@ def test_a_damaged_psfield_or_mask_is_not_taken_for_a_missing_one(catalog, sdss,
     sdss.fail("cut", name)
     with pytest.raises(MorphcatError, match=f"{name}.*damaged"):
         ingest(catalog)
+
+
+@needs_data
+@pytest.mark.parametrize(("name", "flag"), [("psField", "psf_fallback"), ("fpM", "mask_missing")])
+def test_a_psfield_or_mask_that_turns_up_later_is_taken_up(catalog, sdss, name, flag):
+    sdss.fail("404", name)
+    assert ingest(catalog).notes == {flag: 7}
+    assert ingest(catalog).notes == {}
+    sdss.heal()
+    assert (ingest(catalog).changed, value(catalog, f"SELECT bool_or({flag}) FROM sdss_galaxy")) == (7, False)
 
 
 @needs_data

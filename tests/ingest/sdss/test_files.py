@@ -61,10 +61,9 @@ def test_positions_fall_on_the_surveys_own_centroids(frame):
 @pytest.mark.filterwarnings("ignore::astropy.wcs.FITSFixedWarning")
 def test_an_inclined_scan_agrees_with_its_headers_wcs():
     path = DATA / "sdss" / "003918-3-0213" / "frame-r-003918-3-0213.fits.bz2"
-    inclined, wcs = (
-        read_frame(path.read_bytes(), Field(3918, 3, 213), "r"),
-        WCS(fits.Header.fromfile(bz2.open(path))),
-    )
+    inclined = read_frame(path.read_bytes(), Field(3918, 3, 213), "r")
+    with bz2.open(path) as file:
+        wcs = WCS(fits.Header.fromfile(file))
     for pixel in [(0, 0), (2047, 0), (1000, 700), (0, 1488)]:
         placement = inclined.locate(*wcs.all_pix2world(*pixel, 0))
         assert (placement.x_pix, placement.y_pix) == pytest.approx(pixel, abs=0.4)  # the distortion that the WCS omits
