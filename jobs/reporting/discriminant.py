@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row
 
 from catalog.models.stored import StoredDiscriminant, load_discriminant, rows_of
 from catalog.schema import models as tables
-from jobs.modelling.showing import run_warnings, select_rows
+from jobs.modelling.showing import select_rows
 from jobs.reporting import charts, gallery, model_panels
 from jobs.reporting.index_trends import index_trends
 from jobs.reporting.page import Listing, Mosaic, Panel, Section, listed, minus, number
@@ -59,11 +59,12 @@ def discriminant_section(connection: Connection, images: gallery.Gallery, run: R
     where = f" where {model.settings.where}" if model.settings.where else ""
     lead = (
         f"A linear discriminant on {listed([_named(row) for row in features])}, trained on "
-        f"{scores['fit.early']:,.0f} early and {scores['fit.late']:,.0f} late types from the source “{model.settings.labels}”"
-        f"{where}. Out of fold, its balanced accuracy is {scores['validation.balanced_accuracy']:.1%}. The "
-        "morphometric index Mᵢ is a galaxy's distance from the dividing plane, negative for early types."
+        f"{scores['fit.early']:,.0f} early and {scores['fit.late']:,.0f} late types from the source "
+        f"“{model.settings.labels}”{where}. Out of fold, its balanced accuracy is "
+        f"{scores['validation.balanced_accuracy']:.1%}. The morphometric index Mᵢ is a galaxy's distance from the "
+        "dividing plane, negative for early types."
     )
-    return Section(f"Morphometric index: run {run.name}", lead, panels, run_warnings(connection, run))
+    return Section(f"Morphometric index: run {run.name}", lead, panels, model_panels.warnings_of(connection, run))
 
 
 def _named(feature: Row[Any]) -> str:

@@ -91,8 +91,9 @@ def _snr(values: dict[str, charts.Values], trends: _Trends, note: str) -> Panel:
     sheet = charts.Sheet(size=(6.0, 3.6), left=0.8)
     trends.draw(sheet.axes[0], "snr", "m_index", values)
     caption = (
-        "As in Ferrari et al.'s Figure 6. S/N is the Sérsic fit's intensity at Rₑ over the noise of a sky pixel. A trend can "
-        f"come from noise, which raises A₃ and S₃, or from the types' own surface brightness. {_QUARTILES}"
+        "As in Ferrari et al.'s Figure 6. S/N is the Sérsic fit's intensity at Rₑ over the noise of a sky pixel. "
+        "A trend can come from noise, which raises A₃ and S₃, or from the types' own surface brightness. "
+        f"{_QUARTILES}"
     )
     return Panel(title, [sheet.chart()], caption + note)
 
@@ -108,7 +109,7 @@ def _spectra(values: dict[str, charts.Values], trends: _Trends, note: str) -> Pa
     for axes, name in zip(sheet.axes, shown, strict=True):
         trends.draw(axes, "m_index", name, values)
     caption = (
-        "As in Ferrari et al.'s Figure 7. The dispersion is moved from a 3″ fibre to Rₑ/8, and a fibre sees only a galaxy's "
-        f"centre. {_QUARTILES}"
+        "As in Ferrari et al.'s Figure 7. The dispersion is moved from a 3″ fibre to Rₑ/8, and a fibre sees only a "
+        f"galaxy's centre. {_QUARTILES}"
     )
     return Panel(title, [sheet.chart()], caption + note, missing)

@@ -11,7 +11,6 @@ from sqlalchemy import Connection, Row
 from catalog.models.features import read_scores, read_summary
 from catalog.models.stored import StoredMixture, load_mixture, rows_of
 from catalog.schema.models import mixture_candidate, mixture_class
-from jobs.modelling.showing import run_warnings
 from jobs.reporting import charts, components, gallery, model_panels
 from jobs.reporting.page import Listing, Mosaic, Panel, Section, listed
 from jobs.reporting.plane import score_plane
@@ -67,7 +66,7 @@ def mixture_section(connection: Connection, images: gallery.Gallery, run: Row[An
         ]
     panels.append(model_panels.provenance(connection, run))
     title = f"Shapelet classes{' in brief' if brief else ''}: run {run.name}"
-    return Section(title, _lead(model, scores, brief), panels, run_warnings(connection, run))
+    return Section(title, _lead(model, scores, brief), panels, model_panels.warnings_of(connection, run))
 
 
 def _read(connection: Connection, model: StoredMixture, brief: bool) -> Drawn:

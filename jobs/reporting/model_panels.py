@@ -13,7 +13,7 @@ from catalog.models.labels import STAGES
 from catalog.models.stored import rows_of
 from catalog.schema import models as tables
 from jobs.modelling.describing import EARLY_LATE
-from jobs.modelling.showing import select_rows
+from jobs.modelling.showing import run_warnings, select_rows
 from jobs.reporting import charts
 from jobs.reporting.page import Chart, Listing, Panel, minus, with_error
 from jobs.reporting.quantities import quantity
@@ -23,6 +23,15 @@ from morphology.models.null_test import FEWEST_MEMBERS, PREDICTOR_SETS, WORRYING
 _STAGE_NAMES = {-5: "E", -2: "S0", 1: "Sa", 3: "Sb", 5: "Sc", 7: "Sd", 10: "Im"}
 _PROPERTIES = ("u_r", "sersic_n", "c1", "t_type", "log_mass", "velocity_dispersion", "d4000")
 _MOST_LABELS = 40
+
+
+def warnings_of(connection: Connection, run: Row[Any]) -> list[str]:
+    (model,) = rows_of(connection, tables.model, run)
+    imported = (
+        "This run was fitted in another catalog. Its scores, mean properties, visual types, trend lines and null test "
+        "describe the galaxies there; counts of classes, points, densities and pictures are this catalog's."
+    )
+    return [imported] * model.imported + run_warnings(connection, run)
 
 
 def class_table(connection: Connection, run: Row[Any], labels: dict[str, str]) -> Panel:
@@ -121,8 +130,8 @@ def null_test(connection: Connection, run: Row[Any], names: Sequence[str] = ()) 
     caption = (
         "How well the conditions of observation alone predict the classes, as the area under the ROC curve. The solid "
         f"line is no skill, and bars are ±1 standard deviation of a predictor without skill. A point well "
-        f"above {WORRYING_AUC} (dotted) means that a class partly follows the sample's selection or its seeing. S/N also "
-        "depends on a galaxy's own surface brightness, so some skill is expected of it."
+        f"above {WORRYING_AUC} (dotted) means that a class partly follows the sample's selection or its seeing. "
+        "S/N also depends on a galaxy's own surface brightness, so some skill is expected of it."
     )
     missing = f"Too few galaxies have a redshift for it to be tested. Ingest redshifts. {refresh(run)}"
     return Panel("Null test", [sheet.chart()], caption, "" if "redshift" in predictors else missing)

@@ -45,7 +45,7 @@ def score_plane(connection: Connection, model: StoredMixture, drawn: Drawn, grou
     charts.dots(first, drawn["pc1"], drawn["pc2"], charts.group_colours(groups))
     charts.frame(first, drawn["pc1"], drawn["pc2"], _limits(model.classes, drawn))
     first.set_title("By class")
-    _gaussians(first, model.classes, [group.colour for group in groups])
+    draw_gaussians(first, model.classes, [group.colour for group in groups])
     caption = (
         "Each galaxy's scores on the first two components (Kelly & McKay's Figures 4 and 11). Crosses are the classes' "
         f"centres, ellipses hold {_HELD:.0%} of each Gaussian, and dashed lines are where the most probable class "
@@ -59,7 +59,7 @@ def score_plane(connection: Connection, model: StoredMixture, drawn: Drawn, grou
         _shaded(axes, source, column)
         charts.frame(axes, np.where(np.isfinite(source[column]), source["pc1"], np.nan), source["pc2"], first.axis())
         if column == "u_r" and model.blue_and_red is not None:
-            _gaussians(axes, model.blue_and_red, [charts.COOL[0], _RED])
+            draw_gaussians(axes, model.blue_and_red, [charts.COOL[0], _RED])
             caption += f" By colour, they are those of Gaussians fitted to either side of u − r = {USUAL_CUT}."
     for axes in sheet.axes:
         axes.set(xlabel=quantity("pc1").label, ylabel=quantity("pc2").label)
@@ -93,7 +93,7 @@ def _shaded(axes: Axes, drawn: Drawn, column: str) -> None:
     axes.set_title(title)
 
 
-def _gaussians(axes: Axes, classes: GaussianClasses, colours: Sequence[str]) -> None:
+def draw_gaussians(axes: Axes, classes: GaussianClasses, colours: Sequence[str]) -> None:
     """Ellipses and boundaries of the classes' marginal on the first two scores."""
     kept = min(classes.means.shape[1], 2)
     flat = GaussianClasses(

@@ -33,7 +33,10 @@ def sample_section(
     total, *others = counts.items()
     lead = f"The catalog holds {total[1]:,} galaxies: {listed([f'{count:,} {what}' for what, count in others])}."
     if not counts["with images"]:
-        way = "Add images with `morphcat ingest sdss` or `morphcat ingest files TABLE`, or try `morphcat demo`."
+        way = (
+            "Add images with `morphcat ingest sdss --sample kelly --limit 300` or "
+            "`morphcat ingest files TABLE`, or try `morphcat demo`."
+        )
         return Section("The sample", f"{lead if total[1] else 'The catalog is empty.'} {way}", [])
     drawn = draw(connection, "SELECT input_id FROM galaxy WHERE input_id IS NOT NULL")
     some = drawn["input_id"][: gallery.ROW]
@@ -62,7 +65,7 @@ def _distributions(connection: Connection, drawn: Drawn) -> Panel:
     shown = [name for name in ("redshift", "r_mag", "absolute_mag", "u_r") if charts.varies(columns[name])]
     missing = []
     if "redshift" not in shown:
-        missing.append("There are too few redshifts: give a redshift column to `morphcat ingest files`.")
+        missing.append("There are too few redshifts: give a redshift column to `morphcat ingest files TABLE`.")
     if "u_r" not in shown:
         missing.append(f"There are too few u − r colours. {INGEST_COLOURS}")
     if not shown:
@@ -138,7 +141,9 @@ def _flags(connection: Connection, drawn: Drawn, runs: Mapping[str, Row[Any]]) -
             own = flags[rows["band"] == band]
             usable = own & _FLAGS[kind].ruling_out() == 0
             by_band.append([band, len(own), int((own == 0).sum()), int(usable.sum()), 100 * usable.mean()])
-        blocks.append(Listing(["Band", "Measured", "No flag", "Usable", "Usable [%]"], by_band, f"Run {run.name}", decimals=1))
+        blocks.append(
+            Listing(["Band", "Measured", "No flag", "Usable", "Usable [%]"], by_band, f"Run {run.name}", decimals=1)
+        )
         for flag in _FLAGS[kind]:
             if (has := flags & flag.value != 0).any():
                 counts = [int((has & rows["main"]).sum()), len(set(rows["input_id"][has]))]
