@@ -138,9 +138,10 @@ CREATE OR REPLACE FUNCTION subspace_angles(run_a text, run_b text, components in
 RETURNS TABLE (rank bigint, angle_deg float8) STABLE
 BEGIN ATOMIC
     WITH side AS (
-        SELECT letter, run_id, coalesce(components, (settings ->> 'dimensions')::integer) AS used
+        SELECT letter, run_id, coalesce(components, min(cardinality(mean)) OVER ()) AS used
         FROM (VALUES ('a', run_named(run_a, '{gmm}')), ('b', run_named(run_b, '{gmm}'))) AS sides (letter, run_id)
-        JOIN run USING (run_id)
+        JOIN mixture_class USING (run_id)
+        WHERE position = 1
     ),
     term AS (
         SELECT letter, component, band, place, weight,
@@ -159,4 +160,4 @@ BEGIN ATOMIC
     )) WITH ORDINALITY AS angles (angle, rank);
 END;
 COMMENT ON FUNCTION subspace_angles IS
-'Principal angles between two mixture runs'' leading components (by default those fitted on), in the bands and orders they share.';
+'Principal angles between two mixture runs'' leading components (by default as many as both were fitted on), in the bands and orders they share.';

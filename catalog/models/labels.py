@@ -12,27 +12,21 @@ from catalog.schema.galaxies import galaxy
 from catalog.schema.observations import best_label, visual_label
 from morphology.models.errors import NotEnoughDataError
 
-EARLY_LABELS = ("elliptical", "lenticular", "early")
-LATE_LABELS = ("spiral", "irregular", "late")
-LATEST_EARLY_STAGE = 0.5  # S0/a, at T = 0, is the last early type
-STAGES = (-6, 11)  # catalogs use T outside this range for what is not on the sequence, such as dwarf spheroidals
+EARLY_LABELS = ("elliptical", "lenticular")
+LATE_LABELS = ("spiral", "irregular")
+STAGES = (-6.5, 10.5)  # catalogs use T outside this range for what is not on the sequence, such as dwarf spheroidals
 
 Words = Sequence[str] | None
 
 
-def _on_sequence(stage: ColumnElement[Any]) -> ColumnElement[Any]:
-    return case(((stage >= STAGES[0]) & (stage < STAGES[1]), stage))
-
-
 def _lateness(early: Words, late: Words) -> ColumnElement[Any]:
-    """1 for a late type, 0 for an early one, and otherwise NULL. Stages count only under the default words."""
-    label, stage = func.lower(visual_label.c.label), _on_sequence(visual_label.c.t_type)
-    rules: list[tuple[Any, Any]] = [
-        (label.in_([word.lower() for word in early or EARLY_LABELS]), 0),
-        (label.in_([word.lower() for word in late or LATE_LABELS]), 1),
+    """1 for a late type, 0 for an early one, and otherwise NULL. Chosen words may also be the source's own."""
+    columns = [visual_label.c.label] if early is None else [visual_label.c.original, visual_label.c.label]
+    rules = [
+        (func.lower(column).in_([word.lower() for word in words]), lateness)
+        for column in columns
+        for lateness, words in enumerate((early or EARLY_LABELS, late or LATE_LABELS))
     ]
-    if early is None:
-        rules += [(label == "uncertain", None), (stage < LATEST_EARLY_STAGE, 0), (stage >= LATEST_EARLY_STAGE, 1)]
     return cast(case(*rules), Double)
 
 
@@ -61,9 +55,9 @@ def read_types(
 def read_stages(connection: Connection, source: str | None, input_ids: Ids) -> NDArray[np.float64]:
     """Hubble stages, from ``source`` where it has one and otherwise as galaxy_summary has them."""
     own = (visual_label.c.galaxy_id == galaxy.c.galaxy_id) & (visual_label.c.source == source)
-    stage = _on_sequence(func.coalesce(visual_label.c.t_type, best_label.c.t_type))
+    stage = func.coalesce(visual_label.c.t_type, best_label.c.t_type)
     query = select(galaxy.c.input_id, stage.label("stage")).join_from(galaxy, best_label).outerjoin(visual_label, own)
-    return look_up(connection, query.where(galaxy.c.input_id.is_not(None), stage.is_not(None)), input_ids)["stage"]
+    return look_up(connection, query.where(galaxy.c.input_id.is_not(None), stage.between(*STAGES)), input_ids)["stage"]
 
 
 def commonest_labels(connection: Connection, source: str) -> str:

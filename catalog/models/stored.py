@@ -1,6 +1,6 @@
 """Models rebuilt from their tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,10 +22,10 @@ class StoredMixture:
     """Arrays of coefficients end in (bands, coefficients), with the bands in the order of ``settings.bands``."""
 
     run: Row[Any]
-    settings: MixtureSettings
+    settings: MixtureSettings  # with the dimensions and components that the fit arrived at
     basis: Basis
     class_names: tuple[str, ...]
-    classes: GaussianClasses  # on the first ``settings.dimensions`` scores
+    classes: GaussianClasses  # on the leading scores
     mean_morphologies: NDArray[np.float64]  # one for each class
     blue_and_red: GaussianClasses | None  # the quadratic discriminant of u - r, if there were colours
 
@@ -70,7 +70,7 @@ def load_mixture(connection: Connection, run: Row[Any]) -> StoredMixture:
     colours = rows_of(connection, tables.colour_class, run)
     return StoredMixture(
         run=run,
-        settings=settings,
+        settings=replace(settings, dimensions=len(classes[0].mean), components=len(grid)),
         basis=Basis(
             projections=np.array([[part.projection for part in line] for line in grid], dtype=float),
             shapes=np.array([[part.coefficients for part in line] for line in grid], dtype=float),

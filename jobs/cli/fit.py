@@ -33,7 +33,9 @@ Promote = Annotated[bool, typer.Option("--promote", help="Show this run in galax
 def gmm(
     context: typer.Context,
     name: Name = None,
-    preset: Annotated[str | None, _option("kelly", "Kelly & McKay's choices: ugriz, with one flux for all.")] = None,
+    preset: Annotated[
+        str | None, _option("kelly", "Kelly & McKay's choices: one flux for all of ugriz, in 2 dimensions.")
+    ] = None,
     bands: Annotated[str | None, _option("gri", "Bands, as letters or with commas. [default: gri]")] = None,
     where: Where = None,
     labels: Labels = None,
@@ -43,8 +45,10 @@ def gmm(
     ] = None,
     keep_size: Annotated[bool | None, _switch("keep-size", "Put physical size back in the coefficients.")] = None,
     order: Annotated[int | None, _option("N", "Highest shapelet order used. [default: all]")] = None,
-    components: Annotated[int | None, _option("N", "Components kept in the basis. [default: 10]")] = None,
-    dimensions: Annotated[int | None, _option("N", "Components that the mixture uses. [default: 2]")] = None,
+    components: Annotated[int | None, _option("N", "Components kept in the basis. [default: 10 to 20]")] = None,
+    dimensions: Annotated[
+        int | None, _option("N", "Components that the mixture uses. [default: 2 to 20, by sample size]")
+    ] = None,
     classes: Annotated[int | None, _option("N", "Fix the number of classes. [default: by BIC]")] = None,
     max_classes: Annotated[int | None, _option("N", "Most classes that BIC may choose. [default: 6]")] = None,
     clip_sigmas: Annotated[float | None, _option("X", "Keep outliers out of the basis. [default: 10]")] = None,

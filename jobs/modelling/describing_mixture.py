@@ -25,7 +25,7 @@ SCORES_DESCRIBED = 10
 
 
 def describe_mixture(connection: Connection, model: StoredMixture, measurement: Row[Any]) -> None:
-    run, count = model.run, max(model.settings.dimensions, min(len(model.basis.shapes), SCORES_DESCRIBED))
+    run, count = model.run, max(model.classes.means.shape[1], min(len(model.basis.shapes), SCORES_DESCRIBED))
     query = select(galaxy.c.input_id, *(mixture_score.c.scores[n].label(f"pc{n}") for n in range(1, count + 1)))
     query = query.join_from(galaxy, mixture_score, galaxy.c.input_id == mixture_score.c.input_id)
     columns = read_columns(connection, query.where(mixture_score.c.run_id == run.run_id).order_by(galaxy.c.input_id))

@@ -22,9 +22,15 @@ from jobs.modelling.describing_mixture import describe_mixture
 from morphology.errors import InvalidInputError
 from morphology.models.basis import Basis, Clip, Moments, independent_components, principal_components
 from morphology.models.errors import NotEnoughDataError
-from morphology.models.mixture import MixtureChoice, choose_mixture, fewest_galaxies
+from morphology.models.mixture import (
+    MOST_DIMENSIONS,
+    choose_mixture,
+    fewest_galaxies,
+    richest_mixture,
+    supported_dimensions,
+)
 from morphology.models.scores import subsample
-from morphology.models.settings import DEFAULT_BANDS, MAX_COEFFICIENTS, PRESETS, MixtureSettings
+from morphology.models.settings import DEFAULT_BANDS, MAX_COEFFICIENTS, PRESETS, USUAL_COMPONENTS, MixtureSettings
 from morphology.shapelets.coefficients import coefficient_count
 
 UNNORMALISABLE = "without coefficients, positive flux or a size to normalise by"
@@ -88,18 +94,18 @@ def _resolved(connection: Connection, settings: MixtureSettings, source: Row[Any
             f"Order {order} in {len(bands)} bands gives {length:,} coefficients, and the limit is "
             f"{MAX_COEFFICIENTS:,}. Use a lower --order or fewer --bands."
         )
-    if length <= settings.dimensions:
+    # Some coefficients are fixed by the decomposition and the normalisation, so a short vector spans few dimensions.
+    dimensions = settings.dimensions or (2 if settings.basis == "ica" or length < 4 * MOST_DIMENSIONS else None)
+    if length <= (dimensions or 2):
         raise InvalidInputError(
-            f"Order {order} leaves too few coefficients for {settings.dimensions} dimensions. Use a higher order."
+            f"Order {order} leaves too few coefficients for {dimensions} dimensions. Use a higher order."
         )
-    return replace(settings, measurement=source.name, bands=bands, order=order)
+    return replace(settings, measurement=source.name, bands=bands, order=order, dimensions=dimensions)
 
 
 def _require_enough(sample: Sample, settings: MixtureSettings) -> None:
-    classes = settings.classes or min(2, settings.max_classes)
-    sample.require(
-        fewest_galaxies(classes, settings.dimensions), f"A mixture in bands {','.join(settings.bands or ())}"
-    )
+    fewest = fewest_galaxies(settings.classes or min(2, settings.max_classes), settings.dimensions or 2)
+    sample.require(fewest, f"A mixture in bands {','.join(settings.bands or ())}")
 
 
 class _Fit:
@@ -115,7 +121,8 @@ class _Fit:
         shaping = kept | settings.fit_clipped
         self.mixture_ids = pilot_ids[shaping]
         leading = self.basis.scores(pilot)[shaping, : settings.dimensions]
-        self.choice: MixtureChoice = choose_mixture(leading, settings.class_counts, settings.seed)
+        find = choose_mixture if settings.dimensions else richest_mixture
+        self.choice = find(leading, settings.class_counts, settings.seed)
         self._classify_everyone()
 
     def _read_pilot(self) -> tuple[Ids, NDArray[np.float64]]:
@@ -134,11 +141,12 @@ class _Fit:
                 advance(len(batch[0]))
 
     def _basis(self, pilot: NDArray[np.float64]) -> Basis:
-        basis = principal_components(self.moments, self.settings.components)
-        if len(basis.shapes) < self.settings.dimensions:
+        usual = max(USUAL_COMPONENTS, self.settings.dimensions or supported_dimensions(len(pilot)))
+        basis = principal_components(self.moments, self.settings.components or usual)
+        if len(basis.shapes) < (self.settings.dimensions or min(2, self.settings.components or 2)):
             raise NotEnoughDataError(
-                f"The {self.moments.count:,} galaxies behind the basis do not differ in {self.settings.dimensions} "
-                "dimensions. They may be copies of one image: add other galaxies."
+                f"The {self.moments.count:,} galaxies behind the basis differ in too few ways for a mixture. "
+                "They may be copies of one image: add other galaxies."
             )
         return independent_components(basis, pilot, self.settings.seed) if self.settings.basis == "ica" else basis
 
@@ -147,7 +155,7 @@ class _Fit:
         parts, weighted = [], np.zeros(())
         for ids, vectors in self._everyone("Classes"):
             scores = self.basis.scores(vectors)
-            probabilities = classes.probabilities(scores[:, : self.settings.dimensions])
+            probabilities = classes.probabilities(scores[:, : classes.means.shape[1]])
             weighted = weighted + np.tensordot(probabilities, vectors, axes=(0, 0))
             parts.append((ids, scores, probabilities, self.clip.rejects(vectors)))
         self.ids, self.scores, self.probabilities, self.clipped = map(np.concatenate, zip(*parts, strict=True))
@@ -170,7 +178,9 @@ class _Fit:
             "left_out": sum(self.sample.left_out.values()),
             "clipped": self.clipped.sum(),
             "in_mixture": len(self.mixture_ids),
+            "dimensions": self.choice.best.classes.means.shape[1],
             "classes": len(names),
+            "posterior": self.choice.posteriors.max(),
             "hit_cap": self.choice.hit_cap,
             "share_above_0.9": np.mean(surest >= 0.9),
             "share_below_0.6": np.mean(surest <= 0.6),

@@ -27,7 +27,10 @@ _CLASSES = f"""
 _OF_RUN = "WHERE run_id = :run"
 _BRIEF = {
     "gmm": {
-        "Number of classes": f"SELECT classes, bic, posterior FROM mixture_candidate {_OF_RUN} ORDER BY classes",
+        "Number of classes": f"""
+            SELECT classes, value::integer AS dimensions, bic, posterior
+            FROM mixture_candidate JOIN run_score USING (run_id) {_OF_RUN} AND name = 'dimensions' ORDER BY classes
+        """,
         "Classes, with mean properties": _CLASSES.format(
             columns="broad_type AS type, typed_by, weight,", classes="mixture_class"
         )
@@ -150,6 +153,17 @@ def run_warnings(connection: Connection, run: Row[Any]) -> list[str]:
         )
     if score.get("fit.classes") == 1:
         warnings.append("The mixture has a single class, so it separates nothing. More galaxies may show more.")
+    if score.get("fit.posterior", 1) < 0.9:
+        warnings.append(
+            f"BIC barely prefers this number of classes: its posterior is {score['fit.posterior']:.2f}. "
+            "A slightly different sample may give another."
+        )
+    types = [
+        row["broad_type"]
+        for row in select_rows(connection, f"SELECT broad_type FROM mixture_class {_OF_RUN}", run=run.run_id)
+    ]
+    if len(types) > 1 and set(types) in ({"early"}, {"late"}):
+        warnings.append(f"Every class is mostly of {types[0]} types, so the mixture does not part early from late.")
     if score.get("validation.balanced_accuracy", 1) < 0.6:
         warnings.append("Out of fold, the discriminant does little better than chance.")
     tests = select_rows(connection, f"SELECT * FROM null_score {_OF_RUN} ORDER BY auc DESC", run=run.run_id)

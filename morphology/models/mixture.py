@@ -4,7 +4,9 @@ A Gaussian's log density is linear in the monomials (1, x, x x^T), and its updat
 each step of expectation-maximisation is two matrix products, which many starts share.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from math import isqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +14,11 @@ from numpy.typing import NDArray
 from morphology.models.errors import NotEnoughDataError
 from morphology.models.gaussians import GaussianClasses
 
-STARTS = 32
+MOST_DIMENSIONS = 20  # unless more are asked for
+RANDOM_STARTS = 20
 # Successive rounds, as (starts kept, most steps). Poor starts show early, and only the best need to converge.
-ROUNDS = ((STARTS, 25), (8, 100), (3, 3000))
-TOLERANCE = 1e-8  # gain in log likelihood per galaxy and step at which a start has converged
+ROUNDS = ((None, 25), (5, 75), (2, 500))
+TOLERANCE = 1e-7  # gain in log likelihood per galaxy and step at which a start has converged
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -60,6 +63,28 @@ def fewest_galaxies(classes: int, dimensions: int) -> int:
     return 2 * parameter_count(classes, dimensions)
 
 
+def supported_dimensions(galaxies: int) -> int:
+    """Half the root of the sample's size, within limits: about seven galaxies for each parameter of a class."""
+    dimensions = min(isqrt(galaxies) // 2, MOST_DIMENSIONS)
+    return dimensions if dimensions > 2 and galaxies >= fewest_galaxies(2, dimensions) else 2
+
+
+def richest_mixture(scores: NDArray[np.float64], class_counts: range, seed: int) -> MixtureChoice:
+    """The mixture on as many leading scores as the sample supports.
+
+    Arms and colour gradients lie in later components than the first two. But each dimension raises BIC's price of a
+    class, until one Gaussian wins however plain the classes are; a third of the dimensions are then dropped at a time.
+    """
+    dimensions = min(supported_dimensions(len(scores)), scores.shape[1])
+    while dimensions > 2:
+        if len(scores) >= fewest_galaxies(class_counts[0], dimensions):
+            choice = choose_mixture(scores[:, :dimensions], class_counts, seed)
+            if len(choice.best.classes.weights) > 1:
+                return choice
+        dimensions = dimensions * 2 // 3
+    return choose_mixture(scores[:, :dimensions], class_counts, seed)
+
+
 def choose_mixture(points: NDArray[np.float64], class_counts: range, seed: int) -> MixtureChoice:
     """Fit each number of classes that n points of d dimensions can support. Classes are ordered by their first mean."""
     count, dimensions = points.shape
@@ -74,15 +99,14 @@ def choose_mixture(points: NDArray[np.float64], class_counts: range, seed: int) 
     root = _covariance_root(points)
     whitened = (points - centre) @ np.linalg.inv(root).T
     candidates = []
-    for classes in supported:
-        weights, means, covariances = _best_of_many(whitened, classes, np.random.default_rng([seed, classes]))
-        means = means @ root.T + centre
+    for mixture in _best_mixtures(whitened, supported[-1], seed)[supported[0] - 1 :]:
+        means = mixture.means @ root.T + centre
         order = np.argsort(means[:, 0])
         fitted = GaussianClasses(
-            weights=weights[order], means=means[order], covariances=root @ covariances[order] @ root.T
+            weights=mixture.weights[order], means=means[order], covariances=root @ mixture.covariances[order] @ root.T
         )
         log_likelihood = float(np.logaddexp.reduce(fitted.log_densities(points), axis=1).sum())
-        parameters = parameter_count(classes, dimensions)
+        parameters = parameter_count(len(means), dimensions)
         bic = -2 * log_likelihood + parameters * float(np.log(count))
         candidates.append(Candidate(classes=fitted, log_likelihood=log_likelihood, parameters=parameters, bic=bic))
     return MixtureChoice(candidates=tuple(candidates))
@@ -99,15 +123,28 @@ def _covariance_root(points: NDArray[np.float64]) -> NDArray[np.floating]:
     return np.linalg.cholesky(covariance)
 
 
-def _best_of_many(points: NDArray[np.float64], classes: int, rng: np.random.Generator) -> tuple[NDArray, ...]:
-    """Weights, means and covariances for points with zero mean and unit covariance."""
+def _best_mixtures(points: NDArray[np.float64], most: int, seed: int) -> list[GaussianClasses]:
+    """Mixtures of 1, 2, ... classes, for points with zero mean and unit covariance.
+
+    Random starts alone leave seeds in different local optima, so each mixture also starts from the last with one class
+    halved. Those starts lead early on and would crowd the random ones out, so the two kinds compete only at the end.
+    """
     upper = np.triu_indices(points.shape[1])
     monomials = np.vstack([np.ones(len(points)), points.T, (points[:, upper[0]] * points[:, upper[1]]).T])
-    starts = STARTS if classes > 1 else 1
-    sums = np.array(
-        [_first_guess(points, classes, rng, spread=start % 2 == 0) @ monomials.T for start in range(starts)]
-    )
-    merit = np.full(starts, -np.inf)
+    mixtures: list[GaussianClasses] = []
+    pools: list[Iterable[NDArray]] = [[np.ones((1, len(points)))]]
+    for classes in range(1, most + 1):
+        _, sums = max((_converge(pool, monomials, upper) for pool in pools), key=lambda result: result[0])
+        weights, means, covariances = (values[0] for values in _parameters(sums[None], upper))
+        mixtures.append(GaussianClasses(weights=weights, means=means, covariances=covariances))
+        pools = [_splits(points, mixtures[-1]), _guesses(points, classes + 1, seed)]
+    return mixtures
+
+
+def _converge(memberships: Iterable[NDArray], monomials: NDArray, upper: tuple[NDArray, ...]) -> tuple[float, NDArray]:
+    """The merit and the (K, monomials) sums of the start that ends best."""
+    sums = np.array([membership @ monomials.T for membership in memberships])
+    merit = np.full(len(sums), -np.inf)
     for kept, steps in ROUNDS:
         best = np.argsort(-merit, kind="stable")[:kept]
         sums, merit = sums[best], merit[best]
@@ -115,19 +152,33 @@ def _best_of_many(points: NDArray[np.float64], classes: int, rng: np.random.Gene
         for _ in range(steps):
             sums[active], reached = _step(sums[active], monomials, upper)
             gain, merit[active] = reached - merit[active], reached
-            active = active[gain > TOLERANCE * len(points)]
+            active = active[gain > TOLERANCE * monomials.shape[1]]
             if not active.size:
                 break
-    return tuple(values[0] for values in _parameters(sums[[merit.argmax()]], upper))
+    return merit.max(), sums[merit.argmax()]
 
 
-def _first_guess(points: NDArray[np.float64], classes: int, rng: np.random.Generator, spread: bool) -> NDArray:
-    """Membership (K, n) of the nearest of K points, drawn evenly or, with ``spread``, as k-means++ draws them."""
+def _splits(points: NDArray[np.float64], mixture: GaussianClasses) -> Iterator[NDArray]:
+    """Memberships (K + 1, n) that halve one class of a mixture: into core and outskirts, or across an axis."""
+    membership = mixture.probabilities(points).T
+    for index, (mean, covariance) in enumerate(zip(mixture.means, mixture.covariances, strict=True)):
+        variances, axes = np.linalg.eigh(covariance)
+        offsets = (points - mean) @ axes / np.sqrt(variances)
+        for half in ((offsets**2).mean(axis=1) < 0.8, offsets[:, -1] > 0, points[:, 0] > mean[0], offsets[:, 0] > 0):
+            parts = np.vstack([membership, membership[index] * half])
+            parts[index] *= ~half
+            yield parts
+
+
+def _guesses(points: NDArray[np.float64], classes: int, seed: int) -> Iterator[NDArray]:
+    """Memberships (K, n) of the nearest of K points, drawn in turn evenly and as k-means++ draws them."""
+    rng = np.random.default_rng([seed, classes])
     distances = np.empty((classes, len(points)))
-    for index in range(classes):
-        chance = distances[:index].min(axis=0) + 1e-12 if spread and index else np.ones(len(points))
-        distances[index] = ((points - points[rng.choice(len(points), p=chance / chance.sum())]) ** 2).sum(axis=1)
-    return (distances.argmin(axis=0) == np.arange(classes)[:, None]).astype(float)
+    for start in range(RANDOM_STARTS):
+        for index in range(classes):
+            chance = distances[:index].min(axis=0) + 1e-12 if start % 2 and index else np.ones(len(points))
+            distances[index] = ((points - points[rng.choice(len(points), p=chance / chance.sum())]) ** 2).sum(axis=1)
+        yield (distances.argmin(axis=0) == np.arange(classes)[:, None]).astype(float)
 
 
 def _prior_variance(classes: int, dimensions: int) -> float:

@@ -1,4 +1,4 @@
-"""Choices in fitting a model. None stands for a choice that is made from the catalog, and then recorded."""
+"""Choices in fitting a model. None stands for a choice that is made from the catalog."""
 
 from dataclasses import dataclass, fields
 from math import isfinite
@@ -10,14 +10,17 @@ from morphology.errors import InvalidInputError
 ALGORITHM_VERSION = 1
 
 MAX_CLASSES = 12
-MAX_DIMENSIONS = 12
+MAX_DIMENSIONS = 30
 MAX_COMPONENTS = 100
 MAX_COEFFICIENTS = 2500  # of all bands together
 MAX_SUBSAMPLE = 200_000
 MAX_FEATURES = 100
 
+USUAL_COMPONENTS = 10
 DEFAULT_BANDS = ("g", "r", "i")
-PRESETS: dict[str, dict[str, Any]] = {"kelly": {"bands": "ugriz", "normalisation": "total", "fit_clipped": True}}
+PRESETS: dict[str, dict[str, Any]] = {
+    "kelly": {"bands": "ugriz", "normalisation": "total", "dimensions": 2, "fit_clipped": True}
+}
 FERRARI_FEATURES = ("c1", "a3", "s3", "entropy", "sigma_psi")
 FEATURE_SETS = {"ferrari": FERRARI_FEATURES, "wide": (*FERRARI_FEATURES, "q")}
 _SURVEY_BANDS = "ugrizy"
@@ -82,8 +85,10 @@ class MixtureSettings(ModelSettings):
     order: int | None = None  # the highest shapelet order used; by default all that were measured
     clip_sigmas: float = 10.0
     basis: str = "pca"
-    components: int = 10  # kept in the basis
-    dimensions: int = 2  # the leading components that the mixture is fitted on
+    components: int | None = None  # kept in the basis; by default 10, or as many as the mixture may use
+    dimensions: int | None = (
+        None  # the leading components that the mixture is fitted on; by default as the sample allows
+    )
     classes: int | None = None  # by default chosen by BIC
     max_classes: int = 6
     fit_clipped: bool = False  # let galaxies that were clipped from the basis shape the mixture
@@ -96,7 +101,8 @@ class MixtureSettings(ModelSettings):
         self._whole("order", 0, 60)
         self._whole("components", 1, MAX_COMPONENTS)
         self._whole("dimensions", 1, MAX_DIMENSIONS)
-        self._set("components", max(self.components, self.dimensions))
+        if self.components is not None:
+            self._set("components", max(self.components, self.dimensions or 1))
         self._whole("classes", 1, MAX_CLASSES)
         self._whole("max_classes", 1, MAX_CLASSES)
         self._whole("subsample", 100, MAX_SUBSAMPLE)

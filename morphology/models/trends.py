@@ -1,6 +1,7 @@
 """One quantity against another: a robust line, a rank correlation and running quartiles."""
 
 from dataclasses import dataclass
+from math import isqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,6 @@ from morphology.models.scores import mean_ranks
 
 MOST_PAIRS = 2_000_000
 MOST_BINS = 20
-FEWEST_IN_A_BIN = 10
 FIBRE_RADIUS_ARCSEC = 1.5
 
 
@@ -49,7 +49,7 @@ def spearman(x: NDArray[np.float64], y: NDArray[np.float64]) -> float:
 def running_quartiles(x: NDArray[np.float64], y: NDArray[np.float64]) -> list[Bin]:
     """Quartiles of y in bins of x that hold equal numbers."""
     bins = []
-    for rows in np.array_split(np.argsort(x, kind="stable"), np.clip(len(x) // FEWEST_IN_A_BIN, 1, MOST_BINS)):
+    for rows in np.array_split(np.argsort(x, kind="stable"), np.clip(isqrt(len(x)) // 2, 1, MOST_BINS)):
         lower, median, upper = np.quantile(y[rows], [0.25, 0.5, 0.75]).tolist()
         centre = float(np.median(x[rows]))
         bins.append(Bin(galaxies=len(rows), x_median=centre, lower_quartile=lower, median=median, upper_quartile=upper))

@@ -58,8 +58,9 @@ def test_two_mixtures_are_compared_on_what_they_share(fitted):
 
     with fitted.engine.connect() as connection:
         first = load_model(connection, "gmm")
-    ours = first.basis.shapes[: first.settings.dimensions, 1:, :45].reshape(-1, 90)
-    expected = np.degrees(subspace_angles(ours.T, other.basis.shapes[:3].reshape(3, -1).T))[::-1]
+    used = min(first.settings.dimensions, 3)
+    spans = (shapes.reshape(used, 90).T for shapes in (first.basis.shapes[:used, 1:, :45], other.basis.shapes[:used]))
+    expected = np.degrees(subspace_angles(*spans))[::-1]
     assert [row["angle_deg"] for row in tables["Angles between the subspaces"]] == pytest.approx(expected, abs=1e-4)
 
 

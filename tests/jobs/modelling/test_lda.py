@@ -91,17 +91,19 @@ def test_new_galaxies_without_labels_join_the_same_run(small):
     assert fit_lda(small).run.name == "lda-2"
 
 
-def test_types_come_from_stages_or_from_the_users_own_words(small):
-    stages = "CASE WHEN galaxy_id <= 5 THEN 90 WHEN d4000 > 1.65 THEN 0 ELSE 1 END"
-    words = "CASE WHEN d4000 > 1.65 THEN 'Smooth' ELSE 'featured' END"
-    rows(small, f"INSERT INTO visual_label (galaxy_id, source, t_type) SELECT galaxy_id, 't', {stages} FROM spectrum")
-    rows(small, f"INSERT INTO visual_label (galaxy_id, source, label) SELECT galaxy_id, 'w', {words} FROM spectrum")
-    with pytest.raises(NotEnoughDataError, match=r"0 early and 0 late.*featured.*--early and --late"):
-        fit_lda(small, labels="w")
-    by_words = fit_lda(small, labels="w", early="smooth", late="featured", where="galaxy_id > 5", splits=1)
-    by_stage = fit_lda(small, splits=1)
-    assert by_stage.settings.labels == "t"
-    assert by_words.discriminant.weights == pytest.approx(by_stage.discriminant.weights)
+def test_types_come_from_plain_labels_or_from_the_users_own_words(small):
+    insert = """
+        INSERT INTO visual_label (galaxy_id, source, label, original)
+        SELECT galaxy_id, %s, CASE WHEN d4000 > 1.65 THEN %s ELSE %s END, CASE WHEN d4000 > 1.65 THEN 'S0' END
+        FROM spectrum
+    """
+    rows(small, insert, "plain", "lenticular", "irregular")
+    rows(small, insert, "own", "odd", "Featured")
+    with pytest.raises(NotEnoughDataError, match=r"0 early and 0 late.*Featured.*--early and --late"):
+        fit_lda(small, labels="own")
+    by_words, plain = fit_lda(small, labels="own", early="s0", late="featured", splits=1), fit_lda(small, splits=1)
+    assert plain.settings.labels == "plain"
+    assert by_words.discriminant.weights == pytest.approx(plain.discriminant.weights)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from sklearn.mixture import GaussianMixture
 
 from morphology.models.errors import NotEnoughDataError
 from morphology.models.gaussians import fit_qda
-from morphology.models.mixture import choose_mixture
+from morphology.models.mixture import choose_mixture, richest_mixture
 
 
 def gaussians(classes, count, seed, dimensions=2):
@@ -33,6 +33,21 @@ def test_bic_recovers_the_number_of_gaussians(classes, dimensions):
 
 def test_the_cap_is_reported_when_bic_still_falls():
     assert choose_mixture(gaussians(5, 600, 0), range(1, 4), seed=0).hit_cap
+
+
+def test_dimensions_grow_with_the_sample_unless_they_drown_the_classes():
+    rng = np.random.default_rng(0)
+    smooth = np.arange(400) < 200
+    # The types differ only in the scatter of the later scores, which two dimensions cannot see.
+    structured = rng.normal(size=(400, 12)) * np.where(smooth[:, None] & (np.arange(12) >= 2), 0.2, 1)
+    found = richest_mixture(structured, range(1, 4), seed=0).best.classes
+    assert found.means.shape == (2, 10)
+    assert abs(np.corrcoef(found.probabilities(structured[:, :10])[:, 0], smooth)[0, 1]) > 0.98
+
+    plain = rng.normal(size=(400, 12))
+    plain[:, 0] += 5 * smooth
+    assert len(choose_mixture(plain[:, :10], range(1, 4), seed=0).best.classes.weights) == 1
+    assert len(richest_mixture(plain, range(1, 4), seed=0).best.classes.weights) == 2
 
 
 def test_fit_and_bic_agree_with_scikit_learn():
