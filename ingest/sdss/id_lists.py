@@ -120,12 +120,12 @@ def _primaries(server: SkyServer, sdss_ids: list[int]) -> dict[int, int]:
 
 
 def _cuts_passed(server: SkyServer, selection: Selection, objids: list[int]) -> dict[int, int]:
-    passed = Column(f"MAX({selection.cuts_passed}) k", int)
-    return _look_up(server, selection.tables, "p.objID", sorted(objids), passed, "GROUP BY p.objID ORDER BY p.objID")
+    passed = Column(f"{selection.cuts_passed} k", int)
+    return _look_up(server, selection.tables, "p.objID", sorted(objids), passed, "ORDER BY p.objID,k DESC")
 
 
 def _look_up(server: SkyServer, tables: str, key: str, ids: list[int], value: Column, ending: str) -> dict[int, int]:
-    """A value for each of the ascending IDs that has a row. A reply that stops short may have been cut, so go on."""
+    """The first value for each of the ascending IDs that has any. A reply that stops short may have been cut."""
 
     def rest(some: list[int]) -> str:
         return f"FROM {tables} WHERE {key} IN({_joined(some)}) {ending}"

@@ -69,9 +69,10 @@ def list_selection(server: SkyServer, selection: Selection, limit: int | None) -
 def _count(server: SkyServer, selection: Selection) -> Counter[int]:
     """How many galaxies pass no cut, just the first, and so on. One with several spectra counts once, by its best."""
     steps = range(len(selection.cuts) + 1)
-    best = f"SELECT MAX({selection.cuts_passed}) k FROM {selection.tables} WHERE {selection.start.sql}"
+    # In two stages, because SQL Server will not aggregate over a cut that holds a subquery.
+    rows = f"SELECT {selection.key} id,{selection.cuts_passed} k FROM {selection.tables} WHERE {selection.start.sql}"
     columns = [Column(f"SUM(1-ABS(SIGN(k-{step}))) n{step}", integer) for step in steps]
-    counts = _only_row(server, columns, f"FROM ({best} GROUP BY {selection.key}) t")
+    counts = _only_row(server, columns, f"FROM (SELECT MAX(k) k FROM ({rows}) r GROUP BY id) t")
     return Counter({step: count or 0 for step, count in zip(steps, counts, strict=True)})
 
 

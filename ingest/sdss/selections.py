@@ -20,7 +20,7 @@ KELLY_MAX_REDSHIFT = 0.07
 KELLY_MAX_SEEING_KPC = 2
 KELLY_FAINTEST_MAG = {"u": -16, "g": -18, "r": -19, "i": -19, "z": -19}
 
-LONGEST_SELECTION = 1350
+LONGEST_SELECTION = 1300
 """Escaped characters. The rest of a query's room goes to its columns, joins and paging."""
 
 _WITH_ANY_SPECTRUM = "LEFT JOIN SpecObj s ON s.bestObjID=p.objID"

@@ -122,6 +122,8 @@ def _for_sqlite(node):
             raise QueryError("Incorrect syntax: a derived table needs a name")
         if node.this.args.get("order") and not node.this.args.get("limit"):
             raise QueryError("The ORDER BY clause is invalid in derived tables, unless TOP is also specified")
+    if isinstance(node, exp.AggFunc) and node.find(exp.Select):
+        raise QueryError("Cannot perform an aggregate function on an expression containing a subquery")
     if isinstance(node, exp.Table) and _calls(node.this, "fGetNearbyObjEq"):
         return _nearby(*node.this.expressions).subquery(node.alias)
     if isinstance(node, exp.Dot) and _calls(node.expression, "fGetNearestObjIdEq"):

@@ -127,7 +127,12 @@ def test_a_smaller_limit_cuts_only_its_own_draw(catalog, sdss):
 
 @needs_data
 @pytest.mark.parametrize(
-    "where", ["s.z > 0.07", "WHERE s.z > 0.11\n  OR s.z BETWEEN 0.07 AND 0.11;", "velDisp > 0 AND s.z > .07"]
+    "where",
+    [
+        "s.z > 0.07",
+        "WHERE s.z > 0.11\n  OR s.z BETWEEN 0.07 AND 0.11;",
+        "velDisp > 0 AND p.objID IN (SELECT bestObjID FROM SpecObj WHERE z > .07)",
+    ],
 )
 def test_where_alone_or_narrowing(sdss, where):
     expected = sorted(objid_of(sdss, rank) for rank in (12, 25, 38, 51))
