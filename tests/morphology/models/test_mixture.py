@@ -6,21 +6,10 @@ from scipy.stats import multivariate_normal
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.mixture import GaussianMixture
 
+from benchmarks.validation.models import gaussians
 from morphology.models.errors import NotEnoughDataError
 from morphology.models.gaussians import fit_qda
 from morphology.models.mixture import choose_mixture, richest_mixture
-
-
-def gaussians(classes, count, seed, dimensions=2):
-    """Elongated classes of unequal weight, on a ring."""
-    rng = np.random.default_rng(seed)
-    angles = 2 * np.pi * np.arange(classes) / classes
-    means = np.zeros((classes, dimensions))
-    means[:, 0], means[:, 1] = 6 * np.cos(angles), 6 * np.sin(angles)
-    roots = np.eye(dimensions) * 0.8 + rng.uniform(-0.3, 0.3, (classes, dimensions, dimensions))
-    weights = rng.uniform(1, 2, classes)
-    member = rng.choice(classes, count, p=weights / weights.sum())
-    return means[member] + np.einsum("nij,nj->ni", roots[member], rng.normal(size=(count, dimensions)))
 
 
 @pytest.mark.parametrize(("classes", "dimensions"), [(1, 2), (2, 2), (3, 2), (5, 2), (3, 4)])
