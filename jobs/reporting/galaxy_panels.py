@@ -79,10 +79,11 @@ class GalaxyPanels:
         level = self._magnitudes(light)
         bars = 2.5 / np.log(10) * np.nan_to_num(error / light)
         axes.errorbar(radii * self.scale, level, bars, fmt="o", color="black", ms=2.2, lw=0.7, label="Measured")
-        if maps.model is not None:
-            rings = Rings(*self.centre, self.fresh.q, np.radians(self.fresh.angle_deg)).sample(maps.model, radii, 128)
+        if maps.residual is not None:
+            fitted = (maps.image - maps.residual).astype(np.float32)  # the model on the fit's own sky
+            rings = Rings(*self.centre, self.fresh.q, np.radians(self.fresh.angle_deg)).sample(fitted, radii, 128)
             model = np.ma.masked_invalid(rings).mean(axis=1).filled(np.nan)
-            axes.plot(radii * self.scale, self._magnitudes(model), color=_MASK_COLOUR, label="2D Sérsic model")
+            axes.plot(radii * self.scale, self._magnitudes(model), color=_MASK_COLOUR, label="2D Sérsic fit")
         if isfinite(self.fresh.rp_arcsec):
             axes.axvline(self.fresh.rp_arcsec, color=charts.COOL[0], linestyle="--", linewidth=1, label="Rₚ")
         faintest = min(level.max(), level.min() + 11) + 0.5
@@ -99,7 +100,11 @@ class GalaxyPanels:
             return _absent(axes, "Polar map", "No galaxy was found.")
         extent = (0, 360, 0, REGION_RP)
         drawn = axes.imshow(self.maps.polar / self.sigma, "Greys", self.norm, aspect="auto", extent=extent)
-        axes.set(title="Polar map, deprojected", xlabel="Angle from the major axis [deg]", xticks=range(0, 361, 90))
+        axes.set(
+            title="Polar map, with masked pixels filled",
+            xlabel="Deprojected angle from the major axis [deg]",
+            xticks=range(0, 361, 90),
+        )
         axes.set_ylabel("Radius / Rₚ of the reference band")
         self._surface_bar(axes, drawn)
 

@@ -135,6 +135,8 @@ class BandRecord:
         origin = f"Values are those stored by run {_shortened(self.run.name, 50)}; the maps were made with its settings"
         if self.run.algorithm_version != ALGORITHM_VERSIONS["morphometry"]:
             origin += ", but by a newer algorithm, so they may differ. `morphcat measure --promote` measures afresh"
+        if self.source.zeropoint_mag is None:
+            return [*remarks, f"{origin}. There are no magnitudes, since the image has no zero point."]
         return [*remarks, f"{origin}. Magnitudes are not corrected for extinction."]
 
 

@@ -91,4 +91,4 @@ def _stretched(channels: Sequence[Image]) -> str:
     top = float(mean[core, core].max())
     noise = 1.5 * float(np.median(-mean[mean < 0])) if (mean < 0).any() else 0.0
     top = max(top, 10 * noise) or 1.0
-    return lupton(channels, max(4 * noise, top / 100), top)
+    return lupton(channels, max(4 * noise, top / 100), top, "jpeg")

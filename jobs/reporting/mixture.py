@@ -71,7 +71,7 @@ def mixture_section(connection: Connection, images: gallery.Gallery, run: Row[An
 
 def _read(connection: Connection, model: StoredMixture, brief: bool) -> Drawn:
     drawn = draw_classified(connection, model.run)
-    count = min(len(model.basis.shapes), 2 if brief else max(components.MOST_COMPONENTS, model.settings.dimensions))
+    count = min(len(model.basis.shapes), max(2 if brief else components.MOST_COMPONENTS, model.classes.means.shape[1]))
     scores = read_scores(connection, model.run, range(1, count + 1), drawn["input_id"])
     names = ["u_r", "sersic_n"] if brief else ["u_r", *_STRUCTURE, *_SPECTRAL]
     return replace(drawn, columns=drawn.columns | scores | read_summary(connection, names, drawn["input_id"]))
@@ -129,7 +129,7 @@ def _bic(connection: Connection, model: StoredMixture, scores: dict[str, float])
 def _typical_members(
     images: gallery.Gallery, model: StoredMixture, drawn: Drawn, groups: Sequence[charts.Group]
 ) -> Panel:
-    points = np.column_stack([drawn[f"pc{index + 1}"] for index in range(model.settings.dimensions)])
+    points = np.column_stack([drawn[f"pc{index + 1}"] for index in range(model.classes.means.shape[1])])
     rows = []
     for group, density in zip(groups, model.classes.log_densities(points).T, strict=True):
         members = np.flatnonzero(group.members)

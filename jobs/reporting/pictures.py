@@ -1,4 +1,4 @@
-"""Arrays as small PNG images. Row 0 is at the bottom."""
+"""Arrays as small images in data URIs. Row 0 is at the bottom."""
 
 import io
 from base64 import b64encode
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 Image = NDArray[np.float64]
 
+_ENCODINGS = {"png": {"compress_level": 3}, "jpeg": {"quality": 90, "subsampling": 0}}
 _KNOWN_BANDS = ("FUV", "NUV", *"uUBgVrRiIzZyYJH", "Ks", "K")
 
 
@@ -27,11 +28,11 @@ def colour_bands(bands: Sequence[str]) -> list[str]:
     return [bands[-1], bands[len(bands) // 2], bands[0]] if len(bands) > 2 else list(bands[::-1])
 
 
-def lupton(channels: Sequence[Image], softening: float, top: float) -> str:
+def lupton(channels: Sequence[Image], softening: float, top: float, kind: str = "png") -> str:
     """Lupton et al.'s composite, in which a pixel's hue does not depend on its brightness.
 
     The channels are red, green and blue; or red and blue; or one, for grey. Their mean is stretched as
-    asinh(mean / softening), up to ``top``.
+    asinh(mean / softening), up to ``top``. A noisy image is a fifth the size as ``kind="jpeg"``.
     """
     middle = channels[1] if len(channels) == 3 else np.mean(channels, axis=0)
     rgb = np.maximum(np.dstack([channels[0], middle, channels[-1]]), 0)
@@ -39,20 +40,20 @@ def lupton(channels: Sequence[Image], softening: float, top: float) -> str:
     rgb *= np.arcsinh(mean / softening) / np.arcsinh(top / softening) / mean
     # Dimming the whole image keeps a coloured core from saturating into a plateau.
     rgb /= np.max(rgb, where=mean <= top, initial=1.0)
-    return _png(rgb / np.maximum(rgb.max(axis=2, keepdims=True), 1))
+    return _encoded(rgb / np.maximum(rgb.max(axis=2, keepdims=True), 1), kind)
 
 
 def signed(image: Image, top: float) -> str:
     """Red above zero and blue below, in a square-root stretch."""
-    return _png(colormaps["RdBu_r"](0.5 + 0.5 * np.sign(image) * np.sqrt(abs(image) / top)))
+    return _encoded(colormaps["RdBu_r"](0.5 + 0.5 * np.sign(image) * np.sqrt(abs(image) / top)))
 
 
 def negative(image: Image, top: float) -> str:
     """Dark on white, in a square-root stretch."""
-    return _png(colormaps["Greys"](np.sqrt(np.maximum(image, 0) / top)))
+    return _encoded(colormaps["Greys"](np.sqrt(np.maximum(image, 0) / top)))
 
 
-def _png(colours: Image) -> str:
-    content = io.BytesIO()
-    imsave(content, np.ascontiguousarray(colours[::-1]), format="png", origin="upper", pil_kwargs={"compress_level": 3})
-    return "data:image/png;base64," + b64encode(content.getvalue()).decode()
+def _encoded(colours: Image, kind: str = "png") -> str:
+    content, upright = io.BytesIO(), np.ascontiguousarray(colours[::-1])
+    imsave(content, upright, format=kind, origin="upper", pil_kwargs=dict(_ENCODINGS[kind]))
+    return f"data:image/{kind};base64,{b64encode(content.getvalue()).decode()}"

@@ -1,6 +1,7 @@
 """Where a mixture's galaxies lie on its first two components."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,12 +14,16 @@ from catalog.models.labels import read_stages
 from catalog.models.stored import StoredMixture
 from jobs.modelling.describing_mixture import SERSIC_DIVIDE
 from jobs.reporting import charts
-from jobs.reporting.page import Panel
-from jobs.reporting.quantities import quantity
+from jobs.reporting.page import Panel, listed
+from jobs.reporting.quantities import quantity, subscripted
 from jobs.reporting.reading import INGEST_COLOURS, Drawn, draw_classified
 from morphology.models.colour import USUAL_CUT
 from morphology.models.gaussians import GaussianClasses
 
+Pair = tuple[int, int]  # of scores, counted from 0
+
+_FIRST_TWO = (0, 1)
+_MOST_CHARTS = 4
 _HELD = 0.95
 _RARE = 0.02
 _RED = "#A01010"
@@ -32,7 +37,7 @@ _GRID = 200
 
 
 def score_plane(connection: Connection, model: StoredMixture, drawn: Drawn, groups: Sequence[charts.Group]) -> Panel:
-    title, dimensions = "The a₁–a₂ plane", model.settings.dimensions
+    title, dimensions = "The a₁–a₂ plane", model.classes.means.shape[1]
     if "pc2" not in drawn.columns:
         return Panel(title, missing="The run kept one component. Fit with `morphcat fit gmm --components 2` or more.")
     staged = draw_classified(connection, model.run, with_stage=True)
@@ -40,12 +45,15 @@ def score_plane(connection: Connection, model: StoredMixture, drawn: Drawn, grou
     staged.columns.update(read_scores(connection, model.run, [1, 2], ids), t_type=read_stages(connection, None, ids))
     sources = {"u_r": drawn, "sersic_n": drawn, "t_type": staged}
     sources = {column: source for column, source in sources.items() if charts.varies(source[column])}
-    sheet = charts.Sheet(1 + len(sources), 2, (5.9, 4.2), left=0.8, right=0.9, keys=[group.dot for group in groups])
-    first, *others = sheet.axes
-    charts.dots(first, drawn["pc1"], drawn["pc2"], charts.group_colours(groups))
-    charts.frame(first, drawn["pc1"], drawn["pc2"], _limits(model.classes, drawn))
-    first.set_title("By class")
-    draw_gaussians(first, model.classes, [group.colour for group in groups])
+    agreements = _agreements(model, drawn) if dimensions > 2 and len(groups) > 1 else {}
+    pairs = list(dict.fromkeys([_FIRST_TWO, max(agreements, key=agreements.__getitem__, default=_FIRST_TWO)]))
+    if len(pairs) + len(sources) > _MOST_CHARTS:
+        del sources["sersic_n"]
+    keys = [group.dot for group in groups]
+    sheet = charts.Sheet(len(pairs) + len(sources), 2, (5.9, 4.2), left=0.8, right=0.9, keys=keys)
+    for axes, pair, heading in zip(sheet.axes, pairs, ("By class", "By class, where they part best"), strict=False):
+        _by_class(axes, marginal(model.classes, pair), drawn, pair, groups)
+        axes.set_title(heading)
     caption = (
         "Each galaxy's scores on the first two components (Kelly & McKay's Figures 4 and 11). Crosses are the classes' "
         f"centres, ellipses hold {_HELD:.0%} of each Gaussian, and dashed lines are where the most probable class "
@@ -53,16 +61,17 @@ def score_plane(connection: Connection, model: StoredMixture, drawn: Drawn, grou
     )
     if dimensions == 1:
         caption += " The mixture was fitted on a₁ alone, so it has no ellipses."
-    elif dimensions > 2:
-        caption += f" The mixture has {dimensions} dimensions: these are the lines of its projection on two."
-    for axes, (column, source) in zip(others, sources.items(), strict=True):
-        _shaded(axes, source, column)
-        charts.frame(axes, np.where(np.isfinite(source[column]), source["pc1"], np.nan), source["pc2"], first.axis())
+    elif agreements:
+        shares = [f"{agreements[pair]:.0%} on {listed([subscripted('a', i + 1) for i in pair])}" for pair in pairs]
+        caption += (
+            f" The mixture has {dimensions} dimensions, so the lines are those of its projection on the two drawn, and "
+            f"not all galaxies lie on their own class's side: {', and '.join(shares)}."
+        )
+    for axes, (column, source) in zip(sheet.axes[len(pairs) :], sources.items(), strict=True):
+        _shaded(axes, source, column, sheet.axes[0].axis())
         if column == "u_r" and model.blue_and_red is not None:
-            draw_gaussians(axes, model.blue_and_red, [charts.COOL[0], _RED])
-            caption += f" By colour, they are those of Gaussians fitted to either side of u − r = {USUAL_CUT}."
-    for axes in sheet.axes:
-        axes.set(xlabel=quantity("pc1").label, ylabel=quantity("pc2").label)
+            draw_gaussians(axes, marginal(model.blue_and_red, _FIRST_TWO), [charts.COOL[0], _RED])
+            caption += f" By colour, the lines are those of Gaussians fitted to either side of u − r = {USUAL_CUT}."
     caption += drawn.note
     if drawn.note and "t_type" in sources:
         caption += f" Hubble stages are those of {len(staged):,} of the {staged.total:,} that have one."
@@ -70,17 +79,37 @@ def score_plane(connection: Connection, model: StoredMixture, drawn: Drawn, grou
     return Panel(title, [sheet.chart()], caption, missing)
 
 
-def _limits(classes: GaussianClasses, drawn: Drawn) -> list[float]:
-    """Left, right, bottom and top, round the galaxies and the ellipse of every class that is not rare."""
-    box = np.array([charts.limits(drawn["pc1"]), charts.limits(drawn["pc2"])])
-    for weight, mean, covariance in zip(classes.weights, classes.means, classes.covariances, strict=True):
-        if weight >= _RARE and len(mean) > 1:
-            points = ellipse_points(mean[:2], 1.1 * covariance[:2, :2])
+def marginal(classes: GaussianClasses, pair: Pair) -> GaussianClasses:
+    """The classes as seen on those of two scores that they were fitted to."""
+    kept = [index for index in pair if index < classes.means.shape[1]]
+    covariances = classes.covariances[:, kept][:, :, kept]
+    return GaussianClasses(weights=classes.weights, means=classes.means[:, kept], covariances=covariances)
+
+
+def _agreements(model: StoredMixture, drawn: Drawn) -> dict[Pair, float]:
+    """For each pair of scores, the share of galaxies that it alone would put in their class."""
+    shares, own = {}, np.array([model.class_names.index(name) for name in drawn["class_name"]])
+    for pair in combinations(range(model.classes.means.shape[1]), 2):
+        points = np.column_stack([drawn[f"pc{index + 1}"] for index in pair])
+        shares[pair] = float(np.mean(marginal(model.classes, pair).log_densities(points).argmax(axis=1) == own))
+    return shares
+
+
+def _by_class(axes: Axes, flat: GaussianClasses, drawn: Drawn, pair: Pair, groups: Sequence[charts.Group]) -> None:
+    """The limits take in the galaxies, and the ellipse of every class that is not rare."""
+    across, up = (f"pc{index + 1}" for index in pair)
+    box = np.array([charts.limits(drawn[across]), charts.limits(drawn[up])])
+    for weight, mean, covariance in zip(flat.weights, flat.means, flat.covariances, strict=True):
+        if weight >= _RARE and len(mean) == 2:
+            points = ellipse_points(mean, 1.1 * covariance)
             box[:, 0], box[:, 1] = np.minimum(box[:, 0], points.min(axis=0)), np.maximum(box[:, 1], points.max(axis=0))
-    return box.ravel().tolist()
+    charts.dots(axes, drawn[across], drawn[up], charts.group_colours(groups))
+    charts.frame(axes, drawn[across], drawn[up], box.ravel().tolist())
+    draw_gaussians(axes, flat, [group.colour for group in groups])
+    axes.set(xlabel=quantity(across).label, ylabel=quantity(up).label)
 
 
-def _shaded(axes: Axes, drawn: Drawn, column: str) -> None:
+def _shaded(axes: Axes, drawn: Drawn, column: str, box: Sequence[float]) -> None:
     """Points that are red on the early types' side of the usual divide, and blue on the other."""
     title, middle, shades = _SHADINGS[column]
     values, known = drawn[column], np.isfinite(drawn[column])
@@ -90,15 +119,13 @@ def _shaded(axes: Axes, drawn: Drawn, column: str) -> None:
     bar = axes.figure.colorbar(ScalarMappable(norm, shades), cax=axes.inset_axes((1.02, 0, 0.03, 1)))
     bar.ax.set_yscale("linear")
     bar.set_label(quantity(column).label)
-    axes.set_title(title)
+    charts.frame(axes, drawn["pc1"][known], drawn["pc2"][known], box)
+    axes.set(title=title, xlabel=quantity("pc1").label, ylabel=quantity("pc2").label)
 
 
-def draw_gaussians(axes: Axes, classes: GaussianClasses, colours: Sequence[str]) -> None:
-    """Ellipses and boundaries of the classes' marginal on the first two scores."""
-    kept = min(classes.means.shape[1], 2)
-    flat = GaussianClasses(
-        weights=classes.weights, means=classes.means[:, :kept], covariances=classes.covariances[:, :kept, :kept]
-    )
+def draw_gaussians(axes: Axes, flat: GaussianClasses, colours: Sequence[str]) -> None:
+    """The ellipses and boundaries of classes in two dimensions, or the boundaries of classes in x alone."""
+    kept = flat.means.shape[1]
     x, y = np.meshgrid(np.linspace(*axes.get_xlim(), _GRID), np.linspace(*axes.get_ylim(), _GRID))
     densities = flat.log_densities(np.column_stack([x.ravel(), y.ravel()])[:, :kept]).T.reshape(-1, _GRID, _GRID)
     # Each boundary is drawn once: where a class overtakes the best of those before it, unless a later one beats both.
