@@ -43,7 +43,7 @@ def image_fit_columns(fit: SersicFit, band: PreparedBand) -> tuple[dict[str, flo
         "sersic_chi2": fit.chi2_reduced,
         "snr": fit.intensity / band.sky_sigma,
     }
-    return values, MorphFlag.FIT_AT_BOUND.value if fit.status is FitStatus.AT_BOUND else 0
+    return values, MorphFlag.FIT_AT_BOUND.value if _ran_off(fit, band) else 0
 
 
 def profile_fit_columns(
@@ -56,8 +56,13 @@ def profile_fit_columns(
     fit = fit_sersic_profile(radii[fitted], profile.brightness[fitted], errors[fitted], sky_error=band.sky_error)
     if fit.status is FitStatus.FAILED:
         return {}, MorphFlag.PROFILE_FIT_FAILED.value
-    flags = MorphFlag.PROFILE_FIT_AT_BOUND.value if fit.status is FitStatus.AT_BOUND else 0
+    flags = MorphFlag.PROFILE_FIT_AT_BOUND.value if _ran_off(fit, band) else 0
     return _shared_columns("sersic_1d", fit, band), flags
+
+
+def _ran_off(fit: ProfileFit, band: PreparedBand) -> bool:
+    """At a limit, or with half its light outside the region, where the fit is an extrapolation."""
+    return fit.status is FitStatus.AT_BOUND or fit.re_pix > REGION_RP * band.rp_pix
 
 
 def _shared_columns(prefix: str, fit: ProfileFit, band: PreparedBand) -> dict[str, float]:

@@ -13,7 +13,7 @@ from morphology.morphometry.comparing import FEWEST_PIXELS, compare
 from morphology.morphometry.distribution import gini, m20_and_centre
 from morphology.morphometry.region import CAS_APERTURE_RP, Region
 from morphology.preparation.ellipse import Ellipse
-from morphology.preparation.filtering import filtered, gaussian_taps
+from morphology.preparation.filtering import blurred, filtered
 from morphology.preparation.prepare import petrosian_radius
 from morphology.preparation.profile import radial_profile
 from morphology.preparation.result import PreparedBand
@@ -49,12 +49,12 @@ def conselice_indices(region: Region) -> dict[str, float]:
 
     boxcar = _boxcar(max(_SMOOTHING_RP * rp_pix, 2.0))
     annulus = replace(aperture, inside=aperture.inside & (region.distances > _SMOOTHING_RP * rp_pix))
-    blurred = compare(region.pixels, filtered(region.pixels, boxcar), annulus.weights)
+    by_value = compare(region.pixels, filtered(region.pixels, boxcar), annulus.weights)
     shared = boxcar[boxcar.size // 2] + 2 * region.noise_correlation * boxcar[boxcar.size // 2 + 1]
     left = 1 - 2 * shared**2 + _variance(boxcar, region.noise_correlation) ** 2
-    noise = blurred.pixels * region.sky_sigma * sqrt(max(left, 0.0) / (2 * pi))
-    defined = blurred.pixels >= FEWEST_PIXELS and blurred.light > 0
-    return {"cas_a": asymmetry, "cas_s": (blurred.excess - noise) / blurred.light if defined else nan}
+    noise = by_value.pixels * region.sky_sigma * sqrt(max(left, 0.0) / (2 * pi))
+    defined = by_value.pixels >= FEWEST_PIXELS and by_value.light > 0
+    return {"cas_a": asymmetry, "cas_s": (by_value.excess - noise) / by_value.light if defined else nan}
 
 
 def lotz_indices(region: Region) -> dict[str, float]:
@@ -64,10 +64,10 @@ def lotz_indices(region: Region) -> dict[str, float]:
     crop = np.s_[max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin]
     pixels = np.ascontiguousarray(region.pixels[crop])
     ellipse = region.ellipse.moved_to(region.ellipse.x_pix - crop[1].start, region.ellipse.y_pix - crop[0].start)
-    blurred = filtered(pixels, gaussian_taps(_SEGMENT_SMOOTHING_RP * region.rp_pix))
-    threshold = float(ellipse.sample(blurred, np.array([region.rp_pix]), 128).mean())
-    labels, _ = ndimage.label(blurred >= threshold, _DIAGONALS_TOO)
-    label = labels.flat[np.where(region.radii[crop] <= region.rp_pix, blurred, -np.inf).argmax()]
+    smooth = blurred(pixels, _SEGMENT_SMOOTHING_RP * region.rp_pix)
+    threshold = float(ellipse.sample(smooth, np.array([region.rp_pix]), 128).mean())
+    labels, _ = ndimage.label(smooth >= threshold, _DIAGONALS_TOO)
+    label = labels.flat[np.where(region.radii[crop] <= region.rp_pix, smooth, -np.inf).argmax()]
     segment = Aperture(labels == label, region.usable[crop], region.radii[crop], 1.3 * region.rp_pix)
     if label == 0 or np.count_nonzero(segment.weights) < FEWEST_PIXELS:
         return {"lotz_gini": nan, "lotz_m20": nan}

@@ -46,7 +46,7 @@ def detect(band: BandImage, subtract_sky: bool) -> Detection:
     sigma_pix = min(max(fwhm_pix / FWHM_PER_SIGMA, 1.0), 8.0)
     taps = gaussian_taps(sigma_pix)
     smoothed = _smoothed(pixels, bad, taps)
-    floor = _ROUNDING * (float(pixels.max()) + abs(pedestal)) if pixels.any() else 0.0
+    floor = _ROUNDING * (max(float(pixels.max()), 1e-30) + abs(pedestal)) if pixels.any() else 0.0
     noise = max(noise, floor)
     white = noise * float(taps @ taps)
     # Resampled images have correlated noise, which smoothing lowers less; a galaxy's own structure is not noise.

@@ -1,6 +1,6 @@
 """Separable filters: smoothing, and shifting by part of a pixel."""
 
-from math import ceil
+from math import ceil, sqrt
 
 import numpy as np
 from numba import njit
@@ -12,6 +12,17 @@ def gaussian_taps(sigma_pix: float) -> NDArray[np.float64]:
     reach = ceil(3 * sigma_pix)
     taps = np.exp(np.arange(-reach, reach + 1) ** 2 * (-0.5 / sigma_pix**2))
     return taps / taps.sum()
+
+
+def blurred(image: NDArray[np.float32], sigma_pix: float) -> NDArray[np.float32]:
+    """Under a Gaussian. A wide one is applied as a narrow one, and then a comb of taps that the first has bridged."""
+    if sigma_pix < 12:
+        return filtered(image, gaussian_taps(sigma_pix))
+    step = round(sqrt(sigma_pix))
+    teeth = gaussian_taps(sqrt(sigma_pix**2 - step**2) / step)
+    comb = np.zeros((teeth.size - 1) * step + 1)
+    comb[::step] = teeth
+    return filtered(filtered(image, gaussian_taps(step)), comb)
 
 
 def filtered(
@@ -41,7 +52,7 @@ def _correlate(
     padded: NDArray[np.float32],
     out: NDArray[np.float32],
 ) -> None:
-    """Taps are taken in pairs from either side of the middle, which halves the passes over each row."""
+    """Taps are taken in pairs from either side of the middle, which halves the passes over each row. Zeros are free."""
     height, width = image.shape
     reach_y, reach_x = taps_y.size // 2, taps_x.size // 2
     line = padded[reach_x : reach_x + width]
@@ -52,7 +63,7 @@ def _correlate(
         for k in range(1, reach_y + 1):
             before, after = image[_mirrored(y - k, height)], image[_mirrored(y + k, height)]
             tap_before, tap_after = taps_y[reach_y - k], taps_y[reach_y + k]
-            for x in range(width):
+            for x in range(width if tap_before or tap_after else 0):
                 line[x] += tap_before * before[x] + tap_after * after[x]
         for k in range(1, reach_x + 1):
             padded[reach_x - k] = line[_mirrored(-k, width)]
@@ -63,5 +74,5 @@ def _correlate(
         for k in range(1, reach_x + 1):
             before, after = padded[reach_x - k :], padded[reach_x + k :]
             tap_before, tap_after = taps_x[reach_x - k], taps_x[reach_x + k]
-            for x in range(width):
+            for x in range(width if tap_before or tap_after else 0):
                 row[x] += tap_before * before[x] + tap_after * after[x]

@@ -23,6 +23,6 @@ class MorphFlag(DescribedFlag):
     SKY_UNCERTAIN = 14, "flux, radii, Sersic fits", "The sky's error is over 5% of the flux, or the sky is not level."
     INDEX_UNDEFINED = 15, "indices", "An index had too few pixels or too little light, and is NULL."
     FIT_FAILED = 16, "2D Sersic fit", "The 2D fit did not converge; its values are NULL."
-    FIT_AT_BOUND = 17, "2D Sersic fit", "A parameter of the 2D fit ended at the limit of its range."
+    FIT_AT_BOUND = 17, "2D Sersic fit", "The 2D fit ended at a limit, or its Re lies beyond the region."
     PROFILE_FIT_FAILED = 18, "1D Sersic fit", "The 1D fit did not converge; its values are NULL."
-    PROFILE_FIT_AT_BOUND = 19, "1D Sersic fit", "A parameter of the 1D fit ended at the limit of its range."
+    PROFILE_FIT_AT_BOUND = 19, "1D Sersic fit", "The 1D fit ended at a limit, or its Re lies beyond the region."

@@ -84,9 +84,22 @@ def usable_pixels(band: BandImage) -> tuple[NDArray[np.float32], NDArray[np.bool
 def _blank_runs(pixels: NDArray[np.float32]) -> NDArray[np.bool_]:
     """Dead rows and columns, padding and bleed trails: runs of one value in an image that is otherwise noisy."""
     runs = np.zeros(pixels.shape, np.bool_)
-    if _mark_runs(pixels, np.zeros(pixels.shape[1], np.int32), runs) and not _is_noisy(pixels, runs):
-        runs[:] = False
-    return runs
+    if not _mark_runs(pixels, np.zeros(pixels.shape[1], np.int32), runs):
+        return runs
+    if not _is_noisy(pixels, runs):
+        return np.zeros_like(runs)
+    # Resampling blends a blank area into the pixels at its rim. A single dead column has no inside, and no rim.
+    return runs | _grown(_grown(~_grown(~runs)))
+
+
+def _grown(area: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """By one pixel along rows and columns."""
+    out = area.copy()
+    out[1:] |= area[:-1]
+    out[:-1] |= area[1:]
+    out[:, 1:] |= area[:, :-1]
+    out[:, :-1] |= area[:, 1:]
+    return out
 
 
 def _is_noisy(pixels: NDArray[np.float32], runs: NDArray[np.bool_]) -> bool:

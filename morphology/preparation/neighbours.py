@@ -7,7 +7,6 @@ structure, which is strong in a spiral and absent in an elliptical, and have no 
 """
 
 from dataclasses import dataclass
-from math import hypot
 
 import numpy as np
 from numba import njit
@@ -16,17 +15,14 @@ from numpy.typing import NDArray
 from morphology.preparation.detection import Detection
 from morphology.preparation.ellipse import Axes, unit_circle
 from morphology.preparation.outline import Outline
+from morphology.preparation.own_structure import without_knots, without_lumps, without_twins
 from morphology.preparation.profile import ring_middles
-from morphology.preparation.spreading import half_maximum_radius, spread_masks
+from morphology.preparation.spreading import spread_masks
 from morphology.preparation.trails import mask_trails
 
 _ANGLES = 64
 _STEP_PIX = 0.25  # of the table that gives a pixel's model and thresholds from its radius
 _EDGE_SIGMA = 1.5  # a neighbour ends where it falls to this many times the smoothed image's noise
-_POINT_LIKE_FWHM = 0.9  # a star's half-maximum radius in the smoothed image is 0.75 of the PSF's FWHM
-_DEEP_SADDLE = 0.5  # as a share of the lower of the two peaks
-_OUTSHINING = 3.0  # no part of a galaxy is so many times brighter than its centre
-_KNOTS_RP, _FEWEST_KNOTS = 1.75, 7
 _REACH_RP = 6.0  # beyond this there is only sky
 
 
@@ -43,8 +39,9 @@ def find_neighbours(detection: Detection, outline: Outline, detection_sigma: flo
     seeds = np.empty(smoothed.size, np.int32)
     _subtract_galaxy(smoothed, outline.ellipse.axes, table, contrast / 10, residual, seed_level, edge_level)
     peaks = seeds[: _find_peaks(residual, seed_level, detection_sigma * detection.smoothed_noise, seeds)]
-    seeds = _without_twins(_without_knots(peaks, residual, seed_level, outline), residual, outline, detection.fwhm_pix)
-    seeds, second_peak = _without_lumps(seeds, smoothed, residual, outline, detection.fwhm_pix)
+    seeds = without_knots(peaks, residual, seed_level, outline)
+    seeds = without_twins(seeds, residual, seed_level, outline, detection.fwhm_pix)
+    seeds, second_peak = without_lumps(seeds, smoothed, residual, outline, detection.fwhm_pix)
     sky_edge = _EDGE_SIGMA * detection.smoothed_noise
     mask = spread_masks(residual, seed_level, edge_level, seeds, outline, detection.fwhm_pix, sky_edge)
     mask_trails(mask, residual, outline, detection.fwhm_pix, sky_edge)
@@ -97,84 +94,6 @@ def _median_and_scatter(
         return np.zeros(radii.size), np.zeros(radii.size)
     median, low = ordered[rings, counts[rings] // 2], ordered[rings, counts[rings] * 4 // 25]
     return np.interp(radii, radii[rings], median), np.interp(radii, radii[rings], median - low)
-
-
-def _radii_rp(indices: NDArray[np.int32], width: int, outline: Outline) -> NDArray[np.float64]:
-    """The radii, in units of Rp, of pixels given by their flat indices."""
-    y, x = np.divmod(indices, width)
-    return outline.ellipse.radius_at(x, y) / outline.rp_pix
-
-
-def _without_knots(
-    peaks: NDArray[np.int32], residual: NDArray[np.float32], seed_level: NDArray[np.float32], outline: Outline
-) -> NDArray[np.int32]:
-    """The peaks above the seed threshold, less those that belong to a crowd of the galaxy's own.
-
-    One knot cannot be told from a star. But where the galaxy holds far more peaks than the field would put there,
-    only one that outshines the crowd is taken for a neighbour.
-    """
-    heights = residual.ravel()[peaks]
-    seeds = heights > seed_level.ravel()[peaks]
-    if peaks.size >= _FEWEST_KNOTS:
-        on_galaxy = _radii_rp(peaks, residual.shape[1], outline) < _KNOTS_RP
-        crowd = np.sort(heights[on_galaxy])
-        if crowd.size >= _FEWEST_KNOTS:
-            area = np.pi * outline.ellipse.q * (_KNOTS_RP * outline.rp_pix) ** 2
-            # Faint sources that would not show against the galaxy say nothing of the field's share of the crowd.
-            field = (
-                np.count_nonzero(heights[~on_galaxy] > crowd[crowd.size // 4]) * area / max(residual.size - area, area)
-            )
-            if crowd.size > field + 3 * field**0.5 + 2:
-                seeds &= ~on_galaxy | (heights > 3.5 * crowd[-4])
-    return peaks[seeds]
-
-
-def _without_twins(
-    seeds: NDArray[np.int32], residual: NDArray[np.float32], outline: Outline, fwhm_pix: float
-) -> NDArray[np.int32]:
-    """Drop the seeds in the galaxy's core, and those with a counterpart across it, as bars and rings have."""
-    height, width = residual.shape
-    x0, y0 = outline.ellipse.x_pix, outline.ellipse.y_pix
-    y, x = np.divmod(seeds, width)
-    dx, dy = x - x0, y - y0
-    twin_x, twin_y = np.rint(x0 - dx).astype(np.intp), np.rint(y0 - dy).astype(np.intp)
-    twinned = _radii_rp(seeds, width, outline) < 3.5
-    twinned &= (twin_x >= 0) & (twin_x < width) & (twin_y >= 0) & (twin_y < height)
-    twinned[twinned] = residual[twin_y[twinned], twin_x[twinned]] > 0.4 * residual[y[twinned], x[twinned]]
-    return seeds[~twinned & (np.hypot(dx, dy) > max(1.5 * fwhm_pix, 3.0))]
-
-
-def _without_lumps(
-    seeds: NDArray[np.int32],
-    smoothed: NDArray[np.float32],
-    residual: NDArray[np.float32],
-    outline: Outline,
-    fwhm_pix: float,
-) -> tuple[NDArray[np.int32], bool]:
-    """Drop the seeds on the galaxy's body that are neither point-like nor parted from its centre by a deep saddle.
-
-    They make the galaxy lopsided, which is for the asymmetry to report. Also says whether one rivals the centre.
-    """
-    x0, y0 = outline.ellipse.x_pix, outline.ellipse.y_pix
-    rows, columns = np.divmod(seeds, residual.shape[1])
-    dx, dy = columns - x0, rows - y0
-    kept, rival = np.ones(seeds.size, np.bool_), False
-    for k in np.flatnonzero(_radii_rp(seeds, residual.shape[1], outline) < 1.25):
-        y, x = int(rows[k]), int(columns[k])
-        if half_maximum_radius(residual, y, x) < _POINT_LIKE_FWHM * max(fwhm_pix, 2.5):
-            continue
-        along = np.linspace(0.0, 1.0, int(hypot(dx[k], dy[k])) + 2)
-        path = np.ravel_multi_index(
-            (np.rint(y0 + along * dy[k]).astype(np.intp), np.rint(x0 + along * dx[k]).astype(np.intp)),
-            smoothed.shape,
-            mode="clip",
-        )
-        line = smoothed.ravel()[path]
-        saddle, lower_peak = np.fmin.reduce(line), min(line[-1], line[0])
-        if saddle > _DEEP_SADDLE * lower_peak and line[-1] < _OUTSHINING * line[0]:
-            kept[k] = False
-            rival |= bool(residual[y, x] > 0.25 * line[0])
-    return seeds[kept], rival
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)

@@ -33,10 +33,15 @@ def rough_outline(detection: Detection, peak: tuple[int, int]) -> Outline:
         return outline
     top = float(detection.smoothed[peak[::-1]])
     clipped = np.minimum(detection.pixels, np.float32(2 * top))  # so that a star cannot pull far
-    flat_topped = profile.mean_between(0.25 * outline.rp_pix, 0.35 * outline.rp_pix) > 0.7 * top
+    flat_topped = (
+        profile.mean_between(0.25 * outline.rp_pix, 0.35 * outline.rp_pix) > 0.85 * top - 2 * detection.smoothed_noise
+    )
     middle: Ellipse | None
     if flat_topped:  # the peak is wherever the noise put it, and only a wide window finds the middle
         middle = windowed_centre(clipped, Ellipse(start.x_pix, start.y_pix), 1.5 * outline.rp_pix)
+        level = float(middle.sample(detection.smoothed, np.zeros(1), 1)[0, 0])
+        if not abs(level - top) < 0.1 * top + 3 * detection.smoothed_noise:  # drawn off the plateau by a neighbour
+            return outline
     else:
         middle = _middle_of_host(detection, clipped, outline)
     if middle is None or _distance(middle, start) < 0.5 * detection.fwhm_pix:

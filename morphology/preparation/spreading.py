@@ -8,7 +8,7 @@ from morphology.preparation.ellipse import Axes
 from morphology.preparation.outline import Outline
 
 _NEAR_RP = 4.0  # within this, faint diffuse light is more likely the galaxy's than a neighbour's
-_GLARING = 3.0  # below this many times the seed threshold, a peak near the galaxy must rise above its surroundings too
+GLARING = 3.0  # below this many times the seed threshold, a peak near the galaxy must rise above its surroundings too
 
 
 def spread_masks(
@@ -85,7 +85,7 @@ def _spread(
             continue
         peak = residual[seed_y, seed_x]
         radius = np.hypot((seed_x - x0) * c + (seed_y - y0) * s, ((seed_y - y0) * c - (seed_x - x0) * s) / q)
-        glaring = peak > _GLARING * seed_level[seed_y, seed_x]
+        glaring = peak > GLARING * seed_level[seed_y, seed_x]
         if radius < _NEAR_RP * rp and not glaring:
             rise = peak - _surroundings(residual, seed_y, seed_x, 2.5 * core)
             if rise < 0.9 * seed_level[seed_y, seed_x]:

@@ -25,13 +25,12 @@ def mask_trails(
     dx, dy = x[second] - x[first], y[second] - y[first]
     columns, rows = x[first, None] + dx[:, None] * _ALONG, y[first, None] + dy[:, None] * _ALONG
     light = residual[np.rint(rows).astype(np.intp), np.rint(columns).astype(np.intp)]
-    for k in np.flatnonzero(np.add.reduce(light > edge_level, axis=1) > _ALONG.size // 3):
-        length = float(np.hypot(dx[k], dy[k]))
-        on_sky = outline.ellipse.radius_at(columns[k], rows[k]) > 1.5 * outline.rp_pix
-        if length * on_sky.mean() < 12 * fwhm_pix:
-            continue
-        faintest, low, high = np.percentile(np.nan_to_num(light[k, on_sky]), (10, 25, 75))
-        if faintest < edge_level or high > 2.5 * low:
+    on_sky = outline.ellipse.radius_at(columns, rows) > 1.5 * outline.rp_pix
+    spans, sky_points = np.hypot(dx, dy), np.add.reduce(on_sky, axis=1)
+    unbroken = np.add.reduce(on_sky & (light > edge_level), axis=1) >= 0.9 * sky_points
+    for k in np.flatnonzero(unbroken & (spans * sky_points > 12 * fwhm_pix * _ALONG.size)):
+        length, ordered = float(spans[k]), np.sort(light[k, on_sky[k]])
+        if not ordered[3 * ordered.size // 4] < 2.5 * ordered[ordered.size // 4]:
             continue
         normal_x, normal_y = dy[k] / length, -dx[k] / length
         # A crossing is longer than the trail is wide by the slant at which it meets the border.

@@ -115,6 +115,16 @@ def test_a_saturated_star_with_a_bleed_trail():
     assert_like_clean(result)
 
 
+@pytest.mark.parametrize("angle_deg", range(0, 360, 45))
+def test_a_star_as_bright_as_a_small_galaxy_beside_it(angle_deg):
+    alone = noisy(250 * blurred(sersic_light(101, 0.7, 6.0, 0.6, 0.5)), 0)
+    x, y = 50 + 18 * np.cos(np.radians(angle_deg)), 50 + 18 * np.sin(np.radians(angle_deg))
+    expected, result = measure(alone), measure(alone + 250 * moffat(alone.shape, x, y))
+    assert not ruled_out(result)
+    assert (result.x_pix, result.y_pix) == pytest.approx((expected.x_pix, expected.y_pix), abs=0.1)
+    assert (result.r50_arcsec, result.petro_flux) == pytest.approx((expected.r50_arcsec, expected.petro_flux), rel=0.03)
+
+
 def trail(offset_pix, brightness):
     return IMAGE + brightness * np.exp(-0.5 * ((0.8 * (X - MIDDLE) - 0.6 * (Y - MIDDLE) - offset_pix) / 1.6) ** 2)
 

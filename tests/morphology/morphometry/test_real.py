@@ -81,6 +81,7 @@ def test_ngc_5866():
     result = real.measure(whole)
     assert not real.ruled_out(result)
     assert result.pa_deg == pytest.approx(127, abs=4)
+    assert MorphFlag.AMBIGUOUS_RP not in MorphFlag(result.flags)  # as the bright star on its disc gives, if unmasked
     assert result.q < 0.55
     assert result.petro_mag == pytest.approx(9.7, abs=0.3)  # V is near 9.9, and r about 0.3 brighter
     unplaced = real.measure(replace(whole, x_pix=None, y_pix=None), fit_sersic=False)

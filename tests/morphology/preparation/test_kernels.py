@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from benchmarks.validation.morphometry_scenes import moffat
 from morphology.preparation.ellipse import Ellipse
-from morphology.preparation.filtering import filtered
+from morphology.preparation.filtering import blurred, filtered
 from morphology.preparation.profile import radial_profile
 from morphology.preparation.psf import centred_psf, psf_fwhm_pix
 
@@ -23,6 +23,13 @@ def test_filtering_equals_scipys(seed):
     taps_y, taps_x = (rng.normal(size=2 * rng.integers(9) + 1) for _ in range(2))
     expected = ndimage.correlate1d(ndimage.correlate1d(image.astype(float), taps_y, axis=0), taps_x, axis=1)
     assert filtered(image, taps_y, taps_x) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("sigma_pix", [3.0, 25.0])
+def test_blurring_equals_scipys(sigma_pix):
+    image = np.random.default_rng(0).pareto(1.0, (200, 240)).astype(np.float32)
+    expected = ndimage.gaussian_filter(image.astype(float), sigma_pix)
+    assert blurred(image, sigma_pix) == pytest.approx(expected, abs=0.015 * expected.max())  # ours ends at 3 sigma
 
 
 @quick
