@@ -9,6 +9,7 @@ from catalog.galaxies import GalaxyRecord
 from ingest.files.folders import name_and_band
 from ingest.files.matching import separation_arcsec
 from ingest.files.rows import ImageRow
+from ingest.tables.identifiers import spelt_id
 
 _SAME_POSITION_ARCSEC = 5.0
 _SAME_REDSHIFT = 1e-3
@@ -47,6 +48,8 @@ def group_rows(rows: Sequence[ImageRow], refused: dict[str, str]) -> list[Listed
         record = GalaxyRecord(
             name=name, objid=row.objid, dr7_objid=row.dr7_objid, ra=ra, dec=dec, redshift=row.redshift
         )
+        if name and named_after_file and (spelt := spelt_id(name)):
+            record = replace(record, objid=spelt.get("objid"), dr7_objid=spelt.get("dr7_objid"))
         galaxy = galaxies.setdefault(
             record.title, ListedGalaxy(record=record, rows=[], named_after_file=named_after_file)
         )

@@ -41,6 +41,12 @@ def sdss_ids(table: UserTable) -> SdssIds:
     return ids
 
 
+def spelt_id(name: str) -> dict[str, int]:
+    """The SDSS ID that a name spells, under its era's column name; empty if it spells none."""
+    value = int(name) if name.isdecimal() and len(name) < 20 else 0
+    return {"objid" if value >= FIRST_DR8_ID else "dr7_objid": value} if FIRST_DR7_ID <= value < END_OF_IDS else {}
+
+
 def names(table: UserTable, ids: SdssIds | None) -> pa.Array:
     """Each row's name or null. An objid column that holds no SDSS ID at all is the user's own numbering."""
     own_numbering = ids is not None and not ids.objid.any() and not ids.dr7_objid.any()

@@ -104,7 +104,8 @@ def _read_file(path: Path, wanted: Collection[str]) -> UserTable:
 
 def _read_delimited(text: str, path: Path, wanted: Collection[str]) -> UserTable:
     if "\0" in text:
-        raise InvalidInputError(f"{path} is neither text nor a FITS, VOTable or Parquet table. Save it as UTF-8 CSV.")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InvalidInputError(f"Line {line} of {path} holds a NUL byte, so it is not text. Save it as UTF-8 CSV.")
     if not text.startswith("# %ECSV"):
         return read_text(text, str(path), wanted)
     description = re.match(r"(#.*\n)*", text)

@@ -109,6 +109,11 @@ def test_a_folder_pairs_bands_and_companions_by_name(catalog, tmp_path):
     assert (m2.psf.shape, m2.mask.sum()) == ((11, 11), 41)
 
 
+def test_a_file_named_after_an_sdss_id_has_that_id(catalog, tmp_path):
+    ingest_files(catalog, save(tmp_path / "587727178986356823_r.fits", blob()), **KNOWN)
+    assert rows(catalog, "SELECT objid, dr7_objid FROM galaxy") == [(None, 587727178986356823)]
+
+
 def test_a_file_does_not_displace_another_of_the_same_name_unasked(catalog, tmp_path):
     first, second = save(tmp_path / "a/1.fits", blob()), save(tmp_path / "b/1.fits", blob(seed=1))
     ingest_files(catalog, first, **KNOWN)

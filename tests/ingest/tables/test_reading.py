@@ -108,6 +108,7 @@ def test_a_bad_cell_costs_its_own_row_under_its_own_line_number():
         (b"name,label\n", "no rows"),
         ("name,label\né,E\n".encode("latin-1"), "Line 2 .* not UTF-8"),
         ("name,label\n".encode("utf-16"), "not UTF-8"),
+        (b"name,label\na,E\0\n", "Line 2 .* NUL byte"),
         (b"PK\x03\x04", "workbook"),
         (b'name,label\na,"E\nb,S\n', "Line 2 .* opens a quote"),
         (b"PAR1 and no more", "Cannot read"),
