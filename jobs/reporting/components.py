@@ -58,20 +58,20 @@ def eigen_galaxies(connection: Connection, model: StoredMixture) -> Panel:
 
 def component_table(connection: Connection, model: StoredMixture) -> Panel:
     bands = model.settings.bands or ()
-    ratios = np.hstack([model.basis.flux_ratios(), model.basis.energy_ratios()])
-    rows = [
-        [subscripted("v", row.component), 100 * row.energy_share, 100 * row.variance_share, *own]
-        for row, own in zip(rows_of(connection, component, model.run), ratios.tolist(), strict=True)
-    ]
-    headings = ["Component", "Energy [%]", "Variance [%]", *(f"{w} {b}" for w in ("Flux", "Energy") for b in bands)]
+    values = np.hstack([model.basis.flux_ratios(), model.basis.energy_ratios()])
+    headings = [f"{what} {band}" for what in ("Flux", "Energy") for band in bands]
     caption = (
-        "Kelly & McKay's Table 1 for this run. Each component's share of the galaxies' summed squared coefficients "
-        "and of their variance; then each band's flux, scaled so that the absolute values sum to one, and its share "
-        "of the component's energy."
+        "Kelly & McKay's Table 1 for this run: each band's flux in a component, scaled so that the absolute values sum "
+        "to one, and its share of the component's energy, or summed squared coefficients."
     )
     if model.settings.normalisation == "band" and len(bands) > 1:
         caption += " The fluxes are equal by construction, since this run gives each band unit flux."
-    return Panel("Flux ratios and energies", [Listing(headings, rows[:MOST_COMPONENTS], decimals=3)], caption)
+    if model.settings.basis == "pca":  # independent components are not orthogonal, so their shares do not add up
+        shares = [[row.energy_share, row.variance_share] for row in rows_of(connection, component, model.run)]
+        values, headings = np.hstack([values, 100 * np.array(shares)]), [*headings, "Energy [%]", "Variance [%]"]
+        caption += " Last come the component's shares of the galaxies' energy and of their variance."
+    rows = [[subscripted("v", index + 1), *own] for index, own in enumerate(values[:MOST_COMPONENTS].tolist())]
+    return Panel("Flux ratios and energies", [Listing(["Component", *headings], rows, decimals=3)], caption)
 
 
 def first_profile(model: StoredMixture) -> Panel:
@@ -95,10 +95,10 @@ def first_profile(model: StoredMixture) -> Panel:
             axes.plot(radii, law, color=colours[band], linestyle="--", linewidth=0.8)
     axes.set(yscale="log", ylabel="Surface brightness / peak")
     axes.yaxis.set(major_formatter=FormatStrFormatter("%g"), minor_locator=NullLocator())
-    what = "the first component" if is_principal else "the mean galaxy, since independent components have no first"
+    what = "the first component" if is_principal else "the mean galaxy"
     caption = (
-        f"The azimuthal mean of {what} (Kelly & McKay's Figure 8), with Sérsic fits of equal weight in the logarithm "
-        "(dashed). The profile is blurred to the shapelets' resolution, so n is lower than the galaxies' own."
+        f"The azimuthal average of {what} (Kelly & McKay's Figure 8), with Sérsic fits of equal weight in the "
+        "logarithm (dashed). The profile is blurred to the shapelets' resolution, so n is lower than the galaxies' own."
     )
     if len(bands) > 1:
         pair = ("u", "r") if {"u", "r"} <= set(bands) else (order[0], order[-1])
@@ -112,7 +112,7 @@ def first_profile(model: StoredMixture) -> Panel:
         caption += " On the right is its colour."
     for axes in sheet.axes:
         axes.set(xlabel="Radius [shapelet scales]", xlim=(0, _PROFILE_EXTENT))
-    return Panel("The first component's profile", [sheet.chart()], caption)
+    return Panel(f"{what.capitalize()}'s profile", [sheet.chart()], caption)
 
 
 def ring_means(vectors: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -58,7 +58,7 @@ def discriminant_section(connection: Connection, images: gallery.Gallery, run: R
     ]
     where = f" where {model.settings.where}" if model.settings.where else ""
     lead = (
-        f"A linear discriminant on {listed([_named(row) for row in features])}, trained on "
+        f"A linear discriminant on {listed([_named(row) for row in features if row.weight])}, trained on "
         f"{scores['fit.early']:,.0f} early and {scores['fit.late']:,.0f} late types from the source "
         f"“{model.settings.labels}”{where}. Out of fold, its balanced accuracy is "
         f"{scores['validation.balanced_accuracy']:.1%}. The morphometric index Mᵢ is a galaxy's distance from the "

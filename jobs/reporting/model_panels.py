@@ -131,7 +131,8 @@ def null_test(connection: Connection, run: Row[Any], names: Sequence[str] = ()) 
         "How well the conditions of observation alone predict the classes, as the area under the ROC curve. The solid "
         f"line is no skill, and bars are ±1 standard deviation of a predictor without skill. A point well "
         f"above {WORRYING_AUC} (dotted) means that a class partly follows the sample's selection or its seeing. "
-        "S/N also depends on a galaxy's own surface brightness, so some skill is expected of it."
+        "S/N also depends on a galaxy's own surface brightness, so some skill is expected of it. "
+        "Cross-validation can put a predictor without skill below 0.5."
     )
     missing = f"Too few galaxies have a redshift for it to be tested. Ingest redshifts. {refresh(run)}"
     return Panel("Null test", [sheet.chart()], caption, "" if "redshift" in predictors else missing)

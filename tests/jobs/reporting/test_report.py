@@ -66,7 +66,7 @@ def test_tables_agree_with_plain_sql(sky, sky_report):
     assert listed
 
     for row in table_rows(mixture["Flux ratios and energies"]):
-        ratios = [abs(float(cell.replace("−", "-"))) for cell in row[3:]]
+        ratios = [abs(float(cell.replace("−", "-"))) for cell in row[1:7]]
         assert [sum(ratios[:3]), sum(ratios[3:])] == pytest.approx([1, 1], abs=0.002)
 
 
