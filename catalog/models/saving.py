@@ -72,11 +72,11 @@ def gaussian_rows(classes: GaussianClasses, key: str, names: Sequence[str]) -> l
 
 
 def save_basis(connection: Connection, run: Row[Any], basis: Basis, moments: Moments, bands: Sequence[str]) -> None:
-    energy = np.trace(moments.second)
+    energy, orthogonal = np.trace(moments.second), np.array_equal(basis.shapes, basis.projections)
     variance = energy - (moments.mean**2).sum()
     components = (
         {"component": number, "mean_square": square, "variance": spread}
-        | {"energy_share": square / energy, "variance_share": spread / variance}
+        | {"energy_share": square / energy if orthogonal else None, "variance_share": spread / variance}
         for number, (square, spread) in enumerate(
             zip(basis.mean_squares(moments), basis.variances(moments), strict=True), start=1
         )

@@ -79,7 +79,7 @@ component = _table(
     "The principal or independent components of a mixture run, over the galaxies that were not clipped.",
     _key("component", SmallInteger, "The component's number, from 1."),
     required("mean_square", Double, "Mean squared score; the eigenvalue of a principal component."),
-    required("energy_share", Double, "mean_square over the mean squared length of the galaxies' vectors."),
+    optional("energy_share", Double, "mean_square over the galaxies' mean squared length; NULL for ICA."),
     required("variance", Double, "Variance of the score about its mean."),
     required("variance_share", Double, "variance over that of all coefficients together."),
 )

@@ -51,5 +51,6 @@ def null_test(
             predictors="+".join(names),
             galaxies=len(rows),
             auc=float(np.mean(areas)),
-            auc_error=float(np.sqrt((len(rows) + FOLDS) / (12 * inside * outside))),
+            # Twice Mann and Whitney's variance, since each pair of folds meets twice: once in each role.
+            auc_error=float(np.sqrt((len(rows) + FOLDS) / (6 * inside * outside))),
         )

@@ -101,6 +101,13 @@ def test_the_null_test_finds_what_depends_on_conditions_and_nothing_else():
     assert found["snr"].auc == pytest.approx(stats.norm.cdf(2**-0.5), abs=0.02)
 
 
+def test_the_null_tests_error_is_its_scatter_when_there_is_nothing_to_find():
+    rng, unknown = np.random.default_rng(0), np.full(300, np.nan)
+    trials = ({"redshift": rng.normal(size=300), "seeing": unknown, "snr": unknown} for _ in range(200))
+    results = [result for conditions in trials for result in null_test(conditions, np.arange(300) < 100, seed=0)]
+    assert np.std([result.auc for result in results]) == pytest.approx(results[0].auc_error, rel=0.15)
+
+
 def test_the_null_test_passes_over_unknown_and_constant_conditions():
     conditions = {"redshift": np.full(400, np.nan), "seeing": np.full(400, 1.3), "snr": X}
     assert [result.predictors for result in null_test(conditions, X > 0.5, seed=0)] == ["snr"]
