@@ -1,5 +1,6 @@
 """Morphometry of one band against statmorph and galmex. Our times include the sky and masks; theirs do not."""
 
+import time
 from collections.abc import Iterator
 from functools import partial
 
@@ -24,8 +25,15 @@ def _compare(inputs: str, bands: list[BandImage], statmorph_target: float) -> It
         ("All morphometry of one band", "statmorph", run_statmorph, True, statmorph_target),
         ("The non-parametric set", "galmex", run_galmex, False, 20.0),
     ):
-        ours_ms = cpu_ms(partial(_measure, fit_sersic=fit_sersic), bands * 5)
-        peer_ms = cpu_ms(run_peer, given)
+        ours = partial(_measure, fit_sersic=fit_sersic)
+        # Turn by turn, so that both meet the same load on the machine.
+        run_peer(given[0])
+        ours_ms = peer_ms = 0.0
+        for band, each in zip(bands, given, strict=True):
+            ours_ms += cpu_ms(ours, [band] * 3) / len(bands)
+            start = time.process_time()
+            run_peer(each)
+            peer_ms += 1e3 * (time.process_time() - start) / len(bands)
         yield Comparison(work=work, inputs=inputs, peer=peer, ours_ms=ours_ms, peer_ms=peer_ms, target=target)
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.stats import spearmanr
 
-from benchmarks.galaxies import real_stamps
+from benchmarks.galaxies import real_stamps, sersic_galaxies
+from benchmarks.morphometry_peers import peer_input, run_statmorph
 from benchmarks.tables import print_table
 from benchmarks.validation import morphometry_real as real
 from benchmarks.validation import morphometry_simulated as simulated
@@ -96,6 +97,10 @@ def peer() -> None:
             [name, ours.size, f"{np.median(gap):+{form}}", f"{np.median(abs(gap)):{form}}", f"{correlation:.3f}"]
         )
     print_study("statmorph", ("Column", "Stamps", "Median difference", "Median size of it", "Rank correlation"), rows)
+    symmetric = [galaxy.band for galaxy in sersic_galaxies(128, 12)]
+    ours = np.median([real.measure(band, fit_sersic=False).cas_a for band in symmetric])
+    theirs = np.median([run_statmorph(peer_input(band)).asymmetry for band in symmetric])
+    print(f"Median A of {len(symmetric)} symmetric simulated galaxies: ours {ours:.3f}, statmorph's {theirs:.3f}")
 
 
 def morfometryka() -> None:

@@ -14,7 +14,6 @@ from morphology.morphometry.distribution import gini, m20_and_centre
 from morphology.morphometry.region import CAS_APERTURE_RP, Region
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.filtering import blurred, filtered
-from morphology.preparation.prepare import petrosian_radius
 from morphology.preparation.profile import radial_profile
 from morphology.preparation.result import PreparedBand
 
@@ -27,7 +26,7 @@ def circular_rp_and_concentration(band: PreparedBand) -> tuple[float, float]:
     """The Petrosian radius in circles, and 5 log10(r80 / r20) within 1.5 times it."""
     for reach_rp in (1.7, 3.5):  # the first is nearly always enough, and far cheaper
         profile = radial_profile(band.pixels, band.mask, Ellipse(band.x_pix, band.y_pix), reach_rp * band.rp_pix)
-        rp_pix = petrosian_radius(profile, band.psf_fwhm_pix)
+        rp_pix = profile.petrosian_radius(band.psf_fwhm_pix)
         if CAS_APERTURE_RP * rp_pix <= reach_rp * band.rp_pix:
             light = float(profile.light(CAS_APERTURE_RP * rp_pix))
             return rp_pix, 5 * log10(profile.radius_holding(0.8 * light) / profile.radius_holding(0.2 * light))

@@ -139,7 +139,7 @@ def _petrosian_columns(
     rp_pix = values.get("rp_arcsec", nan) / band.source.pixel_scale_arcsec
     if isnan(rp_pix):
         flags |= MorphFlag.NO_PETROSIAN.value
-    elif has_second_rp(profile, rp_pix, errors):
+    elif has_second_rp(profile, rp_pix, band.psf_fwhm_pix, errors):
         flags |= MorphFlag.AMBIGUOUS_RP.value
     if settings.resamples:
         sigma = pixel_sigma(band)

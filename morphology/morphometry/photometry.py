@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from morphology.morphometry.region import REGION_RP
 from morphology.preparation.moments import SHAPE_WINDOW_RP
-from morphology.preparation.prepare import ellipse_of, petrosian_radius
+from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.profile import PETROSIAN_RATIO, RING_INNER, RING_OUTER, RadialProfile, radial_profile
 from morphology.preparation.result import PreparedBand
 
@@ -63,7 +63,7 @@ def photometry(
     values = {"region_arcsec": REGION_RP * band.rp_pix * scale}
     # A semi-major axis at fixed area goes as 1 / sqrt(q), so noise in the shape is noise in every radius.
     shape_error = _shape_error(band, profile, errors) if is_reference else 0.0
-    rp_pix, to_log_rp = petrosian_radius(profile, band.psf_fwhm_pix), np.zeros(errors.size)
+    rp_pix, to_log_rp = profile.petrosian_radius(band.psf_fwhm_pix), np.zeros(errors.size)
     if not isnan(rp_pix):
         to_log_rp = _log_rp_response(profile, rp_pix)
         values["rp_arcsec"] = rp_pix * scale
@@ -102,8 +102,10 @@ def magnitude_columns(name: str, flux: float, error: float, zeropoint_mag: float
     return {name: zeropoint_mag - 2.5 * log10(flux), f"{name}_err": 2.5 / log(10) * error / flux}
 
 
-def has_second_rp(profile: RadialProfile, rp_pix: float, errors: NDArray[np.float64]) -> bool:
-    """Whether the Petrosian ratio climbs clearly back above 0.2 between Rp and 3 Rp."""
+def has_second_rp(profile: RadialProfile, rp_pix: float, fwhm_pix: float, errors: NDArray[np.float64]) -> bool:
+    """Whether the Petrosian ratio also falls through 0.2 at a nucleus, or climbs clearly back between Rp and 3 Rp."""
+    if profile.crossings_pix(fwhm_pix)[0] < 0.99 * rp_pix:
+        return True
     first, end = profile.radii_pix[: profile.petrosian_ratios.size].searchsorted((rp_pix, 3 * rp_pix))
     if first == end:
         return False

@@ -18,7 +18,7 @@ class MorphFlag(DescribedFlag):
     UNRESOLVED = 9, "indices", "Rp is under 2 PSF FWHM or 4 pixels, so the seeing drives the indices.", True
     STAR_LIKE = 10, "all", "The source is at most 15% larger than the PSF.", True
     NO_PETROSIAN = 11, "all", "The Petrosian ratio never falls to 0.2; values that need that radius are NULL.", True
-    AMBIGUOUS_RP = 12, "radii", "The Petrosian ratio rises again past Rp, as with a bright nucleus or an outer ring."
+    AMBIGUOUS_RP = 12, "radii", "The Petrosian ratio crosses 0.2 twice, as with a bright nucleus or an outer ring."
     OFF_CENTRE = 13, "all", "The light is centred away from the given position, or from the reference band's.", True
     SKY_UNCERTAIN = 14, "flux, radii, Sersic fits", "The sky's error is over 5% of the flux, or the sky is not level."
     INDEX_UNDEFINED = 15, "indices", "An index had too few pixels or too little light, and is NULL."

@@ -87,7 +87,7 @@ def _outline_about(detection: Detection, x_pix: float, y_pix: float) -> tuple[Ou
         if not rings.size:
             break
         profile = RadialProfile(ellipse.q, np.interp(radii, radii[rings], mean[rings]), counts)
-        previous_pix, rp_pix = rp_pix, profile.petrosian_radius(beyond_pix=0.7 * detection.fwhm_pix)
+        previous_pix, rp_pix = rp_pix, profile.petrosian_radius(detection.fwhm_pix)
         if isnan(rp_pix):
             rp_pix = 0.8 * min(reach_pix, radii[rings[-1]])
         weight = np.maximum(1 - (radii / (SHAPE_WINDOW_RP * rp_pix)) ** 2, 0) ** 2 * radii**2 * profile.areas

@@ -80,7 +80,7 @@ def _prepare_reference(
             break
     ellipse, rp_pix = outline.ellipse, outline.rp_pix
     flags = MorphFlag.NEIGHBOUR.value if neighbours.second_peak else 0
-    if isnan(petrosian_radius(profile, fwhm_pix)):
+    if isnan(profile.petrosian_radius(fwhm_pix)):
         flags |= MorphFlag.NO_PETROSIAN.value
     x, y = detection.source.position_pix
     tolerance_pix = max(rp_pix, 0.05 * min(mask.shape)) if detection.source.x_pix is None else 0.5 * rp_pix
@@ -128,14 +128,9 @@ def _prepare_other(
     return replace(band, flags=band.flags | MorphFlag.OFF_CENTRE.value) if _misregistered(band, profile) else band
 
 
-def petrosian_radius(profile: RadialProfile, fwhm_pix: float) -> float:
-    """Rp, or NaN. Nothing real falls off faster than the PSF, so a crossing well inside it is noise."""
-    return profile.petrosian_radius(beyond_pix=max(0.5 * fwhm_pix, 1.0))
-
-
 def _petrosian_or_limit(profile: RadialProfile, fwhm_pix: float) -> float:
     """Rp, or where there is none the radius at which the Petrosian ratio comes nearest."""
-    rp_pix = petrosian_radius(profile, fwhm_pix)
+    rp_pix = profile.petrosian_radius(fwhm_pix)
     if not isnan(rp_pix):
         return rp_pix
     ratios = np.nan_to_num(profile.petrosian_ratios, nan=inf)

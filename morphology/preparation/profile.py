@@ -14,6 +14,7 @@ from morphology.preparation.ellipse import Axes, Box, Ellipse
 PETROSIAN_RATIO = 0.2
 # The ring that stands for I(R): its mean is within 1% of I(Rp) for Sersic indices of 0.5 to 4.
 RING_INNER, RING_OUTER = 0.9, 1.105
+_NUCLEUS_FWHM = 2.5  # a Petrosian radius under this many PSF widths may be a nucleus's
 
 # Ring k starts at _SPACING ((k + _OFFSET)^2 - _OFFSET^2): 0.2 pixels wide at the centre, 2 at a radius of 100.
 _SPACING, _OFFSET = 0.01, 10.0
@@ -76,15 +77,25 @@ class RadialProfile:
         share = (light - self.growth[k - 1]) / (self.growth[k] - self.growth[k - 1])
         return sqrt(_EDGES_SQUARED[k - 1] + share * (_EDGES_SQUARED[k] - _EDGES_SQUARED[k - 1]))
 
-    def petrosian_radius(self, ratio: float = PETROSIAN_RATIO, beyond_pix: float = 1.0) -> float:
-        """The first radius past ``beyond_pix`` where the Petrosian ratio falls through ``ratio``; NaN if none."""
-        ratios, first = self.petrosian_ratios, max(int(_MIDDLES_PIX.searchsorted(beyond_pix)) - 1, 0)
-        (falls,) = ((ratios[first:-1] > ratio) & (ratios[first + 1 :] <= ratio)).nonzero()
-        if not falls.size:
-            return nan
-        k = first + int(falls[0])
-        share = (ratios[k] - ratio) / (ratios[k] - ratios[k + 1])
-        return float(_MIDDLES_PIX[k] + share * (_MIDDLES_PIX[k + 1] - _MIDDLES_PIX[k]))
+    def crossings_pix(self, fwhm_pix: float) -> list[float]:
+        """The first few radii where the Petrosian ratio falls through 0.2. One well inside the PSF is only noise."""
+        ratios, first = self.petrosian_ratios, max(int(_MIDDLES_PIX.searchsorted(max(0.5 * fwhm_pix, 1.0))) - 1, 0)
+        (falls,) = ((ratios[first:-1] > PETROSIAN_RATIO) & (ratios[first + 1 :] <= PETROSIAN_RATIO)).nonzero()
+        crossings = []
+        for k in (first + falls[:3]).tolist():
+            share = (ratios[k] - PETROSIAN_RATIO) / (ratios[k] - ratios[k + 1])
+            crossings.append(float(_MIDDLES_PIX[k] + share * (_MIDDLES_PIX[k + 1] - _MIDDLES_PIX[k])))
+        return crossings
+
+    def petrosian_radius(self, fwhm_pix: float) -> float:
+        """The first crossing, unless that only marks off a point-like nucleus from a host with more light; or NaN."""
+        first, *later = self.crossings_pix(fwhm_pix) or [nan]
+        if first < _NUCLEUS_FWHM * fwhm_pix:
+            for radius in later:
+                if radius > 2.5 * first and self.light(radius) > 2 * self.light(first) > 0:
+                    between = self.petrosian_ratios[slice(*_MIDDLES_PIX.searchsorted((0.5 * radius, 0.8 * radius)))]
+                    return radius if between.size and between.min() > PETROSIAN_RATIO else first
+        return first
 
     def less(self, level: float) -> "RadialProfile":
         """The profile with a constant taken off."""

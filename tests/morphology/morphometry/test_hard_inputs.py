@@ -208,9 +208,14 @@ def test_over_subtracted_sky():
     assert MorphFlag.SKY_UNCERTAIN in flags(measure(IMAGE - 0.06 * np.exp(-0.5 * (DISTANCE / 45) ** 2)))
 
 
-def test_a_nucleus_whose_disc_would_pass_for_sky():
-    image = noisy(0.3 * np.exp(-0.5 * (DISTANCE / 35) ** 2) + 400 * moffat(IMAGE.shape, MIDDLE, MIDDLE), 0)
-    assert flags(measure(image)) & (MorphFlag.SKY_UNCERTAIN | MorphFlag.AMBIGUOUS_RP)
+@pytest.mark.parametrize("share", [0.3, 0.6])
+def test_a_bright_nucleus_is_not_measured_in_place_of_its_host(share):
+    distance = np.hypot(*np.indices((261, 261)) - 130.0)
+    disc = FLUX / (2 * np.pi * 25**2) * np.exp(-0.5 * (distance / 25) ** 2)
+    result = measure(noisy(disc + share * FLUX * moffat(disc.shape, 130, 130), 0))
+    assert MorphFlag.AMBIGUOUS_RP in flags(result)
+    assert result.sky == pytest.approx(0, abs=3 * result.sky_err)
+    assert result.petro_flux == pytest.approx((1 + share) * FLUX, rel=0.02)
 
 
 @pytest.mark.parametrize(
