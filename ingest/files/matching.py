@@ -133,6 +133,8 @@ def _by_position(ra: Any, dec: Any, known_ra: Any, known_dec: Any, radius_arcsec
     """Each row's nearest galaxy within the radius, unless another row is nearer to that galaxy."""
     found = np.full(len(ra), -1)
     rows, galaxies = np.flatnonzero(np.isfinite(ra)), np.flatnonzero(np.isfinite(known_ra))
+    if rows.size and galaxies.size:
+        rows = rows[_may_be_near(ra[rows], dec[rows], known_ra[galaxies], known_dec[galaxies], radius_arcsec)]
     if not rows.size or not galaxies.size:
         return found
     from scipy.spatial import KDTree
@@ -145,6 +147,23 @@ def _by_position(ra: Any, dec: Any, known_ra: Any, known_dec: Any, radius_arcsec
     best = np.isfinite(chord) & (chord == least[nearest])
     found[rows[best]] = galaxies[nearest[best]]
     return found
+
+
+def _may_be_near(ra: Any, dec: Any, known_ra: Any, known_dec: Any, radius_arcsec: float) -> NDArray[np.bool_]:
+    """Rule out cheaply the rows of a survey-sized table that fall in no grid cell which a galaxy's circle touches."""
+    radius = radius_arcsec / 3600
+    reach = 2.1 * radius  # enough in right ascension up to declination 60; rows beyond that all pass
+    step = 360 / int(360 / max(0.1, 2.01 * reach))
+    columns = round(360 / step)
+
+    def cell(ra: Any, dec: Any) -> Any:
+        return ((dec + 91) / step).astype(np.int64) * columns + ((ra + 360) / step).astype(np.int64) % columns
+
+    touched = np.zeros(int(183 / step + 1) * columns, bool)
+    for east in (-reach, reach):
+        for north in (-reach, reach):
+            touched[cell(known_ra + east, known_dec + north)] = True
+    return touched[cell(ra, dec)] | (np.abs(dec) > 60)
 
 
 def _unit_vectors(ra_deg: Any, dec_deg: Any) -> NDArray[np.float64]:

@@ -133,15 +133,15 @@ class UserTable:
     def parse_numbers(self, column: Column) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """The numbers, and which cells hold something else."""
         # Single precision goes through text, so that 0.396 is the same number in every format.
-        cells = column.values if column.is_numeric and column.values.type != pa.float32() else column.text
-        try:
-            floats(cells[:100])  # a cast that fails is slow, so let it fail early
-            values = floats(cells)
-            unreadable = np.zeros(len(self), bool)
-        except pa.ArrowInvalid:
-            cells = self._respelt(cells)
+        castable = column.values.type == pa.string() or (column.is_numeric and column.values.type != pa.float32())
+        values = _plain_floats(column.values) if castable else None
+        values = _plain_floats(column.text) if values is None else values
+        if values is None:
+            cells = self._respelt(column.text)
             readable = pc.match_substring_regex(cells, NUMBER)
             values, unreadable = floats(pc.if_else(readable, cells, None)), flags(pc.invert(readable))
+        else:
+            unreadable = np.zeros(len(self), bool)
         unreadable |= np.isinf(values)
         return np.where(unreadable | np.isin(values, NO_VALUE_NUMBERS), np.nan, values), unreadable
 
@@ -193,6 +193,15 @@ def plain_characters(cells: pa.Array) -> pa.Array:
 
 def floats(cells: pa.Array) -> NDArray[np.float64]:
     return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
+def _plain_floats(cells: pa.Array) -> NDArray[np.float64] | None:
+    """The numbers if every cell is one. A failing cast is slow, so a few cells from all over are tried first."""
+    try:
+        floats(cells[:: len(cells) // 100 + 1])
+        return floats(cells)
+    except pa.ArrowInvalid:
+        return None
 
 
 def flags(truths: Any) -> NDArray[np.bool_]:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ingest.tables.headings import HEADINGS, is_unit, key_of, keys_for
-from ingest.tables.table import Column, UserTable, check_row_count, matches
+from ingest.tables.table import Column, UserTable, check_row_count, flags, matches
 from morphology.errors import InvalidInputError
 
 SEPARATORS = (",", "\t", ";", "|", " ")
@@ -38,9 +38,11 @@ def read_text(text: str, origin: str, wanted: Collection[str]) -> UserTable:
     """Read delimited or spaced text. ``wanted`` are further headings by which to know the header line."""
     lines = pc.split_pattern(pa.array([text]), "\n").flatten()
     check_row_count(len(lines) - 1, origin)
-    comment = matches(lines, _COMMENT)
-    comment[comment] = ~matches(lines.filter(comment), _ERROR_VALUE)
-    filled = np.flatnonzero(~comment & ~matches(lines, _BLANK))
+    # Only the few lines that open with neither a letter nor a digit need a closer look.
+    skipped = ~flags(pc.ascii_is_alnum(pc.utf8_slice_codeunits(lines, 0, 1)))
+    doubtful = lines.filter(skipped)
+    skipped[skipped] = (matches(doubtful, _COMMENT) & ~matches(doubtful, _ERROR_VALUE)) | matches(doubtful, _BLANK)
+    filled = np.flatnonzero(~skipped)
     if not filled.size:
         raise InvalidInputError(f"{origin} is empty.")
 
@@ -52,7 +54,7 @@ def read_text(text: str, origin: str, wanted: Collection[str]) -> UserTable:
             units = [unit or cell.strip("()[]-=:+ ") for unit, cell in zip(units, cells, strict=True)]
         body = body[1:]
 
-    rows, body = _split_rows(lines.take(body), body, header, origin)
+    rows, body = _split_rows(lines.take(body), body, header, origin, quoted='"' in text)
     starts, widths, cells = rows.offsets.to_numpy()[:-1], np.diff(rows.offsets.to_numpy()), rows.values
 
     def load(index: int) -> pa.Array:
@@ -108,13 +110,13 @@ def _width(cells: list[str]) -> int:
 
 
 def _split_rows(
-    lines: pa.Array, indices: NDArray[np.int64], header: _Header, origin: str
+    lines: pa.Array, indices: NDArray[np.int64], header: _Header, origin: str, quoted: bool
 ) -> tuple[pa.ListArray, NDArray[np.int64]]:
     """Each row's cells, and the index of the line that it starts on."""
     spaced = header.separator == " "
     if spaced:
         lines = pc.utf8_trim_whitespace(pc.replace_substring(lines, "\t", " "))
-    if not pc.any(pc.match_substring(lines, '"')).as_py():
+    if not quoted or not pc.any(pc.match_substring(lines, '"')).as_py():
         return pc.ascii_split_whitespace(lines) if spaced else pc.split_pattern(lines, header.separator), indices
 
     reader = csv.reader((f"{line}\n" for line in lines.to_pylist()), delimiter=header.separator, skipinitialspace=True)

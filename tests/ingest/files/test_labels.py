@@ -70,9 +70,10 @@ def test_rows_match_by_id_of_either_era_then_name_then_position(catalog, tmp_pat
     assert labels(catalog).keys() >= {"A0", "neighbour"}
 
 
-def test_position_matching_agrees_with_astropy_round_the_pole(catalog):
+@pytest.mark.parametrize(("ra_deg", "dec_deg"), [((0, 360), (89.98, 90)), ((-0.01, 0.01), (58.99, 59.01))])
+def test_position_matching_agrees_with_astropy_at_the_pole_and_the_meridian(catalog, ra_deg, dec_deg):
     rng = np.random.default_rng(1)
-    known = SkyCoord(rng.uniform(0, 360, 200), 90 - rng.uniform(0, 0.02, 200), unit="deg")
+    known = SkyCoord(rng.uniform(*ra_deg, 200), rng.uniform(*dec_deg, 200), unit="deg")
     given = known.directional_offset_by(rng.uniform(0, 6.28, 200), np.radians(rng.uniform(0, 6, 200) / 3600))
     add_galaxies(catalog, *({"name": f"g{i}", "ra": at.ra.deg, "dec": at.dec.deg} for i, at in enumerate(known)))
     ingest_labels(catalog, Table({"where": given, "label": [f"row {i}" for i in range(200)]}), "mine")
