@@ -24,6 +24,9 @@ from jobs.reporting.sample import catalog_counts, sample_section
 from morphology.errors import InvalidInputError
 
 MOST_IN_BRIEF = 2
+# Compiling these queries takes longer than running them. And galaxy_summary joins more tables than the planner will
+# reorder by default, so that it would build the whole view to look up a sample.
+_PLANNING = "SET LOCAL jit = off; SET LOCAL join_collapse_limit = 16; SET LOCAL from_collapse_limit = 16"
 _NO_MIXTURE = (
     "There is no current mixture. Once the galaxies are measured, `morphcat fit gmm` makes one. It needs their "
     "redshifts, or else `morphcat measure --only shapelets --set shapelets.resolution=2arcsec --promote` first."
@@ -44,7 +47,7 @@ def write_report(catalog: Catalog, runs: Sequence[str | int] = (), output: str |
     if len(runs) > 2:
         raise InvalidInputError(f"A report takes at most two runs, and {len(runs)} were named. Leave some out.")
     with catalog.engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection, styled():
-        connection.execute(text("SET LOCAL jit = off"))  # compiling these queries takes longer than running them
+        connection.execute(text(_PLANNING))
         named = [find_run(connection, run) for run in runs]
         if len({run.run_id for run in named}) < len(named):
             raise InvalidInputError(
