@@ -13,7 +13,7 @@ from catalog.schema.runs import run, run_dependency
 from morphology.errors import InvalidInputError
 
 MAX_NAME_LENGTH = 200
-_LIBRARIES = ("morphcat", "numpy", "scipy", "numba", "sep", "scikit-learn")
+_LIBRARIES = ("morphcat", "numpy", "scipy", "numba", "scikit-learn")
 
 
 def library_versions() -> dict[str, str]:

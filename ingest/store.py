@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from math import cos, isfinite, radians
+from math import cos, radians
 
 import numpy as np
 from sqlalchemy import Connection, select
@@ -16,8 +16,9 @@ from catalog.cutouts import DamagedCutoutError, checksum_of
 from catalog.galaxies import GalaxyRecord, follow_redshifts, set_inputs, upsert_galaxies
 from catalog.refusals import clear_refusals, record_refusals
 from catalog.schema.galaxies import cutout, galaxy, input_version
+from morphology.checks import check_band
 from morphology.errors import InvalidInputError
-from morphology.images import MAX_SIDE_PIX, BandImage
+from morphology.images import BandImage
 
 MAX_BANDS = 100
 _BATCH_GALAXIES = 100
@@ -64,32 +65,6 @@ def store_galaxies(catalog: Catalog, galaxies: Iterable[NewGalaxy], origin: str)
                 record_refusals(connection, origin, refused)
             stored.refused |= refused
     return stored
-
-
-def check_band(band: BandImage) -> None:
-    """Refuse a band that no measurement could use."""
-    if not re.fullmatch(r"[!-~]([ -~]{0,28}[!-~])?", band.band):
-        raise InvalidInputError(f"The band name {band.band!r} must be 1 to 30 plain ASCII characters.")
-    for what, values in {"image": band.image, "PSF": band.psf, "sigma": band.sigma, "mask": band.mask}.items():
-        if values is None:
-            continue
-        size = " x ".join(map(str, values.shape[::-1]))
-        if values.ndim != 2 or not values.size or values.dtype.kind not in "biuf":
-            raise InvalidInputError(
-                f"The {band.band} {what} must be a 2-D array of numbers, not {size} {values.dtype}."
-            )
-        if max(values.shape) > MAX_SIDE_PIX:
-            raise InvalidInputError(f"The {band.band} {what} is {size} pixels; the limit is {MAX_SIDE_PIX} a side.")
-        if what != "PSF" and values.shape != band.image.shape:
-            height, width = band.image.shape
-            raise InvalidInputError(f"The {band.band} {what} is {size} pixels, but the image is {width} x {height}.")
-    if not 0 < np.nansum(band.psf, dtype=float) < np.inf:
-        raise InvalidInputError(f"The {band.band} PSF must have a positive, finite sum.")
-    if not 0 < band.pixel_scale_arcsec < np.inf:
-        raise InvalidInputError(f"The {band.band} pixel scale must be positive, not {band.pixel_scale_arcsec}.")
-    for name in ("x_pix", "y_pix", "zeropoint_mag", "extinction_mag"):
-        if not isfinite(getattr(band, name) or 0):
-            raise InvalidInputError(f"The {band.band} {name} is {getattr(band, name)}, not a finite number.")
 
 
 def _batches(galaxies: Iterable[NewGalaxy]) -> Iterator[list[NewGalaxy]]:
@@ -152,6 +127,8 @@ def _check_bands(bands: tuple[BandImage, ...]) -> None:
         raise InvalidInputError(f"A galaxy needs 1 to {MAX_BANDS} bands, not {len(bands)}.")
     names = [band.band for band in bands]
     for band in bands:
+        if not re.fullmatch(r"[!-~]([ -~]{0,28}[!-~])?", band.band):
+            raise InvalidInputError(f"The band name {band.band!r} must be 1 to 30 plain ASCII characters.")
         check_band(band)
         if names.count(band.band) > 1:
             raise InvalidInputError(f"Band {band.band} is given twice.")

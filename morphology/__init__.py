@@ -3,22 +3,16 @@
 The entry points load on first use, so that reading a flag or a setting does not import numba.
 """
 
-from importlib import import_module
-from typing import Any
+from morphology.lazy import loader
 
 _ENTRY_POINTS = {
-    "BandImage": "morphology.images",
-    "GalaxyImages": "morphology.images",
-    "MorphFlag": "morphology.preparation.flags",
-    "ShapeletFlag": "morphology.shapelets.flags",
-    "measure_morphometry": "morphology.morphometry.measure",
-    "decompose": "morphology.shapelets.decomposition",
-    "reconstruct": "morphology.shapelets.reconstruction",
+    "BandImage": "images",
+    "GalaxyImages": "images",
+    "MorphFlag": "preparation.flags",
+    "ShapeletFlag": "shapelets.flags",
+    "measure_morphometry": "morphometry.measure",
+    "decompose": "shapelets.decomposition",
+    "reconstruct": "shapelets.reconstruction",
 }
 __all__ = list(_ENTRY_POINTS)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _ENTRY_POINTS:
-        raise AttributeError(f"module 'morphology' has no attribute {name!r}")
-    return getattr(import_module(_ENTRY_POINTS[name]), name)
+__getattr__ = loader(__name__, _ENTRY_POINTS)

@@ -5,7 +5,6 @@ from numpy.typing import ArrayLike
 
 from morphology.errors import InvalidInputError
 from morphology.images import BandImage
-from morphology.preparation.settings import require_number
 
 
 def band_from_arrays(
@@ -25,9 +24,6 @@ def band_from_arrays(
     pixels = np.asanyarray(image)
     if position is not None and np.shape(position) != (2,):
         raise InvalidInputError(f"position is {position!r}; give the galaxy's (x, y) in pixels.")
-    for name, magnitudes in (("zero point", zeropoint), ("extinction", extinction)):
-        if magnitudes is not None:
-            require_number(f"The {band} band's {name} in magnitudes", magnitudes, -100.0, 100.0)
     if sigma is not None and np.ndim(sigma) == 0:
         sigma = np.full(pixels.shape, sigma)
     return BandImage(

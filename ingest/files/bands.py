@@ -15,7 +15,7 @@ from ingest.files.fits_files import FileRef, OpenFiles, Plane
 from ingest.files.folders import name_and_band
 from ingest.files.psfs import psf_from_image, psf_of_width
 from ingest.files.rows import ImageRow
-from ingest.store import check_band
+from morphology.checks import check_band
 from morphology.errors import InvalidInputError
 from morphology.images import MAX_SIDE_PIX, BandImage
 

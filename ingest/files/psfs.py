@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ingest.files.fits_files import Plane
+from morphology.checks import MAX_PSF_SIDE_PIX
 from morphology.errors import InvalidInputError
 from morphology.images import FWHM_PER_SIGMA
-from morphology.preparation.psf import MAX_PSF_SIDE_PIX
 
 FWHM_RANGE_PIX = (0.5, 100.0)
 

@@ -14,7 +14,6 @@ from morphology.morphometry.photometry import (
     has_second_rp,
     photometry,
     pixel_sigma,
-    point_source_r50_pix,
     ring_errors,
     ring_sigmas,
     signal_to_noise,
@@ -32,7 +31,6 @@ from morphology.sersic.result import SersicFit
 
 _LOWEST_SNR = 2.0  # per pixel inside Rp, below which Lotz et al. (2004) found the indices to drift
 _SMALLEST_RP_FWHM, _SMALLEST_RP_PIX = 2.0, 4.0
-_STAR_LIKE_SIZE = 1.15
 
 
 def measure_morphometry(
@@ -159,9 +157,6 @@ def _reliability_flags(band: PreparedBand, values: dict[str, float]) -> int:
         flags |= MorphFlag.LOW_SNR.value
     if band.rp_pix < max(_SMALLEST_RP_FWHM * band.psf_fwhm_pix, _SMALLEST_RP_PIX):
         flags |= MorphFlag.UNRESOLVED.value
-    r50_pix = values.get("r50_arcsec", nan) / band.source.pixel_scale_arcsec
-    if r50_pix < 1.5 * band.psf_fwhm_pix and r50_pix < _STAR_LIKE_SIZE * point_source_r50_pix(band):
-        flags |= MorphFlag.STAR_LIKE.value
     if any(isnan(values.get(name, nan)) for name in (*INDICES, "c1", "cas_c")):
         flags |= MorphFlag.INDEX_UNDEFINED.value
     return flags

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from morphology.morphometry.region import REGION_RP
 from morphology.preparation.moments import SHAPE_WINDOW_RP
 from morphology.preparation.prepare import ellipse_of
-from morphology.preparation.profile import PETROSIAN_RATIO, RING_INNER, RING_OUTER, RadialProfile, radial_profile
+from morphology.preparation.profile import PETROSIAN_RATIO, RING_INNER, RING_OUTER, RadialProfile
 from morphology.preparation.result import PreparedBand
 
 _SHARES = np.array([0.2, 0.5, 0.8, 0.9])
@@ -115,14 +115,6 @@ def has_second_rp(profile: RadialProfile, rp_pix: float, fwhm_pix: float, errors
         return False
     rings = max((RING_OUTER - RING_INNER) * radius / (profile.edges_pix[k + 1] - profile.edges_pix[k]), 1.0)
     return bool(rise * profile.mean_between(0.0, radius) > 3 * errors[k] / sqrt(rings))
-
-
-def point_source_r50_pix(band: PreparedBand) -> float:
-    """The R50 that this band would give for a star."""
-    psf = band.psf.astype(np.float32)
-    star = ellipse_of(band).moved_to(psf.shape[1] // 2, psf.shape[0] // 2)
-    profile = radial_profile(psf, np.zeros(psf.shape, np.bool_), star, REGION_RP * band.rp_pix)
-    return profile.radius_holding(0.5 * float(profile.light(REGION_RP * band.rp_pix)))
 
 
 def _areas_within(profile: RadialProfile, radii_pix: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from morphology.checks import require_number, require_switch
 from morphology.errors import InvalidInputError
-from morphology.preparation.settings import require_number, require_switch
 
 ALGORITHM_VERSION = 1
 

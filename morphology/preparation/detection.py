@@ -7,10 +7,11 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from morphology.checks import check_band
 from morphology.images import FWHM_PER_SIGMA, BandImage
 from morphology.preparation.defects import find_defects
 from morphology.preparation.filtering import filtered, gaussian_taps
-from morphology.preparation.inputs import check_band, even_indices, even_sample, usable_pixels
+from morphology.preparation.inputs import even_indices, even_sample, usable_pixels
 from morphology.preparation.psf import centred_psf, psf_fwhm_pix
 
 _ROUNDING = 1e-7  # of single precision, which stands in for the noise of a noiseless image

@@ -1,7 +1,6 @@
 """Checking a band's arrays, and finding the pixels that hold no measurement."""
 
 from functools import cache
-from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -9,36 +8,10 @@ from numba import njit
 from numpy.typing import NDArray
 
 from morphology.errors import InvalidInputError
-from morphology.images import MAX_SIDE_PIX, BandImage
-from morphology.preparation.settings import require_number
+from morphology.images import BandImage
 
-MIN_SIDE_PIX = 8
 _BLANK_RUN_PIX = 12  # noise does not repeat one value so many times in a row
 _LARGEST_VALUE = 1e30  # anything beyond is a fill value, and would overflow single precision in a sum
-
-
-def check_band(band: BandImage) -> None:
-    """Refuse arrays and calibration that cannot be measured."""
-    shape = np.shape(band.image)
-    if len(shape) != 2:
-        raise InvalidInputError(f"The {band.band} image has shape {shape}; give one 2-D image for each band.")
-    if not (min(shape) >= MIN_SIDE_PIX and max(shape) <= MAX_SIDE_PIX):
-        raise InvalidInputError(
-            f"The {band.band} image has shape {shape}; give a cutout of {MIN_SIDE_PIX} to {MAX_SIDE_PIX} pixels a side."
-        )
-    for name, array, kinds in (("image", band.image, "fiu"), ("sigma", band.sigma, "fiu"), ("mask", band.mask, "fiub")):
-        if array is not None and array.dtype.kind not in kinds:
-            raise InvalidInputError(f"The {band.band} band's {name} holds {array.dtype}; give real numbers.")
-        if array is not None and array.shape != shape:
-            raise InvalidInputError(
-                f"The {band.band} band's {name} has shape {array.shape} and its image {shape}; give them one shape."
-            )
-    require_number(f"The {band.band} band's pixel scale in arcseconds", band.pixel_scale_arcsec, 1e-6)
-    x, y = band.position_pix
-    if not (isfinite(x) and isfinite(y)):
-        raise InvalidInputError(f"The galaxy's position in {band.band} is ({x}, {y}); give finite pixel coordinates.")
-    if band.to_sky is not None and not (np.shape(band.to_sky) == (2, 2) and 0 < abs(np.linalg.det(band.to_sky)) < 1e12):
-        raise InvalidInputError(f"The {band.band} band's to_sky must be a finite, invertible 2 x 2 matrix.")
 
 
 def even_sample(image: NDArray[Any], per_side: int = 48) -> NDArray[Any]:

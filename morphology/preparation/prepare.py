@@ -17,7 +17,7 @@ from morphology.preparation.neighbours import Neighbours, find_neighbours
 from morphology.preparation.outline import Outline, rough_outline
 from morphology.preparation.peaks import find_peak
 from morphology.preparation.profile import RadialProfile, radial_profile
-from morphology.preparation.quality import coverage_flags, sky_flags
+from morphology.preparation.quality import coverage_flags, is_star_like, sky_flags
 from morphology.preparation.registration import PixelMap
 from morphology.preparation.result import PreparedBand, PreparedGalaxy
 from morphology.preparation.settings import PreparationSettings
@@ -178,6 +178,8 @@ def _finished(
         flags |= MorphFlag.LOW_SNR.value  # the radius ran off through the noise, so what it crosses means nothing
     else:
         flags |= coverage_flags(detection, sky.level, filled, mask, ellipse, rp_pix) | sky_flags(sky, profile, rp_pix)
+    if not flags & MorphFlag.NO_PETROSIAN.value and is_star_like(detection, profile, ellipse, rp_pix):
+        flags |= MorphFlag.STAR_LIKE.value
     return PreparedBand(
         source=detection.source,
         pixels=filled,

@@ -6,15 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from morphology.errors import InvalidInputError
-
-MAX_PSF_SIDE_PIX = 1025
 _CENTRED_WITHIN_PIX = 0.01
 
 
 def centred_psf(psf: NDArray[Any]) -> NDArray[np.float64]:
     """The PSF with the centroid of its core on the middle pixel of an odd-sized image, and unit sum."""
-    image = _checked(psf)
+    image = np.ascontiguousarray(psf, dtype=np.float64) / np.sum(psf, dtype=np.float64)
     x, y = _core_centroid(image)
     height, width = image.shape
     if not (height % 2 and width % 2 and max(abs(x - width // 2), abs(y - height // 2)) < _CENTRED_WITHIN_PIX):
@@ -31,29 +28,6 @@ def psf_fwhm_pix(psf: NDArray[np.float64]) -> float:
     # A soft threshold counts the cells that the contour crosses in part.
     cells = np.clip((fine / fine.max() - 0.5) * 8 + 0.5, 0.0, 1.0).sum()
     return float(2 * (offsets[1] - offsets[0]) * sqrt(cells / pi))
-
-
-def _checked(psf: NDArray[Any]) -> NDArray[np.float64]:
-    image = np.asarray(psf)
-    if image.ndim != 2 or image.size == 0 or image.dtype.kind not in "fiu":
-        raise InvalidInputError(
-            f"The PSF has shape {image.shape} and type {image.dtype}; give a 2-D image of numbers on the galaxy's "
-            "pixel grid."
-        )
-    if max(image.shape) > MAX_PSF_SIDE_PIX:
-        raise InvalidInputError(
-            f"The PSF has shape {image.shape}; trim it to at most {MAX_PSF_SIDE_PIX} pixels a side."
-        )
-    image = np.ascontiguousarray(image, dtype=np.float64)
-    total = image.sum()
-    if not (np.isfinite(total) and total > 0):
-        raise InvalidInputError(f"The PSF sums to {total:g}; give one with finite pixels and a positive sum.")
-    if image.size > 9 and image.min() > 0.1 * image.max():
-        raise InvalidInputError(
-            f"The PSF's faintest pixel is {image.min() / image.max():.0%} of its peak. Subtract its background (SDSS's "
-            "read_PSF adds 1000), or give an image wide enough to hold its wings."
-        )
-    return image / total
 
 
 def _core_centroid(image: NDArray[np.float64]) -> tuple[float, float]:

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from morphology.preparation.detection import Detection
 from morphology.preparation.ellipse import Axes, Box, Ellipse, unit_circle
 from morphology.preparation.flags import MorphFlag
-from morphology.preparation.profile import RadialProfile
+from morphology.preparation.profile import RadialProfile, radial_profile
 from morphology.preparation.sky import Sky
 
+_STAR_LIKE_SIZE = 1.15
 _RAYS = 64
 _CUT_RAYS = 3  # fewer may only be following a dead row or column
 
@@ -48,6 +49,20 @@ def coverage_flags(
     if hidden or core[masked_area] > 0.5 * core[area] or region[masked_area] > 0.5 * region[area]:
         flags |= MorphFlag.HEAVILY_MASKED.value
     return flags
+
+
+def is_star_like(detection: Detection, profile: RadialProfile, ellipse: Ellipse, rp_pix: float) -> bool:
+    """Whether R50 is little more than the PSF's own, on the same ellipses."""
+
+    def r50_pix(of: RadialProfile) -> float:
+        return of.radius_holding(0.5 * float(of.light(2 * rp_pix)))
+
+    if not r50_pix(profile) < 1.5 * detection.fwhm_pix:
+        return False
+    psf = detection.psf.astype(np.float32)
+    on_psf = ellipse.moved_to(psf.shape[1] // 2, psf.shape[0] // 2)
+    star = radial_profile(psf, np.zeros(psf.shape, np.bool_), on_psf, 2 * rp_pix)
+    return r50_pix(profile) < _STAR_LIKE_SIZE * r50_pix(star)
 
 
 def sky_flags(sky: Sky, profile: RadialProfile, rp_pix: float) -> int:

@@ -1,26 +1,11 @@
 """Choices in preparing a cutout; ``--set preparation.NAME=VALUE`` changes one."""
 
 from dataclasses import dataclass
-from math import inf
-from numbers import Real
 
+from morphology.checks import require_number, require_switch
 from morphology.errors import InvalidInputError
 
 ALGORITHM_VERSION = 1
-
-
-def require_number(name: str, value: object, low: float, high: float = inf, *, whole: bool = False) -> None:
-    """Refuse a setting that is not a finite number from ``low`` to ``high``."""
-    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else inf
-    if not (low <= number <= high and number < inf) or (whole and not hasattr(value, "__index__")):
-        limits = f"of at least {low:g}" if high == inf else f"from {low:g} to {high:g}"
-        raise InvalidInputError(f"{name} is {value!r}; give a {'whole ' if whole else ''}number {limits}.")
-
-
-def require_switch(name: str, value: object) -> None:
-    """Refuse a setting that is neither true nor false."""
-    if not isinstance(value, bool):
-        raise InvalidInputError(f"{name} is {value!r}; give true or false.")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -108,6 +108,8 @@ def decompose_prepared(galaxy: PreparedGalaxy, settings: ShapeletSettings) -> tu
     target_arcsec = fwhm / kpc if unit == "kpc" else fwhm
     bands = [band for band in galaxy.bands if _has_galaxy(band)]
     flags = ShapeletFlag.PSF_TOO_WIDE if any(_psf_fwhm_arcsec(band) > target_arcsec for band in bands) else 0
+    if galaxy.reference.flags & MorphFlag.STAR_LIKE.value:  # in a faint band, noise alone can give that flag
+        flags |= ShapeletFlag.CONFUSED
     obstacles = _obstacles(galaxy, target_arcsec)
     if obstacles:
         return tuple(_empty_row(band, settings, flags | obstacles) for band in galaxy.bands)

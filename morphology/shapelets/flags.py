@@ -15,5 +15,5 @@ class ShapeletFlag(DescribedFlag):
     BASIS_NEIGHBOUR = 26, "shapelets", "A neighbour or other masked pixels lie on the galaxy, and were filled in."
     POOR_FIT = 27, "shapelets", "The moments did not settle, or the coefficients miss much of the galaxy.", True
     FAINT_BAND = 28, "shapelets", "This band's flux is below three times its error, and may be negative."
-    CONFUSED = 29, "shapelets", "A neighbour or mask hides much of the galaxy, or it is not where expected.", True
+    CONFUSED = 29, "shapelets", "The source is much hidden, or a point, or not where the galaxy was expected.", True
     TOO_DISTANT = 30, "shapelets", "The paper route moves galaxies to z = 0.07, and this one lies beyond that.", True

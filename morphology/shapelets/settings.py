@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 from math import inf
-from numbers import Integral
 
+from morphology.checks import require_number
 from morphology.errors import InvalidInputError
 
 ALGORITHM_VERSION = 1
@@ -27,8 +27,7 @@ class ShapeletSettings:
         route = str(self.route).strip().lower()
         if route not in ROUTES:
             raise InvalidInputError(f"shapelets.route is {self.route!r}; choose {' or '.join(ROUTES)}.")
-        if isinstance(self.n_max, bool) or not isinstance(self.n_max, Integral) or not 0 <= self.n_max <= MAX_ORDER:
-            raise InvalidInputError(f"shapelets.n_max is {self.n_max!r}; give a whole number from 0 to {MAX_ORDER}.")
+        require_number("shapelets.n_max", self.n_max, 0, MAX_ORDER, whole=True)
         fwhm, unit = self.target
         object.__setattr__(self, "route", route)
         object.__setattr__(self, "n_max", int(self.n_max))

@@ -73,10 +73,10 @@ def test_a_later_band_joins_the_others_at_the_same_point_of_the_sky(catalog):
 @pytest.mark.parametrize(
     ("changes", "reason"),
     [
-        ({"sigma": np.ones((3, 4))}, "sigma is 4 x 3 pixels, but the image is 64 x 64"),
-        ({"image": np.ones((2, 3, 4))}, "2-D array"),
-        ({"image": np.ones((1, 5000))}, "the limit is 4096"),
-        ({"psf": np.zeros((3, 3))}, "positive, finite sum"),
+        ({"sigma": np.ones((3, 4))}, "sigma has shape (3, 4) and its image (64, 64)"),
+        ({"image": np.ones((2, 3, 4))}, "2-D image"),
+        ({"image": np.ones((1, 5000))}, "4096 pixels a side"),
+        ({"psf": np.zeros((3, 3))}, "positive sum"),
         ({"pixel_scale_arcsec": float("nan")}, "pixel scale"),
     ],
 )

@@ -83,7 +83,7 @@ def test_a_rerun_adds_only_what_changed_and_forgets_mended_rows(catalog, tmp_pat
 
 def test_a_cell_outranks_an_option_which_outranks_the_header(catalog, tmp_path):
     path = str(save(tmp_path / "a.fits", blob(), PIXSCALE=0.5, FILTER="SDSS-i", BUNIT="nanomaggy"))
-    psf = save(tmp_path / "psf.fits", blob((9, 9)))
+    psf = save(tmp_path / "psf.fits", blob((9, 9), sigma=1.5))
     cells = Table({"name": ["own", "blank"], "image": [path] * 2, "pixel_scale": [0.3, np.nan], "psf_fwhm": [1, None]})
     ingest_files(catalog, cells, pixel_scale=0.4, psf=psf)
     ingest_files(catalog, path, psf_fwhm=1.2)

@@ -161,6 +161,10 @@ def test_an_edge_through_the_galaxy_is_flagged_and_one_through_its_outskirts_is_
     assert (near.flags, far.flags) == (ShapeletFlag.BASIS_AT_EDGE, 0)
 
 
+def test_a_point_source_is_ruled_out():
+    assert decompose(noisy(gaussian(total=300)), psf(), **OPTIONS).flags & ShapeletFlag.CONFUSED
+
+
 def test_masked_pixels_are_filled_and_flagged():
     mask = np.zeros(GALAXY.shape, bool)
     mask[:, 55:57] = True
