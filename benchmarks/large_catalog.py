@@ -169,11 +169,16 @@ def _timed(work: str) -> Iterator[None]:
     print(f"| {work} | {time.monotonic() - start:.1f} | {peak_gb:.2f} |", flush=True)
 
 
+def _vacuum(catalog: Catalog) -> None:
+    with catalog.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        connection.execute(text("VACUUM ANALYZE"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path, help="the catalog's home; 700,000 galaxies take about 7 GB")
+    parser.add_argument("folder", type=Path, help="the catalog's home; 700,000 galaxies take about 10 GB")
     parser.add_argument("--galaxies", type=int, default=700_000, help="how many the catalog should hold")
-    parser.add_argument("--fit", action="store_true", help="also fit two mixtures and a discriminant, and compare")
+    parser.add_argument("--fit", action="store_true", help="replace its models by two mixtures and a discriminant")
     arguments = parser.parse_args()
     with connect(arguments.folder) as catalog:
         print("| Work | Seconds | Peak memory so far [GB] |\n|---|---|---|")
@@ -184,9 +189,11 @@ def main() -> None:
         if missing > 0:
             with _timed(f"Make {missing:,} galaxies"):
                 fill(catalog, missing)
-                with catalog.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-                    connection.execute(text("VACUUM ANALYZE"))
+                _vacuum(catalog)
         if arguments.fit:
+            with catalog.engine.begin() as connection:  # or an identical fit would only be looked up
+                connection.execute(text("TRUNCATE assignment, mixture_score, training_row"))
+                connection.execute(text("DELETE FROM run_dependency; DELETE FROM run WHERE kind IN ('gmm', 'lda')"))
             with _timed("`fit gmm`"):
                 default = fit_gmm(catalog)
             with _timed("`fit gmm --preset kelly`"):
@@ -195,6 +202,7 @@ def main() -> None:
                 fit_lda(catalog)
             with _timed("`runs compare` of the mixtures"):
                 compare(catalog, default.run.name, kelly.run.name)
+            _vacuum(catalog)
 
 
 if __name__ == "__main__":

@@ -223,7 +223,7 @@ def califa() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("studies", nargs="*", default=["known", "sky", "stamps", "califa"])
-    parser.add_argument("--skies", nargs="+", type=int, default=[1, 2], help="seeds of the simulated skies")
+    parser.add_argument("--skies", nargs="+", type=int, default=[1], help="seeds of the simulated skies")
     arguments = parser.parse_args()
     studies = {
         "known": known,

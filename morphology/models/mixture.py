@@ -6,7 +6,7 @@ each step of expectation-maximisation is two matrix products, which many starts 
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from math import isqrt
+from math import ceil, isqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,8 @@ MOST_DIMENSIONS = 20  # unless more are asked for
 RANDOM_STARTS = 20
 # Successive rounds, as (starts kept, most steps). Poor starts show early, and only the best need to converge.
 ROUNDS = ((None, 25), (5, 75), (2, 500))
+TRIAL_GALAXIES = 4000  # the most that the rounds before the last are run on
+CONTENTION = 50.0  # a candidate this far behind in log likelihood, after BIC's price, has no posterior to speak of
 TOLERANCE = 1e-7  # gain in log likelihood per galaxy and step at which a start has converged
 
 
@@ -99,7 +101,7 @@ def choose_mixture(points: NDArray[np.float64], class_counts: range, seed: int) 
     root = _covariance_root(points)
     whitened = (points - centre) @ np.linalg.inv(root).T
     candidates = []
-    for mixture in _best_mixtures(whitened, supported[-1], seed)[supported[0] - 1 :]:
+    for mixture in _best_mixtures(whitened, supported, seed)[supported[0] - 1 :]:
         means = mixture.means @ root.T + centre
         order = np.argsort(means[:, 0])
         fitted = GaussianClasses(
@@ -123,7 +125,7 @@ def _covariance_root(points: NDArray[np.float64]) -> NDArray[np.floating]:
     return np.linalg.cholesky(covariance)
 
 
-def _best_mixtures(points: NDArray[np.float64], most: int, seed: int) -> list[GaussianClasses]:
+def _best_mixtures(points: NDArray[np.float64], class_counts: list[int], seed: int) -> list[GaussianClasses]:
     """Mixtures of 1, 2, ... classes, for points with zero mean and unit covariance.
 
     Random starts alone leave seeds in different local optima, so each mixture also starts from the last with one class
@@ -133,26 +135,39 @@ def _best_mixtures(points: NDArray[np.float64], most: int, seed: int) -> list[Ga
     monomials = np.vstack([np.ones(len(points)), points.T, (points[:, upper[0]] * points[:, upper[1]]).T])
     mixtures: list[GaussianClasses] = []
     pools: list[Iterable[NDArray]] = [[np.ones((1, len(points)))]]
-    for classes in range(1, most + 1):
-        _, sums = max((_converge(pool, monomials, upper) for pool in pools), key=lambda result: result[0])
+    to_beat = -np.inf  # the best merit less half its price in BIC; small samples are cheap enough to ignore it
+    for classes in range(1, class_counts[-1] + 1):
+        price = 0.5 * parameter_count(classes, points.shape[1]) * np.log(len(points))
+        results = (_converge(pool, monomials, upper, to_beat + price - CONTENTION) for pool in pools)
+        merit, sums = max(results, key=lambda result: result[0])
+        if classes in class_counts and len(points) > TRIAL_GALAXIES:
+            to_beat = max(to_beat, merit - price)
         weights, means, covariances = (values[0] for values in _parameters(sums[None], upper))
         mixtures.append(GaussianClasses(weights=weights, means=means, covariances=covariances))
         pools = [_splits(points, mixtures[-1]), _guesses(points, classes + 1, seed)]
     return mixtures
 
 
-def _converge(memberships: Iterable[NDArray], monomials: NDArray, upper: tuple[NDArray, ...]) -> tuple[float, NDArray]:
-    """The merit and the (K, monomials) sums of the start that ends best."""
+def _converge(
+    memberships: Iterable[NDArray], monomials: NDArray, upper: tuple[NDArray, ...], needed: float
+) -> tuple[float, NDArray]:
+    """The merit and the (K, monomials) sums of the start that ends best.
+
+    In the last round, a start stops once its present pace could not bring it to the ``needed`` merit.
+    """
     sums = np.array([membership @ monomials.T for membership in memberships])
-    merit = np.full(len(sums), -np.inf)
-    for kept, steps in ROUNDS:
-        best = np.argsort(-merit, kind="stable")[:kept]
-        sums, merit = sums[best], merit[best]
-        active = np.arange(len(sums))
-        for _ in range(steps):
-            sums[active], reached = _step(sums[active], monomials, upper)
+    merit = np.zeros(len(sums))
+    few = monomials[:, :: ceil(monomials.shape[1] / TRIAL_GALAXIES)].copy()
+    for number, (kept, steps) in enumerate(ROUNDS, start=1):
+        used = monomials if number == len(ROUNDS) else few
+        sums = sums[np.argsort(-merit, kind="stable")[:kept]]
+        sums *= used.shape[1] / sums[0, :, 0].sum()
+        merit = np.full(len(sums), -np.inf)
+        active, tolerance = np.arange(len(sums)), TOLERANCE * used.shape[1]
+        for left in range(steps, 0, -1):
+            sums[active], reached = _step(sums[active], used, upper)
             gain, merit[active] = reached - merit[active], reached
-            active = active[gain > TOLERANCE * monomials.shape[1]]
+            active = active[(gain > tolerance) & ((used is few) | (reached + left * gain > needed))]
             if not active.size:
                 break
     return merit.max(), sums[merit.argmax()]

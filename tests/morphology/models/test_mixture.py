@@ -20,6 +20,12 @@ def test_bic_recovers_the_number_of_gaussians(classes, dimensions):
     assert not choice.hit_cap
 
 
+def test_a_large_sample_takes_short_cuts_but_its_chosen_mixture_converges():
+    points = gaussians(3, 9000, 5)
+    best = choose_mixture(points, range(1, 6), seed=0).best
+    assert best.bic == pytest.approx(GaussianMixture(3, tol=1e-10, random_state=0).fit(points).bic(points), abs=1)
+
+
 def test_the_cap_is_reported_when_bic_still_falls():
     assert choose_mixture(gaussians(5, 600, 0), range(1, 4), seed=0).hit_cap
 
