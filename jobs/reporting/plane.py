@@ -64,8 +64,8 @@ def score_plane(connection: Connection, model: StoredMixture, drawn: Drawn, grou
     elif agreements:
         shares = [f"{agreements[pair]:.0%} on {listed([subscripted('a', i + 1) for i in pair])}" for pair in pairs]
         caption += (
-            f" The mixture has {dimensions} dimensions, so the lines are those of its projection on the two drawn, and "
-            f"not all galaxies lie on their own class's side: {', and '.join(shares)}."
+            f" The mixture has {dimensions} dimensions, so the lines are those of its projection on the two drawn. "
+            f"The share of galaxies on their own class's side is {', and '.join(shares)}."
         )
     for axes, (column, source) in zip(sheet.axes[len(pairs) :], sources.items(), strict=True):
         _shaded(axes, source, column, sheet.axes[0].axis())
