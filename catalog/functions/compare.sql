@@ -71,11 +71,9 @@ BEGIN
     LOOP
         -- A galaxy counts as classified or measured only by its newest input; training rows count as they were.
         EXECUTE format(
-            'SELECT count(*) FILTER (WHERE in_a), count(*) FILTER (WHERE in_b), count(*) FILTER (WHERE in_a AND in_b)
-            FROM (
-                SELECT input_id, bool_or(run_id = $1) AS in_a, bool_or(run_id = $2) AS in_b
-                FROM %I WHERE run_id IN ($1, $2) GROUP BY input_id
-            ) AS inputs %s',
+            'SELECT count(a.input_id), count(b.input_id), count(a.input_id + b.input_id)
+            FROM (SELECT DISTINCT input_id FROM %1$I WHERE run_id = $1) AS a
+            FULL JOIN (SELECT DISTINCT input_id FROM %1$I WHERE run_id = $2) AS b USING (input_id) %2$s',
             source, CASE WHEN source <> 'training_row' THEN 'JOIN galaxy USING (input_id)' END
         ) INTO a, b, shared USING run_named(run_a), id_b;
         RETURN NEXT;
