@@ -38,7 +38,8 @@ _TENFOLD = """
     )
     INSERT INTO input (galaxy_id, checksum, redshift)
     SELECT copies.galaxy_id, checksum, copies.redshift
-    FROM copies JOIN galaxy ON galaxy.name = split_part(copies.name, '/', 1) JOIN input ON input.input_id = galaxy.input_id;
+    FROM copies JOIN galaxy ON galaxy.name = split_part(copies.name, '/', 1)
+    JOIN input ON input.input_id = galaxy.input_id;
     UPDATE galaxy SET input_id = input.input_id FROM input WHERE input.galaxy_id = galaxy.galaxy_id
 """
 

@@ -7,19 +7,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from psycopg import sql
-from sqlalchemy import Connection, Table
+from sqlalchemy import Connection
 
 from catalog.bulk import driver
-from catalog.schema.observations import SURVEY_SOURCES, best_label, best_spectrum, spectrum, visual_label
-from catalog.server.address import SCHEMA
+from catalog.triggers import summary_triggers
 from catalog.views import VIEWS
-from morphology.preparation.flags import MorphFlag
-from morphology.shapelets.flags import ShapeletFlag
+from morphology.all_flags import ALL_FLAGS, RULING_OUT
+from morphology.cosmology import H0_KM_S_MPC, OMEGA_M, comoving_kpc_formula
 
 
 def install_definitions(connection: Connection) -> None:
     raw = driver(connection)
-    statements = [*_flags(), *_best_of(spectrum, best_spectrum), *_best_of(visual_label, best_label)]
+    statements = [*_flags(), *_distances(), *summary_triggers()]
     for view in VIEWS:
         query = view.query.compile(connection, compile_kwargs={"literal_binds": True})
         statements += _view(view.name, str(query), view.comment, view.column_comments())
@@ -43,46 +42,25 @@ def _flags() -> Iterator[str]:
         "meaning": "What it means.",
         "rules_out": "True if it leaves a galaxy out of default samples.",
     }
-    rows = ", ".join(
-        "({})".format(", ".join(sql.quote(getattr(flag, key)) for key in comments))
-        for flag in (*MorphFlag, *ShapeletFlag)
-    )
+    rows = ", ".join("({})".format(", ".join(sql.quote(getattr(flag, key)) for key in comments)) for flag in ALL_FLAGS)
     query = f"SELECT * FROM (VALUES {rows}) AS flag ({', '.join(comments)})"
     yield from _view("flag", query, "One row per quality flag of morphometry or shapelets.", comments)
     yield f"""
         CREATE OR REPLACE FUNCTION usable(flags integer) RETURNS boolean IMMUTABLE PARALLEL SAFE
-        RETURN flags & {MorphFlag.ruling_out() | ShapeletFlag.ruling_out()} = 0;
+        RETURN flags & {sum(flag.value for flag in RULING_OUT)} = 0;
         COMMENT ON FUNCTION usable IS 'True if no flag rules the row out of default samples.'
     """
 
 
-def _best_of(table: Table, best: Table) -> Iterator[str]:
-    """Triggers that keep one row per galaxy in ``best``. Choosing at query time would take seconds on a survey."""
-    values = [column.name for column in best.c][2:]
-    precedence = f"source IN {SURVEY_SOURCES}, source"
-    order = precedence + (", rank" if "rank" in table.c else "")
-    sources = f"string_agg(source, ', ' ORDER BY {precedence})" + (" FILTER (WHERE rank = 1)" * ("rank" in table.c))
-    first_known = (f"(array_agg({name} ORDER BY {order}) FILTER (WHERE {name} IS NOT NULL))[1]" for name in values)
-    yield f"""
-        CREATE OR REPLACE FUNCTION refresh_{best.name}() RETURNS trigger LANGUAGE plpgsql
-        SET search_path = {SCHEMA} SET plan_cache_mode = force_custom_plan AS $$
-        DECLARE touched bigint[] := ARRAY(SELECT DISTINCT galaxy_id FROM changed);
-        BEGIN
-            DELETE FROM {best.name} WHERE galaxy_id = ANY (touched);
-            WITH known AS (
-                SELECT *, count(*) OVER (PARTITION BY galaxy_id) AS rivals
-                FROM {table.name} WHERE galaxy_id = ANY (touched)
-            )
-            INSERT INTO {best.name} ({", ".join(column.name for column in best.c)})
-            SELECT galaxy_id, source, {", ".join(values)} FROM known WHERE rivals = 1
-            UNION ALL
-            SELECT galaxy_id, coalesce({sources}, min(source)), {", ".join(first_known)}
-            FROM known WHERE rivals > 1 GROUP BY galaxy_id;
-            RETURN NULL;
-        END $$
-    """
-    for event, rows in (("insert", "NEW"), ("update", "NEW"), ("delete", "OLD")):
+def _distances() -> Iterator[str]:
+    comoving = comoving_kpc_formula("z")
+    functions = {
+        "kpc_per_arcsec": (f"{comoving} / (1 + z) * radians(1) / 3600", "The proper length that an arcsecond spans"),
+        "distance_modulus": (f"5 * log({comoving} * (1 + z) * 100)", "m - M without a K-correction"),
+    }
+    for name, (formula, meaning) in functions.items():
         yield f"""
-            CREATE OR REPLACE TRIGGER after_{event} AFTER {event} ON {table.name} REFERENCING {rows} TABLE AS changed
-            FOR EACH STATEMENT EXECUTE FUNCTION refresh_{best.name}()
+            CREATE OR REPLACE FUNCTION {name}(z float8) RETURNS float8 IMMUTABLE PARALLEL SAFE
+            RETURN CASE WHEN z > 0 THEN {formula} END;
+            COMMENT ON FUNCTION {name} IS '{meaning}, for H0 = {H0_KM_S_MPC:g} and Omega_m = {OMEGA_M:g}.'
         """

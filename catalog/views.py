@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import ColumnElement, FromClause, Select, Table, and_, func, select
+from sqlalchemy import ColumnElement, FromClause, Select, Table, and_, select
 
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import morphometry, shapelets
 from catalog.schema.models import assignment
-from catalog.schema.observations import best_label, best_spectrum, photometry
+from catalog.schema.observations import best_label, best_spectrum, colour
 from catalog.schema.runs import run
 
 
@@ -67,19 +67,9 @@ def _galaxy_summary() -> View:
     gmm, lda = assignment.alias("gmm"), assignment.alias("lda")
     for rows in (gmm, lda):
         joined = joined.outerjoin(rows, _is_current(rows, rows.name))
-    for best in (best_spectrum, best_label):
-        joined = joined.outerjoin(best, best.c.galaxy_id == galaxy.c.galaxy_id)
-    magnitudes = {}
-    for band in "ugr":
-        rows = photometry.alias(f"photometry_{band}")
-        joined = joined.outerjoin(rows, and_(rows.c.galaxy_id == galaxy.c.galaxy_id, rows.c.band == band))
-        magnitudes[band] = rows.c.model_mag - func.coalesce(rows.c.extinction_mag, 0)
-
-    corrected = "the survey's model magnitudes, corrected for Galactic extinction [mag]."
-    derived: dict[str, tuple[Any, str]] = {
-        "r_mag": (magnitudes["r"], f"r from {corrected}"),
-        "u_r": (magnitudes["u"] - magnitudes["r"], f"u - r from {corrected}"),
-        "g_r": (magnitudes["g"] - magnitudes["r"], f"g - r from {corrected}"),
+    for facts in (colour, best_spectrum, best_label):
+        joined = joined.outerjoin(facts, facts.c.galaxy_id == galaxy.c.galaxy_id)
+    classes_shown: dict[str, tuple[Any, str]] = {
         "gmm_class": (gmm.c.class_name, "Most probable class in the current mixture."),
         "gmm_probability": (gmm.c.probability, "Probability of gmm_class."),
         "lda_class": (lda.c.class_name, "Class by the current discriminant."),
@@ -91,12 +81,13 @@ def _galaxy_summary() -> View:
         "One row per galaxy: position, colours, current classes, labels, spectral quantities and r-band morphometry.",
         select(
             *(galaxy.c[name] for name in ("galaxy_id", "name", "objid", "ra", "dec", "redshift", "simulated")),
-            *(value.label(name) for name, (value, _) in derived.items()),
+            *_values(colour),
+            *(value.label(name) for name, (value, _) in classes_shown.items()),
             *_values(best_label),
             *_values(best_spectrum),
             *_values(morphometry),
         ).select_from(joined),
-        {name: comment for name, (_, comment) in derived.items()},
+        {name: comment for name, (_, comment) in classes_shown.items()},
     )
 
 

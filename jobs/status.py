@@ -10,23 +10,29 @@ from jobs.measuring.recipes import ALGORITHM_VERSIONS
 
 _COUNTS = """
     SELECT count(*) AS galaxies, count(input_id) AS "with images", count(redshift) AS "with a redshift",
-        (SELECT count(*) FROM best_spectrum) AS "with spectra", (SELECT count(*) FROM best_label) AS "with labels",
-        count(*) FILTER (WHERE simulated) AS simulated, (SELECT count(*) FROM ingest_failure) AS "refused by ingest"
+        (SELECT count(*) FROM best_spectrum) AS "with spectra", (SELECT count(*) FROM best_label) AS "with labels"
     FROM galaxy
 """
-# Out of date: measured, but not since the galaxy's input changed. Few inputs are superseded, so that count is quick.
+_DOUBTS = """
+    SELECT (SELECT count(*) FROM galaxy WHERE simulated) AS simulated, count(*) AS "refused by ingest"
+    FROM ingest_failure
+"""
+# Out of date: measured, but not since the galaxy's input changed. Few inputs are superseded, so they are found first.
 _PROGRESS = """
-    WITH superseded AS (
-        SELECT DISTINCT g.input_id FROM input i JOIN galaxy g ON g.galaxy_id = i.galaxy_id AND g.input_id <> i.input_id
-        WHERE (SELECT true FROM {table} m WHERE m.run_id = :run AND m.input_id = i.input_id LIMIT 1)
+    WITH superseded AS MATERIALIZED (
+        SELECT input_id, galaxy_id FROM input i WHERE NOT EXISTS (SELECT FROM galaxy g WHERE g.input_id = i.input_id)
     )
     SELECT
-        (SELECT count(*) FROM galaxy g WHERE g.input_id IN (SELECT input_id FROM {table} WHERE run_id = :run)) AS done,
+        (
+            SELECT count(*) FROM galaxy g JOIN {table} m ON (m.input_id, m.band) = (g.input_id, g.main_band)
+            WHERE run_id = :run
+        ) AS done,
         (SELECT count(*) FROM failure JOIN galaxy USING (input_id) WHERE run_id = :run) AS failed,
         (
-            SELECT count(*) FROM superseded s
-            WHERE (SELECT true FROM {table} m WHERE m.run_id = :run AND m.input_id = s.input_id LIMIT 1) IS NULL
-            AND NOT EXISTS (SELECT FROM failure f WHERE f.run_id = :run AND f.input_id = s.input_id)
+            SELECT count(DISTINCT galaxy_id) FROM superseded s JOIN galaxy g USING (galaxy_id)
+            WHERE (SELECT true FROM {table} m WHERE m.run_id = :run AND m.input_id = s.input_id LIMIT 1)
+            AND (SELECT true FROM {table} m WHERE m.run_id = :run AND m.input_id = g.input_id LIMIT 1) IS NULL
+            AND NOT EXISTS (SELECT FROM failure f WHERE f.run_id = :run AND f.input_id = g.input_id)
         ) AS out_of_date,
         (SELECT galaxies / nullif(seconds, 0) FROM measuring_session WHERE run_id = :run) AS per_second
 """
@@ -57,7 +63,7 @@ class Status:
 def status(catalog: Catalog, listed: int | None = 20) -> Status:
     """Counts, the progress of each run, and the latest ``listed`` failures, or all of them."""
     with catalog.engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
-        counts = dict(connection.execute(text(_COUNTS)).mappings().one())
+        counts = catalog_counts(connection) | dict(connection.execute(text(_DOUBTS)).mappings().one())
         every_run = connection.execute(text("SELECT * FROM run ORDER BY kind, run_id"))
         runs = [run for run in every_run if run.kind in ALGORITHM_VERSIONS]
         tables = {"Measurement runs": [_progress(connection, run, counts["with images"]) for run in runs]}
@@ -77,6 +83,11 @@ def status(catalog: Catalog, listed: int | None = 20) -> Status:
     elif not runs or any(row["current"] and row["pending"] + row["out of date"] for row in tables["Measurement runs"]):
         advice.append("`morphcat measure` does what is left.")
     return Status(counts, tables, advice)
+
+
+def catalog_counts(connection: Connection) -> dict[str, int]:
+    """How many galaxies there are, and then how many have each kind of data."""
+    return dict(connection.execute(text(_COUNTS)).mappings().one())
 
 
 def _progress(connection: Connection, run: Row[Any], galaxies: int) -> dict[str, Any]:

@@ -36,6 +36,15 @@ def distance_modulus(redshift: ArrayLike) -> Any:
     return _plain(5 * np.log10(_comoving_kpc(z) * (1 + z) / 0.01))
 
 
+def comoving_kpc_formula(z: str) -> str:
+    """The comoving distance as arithmetic on the expression ``z``, for SQL."""
+    terms = (
+        f"{weight!r} / sqrt({OMEGA_M!r} + {1 - OMEGA_M!r} * (1 - {node!r} * (1 - 1 / sqrt(1 + {z}))) ^ 6)"
+        for node, weight in _quadrature()
+    )
+    return f"{2 * _HUBBLE_DISTANCE_KPC!r} * (1 - 1 / sqrt(1 + {z})) * ({' + '.join(terms)})"
+
+
 def _usable(redshift: ArrayLike) -> Any:
     """An array, or a plain float for one redshift, since arithmetic on that is far quicker."""
     z = np.asarray(redshift, dtype=np.float64)

@@ -28,7 +28,7 @@ def schema_page(catalog: Catalog) -> str:
     for name, _, meaning in relations[relations["kind"] == "view"]:
         parts += [f"### {name}\n", f"{meaning}\n"]
         own = columns[name]
-        for table in ("morphometry", "shapelets", "best_spectrum", "best_label", "assignment"):
+        for table in ("morphometry", "shapelets", "colour", "best_spectrum", "best_label", "assignment"):
             values = [column for column in columns[table] if not column[0].endswith("_id")]
             if all(column in own for column in values):
                 parts.append(f"Has the columns of [{table}](#{table}).\n")

@@ -66,3 +66,18 @@ def is_gone(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def column_digests(catalog):
+    """The count and a digest of each column's values, in a form that does not depend on the server's settings."""
+    columns = """
+        SELECT table_name, column_name, data_type FROM information_schema.columns
+        JOIN pg_tables ON tablename = table_name
+        WHERE schemaname = 'morphcat' AND table_schema = 'morphcat' AND table_name <> 'alembic_version'
+    """
+    digests = {}
+    for table, column, kind in rows(catalog, columns):
+        text = f'extract(epoch FROM "{column}")::text' if kind.startswith("timestamp") else f'"{column}"::text'
+        digest = f"""md5(string_agg({text}, '|' ORDER BY {text} COLLATE "C"))"""
+        digests[f"{table}.{column}"] = value(catalog, f"SELECT count({text}) || ' ' || {digest} FROM {table}")
+    return digests

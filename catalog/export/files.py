@@ -11,6 +11,11 @@ FORMATS = (*TEXT_WRITERS, "fits", "parquet")
 _OTHER_ENDINGS = {"fit": "fits", "vot": "votable", "xml": "votable", "pq": "parquet", "parq": "parquet"}
 
 
+def check_writable(path: Path) -> None:
+    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+        raise InvalidInputError(f"Cannot write {path}: it must be a file in a folder that exists.")
+
+
 def writer_for(path: Path, kind: str | None = None) -> Callable[[Result], None]:
     """A function that writes a result to ``path``. What can be refused is, before the query runs."""
     named = (kind or path.suffix[1:]).lower()
@@ -18,8 +23,7 @@ def writer_for(path: Path, kind: str | None = None) -> Callable[[Result], None]:
         raise InvalidInputError(
             f"Cannot tell what to write to {path}. End it in, or give --format, {', '.join(FORMATS)}."
         )
-    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
-        raise InvalidInputError(f"Cannot write {path}: it must be a plain file in a folder that exists.")
+    check_writable(path)
 
     def write(result: Result) -> None:
         partial = path.with_name(f".{path.name}.partial")

@@ -20,8 +20,9 @@ RETURN (
 );
 COMMENT ON FUNCTION cone_box IS 'The box in (ra, dec) that holds a cone, without wrapping at ra = 0.';
 
+-- The planner takes any box to hold a thousandth of the catalog, and would start parallel workers for a few rows.
 CREATE OR REPLACE FUNCTION cone_search(ra_deg float8, dec_deg float8, radius_arcmin float8)
-RETURNS TABLE (galaxy_id bigint, separation_arcsec float8) STABLE PARALLEL SAFE
+RETURNS TABLE (galaxy_id bigint, separation_arcsec float8) STABLE ROWS 20 SET max_parallel_workers_per_gather = 0
 BEGIN ATOMIC
     SELECT galaxy_id, separation_arcsec(ra_deg, dec_deg, ra, "dec")
     FROM galaxy

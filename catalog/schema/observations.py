@@ -32,6 +32,18 @@ photometry = Table(
     comment="The survey's own photometry, one row per galaxy and band.",
 )
 
+_CORRECTED = "from the survey's model magnitudes, corrected for Galactic extinction [mag]."
+
+colour = Table(
+    "colour",
+    metadata,
+    galaxy_key(primary_key=True),
+    optional("r_mag", REAL, f"r {_CORRECTED}"),
+    optional("u_r", REAL, f"u - r {_CORRECTED}"),
+    optional("g_r", REAL, f"g - r {_CORRECTED}"),
+    comment="One row per galaxy with photometry, kept up by triggers.",
+)
+
 
 def _spectral_quantities() -> list[Column[Any]]:
     lines = {"h_alpha": "H-alpha", "h_beta": "H-beta", "oiii_5007": "[O III] 5007", "nii_6584": "[N II] 6584"}

@@ -11,7 +11,13 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from morphology.errors import InvalidInputError
 
 SCHEMA = "morphcat"
-SEARCH_PATH = f"{SCHEMA},public"
+SESSION_SETTINGS = {
+    "search_path": f"{SCHEMA},public",
+    # galaxy_summary joins seven tables. Past the usual limit of eight, a join to it would build all of it first.
+    "join_collapse_limit": "16",
+    "from_collapse_limit": "16",
+    "jit": "off",  # compiling a query on so wide a view takes longer than running it
+}
 _SECRETS = ("password", "sslpassword", "oauth_client_secret")
 
 
@@ -55,12 +61,13 @@ class Address:
     def client_environment(self) -> dict[str, str]:
         """The environment for psql or pg_dump; on a command line, other accounts could read the password."""
         password = {"PGPASSWORD": self.secrets["password"]} if "password" in self.secrets else {}
-        return {**os.environ, **password, "PGOPTIONS": f"-c search_path={SEARCH_PATH}"}
+        options = " ".join(f"-c {name}={value}" for name, value in SESSION_SETTINGS.items())
+        return {**os.environ, **password, "PGOPTIONS": options}
 
     def connect(self) -> psycopg.Connection:
         defaults = {"connect_timeout": "20", "application_name": "morphcat"}
         conninfo = make_conninfo(self.with_secrets, **(defaults | self.parameters | {"client_encoding": "UTF8"}))
         connection = psycopg.connect(conninfo)
-        connection.execute(f"SET search_path = {SEARCH_PATH}")
+        connection.execute("; ".join(f"SET {name} = {value}" for name, value in SESSION_SETTINGS.items()).encode())
         connection.commit()
         return connection

@@ -18,7 +18,7 @@ from typing import IO
 
 import psycopg
 
-from catalog.server.address import SCHEMA, Address
+from catalog.server.address import SCHEMA, SESSION_SETTINGS, Address
 from catalog.server.programs import server_folder
 from morphology.errors import MorphcatError
 
@@ -33,7 +33,6 @@ work_mem = 64MB
 maintenance_work_mem = 256MB
 max_wal_size = 4GB
 random_page_cost = 1.1
-jit = off
 dynamic_shared_memory_type = mmap  # a container's /dev/shm is too small for parallel joins
 log_checkpoints = off
 timezone = 'UTC'
@@ -48,7 +47,6 @@ class PrivateServer:
 
     @property
     def address(self) -> Address:
-        # The role shares the schema's name, so any client finds the tables without setting a search path.
         return Address({"host": str(self._socket_folder), "port": "5432", "user": SCHEMA, "dbname": "postgres"})
 
     def connect(self) -> psycopg.Connection:
@@ -144,7 +142,7 @@ class PrivateServer:
         aside.mkdir(mode=0o700)
         self._run(initdb, aside, lock, f"--username={SCHEMA}", "--auth=trust", "--encoding=UTF8", "--locale=C")
         with (aside / "postgresql.conf").open("a") as settings:
-            settings.write(_SETTINGS)
+            settings.write(_SETTINGS + "".join(f"{name} = '{value}'\n" for name, value in SESSION_SETTINGS.items()))
             settings.flush()
             os.fsync(settings.fileno())
         (aside / _MARK).touch()

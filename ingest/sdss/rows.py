@@ -93,13 +93,13 @@ def _store_records(connection: Connection, records: list[GalaxyRecord]) -> tuple
 
 def _store_imaging(connection: Connection, galaxies: dict[int, Values]) -> None:
     fields = {tuple(values[name] for name in _FIELD_KEY): values for values in galaxies.values()}
+    rows = [
+        {"galaxy_id": key, "band": band, **{name: values[f"{name}_{band}"] for name in PHOTOMETRY_NAMES}}
+        for key, values in galaxies.items()
+        for band in BANDS
+    ]
+    store_photometry(connection, rows)
     for band in BANDS:
-        names = {name: f"{name}_{band}" for name in PHOTOMETRY_NAMES}
-        rows = [
-            {"galaxy_id": key, "band": band, **{ours: values[theirs] for ours, theirs in names.items()}}
-            for key, values in galaxies.items()
-        ]
-        store_photometry(connection, rows)
         names = {name: name for name in _FIELD_KEY} | {name: f"{name}_{band}" for name in FIELD_NAMES}
         columns = {ours: [values[theirs] for values in fields.values()] for ours, theirs in names.items()}
         upsert(connection, sdss_field, {"band": band, **columns})

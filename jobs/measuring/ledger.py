@@ -19,8 +19,7 @@ from catalog.schema.measurements import RESULT_TABLES, failure, measuring_sessio
 from catalog.schema.runs import run
 from jobs.measuring.recipes import ALGORITHM_VERSIONS, Recipe
 from jobs.measuring.work import Failure, Order
-from morphology.preparation.flags import MorphFlag
-from morphology.shapelets.flags import ShapeletFlag
+from morphology.all_flags import RULING_OUT
 
 _LOOKUP_ROWS = 1000
 
@@ -109,11 +108,8 @@ def write_down(
     for rows in measured.values():
         main_row = min(rows, key=lambda row: (row[0] != "r", row[0]))  # as galaxy.main_band is chosen
         flags = main_row[names.index("flags") - 1]
-        filling.ruled_out.update(name for name, bit in _RULING_OUT.items() if flags & bit)
+        filling.ruled_out.update(str(flag.name) for flag in RULING_OUT if flags & flag.value)
     if measured:
         pace = {"galaxies": filling.measured, "seconds": time.monotonic() - filling.started, "updated_at": func.now()}
         session = insert(measuring_session).values(run_id=run_id, **pace)
         connection.execute(session.on_conflict_do_update(constraint=measuring_session.primary_key, set_=pace))
-
-
-_RULING_OUT = {str(flag.name): flag.value for flag in (*MorphFlag, *ShapeletFlag) if flag.rules_out}

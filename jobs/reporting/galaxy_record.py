@@ -13,11 +13,10 @@ from jobs.measuring.recipes import ALGORITHM_VERSIONS, Recipe
 from jobs.modelling.showing import select_rows
 from jobs.reporting.page import minus, number, with_error
 from jobs.reporting.quantities import quantity
+from morphology.all_flags import ALL_FLAGS
 from morphology.columns import described_fields
 from morphology.images import BandImage
 from morphology.morphometry.result import Morphometry, MorphometryMaps
-from morphology.preparation.flags import MorphFlag
-from morphology.shapelets.flags import ShapeletFlag
 
 Lines = list[tuple[str, str]]
 
@@ -127,7 +126,7 @@ class BandRecord:
         bits = self.values["flags"] | (self.shapelets or {"flags": 0})["flags"]
         remarks = [
             f"{flag.name}: {flag.meaning}{' This rules it out of default samples.' if flag.rules_out else ''}"
-            for flag in (*MorphFlag, *ShapeletFlag)
+            for flag in ALL_FLAGS
             if bits & flag.value
         ] or ["No flag is set in this band."]
         if self.stored is None or self.run is None:

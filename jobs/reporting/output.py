@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from catalog import Catalog
+from catalog.export.files import check_writable
 from morphology.errors import InvalidInputError
 
 
@@ -17,8 +18,7 @@ def output_path(catalog: Catalog, output: str | Path | None, stem: str, endings:
     path = Path(output).expanduser().absolute()
     if path.suffix.lower() not in endings:
         raise InvalidInputError(f"Cannot write {path}: give a file whose name ends in {' or '.join(endings)}.")
-    if not path.parent.is_dir() or path.is_dir():
-        raise InvalidInputError(f"Cannot write {path}: it must be a file in a folder that exists.")
+    check_writable(path)
     return path
 
 

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Row, select, text
+from sqlalchemy import Connection, Row, select
 
 from catalog import Catalog
 from catalog.runs import current_run, find_run
@@ -20,13 +20,11 @@ from jobs.reporting.gallery import Gallery
 from jobs.reporting.mixture import mixture_section
 from jobs.reporting.output import file_word, output_path
 from jobs.reporting.page import Section, render
-from jobs.reporting.sample import catalog_counts, sample_section
+from jobs.reporting.sample import sample_section
+from jobs.status import catalog_counts
 from morphology.errors import InvalidInputError
 
 MOST_IN_BRIEF = 2
-# Compiling these queries takes longer than running them. And galaxy_summary joins more tables than the planner will
-# reorder by default, so that it would build the whole view to look up a sample.
-_PLANNING = "SET LOCAL jit = off; SET LOCAL join_collapse_limit = 16; SET LOCAL from_collapse_limit = 16"
 _NO_MIXTURE = (
     "There is no current mixture. Once the galaxies are measured, `morphcat fit gmm` makes one. It needs their "
     "redshifts, or else `morphcat measure --only shapelets --set shapelets.resolution=2arcsec --promote` first."
@@ -47,7 +45,6 @@ def write_report(catalog: Catalog, runs: Sequence[str | int] = (), output: str |
     if len(runs) > 2:
         raise InvalidInputError(f"A report takes at most two runs, and {len(runs)} were named. Leave some out.")
     with catalog.engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection, styled():
-        connection.execute(text(_PLANNING))
         named = [find_run(connection, run) for run in runs]
         if len({run.run_id for run in named}) < len(named):
             raise InvalidInputError(

@@ -11,7 +11,6 @@ from catalog.models.features import read_summary
 from catalog.models.samples import among, look_up
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES
-from jobs.modelling.showing import select_rows
 from jobs.reporting import charts, gallery, pictures
 from jobs.reporting.model_panels import provenance
 from jobs.reporting.page import Listing, Mosaic, Panel, Section, listed
@@ -47,15 +46,6 @@ def sample_section(
         _flags(connection, drawn, runs),
     ]
     return Section("The sample", lead, panels + ([provenance(connection, *runs.values())] if runs else []))
-
-
-def catalog_counts(connection: Connection) -> dict[str, int]:
-    query = """
-        SELECT count(*) AS galaxies, count(input_id) AS "with images", count(redshift) AS "with a redshift",
-            (SELECT count(*) FROM best_spectrum) AS "with spectra", (SELECT count(*) FROM best_label) AS "with labels"
-        FROM galaxy
-    """
-    return select_rows(connection, query)[0]
 
 
 def _distributions(connection: Connection, drawn: Drawn) -> Panel:

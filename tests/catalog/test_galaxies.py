@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from astropy import units
 from astropy.coordinates import SkyCoord
+from astropy.cosmology import FlatLambdaCDM
 
 from catalog.galaxies import GalaxyRecord, fill_redshifts, find_galaxy, upsert_galaxies
 from catalog.observations import store_labels, store_photometry, store_spectra
@@ -114,3 +115,11 @@ def test_cone_search_agrees_with_astropy_at_the_poles_and_across_zero(catalog):
         inside = apart < radius * units.arcmin
         found = dict(rows(catalog, "SELECT * FROM cone_search(%s, %s, %s)", centre_ra, centre_dec, radius))
         assert found == pytest.approx(dict(zip(ids[inside], apart.arcsec[inside], strict=True)), rel=1e-9)
+
+
+@pytest.mark.parametrize("z", [0.001, 0.05, 1.0, 6.0])
+def test_distances_in_sql_agree_with_astropy(catalog, z):
+    universe = FlatLambdaCDM(H0=70, Om0=0.3)
+    expected = universe.kpc_proper_per_arcmin(z).value / 60, universe.distmod(z).value
+    assert rows(catalog, "SELECT kpc_per_arcsec(%s), distance_modulus(%s)", z, z) == [pytest.approx(expected, rel=1e-7)]
+    assert rows(catalog, "SELECT kpc_per_arcsec(0), distance_modulus(-2)") == [(None, None)]

@@ -22,7 +22,9 @@ def test_a_cone_of_sdss_ends_as_classes_joined_with_spectra(catalog):
 
     query = "SELECT name, class_name, d4000 FROM classes JOIN spectrum USING (galaxy_id) WHERE run_name = 'gmm'"
     joined = list(csv.DictReader(morphcat(catalog, "sql", query, "--format", "csv").stdout.splitlines()))
-    assert sum(bool(row["class_name"] and row["d4000"]) for row in joined) > 56 / 2
+    assert len(joined) > 56 / 2
+    assert all(row["class_name"] for row in joined)
+    assert sum(not row["d4000"] for row in joined) <= 1  # the stand-in has one spectrum without indices
 
 
 @needs_data

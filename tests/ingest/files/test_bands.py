@@ -59,7 +59,10 @@ def test_blank_integers_are_unobserved(catalog, tmp_path):
 
 
 def test_extensions_supply_the_chip_and_its_noise_but_a_mask_only_on_request(catalog, tmp_path):
-    hdus = [fits.PrimaryHDU(header=fits.Header({"FILTER": "F814W"})), fits.ImageHDU(blob((9, 9), sigma=1.5), name="PSF")]
+    hdus = [
+        fits.PrimaryHDU(header=fits.Header({"FILTER": "F814W"})),
+        fits.ImageHDU(blob((9, 9), sigma=1.5), name="PSF"),
+    ]
     for chip, at in ((1, (500, 20)), (2, (20, 20))):
         hdus.append(fits.ImageHDU(blob(seed=chip), fits.Header(wcs_cards(at)), name="SCI", ver=chip))
         hdus.append(fits.ImageHDU(np.full((41, 41), float(chip)), name="ERR", ver=chip))
