@@ -1,5 +1,7 @@
 """The commands under their names, and the one place where errors become messages."""
 
+import atexit
+import gc
 import shlex
 import signal
 import sys
@@ -56,6 +58,7 @@ def check_arguments(arguments: Sequence[str]) -> None:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as tidily as on Ctrl-C
+    atexit.register(gc.freeze)  # the last search for cycles among the libraries takes a fifth of a short command
     try:
         app(prog_name="morphcat")
     except Exception as error:
