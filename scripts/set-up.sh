@@ -61,11 +61,11 @@ browser() {
 }
 
 source_extractor() {
-    have source-extractor || have sex && return
+    have source-extractor && return
     if have apt-get; then
         apt_install source-extractor
     else
-        say "install Source Extractor, a peer in the benchmarks, and run this again"
+        say "install Source Extractor, a peer in the benchmarks, as source-extractor and run this again"
         exit 1
     fi
 }
