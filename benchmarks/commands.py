@@ -11,7 +11,9 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from statistics import median
+from multiprocessing import get_context
+from pathlib import Path
+from statistics import mean, median
 from tempfile import TemporaryDirectory
 
 import psutil
@@ -88,6 +90,19 @@ def kernel_seconds(catalog: Catalog, names: Sequence[str]) -> float:
     return sum(timed(catalog.images(name)) for name in names)
 
 
+def _kernels_in(home: Path, names: Sequence[str]) -> float:
+    with connect(home) as catalog:
+        return kernel_seconds(catalog, names)
+
+
+def two_core_ceiling(catalog: Catalog, names: Sequence[str]) -> float:
+    """What the machine gives for a second core, when two processes run the kernels and share nothing."""
+    with get_context("spawn").Pool(2) as pool:
+        work = (catalog.home, names)
+        before, together, after = (mean(pool.starmap(_kernels_in, [work] * count, 1)) for count in (1, 2, 1))
+    return (before + after) / together
+
+
 def measure_afresh(catalog: Catalog, workers: int) -> Usage:
     with catalog.engine.begin() as connection:
         connection.execute(text("TRUNCATE run CASCADE"))
@@ -103,6 +118,7 @@ def main(catalog: Catalog, scale: bool) -> None:
     one, two = measure_afresh(catalog, 1), measure_afresh(catalog, 2)
     print(f"measure, one worker: {one.seconds:.1f} s, {one.seconds / kernels:.2f} x the kernels")
     print(f"measure, two workers: {two.seconds:.1f} s, {one.seconds / two.seconds:.2f} x faster than one")
+    print(f"The kernels alone on two cores: {two_core_ceiling(catalog, names[:200]):.2f} x faster than on one")
     for arguments in (["--help"], ["status"], ["sql", "SELECT name, c1 FROM galaxy_summary LIMIT 5"]):
         print(f"{arguments[0]}: {median(run(catalog, *arguments).seconds for _ in range(7)):.2f} s")
 

@@ -15,7 +15,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Float, Table, func, select, text
+from sqlalchemy import Connection, Float, Table, case, func, literal, select, text
+from sqlalchemy.dialects.postgresql import insert
 
 from catalog import Catalog, connect
 from catalog.bulk import copy_in
@@ -161,6 +162,20 @@ def _round_gaussian(width: float) -> NDArray[np.float64]:
     return line[n1] * line[n2] / flux(line[n1] * line[n2])
 
 
+def _measure_again(catalog: Catalog) -> None:
+    """A second morphometry run to compare with the first: its rows, with another entropy and a few flags changed."""
+    with catalog.engine.begin() as connection:
+        first, second = (
+            run_for(connection, "morphometry", settings).run.run_id
+            for settings in ({}, {"morphometry.entropy_bins": 100})
+        )
+        old = morphometry.c
+        flags = old.flags.bitwise_xor(case((old.input_id % 100 == 0, int(MorphFlag.NEIGHBOUR)), else_=0))
+        changed = {"run_id": literal(second), "entropy": old.entropy * 1.05, "flags": flags}
+        rows = select(*(changed.get(column.name, column) for column in old)).where(old.run_id == first)
+        connection.execute(insert(morphometry).from_select(list(old), rows).on_conflict_do_nothing())
+
+
 @contextmanager
 def _timed(work: str) -> Iterator[None]:
     start = time.monotonic()
@@ -176,7 +191,7 @@ def _vacuum(catalog: Catalog) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path, help="the catalog's home; 700,000 galaxies take about 10 GB")
+    parser.add_argument("folder", type=Path, help="the catalog's home; 700,000 galaxies take about 12 GB")
     parser.add_argument("--galaxies", type=int, default=700_000, help="how many the catalog should hold")
     parser.add_argument("--fit", action="store_true", help="replace its models by two mixtures and a discriminant")
     arguments = parser.parse_args()
@@ -189,6 +204,7 @@ def main() -> None:
         if missing > 0:
             with _timed(f"Make {missing:,} galaxies"):
                 fill(catalog, missing)
+                _measure_again(catalog)
                 _vacuum(catalog)
         if arguments.fit:
             with catalog.engine.begin() as connection:  # or an identical fit would only be looked up

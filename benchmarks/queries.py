@@ -40,8 +40,10 @@ def main(catalog: Catalog, scratch: Path) -> None:
     print(f"One galaxy: {median_ms(catalog, by_name, ((str(name),) for name in some['name'])):.1f} ms")
     print(f"A 3-arcmin cone: {median_ms(catalog, _CONE, some.iterrows('ra', 'dec')):.1f} ms")
     print(f"Classes against spectra: {median_ms(catalog, _AGGREGATE, [()] * 3):.0f} ms")
-    mixtures = catalog.query("SELECT name FROM run WHERE kind = 'gmm' ORDER BY run_id LIMIT 2")["name"]
-    commands = {"status": ["status"], "runs compare": ["runs", "compare", *mixtures]}
+    commands = {"status": ["status"]}
+    for kind in ("gmm", "morphometry"):
+        pair = catalog.query(f"SELECT name FROM run WHERE kind = '{kind}' ORDER BY run_id LIMIT 2")["name"]
+        commands[f"runs compare, {kind}"] = ["runs", "compare", *pair]
     commands["report"] = ["report", "-o", str(scratch / "report.html")]
     for ending in ("csv", "ecsv", "vot", "fits", "parquet"):
         commands[f"12 columns to {ending}"] = ["sql", _EXPORT, "-o", str(scratch / f"all.{ending}")]
