@@ -115,7 +115,9 @@ def main(catalog: Catalog, scale: bool) -> None:
     print(f"Simulating and storing {GALAXIES:,} galaxies: {time.perf_counter() - start:.1f} s")
     kernels = kernel_seconds(catalog, names)
     print(f"Kernels alone: {kernels:.1f} s, {1e3 * kernels / GALAXIES:.1f} ms a galaxy")
-    one, two = measure_afresh(catalog, 1), measure_afresh(catalog, 2)
+    rounds = [(measure_afresh(catalog, 1), measure_afresh(catalog, 2)) for _ in range(3)]
+    one, two = (sorted(usages, key=lambda usage: usage.seconds)[1] for usages in zip(*rounds, strict=True))
+    print("One worker against two, in turn:", ", ".join(f"{a.seconds:.1f} / {b.seconds:.1f} s" for a, b in rounds))
     print(f"measure, one worker: {one.seconds:.1f} s, {one.seconds / kernels:.2f} x the kernels")
     print(f"measure, two workers: {two.seconds:.1f} s, {one.seconds / two.seconds:.2f} x faster than one")
     print(f"The kernels alone on two cores: {two_core_ceiling(catalog, names[:200]):.2f} x faster than on one")

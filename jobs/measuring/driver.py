@@ -25,7 +25,7 @@ from jobs.measuring.work import Failure, Job, Order, Outcome
 from morphology.errors import InvalidInputError, MorphcatError
 
 SMALL_JOB = 20  # galaxies; so few are done before Dask would have started
-_MAX_BATCH = 16
+_MAX_BATCH = 32
 _SECONDS_BETWEEN_WRITES = 1.0
 _FAILURES_NAMED = 20
 
@@ -78,9 +78,7 @@ def _fill(
     input_ids = np.unique(np.concatenate(list(pending.values())))
     if not len(input_ids):
         return
-    orders = orders_for(catalog.engine, pending, input_ids)
-    size = min(_MAX_BATCH, 1 + len(input_ids) // (16 * workers))
-    batches = iter(lambda: list(islice(orders, size)), [])
+    batches = _batches(orders_for(catalog.engine, pending, input_ids), len(input_ids), workers)
     if scheduler or (workers > 1 and len(input_ids) > SMALL_JOB):
         from jobs.measuring.cluster import measure_batches
 
@@ -100,6 +98,13 @@ def _fill(
                 _store(catalog, fillings, unwritten)
                 unwritten, written_at = [], time.monotonic()
         _store(catalog, fillings, unwritten)
+
+
+def _batches(orders: Iterator[Order], left: int, workers: int) -> Iterator[list[Order]]:
+    """They shrink toward the end, so that the workers finish together."""
+    while batch := list(islice(orders, min(_MAX_BATCH, 1 + left // (8 * workers)))):
+        left -= len(batch)
+        yield batch
 
 
 def _without_dask(job: Job, batches: Iterator[list[Order]]) -> Generator[tuple[list[Order], list[Outcome]], None, None]:
