@@ -19,7 +19,8 @@ def _measure(band: BandImage, fit_sersic: bool) -> None:
     )
 
 
-def _compare(inputs: str, bands: list[BandImage], statmorph_target: float) -> Iterator[Comparison]:
+def compare(inputs: str, bands: list[BandImage], statmorph_target: float) -> Iterator[Comparison]:
+    """Against statmorph, and then against galmex."""
     given = [peer_input(band) for band in bands]
     for work, peer, run_peer, fit_sersic, target in (
         ("All morphometry of one band", "statmorph", run_statmorph, True, statmorph_target),
@@ -40,8 +41,8 @@ def _compare(inputs: str, bands: list[BandImage], statmorph_target: float) -> It
 def comparisons() -> Iterator[Comparison]:
     for side_pix in SIZES:
         galaxies = sersic_galaxies(side_pix, 2048 // side_pix, seed=8)
-        yield from _compare(f"simulated, {side_pix} pixels", [galaxy.band for galaxy in galaxies], 20.0)
-    yield from _compare("real stamps", [stamp.band for stamp in real_stamps()[::3]], 30.0)
+        yield from compare(f"simulated, {side_pix} pixels", [galaxy.band for galaxy in galaxies], 20.0)
+    yield from compare("real stamps", [stamp.band for stamp in real_stamps()[::3]], 30.0)
 
 
 if __name__ == "__main__":

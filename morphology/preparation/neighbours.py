@@ -6,17 +6,18 @@ significant is a neighbour. On it, a neighbour must be a distinct peak that stan
 structure, which is strong in a spiral and absent in an elliptical, and have no twin across the centre.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 from morphology.preparation.detection import Detection
-from morphology.preparation.ellipse import Axes, unit_circle
+from morphology.preparation.ellipse import Axes, Ellipse, unit_circle
 from morphology.preparation.outline import Outline
 from morphology.preparation.own_structure import without_knots, without_lumps, without_twins
 from morphology.preparation.profile import ring_middles
+from morphology.preparation.sky import sky_annulus_pix
 from morphology.preparation.spreading import spread_masks
 from morphology.preparation.trails import mask_trails
 
@@ -24,6 +25,7 @@ _ANGLES = 64
 _STEP_PIX = 0.25  # of the table that gives a pixel's model and thresholds from its radius
 _EDGE_SIGMA = 1.5  # a neighbour ends where it falls to this many times the smoothed image's noise
 _REACH_RP = 6.0  # beyond this there is only sky
+_LEAST_SEARCH_PIX = 300.0  # leaves room for a first outline that saw only the nucleus
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -33,8 +35,13 @@ class Neighbours:
 
 
 def find_neighbours(detection: Detection, outline: Outline, detection_sigma: float, contrast: float) -> Neighbours:
-    smoothed = detection.smoothed
+    """A frame is searched to twice the reach of the sky's annulus. The rest, which nothing reads, is masked whole."""
     table = _ring_table(detection, outline, detection_sigma, contrast)
+    ellipse = outline.ellipse
+    reach_pix = max(2 * sky_annulus_pix(outline.rp_pix, ellipse.q)[1], _LEAST_SEARCH_PIX)
+    top, bottom, left, right = Ellipse(ellipse.x_pix, ellipse.y_pix).box(reach_pix, detection.smoothed.shape)
+    smoothed = np.ascontiguousarray(detection.smoothed[top:bottom, left:right])
+    outline = replace(outline, ellipse=ellipse.moved_to(ellipse.x_pix - left, ellipse.y_pix - top))
     residual, seed_level, edge_level = (np.empty_like(smoothed) for _ in range(3))
     seeds = np.empty(smoothed.size, np.int32)
     _subtract_galaxy(smoothed, outline.ellipse.axes, table, contrast / 10, residual, seed_level, edge_level)
@@ -43,8 +50,10 @@ def find_neighbours(detection: Detection, outline: Outline, detection_sigma: flo
     seeds = without_twins(seeds, residual, seed_level, outline, detection.fwhm_pix)
     seeds, second_peak = without_lumps(seeds, smoothed, residual, outline, detection.fwhm_pix)
     sky_edge = _EDGE_SIGMA * detection.smoothed_noise
-    mask = spread_masks(residual, seed_level, edge_level, seeds, outline, detection.fwhm_pix, sky_edge)
-    mask_trails(mask, residual, outline, detection.fwhm_pix, sky_edge)
+    searched = spread_masks(residual, seed_level, edge_level, seeds, outline, detection.fwhm_pix, sky_edge)
+    mask_trails(searched, residual, outline, detection.fwhm_pix, sky_edge)
+    mask = np.ones_like(detection.bad)
+    mask[top:bottom, left:right] = searched
     return Neighbours(mask, second_peak)
 
 

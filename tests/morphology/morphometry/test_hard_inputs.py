@@ -235,6 +235,16 @@ def test_a_petrosian_radius_of_three_pixels():
     assert result.rp_arcsec == pytest.approx(3, rel=0.1)  # the pixels themselves widen it
 
 
+def test_a_corner_of_a_frame_full_of_stars():
+    frame = np.pad(LIGHT, (150, 900))
+    for y, x in np.random.default_rng(0).integers(360, frame.shape[0] - 32, (200, 2)):
+        frame[y : y + 32, x - 360 : x - 328] += 100 * moffat((32, 32), 15.5, 15.5)
+    result = measure(noisy(frame, 0), position=(150 + MIDDLE, 150 + MIDDLE))
+    assert result.flags == 0
+    assert (result.sersic_n, result.sersic_re_arcsec) == pytest.approx((N, RE_PIX), rel=0.02)
+    assert result.petro_flux == pytest.approx(FLUX * exact_petrosian(N)["petro_flux"], rel=0.01)
+
+
 def test_a_star():
     assert MorphFlag.STAR_LIKE in flags(measure(noisy(300 * moffat((64, 64), 31.2, 31.7), 0)))
 
