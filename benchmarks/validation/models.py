@@ -1,11 +1,11 @@
 """The tables of docs/validation/models.md.
 
-python -m benchmarks.validation.models [known] [sky] [stamps] [califa] [--skies 1 2]
+python -m benchmarks.validation.models [known] [sky] [skies] [stamps] [califa]
 """
 
-import argparse
 import csv
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import combinations
@@ -32,6 +32,15 @@ from tests.support import rows, value
 
 GALAXIES = 1500
 _SCORES = "SELECT name, value FROM run_score WHERE run_id = %s AND topic = %s"
+_TRUTH = """
+    SELECT t_type, original ~ '^(red|blue) ', u_r, class_name
+    FROM classes JOIN visual_label USING (galaxy_id) JOIN (SELECT galaxy_id, u_r FROM galaxy_summary) AS colours
+    USING (galaxy_id) WHERE run_id = %s
+"""
+_NULL_TEST = (
+    "SELECT max(auc) FROM null_score WHERE (run_id, target, predictors) = (%s, 'early/late', 'redshift+seeing')"
+)
+_COLUMNS = ["Galaxies", "Classes in dimensions", "All", "Off-colour", "E", "S0", "Sa, Sab", "Sb on", "Rand", "Null AUC"]
 _STAGES = {"E": -5, "E-S0": -3, "S0": -2, "S0-a": 0, "Sa": 1, "Sab": 2, "Sb": 3, "Sbc": 4, "Sc": 5, "Scd": 6, "Sd": 7}
 _STAGES |= {"Sm": 9, "I": 10}
 _STAR_RP_PIX = 20  # the published rows have no Rp between 13 and 29 pixels; those below measured a star
@@ -100,19 +109,28 @@ def _right(truth: list[tuple[Any, ...]], classes: NDArray[Any]) -> list[str]:
     return [f"{right[group].mean():.1%}" for group in groups]
 
 
-def sky(seed: int) -> None:
-    truth = """
-        SELECT t_type, original ~ '^(red|blue) ', u_r, class_name
-        FROM classes JOIN visual_label USING (galaxy_id) JOIN (SELECT galaxy_id, u_r FROM galaxy_summary) AS colours
-        USING (galaxy_id) WHERE run_id = %s
-    """
-    null_test = (
-        "SELECT max(auc) FROM null_score WHERE (run_id, target, predictors) = (%s, 'early/late', 'redshift+seeing')"
-    )
+def _judged(catalog: Catalog, choices: dict[str, Any]) -> list[str]:
+    """A row of the tables: the fit with these choices, against the truth and against four more seeds."""
+    models = [fit_gmm(catalog, seed=each, **choices) for each in range(5)]
+    pairs = combinations([model.run.name for model in models], 2)
+    rand = min(value(catalog, "SELECT adjusted_rand_index(%s, %s)", *pair) for pair in pairs)
+    found, auc = rows(catalog, _TRUTH, models[0].run.run_id), value(catalog, _NULL_TEST, models[0].run.run_id)
+    shape = f"{len(models[0].class_names)} in {models[0].settings.dimensions}"
+    right = _right(found, np.array([row[3] for row in found]))
+    return [f"{len(found):,}", shape, *right, f"{rand:.2f}", f"{auc:.2f}" if auc else ""]
+
+
+@contextmanager
+def _measured_sky(seed: int) -> Iterator[Catalog]:
     with _scratch_catalog() as catalog:
         ingest_simulated(catalog, GALAXIES, seed)
-        measure(catalog, only="shapelets", workers=1)
-        (paper,) = measure(catalog, only="shapelets", settings={"shapelets.route": "paper"}, workers=1)
+        measure(catalog, only="shapelets")
+        yield catalog
+
+
+def sky() -> None:
+    with _measured_sky(1) as catalog:
+        (paper,) = measure(catalog, only="shapelets", settings={"shapelets.route": "paper"})
         fits: dict[str, dict[str, Any]] = {
             "Default": {},
             "`--dimensions 2`": {"dimensions": 2},
@@ -125,21 +143,20 @@ def sky(seed: int) -> None:
                 "keep_size": True,
             },
         }
-        table = []
-        for title, choices in fits.items():
-            models = [fit_gmm(catalog, seed=each, **choices) for each in range(5)]
-            pairs = combinations([model.run.name for model in models], 2)
-            rand = min(value(catalog, "SELECT adjusted_rand_index(%s, %s)", *pair) for pair in pairs)
-            found, auc = rows(catalog, truth, models[0].run.run_id), value(catalog, null_test, models[0].run.run_id)
-            shape = f"{len(models[0].class_names)} in {models[0].settings.dimensions}"
-            right = _right(found, np.array([row[3] for row in found]))
-            table.append([title, f"{len(found):,}", shape, *right, f"{rand:.2f}", f"{auc:.2f}" if auc else ""])
-        found = rows(catalog, truth, fit_gmm(catalog).run.run_id)
+        table = [[title, *_judged(catalog, choices)] for title, choices in fits.items()]
+        found = rows(catalog, _TRUTH, fit_gmm(catalog).run.run_id)
     u_r, late = np.array([row[2] for row in found]), np.array([row[0] > 0 for row in found])
     for title, cut in (("", USUAL_CUT), (", the best cut", best_cut(u_r, late))):
         table.append([f"u - r = {cut:.2f}{title}", f"{len(found):,}", "", *_right(found, u_r < cut), "", ""])
-    header = [f"Sky {seed}", "Galaxies", "Classes in dimensions", "All", "Off-colour", "E", "S0", "Sa, Sab", "Sb on"]
-    print_table([*header, "Rand", "Null AUC"], table)
+    print_table(["Sky 1", *_COLUMNS], table)
+
+
+def skies() -> None:
+    def judged(seed: int) -> list[object]:
+        with _measured_sky(seed) as catalog:
+            return [seed, *_judged(catalog, {})]
+
+    print_table(["Sky", *_COLUMNS], map(judged, range(2, 11)))
 
 
 def stamps() -> None:
@@ -221,17 +238,8 @@ def califa() -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("studies", nargs="*", default=["known", "sky", "stamps", "califa"])
-    parser.add_argument("--skies", nargs="+", type=int, default=[1], help="seeds of the simulated skies")
-    arguments = parser.parse_args()
-    studies = {
-        "known": known,
-        "sky": lambda: [sky(seed) for seed in arguments.skies],
-        "stamps": stamps,
-        "califa": califa,
-    }
-    for name in arguments.studies:
+    studies = {study.__name__: study for study in (known, sky, skies, stamps, califa)}
+    for name in sys.argv[1:] or studies:
         studies[name]()
 
 

@@ -109,8 +109,9 @@ def morfometryka() -> None:
         own, same_sky = real.beside_morfometryka(band), real.beside_morfometryka(band, their_sky=True)
         cells = [f"{ours:.3f}, {theirs:.3f}" for ours, theirs in list(own.values())[1:]]
         gaps = [f"{each['rp_arcsec'][0] / each['rp_arcsec'][1] - 1:+.1%}" for each in (own, same_sky)]
-        rows.append([band, *gaps, *cells])
-    print_study("Morfometryka", ("Band", "Rp", "Rp with its sky", "C1", "A3", "S3", "H", "sigma_psi", "Sky"), rows)
+        rows.append([band, *gaps, *cells, f"{real.corner_level(band):.1f}"])
+    header = ("Band", "Rp", "Rp with its sky", "C1", "A3", "S3", "H", "sigma_psi", "Sky", "Corners")
+    print_study("Morfometryka", header, rows)
 
 
 def survey() -> None:

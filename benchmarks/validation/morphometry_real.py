@@ -111,6 +111,12 @@ def beside_morfometryka(band: str, *, their_sky: bool = False) -> dict[str, tupl
     return {name: (getattr(ours, name), float(row[f"{theirs}_{band}"])) for name, theirs in MORFOMETRYKA_NAMES.items()}
 
 
+def corner_level(band: str, side_pix: int = 30) -> float:
+    """The median of the corners of NGC 2639's image: sky, and whatever of the halo reaches there."""
+    ends = np.r_[:side_pix, -side_pix:0]
+    return float(np.median(read_pixels(DATA / "morfometryka" / f"NGC2639_{band}.fits")[np.ix_(ends, ends)]))
+
+
 def read_frame(field: str) -> tuple[np.ndarray, WCS]:
     """The r frame of a field named as 000094-1-0012."""
     content = bz2.decompress((DATA / "sdss" / field / f"frame-r-{field}.fits.bz2").read_bytes())
