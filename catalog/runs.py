@@ -78,6 +78,11 @@ def find_run(connection: Connection, name_or_id: str | int) -> Row[Any]:
     raise InvalidInputError(f"No run is named {name_or_id!r}. {hint}")
 
 
+def needed_runs(connection: Connection, dependent: Row[Any]) -> list[Row[Any]]:
+    query = select(run).join(run_dependency, run_dependency.c.needs_run_id == run.c.run_id)
+    return list(connection.execute(query.where(run_dependency.c.run_id == dependent.run_id).order_by(run.c.run_id)))
+
+
 def filling_lock(filled: Row[Any]) -> str:
     """The name of the lock that is held while rows are added to a run."""
     return f"run {filled.run_id}"

@@ -14,9 +14,9 @@ from catalog.locks import lock_transaction
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES
 from catalog.schema.models import assignment
+from morphology.all_flags import RULING_OUT
 from morphology.errors import InvalidInputError
 from morphology.models.errors import NotEnoughDataError
-from morphology.preparation.flags import MorphFlag
 from morphology.shapelets.flags import ShapeletFlag
 
 Ids = NDArray[np.int64]
@@ -126,9 +126,8 @@ def screen(connection: Connection, sample: Sample, run: Row[Any], bands: Sequenc
     reasons = {NOT_MEASURED: np.isnan(found["flags"])}
     reasons |= {f"without band {band}": found[f"band_{index}"] == 0 for index, band in enumerate(bands)}
     if not keep_flagged:
-        ruling_out = [flag for flag in (*MorphFlag, *ShapeletFlag) if flag.rules_out]
         # A galaxy without a redshift is often flagged for more, but that is the reason a user can mend.
-        ruling_out.sort(key=lambda flag: flag is not ShapeletFlag.NO_REDSHIFT)
+        ruling_out = sorted(RULING_OUT, key=lambda flag: flag is not ShapeletFlag.NO_REDSHIFT)
         reasons |= {f"flagged {flag.name}": flags & flag.value != 0 for flag in ruling_out}
     return sample.without(reasons)
 

@@ -98,6 +98,11 @@ def rows_of(connection: Connection, table: Table, run: Row[Any]) -> list[Row[Any
     return list(connection.execute(select(table).where(table.c.run_id == run.run_id).order_by(*table.primary_key)))
 
 
+def scores_of(connection: Connection, run: Row[Any]) -> dict[str, float]:
+    """A model run's summary numbers, by topic.name."""
+    return {f"{row.topic}.{row.name}": row.value for row in rows_of(connection, tables.run_score, run)}
+
+
 def _gaussians(rows: list[Row[Any]]) -> GaussianClasses:
     return GaussianClasses(
         weights=np.array([row.weight for row in rows], dtype=float),

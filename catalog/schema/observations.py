@@ -81,8 +81,6 @@ def _judgements() -> list[Column[Any]]:
     ]
 
 
-SPECTRAL_QUANTITIES = tuple(quantity.name for quantity in _spectral_quantities())
-
 spectrum = Table(
     "spectrum",
     metadata,

@@ -13,7 +13,7 @@ from catalog.models import saving
 from catalog.models.coefficients import stream_vectors
 from catalog.models.samples import NOT_MEASURED, Sample, galaxies_with_images, screen, unclassified
 from catalog.models.stored import StoredDiscriminant, StoredMixture, load_mixture, load_model
-from catalog.runs import current_run
+from catalog.runs import current_run, needed_runs
 from catalog.schema.models import model as model_table
 from catalog.schema.runs import run as run_table
 from catalog.schema.runs import run_dependency
@@ -102,8 +102,7 @@ def _extend_discriminant(
 
 def scoring_run(connection: Connection, run: Row[Any]) -> Row[Any] | None:
     """The mixture run whose scores a discriminant reads, if it reads any."""
-    needed = select(run_table).join(run_dependency, run_dependency.c.needs_run_id == run_table.c.run_id)
-    return connection.execute(needed.where(run_dependency.c.run_id == run.run_id, run_table.c.kind == "gmm")).first()
+    return next((needed for needed in needed_runs(connection, run) if needed.kind == "gmm"), None)
 
 
 def _matching_run(connection: Connection, run: Row[Any], recipe: dict[str, Any], named: str | None) -> Row[Any]:

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, text
 
 from catalog import Catalog
+from catalog.models.stored import scores_of
 from catalog.runs import find_run
 from catalog.schema.measurements import RESULT_TABLES
 from morphology.models.null_test import WORRYING_AUC
@@ -135,10 +136,7 @@ def show_run(catalog: Catalog, run: str | int, *, brief: bool = False) -> Shown:
 
 def run_warnings(connection: Connection, run: Row[Any]) -> list[str]:
     """What a reader should know before trusting a model run's classes."""
-    scores = select_rows(
-        connection, f"SELECT topic || '.' || name AS key, value FROM run_score {_OF_RUN}", run=run.run_id
-    )
-    score = {row["key"]: row["value"] for row in scores}
+    score = scores_of(connection, run)
     warnings = []
     if score.get("fit.hit_cap"):
         classes = int(score["fit.classes"])

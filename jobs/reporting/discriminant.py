@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row
 
-from catalog.models.stored import StoredDiscriminant, load_discriminant, rows_of
+from catalog.models.stored import StoredDiscriminant, load_discriminant, rows_of, scores_of
 from catalog.schema import models as tables
 from jobs.modelling.showing import select_rows
 from jobs.reporting import charts, gallery, model_panels
 from jobs.reporting.index_trends import index_trends
 from jobs.reporting.page import Listing, Mosaic, Panel, Section, listed, minus, number
 from jobs.reporting.quantities import quantity
-from jobs.reporting.reading import Drawn, draw, draw_classified, scores_of, unclassified
+from jobs.reporting.reading import Drawn, draw, draw_classified, unclassified
 
 _TYPES: dict[str, str | None] = {"early": "early", "late": "late"}
 _MOST_FEATURES = 20

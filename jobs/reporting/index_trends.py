@@ -9,13 +9,14 @@ from sqlalchemy import Connection, Row
 
 from catalog.models.features import read_summary
 from catalog.models.labels import read_stages
-from catalog.models.stored import StoredDiscriminant, rows_of
+from catalog.models.stored import StoredDiscriminant, rows_of, scores_of
+from catalog.runs import needed_runs
 from catalog.schema.models import index_trend
 from jobs.modelling.describing import read_conditions
 from jobs.reporting import charts
 from jobs.reporting.page import Panel, listed, minus
 from jobs.reporting.quantities import quantity
-from jobs.reporting.reading import INGEST_SPECTRA, Drawn, draw_classified, needed_runs, refresh, scores_of
+from jobs.reporting.reading import INGEST_SPECTRA, Drawn, draw_classified, refresh
 from morphology.models.trends import dispersion_at_re8
 
 _SPECTRAL = ("age_gyr", "sigma_re8", "d4000", "eclass")

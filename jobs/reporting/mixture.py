@@ -9,13 +9,13 @@ from matplotlib.lines import Line2D
 from sqlalchemy import Connection, Row
 
 from catalog.models.features import read_scores, read_summary
-from catalog.models.stored import StoredMixture, load_mixture, rows_of
+from catalog.models.stored import StoredMixture, load_mixture, rows_of, scores_of
 from catalog.schema.models import mixture_candidate, mixture_class
 from jobs.reporting import charts, components, gallery, model_panels
 from jobs.reporting.page import Listing, Mosaic, Panel, Section, listed
 from jobs.reporting.plane import score_plane
 from jobs.reporting.quantities import quantity
-from jobs.reporting.reading import INGEST_COLOURS, INGEST_SPECTRA, Drawn, draw_classified, scores_of, unclassified
+from jobs.reporting.reading import INGEST_COLOURS, INGEST_SPECTRA, Drawn, draw_classified, unclassified
 from morphology.models.colour import USUAL_CUT
 
 _STRUCTURE = ("redshift", "c1", "sersic_n", "a3", "q")

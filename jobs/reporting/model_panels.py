@@ -11,13 +11,14 @@ from sqlalchemy import Connection, Row
 
 from catalog.models.labels import STAGES
 from catalog.models.stored import rows_of
+from catalog.runs import needed_runs
 from catalog.schema import models as tables
 from jobs.modelling.describing import EARLY_LATE
 from jobs.modelling.showing import run_warnings, select_rows
 from jobs.reporting import charts
 from jobs.reporting.page import Chart, Listing, Panel, minus, with_error
 from jobs.reporting.quantities import quantity
-from jobs.reporting.reading import needed_runs, refresh
+from jobs.reporting.reading import refresh
 from morphology.models.null_test import FEWEST_MEMBERS, PREDICTOR_SETS, WORRYING_AUC
 
 _STAGE_NAMES = {-5: "E", -2: "S0", 1: "Sa", 3: "Sb", 5: "Sc", 7: "Sd", 10: "Im"}

@@ -5,13 +5,9 @@ from shlex import quote
 from typing import Any
 
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, select, text
+from sqlalchemy import Connection, Row, text
 
 from catalog.bulk import read_columns
-from catalog.models.stored import rows_of
-from catalog.schema.models import run_score
-from catalog.schema.runs import run as run_table
-from catalog.schema.runs import run_dependency
 
 MOST_DRAWN = 10_000
 INGEST_SPECTRA = "Add spectra with `morphcat ingest spectra TABLE --source NAME`; `morphcat ingest sdss` brings SDSS's."
@@ -53,16 +49,6 @@ def draw_classified(connection: Connection, run: Row[Any], with_stage: bool = Fa
     if with_stage:
         query += " AND galaxy_id IN (SELECT galaxy_id FROM best_label WHERE t_type IS NOT NULL)"
     return draw(connection, query, run=run.run_id)
-
-
-def scores_of(connection: Connection, run: Row[Any]) -> dict[str, float]:
-    """A model run's summary numbers, by topic.name."""
-    return {f"{row.topic}.{row.name}": row.value for row in rows_of(connection, run_score, run)}
-
-
-def needed_runs(connection: Connection, run: Row[Any]) -> list[Row[Any]]:
-    query = select(run_table).join(run_dependency, run_dependency.c.needs_run_id == run_table.c.run_id)
-    return list(connection.execute(query.where(run_dependency.c.run_id == run.run_id).order_by(run_table.c.run_id)))
 
 
 def refresh(run: Row[Any]) -> str:

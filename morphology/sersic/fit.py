@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.registration import PixelMap
 from morphology.preparation.result import PreparedBand, PreparedGalaxy
 from morphology.sersic.cells import bin_band
@@ -181,7 +182,7 @@ def _describe(solution: Solution, parameters: Vector, renderer: Renderer) -> Ser
 
 def _usable_within(band: PreparedBand, radius_pix: float) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Rows and columns of the unmasked pixels inside the band's ellipse of this semi-major axis."""
-    ellipse = Ellipse(band.x_pix, band.y_pix, band.q, band.angle_rad)
+    ellipse = ellipse_of(band)
     top, bottom, left, right = ellipse.box(radius_pix, band.pixels.shape)
     free = ~band.mask[top:bottom, left:right]
     rows, columns = np.nonzero(
