@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.signal import fftconvolve
 
-from benchmarks.galaxies import ELECTRONS_PER_UNIT, ZEROPOINT_MAG, SimulatedGalaxy, sersic_galaxy
+from benchmarks.galaxies import ELECTRONS_PER_UNIT, SimulatedGalaxy, nanomaggies, sersic_galaxy
 
 # The stamp's side, its stars, and what sersic_galaxy is told.
 SCENES: dict[str, tuple[int, int, dict[str, float]]] = {
@@ -32,7 +32,7 @@ def _among_stars(rng: np.random.Generator, galaxy: SimulatedGalaxy, count: int) 
     """Stars of r = 17 to 22, anywhere."""
     band, points = galaxy.band, np.zeros(galaxy.noiseless.shape)
     assert band.sigma is not None
-    points.flat[rng.integers(points.size, size=count)] = 10 ** (-0.4 * (rng.uniform(17, 22, count) - ZEROPOINT_MAG))
+    points.flat[rng.integers(points.size, size=count)] = nanomaggies(rng.uniform(17, 22, count))
     light = fftconvolve(points, band.psf, "same").clip(0)
     variance = light / ELECTRONS_PER_UNIT
     image, sigma = band.image + rng.normal(light, np.sqrt(variance)), np.sqrt(band.sigma**2 + variance)

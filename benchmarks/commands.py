@@ -14,12 +14,12 @@ from dataclasses import dataclass, replace
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import mean, median
-from tempfile import TemporaryDirectory
 
 import psutil
 from sqlalchemy import text
 
 from benchmarks.galaxies import sersic_galaxies
+from benchmarks.scratch import scratch_catalog
 from catalog import Catalog, connect
 from catalog.galaxies import GalaxyRecord
 from ingest.simulated import ingest_simulated
@@ -153,9 +153,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", action="store_true")
     wanted = parser.parse_args()
-    with TemporaryDirectory() as home:
-        new = connect(home)
-        try:
-            main(new, wanted.scale)
-        finally:
-            new.stop()
+    with scratch_catalog() as new:
+        main(new, wanted.scale)

@@ -4,6 +4,7 @@ import csv
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import galsim
 import numpy as np
@@ -47,6 +48,10 @@ class RealStamp:
     band: BandImage
 
 
+def nanomaggies(mag: Any) -> Any:
+    return 10 ** (-0.4 * (mag - ZEROPOINT_MAG))
+
+
 def sersic_galaxy(
     rng: np.random.Generator,
     side_pix: int,
@@ -60,7 +65,7 @@ def sersic_galaxy(
     sky: float = 0.0,
 ) -> SimulatedGalaxy:
     """One galaxy within half a pixel of the stamp's middle, in Moffat seeing, with sky and photon noise."""
-    flux = 10 ** (-0.4 * (mag - ZEROPOINT_MAG))
+    flux = nanomaggies(mag)
     seeing = galsim.Moffat(beta=3.0, fwhm=seeing_arcsec, trunc=4.5 * seeing_arcsec)
     profile = galsim.Sersic(n=n, half_light_radius=re_arcsec * np.sqrt(q), flux=flux)
     profile = profile.shear(q=q, beta=angle_rad * galsim.radians)

@@ -7,10 +7,10 @@ import numpy as np
 import statmorph
 from scipy import ndimage
 
-from morphology.images import BandImage, GalaxyImages
-from morphology.preparation.prepare import ellipse_of, prepare_galaxy
+from benchmarks.sersic_trials import prepared
+from morphology.images import BandImage
+from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.result import PreparedBand
-from morphology.preparation.settings import PreparationSettings
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -22,7 +22,7 @@ class PeerInput:
 
 
 def peer_input(source: BandImage) -> PeerInput:
-    band = prepare_galaxy(GalaxyImages(bands=(source,)), PreparationSettings()).reference
+    band = prepared(source)
     image = band.pixels.astype(float)
     labels, _ = ndimage.label(ndimage.uniform_filter(image, 5) > band.sky_sigma)
     segment = labels == labels[round(band.y_pix), round(band.x_pix)]

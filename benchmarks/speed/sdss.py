@@ -7,7 +7,6 @@ the catalog queries, noise maps, PSFs, masks and PostgreSQL's own CPU. Neither s
 import contextlib
 import logging
 import os
-import tempfile
 import time
 import warnings
 from collections.abc import Iterator
@@ -20,8 +19,9 @@ from astropy.table import Table
 from astropy.wcs import WCS, FITSFixedWarning
 from astroquery.sdss import SDSS, conf
 
+from benchmarks.scratch import scratch_catalog
 from benchmarks.timing import Comparison, print_comparisons
-from catalog import Catalog, connect
+from catalog import Catalog
 from catalog.messages import log
 from ingest.sdss import SdssRequest, ingest_sdss
 from tests.stand_in import FIELD_CONE
@@ -36,17 +36,6 @@ def comparisons() -> Iterator[Comparison]:
     with stand_in_apart(), scratch_catalog() as catalog:
         for max_r_mag in (17.3, 20):  # the main sample has about three galaxies to a field
             yield _compare(catalog, SdssRequest(cone=FIELD_CONE, max_r_mag=max_r_mag, refresh=True))
-
-
-@contextlib.contextmanager
-def scratch_catalog() -> Iterator[Catalog]:
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)  # as root, the private server runs as another user
-        with connect(Path(folder, "home")) as catalog:
-            try:
-                yield catalog
-            finally:
-                catalog.stop()
 
 
 def _compare(catalog: Catalog, request: SdssRequest) -> Comparison:

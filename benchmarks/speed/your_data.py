@@ -13,8 +13,9 @@ from astropy.nddata import Cutout2D
 from astropy.table import Table
 from astropy.wcs import WCS
 
+from benchmarks.scratch import scratch_catalog
 from benchmarks.timing import Comparison, cpu_ms, print_comparisons
-from catalog import Catalog, connect
+from catalog import Catalog
 from catalog.galaxies import GalaxyRecord, upsert_galaxies
 from ingest.files import ingest_files, ingest_labels
 
@@ -23,15 +24,9 @@ LABEL_ROWS, LABELLED_GALAXIES = 700_000, 20_000
 
 
 def comparisons() -> Iterator[Comparison]:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        folder.chmod(0o755)  # under root, the private server runs as another user
-        catalog = connect(folder / "home")
-        try:
-            yield _stamps(catalog, folder)
-            yield _labels(catalog, folder)
-        finally:
-            catalog.stop()
+    with scratch_catalog() as catalog, tempfile.TemporaryDirectory() as folder:
+        yield _stamps(catalog, Path(folder))
+        yield _labels(catalog, Path(folder))
 
 
 def _stamps(catalog: Catalog, folder: Path) -> Comparison:

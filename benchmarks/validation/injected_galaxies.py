@@ -7,7 +7,7 @@ from functools import cache
 import galsim
 import numpy as np
 
-from benchmarks.galaxies import ELECTRONS_PER_UNIT, PIXEL_SCALE_ARCSEC, ZEROPOINT_MAG
+from benchmarks.galaxies import ELECTRONS_PER_UNIT, PIXEL_SCALE_ARCSEC, ZEROPOINT_MAG, nanomaggies
 from benchmarks.sersic_trials import robust_spread
 from ingest.sdss.frames import read_frame
 from ingest.sdss.psfs import read_psf_models
@@ -94,7 +94,7 @@ def inject(designs: Iterable[Design], mags: Iterable[float], repeats: int, seed:
         for mag in np.repeat(list(mags), repeats):
             frame, noise = _frames()[rng.integers(len(FIELDS))]
             top, left = rng.integers(np.subtract(frame.shape, image.shape))
-            electrons = rng.poisson(10 ** (0.4 * (ZEROPOINT_MAG - mag)) * ELECTRONS_PER_UNIT * image.clip(0))
+            electrons = rng.poisson(nanomaggies(mag) * ELECTRONS_PER_UNIT * image.clip(0))
             found = measure_morphometry(
                 frame[top : top + image.shape[0], left : left + image.shape[1]] + electrons / ELECTRONS_PER_UNIT,
                 psf,

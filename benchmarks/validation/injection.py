@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from benchmarks.galaxies import ZEROPOINT_MAG
+from benchmarks.galaxies import nanomaggies
 from benchmarks.sersic_trials import robust_spread
 from benchmarks.tables import print_table
 from benchmarks.validation.injected_galaxies import INDEX_OF_KIND, Design, Injection, drawn, inject
@@ -41,7 +41,7 @@ TOLERANCES = {
 
 def expected(injection: Injection, name: str) -> float:
     """What was put in, for the 2D fit's parameters, and otherwise the noiseless measurement."""
-    design, flux = injection.design, 10 ** (0.4 * (ZEROPOINT_MAG - injection.mag))
+    design, flux = injection.design, nanomaggies(injection.mag)
     given = {"sersic_n": INDEX_OF_KIND[design.kind], "sersic_re_arcsec": design.re_arcsec, "sersic_q": design.q}
     if name in given:
         return given[name]

@@ -9,15 +9,15 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import combinations
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.large_catalog import fill
+from benchmarks.scratch import scratch_catalog
 from benchmarks.tables import print_table
-from catalog import Catalog, connect
+from catalog import Catalog
 from ingest.files import ingest_files, ingest_labels
 from ingest.files.vocabulary import plain_label
 from ingest.simulated import ingest_simulated
@@ -46,16 +46,6 @@ _STAGES |= {"Sm": 9, "I": 10}
 _STAR_RP_PIX = 20  # the published rows have no Rp between 13 and 29 pixels; those below measured a star
 
 
-@contextmanager
-def _scratch_catalog() -> Iterator[Catalog]:
-    with TemporaryDirectory() as home:
-        catalog = connect(home)
-        try:
-            yield catalog
-        finally:
-            catalog.stop()
-
-
 def _scores(catalog: Catalog, model: Any, topic: str) -> dict[str, float]:
     return dict(rows(catalog, _SCORES, model.run.run_id, topic))
 
@@ -81,7 +71,7 @@ def known() -> None:
     table = ([f"{count:,}", *(recovered(classes, count) for classes in counts)] for count in (100, GALAXIES))
     print_table(["Points", *(f"{classes} Gaussian{'s' * (classes > 1)}" for classes in counts)], table)
 
-    with _scratch_catalog() as catalog:
+    with scratch_catalog() as catalog:
         fill(catalog, GALAXIES)
         types = [row[0] for row in rows(catalog, "SELECT d4000 < 1.65 FROM spectrum ORDER BY galaxy_id")]
         label = "UPDATE visual_label SET label = (%s::text[])[galaxy_id]"
@@ -122,7 +112,7 @@ def _judged(catalog: Catalog, choices: dict[str, Any]) -> list[str]:
 
 @contextmanager
 def _measured_sky(seed: int) -> Iterator[Catalog]:
-    with _scratch_catalog() as catalog:
+    with scratch_catalog() as catalog:
         ingest_simulated(catalog, GALAXIES, seed)
         measure(catalog, only="shapelets")
         yield catalog
@@ -160,7 +150,7 @@ def skies() -> None:
 
 
 def stamps() -> None:
-    with _scratch_catalog() as catalog:
+    with scratch_catalog() as catalog:
         ingest_files(catalog, DATA / "stamps" / "images.csv")
         ingest_labels(catalog, DATA / "stamps" / "labels.csv", "gz1")
         measure(catalog, settings={"shapelets.resolution": "2arcsec"}, workers=1)

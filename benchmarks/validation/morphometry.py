@@ -6,12 +6,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.stats import spearmanr
 
-from benchmarks.galaxies import real_stamps, sersic_galaxies
+from benchmarks.galaxies import nanomaggies, real_stamps, sersic_galaxies
 from benchmarks.morphometry_peers import peer_input, run_statmorph
 from benchmarks.tables import print_table
 from benchmarks.validation import morphometry_real as real
 from benchmarks.validation import morphometry_simulated as simulated
 from benchmarks.validation.morphometry_scenes import blurred, exact_petrosian, sersic_light, spiral_light
+from morphology.models.settings import FERRARI_FEATURES
 from morphology.morphometry.indices import INDICES
 from morphology.preparation.flags import MorphFlag
 
@@ -35,17 +36,17 @@ def exact_profiles() -> None:
 def errors() -> None:
     spiral = blurred(spiral_light(np.random.default_rng(0), 181, 15.0, 0.7))
     scenes = {
-        f"n = {n}, r = {mag}": simulated.flux_of(mag) * blurred(sersic_light(128, n, 7.6, 0.7, 0.5))
+        f"n = {n}, r = {mag}": nanomaggies(mag) * blurred(sersic_light(128, n, 7.6, 0.7, 0.5))
         for n in (1, 4)
         for mag in (16.5, 17.8)
-    } | {"spiral, r = 15": simulated.flux_of(15) * spiral}
+    } | {"spiral, r = 15": nanomaggies(15) * spiral}
     names = (*PROPAGATED, *INDICES)
     ratios = [simulated.scatter_over_error(image, names, trials=200, resampled=10) for image in scenes.values()]
     print_study("Errors", ("Column", *scenes), ([name, *(f"{each[name]:.2f}" for each in ratios)] for name in names))
 
 
 def drift() -> None:
-    names = ("snr_within_rp", "rp_arcsec", *real.FEATURES, "gini", "m20", "cas_a", "cas_s", "lotz_gini", "lotz_m20")
+    names = ("snr_within_rp", "rp_arcsec", *FERRARI_FEATURES, "gini", "m20", "cas_a", "cas_s", "lotz_gini", "lotz_m20")
     lights = {
         "n = 4": sersic_light(181, 4.0, 15.0, 0.7),
         "spiral": spiral_light(np.random.default_rng(0), 181, 15.0, 0.7),

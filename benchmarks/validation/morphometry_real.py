@@ -20,6 +20,7 @@ from ingest.files.psfs import psf_of_width
 from ingest.sdss.psfs import read_psf_models
 from ingest.sdss.survey import Field
 from morphology.images import BandImage, GalaxyImages
+from morphology.models.settings import FERRARI_FEATURES
 from morphology.morphometry.measure import measure_morphometry, measure_prepared
 from morphology.morphometry.result import Morphometry
 from morphology.morphometry.settings import MorphometrySettings
@@ -28,7 +29,6 @@ from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.settings import PreparationSettings
 from tests.shared_data import DATA
 
-FEATURES = ("c1", "a3", "s3", "entropy", "sigma_psi")
 STATMORPH_NAMES = {
     "rp_arcsec": "rpetro_ellip",
     "rp_circular_arcsec": "rpetro_circ",
@@ -59,7 +59,7 @@ def ruled_out(result: Morphometry) -> bool:
 
 
 def features(results: Sequence[Morphometry]) -> np.ndarray:
-    return np.array([[getattr(result, name) for name in FEATURES] for result in results])
+    return np.array([[getattr(result, name) for name in FERRARI_FEATURES] for result in results])
 
 
 def balanced_accuracies(stamps: Sequence[RealStamp], results: Sequence[Morphometry]) -> tuple[np.ndarray, np.ndarray]:

@@ -4,15 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, SKY_SIGMA
+from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, SKY_SIGMA, nanomaggies
 from benchmarks.validation.morphometry_scenes import PSF, blurred, moffat, noisy, sersic_light, spiral_light
 from morphology.morphometry.measure import measure_morphometry
 from morphology.morphometry.result import Morphometry
 from morphology.morphometry.settings import MorphometrySettings
-
-
-def flux_of(mag: float) -> float:
-    return 10 ** (-0.4 * (mag - 22.5))
 
 
 def without_fits(image: np.ndarray, resamples: int = 0, maps: bool = False) -> Morphometry:
@@ -43,7 +39,7 @@ def scatter_over_error(image: np.ndarray, names: Sequence[str], trials: int, res
 
 
 def medians_at(light: np.ndarray, mag: float, names: Sequence[str], trials: int = 30) -> list[float]:
-    results = [without_fits(noisy(flux_of(mag) * light, seed)) for seed in range(trials)]
+    results = [without_fits(noisy(nanomaggies(mag) * light, seed)) for seed in range(trials)]
     return [float(np.nanmedian([getattr(result, name) for result in results])) for name in names]
 
 
@@ -52,7 +48,7 @@ def spiral_light_masked(mag: float, re_pix: float, trials: int) -> np.ndarray:
     rng, shares = np.random.default_rng(2), []
     for _ in range(trials):
         light = blurred(spiral_light(rng, round(12 * re_pix) | 1, re_pix, rng.uniform(0.4, 1.0)))
-        shares.append(light[without_fits(noisy(flux_of(mag) * light, rng), maps=True).maps.mask].sum())
+        shares.append(light[without_fits(noisy(nanomaggies(mag) * light, rng), maps=True).maps.mask].sum())
     return np.array(shares)
 
 
@@ -63,6 +59,6 @@ def stars_caught(spiral: bool, flux_share: float, trials: int) -> float:
         light = blurred(spiral_light(rng, 181, 15.0) if spiral else sersic_light(181, 4.0, 15.0))
         distance, angle = rng.uniform(15, 60), rng.uniform(0, 2 * np.pi)
         x, y = 90 + distance * np.cos(angle), 90 + distance * np.sin(angle)
-        image = noisy(flux_of(15.0) * (light + flux_share * moffat(light.shape, x, y)), rng)
+        image = noisy(nanomaggies(15.0) * (light + flux_share * moffat(light.shape, x, y)), rng)
         caught += without_fits(image, maps=True).maps.mask[round(y), round(x)]
     return caught / trials

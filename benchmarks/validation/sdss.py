@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from benchmarks.speed.sdss import scratch_catalog
+from benchmarks.scratch import scratch_catalog
+from benchmarks.tables import print_table
 from catalog import Catalog
 from catalog.messages import log
 from ingest.sdss import SdssRequest, ingest_sdss
@@ -144,9 +145,8 @@ def print_field(catalog: Catalog) -> None:
             "+.1%",
         ),
     }
-    print(f"| | {' | '.join(BANDS)} |\n|---|{'---|' * len(BANDS)}")
-    for title, (values, form) in table.items():
-        print(f"| {title} | {' | '.join(format(item, form) for item in values)} |")
+    lines = ([title, *(format(item, form) for item in values)] for title, (values, form) in table.items())
+    print_table(["", *BANDS], lines)
 
 
 def print_paging(catalog: Catalog, count: int) -> None:

@@ -8,7 +8,7 @@ import galsim
 import numpy as np
 from astropy.cosmology import FlatLambdaCDM
 
-from benchmarks.galaxies import ELECTRONS_PER_UNIT, PIXEL_SCALE_ARCSEC, SKY_SIGMA, ZEROPOINT_MAG
+from benchmarks.galaxies import ELECTRONS_PER_UNIT, PIXEL_SCALE_ARCSEC, SKY_SIGMA, ZEROPOINT_MAG, nanomaggies
 from morphology.images import BandImage, GalaxyImages
 
 COSMOLOGY = FlatLambdaCDM(H0=70, Om0=0.3)
@@ -149,10 +149,6 @@ def with_noise(band: BandImage, rng: np.random.Generator) -> BandImage:
 
 def galaxy(view: View, *bands: BandImage) -> GalaxyImages:
     return GalaxyImages(bands=bands, redshift=view.redshift)
-
-
-def nanomaggies(mag: float) -> float:
-    return 10 ** (-0.4 * (mag - ZEROPOINT_MAG))
 
 
 def _drawn(profile: galsim.GSObject, side: int, offset_pix: tuple[float, float]) -> np.ndarray:

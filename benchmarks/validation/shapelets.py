@@ -3,16 +3,17 @@
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from benchmarks.galaxies import nanomaggies
+from benchmarks.scratch import scratch_catalog
 from benchmarks.tables import print_table
 from benchmarks.validation import shapelet_field as field
 from benchmarks.validation import shapelet_invariance as invariance
-from benchmarks.validation.shapelet_galaxies import FAR, MAG, MODELS, NEAR, nanomaggies, observe
+from benchmarks.validation.shapelet_galaxies import FAR, MAG, MODELS, NEAR, observe
 from benchmarks.validation.shapelet_integrals import CHECKS
-from catalog import Catalog, connect
+from catalog import Catalog
 from morphology.shapelets.flags import ShapeletFlag
 from morphology.shapelets.settings import ROUTES
 
@@ -98,13 +99,10 @@ def show(study: Rows) -> None:
 def main() -> None:
     for study in (integrals, distance_and_noise, random_galaxies, shapes, stars, colour_gradient):
         show(study())
-    with TemporaryDirectory() as home, connect(home) as catalog:
-        try:
-            show(real_colours(catalog))
-            for path in sys.argv[1:]:
-                field.save_contact_sheet(catalog, Path(path))
-        finally:
-            catalog.stop()
+    with scratch_catalog() as catalog:
+        show(real_colours(catalog))
+        for path in sys.argv[1:]:
+            field.save_contact_sheet(catalog, Path(path))
 
 
 if __name__ == "__main__":

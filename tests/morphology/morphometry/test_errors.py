@@ -4,15 +4,16 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from benchmarks.galaxies import nanomaggies
 from benchmarks.validation.morphometry_scenes import blurred, sersic_light
-from benchmarks.validation.morphometry_simulated import flux_of, scatter_over_error
+from benchmarks.validation.morphometry_simulated import scatter_over_error
 from morphology.morphometry.settings import MorphometrySettings
 from tests.morphology.morphometry.scene import IMAGE, LIGHT, clean, measure
 
 
 @pytest.mark.parametrize("n", [1, 4])
 def test_errors_match_the_scatter(n):
-    image = flux_of(16.5) * blurred(sersic_light(128, n, 7.6, 0.7, 0.5))
+    image = nanomaggies(16.5) * blurred(sersic_light(128, n, 7.6, 0.7, 0.5))
     propagated, resampled = ("rp_arcsec", "petro_flux", "c1", "c2"), ("a3", "s3", "entropy", "sigma_psi")
     ratios = scatter_over_error(image, propagated + resampled, trials=60, resampled=3)
     assert all(0.55 < ratio < 1.5 for ratio in ratios.values()), ratios

@@ -7,9 +7,9 @@ import galsim
 import numpy as np
 import pytest
 
-from benchmarks.galaxies import PIXEL_SCALE_ARCSEC
+from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, nanomaggies
 from benchmarks.validation import shapelet_invariance as invariance
-from benchmarks.validation.shapelet_galaxies import FAR, MAG, MODELS, NEAR, at_target, nanomaggies, observe, with_star
+from benchmarks.validation.shapelet_galaxies import FAR, MAG, MODELS, NEAR, at_target, observe, with_star
 from benchmarks.validation.shapelet_integrals import phi
 from benchmarks.validation.shapelet_invariance import shapelets_of
 from morphology import ShapeletFlag, reconstruct
