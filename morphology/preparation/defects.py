@@ -7,7 +7,10 @@ from numpy.typing import NDArray
 from morphology.preparation.inputs import even_sample
 
 _COLD_SIGMA = 8.0  # a pixel this far below the sky is dead
-_HOT_SIGMA = 10.0
+_HOT_SIGMA, _HOT_SHARPNESS = 10.0, 0.25  # no star this bright gives its neighbours so little of what the PSF does
+_DECILE_SIGMA = 1.3  # how far the faintest tenth of a Gaussian lies below its mean
+_SKY_SHOWS = 0.05  # noise over the depth of that tenth; it is 0.8 on blank sky
+_SOFT_PSF = 0.5  # the peak's neighbours over the peak; under a sharper PSF a star looks like a hot pixel
 
 
 def find_defects(
@@ -19,12 +22,13 @@ def find_defects(
         return np.zeros_like(bad)
     faint = float(sample[sample.size // 10])
     # Where a galaxy fills the image even the faintest tenth is far above the sky, and says nothing of dead pixels.
-    sky_shows = noise > 0.05 * (sample[sample.size // 2] - faint)
+    sky_shows = noise > _SKY_SHOWS * (sample[sample.size // 2] - faint)
     defects = pixels < (faint - _COLD_SIGMA * noise if sky_shows else -np.inf)
     y, x = psf.shape[0] // 2, psf.shape[1] // 2
     softness = min(psf[y, x - 1] + psf[y, x + 1], psf[y - 1, x] + psf[y + 1, x]) / (2 * psf[y, x]) if x and y else 0.0
-    if softness > 0.5 and sky_shows:  # under a sharper PSF a star looks like a hot pixel
-        _mark_sharp(pixels, bad | defects, faint + 1.3 * noise, _HOT_SIGMA * noise, 0.25 * float(softness), defects)
+    if softness > _SOFT_PSF and sky_shows:
+        sky = faint + _DECILE_SIGMA * noise
+        _mark_sharp(pixels, bad | defects, sky, _HOT_SIGMA * noise, _HOT_SHARPNESS * float(softness), defects)
     if min(defects.shape) // 2 < np.count_nonzero(defects) < defects.size // 10:
         # A column or row that is bad across the sky is bad across the galaxy too, where it does not show.
         defects |= (defects.mean(axis=0) > 0.5) | (defects.mean(axis=1) > 0.5)[:, None]

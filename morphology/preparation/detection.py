@@ -11,10 +11,14 @@ from morphology.checks import check_band
 from morphology.images import FWHM_PER_SIGMA, BandImage
 from morphology.preparation.defects import find_defects
 from morphology.preparation.filtering import filtered, gaussian_taps
-from morphology.preparation.inputs import even_indices, even_sample, usable_pixels
+from morphology.preparation.inputs import SAMPLE_SIDE, even_indices, even_sample, usable_pixels
 from morphology.preparation.psf import centred_psf, psf_fwhm_pix
 
 _ROUNDING = 1e-7  # of single precision, which stands in for the noise of a noiseless image
+_NARROWEST_PIX, _WIDEST_PIX = 1.0, 8.0  # sigma of the smoothing: less leaves single pixels, and more only costs time
+_INDEPENDENT_SIGMAS = 3.5  # smoothed pixels this far apart share 5% of their noise
+_LEAST_WEIGHT = 0.25  # of good pixels under the kernel; with less, the smoothed value is a guess
+_LAPLACIAN_VARIANCE, _TRIMMED_RMS = 20, 0.6071  # for unit Gaussian noise; the rms is of the smallest three quarters
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -44,14 +48,14 @@ def detect(band: BandImage, subtract_sky: bool) -> Detection:
     defects = find_defects(pixels, bad, psf, noise)
     missing |= defects
     bad |= defects
-    sigma_pix = min(max(fwhm_pix / FWHM_PER_SIGMA, 1.0), 8.0)
+    sigma_pix = min(max(fwhm_pix / FWHM_PER_SIGMA, _NARROWEST_PIX), _WIDEST_PIX)
     taps = gaussian_taps(sigma_pix)
     smoothed = _smoothed(pixels, bad, taps)
     floor = _ROUNDING * (max(float(pixels.max()), 1e-30) + abs(pedestal)) if pixels.any() else 0.0
     noise = max(noise, floor)
     white = noise * float(taps @ taps)
     # Resampled images have correlated noise, which smoothing lowers less; a galaxy's own structure is not noise.
-    smoothed_noise = max(min(_noise(smoothed, bad, round(3.5 * sigma_pix)), 2 * white), white, floor)
+    smoothed_noise = max(min(_noise(smoothed, bad, round(_INDEPENDENT_SIGMAS * sigma_pix)), 2 * white), white, floor)
     level = _mode(even_sample(smoothed)[~even_sample(bad)]) if subtract_sky else -pedestal
     pixels -= level
     pixels[bad] = 0.0
@@ -75,7 +79,7 @@ def _smoothed(pixels: NDArray[np.float32], bad: NDArray[np.bool_], taps: NDArray
         return filtered(pixels, taps)
     pixels[bad] = 0.0
     weight = filtered((~bad).astype(np.float32), taps)
-    weight[weight < 0.25] = np.nan
+    weight[weight < _LEAST_WEIGHT] = np.nan
     return filtered(pixels, taps) / weight
 
 
@@ -84,7 +88,7 @@ def _noise(image: NDArray[np.float32], bad: NDArray[np.bool_], lag: int) -> floa
     height, width = image.shape
     if min(height, width) <= 2 * lag:
         return 0.0
-    rows, columns = even_indices(height - 2 * lag, 48) + lag, even_indices(width - 2 * lag, 48) + lag
+    rows, columns = (even_indices(side - 2 * lag, SAMPLE_SIDE) + lag for side in (height, width))
     differences = np.empty(rows.size * columns.size)
     differences = differences[: _second_differences(image, bad, rows, columns, lag, differences)]
     if not differences.size:
@@ -92,7 +96,7 @@ def _noise(image: NDArray[np.float32], bad: NDArray[np.bool_], lag: int) -> floa
     # The rms below the upper quartile: robust like a median, but not quantised for images of whole counts.
     kept = max(3 * differences.size // 4, 1)
     lower = np.partition(differences, kept - 1)[:kept]
-    return sqrt(lower @ lower / kept / 20) / 0.6071
+    return sqrt(lower @ lower / kept / _LAPLACIAN_VARIANCE) / _TRIMMED_RMS
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -45,6 +45,9 @@ class Ellipse:
     def moved_to(self, x_pix: float, y_pix: float) -> "Ellipse":
         return Ellipse(x_pix, y_pix, self.q, self.angle_rad)
 
+    def distance_to(self, other: "Ellipse") -> float:
+        return hypot(self.x_pix - other.x_pix, self.y_pix - other.y_pix)
+
     def transformed(self, matrix: NDArray[np.float64], x_pix: float, y_pix: float) -> tuple["Ellipse", float]:
         """The image of this ellipse under a linear map, placed at (x, y), and the factor by which radii grow."""
         mapped = matrix @ self.from_circle

@@ -6,6 +6,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+_COMB_SIGMA_PIX = 12  # from here two short passes cost less than one long one
+
 
 def gaussian_taps(sigma_pix: float) -> NDArray[np.float64]:
     """A unit-sum Gaussian, cut at three sigma."""
@@ -16,7 +18,7 @@ def gaussian_taps(sigma_pix: float) -> NDArray[np.float64]:
 
 def blurred(image: NDArray[np.float32], sigma_pix: float) -> NDArray[np.float32]:
     """Under a Gaussian. A wide one is applied as a narrow one, and then a comb of taps that the first has bridged."""
-    if sigma_pix < 12:
+    if sigma_pix < _COMB_SIGMA_PIX:
         return filtered(image, gaussian_taps(sigma_pix))
     step = round(sqrt(sigma_pix))
     teeth = gaussian_taps(sqrt(sigma_pix**2 - step**2) / step)

@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from morphology.errors import InvalidInputError
 from morphology.images import BandImage
 
+SAMPLE_SIDE = 48  # a grid of this side gives the noise to 2%, however large the image
+_FEWEST_TURNS, _MOST_REPEATS = 0.3, 0.25  # shares of pixels; smooth light never turns, and whole counts often repeat
 _BLANK_RUN_PIX = 12  # noise does not repeat one value so many times in a row
 _LARGEST_VALUE = 1e30  # anything beyond is a fill value, and would overflow single precision in a sum
 
 
-def even_sample(image: NDArray[Any], per_side: int = 48) -> NDArray[Any]:
+def even_sample(image: NDArray[Any], per_side: int = SAMPLE_SIDE) -> NDArray[Any]:
     """An even grid of the image's pixels, which is the same set however the image is turned or mirrored."""
     return image.take(even_indices(image.shape[0], per_side), 0).take(even_indices(image.shape[1], per_side), 1)
 
@@ -83,12 +85,12 @@ def _is_noisy(pixels: NDArray[np.float32], runs: NDArray[np.bool_]) -> bool:
     turns = repeats = pairs = 0
     with np.errstate(invalid="ignore", over="ignore"):
         for image, blank in ((pixels, runs), (pixels.T, runs.T)):
-            rows = even_indices(image.shape[0], 48)
+            rows = even_indices(image.shape[0], SAMPLE_SIDE)
             slope, free = np.sign(np.diff(image[rows])), ~blank[rows, 1:-1] & np.isfinite(image[rows, 1:-1])
             turns += int(np.count_nonzero((slope[:, 1:] * slope[:, :-1] < 0) & free))
             repeats += int(np.count_nonzero((slope[:, 1:] == 0) & free))
             pairs += int(np.count_nonzero(free))
-    return bool(turns > 0.3 * pairs and repeats < 0.25 * pairs)
+    return bool(turns > _FEWEST_TURNS * pairs and repeats < _MOST_REPEATS * pairs)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

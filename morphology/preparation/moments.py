@@ -9,28 +9,32 @@ from numpy.typing import NDArray
 from morphology.preparation.ellipse import Axes, Box, Ellipse
 
 SHAPE_WINDOW_RP = 1.5  # the window behind the axis ratio and angle ends at this many Petrosian radii
+_CENTRE_RP, _LEAST_FWHM, _LEAST_PIX = 0.4, 1.5, 3.0  # a narrower window would follow the noise and the pixel grid
+_FLATTEST_WINDOW = 0.5  # a thinner one would slide along a dust lane
+_CENTRE_GAIN, _LONGEST_STEP, _SHAPE_GAIN, _LARGEST_RESHAPE = 1.6, 0.3, 1.8, 0.7  # larger steps would overshoot
+_CENTRE_STEPS, _CENTRED, _SHAPE_STEPS, _SHAPED = 25, 5e-4, 15, 1e-3  # both end far below the noise of a bright galaxy
 
 
 def centre_window_pix(rp_pix: float, fwhm_pix: float) -> float:
     """Narrow enough to settle on a nucleus, and wide enough to pass over the knots of a galaxy without one."""
-    return max(0.4 * rp_pix, 1.5 * fwhm_pix, 3.0)
+    return max(_CENTRE_RP * rp_pix, _LEAST_FWHM * fwhm_pix, _LEAST_PIX)
 
 
 def windowed_centre(image: NDArray[np.float32], ellipse: Ellipse, window_pix: float) -> Ellipse:
     """The ellipse moved to where the light under a window on it balances."""
-    window = Ellipse(ellipse.x_pix, ellipse.y_pix, max(ellipse.q, 0.5), ellipse.angle_rad)
-    for _ in range(25):
+    window = Ellipse(ellipse.x_pix, ellipse.y_pix, max(ellipse.q, _FLATTEST_WINDOW), ellipse.angle_rad)
+    for _ in range(_CENTRE_STEPS):
         total, u, v, *_ = _window_sums(image, window.axes, window.box(window_pix, image.shape), window_pix)
         if not total > 0:
             break
         # The window holds the centroid back, so the step is lengthened; a long one is cut to stay on the light.
-        gain = window_pix * min(1.6 / total, 0.3 / max(hypot(u, v), 1e-300))
+        gain = window_pix * min(_CENTRE_GAIN / total, _LONGEST_STEP / max(hypot(u, v), 1e-300))
         x, y, c, s, q = window.axes
         step_x, step_y = gain * (u * c - q * v * s), gain * (u * s + q * v * c)
         if hypot(x + step_x - ellipse.x_pix, y + step_y - ellipse.y_pix) > window_pix:
             break
         window = window.moved_to(x + step_x, y + step_y)
-        if hypot(step_x, step_y) < 5e-4 * window_pix:
+        if hypot(step_x, step_y) < _CENTRED * window_pix:
             break
     return ellipse.moved_to(window.x_pix, window.y_pix)
 
@@ -41,14 +45,14 @@ def windowed_shape(image: NDArray[np.float32], ellipse: Ellipse, rp_pix: float) 
     For light on similar ellipses this is their shape exactly, whatever the profile.
     """
     mean_radius_pix = rp_pix * ellipse.q**0.5
-    for _ in range(15):
-        window_pix = max(SHAPE_WINDOW_RP * mean_radius_pix, 3.0) / ellipse.q**0.5
+    for _ in range(_SHAPE_STEPS):
+        window_pix = max(SHAPE_WINDOW_RP * mean_radius_pix, _LEAST_PIX) / ellipse.q**0.5
         _, _, _, uu, uv, vv = _window_sums(image, ellipse.axes, ellipse.box(window_pix, image.shape), window_pix)
         if not uu + vv > 0:
             break
         e1, e2 = (uu - vv) / (uu + vv), 2 * uv / (uu + vv)
         ellipse = reshaped(ellipse, e1, e2)
-        if hypot(e1, e2) < 1e-3:
+        if hypot(e1, e2) < _SHAPED:
             break
     return ellipse, mean_radius_pix / ellipse.q**0.5
 
@@ -58,7 +62,7 @@ def reshaped(ellipse: Ellipse, e1: float, e2: float) -> Ellipse:
 
     A window hides about half of any misfit, so the step is nearly doubled.
     """
-    gain = min(1.8, 0.7 / max(hypot(e1, e2), 1e-9))
+    gain = min(_SHAPE_GAIN, _LARGEST_RESHAPE / max(hypot(e1, e2), 1e-9))
     step = Ellipse.from_moments(0.0, 0.0, 1 + gain * e1, gain * e2, 1 - gain * e1)
     return step.transformed(ellipse.from_circle, ellipse.x_pix, ellipse.y_pix)[0]
 

@@ -26,6 +26,14 @@ _STEP_PIX = 0.25  # of the table that gives a pixel's model and thresholds from 
 _EDGE_SIGMA = 1.5  # a neighbour ends where it falls to this many times the smoothed image's noise
 _REACH_RP = 6.0  # beyond this there is only sky
 _LEAST_SEARCH_PIX = 300.0  # leaves room for a first outline that saw only the nucleus
+_FALLING_RP = 3  # beyond this the model may only fall: just the corners may be left, and a star can fill one
+_LOWER_OF_TWO, _WAVE_NOISE = 0.56, 0.6  # in sigmas: the mean deficit of the fainter of two, and what noise gives a wave
+_WAVE_SCATTERS = 4  # symmetric light further than this above a ring's median is a pair of stars
+_INWARD, _OUTWARD = 0.6, 1.2  # the span of radii whose structure a ring answers to
+_DISC_ENDS_RP, _DISC_FADES_RP = 2.25, 0.75  # the galaxy's structure raises thresholds fully to 1.5 Rp, then less
+_EDGE_SHARE, _SEED_CONTRAST = 0.15, 10  # the model is good to 15%; at this contrast a seed must equal the model
+_WAVES = ("cos_2", "sin_2", "cos_4", "sin_4")
+_RING = np.dtype([(name, np.float32) for name in ("level", *_WAVES, "seed", "edge")])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,8 +51,8 @@ def find_neighbours(detection: Detection, outline: Outline, detection_sigma: flo
     smoothed = np.ascontiguousarray(detection.smoothed[top:bottom, left:right])
     outline = replace(outline, ellipse=ellipse.moved_to(ellipse.x_pix - left, ellipse.y_pix - top))
     residual, seed_level, edge_level = (np.empty_like(smoothed) for _ in range(3))
-    seeds = np.empty(smoothed.size, np.int32)
-    _subtract_galaxy(smoothed, outline.ellipse.axes, table, contrast / 10, residual, seed_level, edge_level)
+    seeds, share = np.empty(smoothed.size, np.int32), contrast / _SEED_CONTRAST
+    _subtract_galaxy(smoothed, outline.ellipse.axes, table, share, residual, seed_level, edge_level)
     peaks = seeds[: _find_peaks(residual, seed_level, detection_sigma * detection.smoothed_noise, seeds)]
     seeds = without_knots(peaks, residual, seed_level, outline)
     seeds = without_twins(seeds, residual, seed_level, outline, detection.fwhm_pix)
@@ -57,38 +65,38 @@ def find_neighbours(detection: Detection, outline: Outline, detection_sigma: flo
     return Neighbours(mask, second_peak)
 
 
-def _ring_table(detection: Detection, outline: Outline, detection_sigma: float, contrast: float) -> NDArray[np.float32]:
+def _ring_table(detection: Detection, outline: Outline, detection_sigma: float, contrast: float) -> NDArray[np.void]:
     """By radius: the median, four harmonics, and the thresholds for a seed and an edge. The last row is the sky's."""
     noise, ellipse, rp_pix = detection.smoothed_noise, outline.ellipse, outline.rp_pix
     reach_pix = min(_REACH_RP * rp_pix, ellipse.farthest_corner(detection.smoothed.shape))
     radii = ring_middles(reach_pix)[::2].copy()
     polar = ellipse.sample(detection.smoothed, radii, _ANGLES)
     median, scatter = _median_and_scatter(polar, radii)
-    outside = radii > 3 * rp_pix  # here only the corners may be left, and a star can fill one
+    outside = radii > _FALLING_RP * rp_pix
     level = np.maximum(median, 0.0)
     level[outside] = np.minimum.accumulate(level[outside])
 
     # Bars, outer discs and round haloes depart from the ellipse at two and four cycles a turn.
-    symmetric = np.minimum(polar[:, : _ANGLES // 2], polar[:, _ANGLES // 2 :]) - (median - 0.56 * noise)[:, None]
-    symmetric = np.where(symmetric == symmetric, np.minimum(symmetric, 4 * scatter[:, None]), 0.0)
+    symmetric = np.minimum(*np.hsplit(polar, 2)) - (median - _LOWER_OF_TWO * noise)[:, None]
+    symmetric = np.where(symmetric == symmetric, np.minimum(symmetric, _WAVE_SCATTERS * scatter[:, None]), 0.0)
     waves = np.concatenate([unit_circle(_ANGLES // 2), np.tile(unit_circle(_ANGLES // 4), 2)])
     harmonics = waves @ symmetric.T * (4 / _ANGLES)
     power = np.add.reduce(harmonics**2)
-    harmonics *= 1 - (0.6 * noise) ** 2 / np.maximum(power, (0.6 * noise) ** 2)  # noise alone gives none
+    harmonics *= 1 - (_WAVE_NOISE * noise) ** 2 / np.maximum(power, (_WAVE_NOISE * noise) ** 2)
 
     # Arms and knots fade outwards more slowly than the median does, so a ring answers to those inside it too.
     structure = np.sqrt(np.maximum(scatter**2 - noise**2, 0.0))
-    nearby = (radii <= 1.2 * radii[:, None]) & (radii >= 0.6 * radii[:, None])
+    nearby = (radii <= _OUTWARD * radii[:, None]) & (radii >= _INWARD * radii[:, None])
     typical = np.sqrt((nearby @ structure**2) / np.add.reduce(nearby, axis=1))
-    on_galaxy = np.minimum(np.maximum((2.25 - radii / rp_pix) / 0.75, 0.0), 1.0)
+    on_galaxy = np.minimum(np.maximum((_DISC_ENDS_RP - radii / rp_pix) / _DISC_FADES_RP, 0.0), 1.0)
     seed = np.maximum(detection_sigma * noise, on_galaxy * contrast * typical) + on_galaxy * noise
-    edge = np.maximum(_EDGE_SIGMA * noise, on_galaxy * 1.5 * structure)
+    edge = np.maximum(_EDGE_SIGMA * noise, on_galaxy * _EDGE_SIGMA * structure)
 
     steps = np.arange(0.0, radii[-1] + 2 * _STEP_PIX, _STEP_PIX)
-    table = np.zeros((steps.size + 1, 7), np.float32)
-    for k, column in enumerate((level, *harmonics, seed, edge)):
-        table[:-1, k] = np.interp(steps, radii, column)
-    table[-1, 5:] = detection_sigma * noise, _EDGE_SIGMA * noise
+    table = np.zeros(steps.size + 1, _RING)
+    for name, column in (("level", level), *zip(_WAVES, harmonics, strict=True), ("seed", seed), ("edge", edge)):
+        table[name][:-1] = np.interp(steps, radii, column)
+    table["seed"][-1], table["edge"][-1] = detection_sigma * noise, _EDGE_SIGMA * noise
     return table
 
 
@@ -109,7 +117,7 @@ def _median_and_scatter(
 def _subtract_galaxy(
     smoothed: NDArray[np.float32],
     axes: Axes,
-    table: NDArray[np.float32],
+    table: NDArray[np.void],
     seed_share: float,
     residual: NDArray[np.float32],
     seed_level: NDArray[np.float32],
@@ -129,13 +137,13 @@ def _subtract_galaxy(
             cosines[x], sines[x] = (u * u - v * v) / squared, two * u * v / squared
         light, left, seeds, edges = smoothed[y], residual[y], seed_level[y], edge_level[y]
         for x in range(width):
-            k, cos_2, sin_2 = np.uint32(rings[x]), cosines[x], sines[x]
-            wave = table[k, 1] * cos_2 + table[k, 2] * sin_2
-            wave += table[k, 3] * (two * cos_2 * cos_2 - one) + table[k, 4] * two * cos_2 * sin_2
-            model = table[k, 0] + max(wave, zero)
+            ring, cos_2, sin_2 = table[np.uint32(rings[x])], cosines[x], sines[x]
+            wave = ring["cos_2"] * cos_2 + ring["sin_2"] * sin_2
+            wave += ring["cos_4"] * (two * cos_2 * cos_2 - one) + ring["sin_4"] * two * cos_2 * sin_2
+            model = ring["level"] + max(wave, zero)
             left[x] = light[x] - model
-            seeds[x] = max(table[k, 5], share * model)
-            edges[x] = max(table[k, 6], np.float32(0.15) * model)
+            seeds[x] = max(ring["seed"], share * model)
+            edges[x] = max(ring["edge"], np.float32(_EDGE_SHARE) * model)
 
 
 @njit(cache=True, nogil=True)

@@ -15,6 +15,12 @@ from morphology.preparation.moments import SHAPE_WINDOW_RP, centre_window_pix, r
 from morphology.preparation.profile import RadialProfile, ring_middles
 
 _ANGLES = 64
+_RESOLVED_FWHM = 3  # a smaller galaxy has no knots to be misled by
+_SHOULDER_RP, _FLAT_TOP, _SAME_LEVEL = (0.25, 0.35), 0.85, 0.1  # even an exponential has halved by this annulus
+_PLATEAU_RP, _HOST_RP, _PARTNER_RP = 1.5, 0.6, 0.3  # windows that span a plateau or a knot's host; a shift to a partner
+_MORE_LIGHT = 1.05  # another centre must gather more light than noise could give it
+_ROUNDS, _STEADY_SHAPE, _STEADY_RP = 6, 0.02, 0.1  # masks need the outline no better than this
+_UNBOUNDED, _REACH_RP = 0.8, 3  # without a crossing, Rp is this share of what was seen; rings reach well past it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,44 +35,39 @@ def rough_outline(detection: Detection, peak: tuple[int, int]) -> Outline:
     if hypot(start.x_pix - peak[0], start.y_pix - peak[1]) > 1.0:  # drawn off by a neighbour or a bad column
         start = Ellipse(*peak)
     outline, profile = _outline_about(detection, start.x_pix, start.y_pix)
-    if profile is None or outline.rp_pix < 3 * detection.fwhm_pix:
+    if profile is None or outline.rp_pix < _RESOLVED_FWHM * detection.fwhm_pix:
         return outline
     top = float(detection.smoothed[peak[::-1]])
     clipped = np.minimum(detection.pixels, np.float32(2 * top))  # so that a star cannot pull far
-    flat_topped = (
-        profile.mean_between(0.25 * outline.rp_pix, 0.35 * outline.rp_pix) > 0.85 * top - 2 * detection.smoothed_noise
-    )
+    shoulder = profile.mean_between(*(share * outline.rp_pix for share in _SHOULDER_RP))
+    flat_topped = shoulder > _FLAT_TOP * top - 2 * detection.smoothed_noise
     middle: Ellipse | None
     if flat_topped:  # the peak is wherever the noise put it, and only a wide window finds the middle
-        middle = windowed_centre(clipped, Ellipse(start.x_pix, start.y_pix), 1.5 * outline.rp_pix)
+        middle = windowed_centre(clipped, Ellipse(start.x_pix, start.y_pix), _PLATEAU_RP * outline.rp_pix)
         level = float(middle.sample(detection.smoothed, np.zeros(1), 1)[0, 0])
-        if not abs(level - top) < 0.1 * top + 3 * detection.smoothed_noise:  # drawn off the plateau by a neighbour
+        if not abs(level - top) < _SAME_LEVEL * top + 3 * detection.smoothed_noise:  # drawn off by a neighbour
             return outline
     else:
         middle = _middle_of_host(detection, clipped, outline)
-    if middle is None or _distance(middle, start) < 0.5 * detection.fwhm_pix:
+    if middle is None or middle.distance_to(start) < 0.5 * detection.fwhm_pix:
         return outline
     other, other_profile = _outline_about(detection, middle.x_pix, middle.y_pix)
     if other_profile is None or other.rp_pix < 0.5 * outline.rp_pix:
         return outline
     area_radius = (1.0 if flat_topped else 0.5) * outline.rp_pix * outline.ellipse.q**0.5
     here, there = (each.light(area_radius / each.q**0.5) for each in (profile, other_profile))
-    return other if there > 1.05 * here else outline
+    return other if there > _MORE_LIGHT * here else outline
 
 
 def _middle_of_host(detection: Detection, clipped: NDArray[np.float32], outline: Outline) -> Ellipse | None:
     """Where the light round a peak leads, if that is elsewhere."""
-    middle = windowed_centre(clipped, outline.ellipse, 0.6 * outline.rp_pix)
-    if _distance(middle, outline.ellipse) < detection.fwhm_pix:
+    middle = windowed_centre(clipped, outline.ellipse, _HOST_RP * outline.rp_pix)
+    if middle.distance_to(outline.ellipse) < detection.fwhm_pix:
         return None
     middle = windowed_centre(clipped, middle, centre_window_pix(0.5 * outline.rp_pix, detection.fwhm_pix))
-    if detection.source.x_pix is not None and _distance(middle, outline.ellipse) > 0.3 * outline.rp_pix:
+    if detection.source.x_pix is not None and middle.distance_to(outline.ellipse) > _PARTNER_RP * outline.rp_pix:
         return None  # a stated position may well mean the fainter of a pair
     return middle
-
-
-def _distance(one: Ellipse, other: Ellipse) -> float:
-    return hypot(one.x_pix - other.x_pix, one.y_pix - other.y_pix)
 
 
 def _outline_about(detection: Detection, x_pix: float, y_pix: float) -> tuple[Outline, RadialProfile | None]:
@@ -75,7 +76,7 @@ def _outline_about(detection: Detection, x_pix: float, y_pix: float) -> tuple[Ou
     reach_pix = 0.5 * max(detection.smoothed.shape)
     cos, sin = unit_circle(_ANGLES)[:, : _ANGLES // 2]
     harmonics = np.array([cos * cos, cos * sin, sin * sin]).T
-    for _ in range(6):
+    for _ in range(_ROUNDS):
         radii = ring_middles(reach_pix)
         polar = ellipse.sample(detection.smoothed, radii, _ANGLES)
         polar = np.fmin(polar[:, : _ANGLES // 2], polar[:, _ANGLES // 2 :])
@@ -89,14 +90,14 @@ def _outline_about(detection: Detection, x_pix: float, y_pix: float) -> tuple[Ou
         profile = RadialProfile(ellipse.q, np.interp(radii, radii[rings], mean[rings]), counts)
         previous_pix, rp_pix = rp_pix, profile.petrosian_radius(detection.fwhm_pix)
         if isnan(rp_pix):
-            rp_pix = 0.8 * min(reach_pix, radii[rings[-1]])
+            rp_pix = _UNBOUNDED * min(reach_pix, radii[rings[-1]])
         weight = np.maximum(1 - (radii / (SHAPE_WINDOW_RP * rp_pix)) ** 2, 0) ** 2 * radii**2 * profile.areas
         uu, uv, vv = (weight @ np.where(seen, polar, mean[:, None]) @ harmonics).tolist()
         if not uu + vv > 0:
             break
         e1, e2 = (uu - vv) / (uu + vv), 2 * uv / (uu + vv)
         ellipse = reshaped(ellipse, e1, e2)
-        reach_pix = min(3 * rp_pix, ellipse.farthest_corner(detection.smoothed.shape))
-        if hypot(e1, e2) < 0.02 and abs(rp_pix - previous_pix) < 0.1 * rp_pix:
+        reach_pix = min(_REACH_RP * rp_pix, ellipse.farthest_corner(detection.smoothed.shape))
+        if hypot(e1, e2) < _STEADY_SHAPE and abs(rp_pix - previous_pix) < _STEADY_RP * rp_pix:
             break
     return Outline(ellipse=ellipse, rp_pix=max(rp_pix, 1.0)), profile

@@ -11,7 +11,12 @@ from morphology.preparation.spreading import GLARING, half_maximum_radius
 _POINT_LIKE_FWHM = 0.9  # a star's half-maximum radius in the smoothed image is 0.75 of the PSF's FWHM
 _DEEP_SADDLE = 0.5  # as a share of the lower of the two peaks
 _OUTSHINING = 3.0  # no part of a galaxy is so many times brighter than its centre
-_KNOTS_RP, _FEWEST_KNOTS = 1.75, 7
+_KNOTS_RP, _FEWEST_KNOTS = 1.75, 7  # star formation ends near this radius, and fewer peaks make no crowd
+_ABOVE_CROWD, _ABOVE_SEED = 5, 8  # knots are seldom so many times brighter than their median, or the seed level
+_BODY_RP, _RINGS_RP = 1.25, 3.5  # bars and lumps end at the first, and outer rings at the second
+_LEAST_TWIN, _MOST_TWIN = 0.4, 2.5  # dust and star formation make a bar's two ends differ by this much
+_CORE_FWHM, _CORE_PIX, _SMOOTHED_PIX = 1.5, 3.0, 2.5  # nearer peaks are unresolved; no smoothed star is narrower
+_RIVAL = 0.25  # a second peak with this share of the centre's height moves the indices
 
 
 def _radii_rp(indices: NDArray[np.int32], width: int, outline: Outline) -> NDArray[np.float64]:
@@ -41,7 +46,9 @@ def without_knots(
                 np.count_nonzero(heights[~on_galaxy] > crowd[crowd.size // 4]) * area / max(residual.size - area, area)
             )
             if crowd.size > field + 3 * field**0.5 + 2:
-                seeds &= ~on_galaxy | (heights > np.minimum(5 * crowd[crowd.size // 2], 8 * levels))
+                seeds &= ~on_galaxy | (
+                    heights > np.minimum(_ABOVE_CROWD * crowd[crowd.size // 2], _ABOVE_SEED * levels)
+                )
     return peaks[seeds]
 
 
@@ -59,11 +66,12 @@ def without_twins(
     dx, dy = x - x0, y - y0
     twin_x, twin_y = np.rint(x0 - dx).astype(np.intp), np.rint(y0 - dy).astype(np.intp)
     # Two bright sources can lie opposite by chance, so outside the galaxy's body only faint ones count as twins.
-    twinned = _radii_rp(seeds, width, outline) < np.where(residual[y, x] < GLARING * seed_level[y, x], 3.5, 1.25)
+    faint = residual[y, x] < GLARING * seed_level[y, x]
+    twinned = _radii_rp(seeds, width, outline) < np.where(faint, _RINGS_RP, _BODY_RP)
     twinned &= (twin_x >= 0) & (twin_x < width) & (twin_y >= 0) & (twin_y < height)
     likeness = residual[twin_y[twinned], twin_x[twinned]] / residual[y[twinned], x[twinned]]
-    twinned[twinned] = (likeness > 0.4) & (likeness < 2.5)
-    return seeds[~twinned & (np.hypot(dx, dy) > max(1.5 * fwhm_pix, 3.0))]
+    twinned[twinned] = (likeness > _LEAST_TWIN) & (likeness < _MOST_TWIN)
+    return seeds[~twinned & (np.hypot(dx, dy) > max(_CORE_FWHM * fwhm_pix, _CORE_PIX))]
 
 
 def without_lumps(
@@ -81,9 +89,9 @@ def without_lumps(
     rows, columns = np.divmod(seeds, residual.shape[1])
     dx, dy = columns - x0, rows - y0
     kept, rival = np.ones(seeds.size, np.bool_), False
-    for k in np.flatnonzero(_radii_rp(seeds, residual.shape[1], outline) < 1.25):
+    for k in np.flatnonzero(_radii_rp(seeds, residual.shape[1], outline) < _BODY_RP):
         y, x = int(rows[k]), int(columns[k])
-        if half_maximum_radius(residual, y, x) < _POINT_LIKE_FWHM * max(fwhm_pix, 2.5):
+        if half_maximum_radius(residual, y, x) < _POINT_LIKE_FWHM * max(fwhm_pix, _SMOOTHED_PIX):
             continue
         along = np.linspace(0.0, 1.0, int(hypot(dx[k], dy[k])) + 2)
         path = np.ravel_multi_index(
@@ -95,5 +103,5 @@ def without_lumps(
         saddle, lower_peak = np.fmin.reduce(line), min(line[-1], line[0])
         if saddle > _DEEP_SADDLE * lower_peak and line[-1] < _OUTSHINING * line[0]:
             kept[k] = False
-            rival |= bool(residual[y, x] > 0.25 * line[0])
+            rival |= bool(residual[y, x] > _RIVAL * line[0])
     return seeds[kept], rival

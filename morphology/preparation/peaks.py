@@ -9,6 +9,12 @@ from numpy.typing import NDArray
 from morphology.preparation.detection import Detection
 
 _SADDLE_SHARE = 0.6  # a peak joined to a higher one above this share of its height is only a bump on it
+_RIPPLE_SIGMA, _DEEPEST_RIPPLE = 3, 0.4  # noise makes dips this deep, but a faint peak is not left for the sky
+_REACH_FWHM, _REACH_SIDE = (
+    3,
+    0.15,
+)  # a stated position is trusted to a few seeing discs, "the middle" to part of an image
+_AS_NEAR_PIX = 0.9  # pixels that differ by less are equally near, so that rounding does not choose
 
 
 def find_peak(detection: Detection, detection_sigma: float) -> tuple[int, int] | None:
@@ -20,15 +26,14 @@ def find_peak(detection: Detection, detection_sigma: float) -> tuple[int, int] |
         return None
     positioned = band.x_pix is not None
     near_pix = max(detection.fwhm_pix, 2.0)
-    # A stated position is trusted to a few seeing discs; "the middle" only to a part of the image.
-    reach_pix = 3 * near_pix if positioned else max(3 * near_pix, 0.15 * min(height, width))
+    reach_pix = max(_REACH_FWHM * near_pix, 0.0 if positioned else _REACH_SIDE * min(height, width))
     start = _nearest_above(smoothed, x, y, near_pix, detection_sigma * detection.smoothed_noise) or _nearest_above(
         smoothed, x, y, reach_pix, (detection_sigma + 1) * detection.smoothed_noise
     )
     if start is None:
         return None
     seen, queue = np.zeros(smoothed.shape, np.bool_), np.empty(smoothed.size, np.int32)
-    ripple = 3 * detection.smoothed_noise
+    ripple = _RIPPLE_SIGMA * detection.smoothed_noise
     peak = _climb(smoothed, start[1] * width + start[0], 1.0, ripple, seen, queue)
     if not (positioned and hypot(peak % width - x, peak // width - y) <= near_pix):
         seen[:] = False
@@ -46,7 +51,7 @@ def _nearest_above(
     distance = np.hypot(columns + left - x, rows + top - y)
     if not distance.size or distance.min() > reach_pix:
         return None
-    best = np.where(distance < distance.min() + 0.9, window[rows, columns], -np.inf).argmax()
+    best = np.where(distance < distance.min() + _AS_NEAR_PIX, window[rows, columns], -np.inf).argmax()
     return int(columns[best]) + left, int(rows[best]) + top
 
 
@@ -64,7 +69,7 @@ def _climb(
     peak = start
     while True:
         top = smoothed[peak // width, peak % width]
-        floor = max(min(saddle_share * top, top - ripple), 0.4 * top)
+        floor = max(min(saddle_share * top, top - ripple), _DEEPEST_RIPPLE * top)
         queue[0], head, tail = peak, 0, 1
         seen[peak // width, peak % width] = True
         best, best_value = peak, top

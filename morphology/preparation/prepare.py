@@ -24,6 +24,12 @@ from morphology.preparation.settings import PreparationSettings
 from morphology.preparation.sky import Sky, measure_sky, sky_annulus_pix
 
 _OTHER_BAND_CAUTION = 3.0  # knots are brighter in the blue, so only a glaring source is masked in one band alone
+_OUTGROWN = 1.4  # masks are judged against the outline, so they are made again if Rp grows by this factor
+_STRAY_RP, _STRAY_SIDE, _STRAY_FWHM = 0.5, 0.05, 2  # how far a knot, a loose cut or the seeing can move a position
+_DRIFT_RP = 0.25  # room left in the crop for the centre and the window to move in one round
+_ROUNDS, _STEADY_RP, _STEADY_Q = 4, 0.03, 0.15  # a further round would change Rp and q by less than their noise
+_CENTROID_SNR, _ASTRAY_FWHM, _ASTRAY_RP = 40, 0.5, 0.1  # at this S/N, noise and colour cannot move a centre so far
+_MODE_ERROR = 0.3  # of a sample's mode, in units of the sample's noise
 
 
 def prepare_galaxy(galaxy: GalaxyImages, settings: PreparationSettings) -> PreparedGalaxy:
@@ -71,20 +77,20 @@ def _prepare_reference(
     """The prepared band, and its mask of neighbours."""
     fwhm_pix = detection.fwhm_pix
     outline = rough_outline(detection, peak)
-    for _ in range(2):  # masks are judged against the outline, so they are made again if it proves far out
+    for _ in range(2):
         neighbours = _neighbours(detection, outline, settings, 1.0)
         mask = detection.bad | neighbours.mask
         previous_pix = outline.rp_pix
         outline, sky, profile = _refined(detection, mask, outline, settings)
-        if outline.rp_pix < 1.4 * previous_pix:
+        if outline.rp_pix < _OUTGROWN * previous_pix:
             break
     ellipse, rp_pix = outline.ellipse, outline.rp_pix
     flags = MorphFlag.NEIGHBOUR.value if neighbours.second_peak else 0
     if isnan(profile.petrosian_radius(fwhm_pix)):
         flags |= MorphFlag.NO_PETROSIAN.value
     x, y = detection.source.position_pix
-    tolerance_pix = max(rp_pix, 0.05 * min(mask.shape)) if detection.source.x_pix is None else 0.5 * rp_pix
-    if hypot(ellipse.x_pix - x, ellipse.y_pix - y) > max(tolerance_pix, 2 * fwhm_pix):
+    tolerance_pix = max(rp_pix, _STRAY_SIDE * min(mask.shape)) if detection.source.x_pix is None else _STRAY_RP * rp_pix
+    if hypot(ellipse.x_pix - x, ellipse.y_pix - y) > max(tolerance_pix, _STRAY_FWHM * fwhm_pix):
         flags |= MorphFlag.OFF_CENTRE.value
     return _finished(detection, mask, sky, profile, ellipse, rp_pix, flags), neighbours.mask
 
@@ -96,9 +102,9 @@ def _refined(
     ellipse, fwhm_pix = outline.ellipse, detection.fwhm_pix
     sky, profile = _sky_and_profile(detection, mask, ellipse, outline.rp_pix, settings)
     rp_pix = _petrosian_or_limit(profile, fwhm_pix)
-    for _ in range(4):
-        reach_pix = (SHAPE_WINDOW_RP + 0.25) * rp_pix
-        crop = Crop.around(ellipse, *(side + 0.25 * rp_pix + 2 * fwhm_pix for side in ellipse.half_sides(reach_pix)))
+    for _ in range(_ROUNDS):
+        reach = (SHAPE_WINDOW_RP + _DRIFT_RP) * rp_pix
+        crop = Crop.around(ellipse, *(half + _DRIFT_RP * rp_pix + 2 * fwhm_pix for half in ellipse.half_sides(reach)))
         whole, before = crop.of(detection.pixels, 0.0) - np.float32(sky.level), ellipse
         profile.paint(whole, crop.of(mask, True), crop.inward(ellipse), rp_pix)
         ellipse = windowed_centre(whole, crop.inward(ellipse), centre_window_pix(rp_pix, fwhm_pix))
@@ -106,7 +112,7 @@ def _refined(
         ellipse = crop.outward(ellipse)
         sky, profile = _sky_and_profile(detection, mask, ellipse, expected_pix, settings)
         rp_pix = _petrosian_or_limit(profile, fwhm_pix)
-        if abs(rp_pix - expected_pix) < 0.03 * rp_pix and abs(ellipse.q - before.q) < 0.15 * ellipse.q:
+        if abs(rp_pix - expected_pix) < _STEADY_RP * rp_pix and abs(ellipse.q - before.q) < _STEADY_Q * ellipse.q:
             break
     return Outline(ellipse=ellipse, rp_pix=rp_pix), sky, profile
 
@@ -157,10 +163,10 @@ def _sky_and_profile(
 def _misregistered(band: PreparedBand, profile: RadialProfile) -> bool:
     """Whether a band bright enough to tell has its own centre away from the one carried over."""
     window_pix = centre_window_pix(band.rp_pix, band.psf_fwhm_pix)
-    if profile.light(window_pix) < 40 * band.sky_sigma * window_pix:
+    if profile.light(window_pix) < _CENTROID_SNR * band.sky_sigma * window_pix:
         return False
     own = windowed_centre(band.pixels, ellipse_of(band), window_pix)
-    return hypot(own.x_pix - band.x_pix, own.y_pix - band.y_pix) > max(0.5 * band.psf_fwhm_pix, 0.1 * band.rp_pix)
+    return own.distance_to(ellipse_of(band)) > max(_ASTRAY_FWHM * band.psf_fwhm_pix, _ASTRAY_RP * band.rp_pix)
 
 
 def _finished(
@@ -211,7 +217,7 @@ def _without_source(detection: Detection) -> PreparedBand:
         psf_fwhm_pix=detection.fwhm_pix,
         sky=detection.sky if observed else nan,
         sky_sigma=detection.noise if observed else nan,
-        sky_error=0.3 * detection.smoothed_noise if observed else nan,  # the mode of a sample is no better
+        sky_error=_MODE_ERROR * detection.smoothed_noise if observed else nan,
         x_pix=x,
         y_pix=y,
         q=1.0,

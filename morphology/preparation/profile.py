@@ -15,6 +15,9 @@ PETROSIAN_RATIO = 0.2
 # The ring that stands for I(R): its mean is within 1% of I(Rp) for Sersic indices of 0.5 to 4.
 RING_INNER, RING_OUTER = 0.9, 1.105
 _NUCLEUS_FWHM = 2.5  # a Petrosian radius under this many PSF widths may be a nucleus's
+_HOST_SIZE, _HOST_LIGHT, _HOST_BODY = 2.5, 2, (0.5, 0.8)  # a host is far larger and brighter, and no blip of noise
+_PAINTED_RP = 4.0  # where the sky's annulus starts
+_SPLIT_3_PIX, _SPLIT_7_PIX = (10, 30), (3, 10)  # pixels are split to this minor axis, but to no longer a major one
 
 # Ring k starts at _SPACING ((k + _OFFSET)^2 - _OFFSET^2): 0.2 pixels wide at the centre, 2 at a radius of 100.
 _SPACING, _OFFSET = 0.01, 10.0
@@ -92,8 +95,8 @@ class RadialProfile:
         first, *later = self.crossings_pix(fwhm_pix) or [nan]
         if first < _NUCLEUS_FWHM * fwhm_pix:
             for radius in later:
-                if radius > 2.5 * first and self.light(radius) > 2 * self.light(first) > 0:
-                    between = self.petrosian_ratios[slice(*_MIDDLES_PIX.searchsorted((0.5 * radius, 0.8 * radius)))]
+                if radius > _HOST_SIZE * first and self.light(radius) > _HOST_LIGHT * self.light(first) > 0:
+                    between = self.petrosian_ratios[slice(*_MIDDLES_PIX.searchsorted(np.multiply(_HOST_BODY, radius)))]
                     return radius if between.size and between.min() > PETROSIAN_RATIO else first
         return first
 
@@ -103,7 +106,7 @@ class RadialProfile:
 
     def paint(self, image: NDArray[np.float32], where: NDArray[np.bool_], ellipse: Ellipse, rp_pix: float) -> None:
         """Write the profile into the chosen pixels of an image. Far out it is only noise, and fades from 3 to 4 Rp."""
-        fade = np.minimum(np.maximum(4.0 - self.radii_pix / rp_pix, 0.0), 1.0)
+        fade = np.minimum(np.maximum(_PAINTED_RP - self.radii_pix / rp_pix, 0.0), 1.0)
         _paint(image, where, ellipse.axes, self.brightness * fade)
 
 
@@ -142,8 +145,8 @@ def _sum_rings(
     x0, y0, c, s, q = axes
     c_minor, s_minor = c / q, s / q
     top, bottom, left, right = box
-    split_3 = np.sqrt(min(10 / q, 30) / _SPACING + _OFFSET**2) - _OFFSET
-    split_7 = np.sqrt(min(3 / q, 10) / _SPACING + _OFFSET**2) - _OFFSET
+    split_3 = np.sqrt(min(_SPLIT_3_PIX[0] / q, _SPLIT_3_PIX[1]) / _SPACING + _OFFSET**2) - _OFFSET
+    split_7 = np.sqrt(min(_SPLIT_7_PIX[0] / q, _SPLIT_7_PIX[1]) / _SPACING + _OFFSET**2) - _OFFSET
     rings = np.empty(max(right - left, 0), np.int32)
     for y in range(top, bottom):
         row, hidden, dy = image[y, left:right], mask[y, left:right], y - y0

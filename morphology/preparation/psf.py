@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 _CENTRED_WITHIN_PIX = 0.01
+_CONTOUR_CELLS, _CONTOUR_SHARPNESS = 41, 8  # a grid and a soft threshold that give the width to well under 1%
+_STEPS, _GAIN, _SETTLED_PIX = 30, 1.4, 1e-4  # the search for the centroid ends far inside _CENTRED_WITHIN_PIX
 
 
 def centred_psf(psf: NDArray[Any]) -> NDArray[np.float64]:
@@ -23,10 +25,10 @@ def psf_fwhm_pix(psf: NDArray[np.float64]) -> float:
     """Diameter of the circle with the area of a centred PSF's half-maximum contour."""
     height, width = psf.shape
     reach = sqrt(np.count_nonzero(psf > 0.5 * psf.max())) + 1.0
-    offsets = np.linspace(-reach, reach, 41)
+    offsets = np.linspace(-reach, reach, _CONTOUR_CELLS)
     fine = _sinc_rows(height // 2 + offsets, height) @ psf @ _sinc_rows(width // 2 + offsets, width).T
     # A soft threshold counts the cells that the contour crosses in part.
-    cells = np.clip((fine / fine.max() - 0.5) * 8 + 0.5, 0.0, 1.0).sum()
+    cells = np.clip((fine / fine.max() - 0.5) * _CONTOUR_SHARPNESS + 0.5, 0.0, 1.0).sum()
     return float(2 * (offsets[1] - offsets[0]) * sqrt(cells / pi))
 
 
@@ -35,7 +37,7 @@ def _core_centroid(image: NDArray[np.float64]) -> tuple[float, float]:
     row, column = divmod(int(image.argmax()), image.shape[1])
     variance = max(np.count_nonzero(image > 0.5 * image[row, column]) / 2, 2.0)
     x, y = float(column), float(row)
-    for _ in range(30):
+    for _ in range(_STEPS):
         dx, dy = np.arange(image.shape[1]) - x, np.arange(image.shape[0]) - y
         window_x, window_y = np.exp(dx * dx / (-2 * variance)), np.exp(dy * dy / (-2 * variance))
         across = window_y @ image
@@ -43,9 +45,9 @@ def _core_centroid(image: NDArray[np.float64]) -> tuple[float, float]:
         if not total > 0:
             break
         # The window drags the centroid about a third of the way to itself; the longer step makes up for it.
-        step_x, step_y = 1.4 * (across @ (window_x * dx)) / total, 1.4 * ((window_y * dy) @ image @ window_x) / total
+        step_x, step_y = _GAIN * (across @ (window_x * dx)) / total, _GAIN * (window_y * dy @ image @ window_x) / total
         x, y = x + step_x, y + step_y
-        if max(abs(step_x), abs(step_y)) < 1e-4:
+        if max(abs(step_x), abs(step_y)) < _SETTLED_PIX:
             break
     return x, y
 

@@ -12,7 +12,13 @@ from morphology.preparation.flags import MorphFlag
 from morphology.preparation.profile import RadialProfile, radial_profile
 from morphology.preparation.sky import Sky
 
-_STAR_LIKE_SIZE = 1.15
+# The shares that the flags' meanings state.
+_NEIGHBOUR_LIGHT, _BLENDED_LIGHT, _MASKED_AREA, _HIDDEN_LIGHT, _HIDDEN_AREA, _SKY_LIGHT = 0.1, 0.5, 0.2, 0.3, 0.5, 0.05
+_STAR_LIKE_SIZE, _STAR_R50_FWHM = 1.15, 1.5  # no PSF has a larger R50, so most galaxies need no comparison
+_CORE_RP, _CORE_PIX = 0.1, 1.5  # the part that fixes the centre and the Sersic index
+_MOAT_AREA, _RAISED_LIGHT = 1.25, 0.01  # 2 to 3 Rp over the region's area; a raised sky that takes less is harmless
+_PAST_LIMIT, _RAY_STEPS = 1.25, 100  # a ray starts beyond the region, so that a gap on its rim is no edge
+_ZONE = np.dtype([(name, np.float64) for name in ("area", "masked_area", "light", "hidden_light", "foreign_light")])
 _RAYS = 64
 _CUT_RAYS = 3  # fewer may only be following a dead row or column
 
@@ -33,20 +39,19 @@ def coverage_flags(
         flags |= MorphFlag.EDGE.value
     elif np.count_nonzero(reach < 2 * rp_pix) >= _CUT_RAYS:
         flags |= MorphFlag.OUTSKIRTS_CUT.value
-    sums = np.zeros((3, 5))
-    limits = (max(detection.fwhm_pix, 0.1 * rp_pix, 1.5), rp_pix, 2.0 * rp_pix)
+    sums = np.zeros(3, _ZONE)
+    limits = (max(detection.fwhm_pix, _CORE_RP * rp_pix, _CORE_PIX), rp_pix, 2.0 * rp_pix)
     box = ellipse.box(2 * rp_pix, mask.shape)
     _sum_zones(detection.pixels, sky_level, filled, mask, detection.bad, ellipse.axes, box, limits, sums)
-    core, inner, region = np.add.accumulate(sums).tolist()
-    area, masked_area, light, hidden_light, foreign_light = range(5)
-    if region[foreign_light] > 0.1 * abs(region[light]):
+    core, inner, region = np.add.accumulate(sums.view(np.float64).reshape(3, -1)).view(_ZONE).ravel()
+    if region["foreign_light"] > _NEIGHBOUR_LIGHT * abs(region["light"]):
         flags |= MorphFlag.NEIGHBOUR.value
-    if inner[foreign_light] > 0.5 * abs(inner[light]):
+    if inner["foreign_light"] > _BLENDED_LIGHT * abs(inner["light"]):
         flags |= MorphFlag.BLENDED.value
-    if region[masked_area] > 0.2 * region[area]:
+    if region["masked_area"] > _MASKED_AREA * region["area"]:
         flags |= MorphFlag.MASKED.value
-    hidden = inner[hidden_light] > 0.3 * inner[light] > 0
-    if hidden or core[masked_area] > 0.5 * core[area] or region[masked_area] > 0.5 * region[area]:
+    hidden = inner["hidden_light"] > _HIDDEN_LIGHT * inner["light"] > 0
+    if hidden or any(zone["masked_area"] > _HIDDEN_AREA * zone["area"] for zone in (core, region)):
         flags |= MorphFlag.HEAVILY_MASKED.value
     return flags
 
@@ -57,7 +62,7 @@ def is_star_like(detection: Detection, profile: RadialProfile, ellipse: Ellipse,
     def r50_pix(of: RadialProfile) -> float:
         return of.radius_holding(0.5 * float(of.light(2 * rp_pix)))
 
-    if not r50_pix(profile) < 1.5 * detection.fwhm_pix:
+    if not r50_pix(profile) < _STAR_R50_FWHM * detection.fwhm_pix:
         return False
     psf = detection.psf.astype(np.float32)
     on_psf = ellipse.moved_to(psf.shape[1] // 2, psf.shape[0] // 2)
@@ -73,9 +78,9 @@ def sky_flags(sky: Sky, profile: RadialProfile, rp_pix: float) -> int:
     area, light = pi * profile.q * (2 * rp_pix) ** 2, float(profile.light(2 * rp_pix))
     doubt = sky.error
     if profile.edges_pix[-1] > 3 * rp_pix:
-        moat_error = sky.sigma * (1 + 2 * sky.correlation) / (1.25 * area) ** 0.5
+        moat_error = sky.sigma * (1 + 2 * sky.correlation) / (_MOAT_AREA * area) ** 0.5
         doubt = max(doubt, -float(profile.mean_between(2 * rp_pix, 3 * rp_pix)) - 2 * moat_error)
-    uncertain = doubt * area > 0.05 * light or sky.level > sky.sigma + 0.01 * light / area
+    uncertain = doubt * area > _SKY_LIGHT * light or sky.level > sky.sigma + _RAISED_LIGHT * light / area
     return flags | (MorphFlag.SKY_UNCERTAIN.value if uncertain else 0)
 
 
@@ -88,12 +93,12 @@ def _observed_reach(
     height, width = missing.shape
     for j in range(reach.size):
         step_x, step_y = circle[0, j] * c - q * circle[1, j] * s, circle[0, j] * s + q * circle[1, j] * c
-        radius = 1.25 * limit
+        radius = _PAST_LIMIT * limit
         while radius > 0:
             x, y = x0 + radius * step_x + 0.5, y0 + radius * step_y + 0.5
             if 0 <= x < width and 0 <= y < height and not missing[int(y), int(x)]:
                 break
-            radius -= limit / 100
+            radius -= limit / _RAY_STEPS
         reach[j] = radius
 
 
@@ -107,7 +112,7 @@ def _sum_zones(
     axes: Axes,
     box: Box,
     limits: tuple[float, float, float],
-    sums: NDArray[np.float64],
+    sums: NDArray[np.void],
 ) -> None:
     """In each of three zones: area, masked area, the galaxy's light, its masked part, and the neighbours' light."""
     x0, y0, c, s, q = axes
@@ -117,11 +122,11 @@ def _sum_zones(
         for x in range(left, right):
             radius_squared = ((x - x0) * c + (y - y0) * s) ** 2 + (((y - y0) * c - (x - x0) * s) / q) ** 2
             if radius_squared < region**2:
-                zone = 2 if radius_squared > inner**2 else int(radius_squared > core**2)
-                sums[zone, 0] += 1.0
-                sums[zone, 2] += filled[y, x]
+                zone = sums[2 if radius_squared > inner**2 else int(radius_squared > core**2)]
+                zone["area"] += 1.0
+                zone["light"] += filled[y, x]
                 if mask[y, x]:
-                    sums[zone, 1] += 1.0
-                    sums[zone, 3] += filled[y, x]
+                    zone["masked_area"] += 1.0
+                    zone["hidden_light"] += filled[y, x]
                     if not bad[y, x]:
-                        sums[zone, 4] += unfilled[y, x] - sky_level - filled[y, x]
+                        zone["foreign_light"] += unfilled[y, x] - sky_level - filled[y, x]

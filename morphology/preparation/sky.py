@@ -13,7 +13,14 @@ from morphology.preparation.profile import RadialProfile
 _SECTORS = 16
 _CLIP_SIGMA = 4.5
 _ANNULUS_PIXELS = 12_000  # enough to fix the sky to 1% of a pixel's noise
-_FEWEST_PIXELS = 200
+_FEWEST_PIXELS, _SPARE, _MOST_SHARE = 200, 1.25, 0.3  # with some to spare for clipping, but not most of the image
+_INNER_RP, _HALO_Q, _WIDTH = 4, 0.4, 1.6  # a disc has ended by 4 Rp, and no halo is flatter than 0.4
+_CRAMPED_RP, _AMPLE_SHARE, _LEAST_SHARE = 3, 0.25, 0.08  # a small cutout gives up sky pixels to stay off the galaxy
+_LEAST_SIGMA, _MOST_SIGMA, _MOST_CORRELATION = 0.5, 1.5, 0.5  # beyond these, the galaxy's slope is being measured
+_HUBER_SIGMA, _PATCH_SHARE = 2, 0.25  # the region is a few sectors large, so it averages a few patches
+_ANCHOR_SHARE, _WINGS_DOUBT, _MOST_WINGS = 0.7, 0.25, 1.5  # the anchor clears the annulus; real haloes vary this much
+_TAN_SECTOR = 0.4142  # of 22.5 degrees
+_SECTOR = np.dtype([(name, np.float64) for name in ("count", "total", "squares", "pairs", "differences")])
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -27,8 +34,8 @@ class Sky:
 
 def sky_annulus_pix(rp_pix: float, q: float) -> tuple[float, float]:
     """Where the sky is taken if the image is large enough. It clears a thin galaxy's rounder halo too."""
-    inner = 4 * rp_pix / min(q / 0.4, 1.0)
-    return inner, max(1.6 * inner, sqrt(inner**2 + _ANNULUS_PIXELS / (pi * q)))
+    inner = _INNER_RP * rp_pix / min(q / _HALO_Q, 1.0)
+    return inner, max(_WIDTH * inner, sqrt(inner**2 + _ANNULUS_PIXELS / (pi * q)))
 
 
 def measure_sky(
@@ -41,7 +48,8 @@ def measure_sky(
 ) -> Sky:
     """``profile`` is that of these pixels out to the end of the annulus, and ``noise`` a first guess of sigma."""
     inner, outer = sky_annulus_pix(rp_pix, ellipse.q)
-    inner = min(inner, max(_radius_leaving(profile, 0.25), min(3 * rp_pix, _radius_leaving(profile, 0.08))))
+    cramped = min(_CRAMPED_RP * rp_pix, _radius_leaving(profile, _LEAST_SHARE))
+    inner = min(inner, max(_radius_leaving(profile, _AMPLE_SHARE), cramped))
     first = min(int(profile.radii_pix.searchsorted(inner)), profile.brightness.size - 1)
     weights = profile.pixels[first:]
     if not weights.any():
@@ -49,22 +57,23 @@ def measure_sky(
     weights = weights / weights.sum()
     mean = float(weights @ profile.brightness[first:])
     spread = sqrt(weights @ (profile.brightness[first:] - mean) ** 2)
-    sums = np.zeros((5, _SECTORS))
+    sums = np.zeros(_SECTORS, _SECTOR)
     limits = (float(profile.edges_pix[first]), outer, mean, _CLIP_SIGMA * max(noise, spread))
     _sum_sectors(pixels, mask, ellipse.axes, ellipse.box(outer, pixels.shape), limits, sums)
-    counts, totals, squares, pairs, differences = sums[:, sums[0] > 1]
+    sums = sums[sums["count"] > 1]
+    counts, totals = sums["count"], sums["total"]
     if not counts.size:
         return Sky(level=mean, sigma=noise, error=noise, correlation=0.0, scarce=True)
     means, count = totals / counts, float(counts.sum())
-    variance = max(float((squares - totals * means).sum()) / (count - counts.size), 0.0)
+    variance = max(float((sums["squares"] - totals * means).sum()) / (count - counts.size), 0.0)
     # The galaxy's own slope swells the scatter where the annulus lies on it; resampling swells it by less than this.
-    sigma = min(max(sqrt(variance), 0.5 * noise), 1.5 * noise)
-    correlation = 1 - float(differences.sum()) / max(2 * variance * float(pairs.sum()), 1e-300)
-    correlation = min(correlation, 0.5) if correlation > 3 / sqrt(count) else 0.0
+    sigma = min(max(sqrt(variance), _LEAST_SIGMA * noise), _MOST_SIGMA * noise)
+    correlation = 1 - float(sums["differences"].sum()) / max(2 * variance * float(sums["pairs"].sum()), 1e-300)
+    correlation = min(correlation, _MOST_CORRELATION) if correlation > 3 / sqrt(count) else 0.0
     ordered = sorted(means.tolist())
     median = 0.5 * (ordered[means.size // 2] + ordered[(means.size - 1) // 2])
     offset, variance_of_level = _combine(means, (sigma * (1 + 2 * correlation)) ** 2 / counts, median)
-    expected = _expected_wings(profile, mean + offset, min(2 * rp_pix, 0.7 * inner), first, weights)
+    expected = _expected_wings(profile, mean + offset, min(2 * rp_pix, _ANCHOR_SHARE * inner), first, weights)
     wings, wings_error = _confirmed_wings(expected, profile.brightness[first:], weights, sqrt(variance_of_level))
     return Sky(
         level=mean + offset - wings,
@@ -78,7 +87,7 @@ def measure_sky(
 def _radius_leaving(profile: RadialProfile, share: float) -> float:
     """The radius beyond which this share of the profile's pixels lie, and at least the fewest that serve."""
     inside = np.add.accumulate(profile.pixels)
-    wanted = max(share * inside[-1], min(1.25 * _FEWEST_PIXELS, 0.3 * inside[-1]))
+    wanted = max(share * inside[-1], min(_SPARE * _FEWEST_PIXELS, _MOST_SHARE * inside[-1]))
     return float(profile.edges_pix[inside.searchsorted(inside[-1] - wanted)])
 
 
@@ -94,14 +103,14 @@ def _combine(means: NDArray[np.float64], variances: NDArray[np.float64], level: 
         total = robust_total = shift = chi_squared = 0.0
         for k in range(means.size):
             weight, deviation = 1 / (variances[k] + excess), means[k] - level
-            robust = weight / max(abs(deviation) * np.sqrt(weight) / 2, 1.0)
+            robust = weight / max(abs(deviation) * np.sqrt(weight) / _HUBER_SIGMA, 1.0)
             total += weight
             robust_total += robust
             shift += robust * deviation
             chi_squared += robust * deviation**2
         level += shift / robust_total
         excess = max(excess + (chi_squared - shift**2 / robust_total - (means.size - 1)) / total, 0.0)
-    return level, 1 / total + excess / 4
+    return level, 1 / total + excess * _PATCH_SHARE
 
 
 def _expected_wings(
@@ -140,8 +149,8 @@ def _confirmed_wings(
     if not precision > 0:
         return mean, 0.5 * mean
     wings = (prior_precision * mean + float((weights * slope) @ brightness)) / precision
-    wings = min(max(wings, 0.0), 1.5 * mean)
-    return wings, sqrt(level_error**2 / precision + (0.25 * wings) ** 2)
+    wings = min(max(wings, 0.0), _MOST_WINGS * mean)
+    return wings, sqrt(level_error**2 / precision + (_WINGS_DOUBT * wings) ** 2)
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
@@ -151,7 +160,7 @@ def _sum_sectors(
     axes: Axes,
     box: Box,
     limits: tuple[float, float, float, float],
-    sums: NDArray[np.float64],
+    sums: NDArray[np.void],
 ) -> None:
     """By sector: pixels, their sum and sum of squares about a guess, adjacent pairs and their squared differences."""
     x0, y0, c, s, q = axes
@@ -166,9 +175,8 @@ def _sum_sectors(
         for i in range(width):
             u, v = (left + i - x0) * c + (y - y0) * s, (y - y0) * c_minor - (left + i - x0) * s_minor
             along, across, radius_squared = abs(u), abs(v), u * u + v * v
-            sector = (
-                8 * (u > 0) + 4 * (v > 0) + (across > 0.4142 * along) + (across > along) + (along < 0.4142 * across)
-            )
+            sector = 8 * (u > 0) + 4 * (v > 0) + (across > along)
+            sector += int(across > _TAN_SECTOR * along) + int(along < _TAN_SECTOR * across)
             free = (radius_squared >= inner**2) & (radius_squared < outer**2) & (abs(row[i] - guess) <= clip)
             sectors[i] = sector if free & (not hidden[i]) else -1
         i = 0
@@ -188,8 +196,8 @@ def _sum_sectors(
                         differences += np.float64(row[i] - above[i]) ** 2
                 i += 1
             if sector >= 0:
-                sums[0, sector] += i - start
-                sums[1, sector] += total
-                sums[2, sector] += squares
-                sums[3, sector] += pairs
-                sums[4, sector] += differences
+                sums[sector]["count"] += i - start
+                sums[sector]["total"] += total
+                sums[sector]["squares"] += squares
+                sums[sector]["pairs"] += pairs
+                sums[sector]["differences"] += differences

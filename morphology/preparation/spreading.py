@@ -9,6 +9,8 @@ from morphology.preparation.outline import Outline
 
 _NEAR_RP = 4.0  # within this, faint diffuse light is more likely the galaxy's than a neighbour's
 GLARING = 3.0  # below this many times the seed threshold, a peak near the galaxy must rise above its surroundings too
+_AROUND_FWHM, _LEAST_RISE = 2.5, 0.9  # a star has faded by this distance, all but a tenth of the threshold
+_WINGS_FWHM, _WINGS_SIZE = 0.4, 0.6  # the margin that hides the wings, which lie below the edge level
 
 
 def spread_masks(
@@ -87,8 +89,8 @@ def _spread(
         radius = np.hypot((seed_x - x0) * c + (seed_y - y0) * s, ((seed_y - y0) * c - (seed_x - x0) * s) / q)
         glaring = peak > GLARING * seed_level[seed_y, seed_x]
         if radius < _NEAR_RP * rp and not glaring:
-            rise = peak - _surroundings(residual, seed_y, seed_x, 2.5 * core)
-            if rise < 0.9 * seed_level[seed_y, seed_x]:
+            rise = peak - _surroundings(residual, seed_y, seed_x, _AROUND_FWHM * core)
+            if rise < _LEAST_RISE * seed_level[seed_y, seed_x]:
                 continue
         size = half_maximum_radius(residual, seed_y, seed_x)
         reach = (size if glaring else min(size, core)) * (0.5 + np.log2(peak / edge_level[seed_y, seed_x]))
@@ -120,7 +122,7 @@ def _spread(
                 queue[rim] = index
                 rim += 1
         # Area over outline is half the radius of a disc and half the width of a trail.
-        wings = 0.4 * core + 0.6 * tail / max(rim, 1)
+        wings = _WINGS_FWHM * core + _WINGS_SIZE * tail / max(rim, 1)
         for index in queue[:rim]:
             y, x = index // width, index % width
             margin = max(wings * sky_edge / edge_level[y, x], 1.0)

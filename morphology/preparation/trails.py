@@ -10,7 +10,9 @@ from morphology.preparation.outline import Outline
 
 _INSET_PIX = 2  # smoothing bends a trail in the outermost pixels
 _ALONG = np.linspace(0.02, 0.98, 48)
-_MOST_CROSSINGS = 60
+_MOST_CROSSINGS, _WELL_LIT = 60, 3  # every pair is tried, so only the brightest count, from this many edge levels
+_SKY_RP, _UNBROKEN, _UNEVEN = 1.5, 0.9, 2.5  # off the galaxy a trail is lit nearly throughout, with close quartiles
+_SHORTEST_FWHM, _NARROWEST_PIX, _WIDEST = 12, 1.5, 0.1  # anything shorter, or wider for its length, is a source
 
 
 def mask_trails(
@@ -25,12 +27,12 @@ def mask_trails(
     dx, dy = x[second] - x[first], y[second] - y[first]
     columns, rows = x[first, None] + dx[:, None] * _ALONG, y[first, None] + dy[:, None] * _ALONG
     light = residual[np.rint(rows).astype(np.intp), np.rint(columns).astype(np.intp)]
-    on_sky = outline.ellipse.radius_at(columns, rows) > 1.5 * outline.rp_pix
+    on_sky = outline.ellipse.radius_at(columns, rows) > _SKY_RP * outline.rp_pix
     spans, sky_points = np.hypot(dx, dy), np.add.reduce(on_sky, axis=1)
-    unbroken = np.add.reduce(on_sky & (light > edge_level), axis=1) >= 0.9 * sky_points
-    for k in np.flatnonzero(unbroken & (spans * sky_points > 12 * fwhm_pix * _ALONG.size)):
+    unbroken = np.add.reduce(on_sky & (light > edge_level), axis=1) >= _UNBROKEN * sky_points
+    for k in np.flatnonzero(unbroken & (spans * sky_points > _SHORTEST_FWHM * fwhm_pix * _ALONG.size)):
         length, ordered = float(spans[k]), np.sort(light[k, on_sky[k]])
-        if not ordered[3 * ordered.size // 4] < 2.5 * ordered[ordered.size // 4]:
+        if not ordered[3 * ordered.size // 4] < _UNEVEN * ordered[ordered.size // 4]:
             continue
         normal_x, normal_y = dy[k] / length, -dx[k] / length
         # A crossing is longer than the trail is wide by the slant at which it meets the border.
@@ -38,7 +40,7 @@ def mask_trails(
             lengths[end] * abs(normal_y if x[end] in (_INSET_PIX, width - 1 - _INSET_PIX) else normal_x)
             for end in (first[k], second[k])
         )
-        if 1.5 < half_width < 0.1 * length:
+        if _NARROWEST_PIX < half_width < _WIDEST * length:
             across = (np.arange(width) - x[first[k]]) * normal_x + (np.arange(height)[:, None] - y[first[k]]) * normal_y
             mask |= np.abs(across) <= half_width
 
@@ -50,7 +52,7 @@ def _border_crossings(
     inner = residual[_INSET_PIX:-_INSET_PIX, _INSET_PIX:-_INSET_PIX]
     right, top = inner.shape[1] - 1, inner.shape[0] - 1
     border = np.concatenate([inner[0, :-1], inner[:-1, -1], inner[-1, :0:-1], inner[:0:-1, 0]])
-    if np.count_nonzero(border > 3 * edge_level) < 2:
+    if np.count_nonzero(border > _WELL_LIT * edge_level) < 2:
         return np.empty(0), np.empty(0), np.empty(0)
     start = int(np.argmin(border > edge_level))  # so that no stretch wraps round the ends
     border = np.concatenate([border[start:], border[:start], [0.0]])
@@ -60,7 +62,7 @@ def _border_crossings(
     if not starts.size:
         return np.empty(0), np.empty(0), np.empty(0)
     peaks = np.maximum.reduceat(light, starts)
-    kept = np.argsort(-peaks)[: min(int(np.count_nonzero(peaks > 3 * edge_level)), _MOST_CROSSINGS)]
+    kept = np.argsort(-peaks)[: min(int(np.count_nonzero(peaks > _WELL_LIT * edge_level)), _MOST_CROSSINGS)]
     middles = (np.add.reduceat(light * np.arange(light.size), starts) / np.add.reduceat(light, starts))[kept]
     corners = np.cumsum([0, right, top, right, top])
     places = (middles + start) % corners[-1]
