@@ -10,9 +10,9 @@ import galsim
 import numpy as np
 from astropy.io import fits
 
+from benchmarks.shared_data import DATA
 from ingest.files.psfs import psf_of_width
 from morphology.images import BandImage
-from tests.shared_data import DATA
 
 PIXEL_SCALE_ARCSEC = 0.396
 SEEING_ARCSEC = 1.3

@@ -6,21 +6,10 @@ import time
 
 import psutil
 
-from catalog.bulk import driver
+from benchmarks.scratch import postmaster as postmaster
+from benchmarks.scratch import rows, value
 
 MORPHCAT = [sys.executable, "-P", "-m", "jobs.cli"]
-
-
-def rows(catalog, query, *parameters):
-    """The rows of a query, as tuples."""
-    with catalog.engine.begin() as connection:
-        cursor = driver(connection).execute(query, parameters or None)
-        return cursor.fetchall() if cursor.description else []
-
-
-def value(catalog, query, *parameters):
-    ((only,),) = rows(catalog, query, *parameters)
-    return only
 
 
 def morphcat(catalog, *arguments, status=0, **options):
@@ -30,10 +19,6 @@ def morphcat(catalog, *arguments, status=0, **options):
     assert "Traceback" not in done.stderr, done.stderr
     assert status is None or done.returncode == status, done.stderr
     return done
-
-
-def postmaster(catalog):
-    return psutil.Process(int((catalog.home / "database" / "postmaster.pid").read_text().split()[0]))
 
 
 def contents(catalog):

@@ -19,14 +19,13 @@ from astropy.table import Table
 from astropy.wcs import WCS, FITSFixedWarning
 from astroquery.sdss import SDSS, conf
 
-from benchmarks.scratch import scratch_catalog
+from benchmarks.scratch import postmaster, rows, scratch_catalog
+from benchmarks.stand_in import FIELD_CONE
+from benchmarks.stand_in.apart import stand_in_apart
 from benchmarks.timing import Comparison, print_comparisons
 from catalog import Catalog
 from catalog.messages import log
 from ingest.sdss import SdssRequest, ingest_sdss
-from tests.stand_in import FIELD_CONE
-from tests.stand_in.apart import stand_in_apart
-from tests.support import postmaster, rows
 
 REPEATS = 2
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from benchmarks.galaxies import ELECTRONS_PER_UNIT, PIXEL_SCALE_ARCSEC, ZEROPOINT_MAG, nanomaggies
 from benchmarks.sersic_trials import robust_spread
+from benchmarks.shared_data import DATA
 from ingest.sdss.frames import read_frame
 from ingest.sdss.psfs import read_psf_models
 from ingest.sdss.survey import Field
@@ -16,7 +17,6 @@ from morphology.morphometry.measure import measure_morphometry
 from morphology.morphometry.result import Morphometry
 from morphology.preparation.psf import centred_psf, psf_fwhm_pix
 from morphology.preparation.settings import PreparationSettings
-from tests.shared_data import DATA
 
 FIELDS = (Field(94, 1, 12), Field(3184, 2, 169), Field(3918, 3, 213), Field(6122, 1, 13))
 INDEX_OF_KIND = {"disc": 1.0, "spheroid": 4.0, "spiral": np.nan}

@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.large_catalog import fill
-from benchmarks.scratch import scratch_catalog
+from benchmarks.scratch import rows, scratch_catalog, value
+from benchmarks.shared_data import DATA
 from benchmarks.tables import print_table
 from catalog import Catalog
 from ingest.files import ingest_files, ingest_labels
@@ -27,8 +28,6 @@ from morphology.models.colour import USUAL_CUT, best_cut
 from morphology.models.discriminant import Training, rank_features
 from morphology.models.mixture import choose_mixture
 from morphology.models.trends import spearman, theil_sen
-from tests.shared_data import DATA
-from tests.support import rows, value
 
 GALAXIES = 1500
 _SCORES = "SELECT name, value FROM run_score WHERE run_id = %s AND topic = %s"

@@ -15,6 +15,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, SEEING_ARCSEC, ZEROPOINT_MAG, RealStamp, read_pixels
 from benchmarks.morphometry_peers import peer_input, run_statmorph
+from benchmarks.shared_data import DATA
 from ingest.cutting import locate, stamp_around
 from ingest.files.psfs import psf_of_width
 from ingest.sdss.psfs import read_psf_models
@@ -27,7 +28,6 @@ from morphology.morphometry.settings import MorphometrySettings
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.settings import PreparationSettings
-from tests.shared_data import DATA
 
 STATMORPH_NAMES = {
     "rp_arcsec": "rpetro_ellip",

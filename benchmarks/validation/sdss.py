@@ -15,17 +15,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from benchmarks.scratch import scratch_catalog
+from benchmarks.scratch import rows, scratch_catalog, value
+from benchmarks.stand_in import FIELD_CONE, StandIn
+from benchmarks.stand_in.apart import stand_in_apart
+from benchmarks.stand_in.contents import photo_objects
 from benchmarks.tables import print_table
 from catalog import Catalog
 from catalog.messages import log
 from ingest.sdss import SdssRequest, ingest_sdss
 from morphology.images import BandImage
 from morphology.preparation.psf import centred_psf, psf_fwhm_pix
-from tests.stand_in import FIELD_CONE, StandIn
-from tests.stand_in.apart import stand_in_apart
-from tests.stand_in.contents import photo_objects
-from tests.support import rows, value
 
 BANDS = "ugriz"
 Cutouts = dict[int, tuple[BandImage, ...]]

@@ -7,13 +7,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, SEEING_ARCSEC, ZEROPOINT_MAG, read_pixels
+from benchmarks.shared_data import DATA
+from benchmarks.stand_in import FIELD_CONE, StandIn
 from catalog import Catalog
 from ingest.files.psfs import psf_of_width
 from ingest.sdss import SdssRequest, ingest_sdss
 from jobs.measuring.driver import measure
 from morphology import decompose, reconstruct
-from tests.shared_data import DATA
-from tests.stand_in import FIELD_CONE, StandIn
 
 FAINTEST_MAG = 19
 

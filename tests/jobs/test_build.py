@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.stand_in import FIELD_CONE, StandIn
 from tests.shared_data import DATA, needs_data
-from tests.stand_in import FIELD_CONE, StandIn
 from tests.support import morphcat, rows, value
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.stand_in import StandIn
+from benchmarks.stand_in import StandIn
 
 
 @pytest.fixture

@@ -6,10 +6,10 @@ from functools import cache
 
 from astropy.io import fits
 
+from benchmarks.stand_in import FIELD_CONE
+from benchmarks.stand_in.contents import spec_id
 from ingest.sdss import SdssRequest, ingest_sdss
 from tests.shared_data import DATA
-from tests.stand_in import FIELD_CONE
-from tests.stand_in.contents import spec_id
 from tests.support import rows
 
 FIELD_FOLDER = DATA / "sdss" / "000094-1-0012"

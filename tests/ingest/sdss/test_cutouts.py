@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
+from benchmarks.stand_in import EDGE_CONE, LARGE_CONE, PAIR_CONE, StandIn
 from benchmarks.validation import sdss as study
 from ingest.sdss.survey import Field
 from morphology.errors import MorphcatError
 from tests.ingest.sdss.support import cutouts, ingest, objid_of, r_frame
 from tests.shared_data import needs_data
-from tests.stand_in import EDGE_CONE, LARGE_CONE, PAIR_CONE, StandIn
 from tests.support import rows
 
 pytestmark = needs_data

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from benchmarks.stand_in import FIELD_CONE, PAIR_CONE, StandIn
 from ingest.sdss import imaging
 from ingest.sdss.replies import Column
 from ingest.sdss.retries import PassingError, Retrier, UnavailableError
@@ -14,7 +15,6 @@ from ingest.sdss.skyserver import SkyServer
 from morphology.errors import InvalidInputError, MorphcatError
 from tests.ingest.sdss.support import cutouts, ingest
 from tests.shared_data import needs_data
-from tests.stand_in import FIELD_CONE, PAIR_CONE, StandIn
 from tests.support import MORPHCAT, contents, rows, value, wait_for
 
 QUERY_FAULTS = {

@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.ndimage import map_coordinates
 
+from benchmarks.stand_in.contents import photo_objects
 from ingest.sdss.frames import read_frame
 from ingest.sdss.masks import read_bad_pixels
 from ingest.sdss.noise import NoiseModel
@@ -20,7 +21,6 @@ from ingest.sdss.survey import FIELD_STEP_ROWS, Field
 from ingest.sdss.unpacking import CorruptFileError, read_units
 from tests.ingest.sdss.support import FIELD_FOLDER, r_frame, r_frame_bytes
 from tests.shared_data import DATA, needs_data
-from tests.stand_in.contents import photo_objects
 
 pytestmark = needs_data
 

@@ -1,10 +1,10 @@
 import pytest
 
+from benchmarks.stand_in import StandIn
+from benchmarks.stand_in.contents import dr7_id, obj_id
 from morphology.errors import InvalidInputError, MorphcatError
 from tests.ingest.sdss.support import ingest, objid_of
 from tests.shared_data import DATA, needs_data
-from tests.stand_in import StandIn
-from tests.stand_in.contents import dr7_id, obj_id
 from tests.support import rows, value
 
 pytestmark = needs_data

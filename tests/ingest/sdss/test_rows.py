@@ -1,10 +1,10 @@
 import pytest
 
+from benchmarks.stand_in import FIELD_CONE
+from benchmarks.stand_in.contents import dr7_id, photo_objects, spec_id
 from catalog.galaxies import GalaxyRecord, upsert_galaxies
 from tests.ingest.sdss.support import cutouts, ingest, objid_of
 from tests.shared_data import needs_data
-from tests.stand_in import FIELD_CONE
-from tests.stand_in.contents import dr7_id, photo_objects, spec_id
 from tests.support import contents, morphcat, rows, value
 
 pytestmark = needs_data

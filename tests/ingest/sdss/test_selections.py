@@ -7,6 +7,8 @@ from astropy.cosmology import FlatLambdaCDM
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.stand_in import FIELD_CONE, StandIn
+from benchmarks.stand_in.contents import photo_objects
 from ingest.sdss import SdssRequest, listing
 from ingest.sdss.listing import list_selection, place_in_draw
 from ingest.sdss.selections import selection_for
@@ -15,8 +17,6 @@ from ingest.sdss.skyserver import SkyServer
 from morphology.errors import InvalidInputError, MorphcatError
 from tests.ingest.sdss.support import ingest, objid_of
 from tests.shared_data import needs_data
-from tests.stand_in import FIELD_CONE, StandIn
-from tests.stand_in.contents import photo_objects
 from tests.support import contents, rows, value
 
 COSMOLOGY = FlatLambdaCDM(H0=70, Om0=0.3)

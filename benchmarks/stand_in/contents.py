@@ -13,8 +13,8 @@ from functools import cache
 import numpy as np
 from astropy.io import fits
 
-from tests.shared_data import DATA
-from tests.stand_in.database import connect, create_tables, insert, schema
+from benchmarks.shared_data import DATA
+from benchmarks.stand_in.database import connect, create_tables, insert, schema
 
 FIELD_CONE = (336.6644, -0.9316, 9.0)  # RA and Dec [deg] and radius [arcmin]: all of field 94-1-12
 PAIR_CONE = (229.5255, 42.74586, 0.1)  # five frames; no psField or masks

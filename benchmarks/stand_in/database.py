@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 import sqlglot
 from sqlglot import exp
 
-from tests.shared_data import DATA
+from benchmarks.shared_data import DATA
 
 VIEWS = {
     "PhotoObj": "PhotoObjAll WHERE mode IN (1, 2)",

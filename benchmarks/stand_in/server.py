@@ -11,10 +11,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from unittest import mock
 from urllib.parse import parse_qs, urlsplit
 
-from tests.shared_data import DATA
-from tests.stand_in.contents import filled_database
-from tests.stand_in.crowd import add_crowd
-from tests.stand_in.database import QueryError, run
+from benchmarks.shared_data import DATA
+from benchmarks.stand_in.contents import filled_database
+from benchmarks.stand_in.crowd import add_crowd
+from benchmarks.stand_in.database import QueryError, run
 
 QUERY_PATH = "/dr17/en/tools/search/x_results.aspx"
 LONGEST_URL = 2000

@@ -1,7 +1,7 @@
 """Any number of made-up catalog rows, for tests of paging and sampling. The archive has no frames for them."""
 
-from tests.stand_in.contents import dr7_id, obj_id, spec_id
-from tests.stand_in.database import schema
+from benchmarks.stand_in.contents import dr7_id, obj_id, spec_id
+from benchmarks.stand_in.database import schema
 
 FIRST_RUN = 7000
 FIELD_IDS = f"{obj_id(FIRST_RUN, 0, 0)} + (n / 9000 << 32) + (1 + n / 1500 % 6 << 29) + (11 + n / 3 % 500 << 16)"

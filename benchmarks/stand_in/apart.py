@@ -10,8 +10,8 @@ from unittest import mock
 
 @contextmanager
 def stand_in_apart(*options):
-    """Run ``python -m tests.stand_in`` with these options, and point this process at it."""
-    command = [sys.executable, "-m", "tests.stand_in", *map(str, options)]
+    """Run ``python -m benchmarks.stand_in`` with these options, and point this process at it."""
+    command = [sys.executable, "-m", "benchmarks.stand_in", *map(str, options)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=Path(__file__).parents[2]) as server:
         try:
             _, *variables = server.stdout.readline().split()

@@ -5,9 +5,9 @@ import contextlib
 import sys
 import threading
 
-from tests.stand_in import FAULTS, FIELD_CONE, StandIn
+from benchmarks.stand_in import FAULTS, FIELD_CONE, StandIn
 
-parser = argparse.ArgumentParser(prog="python -m tests.stand_in", description=__doc__)
+parser = argparse.ArgumentParser(prog="python -m benchmarks.stand_in", description=__doc__)
 parser.add_argument("--port", type=int, default=0, help="default: any free port")
 parser.add_argument("--crowd", type=int, default=0, metavar="N", help="add N made-up catalog rows that have no frames")
 parser.add_argument("--row-limit", type=int, default=500_000, help="drop a reply's later rows without a word")

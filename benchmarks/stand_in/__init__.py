@@ -9,7 +9,7 @@ relabelled primary, and every redshift, spectral quantity, vote and DR7 ID is in
         ingest_sdss(catalog, SdssRequest(cone=FIELD_CONE))
 """
 
-from tests.stand_in.contents import EDGE_CONE, FIELD_CONE, LARGE_CONE, PAIR_CONE
-from tests.stand_in.server import FAULTS, StandIn
+from benchmarks.stand_in.contents import EDGE_CONE, FIELD_CONE, LARGE_CONE, PAIR_CONE
+from benchmarks.stand_in.server import FAULTS, StandIn
 
 __all__ = ["EDGE_CONE", "FAULTS", "FIELD_CONE", "LARGE_CONE", "PAIR_CONE", "StandIn"]
