@@ -99,8 +99,9 @@ def restore(catalog: Catalog, folder: str | Path) -> None:
 
 
 def _tables(connection: Connection) -> list[sql.Identifier]:
-    names = "SELECT tablename FROM pg_tables WHERE schemaname = :schema AND tablename <> 'alembic_version'"
-    return [sql.Identifier(SCHEMA, name) for name in connection.scalars(text(names), {"schema": SCHEMA})]
+    names = "SELECT tablename FROM pg_tables WHERE schemaname = :schema AND tablename <> ALL (:bookkeeping)"
+    found = connection.scalars(text(names), {"schema": SCHEMA, "bookkeeping": ["alembic_version", "definition"]})
+    return [sql.Identifier(SCHEMA, name) for name in found]
 
 
 def _holds_data(connection: Connection) -> bool:

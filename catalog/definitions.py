@@ -14,6 +14,12 @@ from catalog.triggers import summary_triggers
 from catalog.views import VIEWS
 from morphology.all_flags import ALL_FLAGS, RULING_OUT
 from morphology.cosmology import H0_KM_S_MPC, OMEGA_M, comoving_kpc_formula
+from morphology.kinds import MEASUREMENT_KINDS
+
+_DEFINED = """
+    SELECT oid::regclass::text FROM pg_class WHERE relnamespace = 'morphcat'::regnamespace AND relkind = 'v'
+    UNION SELECT oid::regprocedure::text FROM pg_proc WHERE pronamespace = 'morphcat'::regnamespace
+"""
 
 
 def install_definitions(connection: Connection) -> None:
@@ -23,12 +29,15 @@ def install_definitions(connection: Connection) -> None:
         query = view.query.compile(connection, compile_kwargs={"literal_binds": True})
         statements += _view(view.name, str(query), view.comment, view.column_comments())
     statements += [path.read_text() for path in sorted(Path(__file__).with_name("functions").glob("*.sql"))]
+    users_own = raw.execute(_DEFINED).fetchall()
     for statement in statements:
         raw.execute(statement.encode())
+    raw.execute("DELETE FROM definition")
+    raw.cursor().executemany("INSERT INTO definition VALUES (%s)", {*raw.execute(_DEFINED)}.difference(users_own))
 
 
 def _view(name: str, query: str, comment: str, column_comments: dict[str, str]) -> Iterator[str]:
-    yield f"CREATE OR REPLACE VIEW {name} AS {query}"
+    yield f"CREATE VIEW {name} AS {query}"
     yield f"COMMENT ON VIEW {name} IS {sql.quote(comment)}"
     for column, text in column_comments.items():
         yield f'COMMENT ON COLUMN {name}."{column}" IS {sql.quote(text)}'
@@ -43,12 +52,17 @@ def _flags() -> Iterator[str]:
         "rules_out": "True if it leaves a galaxy out of default samples.",
     }
     rows = ", ".join("({})".format(", ".join(sql.quote(getattr(flag, key)) for key in comments)) for flag in ALL_FLAGS)
-    query = f"SELECT * FROM (VALUES {rows}) AS flag ({', '.join(comments)})"
-    yield from _view("flag", query, "One row per quality flag of morphometry or shapelets.", comments)
+    query = (
+        f"SELECT value::bigint, name, concerns, meaning, rules_out FROM (VALUES {rows}) AS f ({', '.join(comments)})"
+    )
+    yield from _view("flag", query, "One row per quality flag.", comments)
     yield f"""
-        CREATE OR REPLACE FUNCTION usable(flags integer) RETURNS boolean IMMUTABLE PARALLEL SAFE
+        CREATE FUNCTION usable(flags bigint) RETURNS boolean IMMUTABLE PARALLEL SAFE
         RETURN flags & {sum(flag.value for flag in RULING_OUT)} = 0;
-        COMMENT ON FUNCTION usable IS 'True if no flag rules the row out of default samples.'
+        COMMENT ON FUNCTION usable IS 'True if no flag rules the row out of default samples.';
+        CREATE FUNCTION measurement_kinds() RETURNS text[] IMMUTABLE PARALLEL SAFE
+        RETURN {sql.quote(list(MEASUREMENT_KINDS))}::text[];
+        COMMENT ON FUNCTION measurement_kinds IS 'The kinds of run that measure galaxies. All others are models.'
     """
 
 
@@ -60,7 +74,7 @@ def _distances() -> Iterator[str]:
     }
     for name, (formula, meaning) in functions.items():
         yield f"""
-            CREATE OR REPLACE FUNCTION {name}(z float8) RETURNS float8 IMMUTABLE PARALLEL SAFE
+            CREATE FUNCTION {name}(z float8) RETURNS float8 IMMUTABLE PARALLEL SAFE
             RETURN CASE WHEN z > 0 THEN {formula} END;
             COMMENT ON FUNCTION {name} IS '{meaning}, for H0 = {H0_KM_S_MPC:g} and Omega_m = {OMEGA_M:g}.'
         """

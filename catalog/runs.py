@@ -2,11 +2,13 @@
 
 import platform
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
 from importlib.metadata import version
 from itertools import count
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from catalog.locks import lock_transaction, try_lock_transaction
 from catalog.schema.runs import run, run_dependency
@@ -14,6 +16,28 @@ from morphology.errors import InvalidInputError
 
 MAX_NAME_LENGTH = 200
 _LIBRARIES = ("morphcat", "numpy", "scipy", "numba", "scikit-learn")
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """A row of the table ``run``."""
+
+    run_id: int
+    name: str
+    kind: str
+    settings: dict[str, Any]
+    algorithm_version: str
+    libraries: dict[str, str]
+    seed: int | None
+    is_current: bool
+    created_at: datetime
+    was_shown: bool
+
+
+def find_runs(connection: Connection, *conditions: ColumnElement[bool], **values: Any) -> list[Run]:
+    """The runs that meet these conditions and have these values, oldest first."""
+    query = select(run).where(*conditions).filter_by(**values).order_by(run.c.run_id)
+    return [Run(*row) for row in connection.execute(query)]
 
 
 def library_versions() -> dict[str, str]:
@@ -31,7 +55,7 @@ def create_run(
     seed: int | None = None,
     needs: Iterable[int] = (),
     libraries: Mapping[str, str] | None = None,
-) -> Row[Any]:
+) -> Run:
     """Add a run, which is current if its kind has no current run.
 
     Without a ``name`` it takes the first free one of ``stem``, ``stem-2`` and so on; the stem defaults to the kind.
@@ -48,9 +72,8 @@ def create_run(
         "algorithm_version": str(algorithm_version),
         "libraries": dict(libraries or library_versions()),
         "seed": seed,
-        "is_current": current_run(connection, kind) is None,
-    }
-    created = connection.execute(insert(run).values(values).returning(run)).one()
+    } | dict.fromkeys(("is_current", "was_shown"), current_run(connection, kind) is None)
+    created = Run(*connection.execute(insert(run).values(values).returning(run)).one())
     for needed in set(needs):
         connection.execute(insert(run_dependency).values(run_id=created.run_id, needs_run_id=needed))
     return created
@@ -64,12 +87,12 @@ def check_new_name(connection: Connection, name: str) -> None:
         raise InvalidInputError(f"A run is already named {name!r}. Choose another name, or delete that run first.")
 
 
-def current_run(connection: Connection, kind: str) -> Row[Any] | None:
-    return connection.execute(select(run).where(run.c.kind == kind, run.c.is_current)).first()
+def current_run(connection: Connection, kind: str) -> Run | None:
+    return next(iter(find_runs(connection, kind=kind, is_current=True)), None)
 
 
-def find_run(connection: Connection, name_or_id: str | int) -> Row[Any]:
-    runs = connection.execute(select(run).order_by(run.c.run_id)).all()
+def find_run(connection: Connection, name_or_id: str | int) -> Run:
+    runs = find_runs(connection)
     for candidate in runs:
         if str(name_or_id) in (candidate.name, str(candidate.run_id)):
             return candidate
@@ -78,26 +101,26 @@ def find_run(connection: Connection, name_or_id: str | int) -> Row[Any]:
     raise InvalidInputError(f"No run is named {name_or_id!r}. {hint}")
 
 
-def needed_runs(connection: Connection, dependent: Row[Any]) -> list[Row[Any]]:
-    query = select(run).join(run_dependency, run_dependency.c.needs_run_id == run.c.run_id)
-    return list(connection.execute(query.where(run_dependency.c.run_id == dependent.run_id).order_by(run.c.run_id)))
+def needed_runs(connection: Connection, dependent: Run) -> list[Run]:
+    needed = select(run_dependency.c.needs_run_id).filter_by(run_id=dependent.run_id)
+    return find_runs(connection, run.c.run_id.in_(needed))
 
 
-def filling_lock(filled: Row[Any]) -> str:
+def filling_lock(filled: Run) -> str:
     """The name of the lock that is held while rows are added to a run."""
     return f"run {filled.run_id}"
 
 
-def promote_run(connection: Connection, name_or_id: str | int) -> Row[Any]:
+def promote_run(connection: Connection, name_or_id: str | int) -> Run:
     """Make a run the one of its kind that the views show."""
     lock_transaction(connection, "runs")
     chosen = find_run(connection, name_or_id)
     connection.execute(update(run).where(run.c.kind == chosen.kind, run.c.is_current).values(is_current=False))
-    promote = update(run).where(run.c.run_id == chosen.run_id).values(is_current=True)
-    return connection.execute(promote.returning(run)).one()
+    promote = update(run).where(run.c.run_id == chosen.run_id).values(is_current=True, was_shown=True)
+    return Run(*connection.execute(promote.returning(run)).one())
 
 
-def delete_run(connection: Connection, name_or_id: str | int) -> Row[Any]:
+def delete_run(connection: Connection, name_or_id: str | int) -> Run:
     """Delete a run and its rows, unless another run needs it."""
     lock_transaction(connection, "runs")
     doomed = find_run(connection, name_or_id)

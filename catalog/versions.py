@@ -12,6 +12,7 @@ from catalog.server.programs import OLDEST_MAJOR
 from morphology.errors import MorphcatError
 
 _FOLDER = Path(migrations.__file__).parent
+_FIRST_WITH_DEFINITIONS = "0002"  # the revision that says which views and functions are ours
 
 
 def known_revisions() -> list[str]:
@@ -53,11 +54,11 @@ def require_current_schema(engine: Engine, *, may_upgrade: bool) -> None:
 
 
 def upgrade(engine: Engine) -> None:
-    """Migrate to the newest revision in one transaction, then bring the views and functions up to date."""
+    """Migrate to the newest revision in one transaction, rebuilding the views and functions round the tables."""
     from alembic import command
     from alembic.config import Config
 
-    from catalog.definitions import install_definitions
+    from catalog.rebuilding import definitions_rebuilt
 
     with engine.begin() as connection:
         if (major := server_major(connection)) < OLDEST_MAJOR:
@@ -72,8 +73,9 @@ def upgrade(engine: Engine) -> None:
         connection.execute(text(f"SET LOCAL search_path = {SCHEMA}"))
         config = Config(attributes={"connection": connection, "schema": SCHEMA})
         config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
-        command.upgrade(config, "head")
-        install_definitions(connection)
+        command.upgrade(config, max(revision or "", _FIRST_WITH_DEFINITIONS))
+        with definitions_rebuilt(connection):
+            command.upgrade(config, "head")
 
 
 def create_schema(connection: Connection) -> None:

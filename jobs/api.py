@@ -1,9 +1,5 @@
 """Every command as one call, for scripts and notebooks. All but ``demo`` take the catalog first."""
 
-from typing import Any
-
-from sqlalchemy import Row
-
 from catalog import Catalog, runs
 from catalog.backup import backup, restore
 from ingest.files import ingest_files, ingest_labels, ingest_spectra
@@ -49,13 +45,13 @@ __all__ = [
 ]
 
 
-def promote_run(catalog: Catalog, run: str | int) -> Row[Any]:
+def promote_run(catalog: Catalog, run: str | int) -> runs.Run:
     """Make a run the one of its kind that the views show."""
     with catalog.engine.begin() as connection:
         return runs.promote_run(connection, run)
 
 
-def delete_run(catalog: Catalog, run: str | int) -> Row[Any]:
+def delete_run(catalog: Catalog, run: str | int) -> runs.Run:
     """Delete a run and its rows, unless another run needs it."""
     with catalog.engine.begin() as connection:
         return runs.delete_run(connection, run)

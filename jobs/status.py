@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, text
+from sqlalchemy import Connection, text
 
 from catalog import Catalog
+from catalog.runs import Run, find_runs
 from jobs.measuring.recipes import ALGORITHM_VERSIONS
 
 _COUNTS = """
@@ -40,7 +41,7 @@ _LISTS = {
     "Model runs": """
         SELECT name AS run, kind, CASE WHEN is_current THEN 'yes' END AS current,
             (SELECT count(*) FROM assignment a JOIN galaxy USING (input_id) WHERE a.run_id = r.run_id) AS classified
-        FROM run r WHERE kind NOT IN ('morphometry', 'shapelets') ORDER BY is_current DESC, run_id DESC LIMIT :listed
+        FROM run r WHERE kind <> ALL (measurement_kinds()) ORDER BY is_current DESC, run_id DESC LIMIT :listed
     """,
     "Failed to measure": """
         SELECT g.name AS galaxy, r.name AS run, attempts, reason
@@ -64,15 +65,14 @@ def status(catalog: Catalog, listed: int | None = 20) -> Status:
     """Counts, the progress of each run, and the latest ``listed`` failures, or all of them."""
     with catalog.engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
         counts = catalog_counts(connection) | dict(connection.execute(text(_DOUBTS)).mappings().one())
-        every_run = connection.execute(text("SELECT * FROM run ORDER BY kind, run_id"))
-        runs = [run for run in every_run if run.kind in ALGORITHM_VERSIONS]
+        runs = [run for kind in ALGORITHM_VERSIONS for run in find_runs(connection, kind=kind)]
         tables = {"Measurement runs": [_progress(connection, run, counts["with images"]) for run in runs]}
         for title, query in _LISTS.items():
             tables[title] = [dict(row) for row in connection.execute(text(query), {"listed": listed}).mappings()]
 
     advice = [
         f"Run {run.name} is out of date: it used algorithm {run.algorithm_version}, and this is "
-        f"{ALGORITHM_VERSIONS[run.kind]}. `morphcat measure --promote` measures afresh and then shows the new run."
+        f"{ALGORITHM_VERSIONS[run.kind]}. `morphcat measure` fills a new run with the same settings, and keeps this."
         for run in runs
         if run.is_current and run.algorithm_version != ALGORITHM_VERSIONS[run.kind]
     ]
@@ -90,7 +90,7 @@ def catalog_counts(connection: Connection) -> dict[str, int]:
     return dict(connection.execute(text(_COUNTS)).mappings().one())
 
 
-def _progress(connection: Connection, run: Row[Any], galaxies: int) -> dict[str, Any]:
+def _progress(connection: Connection, run: Run, galaxies: int) -> dict[str, Any]:
     found = connection.execute(text(_PROGRESS.format(table=run.kind)), {"run": run.run_id}).one()
     left = galaxies - found.done - found.failed
     return {

@@ -7,8 +7,8 @@ from typing import Self
 class DescribedFlag(IntFlag):
     """Members are ``(bit, concerns, meaning, rules_out)``.
 
-    Bits are stored, so never renumber or reuse one. Morphometry has bits 0 to 19 and shapelets 20 to 30, which lets
-    one SQL function name the flags of either.
+    Bits are stored, so never renumber or reuse one. All kinds share bits 0 to 62, which lets one SQL function name the
+    flags of any.
     """
 
     concerns: str

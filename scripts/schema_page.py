@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from catalog import Catalog, connect, descriptions
+from catalog import Catalog, descriptions
+from catalog.schema.measurements import RESULT_TABLES
+from scripts.revision import scratch_catalog
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "schema.md"
 _INTRODUCTION = """# Schema
@@ -28,7 +29,7 @@ def schema_page(catalog: Catalog) -> str:
     for name, _, meaning in relations[relations["kind"] == "view"]:
         parts += [f"### {name}\n", f"{meaning}\n"]
         own = columns[name]
-        for table in ("morphometry", "shapelets", "colour", "best_spectrum", "best_label", "assignment"):
+        for table in (*RESULT_TABLES, "colour", "best_spectrum", "best_label", "assignment"):
             values = [column for column in columns[table] if not column[0].endswith("_id")]
             if all(column in own for column in values):
                 parts.append(f"Has the columns of [{table}](#{table}).\n")
@@ -52,9 +53,5 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as home:
-        new = connect(home)
-        try:
-            PAGE.write_text(schema_page(new))
-        finally:
-            new.stop()
+    with scratch_catalog() as new:
+        PAGE.write_text(schema_page(new))

@@ -1,8 +1,8 @@
-CREATE OR REPLACE FUNCTION flag_names(flags integer) RETURNS text[] STABLE STRICT PARALLEL SAFE
+CREATE FUNCTION flag_names(flags bigint) RETURNS text[] STABLE STRICT PARALLEL SAFE
 RETURN ARRAY(SELECT name FROM flag WHERE value & flags <> 0 ORDER BY value);
 COMMENT ON FUNCTION flag_names IS 'The names of the flags that are set.';
 
-CREATE OR REPLACE FUNCTION separation_arcsec(ra1 float8, dec1 float8, ra2 float8, dec2 float8) RETURNS float8
+CREATE FUNCTION separation_arcsec(ra1 float8, dec1 float8, ra2 float8, dec2 float8) RETURNS float8
 IMMUTABLE PARALLEL SAFE
 RETURN 7200 * atan2d(
     sqrt(sind((dec2 - dec1) / 2) ^ 2 + cosd(dec1) * cosd(dec2) * sind((ra2 - ra1) / 2) ^ 2),
@@ -11,7 +11,7 @@ RETURN 7200 * atan2d(
 COMMENT ON FUNCTION separation_arcsec IS 'The angle between two positions given in degrees.';
 
 -- A cone that holds a pole spans every right ascension.
-CREATE OR REPLACE FUNCTION cone_box(ra float8, "dec" float8, radius_deg float8) RETURNS box IMMUTABLE PARALLEL SAFE
+CREATE FUNCTION cone_box(ra float8, "dec" float8, radius_deg float8) RETURNS box IMMUTABLE PARALLEL SAFE
 RETURN (
     SELECT box(point(ra - reach - 1e-5, "dec" - radius_deg - 1e-5), point(ra + reach + 1e-5, "dec" + radius_deg + 1e-5))
     FROM (
@@ -21,7 +21,7 @@ RETURN (
 COMMENT ON FUNCTION cone_box IS 'The box in (ra, dec) that holds a cone, without wrapping at ra = 0.';
 
 -- The planner takes any box to hold a thousandth of the catalog, and would start parallel workers for a few rows.
-CREATE OR REPLACE FUNCTION cone_search(ra_deg float8, dec_deg float8, radius_arcmin float8)
+CREATE FUNCTION cone_search(ra_deg float8, dec_deg float8, radius_arcmin float8)
 RETURNS TABLE (galaxy_id bigint, separation_arcsec float8) STABLE ROWS 20 SET max_parallel_workers_per_gather = 0
 BEGIN ATOMIC
     SELECT galaxy_id, separation_arcsec(ra_deg, dec_deg, ra, "dec")

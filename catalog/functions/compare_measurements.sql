@@ -1,10 +1,10 @@
 -- Comparing two measurement runs of one kind, on the newest inputs that both have measured.
 
-CREATE OR REPLACE FUNCTION compare_measurements(run_a text, run_b text, band text DEFAULT NULL, most bigint DEFAULT 5000)
+CREATE FUNCTION compare_measurements(run_a text, run_b text, band text DEFAULT NULL, most bigint DEFAULT 5000)
 RETURNS TABLE (quantity text, pairs bigint, shift float8, scatter float8, largest float8, gained bigint, lost bigint)
 LANGUAGE plpgsql STABLE SET search_path = morphcat SET jit = off AS $$
 DECLARE
-    id_a integer := run_named(run_a, '{morphometry,shapelets}');
+    id_a integer := run_named(run_a, measurement_kinds());
     kind text := (SELECT kind FROM run WHERE run_id = id_a);
     id_b integer := run_named(run_b, ARRAY[kind]);
     inputs bigint[];
@@ -57,11 +57,11 @@ COMMENT ON FUNCTION compare_measurements IS
 'For each column, the median and half the central 68% range of B - A, its largest size, and the values gained and lost. '
 'It reads a fixed sample of at most so many galaxies (NULL: all). Coefficients are compared as |B - A| / |A|.';
 
-CREATE OR REPLACE FUNCTION compare_flags(run_a text, run_b text, band text DEFAULT NULL)
+CREATE FUNCTION compare_flags(run_a text, run_b text, band text DEFAULT NULL)
 RETURNS TABLE (flag text, kept bigint, gained bigint, lost bigint)
 LANGUAGE plpgsql STABLE SET search_path = morphcat SET jit = off AS $$
 DECLARE
-    id_a integer := run_named(run_a, '{morphometry,shapelets}');
+    id_a integer := run_named(run_a, measurement_kinds());
     kind text := (SELECT kind FROM run WHERE run_id = id_a);
 BEGIN
     RETURN QUERY EXECUTE format(

@@ -1,14 +1,13 @@
-"""Morphometry and shapelets. Their columns are the described fields of the science's own result classes."""
+"""A table for each kind of measurement. Their columns are the described fields of the science's own result classes."""
 
 from types import NoneType
 from typing import Any, get_args, get_type_hints
 
-from sqlalchemy import ARRAY, REAL, Boolean, Column, Integer, Table, Text
+from sqlalchemy import ARRAY, REAL, BigInteger, Boolean, Column, Integer, Table, Text
 
 from catalog.schema.base import input_key, metadata, optional, required, run_key, timestamp
 from morphology.columns import described_fields
-from morphology.morphometry.result import Morphometry
-from morphology.shapelets.result import Shapelets
+from morphology.kinds import MEASUREMENT_KINDS
 
 _SQL_TYPES: dict[Any, Any] = {float: REAL, int: Integer, bool: Boolean, str: Text}
 
@@ -19,7 +18,9 @@ def _result_table(name: str, result: type, comment: str) -> Table:
     for field, meaning in described_fields(result).items():
         kinds = get_args(hints[field]) if NoneType in get_args(hints[field]) else (hints[field],)
         declare = optional if float in kinds or NoneType in kinds else required
-        columns.append(declare(field, _SQL_TYPES.get(kinds[0], ARRAY(REAL)), meaning))
+        columns.append(
+            declare(field, BigInteger if field == "flags" else _SQL_TYPES.get(kinds[0], ARRAY(REAL)), meaning)
+        )
     return Table(
         name,
         metadata,
@@ -31,11 +32,9 @@ def _result_table(name: str, result: type, comment: str) -> Table:
     )
 
 
-morphometry = _result_table("morphometry", Morphometry, "Morfometryka's parameters.")
-shapelets = _result_table("shapelets", Shapelets, "Shapelet coefficients.")
-
-RESULT_TABLES = {"morphometry": morphometry, "shapelets": shapelets}
+RESULT_TABLES = {name: _result_table(name, kind.result, kind.comment) for name, kind in MEASUREMENT_KINDS.items()}
 """The table that each kind of measurement run fills."""
+morphometry, shapelets = RESULT_TABLES["morphometry"], RESULT_TABLES["shapelets"]
 
 failure = Table(
     "failure",

@@ -10,13 +10,14 @@ run = Table(
     metadata,
     required("run_id", Integer, "The run's number in this catalog.", Identity(), primary_key=True),
     required("name", Text, "The run's name.", unique=True),
-    required("kind", Text, "What it makes: morphometry, shapelets, gmm or lda."),
+    required("kind", Text, "The kind of measurement or model that it makes."),
     required("settings", JSONB, "Every setting, defaults included."),
     required("algorithm_version", Text, "Changes whenever a release would give other numbers."),
     required("libraries", JSONB, "Versions of morphcat, Python and the numerical libraries when the run began."),
     optional("seed", BigInteger, "Seed of the random numbers; NULL for a measurement run."),
     required("is_current", Boolean, "True for the run of its kind that the views show.", server_default="false"),
     timestamp("created_at", "When the run began."),
+    required("was_shown", Boolean, "True once the views have shown it.", server_default="false"),
     Index("run_current_idx", "kind", unique=True, postgresql_where=text("is_current")),
     comment="One row per measurement run or model run.",
 )
@@ -27,4 +28,11 @@ run_dependency = Table(
     run_key(primary_key=True),
     required("needs_run_id", Integer, "The run whose rows it read.", ForeignKey("run.run_id"), primary_key=True),
     comment="Which runs each run was made from. A run that another needs cannot be deleted.",
+)
+
+definition = Table(
+    "definition",
+    metadata,
+    required("name", Text, "The view, or the function with its arguments' types.", primary_key=True),
+    comment="The views and functions that are morphcat's own, which an upgrade replaces. All others are the user's.",
 )

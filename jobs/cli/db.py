@@ -2,31 +2,38 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+if TYPE_CHECKING:
+    from catalog.server.address import Address
+
 app = typer.Typer(help="Reach, stop, migrate, back up or restore the database.", no_args_is_help=True)
+
+
+def _reached() -> "Address":
+    """A catalog of an earlier schema is left as it is, so that whatever holds up its upgrade can be mended."""
+    from catalog import Catalog, versions
+
+    with Catalog.from_environment() as catalog, catalog.engine.connect() as connection:
+        if not versions.stored_revision(connection):
+            versions.upgrade(catalog.engine)
+    return catalog.address
 
 
 @app.command()
 def url() -> None:
     """Print the database's URL for other programs, without its password, and start a private server."""
-    from catalog import connect
-
-    with connect() as catalog:
-        print(catalog.address.url)
+    print(_reached().url)
 
 
 @app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 def shell(arguments: Annotated[list[str] | None, typer.Argument(help="Passed on to psql.")] = None) -> None:
     """Open psql on the catalog."""
-    from catalog import connect
     from catalog.server.programs import client
 
-    with connect() as catalog:
-        address = catalog.address
-    psql = str(client("psql"))
+    address, psql = _reached(), str(client("psql"))
     os.execve(psql, [psql, f"--dbname={address.url}", *(arguments or [])], address.client_environment())
 
 

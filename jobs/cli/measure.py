@@ -16,7 +16,7 @@ Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this
 
 
 def measure(
-    only: Annotated[str | None, typer.Option(metavar="morphometry|shapelets", help="Measure one kind only.")] = None,
+    only: Annotated[str | None, typer.Option(metavar="KIND", help="Measure one kind, such as shapelets.")] = None,
     settings: Settings = None,
     workers: Workers = None,
     scheduler: Scheduler = None,

@@ -4,11 +4,10 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from operator import attrgetter
-from typing import Any
+from pkgutil import resolve_name
 
 from numba.core import event
 
@@ -18,15 +17,12 @@ from jobs.measuring.work import Failure, Order, Outcome
 from morphology.columns import described_fields
 from morphology.errors import MorphcatError
 from morphology.images import GalaxyImages
-from morphology.morphometry.measure import measure_prepared
-from morphology.morphometry.result import Morphometry
+from morphology.kinds import MEASUREMENT_KINDS
 from morphology.preparation.prepare import prepare_galaxy
-from morphology.shapelets.decomposition import decompose_prepared
-from morphology.shapelets.result import Shapelets
 
-_KINDS: dict[str, tuple[Callable[..., Any], Callable[[Any], tuple[Any, ...]]]] = {
-    "morphometry": (measure_prepared, attrgetter("band", *described_fields(Morphometry))),
-    "shapelets": (decompose_prepared, attrgetter("band", *described_fields(Shapelets))),
+_KINDS = {
+    name: (resolve_name(kind.function), attrgetter("band", *described_fields(kind.result)))
+    for name, kind in MEASUREMENT_KINDS.items()
 }
 
 

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 from uuid import uuid4
@@ -15,12 +16,12 @@ from catalog import Catalog
 from catalog.cutouts import DamagedCutoutError
 from catalog.locks import held
 from catalog.messages import log, progress
-from catalog.runs import current_run, filling_lock, promote_run
+from catalog.runs import Run, current_run, filling_lock, promote_run
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES
 from jobs.measuring.guard import end_job, measure_orders
 from jobs.measuring.ledger import Filling, orders_for, pending_inputs, run_for, write_down
-from jobs.measuring.recipes import check_settings
+from jobs.measuring.recipes import Recipe, check_settings
 from jobs.measuring.work import Failure, Job, Order, Outcome
 from morphology.errors import InvalidInputError, MorphcatError
 
@@ -44,7 +45,8 @@ def measure(
     """Fill the current run of each kind or, with ``settings``, the run that differs from it by those.
 
     Results are stored as they arrive, so a stopped job carries on where it was. A galaxy that fails is recorded, and
-    is not tried again without ``retry``.
+    is not tried again without ``retry``. A run of an earlier algorithm is kept, and gives way to its successor once
+    that is whole.
     """
     kinds = [only.lower()] if only else list(RESULT_TABLES)
     if kinds[0] not in RESULT_TABLES:
@@ -61,9 +63,9 @@ def measure(
         for filling in fillings:
             waiting = f"Another job is filling run {filling.run.name}; waiting for it."
             locks.enter_context(held(catalog.engine, filling_lock(filling.run), waiting_message=waiting))
-        _fill(catalog, fillings, Job(uuid4().hex, catalog.cutouts, timeout_s), workers or _cores(), scheduler, retry)
-    _conclude(catalog, fillings, promote)
-    return fillings
+        job = Job(uuid4().hex, catalog.cutouts, timeout_s)
+        fillings = _fill(catalog, fillings, job, workers or _cores(), scheduler, retry)
+    return _conclude(catalog, fillings, promote)
 
 
 def _cores() -> int:
@@ -72,12 +74,12 @@ def _cores() -> int:
 
 def _fill(
     catalog: Catalog, fillings: list[Filling], job: Job, workers: int, scheduler: str | None, retry: bool
-) -> None:
+) -> list[Filling]:
     with catalog.engine.connect() as connection:
         pending = {filling.recipe: pending_inputs(connection, filling, retry) for filling in fillings}
     input_ids = np.unique(np.concatenate(list(pending.values())))
     if not len(input_ids):
-        return
+        return fillings
     batches = _batches(orders_for(catalog.engine, pending, input_ids), len(input_ids), workers)
     if scheduler or (workers > 1 and len(input_ids) > SMALL_JOB):
         from jobs.measuring.cluster import measure_batches
@@ -87,17 +89,15 @@ def _fill(
         finished = _without_dask(job, batches)
 
     unwritten: list[tuple[Order, Outcome]] = []
-    written_at = time.monotonic()
-    for filling in fillings:
-        filling.started = written_at
+    started = written_at = time.monotonic()
     with closing(finished), progress("Measuring", len(input_ids)) as advance:
         for batch, outcomes in finished:
             unwritten += zip(batch, outcomes, strict=True)
             advance(len(batch))
             if time.monotonic() - written_at > _SECONDS_BETWEEN_WRITES:
-                _store(catalog, fillings, unwritten)
+                fillings = _store(catalog, fillings, unwritten, started)
                 unwritten, written_at = [], time.monotonic()
-        _store(catalog, fillings, unwritten)
+        return _store(catalog, fillings, unwritten, started)
 
 
 def _batches(orders: Iterator[Order], left: int, workers: int) -> Iterator[list[Order]]:
@@ -115,7 +115,9 @@ def _without_dask(job: Job, batches: Iterator[list[Order]]) -> Generator[tuple[l
         end_job(job)
 
 
-def _store(catalog: Catalog, fillings: list[Filling], finished: list[tuple[Order, Outcome]]) -> None:
+def _store(
+    catalog: Catalog, fillings: list[Filling], finished: list[tuple[Order, Outcome]], started: float
+) -> list[Filling]:
     named = max(filling.failed for filling in fillings)
     for order, outcome in finished:
         if failure := next((why for why in outcome.values() if isinstance(why, Failure)), None):
@@ -124,9 +126,7 @@ def _store(catalog: Catalog, fillings: list[Filling], finished: list[tuple[Order
             if (named := named + 1) <= _FAILURES_NAMED:
                 log.warning("Galaxy %r failed: %s", order.name, failure.reason)
     with catalog.engine.begin() as connection:
-        for filling in fillings:
-            kind = filling.recipe.kind
-            write_down(connection, filling, {order.input_id: got[kind] for order, got in finished if kind in got})
+        return [write_down(connection, filling, finished, time.monotonic() - started) for filling in fillings]
 
 
 def _refuse_a_blind_worker(catalog: Catalog, order: Order, failure: Failure) -> None:
@@ -138,20 +138,29 @@ def _refuse_a_blind_worker(catalog: Catalog, order: Order, failure: Failure) -> 
         )
 
 
-def _conclude(catalog: Catalog, fillings: list[Filling], promote: bool) -> None:
+def _conclude(catalog: Catalog, fillings: list[Filling], promote: bool) -> list[Filling]:
     with catalog.engine.begin() as connection:
         usable = False
-        for filling in fillings:
+        for place, filling in enumerate(fillings):
             table, made = RESULT_TABLES[filling.run.kind], filling.run
             if not connection.scalar(select(exists().where(table.c.run_id == made.run_id))):
                 continue
             usable = True
             current = current_run(connection, made.kind)
-            if promote or current is None:
-                filling.run = promote_run(connection, made.run_id)
+            if promote or current is None or _succeeds(filling, current):
+                fillings[place] = replace(filling, run=promote_run(connection, made.run_id))
             elif current.run_id != made.run_id:
                 log.info("The views still show %s. `morphcat runs promote %s` changes that.", current.name, made.name)
     if not usable:
         raise MorphcatError("No galaxy could be measured. `morphcat status` gives the reasons; --retry tries again.")
     if any(filling.failed for filling in fillings):
         log.info("`morphcat status` lists the failures, and `morphcat measure --retry` tries them again.")
+    return fillings
+
+
+def _succeeds(filling: Filling, current: Run) -> bool:
+    """Whether it is the current run with a newer algorithm. Once shown, it leaves a user's return to the old alone."""
+    succeeds = not filling.run.was_shown and Recipe.of(current.kind, current.settings) == filling.recipe
+    if succeeds:
+        log.info("The views now show %s, by the new algorithm. Run %s is kept.", filling.run.name, current.name)
+    return succeeds

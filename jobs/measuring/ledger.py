@@ -1,39 +1,37 @@
 """What a measurement run still lacks, and writing down what it gains."""
 
-import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Engine, Row, delete, except_, func, select
+from sqlalchemy import Connection, Engine, delete, except_, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from catalog.bulk import driver, read_columns, upsert
 from catalog.locks import lock_transaction
-from catalog.runs import create_run, current_run
+from catalog.runs import Run, create_run, find_runs
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES, failure, measuring_session
 from catalog.schema.runs import run
 from jobs.measuring.recipes import ALGORITHM_VERSIONS, Recipe
-from jobs.measuring.work import Failure, Order
+from jobs.measuring.work import Failure, Order, Outcome
 from morphology.all_flags import RULING_OUT
 
 _LOOKUP_ROWS = 1000
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Filling:
     """A run, and what one `measure` has added to it."""
 
-    run: Row[Any]
+    run: Run
     recipe: Recipe
     measured: int = 0
     failed: int = 0
     ruled_out: Counter[str] = field(default_factory=Counter)  # galaxies by flag, in their main band
-    started: float = field(default_factory=time.monotonic)
 
     def __str__(self) -> str:
         done = (
@@ -44,13 +42,16 @@ class Filling:
 
 
 def run_for(connection: Connection, kind: str, changes: Mapping[str, Any]) -> Filling:
-    """The run that has the current run's settings with these changes, and this algorithm; new if there is none."""
+    """The run that has the current run's settings with these changes, and this algorithm; new if there is none.
+
+    A kind that has no run yet prepares its galaxies as the others do.
+    """
     lock_transaction(connection, "runs")
-    current = current_run(connection, kind)
-    recipe = Recipe.of(kind, {**(current.settings if current else {}), **changes})
+    shown = find_runs(connection, run.c.kind.in_(RESULT_TABLES), is_current=True)
+    shown.sort(key=lambda each: each.kind != kind)
+    recipe = Recipe.of(kind, {**(shown[0].settings if shown else {}), **changes})
     version = ALGORITHM_VERSIONS[kind]
-    same = select(run).where(run.c.kind == kind, run.c.algorithm_version == version).order_by(run.c.is_current.desc())
-    for candidate in connection.execute(same).all():
+    for candidate in find_runs(connection, kind=kind, algorithm_version=version):
         if Recipe.of(kind, candidate.settings) == recipe:
             return Filling(candidate, recipe)
     return Filling(create_run(connection, kind, recipe.settings, version), recipe)
@@ -86,10 +87,11 @@ def orders_for(
 
 
 def write_down(
-    connection: Connection, filling: Filling, outcomes: Mapping[int, list[tuple[Any, ...]] | Failure]
-) -> None:
-    """Store the rows or the failure of each input."""
+    connection: Connection, filling: Filling, finished: list[tuple[Order, Outcome]], seconds: float
+) -> Filling:
+    """Store the rows or the failure of each input, so many ``seconds`` into the job, and count them in."""
     table, run_id = RESULT_TABLES[filling.run.kind], filling.run.run_id
+    outcomes = {order.input_id: got[table.name] for order, got in finished if table.name in got}
     names = table.c.keys()[1:]
     measured = {input_id: rows for input_id, rows in outcomes.items() if not isinstance(rows, Failure)}
     if measured:
@@ -103,13 +105,14 @@ def write_down(
             again = facts | {"attempts": failure.c.attempts + 1}
             connection.execute(first.on_conflict_do_update(constraint=failure.primary_key, set_=again))
 
-    filling.measured += len(measured)
-    filling.failed += len(outcomes) - len(measured)
+    failed = len(outcomes) - len(measured)
+    filling = replace(filling, measured=filling.measured + len(measured), failed=filling.failed + failed)
     for rows in measured.values():
         main_row = min(rows, key=lambda row: (row[0] != "r", row[0]))  # as galaxy.main_band is chosen
         flags = main_row[names.index("flags") - 1]
         filling.ruled_out.update(str(flag.name) for flag in RULING_OUT if flags & flag.value)
     if measured:
-        pace = {"galaxies": filling.measured, "seconds": time.monotonic() - filling.started, "updated_at": func.now()}
+        pace = {"galaxies": filling.measured, "seconds": seconds, "updated_at": func.now()}
         session = insert(measuring_session).values(run_id=run_id, **pace)
         connection.execute(session.on_conflict_do_update(constraint=measuring_session.primary_key, set_=pace))
+    return filling

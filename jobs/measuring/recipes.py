@@ -5,26 +5,18 @@ from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Self
 
 from morphology.errors import InvalidInputError
-from morphology.morphometry import settings as morphometry
-from morphology.preparation import settings as preparation
-from morphology.shapelets import settings as shapelets
+from morphology.kinds import MEASUREMENT_KINDS
+from morphology.preparation.settings import PreparationSettings
 
-ALGORITHM_VERSIONS = {
-    "morphometry": f"{preparation.ALGORITHM_VERSION}.{morphometry.ALGORITHM_VERSION}",
-    "shapelets": f"{preparation.ALGORITHM_VERSION}.{shapelets.ALGORITHM_VERSION}",
-}
-_DEFAULTS: dict[str, Any] = {
-    "preparation": preparation.PreparationSettings(),
-    "morphometry": morphometry.MorphometrySettings(),
-    "shapelets": shapelets.ShapeletSettings(),
-}
+ALGORITHM_VERSIONS = {name: kind.version for name, kind in MEASUREMENT_KINDS.items()}
+_DEFAULTS = {"preparation": PreparationSettings()} | {name: kind.settings() for name, kind in MEASUREMENT_KINDS.items()}
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
     kind: str
-    preparation: preparation.PreparationSettings
+    preparation: PreparationSettings
     own: Any  # the settings of its kind
 
     @classmethod

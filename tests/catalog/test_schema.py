@@ -14,7 +14,7 @@ from tests.support import rows, value
 
 STRUCTURE = """
     SELECT attrelid::regclass::text, concat_ws(
-        ' ', attnum, attname, format_type(atttypid, atttypmod), attnotnull, attidentity, pg_get_expr(adbin, adrelid),
+        ' ', attname, format_type(atttypid, atttypmod), attnotnull, attidentity, pg_get_expr(adbin, adrelid),
         col_description(attrelid, attnum), obj_description(attrelid, 'pg_class')
     )
     FROM pg_attribute JOIN pg_class c ON c.oid = attrelid LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)

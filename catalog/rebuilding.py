@@ -1,0 +1,93 @@
+"""Taking the views and functions down for a migration, and putting them back with all that users built on them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import psycopg
+from sqlalchemy import Connection
+
+from catalog.bulk import driver
+from catalog.definitions import install_definitions
+from catalog.schema import metadata
+from catalog.server.address import SCHEMA
+from morphology.errors import MorphcatError
+
+# Each owner and right, as the statements that give and take it. A lone function goes by name, as its types may change.
+_RIGHTS = """
+    WITH held (kind, target, columns, owner, acl) AS (
+        SELECT 'TABLE', oid::regclass::text, '', relowner, coalesce(relacl, acldefault('r', relowner))
+        FROM pg_class WHERE relkind IN ('v', 'm') AND oid >= 16384
+        UNION ALL SELECT 'TABLE', oid::regclass::text, format('(%I)', attname), relowner, attacl
+        FROM pg_class JOIN pg_attribute ON attrelid = oid WHERE relkind IN ('v', 'm') AND oid >= 16384
+        UNION ALL SELECT 'ROUTINE', CASE count(*) OVER (PARTITION BY pronamespace, proname)
+            WHEN 1 THEN oid::regproc::text ELSE oid::regprocedure::text
+        END, '', proowner, coalesce(proacl, acldefault('f', proowner)) FROM pg_proc WHERE oid >= 16384
+    )
+    SELECT target, format('ALTER %s %s OWNER TO %s', kind, target, owner::regrole), NULL FROM held
+    UNION SELECT target, concat('GRANT ', what, ' TO ', whom, CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END),
+        concat('REVOKE ', what, ' FROM ', whom)
+    FROM held, aclexplode(acl), concat_ws(' ', privilege_type, columns, 'ON', kind, target) AS what,
+        coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC') AS whom
+    WHERE grantee <> owner
+"""
+_CONTENTS = "SELECT count(*), sum(hashtextextended(held::text, 0)) FROM {} AS held"
+
+
+class CannotUpgradeError(MorphcatError):
+    def __init__(self, what: str, why: object) -> None:
+        super().__init__(
+            f"The upgrade would lose {what}: {why}\nNothing was changed. Keep a copy of it, then drop or rename it in "
+            "`morphcat db shell`, and run `morphcat db upgrade`."
+        )
+
+
+@contextmanager
+def definitions_rebuilt(connection: Connection) -> Iterator[None]:
+    """The tables may change within. What cannot be put back as it was is named, and the transaction must then end."""
+    raw = driver(connection)
+
+    def run(what: str, statement: str) -> psycopg.Cursor[Any]:
+        try:
+            return raw.execute(statement.encode())
+        except psycopg.Error as error:
+            raise CannotUpgradeError(what, error.diag.message_primary or error) from error
+
+    columns = [column for table in metadata.tables.values() for column in table.c]
+    declared = zip(*((c.table.name, c.name, c.type.compile(connection.dialect)) for c in columns), strict=True)
+    raw.execute("SET LOCAL search_path = pg_catalog")  # so that every name is written in full
+    found = raw.execute(Path(__file__).with_name("dependents.sql").read_bytes(), [*map(list, declared)]).fetchall()
+    rights = set(raw.execute(_RIGHTS))
+    snapshots = {name: run(name, _CONTENTS.format(name)).fetchone() for _, name, *_, is_filled in found if is_filled}
+    for kind, name, _, creation, *_ in reversed(found):
+        if creation is None:
+            raise CannotUpgradeError(f"{kind} {name}", "it rests on a view or function that is replaced.")
+        constraint, _, table = name.rpartition(" on ")
+        drop = f"ALTER TABLE {table} DROP CONSTRAINT {constraint}" if "constraint" in kind else f"DROP {kind} {name}"
+        run(f"{kind} {name}", drop)
+
+    raw.execute(f"SET LOCAL search_path = {SCHEMA}")
+    try:
+        yield
+        install_definitions(connection)
+    except Exception as error:
+        if not isinstance(cause := getattr(error, "orig", error), psycopg.ProgrammingError | psycopg.NotSupportedError):
+            raise
+        raise CannotUpgradeError("something of yours", cause) from error
+
+    raw.execute("SET LOCAL search_path = pg_catalog")
+    for kind, name, is_ours, creation, comments, _ in found:
+        for statement in () if is_ours else (creation, *comments):
+            run(f"{kind} {name}", statement)
+    now, existing = set(raw.execute(_RIGHTS)), {target for target, *_ in rights}
+    for target, _, take in now - rights:
+        if take and target in existing:  # given by default privileges to an object that had been closed
+            run(f"the rights on {target}", take)
+    for target, give, _ in sorted(rights - now):
+        if any(target == other for other, *_ in now):
+            run(f"the rights on {target}", give)
+    raw.execute(f"SET LOCAL search_path = {SCHEMA}, public")
+    for name, contents in snapshots.items():
+        if run(name, f"REFRESH MATERIALIZED VIEW {name}") and run(name, _CONTENTS.format(name)).fetchone() != contents:
+            raise CannotUpgradeError(f"materialized view {name}", "it holds rows that its query no longer gives.")
