@@ -26,3 +26,6 @@ class MorphFlag(DescribedFlag):
     FIT_AT_BOUND = 17, "2D Sersic fit", "The 2D fit ended at a limit, or its Re lies beyond the region."
     PROFILE_FIT_FAILED = 18, "1D Sersic fit", "The 1D fit did not converge; its values are NULL."
     PROFILE_FIT_AT_BOUND = 19, "1D Sersic fit", "The 1D fit ended at a limit, or its Re lies beyond the region."
+    FAINT = 31, "indices", "The mean S/N of a pixel inside Rp is under 2, but the galaxy as a whole is well measured."
+    PSF_ASSUMED = 32, "Sersic fits", "The PSF was made from a width alone, with typical wings; the errors allow for it."
+    NUCLEUS = 33, "Sersic fits", "A point-like nucleus raises the single Sersic index; the components fit parts them."
