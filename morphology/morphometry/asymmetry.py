@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from morphology.morphometry.aperture import Aperture
 from morphology.morphometry.comparing import Ranking, compare, rank_decorrelation
 from morphology.morphometry.region import SHIFT_REACH_PIX, Region
+from morphology.preparation.cropping import Crop
 from morphology.preparation.filtering import filtered
 
 _OFFSETS = np.arange(-SHIFT_REACH_PIX, SHIFT_REACH_PIX + 1.0)
@@ -95,12 +96,7 @@ def _lanczos(shift_pix: float) -> NDArray[np.float64]:
 def _moved(backwards: NDArray[Any], sum_x: int, sum_y: int) -> NDArray[Any]:
     """The image turned about (sum_x / 2, sum_y / 2), given it turned about its middle; zero where it has no pixel."""
     height, width = backwards.shape
-    dx, dy = sum_x - (width - 1), sum_y - (height - 1)
-    out = np.zeros(backwards.shape, backwards.dtype)
-    out[max(dy, 0) : height + min(dy, 0), max(dx, 0) : width + min(dx, 0)] = backwards[
-        max(-dy, 0) : height - max(dy, 0), max(-dx, 0) : width - max(dx, 0)
-    ]
-    return out
+    return Crop(width - 1 - sum_x, height - 1 - sum_y, (height, width)).of(backwards, 0)
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)

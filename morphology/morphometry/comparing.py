@@ -18,6 +18,7 @@ class Comparison:
     light: float  # of a
     absolute_light: float  # of |a|
     absolute_difference: float  # of |a - b|
+    product: float  # of a b
     excess: float  # of a - b where that is positive
     decorrelation: float  # 1 - Pearson's r; NaN if either image is flat
 
@@ -39,6 +40,7 @@ def compare(a: NDArray[np.float32], b: NDArray[np.float32], weights: NDArray[np.
         light=sum_a,
         absolute_light=absolute,
         absolute_difference=difference,
+        product=ab,
         excess=0.5 * (difference + sum_a - sum_b),
         decorrelation=decorrelation,
     )

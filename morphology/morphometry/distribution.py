@@ -6,14 +6,14 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from morphology.morphometry.comparing import weighted_ranks
+from morphology.morphometry.comparing import compare, weighted_ranks
 
 
 def gini(image: NDArray[np.float32], weights: NDArray[np.float32]) -> float:
     """Lotz, Primack & Madau (2004), eq. 6: absolute values keep G in [0, 1] despite sky noise."""
     sizes = np.abs(image)
-    count, light, ranked_light = _gini_sums(sizes.ravel(), weighted_ranks(sizes, weights).ravel(), weights.ravel())
-    return (2 * ranked_light / light - count) / (count - 1) if count > 1 and light > 0 else nan
+    sums = compare(sizes, weighted_ranks(sizes, weights), weights)
+    return (2 * sums.product / sums.light - sums.pixels) / (sums.pixels - 1) if sums.pixels > 1 and sums.light else nan
 
 
 def entropy(image: NDArray[np.float32], weights: NDArray[np.float32], bins: int) -> float:
@@ -48,19 +48,6 @@ def m20_and_centre(image: NDArray[np.float32], chosen: NDArray[np.bool_]) -> tup
     if not (0 <= x < image.shape[1] and 0 <= y < image.shape[0]):
         return nan, nan, nan
     return log10(brightest / total) if total > 0 and brightest > 1e-9 * total else nan, x, y
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _gini_sums(
-    sizes: NDArray[np.float32], ranks: NDArray[np.float32], weights: NDArray[np.float32]
-) -> tuple[float, float, float]:
-    count = light = ranked_light = 0.0
-    for i in range(sizes.size):
-        weight = np.float64(weights[i])
-        count += weight
-        light += weight * sizes[i]
-        ranked_light += weight * sizes[i] * ranks[i]
-    return count, light, ranked_light
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)

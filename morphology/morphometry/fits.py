@@ -32,14 +32,10 @@ def image_fit_columns(fit: SersicFit, band: PreparedBand) -> tuple[dict[str, flo
         **magnitude_columns("sersic_mag", fit.flux, fit.flux_err, band.source.zeropoint_mag),
         **angle_columns("sersic_", fit.angle_rad, band.source),
         "sersic_angle_deg_err": degrees(fit.angle_err_rad),
-        "sersic_flux": fit.flux,
-        "sersic_flux_err": fit.flux_err,
-        "sersic_q": fit.q,
-        "sersic_q_err": fit.q_err,
-        "sersic_x_pix": fit.x_pix,
-        "sersic_x_pix_err": fit.x_err_pix,
-        "sersic_y_pix": fit.y_pix,
-        "sersic_y_pix_err": fit.y_err_pix,
+        **_with_error("sersic_flux", fit.flux, fit.flux_err),
+        **_with_error("sersic_q", fit.q, fit.q_err),
+        **_with_error("sersic_x_pix", fit.x_pix, fit.x_err_pix),
+        **_with_error("sersic_y_pix", fit.y_pix, fit.y_err_pix),
         "sersic_chi2": fit.chi2_reduced,
         "snr": fit.intensity / band.sky_sigma,
     }
@@ -67,10 +63,11 @@ def _ran_off(fit: ProfileFit, band: PreparedBand) -> bool:
 
 def _shared_columns(prefix: str, fit: ProfileFit, band: PreparedBand) -> dict[str, float]:
     return {
-        f"{prefix}_n": fit.n,
-        f"{prefix}_n_err": fit.n_err,
-        f"{prefix}_re_arcsec": fit.re_pix * band.source.pixel_scale_arcsec,
-        f"{prefix}_re_arcsec_err": fit.re_err_pix * band.source.pixel_scale_arcsec,
-        f"{prefix}_intensity": fit.intensity,
-        f"{prefix}_intensity_err": fit.intensity_err,
+        **_with_error(f"{prefix}_n", fit.n, fit.n_err),
+        **_with_error(f"{prefix}_re_arcsec", fit.re_pix, fit.re_err_pix, band.source.pixel_scale_arcsec),
+        **_with_error(f"{prefix}_intensity", fit.intensity, fit.intensity_err),
     }
+
+
+def _with_error(name: str, value: float, error: float, scale: float = 1.0) -> dict[str, float]:
+    return {name: scale * value, f"{name}_err": scale * error}

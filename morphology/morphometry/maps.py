@@ -5,7 +5,7 @@ from math import nan
 
 import numpy as np
 
-from morphology.morphometry.photometry import ring_errors, ring_sigmas
+from morphology.morphometry.photometry import ring_noise
 from morphology.morphometry.region import REGION_RP, Region
 from morphology.morphometry.result import MorphometryMaps
 from morphology.morphometry.spirality import polar_image
@@ -24,7 +24,7 @@ def morphometry_maps(band: PreparedBand, fit: SersicFit | None) -> MorphometryMa
             maps,
             profile_radius_pix=band.profile.radii_pix.copy(),
             profile_intensity=band.profile.brightness,
-            profile_error=ring_errors(band, band.profile, ring_sigmas(band, band.profile)),
+            profile_error=ring_noise(band, band.profile)[1],
             polar=polar_image(Region.of(band, band.profile, nan)),
         )
     if fit is not None and fit.status is not FitStatus.FAILED:

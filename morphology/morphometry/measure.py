@@ -10,14 +10,7 @@ from morphology.morphometry.fits import angle_columns, image_fit_columns, profil
 from morphology.morphometry.indices import INDICES, measure_indices, resampled_errors
 from morphology.morphometry.literature import circular_rp_and_concentration
 from morphology.morphometry.maps import morphometry_maps
-from morphology.morphometry.photometry import (
-    has_second_rp,
-    photometry,
-    pixel_sigma,
-    ring_errors,
-    ring_sigmas,
-    signal_to_noise,
-)
+from morphology.morphometry.photometry import has_second_rp, photometry, pixel_sigma, ring_noise, signal_to_noise
 from morphology.morphometry.region import Region
 from morphology.morphometry.result import Morphometry
 from morphology.morphometry.settings import MorphometrySettings
@@ -122,8 +115,7 @@ def _petrosian_columns(
     band: PreparedBand, profile: RadialProfile, is_reference: bool, settings: MorphometrySettings
 ) -> tuple[dict[str, float], int]:
     """Everything that needs the Petrosian region."""
-    sigmas = ring_sigmas(band, profile)
-    errors = ring_errors(band, profile, sigmas)
+    sigmas, errors = ring_noise(band, profile)
     circular_rp_pix, concentration = circular_rp_and_concentration(band)
     region = Region.of(band, profile, circular_rp_pix)
     values = {

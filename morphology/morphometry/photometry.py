@@ -23,19 +23,17 @@ def pixel_sigma(band: PreparedBand) -> NDArray[np.float32] | None:
     return sigma
 
 
-def ring_sigmas(band: PreparedBand, profile: RadialProfile) -> NDArray[np.float64]:
-    """Noise of one pixel in each ring. Without a noise map the galaxy's own photons cannot be counted."""
-    sigma = pixel_sigma(band)
-    if sigma is None:
-        return np.full(profile.brightness.size, band.sky_sigma)
-    # Noise varies slowly, so a few samples stand for a ring.
-    samples = ellipse_of(band).sample(sigma, profile.radii_pix, 16).astype(np.float64)
-    return np.sqrt(np.add.reduce(np.where(samples > 0, samples, band.sky_sigma) ** 2, axis=1) / 16)
+def ring_noise(band: PreparedBand, profile: RadialProfile) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Noise of one pixel in each ring. Without a noise map the galaxy's own photons cannot be counted.
 
-
-def ring_errors(band: PreparedBand, profile: RadialProfile, sigmas: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Error of each ring's mean, enlarged for correlated noise as sums over many rings need it."""
-    return sigmas * (1 + 2 * band.noise_correlation) / np.sqrt(np.maximum(profile.pixels, 0.1 * profile.areas))
+    Then the error of each ring's mean, enlarged for correlated noise as sums over many rings need it.
+    """
+    sigmas = np.full(profile.brightness.size, band.sky_sigma)
+    if (sigma := pixel_sigma(band)) is not None:
+        # Noise varies slowly, so a few samples stand for a ring.
+        samples = ellipse_of(band).sample(sigma, profile.radii_pix, 16).astype(np.float64)
+        sigmas = np.sqrt(np.add.reduce(np.where(samples > 0, samples, band.sky_sigma) ** 2, axis=1) / 16)
+    return sigmas, sigmas * (1 + 2 * band.noise_correlation) / np.sqrt(np.maximum(profile.pixels, 0.1 * profile.areas))
 
 
 def signal_to_noise(band: PreparedBand, profile: RadialProfile, sigmas: NDArray[np.float64]) -> dict[str, float]:
