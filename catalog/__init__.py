@@ -1,12 +1,6 @@
 """The database and the cutouts. ``catalog.connect()`` opens them."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from morphology.lazy import loader
-
-if TYPE_CHECKING:
-    from catalog.connection import Catalog, connect
-
-__all__ = ["Catalog", "connect"]
 # Loaded on first use, so that the command line's help need not import SQLAlchemy.
-__getattr__ = loader(__name__, dict.fromkeys(__all__, "connection"))
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

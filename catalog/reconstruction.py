@@ -1,10 +1,10 @@
 """The image that a galaxy's stored shapelets describe."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Engine, Row, select
 
 from catalog.galaxies import newest_input
 from catalog.runs import current_run
@@ -13,11 +13,12 @@ from catalog.schema.measurements import RESULT_TABLES
 from morphology.errors import InvalidInputError
 from morphology.shapelets.reconstruction import reconstruct
 
-if TYPE_CHECKING:
-    from catalog.connection import Catalog
+
+class Database(Protocol):
+    engine: Engine
 
 
-def stored_reconstruction(catalog: "Catalog", name: str | int, band: str | None = None) -> NDArray[np.float64]:
+def stored_reconstruction(catalog: Database, name: str | int, band: str | None = None) -> NDArray[np.float64]:
     """One band of a galaxy, drawn from the current run's coefficients; by default the band that galaxy_summary shows.
 
     The image has the cutout's shape and unit, without the sky, at the resolution that the galaxy was decomposed at.

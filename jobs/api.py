@@ -7,13 +7,24 @@ from ingest.sdss import SdssRequest, ingest_sdss
 from jobs.build import build
 from jobs.demo import demo
 from jobs.measuring.driver import measure
-from jobs.modelling import classify, compare, export_run, fit_gmm, fit_lda, import_run, list_runs, show_run
-from jobs.reporting import show_galaxy, write_report
+from jobs.modelling import (
+    NotEnoughDataError,
+    classify,
+    compare,
+    export_run,
+    fit_gmm,
+    fit_lda,
+    import_run,
+    list_runs,
+    show_run,
+)
+from jobs.reporting import galaxy_figure, show_galaxy, write_report
 from jobs.scheduling.runner import run_due, serve
 from jobs.scheduling.schedules import add_schedule, list_schedules, remove_schedule
 from jobs.status import status
 
 __all__ = [
+    "NotEnoughDataError",
     "SdssRequest",
     "add_schedule",
     "backup",
@@ -25,6 +36,7 @@ __all__ = [
     "export_run",
     "fit_gmm",
     "fit_lda",
+    "galaxy_figure",
     "import_run",
     "ingest_files",
     "ingest_labels",

@@ -1,18 +1,8 @@
 """The science: arrays in, frozen values and flags out.
 
-The entry points load on first use, so that reading a flag or a setting does not import numba.
+The entry points, listed in __init__.pyi, load on first use, so that reading a flag or a setting does not import numba.
 """
 
-from morphology.lazy import loader
+import lazy_loader
 
-_ENTRY_POINTS = {
-    "BandImage": "images",
-    "GalaxyImages": "images",
-    "MorphFlag": "preparation.flags",
-    "ShapeletFlag": "shapelets.flags",
-    "measure_morphometry": "morphometry.measure",
-    "decompose": "shapelets.decomposition",
-    "reconstruct": "shapelets.reconstruction",
-}
-__all__ = list(_ENTRY_POINTS)
-__getattr__ = loader(__name__, _ENTRY_POINTS)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

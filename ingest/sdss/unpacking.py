@@ -1,7 +1,7 @@
 """Turning an archive file's bytes into FITS units, strictly and without copying.
 
-The survey's few layouts are fixed, and a field has a hundred headers and some ragged tables, over which astropy would
-take about as long as unpacking the frames does.
+The survey's few layouts are fixed, and a field has a hundred headers and some ragged tables. Reading them with astropy
+would add a quarter to the time of `ingest sdss`, and fitsio more, so this reader is kept.
 """
 
 import gzip

@@ -5,7 +5,6 @@ import gc
 import shlex
 import signal
 import sys
-from collections.abc import Sequence
 from typing import Any
 
 import typer
@@ -42,14 +41,28 @@ app.add_typer(schedule.app, name="schedule")
 app.add_typer(db.app, name="db")
 
 
-def check_arguments(arguments: Sequence[str]) -> None:
+def _say_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"morphcat {version('morphcat')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(_: bool = typer.Option(False, "--version", callback=_say_version, help="Print the version.")) -> None: ...
+
+
+@app.command("check", hidden=True)
+def check_arguments(arguments: list[str]) -> None:
     """Refuse arguments that the command line would, without running the command."""
     command: Any = typer.main.get_command(app)
     rest = list(arguments)
-    while choices := getattr(command, "commands", None):
+    while hasattr(command, "list_commands"):
+        choices = command.list_commands(None)
         if not rest or rest[0] not in choices:
             raise InvalidInputError(f"`morphcat {shlex.join(arguments)}` must go on with one of {', '.join(choices)}.")
-        command = choices[rest.pop(0)]
+        command = command.get_command(None, rest.pop(0))
     try:
         command.make_context("morphcat", rest, help_option_names=[])
     except typer.TyperException as error:

@@ -2,7 +2,6 @@
 
 import shlex
 import subprocess
-import sys
 import time
 from collections import deque
 from typing import Any, NoReturn
@@ -15,7 +14,7 @@ from catalog.locks import held
 from catalog.messages import log
 from catalog.schema.schedules import schedule
 from catalog.schema.schedules import schedule_execution as execution
-from jobs.scheduling.schedules import check_command
+from jobs.scheduling.schedules import MORPHCAT, check_command
 from jobs.scheduling.times import next_time
 from morphology.errors import MorphcatError
 
@@ -87,7 +86,7 @@ def _execute(catalog: Catalog, job: Row[Any], execution_id: int) -> str:
 
 def _run_command(catalog: Catalog, job: Row[Any], lines: deque[str]) -> int:
     with subprocess.Popen(
-        [sys.executable, "-P", "-m", "jobs.cli", *job.command],
+        [*MORPHCAT, *job.command],
         cwd=job.folder,
         env=catalog.environment(),
         stdin=subprocess.DEVNULL,

@@ -1,20 +1,32 @@
 """Adding, listing and removing schedules."""
 
+import subprocess
+import sys
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from sqlalchemy import Row, delete, func, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from catalog import Catalog
 from catalog.schema.schedules import schedule, schedule_execution
-from jobs.cli.main import check_arguments
 from jobs.scheduling.times import next_time
 from morphology.errors import InvalidInputError
 
 SCHEDULABLE = ("ingest", "measure", "classify", "fit")
+MORPHCAT = (sys.executable, "-P", "-m", "jobs.cli")
+
+
+class Schedule(NamedTuple):
+    name: str
+    cron: str
+    time_zone: str
+    command: list[str]
+    folder: str
+    next_due_at: datetime
+    last_outcome: str | None
 
 
 def check_command(command: Sequence[str]) -> None:
@@ -24,7 +36,8 @@ def check_command(command: Sequence[str]) -> None:
             f"A schedule runs one of morphcat's {', '.join(SCHEDULABLE)}, and never a shell line; got {list(command)}. "
             "Write it unquoted after --, as in `morphcat schedule add nightly @daily -- measure --workers 4`."
         )
-    check_arguments(command)
+    if (check := subprocess.run([*MORPHCAT, "check", "--", *command], capture_output=True, text=True)).returncode:
+        raise InvalidInputError(check.stderr.removeprefix("Error: ").strip())
 
 
 def add_schedule(catalog: Catalog, name: str, cron: str, command: Sequence[str], time_zone: str = "UTC") -> datetime:
@@ -43,12 +56,12 @@ def add_schedule(catalog: Catalog, name: str, cron: str, command: Sequence[str],
     return due
 
 
-def list_schedules(catalog: Catalog) -> Sequence[Row[Any]]:
+def list_schedules(catalog: Catalog) -> list[Schedule]:
     """Each schedule, with the outcome of its latest execution."""
     history = select(schedule_execution.c.outcome).where(schedule_execution.c.name == schedule.c.name)
     latest = history.order_by(schedule_execution.c.started_at.desc()).limit(1).scalar_subquery()
     with catalog.engine.connect() as connection:
-        return connection.execute(select(schedule, latest.label("last_outcome")).order_by(schedule.c.name)).all()
+        return [Schedule(*row) for row in connection.execute(select(schedule, latest).order_by(schedule.c.name))]
 
 
 def remove_schedule(catalog: Catalog, name: str) -> None:

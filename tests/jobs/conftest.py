@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from tests.support import measurements
 def faults(tmp_path, monkeypatch):
     """The folder in which a test orders faults; see faults/sitecustomize.py."""
     monkeypatch.setenv("FAULTS", str(tmp_path))
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("faults")))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("faults")), prepend=os.pathsep)
     return tmp_path
 
 

@@ -54,13 +54,25 @@ def test_an_experiment_reaches_the_views_only_when_promoted(catalog):
     assert value(catalog, "SELECT count(*) FROM shapelets") == 1
 
 
-def test_a_new_algorithm_starts_a_run_of_its_own(catalog):
+def test_a_new_algorithm_takes_over_with_the_users_settings_once_it_is_whole(catalog, monkeypatch):
     store_galaxies(catalog, [new_galaxy(0)], "test")
-    measure(catalog, only="shapelets", settings={"shapelets.n_max": 4})
+    measure(catalog, only="shapelets", settings={"shapelets.n_max": 4, "preparation.detection_sigma": 5})
     rows(catalog, "UPDATE run SET algorithm_version = '0.0'")
     assert "Run shapelets is out of date" in status(catalog).advice[0]
-    measure(catalog, only="shapelets")
-    runs = "SELECT name, is_current, settings -> 'shapelets.n_max' FROM run ORDER BY run_id"
+    runs = "SELECT name, is_current, settings -> 'shapelets.n_max' FROM run WHERE kind = 'shapelets' ORDER BY run_id"
+
+    with monkeypatch.context() as stopped, pytest.raises(ZeroDivisionError):
+        stopped.setattr("jobs.measuring.driver.write_down", lambda *_: 1 / 0)
+        measure(catalog, only="shapelets")
+    assert rows(catalog, runs) == [("shapelets", True, 4), ("shapelets-2", False, 4)]
+    measure(catalog)
+    assert rows(catalog, runs) == [("shapelets", False, 4), ("shapelets-2", True, 4)]
+    assert value(catalog, "SELECT count(DISTINCT run_id) FROM shapelets") == 2
+    assert rows(catalog, "SELECT DISTINCT settings -> 'preparation.detection_sigma' FROM run") == [(5,)]
+
+    with catalog.engine.begin() as connection:
+        promote_run(connection, "shapelets")
+    measure(catalog)
     assert rows(catalog, runs) == [("shapelets", True, 4), ("shapelets-2", False, 4)]
 
 
@@ -71,7 +83,7 @@ def test_a_new_algorithm_starts_a_run_of_its_own(catalog):
         ({"settings": {"shapelets.n_max": "many"}}, "whole number"),
         ({"settings": {"shapelets.route": "scenic"}}, "scenic"),
         ({"settings": {"shapelets.n_max": 3}, "only": "morphometry"}, "not a setting of morphometry"),
-        ({"only": "colours"}, "morphometry or shapelets"),
+        ({"only": "colours"}, "morphometry or .*shapelets"),
     ],
 )
 def test_a_bad_request_leaves_no_run(catalog, options, reason):

@@ -1,0 +1,2 @@
+from .connection import Catalog as Catalog
+from .connection import connect as connect

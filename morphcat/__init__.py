@@ -1,0 +1,28 @@
+"""morphcat from Python: ``connect``, every job, the functions of arrays, and their settings, flags and errors.
+
+Each name is loaded on first use, so that a query does not wait for numba or matplotlib.
+"""
+
+import importlib.metadata as _metadata
+import typing as _typing
+
+if _typing.TYPE_CHECKING:
+    from catalog import *  # noqa: F403
+    from jobs.api import *  # noqa: F403
+    from morphology import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        parts = (__import__(part, fromlist=["__all__"]) for part in ("morphology", "catalog", "jobs.api"))
+        if name == "__all__":
+            return sorted(public for part in parts for public in part.__all__)
+        for part in () if name.startswith("_") else parts:
+            if name in part.__all__:
+                return getattr(part, name)
+        raise AttributeError(f"module 'morphcat' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return ["__version__", *__getattr__("__all__")]
+
+
+__version__ = _metadata.version("morphcat")

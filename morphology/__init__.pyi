@@ -1,0 +1,14 @@
+from .errors import InvalidInputError as InvalidInputError
+from .errors import MorphcatError as MorphcatError
+from .images import BandImage as BandImage
+from .images import GalaxyImages as GalaxyImages
+from .morphometry.measure import measure_morphometry as measure_morphometry
+from .morphometry.result import Morphometry as Morphometry
+from .morphometry.settings import MorphometrySettings as MorphometrySettings
+from .preparation.flags import MorphFlag as MorphFlag
+from .preparation.settings import PreparationSettings as PreparationSettings
+from .shapelets.decomposition import decompose as decompose
+from .shapelets.flags import ShapeletFlag as ShapeletFlag
+from .shapelets.reconstruction import reconstruct as reconstruct
+from .shapelets.result import Shapelets as Shapelets
+from .shapelets.settings import ShapeletSettings as ShapeletSettings

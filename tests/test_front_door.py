@@ -1,0 +1,56 @@
+import inspect
+import subprocess
+import sys
+import typing
+from importlib.metadata import version
+
+import pytest
+import sqlalchemy
+
+import catalog as catalog_package
+import morphcat
+import morphology
+from jobs import api
+from tests import support
+
+
+def test_the_door_shows_the_very_things_that_the_packages_hold():
+    for part in (morphology, catalog_package, api):
+        for name in part.__all__:
+            assert name in dir(morphcat)
+            assert getattr(morphcat, name) is getattr(part, name)
+    assert {"connect", "measure", "decompose", "MorphFlag", "MorphcatError", "ShapeletSettings"} < set(dir(morphcat))
+    with pytest.raises(AttributeError, match="no attribute 'fit_everything'"):
+        morphcat.fit_everything  # noqa: B018
+
+
+def _types_within(hint, seen):
+    if hint in seen:
+        return
+    seen.append(hint)
+    inner = [*typing.get_args(hint), typing.get_origin(hint)]
+    if hasattr(hint, "__dataclass_fields__"):
+        assert hint.__dataclass_params__.frozen, hint
+        inner += [field.type for field in hint.__dataclass_fields__.values()]
+    for each in inner:
+        _types_within(each, seen)
+
+
+def test_every_function_is_typed_and_gives_frozen_values_not_database_rows():
+    for name in morphcat.__all__:
+        if inspect.isfunction(function := getattr(morphcat, name)):
+            signature, within = inspect.signature(function), []
+            annotations = [signature.return_annotation, *(each.annotation for each in signature.parameters.values())]
+            assert inspect.Signature.empty not in annotations and function.__doc__, name
+            _types_within(signature.return_annotation, within)
+            assert sqlalchemy.Row not in within, name
+
+
+def test_a_query_does_not_load_the_kernels_or_the_plots():
+    script = "import sys, morphcat; morphcat.connect; sys.exit(bool({'numba', 'matplotlib'} & set(sys.modules)))"
+    subprocess.run([sys.executable, "-P", "-c", script], check=True)
+
+
+def test_the_version_is_the_packages(catalog):
+    assert support.morphcat(catalog, "--version").stdout == f"morphcat {version('morphcat')}\n"
+    assert morphcat.__version__ == version("morphcat")
