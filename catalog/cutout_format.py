@@ -1,7 +1,8 @@
 """A galaxy's images as one FITS file, with extensions such as ``R_IMAGE``, ``R_PSF``, ``R_SIGMA`` and ``R_MASK``.
 
 The file is named by its checksum, so the same images must give the same bytes in every release. That is why these few
-cards are written here, and not by a library that may reword them; it also reads some twenty times faster.
+cards are written here, and not by a library that may reword them. They are read here too: astropy takes 9 ms
+over five bands, a third of what measuring them takes, and fitsio cannot read the bytes whose checksum was just checked.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,9 +1,9 @@
 """One row of a table as a band of a galaxy: finding the galaxy on its image, and cutting it out."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from astropy.wcs import WCS, NoConvergence
 from numpy.typing import NDArray
 
 from ingest.cutting import Placement, Stamp, locate, place_pixel, sky_position, stamp_around
+from ingest.files.extent import half_width_pix
 from ingest.files.fits_files import FileRef, OpenFiles, Plane
 from ingest.files.folders import name_and_band
 from ingest.files.psfs import psf_from_image, psf_of_width
@@ -24,21 +25,21 @@ Position = tuple[float, float]
 _STAMP_SIDE_PIX = 1024  # an image this small, with the galaxy near its middle, is kept whole
 _NEAR_THE_MIDDLE = 0.15  # of a side
 _SAME_SCALE = 0.02
-_CENTRED_ADVICE = "If the galaxy is at the image's centre, leave ra and dec empty or use --centred."
+_ADVICE = "If the galaxy is at the image's centre, leave ra and dec empty or use --centred."
 
 
 @dataclass(eq=False)
 class RowImage:
-    """A row with its image opened. ``note`` counts what the user should hear about once for the whole table."""
+    """A row with its image opened. ``notes`` counts what the user should hear about once for the whole table."""
 
     row: ImageRow
     files: OpenFiles
     position_deg: Position | None  # as the user gave it
     centred: bool
-    note: Callable[[str], None]
+    notes: Counter[str]
 
     def __post_init__(self) -> None:
-        self.file = self.files.get(self.row.image.path)
+        self.file = self.files.open(self.row.image.path)
         self.chips = self.file.candidates(self.row.image.hdu, "image")
         self.plane = self._choose_chip()
         self.shape, self.header = self.plane.shape, self.plane.header
@@ -49,9 +50,8 @@ class RowImage:
     @property
     def locates(self) -> bool:
         """Whether the WCS, and not the image's centre, says where the galaxy is."""
-        if self.wcs is None or self.centred:
-            return False
-        return self.position_deg is not None or not self.header.is_parent_frames(self.shape)
+        of_parent = self.position_deg is None and self.header.is_parent_frames(self.shape)
+        return not (self.wcs is None or self.centred or of_parent)
 
     def position_of_middle(self) -> Position | None:
         if self.wcs is None or not self.locates:
@@ -65,26 +65,28 @@ class RowImage:
         if self.wcs is None:
             placement = Placement(x_pix=self.middle[0], y_pix=self.middle[1], to_sky=np.eye(2))
             if self.position_deg and not self.centred:
-                self.note("with a position but no WCS: the galaxy is taken to be at the centre")
+                self.notes["with a position but no WCS: the galaxy is taken to be at the centre"] += 1
         elif self.locates and position_deg:
             placement = self._located(self.wcs, position_deg)
         else:
             placement = place_pixel(self.wcs, *self.middle)
             if not self.centred:
-                self.note("with the WCS of the frame it was cut from: used for direction and scale, not position")
+                self.notes["with the WCS of the frame it was cut from: used for direction and scale, not position"] += 1
         if not math.isfinite(placement.pixel_scale_arcsec):
             raise InvalidInputError(f"The WCS of {self.plane.title} puts its centre off the sky. Mend or remove it.")
-        self.placement = self._at_stated_scale(placement)
-
-    @cached_property
-    def pixel_scale_arcsec(self) -> float:
-        return self.row.pixel_scale or self.placement.pixel_scale_arcsec
+        self.pixel_scale_arcsec = self._stated_scale(placement.pixel_scale_arcsec)
+        stretch = self.pixel_scale_arcsec / placement.pixel_scale_arcsec
+        self.placement = replace(placement, to_sky=placement.to_sky * stretch)
 
     @property
     def is_frame(self) -> bool:
         """Whether the galaxy has to be cut out of a larger field."""
         located = self.locates and self.position_deg is not None
-        return located and (max(self.shape) > _STAMP_SIDE_PIX or not self._is_near_middle(self.placement))
+        offsets = np.subtract((self.placement.x_pix, self.placement.y_pix), self.middle) / self.shape[::-1]
+        return located and (max(self.shape) > _STAMP_SIDE_PIX or abs(offsets).max() > _NEAR_THE_MIDDLE)
+
+    def found_size_arcsec(self) -> float:
+        return 2 * half_width_pix(self.plane, self.placement) * self.pixel_scale_arcsec
 
     def cut(self, size_arcsec: float | None) -> tuple[BandImage, str]:
         """The band, with a side of ``size_arcsec`` or else whole, and where its PSF came from."""
@@ -121,13 +123,11 @@ class RowImage:
         chips = [chip for chip in self.chips if chip.header.band == self.row.band] if self.row.band else []
         if len(self.chips) > 1 and self.position_deg and not self.centred:
             for chip in chips or self.chips:
-                try:
+                with suppress(InvalidInputError, NoConvergence):
                     if chip.header.wcs and locate(chip.header.wcs, *self.position_deg).is_on(chip.shape):
                         return chip
-                except (InvalidInputError, NoConvergence):
-                    continue
         if len(chips or self.chips) > 1:
-            self.note("in a file with several images: the first is used (name another as FILE[2])")
+            self.notes["in a file with several images: the first is used (name another as FILE[2])"] += 1
         return (chips or self.chips)[0]
 
     def _usable_wcs(self) -> WCS | None:
@@ -135,10 +135,8 @@ class RowImage:
             return self.header.wcs
         except InvalidInputError as error:
             if self.position_deg and not self.centred:
-                raise InvalidInputError(
-                    f"The WCS of {self.plane.title} is broken: {error}. {_CENTRED_ADVICE}"
-                ) from error
-            self.note(f"with a broken WCS, which is ignored: {error}")
+                raise InvalidInputError(f"The WCS of {self.plane.title} is broken: {error}. {_ADVICE}") from error
+            self.notes[f"with a broken WCS, which is ignored: {error}"] += 1
             return None
 
     def _located(self, wcs: WCS, position_deg: Position) -> Placement:
@@ -150,37 +148,28 @@ class RowImage:
             if self.position_deg is None:
                 fault = "The centre of the galaxy's other band is off this image. Use --centred to ignore the WCS."
             elif self.header.is_parent_frames(self.shape):
-                fault += f" Its WCS is still that of the SDSS frame it was cut from. {_CENTRED_ADVICE}"
+                fault += f" Its WCS is still that of the SDSS frame it was cut from. {_ADVICE}"
             else:
-                fault += f" Check ra, dec and the WCS. {_CENTRED_ADVICE}"
+                fault += f" Check ra, dec and the WCS. {_ADVICE}"
             raise InvalidInputError(f"{self.plane.title}: {fault}") from error
         return placement
 
-    def _at_stated_scale(self, placement: Placement) -> Placement:
+    def _stated_scale(self, of_wcs: float) -> float:
         """The user's pixel scale outranks the WCS's, which outranks a keyword's."""
-        if self.wcs is None:
-            scale = self.row.pixel_scale or self.header.pixel_scale_arcsec
-            if scale is None:
+        scale = self.row.pixel_scale or (of_wcs if self.wcs else self.header.pixel_scale_arcsec)
+        if scale is None:
+            raise InvalidInputError(
+                f"{self.plane.title} has no usable WCS or pixel scale in its header. "
+                "Give one in arcsec, in a pixel_scale column or with --pixel-scale."
+            )
+        if self.wcs and abs(scale / of_wcs - 1) > _SAME_SCALE:
+            if not self.centred:
                 raise InvalidInputError(
-                    f"{self.plane.title} has no usable WCS or pixel scale in its header. "
-                    "Give one in arcsec, in a pixel_scale column or with --pixel-scale."
+                    f"{self.plane.title}: pixel_scale is {scale:g} arcsec but the WCS gives {of_wcs:.4g}. Leave it out "
+                    "if the WCS is right, or use --centred if the WCS is wrong and the galaxy is at the image's centre."
                 )
-        else:
-            scale = self.row.pixel_scale or placement.pixel_scale_arcsec
-            if abs(scale / placement.pixel_scale_arcsec - 1) > _SAME_SCALE:
-                disagreement = f"pixel_scale is {scale:g} arcsec but the WCS gives {placement.pixel_scale_arcsec:.4g}"
-                if not self.centred:
-                    raise InvalidInputError(
-                        f"{self.plane.title}: {disagreement}. Leave pixel_scale out if the WCS is right, "
-                        "or use --centred if the WCS is wrong and the galaxy is at the image's centre."
-                    )
-                self.note("whose WCS has another pixel scale than the one given, which is used")
-        to_sky = placement.to_sky * (scale / placement.pixel_scale_arcsec)
-        return Placement(x_pix=placement.x_pix, y_pix=placement.y_pix, to_sky=to_sky)
-
-    def _is_near_middle(self, placement: Placement) -> bool:
-        offsets = abs(placement.x_pix - self.middle[0]), abs(placement.y_pix - self.middle[1])
-        return all(offset <= _NEAR_THE_MIDDLE * side for offset, side in zip(offsets, self.shape[::-1], strict=True))
+            self.notes["whose WCS has another pixel scale than the one given, which is used"] += 1
+        return scale
 
     def _psf(self, scale: float) -> tuple[NDArray[Any], str]:
         if self.row.psf or (self.row.psf_fwhm is None and self.file.named("psf")):
@@ -194,7 +183,7 @@ class RowImage:
         (fwhm, keyword), beta = stated, self.row.psf_beta
         origin = ("Gaussian" if beta is None else f"Moffat, beta {beta:g}") + f", FWHM {fwhm:.4g} arcsec"
         if keyword:
-            self.note(f"with the seeing taken from the header's {keyword}")
+            self.notes[f"with the seeing taken from the header's {keyword}"] += 1
         return psf_of_width(fwhm, scale, beta), origin + (f", from {keyword}" if keyword else "")
 
     def _companion(self, role: str, given: FileRef | None, stamp: Stamp) -> NDArray[Any] | None:
@@ -209,13 +198,11 @@ class RowImage:
 
     def _matching_plane(self, role: str, given: FileRef | None) -> Plane:
         """The HDU for a role that goes with the image's chip."""
-        file = self.files.get(given.path) if given else self.file
+        file = self.files.open(given.path) if given else self.file
         planes = file.candidates(given.hdu if given else None, role)
         chips = self.file.named(self.plane.role)
         if len(planes) > 1 and len(planes) != len(chips):
-            raise InvalidInputError(
-                f"{file.path} has {len(planes)} images that could be the {role}. Name one as FILE[1]."
-            )
+            raise InvalidInputError(f"{len(planes)} images of {file.path} could be the {role}. Name one as FILE[1].")
         plane = planes[chips.index(self.plane) if len(planes) > 1 else 0]
         if plane is self.plane:
             raise InvalidInputError(f"The {role} is the image itself, {plane.title}. Name its own file or HDU.")

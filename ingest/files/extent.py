@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
+import scipy  # which loads ndimage on first use: that takes longer than a few stamps take to ingest
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from ingest.cutting import Placement, stamp_around
 from ingest.files.fits_files import Plane
@@ -43,7 +43,7 @@ def _reach_pix(pixels: NDArray[np.floating], centre: Placement) -> float:
     # Differences between neighbours give the noise even where the galaxy fills the window.
     noise = 1.4826 * np.nanmedian(steps) / math.sqrt(2)
     bright = ~(binned <= np.nanmedian(rim) + _ISOPHOTE_SIGMAS * noise) & np.isfinite(binned)
-    patches, _ = ndimage.label(bright)
+    patches, _ = scipy.ndimage.label(bright)
     y, x = np.indices(binned.shape) * _BIN + (_BIN - 1) / 2
     distance = np.hypot(x - centre.x_pix, y - centre.y_pix)
     own = np.isin(patches, patches[bright & (distance <= 2 * _BIN)])

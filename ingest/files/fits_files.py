@@ -5,13 +5,12 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from math import prod
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from astropy.io import fits
 from numpy.typing import NDArray
 
@@ -20,14 +19,15 @@ from morphology.errors import InvalidInputError
 
 MAX_UNPACKED_BYTES = 2_000_000_000
 
-EXTENSION_NAMES = {
-    "image": ("SCI", "IMAGE", "DATA", "FLUX"),
-    "psf": ("PSF",),
-    "sigma": ("SIGMA", "ERR", "ERROR", "RMS", "UNCERT"),
-    "mask": ("MASK", "DQ", "FLAGS", "BPM"),
-    "other": ("WHT", "WEIGHT", "IVAR", "INVVAR", "VAR", "VARIANCE", "CTX", "CON", "SEG", "BKG", "SKY"),
+_WORDS = {
+    "image": "sci image data flux",
+    "psf": "psf",
+    "sigma": "sigma sig err error rms uncert",
+    "mask": "mask dq flags bpm",
+    "other": "wht wt weight ivar invvar var variance ctx con seg segmap segm bkg sky model resid",
 }
-_ROLE_OF = {name: role for role, names in EXTENSION_NAMES.items() for name in names}
+ROLE_OF = {word: role for role, words in _WORDS.items() for word in words.split()}
+"""What an extension holds, or a file, by the word in its name."""
 _READ_WHOLE_PIXELS = 20_000_000  # from larger images only the stamp's rows are read
 _KEPT_FILES, _KEPT_BYTES = 40, 600_000_000
 
@@ -62,7 +62,7 @@ class Plane:
     @cached_property
     def role(self) -> str | None:
         """What its EXTNAME, such as SCI or R_PSF, says that it holds."""
-        return _ROLE_OF.get(re.sub(r"^[A-Z]_", "", self.header.name))
+        return ROLE_OF.get(re.sub(r"^[a-z]_", "", self.hdu.name.lower()))
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -79,15 +79,24 @@ class Plane:
             pixels = (self.hdu.data if prod(self.axes) <= _READ_WHOLE_PIXELS else self.hdu.section)[index]
         return pixels.astype(pixels.dtype.newbyteorder("="))
 
-    def whole(self) -> NDArray[Any]:
-        return self[np.s_[:, :]]
 
-
-@dataclass(eq=False)
 class FitsFile:
-    path: Path
-    hdus: fits.HDUList
-    planes: list[Plane]
+    def __init__(self, path: Path) -> None:
+        with _reading(str(path)):
+            if not path.is_file():
+                raise InvalidInputError(f"There is no file {path}. Paths in a table start from the table's folder.")
+            unpacked = _unpacked(path)
+            source = path if unpacked is None else io.BytesIO(unpacked)
+            # Without uint, BLANK becomes NaN in unsigned images too.
+            self.path, self.hdus = path, fits.open(source, memmap=False, uint=False, ignore_missing_simple=True)
+            primary = Header(self.hdus[0].header)
+            self.planes = [
+                Plane(hdu, Header(hdu.header, primary), f"{path}[{index}]" if index else str(path), hdu.shape)
+                for index, hdu in enumerate(self.hdus)
+                if hdu.is_image and len(hdu.shape) >= 2
+            ]
+        # Roughly the memory that using it will take.
+        self.size = len(unpacked or b"") + sum(4 * min(prod(each.axes), _READ_WHOLE_PIXELS) for each in self.planes[:3])
 
     def candidates(self, hdu: str | None, role: str) -> list[Plane]:
         """The HDU named, or else those whose names fit the role, or else those whose names say nothing."""
@@ -106,9 +115,7 @@ class FitsFile:
                 found = self.planes  # a file of its own, written with the image's header
         if not found:
             held = ", ".join(f"[{index}] {each.name}".strip() for index, each in enumerate(self.hdus[:12]))
-            what = (
-                f"2-D image in HDU {hdu}" if hdu else "2-D image" if not self.planes else f"HDU that holds the {role}"
-            )
+            what = f"2-D image in HDU {hdu}" if hdu else f"HDU that holds the {role}" if self.planes else "2-D image"
             raise InvalidInputError(f"{self.path} has no {what}. Its HDUs are {held}; name one as FILE[1].")
         return found
 
@@ -116,53 +123,16 @@ class FitsFile:
         return [plane for plane in self.planes if plane.role == role]
 
 
-@dataclass(eq=False)
-class OpenFiles:
+class OpenFiles(dict[Path, FitsFile]):
     """The files used most recently, so that a frame with many galaxies on it is unpacked once."""
 
-    _files: dict[Path, tuple[FitsFile, int]] = field(default_factory=dict)
-    _bytes: int = 0
-
-    def get(self, path: Path) -> FitsFile:
-        if path in self._files:
-            self._files[path] = self._files.pop(path)
-        else:
-            self._files[path] = _open(path)
-            self._bytes += self._files[path][1]
-        return self._files[path][0]
+    def open(self, path: Path) -> FitsFile:
+        return self.setdefault(path, self.pop(path, None) or FitsFile(path))
 
     def trim(self, keep: int = _KEPT_FILES) -> None:
         """Close the oldest files. Call this only between galaxies, when none of their planes is in use."""
-        while len(self._files) > keep or (self._bytes > _KEPT_BYTES and len(self._files) > 1):
-            file, size = self._files.pop(next(iter(self._files)))
-            file.hdus.close()
-            self._bytes -= size
-
-
-def _open(path: Path) -> tuple[FitsFile, int]:
-    """The file, and roughly the memory that using it will take."""
-    with _reading(str(path)):
-        if not path.is_file():
-            raise InvalidInputError(f"There is no file {path}. Paths in a table are relative to the table's folder.")
-        unpacked = _unpacked(path)
-        stream = path.open("rb") if unpacked is None else io.BytesIO(unpacked)
-        try:
-            # Without uint, BLANK becomes NaN in unsigned images too.
-            hdus = fits.open(stream, memmap=False, uint=False, ignore_missing_simple=True)
-            primary, planes = None, []
-            for index, hdu in enumerate(hdus):
-                place = hdu.fileinfo()
-                stream.seek(place["hdrLoc"])
-                header = Header(stream.read(place["datLoc"] - place["hdrLoc"]), primary)
-                primary = primary or header
-                stream.seek(place["datLoc"] + place["datSpan"])  # where astropy expects to find the next HDU
-                if hdu.is_image and len(axes := tuple(hdu.shape)) >= 2:
-                    planes.append(Plane(hdu, header, f"{path}[{index}]" if index else str(path), axes))
-        except BaseException:
-            stream.close()
-            raise
-    size = len(unpacked or b"") + sum(4 * min(prod(plane.axes), _READ_WHOLE_PIXELS) for plane in planes[:3])
-    return FitsFile(path, hdus, planes), size
+        while len(self) > keep or (len(self) > 1 and sum(file.size for file in self.values()) > _KEPT_BYTES):
+            self.pop(next(iter(self))).hdus.close()
 
 
 def _unpacked(path: Path) -> bytes | None:

@@ -3,29 +3,17 @@
 import os
 import re
 from collections.abc import Collection, Iterator
+from itertools import product
 from pathlib import Path
+from typing import Any
 
-from ingest.files.fits_files import FileRef
+from ingest.files.fits_files import ROLE_OF, FileRef
 from ingest.files.rows import ImageRow
 
 FITS_SUFFIX = re.compile(r"\.(fits?|fts)(\.(gz|bz2|fz))?$|\.fz$", re.IGNORECASE)
 
-_COMPANIONS = {"psf": "psf", "sigma": "sigma", "sig": "sigma", "rms": "sigma", "err": "sigma", "mask": "mask"}
-_OTHER_PRODUCTS = (
-    "weight",
-    "wht",
-    "wt",
-    "ivar",
-    "invvar",
-    "var",
-    "variance",
-    "seg",
-    "segmap",
-    "segm",
-    "model",
-    "resid",
-)
-_ROLE = "|".join([*_COMPANIONS, *_OTHER_PRODUCTS])
+# Those words of extensions that are never part of a galaxy's own name.
+_ROLE = "|".join(word for word, role in ROLE_OF.items() if role != "image" and word not in ("con", "sky", "error"))
 _ROLE_AT_AN_END = re.compile(rf"(?:(.*)[_.-])?({_ROLE})|({_ROLE})[_.-](.*)", re.IGNORECASE)
 _IMAGE_WORD = re.compile(r"(?:^|[_.-])(image|img|sci|science|data|cutout|stamp|galaxy)$", re.IGNORECASE)
 _BAND_AT_THE_END = re.compile(r"(?:(.*)[_.-])?([ugriz])")
@@ -55,26 +43,17 @@ def fits_files_in(folder: Path, avoiding: Path) -> Iterator[Path]:
 
 def rows_of_files(paths: Collection[Path], folder: Path) -> tuple[list[ImageRow], list[Path]]:
     """A row for each image with the PSF, sigma and mask named after it, and the files that are none of these."""
-    images, companions = [], {}
-    for path in paths:
-        if match := _ROLE_AT_AN_END.fullmatch(stem_of(path)):
-            role = (match[2] or match[3]).lower()
-            companions[path.parent, match[1] or match[4] or "", _COMPANIONS.get(role, role)] = path
-        else:
-            images.append(path)
-
+    matches = {path: _ROLE_AT_AN_END.fullmatch(stem_of(path)) for path in paths}
+    images = [path for path, match in matches.items() if not match]
+    companions = {
+        (path.parent, match[1] or match[4] or "", ROLE_OF[(match[2] or match[3]).lower()]): path
+        for path, match in matches.items()
+        if match
+    }
     rows, used = [], set(images)
     for path in images:
-        found = {}
-        for role in ("psf", "sigma", "mask"):
-            for stem in (_IMAGE_WORD.sub("", stem_of(path)), stem_of(path)):
-                if companion := companions.get((path.parent, stem, role)):
-                    found[role] = FileRef(companion)
-                    used.add(companion)
-        where = str(path.relative_to(folder))
-        rows.append(
-            ImageRow(
-                where=where, image=FileRef(path), psf=found.get("psf"), sigma=found.get("sigma"), mask=found.get("mask")
-            )
-        )
+        keys = product([path.parent], (_IMAGE_WORD.sub("", stem_of(path)), stem_of(path)), ("psf", "sigma", "mask"))
+        found: dict[str, Any] = {key[2]: FileRef(companions[key]) for key in keys if key in companions}
+        used.update(each.path for each in found.values())
+        rows.append(ImageRow(where=str(path.relative_to(folder)), image=FileRef(path), **found))
     return rows, [path for path in paths if path not in used]

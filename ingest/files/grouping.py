@@ -15,15 +15,15 @@ _SAME_POSITION_ARCSEC = 5.0
 _SAME_REDSHIFT = 1e-3
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(slots=True)
 class ListedGalaxy:
     record: GalaxyRecord
     rows: list[ImageRow]
     named_after_file: bool
 
-    @property
-    def position_deg(self) -> tuple[float, float] | None:
-        return None if self.record.ra is None or self.record.dec is None else (self.record.ra, self.record.dec)
+
+def position_of(record: GalaxyRecord) -> tuple[float, float] | None:
+    return None if record.ra is None or record.dec is None else (record.ra, record.dec)
 
 
 def group_rows(rows: Sequence[ImageRow], refused: dict[str, str]) -> list[ListedGalaxy]:
@@ -31,29 +31,21 @@ def group_rows(rows: Sequence[ImageRow], refused: dict[str, str]) -> list[Listed
     places_on: dict[Path, set[tuple[float, float]]] = defaultdict(set)
     names_at: dict[tuple[float, float], set[str]] = defaultdict(set)
     for row in rows:
-        if row.position_deg and not (row.name or row.objid or row.dr7_objid):
-            places_on[row.image.path].add(row.position_deg)
-            names_at[row.position_deg].add(name_and_band(row.image.path, row.band)[0])
+        if not row.record.title and (place := position_of(row.record)):
+            places_on[row.image.path].add(place)
+            names_at[place].add(name_and_band(row.image.path, row.band)[0])
 
     galaxies: dict[str, ListedGalaxy] = {}
     for row in rows:
-        name, named_after_file = row.name, False
-        if not (name or row.objid or row.dr7_objid):
-            place = row.position_deg
-            if place and (len(places_on[row.image.path]) > 1 or len(names_at[place]) > 1):
-                name = "J{:09.5f}{:+09.5f}".format(*place)  # the file's name would not tell these apart
-            else:
-                name, named_after_file = name_and_band(row.image.path, row.band)[0], True
-        ra, dec = row.position_deg or (None, None)
-        record = GalaxyRecord(
-            name=name, objid=row.objid, dr7_objid=row.dr7_objid, ra=ra, dec=dec, redshift=row.redshift
-        )
-        if name and named_after_file and (spelt := spelt_id(name)):
-            record = replace(record, objid=spelt.get("objid"), dr7_objid=spelt.get("dr7_objid"))
-        galaxy = galaxies.setdefault(
-            record.title, ListedGalaxy(record=record, rows=[], named_after_file=named_after_file)
-        )
-        if galaxy.rows and (fact := _contradiction(galaxy, row)):
+        record, place = replace(row.record, redshift=row.redshift), position_of(row.record)
+        if not record.title and place and (len(places_on[row.image.path]) > 1 or len(names_at[place]) > 1):
+            # The file's name would not tell these apart.
+            record = replace(record, name="J{:09.5f}{:+09.5f}".format(*place))
+        if named_after_file := not record.title:
+            name = name_and_band(row.image.path, row.band)[0]
+            record = replace(record, name=name, **spelt_id(name))
+        galaxy = galaxies.setdefault(record.title, ListedGalaxy(record, [], named_after_file))
+        if galaxy.rows and (fact := _contradiction(galaxy.record, record)):
             refused[row.where] = (
                 f"It gives {record.title!r} another {fact} than {galaxy.rows[0].where} does. "
                 "Correct one, or give different galaxies different names."
@@ -69,9 +61,9 @@ def group_rows(rows: Sequence[ImageRow], refused: dict[str, str]) -> list[Listed
     return sorted(galaxies.values(), key=lambda galaxy: order.setdefault(galaxy.rows[0].image.path, len(order)))
 
 
-def _contradiction(galaxy: ListedGalaxy, row: ImageRow) -> str | None:
-    known, place = galaxy.record, galaxy.position_deg
-    if place and row.position_deg and separation_arcsec(*place, *row.position_deg) > _SAME_POSITION_ARCSEC:
+def _contradiction(known: GalaxyRecord, row: GalaxyRecord) -> str | None:
+    place, other = position_of(known), position_of(row)
+    if place and other and separation_arcsec(*place, *other) > _SAME_POSITION_ARCSEC:
         return "position"
     if known.redshift is not None and row.redshift is not None and abs(known.redshift - row.redshift) > _SAME_REDSHIFT:
         return "redshift"

@@ -4,14 +4,13 @@ import math
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
 
+import numpy as np
 from astropy.io import fits
 from astropy.wcs import WCS, Wcsprm
 
 from morphology.errors import InvalidInputError
 
-_VALUE = re.compile(r"^\s*(?:'((?:[^']|'')*)'|([^/']*))[^/]*/?(.*)")
 _DISTORTION_KEYWORD = re.compile(r"PV[12]_\d+|[AB]P?_(ORDER|\d+_\d+)|PLT\w+|AMD[XY]\d+|PPO\d|CNPIX[12]|[XY]PIXELSZ")
 _WCS_KEYWORD = re.compile(
     r"(CTYPE|CRVAL|CRPIX|CDELT|CUNIT|CROTA)[12]|(CD|PC)[12]_[12]|PC00[12]00[12]|L(ON|AT)POLE|RADEC?SYS|EQUINOX|EPOCH|"
@@ -25,23 +24,22 @@ _WIDEST_PIXEL_DEG = 0.1
 
 
 class Header:
-    """An HDU's header, backed by the file's primary one.
+    """An HDU's header, backed by the file's primary one."""
 
-    Cards are parsed here, on demand: astropy takes longer over one header than the rest of a stamp's ingest takes.
-    """
-
-    def __init__(self, content: bytes, primary: "Header | None" = None) -> None:
-        text = content.decode("ascii", errors="replace")
-        cards = (text[at : at + 80] for at in range(len(text) - 80, -1, -80))  # backwards, so that the first one wins
-        self._cards = {card[:8].strip().upper(): card[9:] for card in cards if card[8] == "="}
-        self._primary = primary
+    def __init__(self, cards: fits.Header, primary: "Header | None" = None) -> None:
+        self._cards, self._primary = cards, primary
 
     def card(self, keyword: str) -> tuple[str | None, str]:
         """A keyword's value as written, without any quotes, and its comment."""
         if keyword not in self._cards:
             return self._primary.card(keyword) if self._primary else (None, "")
-        quoted, bare, comment = _VALUE.findall(self._cards[keyword])[0]
-        return (quoted or bare).strip() or None, comment
+        card = self._cards.cards[keyword]
+        try:
+            value = card.value
+        except fits.VerifyError:
+            card.verify("silentfix+ignore")
+            value = card.value.strip("'")
+        return (None if isinstance(value, fits.Undefined) else str(value).strip() or None), card.comment
 
     def number(self, keyword: str) -> float | None:
         return _as_number(self.card(keyword)[0])
@@ -51,14 +49,10 @@ class Header:
         return self.number(keyword) if keyword in self._cards else None
 
     @cached_property
-    def name(self) -> str:
-        return (self.card("EXTNAME")[0] or "").upper() if "EXTNAME" in self._cards else ""
-
-    @cached_property
     def band(self) -> str | None:
         for keyword in ("FILTER", "BAND", "FILTNAM"):
             if written := self.card(keyword)[0]:
-                sdss = _SDSS_BAND.fullmatch(written.replace("''", "'"))
+                sdss = _SDSS_BAND.fullmatch(written)
                 return next(filter(None, sdss.groups())).lower() if sdss else written
         return None
 
@@ -103,12 +97,13 @@ class Header:
         try:
             if any(_DISTORTION_KEYWORD.fullmatch(key) for key in keywords):
                 wcs = WCS(fits.Header.fromstring(cards), naxis=2)
-            else:  # what WCS() would do, without its slow search for distortions
+            else:
+                # What WCS() would do, without its search for distortions, which would double the time of an ingest
                 wcs = WCS(naxis=2)
                 wcs.wcs = Wcsprm(cards.encode(errors="replace"), relax=True)
                 wcs.wcs.fix()
                 wcs.wcs.set()
-            area = abs(_determinant(wcs.wcs.get_cdelt()[:, None] * wcs.wcs.get_pc()))
+            area = abs(np.linalg.det(wcs.wcs.get_cdelt()[:, None] * wcs.wcs.get_pc()))
         except (ValueError, MemoryError, KeyError) as error:  # wcslib reports a bad distortion as a MemoryError
             raise InvalidInputError(str(error).strip().splitlines()[-1].rstrip(".")) from error
         if min(wcs.wcs.lng, wcs.wcs.lat) < 0 or not 0 < area < _WIDEST_PIXEL_DEG**2:
@@ -135,10 +130,6 @@ class Header:
     def is_parent_frames(self, shape: tuple[int, ...]) -> bool:
         """Whether this is a stamp with an SDSS frame's WCS copied unchanged: right in direction, wrong in position."""
         return shape != _SDSS_FRAME_SHAPE and (self.number("CRPIX1"), self.number("CRPIX2")) in _SDSS_FRAME_CENTRES
-
-
-def _determinant(matrix: Any) -> float:
-    return float(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0])
 
 
 def _as_number(written: str | None) -> float | None:

@@ -18,7 +18,7 @@ from catalog.refusals import clear_refusals
 from ingest.files.bands import RowImage
 from ingest.files.fits_files import FileRef, OpenFiles
 from ingest.files.folders import fits_files_in, name_and_band, rows_of_files
-from ingest.files.grouping import ListedGalaxy, group_rows
+from ingest.files.grouping import ListedGalaxy, group_rows, position_of
 from ingest.files.reporting import counted, report_columns, report_refusals
 from ingest.files.rows import COLUMNS, ImageRow, checked_options, rows_of_table
 from ingest.store import NewGalaxy, store_galaxies
@@ -29,7 +29,7 @@ from morphology.errors import InvalidInputError
 FOLDER_TABLE = "images.csv"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class IngestedFiles:
     galaxy_ids: dict[str, int]  # by name
     added: int
@@ -68,29 +68,18 @@ def ingest_files(
     centre whatever the WCS says. ``replace`` lets a file take over a galaxy named after another file of the same name.
     Rows that cannot be used are refused one by one; if none can, this raises.
     """
-    options = checked_options(
-        band=band,
-        psf=psf,
-        psf_fwhm=psf_fwhm,
-        psf_beta=psf_beta,
-        sigma=sigma,
-        mask=mask,
-        pixel_scale=pixel_scale,
-        zeropoint=zeropoint,
-        redshift=redshift,
-        cutout_size=cutout_size,
-    )
+    options = checked_options(locals())
     origin, rows, refused = _list_rows(catalog, source, columns)
     galaxies = group_rows([row.filled(options) for row in rows], refused)
     with catalog.engine.begin() as connection:
         clear_refusals(connection, origin)
 
-    reader = _Reader(_earlier(catalog, galaxies), refused, centred, replace)
-    with _astropy_quiet(), progress("Reading images", len(galaxies)) as advance:
-        try:
-            stored = store_galaxies(catalog, reader.read_all(galaxies, advance), origin)
-        finally:
-            reader.files.trim(keep=0)
+    reader = _Reader(*_earlier(catalog, galaxies), refused, centred, replace)
+    reading = progress("Reading images", len(galaxies))
+    # astropy remarks on every imperfect header, some of it on stdout.
+    with warnings.catch_warnings(action="ignore"), astropy_log.log_to_list(), reading as step:
+        stored = store_galaxies(catalog, reader.read_all(galaxies, step), origin)
+    reader.files.trim(keep=0)
     for note, count in reader.notes.items():
         log.info("%s %s.", counted(count, "image"), note)
     refused |= stored.refused
@@ -98,13 +87,7 @@ def ingest_files(
     if not stored.galaxy_ids:
         item, reason = next(iter(refused.items()))
         raise InvalidInputError(f"No image of {origin} could be used. The first, {item}: {reason}")
-    return IngestedFiles(
-        galaxy_ids=stored.galaxy_ids,
-        added=stored.added,
-        changed=stored.changed,
-        unchanged=stored.unchanged,
-        refused=refused,
-    )
+    return IngestedFiles(stored.galaxy_ids, stored.added, stored.changed, stored.unchanged, refused)
 
 
 def _list_rows(
@@ -121,9 +104,7 @@ def _list_rows(
             if not rows:
                 raise InvalidInputError(f"{path} holds no FITS images (.fits, .fit or .fts, compressed or not).")
             if unused:
-                log.info(
-                    "%s left out as not being a galaxy's image, such as %s.", counted(len(unused), "file"), unused[0]
-                )
+                log.info("%s left out as no galaxy's image, such as %s.", counted(len(unused), "file"), unused[0])
             return str(path), rows, {}
         elif not path.exists() and (image := FileRef.parse(str(path), path.parent)).path.is_file():
             return str(path), [ImageRow(where=path.name, image=image)], {}
@@ -136,30 +117,22 @@ def _list_rows(
     return table.origin, rows, refused
 
 
-@dataclass(frozen=True, slots=True)
-class _Earlier:
-    """What the catalog holds of a galaxy already."""
-
-    has_position: bool
-    origins: dict[str, str | None]  # by band
-
-
-def _earlier(catalog: Catalog, galaxies: list[ListedGalaxy]) -> dict[str, _Earlier]:
+def _earlier(catalog: Catalog, galaxies: list[ListedGalaxy]) -> tuple[set[str], dict[tuple[str, str], str | None]]:
+    """What the catalog holds of the galaxies already: which have a position, and each band's origin."""
     query = """
         SELECT name, ra IS NOT NULL, band, origin
         FROM galaxy LEFT JOIN input USING (input_id) LEFT JOIN cutout USING (checksum) WHERE name = ANY (%b::text[])
     """
     titles = [galaxy.record.title.replace("\0", "") for galaxy in galaxies]
-    found: dict[str, _Earlier] = {}
     with catalog.engine.begin() as connection:
-        for name, has_position, band, origin in driver(connection).execute(query, (titles,)):
-            found.setdefault(name, _Earlier(has_position, {})).origins[band] = origin
-    return found
+        found = driver(connection).execute(query, (titles,)).fetchall()
+    return {name for name, placed, _, _ in found if placed}, {(name, band): origin for name, _, band, origin in found}
 
 
 @dataclass(eq=False)
 class _Reader:
-    earlier: dict[str, _Earlier]
+    placed: set[str]
+    origins: dict[tuple[str, str], str | None]
     refused: dict[str, str]
     centred: bool
     may_replace: bool
@@ -168,23 +141,22 @@ class _Reader:
 
     def read_all(self, galaxies: list[ListedGalaxy], advance: Callable[[int], None]) -> Iterator[NewGalaxy]:
         for galaxy in galaxies:
-            new = self._read(galaxy)
+            if (new := self._read(galaxy)).bands:
+                yield new
             self.files.trim()
             advance(1)
-            if new.bands:
-                yield new
 
     def _read(self, galaxy: ListedGalaxy) -> NewGalaxy:
         """The galaxy with those of its bands that can be used. The first, r if it has one, sets the centre and size."""
         opened: dict[str, RowImage] = {}
         for row in galaxy.rows:
             with self._trying(galaxy, row):
-                image = RowImage(row, self.files, galaxy.position_deg, self.centred, lambda n: self.notes.update([n]))
+                image = RowImage(row, self.files, position_of(galaxy.record), self.centred, self.notes)
                 self._check_is_new(galaxy, image, opened.get(image.band))
                 opened.setdefault(image.band, image)
 
         bands, origins, psf_origins = [], {}, {}
-        position_deg, size_arcsec, reference = galaxy.position_deg, None, None
+        position_deg, size_arcsec, reference = position_of(galaxy.record), None, None
         for image in sorted(opened.values(), key=lambda image: image.band != "r"):
             with self._trying(galaxy, image.row):
                 if reference and (reference.wcs is None) != (image.wcs is None):
@@ -193,28 +165,27 @@ class _Reader:
                     )
                 shared_deg = position_deg if reference or position_deg else image.position_of_middle()
                 image.place(shared_deg)
-                if image.is_frame and not image.row.cutout_size:
-                    size_arcsec = size_arcsec or _size_arcsec(image)
-                band, psf_origins[image.band] = image.cut(
-                    image.row.cutout_size or (size_arcsec if image.is_frame else None)
-                )
+                side_arcsec = image.row.cutout_size
+                if image.is_frame and not side_arcsec:
+                    side_arcsec = size_arcsec = size_arcsec or image.found_size_arcsec()
+                band, psf_origins[image.band] = image.cut(side_arcsec)
                 bands.append(band)
                 origins[image.band] = image.plane.title
                 position_deg, reference = shared_deg, reference or image
 
-        record, earlier = galaxy.record, self.earlier.get(galaxy.record.title)
-        if position_deg and record.ra is None and not (earlier and earlier.has_position):
+        record = galaxy.record
+        if position_deg and record.ra is None and record.title not in self.placed:
             record = replace(record, ra=position_deg[0], dec=position_deg[1])
         return NewGalaxy(record=record, bands=tuple(bands), origins=origins, psf_origins=psf_origins)
 
     def _check_is_new(self, galaxy: ListedGalaxy, image: RowImage, same_band: RowImage | None) -> None:
-        if same_band and replace(same_band.row, where=image.row.where) != image.row:
+        if same_band and same_band.row != image.row:
             raise InvalidInputError(
                 f"Band {image.band} of this galaxy is already given by {same_band.row.where}. "
                 "Give the images different names or bands in a table."
             )
-        earlier = self.earlier.get(galaxy.record.title)
-        if galaxy.named_after_file and not self.may_replace and earlier and (origin := earlier.origins.get(image.band)):
+        origin = self.origins.get((galaxy.record.title, image.band))
+        if galaxy.named_after_file and not self.may_replace and origin:
             before, now = FileRef.parse(origin, Path()).path, image.row.image.path
             namesake = before != now and name_and_band(before, image.row.band)[0] == galaxy.record.title
             if namesake and before.is_file() and not filecmp.cmp(before, now):
@@ -230,21 +201,3 @@ class _Reader:
         except InvalidInputError as error:
             title = galaxy.record.title[:100]
             self.refused[row.where if title in row.where else f"{row.where} ({title})"] = str(error)
-
-
-def _size_arcsec(image: RowImage) -> float:
-    from ingest.files.extent import half_width_pix  # SciPy takes longer to load than a few stamps take to ingest
-
-    return 2 * half_width_pix(image.plane, image.placement) * image.pixel_scale_arcsec
-
-
-@contextmanager
-def _astropy_quiet() -> Iterator[None]:
-    """astropy remarks on every imperfect header, some of it on stdout."""
-    level = astropy_log.level
-    astropy_log.setLevel("ERROR")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        astropy_log.setLevel(level)

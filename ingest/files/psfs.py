@@ -49,9 +49,7 @@ def psf_from_image(plane: Plane, pixel_scale_arcsec: float) -> NDArray[Any]:
             f"By its header, the pixels of the PSF {plane.title} differ from the image's by a factor of {finer:.3g}. "
             "Resample it to the image's pixels."
         )
-    psf = plane.whole()
-    if not np.isfinite(psf).all():
-        raise InvalidInputError(f"The PSF {plane.title} has pixels that are NaN or infinite.")
+    psf = plane[:, :]
     if min(psf.shape) >= 15 and float(psf.min()) * psf.size > 0.5 * psf.sum(dtype=float) > 0:
         raise InvalidInputError(
             f"The PSF {plane.title} never falls below {psf.min():g}, so most of its light is a pedestal. "

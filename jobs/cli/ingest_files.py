@@ -9,21 +9,9 @@ from jobs.cli.options import parse_pairs
 Band = Annotated[str | None, typer.Option(help="Filter name. [default: the header's, or else r]")]
 Psf = Annotated[str | None, typer.Option(metavar="FILE", help="PSF image, on the images' pixels.")]
 PsfFwhm = Annotated[float | None, typer.Option(metavar="ARCSEC", help="Seeing, in place of a PSF image.")]
-PsfBeta = Annotated[float | None, typer.Option(help="Make the seeing a Moffat profile of this index, not a Gaussian.")]
-Sigma = Annotated[str | None, typer.Option(metavar="FILE", help="Noise of each pixel.")]
-Mask = Annotated[str | None, typer.Option(metavar="FILE", help="Non-zero where a pixel is bad.")]
 PixelScale = Annotated[float | None, typer.Option(metavar="ARCSEC", help="Side of a pixel. [default: the header's]")]
 Zeropoint = Annotated[float | None, typer.Option(metavar="MAG", help="AB magnitude of one image unit.")]
 Redshift = Annotated[float | None, typer.Option(metavar="Z", help="Redshift.")]
-CutoutSize = Annotated[
-    float | None, typer.Option(metavar="ARCSEC", help="Side of the cutout. [default: from the galaxy]")
-]
-Centred = Annotated[
-    bool, typer.Option("--centred", "--centered", help="The galaxy is at the image's centre, whatever the WCS says.")
-]
-Replace = Annotated[
-    bool, typer.Option("--replace", help="Let a file replace the image from another file of the same name.")
-]
 Columns = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="NAME=HEADING", help="Read a column under your own heading, as in ra=ALPHA."),
@@ -31,25 +19,26 @@ Columns = Annotated[
 Source = Annotated[str, typer.Option(metavar="NAME", help="The name to store these under, such as gz1.")]
 Match = Annotated[str | None, typer.Option(metavar="id|name|position", help="Match by this alone. [default: all]")]
 Radius = Annotated[float, typer.Option(metavar="ARCSEC", help="How far apart positions may be.")]
-Meanings = Annotated[
-    list[str] | None, typer.Option("--map", metavar="CODE=LABEL", help="What a code means, as in 0=elliptical.")
-]
 
 
 def files(
+    context: typer.Context,
     source: Annotated[str, typer.Argument(metavar="TABLE|FOLDER", help="A table of images, a folder, or one image.")],
     band: Band = None,
     psf: Psf = None,
     psf_fwhm: PsfFwhm = None,
-    psf_beta: PsfBeta = None,
-    sigma: Sigma = None,
-    mask: Mask = None,
+    psf_beta: Annotated[float | None, typer.Option(help="Make the seeing a Moffat of this index.")] = None,
+    sigma: Annotated[str | None, typer.Option(metavar="FILE", help="Noise of each pixel.")] = None,
+    mask: Annotated[str | None, typer.Option(metavar="FILE", help="Non-zero where a pixel is bad.")] = None,
     pixel_scale: PixelScale = None,
     zeropoint: Zeropoint = None,
     redshift: Redshift = None,
-    cutout_size: CutoutSize = None,
-    centred: Centred = False,
-    replace: Replace = False,
+    cutout_size: Annotated[float | None, typer.Option(metavar="ARCSEC", help="Side of the cutout.")] = None,
+    centred: Annotated[
+        bool,
+        typer.Option("--centred", "--centered", help="The galaxy is at the image's centre, whatever the WCS says."),
+    ] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Let a file displace another of its name.")] = False,
     columns: Columns = None,
 ) -> None:
     """Add your own FITS images.
@@ -60,26 +49,8 @@ def files(
     from catalog import connect
     from ingest.files import ingest_files
 
-    headings = parse_pairs(columns, "--column")
     with connect() as catalog:
-        outcome = ingest_files(
-            catalog,
-            source,
-            band=band,
-            psf=psf,
-            psf_fwhm=psf_fwhm,
-            psf_beta=psf_beta,
-            sigma=sigma,
-            mask=mask,
-            pixel_scale=pixel_scale,
-            zeropoint=zeropoint,
-            redshift=redshift,
-            cutout_size=cutout_size,
-            centred=centred,
-            replace=replace,
-            columns=headings,
-        )
-    print(outcome)
+        print(ingest_files(catalog, **context.params | {"columns": parse_pairs(columns, "--column")}))
 
 
 def labels(
@@ -87,7 +58,9 @@ def labels(
     source: Source,
     match: Match = None,
     radius: Radius = 3.0,
-    meanings: Meanings = None,
+    meanings: Annotated[
+        list[str] | None, typer.Option("--map", metavar="CODE=LABEL", help="What a code means, as in 0=elliptical.")
+    ] = None,
     columns: Columns = None,
 ) -> None:
     """Add visual classes or T-types to the catalog's galaxies."""

@@ -12,7 +12,7 @@ MATRIX = {"CD1_1": 2e-5, "CD1_2": 1e-4, "CD2_1": 1e-4, "CD2_2": -2e-5}
 
 
 def header_of(cards):
-    return Header(fits.Header(cards).tostring().encode())
+    return Header(fits.Header(cards))
 
 
 @pytest.mark.filterwarnings("ignore::astropy.wcs.FITSFixedWarning")
