@@ -16,6 +16,7 @@ from morphology.images import BandImage, CatalogMoments
 _BLOCK = 2880
 _CARD = 80
 _DTYPES = {8: "u1", -32: ">f4", -64: ">f8"}
+_MASKS = ("mask", "keep", "hide")
 _NUMBERS = {
     "PIXSCALE": "pixel_scale_arcsec",
     "GALX": "x_pix",
@@ -30,16 +31,15 @@ _TO_SKY = ("EAST_X", "EAST_Y", "NORTH_X", "NORTH_Y")
 def encode(bands: Sequence[BandImage]) -> bytes:
     parts = [_header({"SIMPLE": True, "BITPIX": 8, "NAXIS": 0, "EXTEND": True, "ORIGIN": "morphcat"})]
     for band in bands:
-        planes = {"IMAGE": band.image, "PSF": band.psf, "SIGMA": band.sigma, "MASK": band.mask}
-        for plane, values in planes.items():
-            if values is None:
+        for plane in ("image", "psf", "sigma", *_MASKS):
+            if (values := getattr(band, plane)) is None:
                 continue
             # The narrowest float that loses nothing.
-            bitpix = 8 if plane == "MASK" else -32 if np.can_cast(values.dtype, np.float32) else -64
-            data = np.asarray(values != 0 if plane == "MASK" else values, dtype=_DTYPES[bitpix]).tobytes()
+            bitpix = 8 if plane in _MASKS else -32 if np.can_cast(values.dtype, np.float32) else -64
+            data = np.asarray(values != 0 if plane in _MASKS else values, dtype=_DTYPES[bitpix]).tobytes()
             cards = {"XTENSION": "IMAGE", "BITPIX": bitpix, "NAXIS": 2, "NAXIS1": values.shape[1]}
-            cards |= {"NAXIS2": values.shape[0], "PCOUNT": 0, "GCOUNT": 1, "EXTNAME": f"{band.band.upper()}_{plane}"}
-            parts += [_header(cards | (_describe(band) if plane == "IMAGE" else {})), data, bytes(-len(data) % _BLOCK)]
+            cards |= {"NAXIS2": values.shape[0], "PCOUNT": 0, "GCOUNT": 1, "EXTNAME": f"{band.band}_{plane}".upper()}
+            parts += [_header(cards | (_describe(band) if plane == "image" else {})), data, bytes(-len(data) % _BLOCK)]
     return b"".join(parts)
 
 
@@ -49,7 +49,7 @@ def decode(content: bytes) -> tuple[BandImage, ...]:
         plane = cards["EXTNAME"].rpartition("_")[2].lower()
         if plane == "image":
             bands.append(_interpret(cards))
-        bands[-1][plane] = values.view(bool) if plane == "mask" else values
+        bands[-1][plane] = values.view(bool) if plane in _MASKS else values
     return tuple(BandImage(**band) for band in bands)
 
 
@@ -61,7 +61,7 @@ def _describe(band: BandImage) -> dict[str, Any]:
         numbers |= zip(_TO_SKY, np.ravel(band.to_sky), strict=True)
     if band.radec_deg:
         numbers |= zip(("CRVAL1", "CRVAL2"), band.radec_deg, strict=True)
-    words = {"FILTER": band.band}
+    words: dict[str, Any] = {"FILTER": band.band} | ({"PSFGUESS": True} if band.psf_assumed else {})
     if band.radec_deg and band.to_sky is not None:  # a WCS, for other programs
         words |= {"CTYPE1": "RA---TAN", "CTYPE2": "DEC--TAN", "RADESYS": "ICRS"}
         numbers |= zip(("CRPIX1", "CRPIX2"), np.add(band.position_pix, 1), strict=True)
@@ -77,7 +77,7 @@ def _interpret(cards: dict[str, str]) -> dict[str, Any]:
         band["to_sky"] = np.array([float(cards[key]) for key in _TO_SKY]).reshape(2, 2)
     if "CRVAL1" in cards:
         band["radec_deg"] = float(cards["CRVAL1"]), float(cards["CRVAL2"])
-    return band | {"band": cards["FILTER"]}
+    return band | {"band": cards["FILTER"], "psf_assumed": "PSFGUESS" in cards}
 
 
 def _header(cards: dict[str, Any]) -> bytes:

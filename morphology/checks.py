@@ -37,7 +37,8 @@ def check_band(band: BandImage) -> None:
         raise InvalidInputError(
             f"The {band.band} image has shape {shape}; give a cutout of {MIN_SIDE_PIX} to {MAX_SIDE_PIX} pixels a side."
         )
-    for name, array, kinds in (("image", band.image, "fiu"), ("sigma", band.sigma, "fiu"), ("mask", band.mask, "fiub")):
+    for name in ("image", "sigma", "mask", "keep", "hide"):
+        array, kinds = getattr(band, name), "fiu" if name in ("image", "sigma") else "fiub"
         if array is not None and array.dtype.kind not in kinds:
             raise InvalidInputError(f"The {band.band} band's {name} holds {array.dtype}; give real numbers.")
         if array is not None and array.shape != shape:

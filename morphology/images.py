@@ -39,6 +39,9 @@ class BandImage:
     band: str = "r"
     sigma: NDArray[Any] | None = None  # noise of each pixel, in the image's unit
     mask: NDArray[Any] | None = None  # non-zero where a pixel must not be used
+    keep: NDArray[Any] | None = None  # non-zero where the user says a pixel is the galaxy's, whatever any mask says
+    hide: NDArray[Any] | None = None  # non-zero where the user says it is not; apart from mask, so it can be undone
+    psf_assumed: bool = False  # the PSF is a profile of a stated width, and was not measured
     x_pix: float | None = None
     y_pix: float | None = None
     to_sky: NDArray[np.float64] | None = None

@@ -1,0 +1,29 @@
+import pytest
+
+from morphology.bands import by_nearness_to_rest_r, wavelength_um
+
+# Pivot or effective wavelengths from the instruments' handbooks, in microns.
+PUBLISHED = {
+    **{"u": 0.355, "SDSS-g": 0.469, "r": 0.617, "HSC-I2": 0.773, "DECAM_z": 0.926, "Ks": 2.159, "V": 0.551},
+    **{"F275W": 0.271, "F435W": 0.433, "ACS_F814W": 0.805, "F850LP": 0.903, "f105w": 1.055, "F160W": 1.537},
+    **{"F090W": 0.901, "F277W": 2.776, "F444W": 4.402, "F470N": 4.708, "F770W": 7.64, "F1800W": 17.98},
+    **{"VIS": 0.718, "NIR_J": 1.367, "DES_G": 0.481, "W1": 3.35, "NB0816": 0.818, "r.00000": 0.617},
+}
+
+
+@pytest.mark.parametrize(("band", "published"), PUBLISHED.items())
+def test_wavelengths_are_those_of_the_handbooks(band, published):
+    assert wavelength_um(band) == pytest.approx(published, rel=0.07)
+
+
+@pytest.mark.parametrize("band", ["", "CLEAR", "mock", "2", "F000W"])
+def test_an_unknown_name_has_no_wavelength(band):
+    assert wavelength_um(band) is None
+
+
+def test_the_order_follows_the_redshift():
+    bands = ["mock", "F115W", "F200W", "F444W"]
+    assert by_nearness_to_rest_r(bands) == ["F115W", "F200W", "F444W", "mock"]
+    assert by_nearness_to_rest_r(bands, 2.3)[0] == "F200W"
+    assert by_nearness_to_rest_r(bands, 6)[0] == "F444W"
+    assert by_nearness_to_rest_r(["R", *"ugriz"], 0.05)[0] == "r"
