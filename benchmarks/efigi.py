@@ -10,8 +10,8 @@ from astropy.table import Table
 from numpy.typing import NDArray
 from scipy.signal import fftconvolve
 
+from benchmarks.shared_data import DATA
 from morphology.images import BandImage, GalaxyImages
-from tests.shared_data import DATA
 
 PIXEL_SCALE_ARCSEC = 0.396
 ZEROPOINT_MAG = 22.5
