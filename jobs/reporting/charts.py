@@ -1,11 +1,10 @@
 """Drawing with Matplotlib, without pyplot and whatever the user's own style."""
 
-import io
 import warnings
-from base64 import b64encode
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import matplotlib.style
@@ -13,11 +12,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from jobs.reporting.page import Chart
 from jobs.reporting.quantities import quantity
+from jobs.reporting.reading import Drawn
 from morphology.models.density import kernel_density
 
 Values = NDArray[np.float64]
@@ -27,8 +25,8 @@ WARM = ("#D55E00", "#E69F00", "#CC79A7", "#882255", "#8C613C", "#999933")
 COOL = ("#0072B2", "#009E73", "#56B4E9", "#332288", "#444444", "#AA88EE")
 FEWEST_FOR_A_DENSITY = 8
 _DASHES = ("-", "--", "-.", ":")
-_PIXELS_PER_INCH = 100
 _TITLE_INCHES = 0.28
+_MARGINS = {"left": 0.65, "right": 0.15, "bottom": 0.5}
 _STYLE = {
     "text.parse_math": False,  # a name with dollar signs in it is not a formula
     "font.size": 9,
@@ -59,6 +57,7 @@ class Group:
     colour: str
     members: NDArray[np.bool_]
     dashes: Any = "-"
+    name: str = ""  # of their class
 
     @property
     def key(self) -> Line2D:
@@ -76,53 +75,42 @@ def class_groups(types: Mapping[str, str | None], class_of: NDArray[Any]) -> lis
         colour = next((each for each in (WARM if kind == "early" else COOL) if each in free), free[0])
         free.remove(colour)
         label = name if kind in (None, name) else f"{name} ({kind})"
-        groups.append(Group(label, colour, class_of == name, _DASHES[index % len(_DASHES)]))
+        groups.append(Group(label, colour, class_of == name, _DASHES[index % len(_DASHES)], name))
     return groups
 
 
-class Sheet:
-    """A grid of axes, with a key above it. Margins are fixed, since working them out doubles the time to draw."""
+def sheet(
+    size: tuple[float, float], count: int = 1, columns: int = 4, keys: Sequence[Any] = (), **margins: float
+) -> list[Axes]:
+    """A grid of axes, with a key above it. Margins are fixed, since working them out doubles the time to draw.
 
-    def __init__(
-        self,
-        count: int = 1,
-        columns: int = 4,
-        size: tuple[float, float] = (2.95, 2.3),
-        *,
-        left: float = 0.65,
-        right: float = 0.15,
-        bottom: float = 0.5,
-        keys: Sequence[Any] = (),
-    ) -> None:
-        """``size`` is each cell's, and the margins lie inside it; all are in inches."""
-        columns = min(columns, count)
-        rows, (wide, high) = -(-count // columns), size
-        key_columns = max(1, int(columns * wide / (0.55 + 0.075 * max((len(k.get_label()) for k in keys), default=0))))
-        width, height = columns * wide, rows * high + 0.24 * -(-len(keys) // key_columns)
-        self.figure = Figure((width, height))
-        self.axes: list[Axes] = []
-        for index in range(count):
-            x, y = index % columns * wide + left, (rows - 1 - index // columns) * high + bottom
-            inner = (wide - left - right) / width, (high - bottom - _TITLE_INCHES) / height
-            axes = self.figure.add_axes((x / width, y / height, *inner))
-            for axis in (axes.xaxis, axes.yaxis):
-                axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-            self.axes.append(axes)
-        if keys:
-            labels = [key.get_label() for key in keys]
-            self.figure.legend(keys, labels, loc="upper center", ncols=key_columns, borderaxespad=0, handlelength=2.8)
-
-    def chart(self) -> Chart:
-        content = io.BytesIO()
-        self.figure.savefig(content, format="svg", dpi=2 * _PIXELS_PER_INCH, metadata={"Date": None})
-        source = "data:image/svg+xml;base64," + b64encode(content.getvalue()).decode()
-        return Chart(source, round(self.figure.get_figwidth() * _PIXELS_PER_INCH))
+    ``size`` is each cell's, and the margins lie inside it; all are in inches.
+    """
+    left, right, bottom = (_MARGINS | margins).values()
+    columns = min(columns, count)
+    rows, (wide, high) = -(-count // columns), size
+    key_columns = max(1, int(columns * wide / (0.55 + 0.075 * max((len(k.get_label()) for k in keys), default=0))))
+    width, height = columns * wide, rows * high + 0.24 * -(-len(keys) // key_columns)
+    figure = Figure((width, height))
+    for index in range(count):
+        x, y = index % columns * wide + left, (rows - 1 - index // columns) * high + bottom
+        inner = (wide - left - right) / width, (high - bottom - _TITLE_INCHES) / height
+        figure.add_axes((x / width, y / height, *inner)).locator_params(nbins=5, steps=[1, 2, 5, 10])
+    if keys:
+        labels = [key.get_label() for key in keys]
+        figure.legend(keys, labels, loc="upper center", ncols=key_columns, borderaxespad=0, handlelength=2.8)
+    return figure.axes
 
 
 def varies(values: Values, fewest: int = 2) -> bool:
     """Whether there are so many known values, and they are not all equal."""
     known = values[np.isfinite(values)]
     return len(known) >= fewest and bool(np.ptp(known) > 0)
+
+
+def varying(drawn: Drawn, names: Iterable[str]) -> dict[str, Values]:
+    """Those of the columns that are worth a chart."""
+    return {name: drawn[name] for name in names if varies(quantity(name).drawn(drawn[name]))}
 
 
 def limits(values: Values, margin: float = 0.05) -> tuple[float, float]:
@@ -135,11 +123,20 @@ def limits(values: Values, margin: float = 0.05) -> tuple[float, float]:
     return float(known.min() - room), float(known.max() + room)
 
 
-def frame(axes: Axes, x: Values, y: Values, box: Sequence[float] | None = None) -> None:
-    """Set the limits to ``box`` (left, right, bottom, top) or to suit these points, and count any that fall outside."""
+def scatter(axes: Axes, drawn: Drawn, across: str, up: str, colours: Any = GREY, box: Any = None, **style: Any) -> None:
+    """One column against another, within ``box`` (left, right, bottom, top) or limits that suit the points.
+
+    Any that fall outside are counted. Points get smaller and fainter as they get more numerous. Rows must be in no
+    order of colour.
+    """
+    x, y = (quantity(name).drawn(drawn[name]) for name in (across, up))
     known = np.isfinite(x + y)
-    left, right, bottom, top = box or (*limits(x[known]), *limits(y[known]))
+    count = max(known.sum(), 1)
+    size, alpha = float(np.clip(260 / count**0.55, 2, 22)), float(np.clip(35 / count**0.5, 0.35, 0.85))
+    axes.scatter(x, y, size, colours, alpha=alpha, linewidths=0, rasterized=len(x) > 1000, **style)
+    left, right, bottom, top = (*limits(x[known]), *limits(y[known])) if box is None else box
     axes.set(xlim=(left, right), ylim=(bottom, top))
+    axes.set(xlabel=quantity(across).drawn_label, ylabel=quantity(up).drawn_label)
     _count_outside(axes, known & ((x < left) | (x > right) | (y < bottom) | (y > top)))
 
 
@@ -149,11 +146,11 @@ def _count_outside(axes: Axes, outside: NDArray[np.bool_]) -> None:
         axes.text(0.99, 0.99, words, transform=axes.transAxes, ha="right", va="top", size=7.5, color=GREY)
 
 
-def dots(axes: Axes, x: Values, y: Values, colours: Any = GREY, **options: Any) -> None:
-    """Points that get smaller and fainter as they get more numerous. Rows must be in no order of colour."""
-    count = max(np.isfinite(x + y).sum(), 1)
-    size, alpha = float(np.clip(260 / count**0.55, 2, 22)), float(np.clip(35 / count**0.5, 0.35, 0.85))
-    axes.scatter(x, y, size, colours, alpha=alpha, linewidths=0, rasterized=len(x) > 1000, **options)
+def colour_bar(axes: Axes, shaded: Any, label: str, ticks: list[float] | None = None) -> Axes:
+    bar = axes.figure.colorbar(shaded, cax=axes.inset_axes((1.02, 0, 0.04, 1)), ticks=ticks, format="%g")
+    bar.set_label(label, labelpad=1)
+    bar.minorticks_off()
+    return bar.ax
 
 
 def group_colours(groups: Sequence[Group]) -> NDArray[np.float64]:
@@ -164,15 +161,16 @@ def group_colours(groups: Sequence[Group]) -> NDArray[np.float64]:
     return colours
 
 
-def histogram(axes: Axes, column: str, values: Values) -> None:
-    values = quantity(column).drawn(values)
-    known = values[np.isfinite(values)]
-    low, high = limits(known)
-    counts, edges = np.histogram(known, int(np.clip(1.3 * len(known) ** 0.5, 5, 50)), (low, high))
-    axes.stairs(counts, edges, fill=True, color="#8FA9BD")
-    axes.set(xlabel=quantity(column).drawn_label, ylabel="Galaxies", ylim=(0, 1.12 * counts.max()))
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
-    _count_outside(axes, (known < low) | (known > high))
+def histograms(columns: Mapping[str, Values]) -> Axes:
+    for axes, (column, values) in zip(sheet((2.95, 2.3), len(columns)), columns.items(), strict=True):
+        known = np.ma.masked_invalid(quantity(column).drawn(values)).compressed()
+        low, high = limits(known)
+        counts, edges = np.histogram(known, int(np.clip(1.3 * len(known) ** 0.5, 5, 50)), (low, high))
+        axes.stairs(counts, edges, fill=True, color="#8FA9BD")
+        axes.set(xlabel=quantity(column).drawn_label, ylabel="Galaxies", ylim=(0, 1.12 * counts.max()))
+        axes.locator_params("y", integer=True)
+        _count_outside(axes, (known < low) | (known > high))
+    return axes
 
 
 def densities(axes: Axes, column: str, values: Values, groups: Sequence[Group], weighted: bool = False) -> None:
@@ -195,18 +193,18 @@ def densities(axes: Axes, column: str, values: Values, groups: Sequence[Group], 
     axes.set_ylim(0, None if total.any() else 1)
 
 
-def density_chart(columns: Sequence[tuple[str, Values]], groups: Sequence[Group], titles: Sequence[str] = ()) -> Chart:
-    sheet = Sheet(len(columns), 5, (2.38, 2.05), left=0.58, right=0.12, keys=[group.key for group in groups])
-    for axes, (column, values) in zip(sheet.axes, columns, strict=True):
+def density_chart(columns: Sequence[tuple[str, Values]], groups: Sequence[Group], titles: Sequence[str] = ()) -> Axes:
+    cells = sheet((2.38, 2.05), len(columns), 5, [group.key for group in groups], left=0.58, right=0.12)
+    for axes, (column, values), title in zip_longest(cells, columns, titles):
         densities(axes, column, values, groups)
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    for axes, title in zip(sheet.axes, titles, strict=False):
         axes.set_title(title)
-    return sheet.chart()
+        axes.locator_params("x", nbins=4)
+    return axes
 
 
-def count_grid(axes: Axes, counts: NDArray[np.int64], rows: Sequence[str], columns: Sequence[str]) -> None:
+def count_grid(counts: NDArray[np.int64], rows: Sequence[str], columns: Sequence[str], down: str, across: str) -> Axes:
     """A cross-table, shaded by each cell's share of its row."""
+    (axes,) = sheet((1.4 + 0.85 * len(columns), 1.2 + 0.65 * len(rows)), left=0.85)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1.15, edgecolors="white")
     for (row, column), count in np.ndenumerate(counts):
@@ -214,6 +212,7 @@ def count_grid(axes: Axes, counts: NDArray[np.int64], rows: Sequence[str], colum
         axes.text(column + 0.5, row + 0.5, words, ha="center", va="center", color=colour, size=8.5)
     axes.set_xticks(np.arange(len(columns)) + 0.5, columns)
     axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
-    axes.invert_yaxis()
+    axes.set(ylim=(len(rows), 0), xlabel=across, ylabel=down)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
+    return axes

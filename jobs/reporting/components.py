@@ -1,19 +1,18 @@
 """A mixture's components and mean galaxies, drawn from their shapelet coefficients."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.lines import Line2D
 from matplotlib.ticker import FormatStrFormatter, NullLocator
 from numpy.typing import NDArray
-from sqlalchemy import Connection
 
-from catalog.models.stored import StoredMixture, rows_of
-from catalog.schema.models import component
+from catalog.models.stored import StoredMixture
 from jobs.reporting import charts, pictures
-from jobs.reporting.page import Listing, Mosaic, Panel, Tile, listed
+from jobs.reporting.page import Listing, Mosaic, Panel, Tile, listed, number
 from jobs.reporting.quantities import subscripted
+from jobs.reporting.reading import ModelData
 from morphology.sersic.law import b_n
 from morphology.sersic.profile import fit_sersic_profile
 from morphology.shapelets.coefficients import flux
@@ -27,26 +26,22 @@ _SPECTRUM = LinearSegmentedColormap.from_list("bands", ["#332288", "#0090D0", "#
 _FRAME = f"Images reach ±{_EXTENT:g} shapelet scales, with the major axis across and the axis ratio taken out."
 
 
-def eigen_galaxies(connection: Connection, model: StoredMixture) -> Panel:
-    bands = model.settings.bands or ()
+def eigen_galaxies(data: ModelData) -> Panel:
+    model, bands = data.model, data.model.settings.bands
     images = _images(model.basis.shapes[:MOST_COMPONENTS])
-    tops = abs(images).max(axis=(1, 2, 3))
-    rows = [
-        (band, [Tile(pictures.signed(image[index], top)) for image, top in zip(images, tops, strict=True)])
-        for index, band in enumerate(bands)
-    ]
+    rows = _by_band(bands, images / abs(images).max(axis=(1, 2, 3), keepdims=True), pictures.signed)
     caption = (
         "The components in each band (Kelly & McKay's Figure 6): red is positive and blue negative, in a square-root "
         f"stretch that a component's bands share. {_FRAME}"
     )
     if len(bands) > 1:
-        rows.append(("Energy", [Tile(_composite(model, image**2, image**2)) for image in images]))
+        rows.append(("Energy", [_composite(bands, image**2, image**2) for image in images]))
         caption += f" The energy is the component squared (their Figure 7). {_colour_key(model)}"
     mean = _images(_mean_galaxy(model))
-    sigmas = np.sqrt([row.variance for row in rows_of(connection, component, model.run)])
+    sigmas = np.sqrt([row.variance for row in data.tables["component"]])
     for sign, heading in ((-1, f"Mean − {_STEP_SIGMAS}σ"), (1, f"Mean + {_STEP_SIGMAS}σ")):
         moved = (mean + sign * _STEP_SIGMAS * sigma * image for sigma, image in zip(sigmas, images, strict=False))
-        rows.append((heading, [Tile(_composite(model, image, mean)) for image in moved]))
+        rows.append((heading, [_composite(bands, image, mean) for image in moved]))
     caption += (
         f" The last two rows move the mean galaxy by {_STEP_SIGMAS} standard deviations of each score, in one asinh "
         "stretch (their Figure 10)."
@@ -56,8 +51,8 @@ def eigen_galaxies(connection: Connection, model: StoredMixture) -> Panel:
     return Panel("Eigen-galaxies", [Mosaic(rows, headings)], caption, missing)
 
 
-def component_table(connection: Connection, model: StoredMixture) -> Panel:
-    bands = model.settings.bands or ()
+def component_table(data: ModelData) -> Panel:
+    model, bands = data.model, data.model.settings.bands
     values = np.hstack([model.basis.flux_ratios(), model.basis.energy_ratios()])
     headings = [f"{what} {band}" for what in ("Flux", "Energy") for band in bands]
     caption = (
@@ -67,7 +62,7 @@ def component_table(connection: Connection, model: StoredMixture) -> Panel:
     if model.settings.normalisation == "band" and len(bands) > 1:
         caption += " The fluxes are equal by construction, since this run gives each band unit flux."
     if model.settings.basis == "pca":  # independent components are not orthogonal, so their shares do not add up
-        shares = [[row.energy_share, row.variance_share] for row in rows_of(connection, component, model.run)]
+        shares = [[row.energy_share, row.variance_share] for row in data.tables["component"]]
         values, headings = np.hstack([values, 100 * np.array(shares)]), [*headings, "Energy [%]", "Variance [%]"]
         caption += " Last come the component's shares of the galaxies' energy and of their variance."
     rows = [[subscripted("v", index + 1), *own] for index, own in enumerate(values[:MOST_COMPONENTS].tolist())]
@@ -81,18 +76,14 @@ def first_profile(model: StoredMixture) -> Panel:
     profiles = np.where(np.minimum.accumulate(profiles, axis=1) > 0, profiles / profiles.max(), np.nan)
     order = pictures.blue_to_red(bands)
     colours = {band: _SPECTRUM(x) for band, x in zip(order, np.linspace(0, 1, len(bands)), strict=True)}
-    fits = [fit_sersic_profile(radii, profile, 0.05 * profile) for profile in profiles]
-    keys = [
-        Line2D([], [], color=colours[band], label=f"{band}: n = {fit.n:.2f}" if np.isfinite(fit.n) else band)
-        for band, fit in zip(bands, fits, strict=True)
-    ]
-    sheet = charts.Sheet(min(len(bands), 2), size=(5.0, 3.3), left=0.8, keys=keys)
-    axes = sheet.axes[0]
-    for band, profile, fit in zip(bands, profiles, fits, strict=True):
-        axes.plot(radii, profile, color=colours[band])
+    axes, *others = sheet = charts.sheet((5.0, 3.3), min(len(bands), 2), left=0.8)
+    for band, profile in zip(bands, profiles, strict=True):
+        fit = fit_sersic_profile(radii, profile, 0.05 * profile)
+        axes.plot(radii, profile, color=colours[band], label=f" {band}: n = {number(fit.n)}")
         if np.isfinite(fit.n):
             law = fit.intensity * np.exp(-b_n(fit.n) * ((radii / fit.re_pix) ** (1 / fit.n) - 1))
             axes.plot(radii, law, color=colours[band], linestyle="--", linewidth=0.8)
+    axes.legend(loc="upper right")
     axes.set(yscale="log", ylabel="Surface brightness / peak")
     axes.yaxis.set(major_formatter=FormatStrFormatter("%g"), minor_locator=NullLocator())
     what = "the first component" if is_principal else "the mean galaxy"
@@ -106,13 +97,13 @@ def first_profile(model: StoredMixture) -> Panel:
         ratio = profiles[blue] / profiles[red]
         if is_relative := model.settings.normalisation == "band":
             ratio *= flux(vectors[red]) / flux(vectors[blue])
-            sheet.axes[1].axhline(0, color=charts.GREY, linewidth=0.8)
-        sheet.axes[1].plot(radii, -2.5 * np.log10(ratio), color="black")
-        sheet.axes[1].set_ylabel(f"{' − '.join(pair)}{', less that of the whole' if is_relative else ''} [mag]")
+            others[0].axhline(0, color=charts.GREY, linewidth=0.8)
+        others[0].plot(radii, -2.5 * np.log10(ratio), color="black")
+        others[0].set_ylabel(f"{' − '.join(pair)}{', less that of the whole' if is_relative else ''} [mag]")
         caption += " On the right is its colour."
-    for axes in sheet.axes:
+    for axes in sheet:
         axes.set(xlabel="Radius [shapelet scales]", xlim=(0, _PROFILE_EXTENT))
-    return Panel(f"{what.capitalize()}'s profile", [sheet.chart()], caption)
+    return Panel(f"{what.capitalize()}'s profile", [axes], caption)
 
 
 def ring_means(vectors: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -126,27 +117,28 @@ def ring_means(vectors: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArr
     return means[0], means[1:]
 
 
-def class_means(model: StoredMixture, labels: Sequence[str]) -> Panel:
+def class_means(model: StoredMixture, groups: Sequence[charts.Group]) -> Panel:
     bands, images = model.settings.bands or (), _images(model.mean_morphologies)
     mean = _images(_mean_galaxy(model))
     excess = (images - mean).sum(axis=1)
-    columns = [
-        (band, [Tile(pictures.negative(image[index], images.max())) for image in images])
-        for index, band in enumerate(bands)
-    ]
+    columns = _by_band(bands, images / images.max(), pictures.negative)
     caption = (
         "Each class's mean coefficients, weighted by probability (Kelly & McKay's Figure 14), all in one square-root "
         f"stretch. {_FRAME}"
     )
     if len(bands) > 1:
-        columns.append(("Colour", [Tile(_composite(model, image, mean)) for image in images]))
+        columns.append(("Colour", [_composite(bands, image, mean) for image in images]))
         caption += f" {_colour_key(model)}"
     if len(images) > 1:
-        columns.append(("Less the mean", [Tile(pictures.signed(image, abs(excess).max())) for image in excess]))
+        columns.append(("Less the mean", [Tile(pictures.signed(image / abs(excess).max())) for image in excess]))
         caption += " The last column is red where a class has more light than the mean galaxy, and blue where less."
     headings, tiles = zip(*columns, strict=True)
-    rows = list(zip(labels, zip(*tiles, strict=True), strict=True))
+    rows = list(zip((group.label for group in groups), zip(*tiles, strict=True), strict=True))
     return Panel("Class means", [Mosaic(rows, headings)], caption)
+
+
+def _by_band(bands: Sequence[str], images: NDArray[np.float64], shade: Any) -> list[tuple[str, list[Tile]]]:
+    return [(band, [Tile(shade(image)) for image in images[:, index]]) for index, band in enumerate(bands)]
 
 
 def _mean_galaxy(model: StoredMixture) -> NDArray[np.float64]:
@@ -159,12 +151,11 @@ def _images(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.reshape(drawn, (*vectors.shape[:-1], _SIDE_PIX, _SIDE_PIX))
 
 
-def _composite(model: StoredMixture, image: NDArray[np.float64], reference: NDArray[np.float64]) -> str:
+def _composite(bands: Sequence[str], image: NDArray[np.float64], reference: NDArray[np.float64]) -> Tile:
     """An image in every band, in the stretch that suits ``reference``."""
-    bands = model.settings.bands or ()
     shown = [bands.index(band) for band in pictures.colour_bands(bands)]
     top = reference[shown].mean(axis=0).max() or 1.0
-    return pictures.lupton(list(image[shown]), top / 25, top)
+    return Tile(pictures.lupton(list(image[shown]), top / 25, top))
 
 
 def _colour_key(model: StoredMixture) -> str:

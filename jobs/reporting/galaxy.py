@@ -19,7 +19,7 @@ _CHARACTERS_ACROSS = 210
 
 def show_galaxy(catalog: Catalog, name: str | int, band: str | None = None, output: str | Path | None = None) -> Path:
     """Write ``galaxy_figure`` as PNG, PDF or SVG, by default among the catalog's reports, and return its path."""
-    record = BandRecord.read(catalog, name, band)
+    record = BandRecord(catalog, name, band)
     stem = f"galaxy_{file_word(f'{record.galaxy.name}.{record.galaxy.band}', record.galaxy.galaxy_id)}"
     path = output_path(catalog, output, stem, (".png", ".pdf", ".svg"))
     with styled():
@@ -32,9 +32,8 @@ def galaxy_figure(catalog: Catalog, name: str | int, band: str | None = None) ->
 
     The mask, profile and Sérsic model are made afresh, with the current run's settings. Nothing is stored.
     """
-    record = BandRecord.read(catalog, name, band)
     with styled():
-        return _figure(record)
+        return _figure(BandRecord(catalog, name, band))
 
 
 def _figure(record: BandRecord) -> Figure:
@@ -49,11 +48,9 @@ def _figure(record: BandRecord) -> Figure:
 
     write(_MARGIN, 0.4, record.title(), size=14, weight="bold")
     panels = GalaxyPanels(record)
-    first_row = (panels.image, panels.mask, panels.profile, panels.polar)
-    for index, draw in enumerate(
-        (*first_row, panels.model, panels.residual, panels.reconstruction, panels.coefficients)
-    ):
-        row, column = divmod(index, len(first_row))
+    drawn = [panels.image, panels.mask, panels.profile, panels.polar]
+    for index, draw in enumerate([*drawn, panels.model, panels.residual, panels.reconstruction, panels.coefficients]):
+        row, column = divmod(index, len(_TABLE_COLUMNS))
         left, bottom = _MARGIN + column * _COLUMN, height - 0.9 - _SIDE - row * _ROW
         draw(figure.add_axes((left / _WIDTH, bottom / height, _SIDE / _WIDTH, _SIDE / height)))
 

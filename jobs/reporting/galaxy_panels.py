@@ -6,15 +6,12 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import AsinhNorm, ListedColormap, Normalize
-from matplotlib.lines import Line2D
 from matplotlib.patches import Ellipse, Patch
 from matplotlib.patheffects import withStroke
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 from numpy.typing import NDArray
 
 from jobs.reporting import charts
 from jobs.reporting.galaxy_record import BandRecord
-from jobs.reporting.page import minus
 from morphology.morphometry.region import REGION_RP
 from morphology.preparation.ellipse import Ellipse as Rings
 from morphology.shapelets.coefficients import orders
@@ -23,7 +20,8 @@ from morphology.shapelets.reconstruction import reconstruct
 _ZOOM = 1.15  # times the region
 _RESIDUAL_SIGMAS = 5
 _SURFACE = "Light less the sky [sky σ]"
-_PLAIN = FuncFormatter(lambda value, _: minus(f"{value:g}"))
+_UNMEASURED = "No shapelets are stored.\nRun `morphcat measure`."
+_FLAGGED = "There are no coefficients;\nthe flags below say why."
 _NO_DATA = "#D9CFA0"
 _MASK_COLOUR = "#D55E00"
 
@@ -34,13 +32,15 @@ class GalaxyPanels:
     def __init__(self, record: BandRecord) -> None:
         self.record, self.maps, self.fresh = record, record.maps, record.fresh
         self.scale = record.source.pixel_scale_arcsec
-        self.has_source = isfinite(self.fresh.x_pix)
-        self.centre = (self.fresh.x_pix, self.fresh.y_pix) if self.has_source else record.source.position_pix
+        self.centre = (self.fresh.x_pix, self.fresh.y_pix) if isfinite(self.fresh.x_pix) else record.source.position_pix
         self.sigma = self.fresh.sky_sigma if self.fresh.sky_sigma > 0 else 1.0
         own = self.maps.region & ~self.maps.mask if self.maps.region.any() else np.ones_like(self.maps.mask)
         self.peak = np.max(self.maps.image / self.sigma, where=own & np.isfinite(self.maps.image), initial=10)
         self.soft = max(2.0, self.peak / 1000)
         self.norm = AsinhNorm(self.soft, vmin=-self.soft, vmax=self.peak)
+        (height, width), (left, bottom) = self.maps.image.shape, -(np.array(self.centre) + 0.5) * self.scale
+        self._extent = (left, left + width * self.scale, bottom, bottom + height * self.scale)
+        self._half_width = np.fmin(max(map(abs, self._extent)), _ZOOM * self.fresh.region_arcsec)
 
     def image(self, axes: Axes) -> None:
         self._show(axes, "Image: the whole cutout", self.maps.image, zoom=False)
@@ -54,19 +54,15 @@ class GalaxyPanels:
     def mask(self, axes: Axes) -> None:
         self._show(axes, "Mask and region", self.maps.image, bar=False)
         masked = np.ma.masked_equal(self.maps.mask.astype(np.uint8), 0)
-        axes.imshow(
-            masked, cmap=ListedColormap([_MASK_COLOUR]), alpha=0.4, extent=self._extent, interpolation="nearest"
-        )
+        axes.imshow(masked, ListedColormap([_MASK_COLOUR]), alpha=0.4, extent=self._extent, interpolation="nearest")
         keys: list[Any] = [Patch(color=_MASK_COLOUR, alpha=0.4, label="Masked")]
         rings = (("Rₚ", self.fresh.rp_arcsec, "--"), ("Region", self.fresh.region_arcsec, "-"))
         for label, radius, dashes in (ring for ring in rings if isfinite(ring[1])):
             style: dict[str, Any] = {"color": charts.COOL[0], "linestyle": dashes, "linewidth": 1.2}
             width, height = 2 * radius, 2 * radius * self.fresh.q
-            axes.add_artist(Ellipse((0, 0), width, height, angle=self.fresh.angle_deg, fill=False, **style))
-            keys.append(Line2D([], [], label=label, **style))
-        axes.legend(
-            handles=keys, loc="upper left", bbox_to_anchor=(1, 1), borderaxespad=0, handlelength=1.4, fontsize=8
-        )
+            keys.append(Ellipse((0, 0), width, height, angle=self.fresh.angle_deg, fill=False, label=label, **style))
+            axes.add_artist(keys[-1])
+        axes.legend(handles=keys, loc="upper left", bbox_to_anchor=(1, 1), borderaxespad=0, fontsize=8)
 
     def profile(self, axes: Axes) -> None:
         maps, title = self.maps, "Profile on the ellipses"
@@ -89,8 +85,7 @@ class GalaxyPanels:
         faintest = min(level.max(), level.min() + 11) + 0.5
         if (sky_error := float(self._magnitudes(np.array(self.fresh.sky_err)))) < faintest:
             axes.axhline(sky_error, color=charts.GREY, linestyle=":", label="Error of the sky")
-        calibrated = self.record.source.zeropoint_mag is not None
-        label = "μ [mag arcsec⁻²]" if calibrated else "μ [mag arcsec⁻²], with no zero point"
+        label = "μ [mag arcsec⁻²]" + ", with no zero point" * (self.record.source.zeropoint_mag is None)
         axes.set(title=title, xlabel="Semi-major axis [arcsec]", ylabel=label, xlim=(0, self._half_width))
         axes.set_ylim(faintest, level.min() - 0.5)
         axes.legend(fontsize=8, loc="upper right", frameon=True, edgecolor="none")
@@ -100,12 +95,8 @@ class GalaxyPanels:
             return _absent(axes, "Polar map", "No galaxy was found.")
         extent = (0, 360, 0, REGION_RP)
         drawn = axes.imshow(self.maps.polar / self.sigma, "Greys", self.norm, aspect="auto", extent=extent)
-        axes.set(
-            title="Polar map, with masked pixels filled",
-            xlabel="Deprojected angle from the major axis [deg]",
-            xticks=range(0, 361, 90),
-        )
-        axes.set_ylabel("Radius / Rₚ of the reference band")
+        axes.set(title="Polar map, with masked pixels filled", xticks=range(0, 361, 90))
+        axes.set(xlabel="Deprojected angle from the major axis [deg]", ylabel="Radius / Rₚ of the reference band")
         self._surface_bar(axes, drawn)
 
     def model(self, axes: Axes) -> None:
@@ -120,44 +111,26 @@ class GalaxyPanels:
         inside = abs(residual[self.maps.region & np.isfinite(residual)])
         top = max(_RESIDUAL_SIGMAS, np.quantile(inside, 0.995) if inside.size else 0)
         drawn = self._place(axes, "Image − model, where not masked", residual, "RdBu_r", Normalize(-top, top), True)
-        _bar(axes, drawn, "Residual [sky σ]")
+        charts.colour_bar(axes, drawn, "Residual [sky σ]")
 
     def reconstruction(self, axes: Axes) -> None:
         row = self.record.shapelets
-        if row is None or row["coefficients"] is None:
-            return _absent(axes, "Shapelet reconstruction", self._without_shapelets)
+        if not row.get("coefficients"):
+            return _absent(axes, "Shapelet reconstruction", _FLAGGED if row else _UNMEASURED)
         title = f"Shapelets to order {row['n_max']}, at {row['resolution_arcsec']:.2g}″ FWHM"
         self._show(axes, title, reconstruct(row, self.maps.image.shape))
 
     def coefficients(self, axes: Axes) -> None:
         row, title = self.record.shapelets, "Shapelet coefficients"
-        if row is None or row["coefficients"] is None:
-            return _absent(axes, title, self._without_shapelets)
+        if not row.get("coefficients"):
+            return _absent(axes, title, _FLAGGED if row else _UNMEASURED)
         n1, n2 = orders(row["n_max"])
         square = np.full((row["n_max"] + 1,) * 2, np.nan)
         square[n2, n1] = np.array(row["coefficients"]) / (np.abs(row["coefficients"]).max() or 1)
         drawn = axes.imshow(square, "RdBu_r", AsinhNorm(0.01, vmin=-1, vmax=1))
         axes.set(title=title, xlabel="Order along the major axis", ylabel="Order along the minor axis")
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-        _bar(axes, drawn, "Coefficient / the largest", [-1, -0.1, 0, 0.1, 1])
-
-    @property
-    def _without_shapelets(self) -> str:
-        if self.record.shapelets is None:
-            return "No shapelets are stored.\nRun `morphcat measure`."
-        return "There are no coefficients;\nthe flags below say why."
-
-    @property
-    def _extent(self) -> tuple[float, float, float, float]:
-        (height, width), (x, y) = self.maps.image.shape, self.centre
-        left, bottom = -(x + 0.5) * self.scale, -(y + 0.5) * self.scale
-        return left, left + width * self.scale, bottom, bottom + height * self.scale
-
-    @property
-    def _half_width(self) -> float:
-        whole = max(map(abs, self._extent))
-        return min(whole, _ZOOM * self.fresh.region_arcsec) if isfinite(self.fresh.region_arcsec) else whole
+        axes.locator_params(nbins=4, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
+        charts.colour_bar(axes, drawn, "Coefficient / the largest", [-1, -0.1, 0, 0.1, 1])
 
     def _magnitudes(self, intensity: NDArray[Any]) -> NDArray[np.float64]:
         positive = np.where(intensity > 0, intensity, np.nan)
@@ -173,12 +146,7 @@ class GalaxyPanels:
         left, right, bottom, top = self._extent
         x, y = (0, 0) if zoom else ((left + right) / 2, (bottom + top) / 2)
         half = self._half_width if zoom else max(right - left, top - bottom) / 2
-        axes.set(
-            title=title,
-            xlabel="x [arcsec]",
-            ylabel="y [arcsec]",
-            facecolor=_NO_DATA,
-        )
+        axes.set(title=title, xlabel="x [arcsec]", ylabel="y [arcsec]", facecolor=_NO_DATA)
         axes.set(xlim=(x - half, x + half), ylim=(y - half, y + half))
         axes.spines[:].set_visible(True)
         axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
@@ -186,13 +154,7 @@ class GalaxyPanels:
 
     def _surface_bar(self, axes: Axes, drawn: Any) -> None:
         powers = (10.0**power for power in range(1, 13))
-        _bar(axes, drawn, _SURFACE, [0, *(tick for tick in powers if self.soft <= tick <= self.peak)])
-
-
-def _bar(axes: Axes, drawn: Any, label: str, ticks: list[float] | None = None) -> None:
-    bar = axes.figure.colorbar(drawn, cax=axes.inset_axes((1.02, 0, 0.04, 1)), ticks=ticks, format=_PLAIN)
-    bar.ax.yaxis.set_minor_locator(NullLocator())
-    bar.set_label(label, labelpad=1)
+        charts.colour_bar(axes, drawn, _SURFACE, [0, *(tick for tick in powers if self.soft <= tick <= self.peak)])
 
 
 def _absent(axes: Axes, title: str, reason: str) -> None:

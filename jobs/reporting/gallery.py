@@ -1,12 +1,11 @@
 """Pictures of galaxies, from their cutouts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.ndimage import affine_transform
 from sqlalchemy import Connection
 
@@ -27,10 +26,10 @@ _SIDE_PIX = 130
 _WIDTH_RP = 3.5
 _BALANCE = {"i": 0.85, "r": 1.0, "g": 1.55}  # a galaxy between the red and blue sequences comes out near white
 _GALAXIES = """
-    SELECT input_id, galaxy.name, checksum, main_band,
+    SELECT galaxy.galaxy_id, galaxy.name, checksum, main_band,
         (SELECT jsonb_object_agg(band, sky) FROM current_morphometry m WHERE m.galaxy_id = galaxy.galaxy_id) AS skies,
         (SELECT rp_arcsec FROM galaxy_summary s WHERE s.galaxy_id = galaxy.galaxy_id) AS rp_arcsec
-    FROM galaxy JOIN input USING (input_id) WHERE input_id = ANY (CAST(:ids AS bigint[]))
+    FROM galaxy JOIN input USING (input_id) WHERE galaxy.galaxy_id = ANY (CAST(:ids AS bigint[]))
 """
 
 
@@ -39,11 +38,11 @@ class Gallery:
     connection: Connection
     cutouts: CutoutStore
 
-    def tiles(self, input_ids: Sequence[int] | NDArray[np.int64], notes: Sequence[str]) -> list[Tile]:
-        """A tile for each newest input, with its galaxy's name and its note."""
-        ids = [int(input_id) for input_id in input_ids]
-        galaxies = {row["input_id"]: row for row in select_rows(self.connection, _GALAXIES, ids=ids)}
-        return [self._tile(galaxies[input_id], note) for input_id, note in zip(ids, notes, strict=True)]
+    def tiles(self, rows: Iterable[Mapping[str, Any]], note: str = "") -> list[Tile]:
+        """A tile for each row's galaxy, with its name and the ``note`` filled in from the row."""
+        notes = {int(row["galaxy_id"]): note.format_map(row).replace("= -", "= −") for row in rows}
+        galaxies = {row["galaxy_id"]: row for row in select_rows(self.connection, _GALAXIES, ids=list(notes))}
+        return [self._tile(galaxies[galaxy_id], words) for galaxy_id, words in notes.items()]
 
     def _tile(self, galaxy: dict[str, Any], note: str) -> Tile:
         lines = [galaxy["name"], *note.splitlines()]
@@ -58,12 +57,9 @@ class Gallery:
         shown = [bands[name] for name in colour_bands(list(bands))]
         if any(band.zeropoint_mag is None for band in shown) or len({band.to_sky is None for band in shown}) > 1:
             shown = [main]
-        channels = [_channel(band, (galaxy["skies"] or {}).get(band.band), width_arcsec) for band in shown]
+        skies = galaxy["skies"] or {}
+        channels = [sky_view(band, skies.get(band.band), width_arcsec) * _BALANCE.get(band.band, 1) for band in shown]
         return Tile(_stretched(channels), [*lines, f"{number(width_arcsec, 2)}″ wide"])
-
-
-def _channel(band: BandImage, sky: float | None, width_arcsec: float) -> Image:
-    return sky_view(band, sky, width_arcsec) * _BALANCE.get(band.band, 1.0)
 
 
 def sky_view(band: BandImage, sky: float | None, width_arcsec: float) -> Image:

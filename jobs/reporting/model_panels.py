@@ -1,128 +1,116 @@
-"""Panels that both kinds of model have."""
+"""Panels that every kind of model has."""
 
+from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from shlex import quote
 
 import numpy as np
-from matplotlib.lines import Line2D
+from matplotlib.axes import Axes
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
-from sqlalchemy import Connection, Row
 
 from catalog.models.labels import STAGES
-from catalog.models.stored import rows_of
-from catalog.runs import needed_runs
-from catalog.schema import models as tables
 from jobs.modelling.describing import EARLY_LATE
-from jobs.modelling.showing import run_warnings, select_rows
 from jobs.reporting import charts
-from jobs.reporting.page import Chart, Listing, Panel, minus, with_error
+from jobs.reporting.page import Listing, Panel, Section, minus, with_error
 from jobs.reporting.quantities import quantity
-from jobs.reporting.reading import refresh
+from jobs.reporting.reading import ModelData, RunData, cross_table
 from morphology.models.null_test import FEWEST_MEMBERS, PREDICTOR_SETS, WORRYING_AUC
 
+INGEST_SPECTRA = "Add spectra with `morphcat ingest spectra TABLE --source NAME`; `morphcat ingest sdss` brings SDSS's."
+INGEST_COLOURS = "Catalog colours come with `morphcat ingest sdss`."
+INGEST_STAGES = "Add a table with a t_type column by `morphcat ingest labels TABLE --source NAME`."
 _STAGE_NAMES = {-5: "E", -2: "S0", 1: "Sa", 3: "Sb", 5: "Sc", 7: "Sd", 10: "Im"}
 _PROPERTIES = ("u_r", "sersic_n", "c1", "t_type", "log_mass", "velocity_dispersion", "d4000")
 _MOST_LABELS = 40
 
 
-def warnings_of(connection: Connection, run: Row[Any]) -> list[str]:
-    (model,) = rows_of(connection, tables.model, run)
+def model_section(data: ModelData, title: str, lead: str, panels: list[Panel]) -> Section:
+    """A kind's own panels, and then the run's provenance."""
     imported = (
         "This run was fitted in another catalog. Its scores, mean properties, visual types, trend lines and null test "
         "describe the galaxies there; counts of classes, points, densities and pictures are this catalog's."
     )
-    return [imported] * model.imported + run_warnings(connection, run)
+    if not data.members:
+        way = f"Run `morphcat classify {quote(data.run.name)}`."
+        panels = [*panels, Panel("Galaxies", missing=f"The run has classified none of this catalog's galaxies. {way}")]
+    warnings = [imported] * data.tables["model"][0].imported + data.warnings
+    return Section(f"{title}: run {data.run.name}", lead, [*panels, provenance(data)], warnings)
 
 
-def class_table(connection: Connection, run: Row[Any], labels: dict[str, str]) -> Panel:
-    """``labels`` gives each class's heading, by its name."""
-    query = "SELECT class_name, count(*) AS galaxies FROM classes WHERE run_id = :run GROUP BY 1"
-    members = {row["class_name"]: row["galaxies"] for row in select_rows(connection, query, run=run.run_id)}
-    means = {(row.class_name, row.property): row for row in rows_of(connection, tables.class_property, run)}
-    shown = [column for column in _PROPERTIES if any((name, column) in means for name in labels)]
-    rows = []
-    for name, label in labels.items():
-        found = (means.get((name, column)) for column in shown)
-        values = [row and with_error(row.mean, row.stddev) for row in found]
-        rows.append([label, members.get(name, 0), 100 * members.get(name, 0) / max(sum(members.values()), 1), *values])
+def refresh(data: RunData) -> str:
+    """The sentence that tells how to set a model against data that came after it."""
+    return f"Then `morphcat fit {data.run.kind} --like {quote(data.run.name)}` counts them."
+
+
+def class_table(data: ModelData, groups: Sequence[charts.Group], remark: str = "") -> Panel:
+    means = {(row.class_name, row.property): with_error(row.mean, row.stddev) for row in data.tables["class_property"]}
+    shown = [column for column in _PROPERTIES if any((group.name, column) in means for group in groups)]
+    rows, total = [], max(sum(data.members.values()), 1)
+    for group in groups:
+        count = data.members.get(group.name, 0)
+        rows.append([group.label, count, 100 * count / total, *(means.get((group.name, column)) for column in shown)])
     headings = ["Class", "Galaxies", "Share [%]", *(quantity(column).label for column in shown)]
     caption = (
         "Galaxies are counted in their most probable class. Properties are the mean ± the standard deviation when "
         "the run was last fitted, with each galaxy that has a value weighted by its probability of the class."
     )
-    return Panel("Classes", [Listing(headings, rows)], caption)
+    return Panel("Classes", [Listing(headings, rows)], caption + remark)
 
 
-def hubble_types(connection: Connection, run: Row[Any], names: Sequence[str], groups: Sequence[charts.Group]) -> Panel:
-    blocks: list[Chart | Listing] = []
-    stages = [row for row in rows_of(connection, tables.class_stage, run) if STAGES[0] <= row.t_type < STAGES[1]]
-    if stages:
-        blocks.append(_stage_chart(stages, names, groups))
-    by_label: dict[tuple[str, str], dict[str, int]] = {}
-    for row in rows_of(connection, tables.class_label, run):
-        by_label.setdefault((row.source, row.label), {})[row.class_name] = row.galaxies
-    commonest = sorted(by_label, key=lambda key: -sum(by_label[key].values()))[:_MOST_LABELS]
-    if commonest:
-        rows = [[*key, *(by_label[key].get(name, 0) for name in names)] for key in sorted(commonest)]
+def hubble_types(data: ModelData, groups: Sequence[charts.Group], remark: str = "") -> Panel:
+    low, high = STAGES
+    stages = [(r.class_name, r.t_type, r.galaxies) for r in data.tables["class_stage"] if low <= r.t_type < high]
+    blocks: list[Axes | Listing] = [_stage_chart(stages, groups)] if stages else []
+    cells = [((row.source, row.label), row.class_name, row.galaxies) for row in data.tables["class_label"]]
+    totals = sum((Counter({label: count}) for label, _, count in cells), Counter())
+    if commonest := sorted(label for label, _ in totals.most_common(_MOST_LABELS)):
+        counts = cross_table(cells, commonest, [group.name for group in groups]).tolist()
+        rows = [[*label, *own] for label, own in zip(commonest, counts, strict=True)]
         blocks.append(Listing(["Source", "Label", *(group.label for group in groups)], rows))
     caption = (
         "Galaxies in each most probable class against their visual types, as the catalog had them when the run was "
-        "last fitted (Kelly & McKay's Figure 13)."
+        f"last fitted (Kelly & McKay's Figure 13).{remark}"
     )
-    if run.kind == "lda":
-        caption += " These include the galaxies that it was trained on: the confusion matrix is the fair test."
-    if len(commonest) < len(by_label):
+    if len(commonest) < len(totals):
         caption += f" Only the {_MOST_LABELS} commonest labels are listed."
-    missing = (
-        "No classified galaxy had a Hubble stage. Add a table with a t_type column by "
-        f"`morphcat ingest labels TABLE --source NAME`. {refresh(run)}"
-    )
+    missing = f"No classified galaxy had a Hubble stage. {INGEST_STAGES} {refresh(data)}"
     return Panel("Classes against Hubble type", blocks, caption if blocks else "", "" if stages else missing)
 
 
-def _stage_chart(rows: Sequence[Row[Any]], names: Sequence[str], groups: Sequence[charts.Group]) -> Chart:
-    stages = np.arange(min(row.t_type for row in rows), max(row.t_type for row in rows) + 1)
-    counts = np.zeros((len(names), len(stages)))
-    for row in rows:
-        counts[names.index(row.class_name), row.t_type - stages[0]] = row.galaxies
-    sheet = charts.Sheet(
-        2, size=(5.9, 3.0), left=0.8, bottom=0.65, keys=[Patch(color=g.colour, label=g.label) for g in groups]
-    )
+def _stage_chart(cells: Sequence[tuple[str, int, int]], groups: Sequence[charts.Group]) -> Axes:
+    stages = np.arange(min(cell[1] for cell in cells), max(cell[1] for cell in cells) + 1)
+    counts = cross_table(cells, [group.name for group in groups], stages.tolist())
+    keys = [Patch(color=group.colour, label=group.label) for group in groups]
+    sheet = charts.sheet((5.9, 3.0), 2, keys=keys, left=0.8, bottom=0.65)
     shares = counts / np.maximum(counts.sum(axis=0), 1)
-    for axes, heights, label in zip(sheet.axes, (counts, shares), ("Galaxies", "Share of the stage"), strict=True):
+    for axes, heights, label in zip(sheet, (counts, shares), ("Galaxies", "Share of the stage"), strict=True):
         for group, height, top in zip(groups, heights, heights.cumsum(axis=0), strict=True):
             has = height > 0
             axes.bar(stages[has], height[has], bottom=(top - height)[has], color=group.colour)
-        axes.set_xticks(stages, [minus(f"{stage}\n{_STAGE_NAMES.get(stage, '')}") for stage in stages])
+        axes.set_xticks(stages, [minus(f"{stage}\n{_STAGE_NAMES.get(int(stage), '')}") for stage in stages])
         axes.set(xlabel=quantity("t_type").label, ylabel=label, ylim=(0, 1.03 * heights.sum(axis=0).max()))
-    sheet.axes[0].yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
-    return sheet.chart()
+    sheet[0].locator_params("y", integer=True)
+    return axes
 
 
-def null_test(connection: Connection, run: Row[Any], names: Sequence[str] = ()) -> Panel:
+def null_test(data: ModelData, names: Sequence[str] = ()) -> Panel:
     """``names`` are the classes that were also tested one by one."""
-    rows = rows_of(connection, tables.null_score, run)
+    rows = data.tables["null_score"]
     targets = [target for target in (EARLY_LATE, *names) if any(row.target == target for row in rows)]
     if not targets:
         missing = (
             f"The test needs {FEWEST_MEMBERS} galaxies in a class and as many outside it, with a redshift, seeing or "
-            f"S/N that varies. Add galaxies or redshifts. {refresh(run)}"
+            f"S/N that varies. Add galaxies or redshifts. {refresh(data)}"
         )
         return Panel("Null test", missing=missing)
     predictors = [joined for each in PREDICTOR_SETS if (joined := "+".join(each)) in {row.predictors for row in rows}]
-    colours = (*charts.COOL[:3], *charts.WARM[1:3])
-    keys = [
-        Line2D([], [], color=colour, marker=marker, linestyle="", label=name.replace("+", " + ").replace("snr", "S/N"))
-        for name, colour, marker in zip(predictors, colours, "os^Dv", strict=False)
-    ]
-    sheet = charts.Sheet(size=(min(11.8, max(7.0, 1.5 * len(targets))), 3.0), keys=keys)
-    (axes,) = sheet.axes
-    for index, (name, key) in enumerate(zip(predictors, keys, strict=True)):
+    (axes,) = charts.sheet((min(11.8, max(7.0, 1.5 * len(targets))), 3.0))
+    for index, (name, colour) in enumerate(zip(predictors, (*charts.COOL[:3], *charts.WARM[1:3]), strict=False)):
         own = [row for row in rows if row.predictors == name and row.target in targets]
         x = [targets.index(row.target) + 0.13 * (index - (len(predictors) - 1) / 2) for row in own]
-        auc, error = [row.auc for row in own], [row.auc_error for row in own]
-        axes.errorbar(x, auc, error, color=key.get_color(), marker=key.get_marker(), linestyle="", markersize=5)
+        auc, error, label = [r.auc for r in own], [r.auc_error for r in own], name.replace("snr", "S/N")
+        axes.errorbar(x, auc, error, fmt="os^Dv"[index], color=colour, markersize=5, label=label.replace("+", " + "))
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=len(predictors), borderaxespad=0, columnspacing=1)
     axes.axhline(0.5, color="black", linewidth=0.8)
     axes.axhline(WORRYING_AUC, color=charts.GREY, linewidth=0.8, linestyle=":")
     axes.set_xticks(range(len(targets)), ["early or late" if t == EARLY_LATE else f"{t} or not" for t in targets])
@@ -135,18 +123,17 @@ def null_test(connection: Connection, run: Row[Any], names: Sequence[str] = ()) 
         "S/N also depends on a galaxy's own surface brightness, so some skill is expected of it. "
         "Cross-validation can put a predictor without skill below 0.5."
     )
-    missing = f"Too few galaxies have a redshift for it to be tested. Ingest redshifts. {refresh(run)}"
-    return Panel("Null test", [sheet.chart()], caption, "" if "redshift" in predictors else missing)
+    missing = f"Too few galaxies have a redshift for it to be tested. Ingest redshifts. {refresh(data)}"
+    return Panel("Null test", [axes], caption, "" if "redshift" in predictors else missing)
 
 
-def provenance(connection: Connection, *runs: Row[Any]) -> Panel:
+def provenance(*runs: RunData) -> Panel:
     records, details = [], []
-    for run in runs:
-        needs = ", ".join(needed.name for needed in needed_runs(connection, run))
+    for data in runs:
+        run, needs = data.run, ", ".join(needed.name for needed in data.needs)
         records.append([run.name, run.kind, run.is_current, run.created_at, run.algorithm_version, run.seed, needs])
-        settings = select_rows(connection, "SELECT * FROM run_settings(:run) ORDER BY 1", run=run.name)
-        details.append(Listing.of(settings, f"Every setting and library version of {run.name}", folded=True))
-        scores = [[row.topic, row.name, row.value] for row in rows_of(connection, tables.run_score, run)]
+        details.append(Listing.of(data.settings, f"Every setting and library version of {run.name}", folded=True))
+        scores = [[row.topic, row.name, row.value] for row in data.tables["run_score"]]
         details.append(Listing(["topic", "name", "value"], scores, f"Every score of {run.name}", folded=True))
     headings = ["Run", "Kind", "Shown by the views", "Made", "Algorithm", "Seed", "Made from"]
     return Panel("Provenance", [Listing(headings, records), *details])

@@ -1,24 +1,19 @@
 """What a report is made of, and how it becomes HTML. All text here is plain, and the template escapes it."""
 
+import io
 import re
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from math import floor, inf, isfinite, log10
 from numbers import Integral, Real
-from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.axes import Axes
 
 _COMMAND = re.compile(r"`(morphcat [^`]*)`")
-
-
-@dataclass(frozen=True, slots=True)
-class Chart:
-    kind: ClassVar[str] = "chart"
-    source: str  # a data URI
-    width_px: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,14 +26,12 @@ class Tile:
 
 @dataclass(frozen=True, slots=True)
 class Mosaic:
-    kind: ClassVar[str] = "mosaic"
     rows: Sequence[tuple[str, Sequence[Tile]]]  # each with its heading
     headings: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    kind: ClassVar[str] = "listing"
     headings: Sequence[str]
     rows: Sequence[Sequence[Any]]
     title: str = ""
@@ -58,7 +51,7 @@ class Listing:
 @dataclass(frozen=True, slots=True)
 class Panel:
     title: str
-    blocks: Sequence[Chart | Mosaic | Listing] = ()
+    blocks: Sequence[Axes | Mosaic | Listing] = ()  # axes stand for the whole chart that they are part of
     caption: str = ""
     missing: str = ""  # what is not shown, and how to get it
 
@@ -72,10 +65,15 @@ class Section:
 
 
 def render(sections: Sequence[Section], **facts: Any) -> str:
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"cell": _cell, "split_at_commands": _COMMAND.split}
-    template = environment.from_string(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
-    return template.render(sections=sections, **facts)
+    loader = PackageLoader(__name__, ".")
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment.filters |= {"cell": _cell, "svg": _svg, "split_at_commands": _COMMAND.split}
+    return environment.get_template("report.html").render(sections=sections, **facts)
+
+
+def _svg(figure: Any) -> str:
+    figure.savefig(content := io.BytesIO(), format="svg", dpi=200, metadata={"Date": None})
+    return "data:image/svg+xml;base64," + b64encode(content.getvalue()).decode()
 
 
 def number(value: float | None, digits: int = 3) -> str:

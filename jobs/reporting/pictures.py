@@ -43,14 +43,14 @@ def lupton(channels: Sequence[Image], softening: float, top: float, kind: str = 
     return _encoded(rgb / np.maximum(rgb.max(axis=2, keepdims=True), 1), kind)
 
 
-def signed(image: Image, top: float) -> str:
-    """Red above zero and blue below, in a square-root stretch."""
-    return _encoded(colormaps["RdBu_r"](0.5 + 0.5 * np.sign(image) * np.sqrt(abs(image) / top)))
+def signed(image: Image) -> str:
+    """Red above zero and blue below, in a square-root stretch up to 1."""
+    return _encoded(colormaps["RdBu_r"](0.5 + 0.5 * np.sign(image) * np.sqrt(abs(image))))
 
 
-def negative(image: Image, top: float) -> str:
-    """Dark on white, in a square-root stretch."""
-    return _encoded(colormaps["Greys"](np.sqrt(np.maximum(image, 0) / top)))
+def negative(image: Image) -> str:
+    """Dark on white, in a square-root stretch up to 1."""
+    return _encoded(colormaps["Greys"](np.sqrt(np.maximum(image, 0))))
 
 
 def _encoded(colours: Image, kind: str = "png") -> str:

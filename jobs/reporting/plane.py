@@ -5,18 +5,15 @@ from itertools import combinations
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, TwoSlopeNorm
-from sqlalchemy import Connection
 
-from catalog.models.features import read_scores
-from catalog.models.labels import read_stages
 from catalog.models.stored import StoredMixture
 from jobs.modelling.describing_mixture import SERSIC_DIVIDE
 from jobs.reporting import charts
+from jobs.reporting.model_panels import INGEST_COLOURS
 from jobs.reporting.page import Panel, listed
 from jobs.reporting.quantities import quantity, subscripted
-from jobs.reporting.reading import INGEST_COLOURS, Drawn, draw_classified
+from jobs.reporting.reading import Drawn
 from morphology.models.colour import USUAL_CUT
 from morphology.models.gaussians import GaussianClasses
 
@@ -36,22 +33,18 @@ _SHADINGS = {
 _GRID = 200
 
 
-def score_plane(connection: Connection, model: StoredMixture, drawn: Drawn, groups: Sequence[charts.Group]) -> Panel:
+def score_plane(model: StoredMixture, drawn: Drawn, staged: Drawn, groups: Sequence[charts.Group]) -> Panel:
     title, dimensions = "The a₁–a₂ plane", model.classes.means.shape[1]
     if "pc2" not in drawn.columns:
-        return Panel(title, missing="The run kept one component. Fit with `morphcat fit gmm --components 2` or more.")
-    staged = draw_classified(connection, model.run, with_stage=True)
-    ids = staged["input_id"]
-    staged.columns.update(read_scores(connection, model.run, [1, 2], ids), t_type=read_stages(connection, None, ids))
+        return Panel(title, missing="The run kept one component. Fit again with --components 2 or more.")
     sources = {"u_r": drawn, "sersic_n": drawn, "t_type": staged}
     sources = {column: source for column, source in sources.items() if charts.varies(source[column])}
     agreements = _agreements(model, drawn) if dimensions > 2 and len(groups) > 1 else {}
     pairs = list(dict.fromkeys([_FIRST_TWO, max(agreements, key=agreements.__getitem__, default=_FIRST_TWO)]))
     if len(pairs) + len(sources) > _MOST_CHARTS:
         del sources["sersic_n"]
-    keys = [group.dot for group in groups]
-    sheet = charts.Sheet(len(pairs) + len(sources), 2, (5.9, 4.2), left=0.8, right=0.9, keys=keys)
-    for axes, pair, heading in zip(sheet.axes, pairs, ("By class", "By class, where they part best"), strict=False):
+    sheet = charts.sheet((5.9, 4.2), len(pairs) + len(sources), 2, [g.dot for g in groups], left=0.8, right=0.9)
+    for axes, pair, heading in zip(sheet, pairs, ("By class", "By class, where they part best"), strict=False):
         _by_class(axes, marginal(model.classes, pair), drawn, pair, groups)
         axes.set_title(heading)
     caption = (
@@ -67,8 +60,8 @@ def score_plane(connection: Connection, model: StoredMixture, drawn: Drawn, grou
             f" The mixture has {dimensions} dimensions, so the lines are those of its projection on the two drawn. "
             f"The share of galaxies on their own class's side is {', and '.join(shares)}."
         )
-    for axes, (column, source) in zip(sheet.axes[len(pairs) :], sources.items(), strict=True):
-        _shaded(axes, source, column, sheet.axes[0].axis())
+    for axes, (column, source) in zip(sheet[len(pairs) :], sources.items(), strict=True):
+        _shaded(axes, source, column, sheet[0].axis())
         if column == "u_r" and model.blue_and_red is not None:
             draw_gaussians(axes, marginal(model.blue_and_red, _FIRST_TWO), [charts.COOL[0], _RED])
             caption += f" By colour, the lines are those of Gaussians fitted to either side of u − r = {USUAL_CUT}."
@@ -76,7 +69,7 @@ def score_plane(connection: Connection, model: StoredMixture, drawn: Drawn, grou
     if drawn.note and "t_type" in sources:
         caption += f" Hubble stages are those of {len(staged):,} of the {staged.total:,} that have one."
     missing = "" if "u_r" in sources else f"There are no u − r colours to set against the classes. {INGEST_COLOURS}"
-    return Panel(title, [sheet.chart()], caption, missing)
+    return Panel(title, [axes], caption, missing)
 
 
 def marginal(classes: GaussianClasses, pair: Pair) -> GaussianClasses:
@@ -103,24 +96,18 @@ def _by_class(axes: Axes, flat: GaussianClasses, drawn: Drawn, pair: Pair, group
         if weight >= _RARE and len(mean) == 2:
             points = ellipse_points(mean, 1.1 * covariance)
             box[:, 0], box[:, 1] = np.minimum(box[:, 0], points.min(axis=0)), np.maximum(box[:, 1], points.max(axis=0))
-    charts.dots(axes, drawn[across], drawn[up], charts.group_colours(groups))
-    charts.frame(axes, drawn[across], drawn[up], box.ravel().tolist())
+    charts.scatter(axes, drawn, across, up, charts.group_colours(groups), box.ravel())
     draw_gaussians(axes, flat, [group.colour for group in groups])
-    axes.set(xlabel=quantity(across).label, ylabel=quantity(up).label)
 
 
 def _shaded(axes: Axes, drawn: Drawn, column: str, box: Sequence[float]) -> None:
     """Points that are red on the early types' side of the usual divide, and blue on the other."""
     title, middle, shades = _SHADINGS[column]
-    values, known = drawn[column], np.isfinite(drawn[column])
-    low, high = np.nanquantile(values, [0.01, 0.99])
+    low, high = np.nanquantile(drawn[column], [0.01, 0.99])
     norm = TwoSlopeNorm(middle, min(low, middle - 0.1), max(high, middle + 0.1))
-    charts.dots(axes, drawn["pc1"][known], drawn["pc2"][known], values[known], cmap=shades, norm=norm)
-    bar = axes.figure.colorbar(ScalarMappable(norm, shades), cax=axes.inset_axes((1.02, 0, 0.03, 1)))
-    bar.ax.set_yscale("linear")
-    bar.set_label(quantity(column).label)
-    charts.frame(axes, drawn["pc1"][known], drawn["pc2"][known], box)
-    axes.set(title=title, xlabel=quantity("pc1").label, ylabel=quantity("pc2").label)
+    charts.scatter(axes, drawn, "pc1", "pc2", drawn[column], box, cmap=shades, norm=norm)
+    charts.colour_bar(axes, axes.collections[0], quantity(column).label).set_yscale("linear")
+    axes.set_title(title)
 
 
 def draw_gaussians(axes: Axes, flat: GaussianClasses, colours: Sequence[str]) -> None:

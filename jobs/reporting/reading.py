@@ -1,17 +1,36 @@
-"""The galaxies behind a figure. Past a limit they are a fixed random sample, so that a survey's report stays quick."""
+"""The data behind the figures, which query nothing themselves.
 
+Past a limit the galaxies drawn are a fixed random sample, so that a survey's report stays quick.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from shlex import quote
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, text
+from sqlalchemy import Connection, Row, select, text
 
 from catalog.bulk import read_columns
+from catalog.models import load_model
+from catalog.models.features import SUMMARY_COLUMNS, read_summary
+from catalog.models.labels import read_stages
+from catalog.models.samples import look_up
+from catalog.models.stored import rows_of, scores_of
+from catalog.runs import Run, needed_runs
+from catalog.schema.base import metadata
+from catalog.schema.galaxies import galaxy
+from catalog.schema.measurements import RESULT_TABLES
+from jobs.modelling.showing import run_warnings, select_rows
+from jobs.reporting.gallery import ROW, Gallery
+from morphology.cosmology import distance_modulus
+from morphology.models.trends import dispersion_at_re8
 
 MOST_DRAWN = 10_000
-INGEST_SPECTRA = "Add spectra with `morphcat ingest spectra TABLE --source NAME`; `morphcat ingest sdss` brings SDSS's."
-INGEST_COLOURS = "Catalog colours come with `morphcat ingest sdss`."
+_SUMMARY = ("galaxy_id", *SUMMARY_COLUMNS, "c1", "a3", "q", "snr", "sersic_n", "sersic_re_arcsec")
+_CLASSIFIED = "SELECT input_id, class_name, probability, m_index FROM classes WHERE run_id = :run"
+_WITH_STAGE = f"{_CLASSIFIED} AND galaxy_id IN (SELECT galaxy_id FROM best_label WHERE t_type IS NOT NULL)"
+_MEMBERS = text("SELECT class_name, count(*) FROM classes WHERE run_id = :run GROUP BY 1")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +46,13 @@ class Drawn:
     def __len__(self) -> int:
         return len(self["input_id"])
 
+    def rows(self, places: Iterable[int]) -> list[dict[str, Any]]:
+        return [{name: values[place] for name, values in self.columns.items()} for place in places]
+
+    def lowest(self, key: NDArray[Any], among: NDArray[np.bool_]) -> list[dict[str, Any]]:
+        """The rows of as many galaxies as fit across the page, by rising key."""
+        return self.rows(np.flatnonzero(among)[np.argsort(key[among])[:ROW]])
+
     @property
     def note(self) -> str:
         """A caption's last sentence, after a space, if these are not all of them."""
@@ -34,27 +60,49 @@ class Drawn:
 
 
 def draw(connection: Connection, query: str, **parameters: Any) -> Drawn:
-    """At most MOST_DRAWN rows of a query that has an input_id."""
+    """At most MOST_DRAWN rows of a query that has an input_id, with their main values from galaxy_summary."""
     sampled = f"SELECT * FROM ({query}) AS whole ORDER BY hashint8(input_id), input_id LIMIT {MOST_DRAWN}"
     columns = read_columns(connection, text(sampled).bindparams(**parameters))
-    total = len(columns["input_id"])
-    if total == MOST_DRAWN:
+    columns |= read_summary(connection, _SUMMARY, columns["input_id"])
+    columns["absolute_mag"] = columns["r_mag"] - distance_modulus(columns["redshift"])
+    columns["sigma_re8"] = dispersion_at_re8(columns["velocity_dispersion"], columns["sersic_re_arcsec"])
+    if (total := len(columns["input_id"])) == MOST_DRAWN:
         total = connection.execute(text(f"SELECT count(*) FROM ({query}) AS whole"), parameters).scalar_one()
     return Drawn(columns, total)
 
 
-def draw_classified(connection: Connection, run: Row[Any], with_stage: bool = False) -> Drawn:
-    """Galaxies that a model has classified. Those ``with_stage`` are drawn apart, since few in a survey have one."""
-    query = "SELECT input_id, class_name, probability, m_index FROM classes WHERE run_id = :run"
-    if with_stage:
-        query += " AND galaxy_id IN (SELECT galaxy_id FROM best_label WHERE t_type IS NOT NULL)"
-    return draw(connection, query, run=run.run_id)
+def measured(connection: Connection, run: Run, drawn: Drawn) -> Drawn:
+    """The same galaxies with the numbers of a measurement run, in each one's main band."""
+    rows = RESULT_TABLES[run.kind]
+    query = select(*(column for column in rows.c if column.type.python_type in (int, float)))
+    query = query.join(galaxy, (galaxy.c.input_id == rows.c.input_id) & (galaxy.c.main_band == rows.c.band))
+    found = look_up(connection, query.where(rows.c.run_id == run.run_id), drawn["input_id"])
+    return Drawn(drawn.columns | found, drawn.total)
 
 
-def refresh(run: Row[Any]) -> str:
-    """The sentence that tells how to set a model against data that came after it."""
-    return f"Then `morphcat fit {run.kind} --like {quote(run.name)}` counts them."
+class RunData:
+    """What the catalog holds about a run of any kind."""
+
+    def __init__(self, connection: Connection, run: Run) -> None:
+        small = (table for table in metadata.sorted_tables if "run_id" in table.c and "input_id" not in table.c)
+        self.tables: dict[str, Sequence[Row[Any]]] = {table.name: rows_of(connection, table, run) for table in small}
+        self.run, self.needs, self.scores = run, needed_runs(connection, run), scores_of(connection, run)
+        self.settings = select_rows(connection, "SELECT * FROM run_settings(:run) ORDER BY 1", run=run.name)
 
 
-def unclassified(run: Row[Any]) -> str:
-    return f"The run has classified none of this catalog's galaxies. Run `morphcat classify {quote(run.name)}`."
+class ModelData(RunData):
+    """A model run, with the galaxies it classified. Those ``staged`` are drawn apart, as few in a survey have a T."""
+
+    def __init__(self, connection: Connection, run: Run, gallery: Gallery) -> None:
+        super().__init__(connection, run)
+        self.model: Any = load_model(connection, run.run_id)
+        self.gallery, self.warnings = gallery, run_warnings(connection, run)
+        self.members: dict[str, int] = dict(connection.execute(_MEMBERS, {"run": run.run_id}).all())
+        self.drawn, self.staged = (draw(connection, query, run=run.run_id) for query in (_CLASSIFIED, _WITH_STAGE))
+        self.staged.columns["t_type"] = read_stages(connection, None, self.staged["input_id"])
+
+
+def cross_table(cells: Iterable[tuple[Any, Any, int]], rows: Sequence[Any], columns: Sequence[Any]) -> NDArray[Any]:
+    """Counts, given each with its row and column, as an array."""
+    counts = {(row, column): count for row, column, count in cells}
+    return np.array([[counts.get((row, column), 0) for column in columns] for row in rows])

@@ -4,29 +4,33 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, text
 
 from catalog.bulk import read_columns
-from catalog.models.features import read_summary
-from catalog.models.samples import among, look_up
-from catalog.schema.galaxies import galaxy
+from catalog.runs import Run
 from catalog.schema.measurements import RESULT_TABLES
 from jobs.reporting import charts, gallery, pictures
-from jobs.reporting.model_panels import provenance
+from jobs.reporting.model_panels import INGEST_COLOURS, provenance
 from jobs.reporting.page import Listing, Mosaic, Panel, Section, listed
-from jobs.reporting.quantities import quantity
-from jobs.reporting.reading import INGEST_COLOURS, Drawn, draw
-from morphology.cosmology import distance_modulus
-from morphology.preparation.flags import MorphFlag
-from morphology.shapelets.flags import ShapeletFlag
+from jobs.reporting.reading import Drawn, RunData, draw, measured
+from morphology.all_flags import ALL_FLAGS
 
-_FLAGS: dict[str, Any] = {"morphometry": MorphFlag, "shapelets": ShapeletFlag}
 _PLANES = (("c1", "a3"), ("lotz_m20", "lotz_gini"), ("c1", "sersic_n"))
+_MORPHOMETRY = "Image quality and morphometry"
+_BY_BAND = ("Band", "Measured", "No flag", "Usable", "Usable [%]")
 _MEASURE = "Nothing has been measured yet. Run `morphcat measure`."
+_TOO_FEW = {
+    "redshift": "There are too few redshifts: give a redshift column to `morphcat ingest files TABLE`.",
+    "u_r": f"There are too few u − r colours. {INGEST_COLOURS}",
+}
+_FLAGS = """
+    SELECT input_id, band, flags, usable(flags), band = main_band AS main FROM {} JOIN galaxy USING (input_id)
+    WHERE run_id = {} AND input_id = ANY (CAST(:ids AS bigint[]))
+"""
 
 
 def sample_section(
-    connection: Connection, images: gallery.Gallery, counts: Mapping[str, int], runs: Mapping[str, Row[Any]]
+    connection: Connection, images: gallery.Gallery, counts: Mapping[str, int], runs: Mapping[str, Run]
 ) -> Section:
     """``runs`` are the measurement runs to describe, by kind."""
     total, *others = counts.items()
@@ -38,109 +42,74 @@ def sample_section(
         )
         return Section("The sample", f"{lead if total[1] else 'The catalog is empty.'} {way}", [])
     drawn = draw(connection, "SELECT input_id FROM galaxy WHERE input_id IS NOT NULL")
-    some = drawn["input_id"][: gallery.ROW]
+    query = {run.name: text(_FLAGS.format(kind, run.run_id)) for kind, run in runs.items()}
+    flags = {name: read_columns(connection, query[name].bindparams(ids=drawn["input_id"].tolist())) for name in query}
+    run, some = runs.get("morphometry"), images.tiles(drawn.rows(range(min(gallery.ROW, len(drawn)))))
     panels = [
-        Panel("Galaxies at random", [Mosaic([("", images.tiles(some, [""] * len(some)))])], gallery.CAPTION),
-        _distributions(connection, drawn),
-        _morphometry(connection, drawn, runs.get("morphometry")),
-        _flags(connection, drawn, runs),
+        Panel("Galaxies at random", [Mosaic([("", some)])], gallery.CAPTION),
+        _distributions(drawn),
+        _morphometry(run.name, measured(connection, run, drawn)) if run else Panel(_MORPHOMETRY, missing=_MEASURE),
+        _flags(drawn, flags, [kind for kind in RESULT_TABLES if kind not in runs]),
     ]
-    return Section("The sample", lead, panels + ([provenance(connection, *runs.values())] if runs else []))
+    if runs:
+        panels.append(provenance(*(RunData(connection, run) for run in runs.values())))
+    return Section("The sample", lead, panels)
 
 
-def _distributions(connection: Connection, drawn: Drawn) -> Panel:
+def _distributions(drawn: Drawn) -> Panel:
     title = "Redshift, luminosity and colour"
-    columns = read_summary(connection, ("redshift", "r_mag", "u_r"), drawn["input_id"])
-    columns["absolute_mag"] = columns["r_mag"] - distance_modulus(columns["redshift"])
-    shown = [name for name in ("redshift", "r_mag", "absolute_mag", "u_r") if charts.varies(columns[name])]
-    missing = []
-    if "redshift" not in shown:
-        missing.append("There are too few redshifts: give a redshift column to `morphcat ingest files TABLE`.")
-    if "u_r" not in shown:
-        missing.append(f"There are too few u − r colours. {INGEST_COLOURS}")
+    shown = charts.varying(drawn, ("redshift", "r_mag", "absolute_mag", "u_r"))
+    missing = " ".join(words for name, words in _TOO_FEW.items() if name not in shown)
     if not shown:
-        return Panel(title, missing=" ".join(missing))
-    sheet = charts.Sheet(len(shown))
-    for axes, name in zip(sheet.axes, shown, strict=True):
-        charts.histogram(axes, name, columns[name])
+        return Panel(title, missing=missing)
     caption = "Galaxies with images, flagged or not (Kelly & McKay's Figure 2)."
-    if shown != ["redshift"]:
+    if list(shown) != ["redshift"]:
         caption += (
             " Magnitudes are the survey's model magnitudes, corrected for Galactic extinction, with no K-correction; "
             "distances are for H₀ = 70 km/s/Mpc and Ωₘ = 0.3."
         )
-    return Panel(title, [sheet.chart()], caption + drawn.note, " ".join(missing))
+    return Panel(title, [charts.histograms(shown)], caption + drawn.note, missing)
 
 
-def main_band_values(connection: Connection, run: Row[Any], names: list[str], drawn: Drawn) -> dict[str, Any]:
-    """Columns of a measurement run, in each galaxy's main band."""
-    rows = RESULT_TABLES[run.kind]
-    query = select(rows.c.input_id, *(rows.c[name] for name in names))
-    query = query.join(galaxy, (galaxy.c.input_id == rows.c.input_id) & (galaxy.c.main_band == rows.c.band))
-    return look_up(connection, query.where(rows.c.run_id == run.run_id), drawn["input_id"])
-
-
-def _morphometry(connection: Connection, drawn: Drawn, run: Row[Any] | None) -> Panel:
-    title = "Image quality and morphometry"
-    if run is None:
-        return Panel(title, missing=_MEASURE)
-    names = ["flags", "psf_fwhm_arcsec", "rp_arcsec", "snr", *dict.fromkeys(name for pair in _PLANES for name in pair)]
-    values = main_band_values(connection, run, names, drawn)
-    values["resolution"] = values["rp_arcsec"] / values["psf_fwhm_arcsec"]
-    blocks = []
-    if spread := [n for n in ("psf_fwhm_arcsec", "rp_arcsec", "resolution", "snr") if charts.varies(values[n])]:
-        sheet = charts.Sheet(len(spread))
-        for axes, name in zip(sheet.axes, spread, strict=True):
-            charts.histogram(axes, name, values[name])
-        blocks.append(sheet.chart())
-    usable = np.nan_to_num(values["flags"]).astype(int) & MorphFlag.ruling_out() == 0
+def _morphometry(run_name: str, drawn: Drawn) -> Panel:
+    drawn.columns["resolution"] = drawn["rp_arcsec"] / drawn["psf_fwhm_arcsec"]
+    spread = charts.varying(drawn, ("psf_fwhm_arcsec", "rp_arcsec", "resolution", "snr"))
+    blocks = [charts.histograms(spread)] if spread else []
+    usable = np.nan_to_num(drawn["flags"]).astype(int) & sum(flag.value for flag in ALL_FLAGS if flag.rules_out) == 0
     groups = [charts.Group("Usable", charts.COOL[0], usable), charts.Group("Ruled out", charts.WARM[0], ~usable)]
-    if planes := [pair for pair in _PLANES if np.isfinite(values[pair[0]] + values[pair[1]]).any()]:
-        sheet = charts.Sheet(len(planes), size=(3.93, 3.2), keys=[group.dot for group in groups])
-        for axes, pair in zip(sheet.axes, planes, strict=True):
-            x, y = (quantity(name).drawn(values[name]) for name in pair)
-            charts.dots(axes, x, y, charts.group_colours(groups))
-            charts.frame(axes, x, y)
-            axes.set(xlabel=quantity(pair[0]).drawn_label, ylabel=quantity(pair[1]).drawn_label)
-            axes.xaxis.set_inverted(pair[0] == "lotz_m20")
-        blocks.append(sheet.chart())
+    if planes := [(x, y) for x, y in _PLANES if np.isfinite(drawn[x] + drawn[y]).any()]:
+        sheet = charts.sheet((3.93, 3.2), len(planes), keys=[group.dot for group in groups])
+        for axes, (x, y) in zip(sheet, planes, strict=True):
+            charts.scatter(axes, drawn, x, y, charts.group_colours(groups))
+            axes.xaxis.set_inverted(x == "lotz_m20")
+        blocks.append(axes)
     if not blocks:
-        return Panel(title, missing="No galaxy has values. Run `morphcat measure`, and see the flags below.")
+        return Panel(_MORPHOMETRY, missing="No galaxy has values. Run `morphcat measure`, and see the flags below.")
     caption = (
-        f"Run {run.name}, in r or else the galaxy's first band. S/N is the Sérsic fit's intensity at Rₑ over the noise "
+        f"Run {run_name}, in r or else the galaxy's first band. S/N is the Sérsic fit's intensity at Rₑ over the noise "
         "of a sky pixel. Galaxies that a flag rules out are left out of the models unless they are asked for."
     )
-    return Panel(title, blocks, caption + drawn.note)
+    return Panel(_MORPHOMETRY, blocks, caption + drawn.note)
 
 
-def _flags(connection: Connection, drawn: Drawn, runs: Mapping[str, Row[Any]]) -> Panel:
+def _flags(drawn: Drawn, runs: Mapping[str, dict[str, Any]], absent: list[str]) -> Panel:
     if not runs:
         return Panel("Flags", missing=_MEASURE)
-    blocks, reasons, pending = [], [], []
-    for kind, run in runs.items():
-        table = RESULT_TABLES[kind]
-        query = select(
-            table.c.input_id, table.c.band, table.c.flags, (table.c.band == galaxy.c.main_band).label("main")
-        )
-        query = query.join(galaxy, galaxy.c.input_id == table.c.input_id)
-        rows = read_columns(
-            connection, query.where(table.c.run_id == run.run_id, among(table.c.input_id, drawn["input_id"]))
-        )
-        flags, by_band = rows["flags"], []
+    blocks, pending = [], [f"There is no {kind} run." for kind in absent]
+    for name, rows in runs.items():
+        by_band = []
         for band in pictures.blue_to_red(sorted(set(rows["band"]))):
-            own = flags[rows["band"] == band]
-            usable = own & _FLAGS[kind].ruling_out() == 0
-            by_band.append([band, len(own), int((own == 0).sum()), int(usable.sum()), 100 * usable.mean()])
-        blocks.append(
-            Listing(["Band", "Measured", "No flag", "Usable", "Usable [%]"], by_band, f"Run {run.name}", decimals=1)
-        )
-        for flag in _FLAGS[kind]:
-            if (has := flags & flag.value != 0).any():
-                counts = [int((has & rows["main"]).sum()), len(set(rows["input_id"][has]))]
-                reasons.append([flag.name, *counts, flag.rules_out, flag.meaning])
+            flags, usable = (rows[column][rows["band"] == band] for column in ("flags", "usable"))
+            by_band.append([band, len(flags), (flags == 0).sum(), usable.sum(), 100 * usable.mean()])
+        blocks.append(Listing(_BY_BAND, by_band, f"Run {name}", decimals=1))
         if lacking := len(drawn) - len(set(rows["input_id"])):
-            pending.append(f"Run {run.name} lacks {lacking:,} of these {len(drawn):,} galaxies.")
-    pending += [f"There is no {kind} run." for kind in RESULT_TABLES if kind not in runs]
+            pending.append(f"Run {name} lacks {lacking:,} of these {len(drawn):,} galaxies.")
+    ids, bits, main = (np.concatenate([rows[key] for rows in runs.values()]) for key in ("input_id", "flags", "main"))
+    reasons = [
+        [flag.name, len(set(ids[has & main])), len(set(ids[has])), flag.rules_out, flag.meaning]
+        for flag in ALL_FLAGS
+        if (has := bits & flag.value != 0).any()
+    ]
     if pending:
         pending.append("`morphcat measure` does what is left, and `morphcat status` lists what failed.")
     blocks.append(Listing(["Flag", "In the main band", "In any band", "Rules out", "Meaning"], reasons))

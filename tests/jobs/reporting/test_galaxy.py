@@ -48,13 +48,13 @@ def test_maps_are_made_with_the_current_runs_settings(catalog):
     galaxy = new_galaxy(0)
     galaxy.bands[0].image[5:16, 5:16] += 300 * galaxy.bands[0].psf
     store_galaxies(catalog, [galaxy], "test")
-    record = BandRecord.read(catalog, "galaxy 0", None)
+    record = BandRecord(catalog, "galaxy 0", None)
     assert record.maps.mask[10, 10]
     assert "measured for this figure" in record.remarks()[-1]
     assert value(catalog, "SELECT count(*) FROM run") == 0
 
     measure(catalog, settings={"preparation.mask_neighbours": "false", "morphometry.fit_sersic": "false"}, workers=1)
-    record = BandRecord.read(catalog, "galaxy 0", None)
+    record = BandRecord(catalog, "galaxy 0", None)
     assert not record.maps.mask.any()
     assert record.maps.model is None
     assert record.fresh.c1 == pytest.approx(record.stored["c1"], rel=1e-6)  # stored in single precision

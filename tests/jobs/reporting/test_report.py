@@ -4,7 +4,6 @@ from collections import Counter
 import pytest
 
 from benchmarks.large_catalog import fill
-from catalog.runs import find_run
 from ingest.store import store_galaxies
 from jobs.cli.main import check_arguments
 from jobs.modelling import export_run, fit_gmm, fit_lda, import_run
@@ -124,9 +123,10 @@ def test_one_odd_band_without_colours_spectra_or_labels(blobs):
 def test_a_sample_is_owned_up_to_and_counts_of_classes_stay_whole(catalog, monkeypatch):
     monkeypatch.setattr(reading, "MOST_DRAWN", 100)
     fill(catalog, 400)
+    fit_lda(catalog)
     with catalog.engine.begin() as connection:
-        run = find_run(connection, fit_lda(catalog).run.name)
-        assert reading.draw_classified(connection, run)["input_id"].max() > 300  # not just the first hundred
+        drawn = reading.draw(connection, "SELECT input_id FROM classes")
+        assert drawn["input_id"].max() > 300  # not just the first hundred
     found = sections(write_report(catalog))
     assert "a random 100 of 400 galaxies" in panels(found["The sample"])["Flags"]
     index, total = panels(found["Morphometric index: run lda"]), value(catalog, "SELECT count(*) FROM classes")
