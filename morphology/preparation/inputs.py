@@ -12,6 +12,7 @@ from morphology.images import BandImage
 
 SAMPLE_SIDE = 48  # a grid of this side gives the noise to 2%, however large the image
 _FEWEST_TURNS, _MOST_REPEATS = 0.3, 0.25  # shares of pixels; smooth light never turns, and whole counts often repeat
+SIGMA_BELOW_MEDIAN = 0.16  # the share of a Gaussian that lies lower than that
 _BLANK_RUN_PIX = 12  # noise does not repeat one value so many times in a row
 _LARGEST_VALUE = 1e30  # anything beyond is a fill value, and would overflow single precision in a sum
 

@@ -1,35 +1,21 @@
 """Making a galaxy ready to measure."""
 
-from dataclasses import replace
-from math import hypot, inf, isnan, nan
+from math import inf
 
-import numpy as np
-from numpy.typing import NDArray
-
+from morphology.bands import by_nearness_to_rest_r, wavelength_um
+from morphology.checks import check_band
 from morphology.errors import InvalidInputError
-from morphology.images import GalaxyImages
-from morphology.preparation.cropping import Crop
+from morphology.images import BandImage, GalaxyImages
 from morphology.preparation.detection import Detection, detect
 from morphology.preparation.ellipse import Ellipse
-from morphology.preparation.flags import MorphFlag
-from morphology.preparation.moments import SHAPE_WINDOW_RP, centre_window_pix, windowed_centre, windowed_shape
-from morphology.preparation.neighbours import Neighbours, find_neighbours
-from morphology.preparation.outline import Outline, rough_outline
+from morphology.preparation.one_band import prepare_other, prepare_reference, without_source
 from morphology.preparation.peaks import find_peak
-from morphology.preparation.profile import RadialProfile, radial_profile
-from morphology.preparation.quality import coverage_flags, is_star_like, sky_flags
-from morphology.preparation.registration import PixelMap
+from morphology.preparation.repairs import with_shared_repairs
 from morphology.preparation.result import PreparedBand, PreparedGalaxy
 from morphology.preparation.settings import PreparationSettings
-from morphology.preparation.sky import Sky, measure_sky, sky_annulus_pix
+from morphology.preparation.windows import Window, first_reach_arcsec, wider_reach_arcsec
 
-_OTHER_BAND_CAUTION = 3.0  # knots are brighter in the blue, so only a glaring source is masked in one band alone
-_OUTGROWN = 1.4  # masks are judged against the outline, so they are made again if Rp grows by this factor
-_STRAY_RP, _STRAY_SIDE, _STRAY_FWHM = 0.5, 0.05, 2  # how far a knot, a loose cut or the seeing can move a position
-_DRIFT_RP = 0.25  # room left in the crop for the centre and the window to move in one round
-_ROUNDS, _STEADY_RP, _STEADY_Q = 4, 0.03, 0.15  # a further round would change Rp and q by less than their noise
-_CENTROID_SNR, _ASTRAY_FWHM, _ASTRAY_RP = 40, 0.5, 0.1  # at this S/N, noise and colour cannot move a centre so far
-_MODE_ERROR = 0.3  # of a sample's mode, in units of the sample's noise
+_ADEQUATE_SNR = 0.5  # as a share of the best band's; a fainter band would give a noisier geometry to all
 
 
 def prepare_galaxy(galaxy: GalaxyImages, settings: PreparationSettings) -> PreparedGalaxy:
@@ -40,188 +26,47 @@ def prepare_galaxy(galaxy: GalaxyImages, settings: PreparationSettings) -> Prepa
     names = [band.band for band in galaxy.bands]
     if not names or len(set(names)) < len(names):
         raise InvalidInputError(f"The galaxy's bands are {names}; give at least one, and each only once.")
-    detections = [detect(band, settings.subtract_sky) for band in galaxy.bands]
-    leader, peak = _reference(detections, settings)
-    if peak is None:
-        bands = tuple(_without_source(detection) for detection in detections)
-    else:
-        reference, neighbours = _prepare_reference(leader, peak, settings)
-        bands = tuple(
-            reference if detection is leader else _prepare_other(detection, reference, neighbours, settings)
-            for detection in detections
-        )
-    return PreparedGalaxy(bands=bands, reference=bands[detections.index(leader)], redshift=galaxy.redshift)
+    for band in galaxy.bands:
+        check_band(band)
+    sources = with_shared_repairs(galaxy.bands)
+    likely = settings.reference_band if settings.reference_band in names else by_nearness_to_rest_r(names)[0]
+    reach_arcsec = first_reach_arcsec(sources[names.index(likely)])
+    while True:
+        windows = [Window.of(source, reach_arcsec) for source in sources]
+        bands, leader = _prepare_bands([window.band for window in windows], settings)
+        if reach_arcsec == inf or (wider := wider_reach_arcsec(bands[leader], reach_arcsec)) is None:
+            break
+        reach_arcsec = wider
+    whole = tuple(map(Window.restore, windows, bands, galaxy.bands))
+    return PreparedGalaxy(bands=whole, reference=whole[leader], redshift=galaxy.redshift)
 
 
 def ellipse_of(band: PreparedBand) -> Ellipse:
     return Ellipse(band.x_pix, band.y_pix, band.q, band.angle_rad)
 
 
+def _prepare_bands(sources: list[BandImage], settings: PreparationSettings) -> tuple[list[PreparedBand], int]:
+    """Every band, and which of them leads."""
+    detections = [detect(source, settings.subtract_sky) for source in sources]
+    leader, peak = _reference(detections, settings)
+    if peak is None:
+        return [without_source(detection) for detection in detections], detections.index(leader)
+    reference = prepare_reference(leader, peak, detections, settings)
+    bands = [reference.band if each is leader else prepare_other(each, reference, settings) for each in detections]
+    return bands, detections.index(leader)
+
+
 def _reference(detections: list[Detection], settings: PreparationSettings) -> tuple[Detection, tuple[int, int] | None]:
-    """The band named in the settings if it shows the galaxy, else the one with the highest peak S/N."""
-    best, best_peak, best_snr = detections[0], None, 0.0
-    for detection in sorted(detections, key=lambda each: each.source.band != settings.reference_band):
-        peak = find_peak(detection, settings.detection_sigma)
-        if detection.source.band == settings.reference_band:
-            best = detection
-            if peak is not None:
-                return detection, peak
-        if peak is not None and (snr := detection.smoothed[peak[::-1]] / detection.smoothed_noise) > best_snr:
-            best, best_peak, best_snr = detection, peak, snr
-    return best, best_peak
-
-
-def _prepare_reference(
-    detection: Detection, peak: tuple[int, int], settings: PreparationSettings
-) -> tuple[PreparedBand, NDArray[np.bool_]]:
-    """The prepared band, and its mask of neighbours."""
-    fwhm_pix = detection.fwhm_pix
-    outline = rough_outline(detection, peak)
-    for _ in range(2):
-        neighbours = _neighbours(detection, outline, settings, 1.0)
-        mask = detection.bad | neighbours.mask
-        previous_pix = outline.rp_pix
-        outline, sky, profile = _refined(detection, mask, outline, settings)
-        if outline.rp_pix < _OUTGROWN * previous_pix:
-            break
-    ellipse, rp_pix = outline.ellipse, outline.rp_pix
-    flags = MorphFlag.NEIGHBOUR.value if neighbours.second_peak else 0
-    if isnan(profile.petrosian_radius(fwhm_pix)):
-        flags |= MorphFlag.NO_PETROSIAN.value
-    x, y = detection.source.position_pix
-    tolerance_pix = max(rp_pix, _STRAY_SIDE * min(mask.shape)) if detection.source.x_pix is None else _STRAY_RP * rp_pix
-    if hypot(ellipse.x_pix - x, ellipse.y_pix - y) > max(tolerance_pix, _STRAY_FWHM * fwhm_pix):
-        flags |= MorphFlag.OFF_CENTRE.value
-    return _finished(detection, mask, sky, profile, ellipse, rp_pix, flags), neighbours.mask
-
-
-def _refined(
-    detection: Detection, mask: NDArray[np.bool_], outline: Outline, settings: PreparationSettings
-) -> tuple[Outline, Sky, RadialProfile]:
-    """Sky, Rp, centre and shape each depend on the others, so they are measured in turn until Rp holds still."""
-    ellipse, fwhm_pix = outline.ellipse, detection.fwhm_pix
-    sky, profile = _sky_and_profile(detection, mask, ellipse, outline.rp_pix, settings)
-    rp_pix = _petrosian_or_limit(profile, fwhm_pix)
-    for _ in range(_ROUNDS):
-        reach = (SHAPE_WINDOW_RP + _DRIFT_RP) * rp_pix
-        crop = Crop.around(ellipse, *(half + _DRIFT_RP * rp_pix + 2 * fwhm_pix for half in ellipse.half_sides(reach)))
-        whole, before = crop.of(detection.pixels, 0.0) - np.float32(sky.level), ellipse
-        profile.paint(whole, crop.of(mask, True), crop.inward(ellipse), rp_pix)
-        ellipse = windowed_centre(whole, crop.inward(ellipse), centre_window_pix(rp_pix, fwhm_pix))
-        ellipse, expected_pix = windowed_shape(whole, ellipse, rp_pix)
-        ellipse = crop.outward(ellipse)
-        sky, profile = _sky_and_profile(detection, mask, ellipse, expected_pix, settings)
-        rp_pix = _petrosian_or_limit(profile, fwhm_pix)
-        if abs(rp_pix - expected_pix) < _STEADY_RP * rp_pix and abs(ellipse.q - before.q) < _STEADY_Q * ellipse.q:
-            break
-    return Outline(ellipse=ellipse, rp_pix=rp_pix), sky, profile
-
-
-def _prepare_other(
-    detection: Detection, reference: PreparedBand, neighbours: NDArray[np.bool_], settings: PreparationSettings
-) -> PreparedBand:
-    to_band = PixelMap.between(reference.source, detection.source)
-    ellipse, growth = to_band.ellipse(ellipse_of(reference))
-    rp_pix = growth * reference.rp_pix
-    height, width = detection.pixels.shape
-    if detection.noise == 0 or not (-1 < ellipse.x_pix < width and -1 < ellipse.y_pix < height):
-        return _without_source(detection)
-    own = _neighbours(detection, Outline(ellipse=ellipse, rp_pix=rp_pix), settings, _OTHER_BAND_CAUTION).mask
-    mask = detection.bad | own | to_band.mask(neighbours, own.shape)
-    sky, profile = _sky_and_profile(detection, mask, ellipse, rp_pix, settings)
-    inherited = reference.flags & (MorphFlag.NO_PETROSIAN | MorphFlag.OFF_CENTRE | MorphFlag.NEIGHBOUR).value
-    band = _finished(detection, mask, sky, profile, ellipse, rp_pix, inherited)
-    return replace(band, flags=band.flags | MorphFlag.OFF_CENTRE.value) if _misregistered(band, profile) else band
-
-
-def _petrosian_or_limit(profile: RadialProfile, fwhm_pix: float) -> float:
-    """Rp, or where there is none the radius at which the Petrosian ratio comes nearest."""
-    rp_pix = profile.petrosian_radius(fwhm_pix)
-    if not isnan(rp_pix):
-        return rp_pix
-    ratios = np.nan_to_num(profile.petrosian_ratios, nan=inf)
-    return max(float(profile.radii_pix[ratios.argmin()]) if ratios.size else 0.0, fwhm_pix)
-
-
-def _neighbours(detection: Detection, outline: Outline, settings: PreparationSettings, caution: float) -> Neighbours:
-    if not settings.mask_neighbours:
-        return Neighbours(np.zeros_like(detection.bad))
-    return find_neighbours(detection, outline, settings.detection_sigma, caution * settings.neighbour_contrast)
-
-
-def _sky_and_profile(
-    detection: Detection, mask: NDArray[np.bool_], ellipse: Ellipse, rp_pix: float, settings: PreparationSettings
-) -> tuple[Sky, RadialProfile]:
-    """The sky that is left in the detection's pixels, and their profile without it."""
-    profile = radial_profile(detection.pixels, mask, ellipse, sky_annulus_pix(rp_pix, ellipse.q)[1])
-    sky = measure_sky(detection.pixels, mask, ellipse, profile, rp_pix, detection.noise)
-    if not settings.subtract_sky:
-        sky = replace(sky, level=0.0, error=0.0, scarce=False)
-    return sky, profile.less(sky.level)
-
-
-def _misregistered(band: PreparedBand, profile: RadialProfile) -> bool:
-    """Whether a band bright enough to tell has its own centre away from the one carried over."""
-    window_pix = centre_window_pix(band.rp_pix, band.psf_fwhm_pix)
-    if profile.light(window_pix) < _CENTROID_SNR * band.sky_sigma * window_pix:
-        return False
-    own = windowed_centre(band.pixels, ellipse_of(band), window_pix)
-    return own.distance_to(ellipse_of(band)) > max(_ASTRAY_FWHM * band.psf_fwhm_pix, _ASTRAY_RP * band.rp_pix)
-
-
-def _finished(
-    detection: Detection,
-    mask: NDArray[np.bool_],
-    sky: Sky,
-    profile: RadialProfile,
-    ellipse: Ellipse,
-    rp_pix: float,
-    flags: int,
-) -> PreparedBand:
-    filled = detection.pixels - np.float32(sky.level)
-    profile.paint(filled, mask, ellipse, rp_pix)
-    if flags & MorphFlag.NO_PETROSIAN.value and profile.mean_between(0.0, rp_pix) < sky.sigma:
-        flags |= MorphFlag.LOW_SNR.value  # the radius ran off through the noise, so what it crosses means nothing
-    else:
-        flags |= coverage_flags(detection, sky.level, filled, mask, ellipse, rp_pix) | sky_flags(sky, profile, rp_pix)
-    if not flags & MorphFlag.NO_PETROSIAN.value and is_star_like(detection, profile, ellipse, rp_pix):
-        flags |= MorphFlag.STAR_LIKE.value
-    return PreparedBand(
-        source=detection.source,
-        pixels=filled,
-        mask=mask,
-        psf=detection.psf,
-        psf_fwhm_pix=detection.fwhm_pix,
-        sky=detection.sky + sky.level,
-        sky_sigma=sky.sigma,
-        sky_error=sky.error,
-        x_pix=ellipse.x_pix,
-        y_pix=ellipse.y_pix,
-        q=ellipse.q,
-        angle_rad=ellipse.angle_rad,
-        rp_pix=rp_pix,
-        flags=flags,
-        noise_correlation=sky.correlation,
-        profile=profile,
-    )
-
-
-def _without_source(detection: Detection) -> PreparedBand:
-    x, y = detection.source.position_pix
-    observed = int(np.count_nonzero(~detection.bad))
-    return PreparedBand(
-        source=detection.source,
-        pixels=detection.pixels,
-        mask=detection.bad,
-        psf=detection.psf,
-        psf_fwhm_pix=detection.fwhm_pix,
-        sky=detection.sky if observed else nan,
-        sky_sigma=detection.noise if observed else nan,
-        sky_error=_MODE_ERROR * detection.smoothed_noise if observed else nan,
-        x_pix=x,
-        y_pix=y,
-        q=1.0,
-        angle_rad=0.0,
-        rp_pix=nan,
-        flags=MorphFlag.NO_SOURCE.value,
-    )
+    """The band named in the settings if it shows the galaxy, else the nearest to r of those that show it well."""
+    by_name = {detection.source.band: detection for detection in detections}
+    named = by_name.pop(settings.reference_band, None)
+    if named is not None and (peak := find_peak(named, settings.detection_sigma)) is not None:
+        return named, peak
+    peaks = {name: peak for name, each in by_name.items() if (peak := find_peak(each, settings.detection_sigma))}
+    if not peaks:
+        return named or detections[0], None
+    snr = {name: float(by_name[name].smoothed[y, x]) / by_name[name].smoothed_noise for name, (x, y) in peaks.items()}
+    ranked = sorted(snr, key=lambda name: -snr[name])
+    adequate = [name for name in ranked if snr[name] >= _ADEQUATE_SNR * snr[ranked[0]] and wavelength_um(name)]
+    best = (by_nearness_to_rest_r(adequate) or ranked)[0]
+    return by_name[best], peaks[best]

@@ -78,7 +78,7 @@ def sky_flags(sky: Sky, profile: RadialProfile, rp_pix: float) -> int:
     area, light = pi * profile.q * (2 * rp_pix) ** 2, float(profile.light(2 * rp_pix))
     doubt = sky.error
     if profile.edges_pix[-1] > 3 * rp_pix:
-        moat_error = sky.sigma * (1 + 2 * sky.correlation) / (_MOAT_AREA * area) ** 0.5
+        moat_error = sky.sigma * sky.growth / (_MOAT_AREA * area) ** 0.5
         doubt = max(doubt, -float(profile.mean_between(2 * rp_pix, 3 * rp_pix)) - 2 * moat_error)
     uncertain = doubt * area > _SKY_LIGHT * light or sky.level > sky.sigma + _RAISED_LIGHT * light / area
     return flags | (MorphFlag.SKY_UNCERTAIN.value if uncertain else 0)

@@ -30,11 +30,14 @@ class PreparedBand:
     angle_rad: float  # of the major axis, from +x towards +y
     rp_pix: float  # the reference band's Petrosian radius; NaN with NO_SOURCE
     flags: int  # MorphFlag bits
-    noise_correlation: float = 0.0  # between adjacent pixels; above zero in resampled images
+    noise_correlation: float = 0.0  # between adjacent pixels, up to 0.5; above zero in resampled images
+    broad_noise: float = 1.0  # the noise of a sum over many pixels, over what independent ones would give
+    neighbours: NDArray[np.bool_] | None = None  # the pixels of ``mask`` that hold good data, and other sources' light
+    observed: NDArray[np.float32] | None = None  # ``pixels`` before they were filled; both are None with NO_SOURCE
     profile: "RadialProfile | None" = None  # of ``pixels`` on the ellipse; None with NO_SOURCE
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False, weakref_slot=True)
 class PreparedGalaxy:
     """Every band, in the order given."""
 

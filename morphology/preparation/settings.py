@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from morphology.checks import require_number, require_switch
 from morphology.errors import InvalidInputError
 
-ALGORITHM_VERSION = 1
+ALGORITHM_VERSION = 2
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PreparationSettings:
-    reference_band: str = "r"  # a galaxy without this band uses the one with the highest S/N
+    reference_band: str = "r"  # a galaxy without this band uses the nearest to r of those that show it well
     subtract_sky: bool = True  # false takes the sky to be exactly zero
     mask_neighbours: bool = True  # false leaves only bad pixels and the caller's mask
     detection_sigma: float = 4.0  # how far a source must stand above the noise of the smoothed image

@@ -29,6 +29,7 @@ class Sky:
     sigma: float  # noise of one pixel
     error: float  # uncertainty of the level under the galaxy
     correlation: float  # of the noise in adjacent pixels
+    growth: float  # the noise of a sum over many pixels, over what independent ones would give
     scarce: bool  # the annulus is small, or had to start inside 2 Rp
 
 
@@ -45,15 +46,16 @@ def measure_sky(
     profile: RadialProfile,
     rp_pix: float,
     noise: float,
+    growth: float,
 ) -> Sky:
-    """``profile`` is that of these pixels out to the end of the annulus, and ``noise`` a first guess of sigma."""
+    """``profile`` is that of these pixels out to the end of the annulus, and the last two are first guesses."""
     inner, outer = sky_annulus_pix(rp_pix, ellipse.q)
     cramped = min(_CRAMPED_RP * rp_pix, _radius_leaving(profile, _LEAST_SHARE))
     inner = min(inner, max(_radius_leaving(profile, _AMPLE_SHARE), cramped))
     first = min(int(profile.radii_pix.searchsorted(inner)), profile.brightness.size - 1)
     weights = profile.pixels[first:]
     if not weights.any():
-        return Sky(level=0.0, sigma=noise, error=noise, correlation=0.0, scarce=True)
+        return Sky(level=0.0, sigma=noise, error=noise, correlation=0.0, growth=growth, scarce=True)
     weights = weights / weights.sum()
     mean = float(weights @ profile.brightness[first:])
     spread = sqrt(weights @ (profile.brightness[first:] - mean) ** 2)
@@ -63,16 +65,17 @@ def measure_sky(
     sums = sums[sums["count"] > 1]
     counts, totals = sums["count"], sums["total"]
     if not counts.size:
-        return Sky(level=mean, sigma=noise, error=noise, correlation=0.0, scarce=True)
+        return Sky(level=mean, sigma=noise, error=noise, correlation=0.0, growth=growth, scarce=True)
     means, count = totals / counts, float(counts.sum())
     variance = max(float((sums["squares"] - totals * means).sum()) / (count - counts.size), 0.0)
     # The galaxy's own slope swells the scatter where the annulus lies on it; resampling swells it by less than this.
     sigma = min(max(sqrt(variance), _LEAST_SIGMA * noise), _MOST_SIGMA * noise)
     correlation = 1 - float(sums["differences"].sum()) / max(2 * variance * float(sums["pairs"].sum()), 1e-300)
     correlation = min(correlation, _MOST_CORRELATION) if correlation > 3 / sqrt(count) else 0.0
+    growth = max(growth, 1 + 2 * correlation)
     ordered = sorted(means.tolist())
     median = 0.5 * (ordered[means.size // 2] + ordered[(means.size - 1) // 2])
-    offset, variance_of_level = _combine(means, (sigma * (1 + 2 * correlation)) ** 2 / counts, median)
+    offset, variance_of_level = _combine(means, (sigma * growth) ** 2 / counts, median)
     expected = _expected_wings(profile, mean + offset, min(2 * rp_pix, _ANCHOR_SHARE * inner), first, weights)
     wings, wings_error = _confirmed_wings(expected, profile.brightness[first:], weights, sqrt(variance_of_level))
     return Sky(
@@ -80,6 +83,7 @@ def measure_sky(
         sigma=sigma,
         error=sqrt(variance_of_level + wings_error**2),
         correlation=correlation,
+        growth=growth,
         scarce=inner < 2 * rp_pix or count < _FEWEST_PIXELS,
     )
 
