@@ -1,19 +1,21 @@
 """Finding, adding and updating galaxies by their aliases."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import isfinite
 from typing import Any
 
+from psycopg.rows import dict_row
 from sqlalchemy import Connection, Row, or_, select, text
 
 from catalog.bulk import as_columns, driver, upsert
 from catalog.locks import lock_transaction
 from catalog.schema.galaxies import galaxy, input_version
+from catalog.sdss_ids import ID_COLUMNS, spelt_id
 from morphology.errors import InvalidInputError, MorphcatError
 
 MAX_NAME_LENGTH = 500
-_ALIASES = ("name", "objid", "dr7_objid")
+_ALIASES = ("name", *ID_COLUMNS)
 _FACTS = (*_ALIASES, "ra", "dec", "redshift", "simulated")
 
 
@@ -71,19 +73,21 @@ def upsert_galaxies(
         row["galaxy_id"] = number
     upsert(connection, galaxy, as_columns(rows))
     if not with_images:
-        follow_redshifts(connection, [row["galaxy_id"] for row in rows])
+        set_inputs(connection, dict.fromkeys(row["galaxy_id"] for row in rows))
     return [row["galaxy_id"] if isinstance(row, dict) else row for row in outcomes]
 
 
-def set_inputs(connection: Connection, checksums: dict[int, str]) -> int:
+def set_inputs(connection: Connection, checksums: Mapping[int, str | None]) -> int:
     """Make these cutouts, at each galaxy's present redshift, its newest input. Returns how many galaxies changed.
 
-    A version that the galaxy has had before is used again, with its measurements.
+    None stands for the cutout that it has. A version that the galaxy has had before is used again, with its
+    measurements.
     """
     wanted = """
         WITH wanted AS (
-            SELECT galaxy_id, checksum, redshift
-            FROM unnest(%b::bigint[], %b::text[]) AS given (galaxy_id, checksum) JOIN galaxy USING (galaxy_id)
+            SELECT g.galaxy_id, coalesce(given.checksum, i.checksum) AS checksum, g.redshift
+            FROM unnest(%b::bigint[], %b::text[]) AS given (galaxy_id, checksum) JOIN galaxy g USING (galaxy_id)
+            LEFT JOIN input i USING (input_id) WHERE given.checksum IS NOT NULL OR i.checksum IS NOT NULL
         )
     """
     same = "i.galaxy_id = w.galaxy_id AND i.checksum = w.checksum AND i.redshift IS NOT DISTINCT FROM w.redshift"
@@ -98,33 +102,29 @@ def set_inputs(connection: Connection, checksums: dict[int, str]) -> int:
         FROM wanted w JOIN input i ON {same}
         WHERE g.galaxy_id = w.galaxy_id AND g.input_id IS DISTINCT FROM i.input_id
     """
-    if not checksums:
-        return 0
     raw, values = driver(connection), (list(checksums), list(checksums.values()))
     raw.execute(add, values, prepare=False)
     return raw.execute(point_to, values, prepare=False).rowcount
 
 
-def fill_redshifts(connection: Connection, redshifts: dict[int, float]) -> int:
-    """Give a redshift to those of these galaxies that have none. Returns how many."""
-    lock_transaction(connection, "galaxies")
-    fill = """
-        UPDATE galaxy SET redshift = given.redshift
-        FROM unnest(%b::bigint[], %b::float8[]) AS given (galaxy_id, redshift)
-        WHERE galaxy.galaxy_id = given.galaxy_id AND galaxy.redshift IS NULL RETURNING galaxy.galaxy_id
+def follow_spectra(connection: Connection, before: dict[int, float], after: dict[int, float]) -> int:
+    """Give galaxies the redshifts that they lack, and correct those taken from ``before``. Returns how many."""
+    follow = """
+        UPDATE galaxy g SET redshift = new
+        FROM unnest(%b::bigint[], %b::float8[], %b::float8[]) AS given (galaxy_id, old, new)
+        WHERE g.galaxy_id = given.galaxy_id AND (redshift IS NULL OR redshift = old AND old <> new)
+        RETURNING g.galaxy_id
     """
-    usable = {int(key): float(value) for key, value in redshifts.items() if isfinite(value)}
-    filled = [row[0] for row in driver(connection).execute(fill, (list(usable), list(usable.values())))]
-    follow_redshifts(connection, filled)
-    return len(filled)
+    values = (list(after), list(map(before.get, after)), list(after.values()))
+    changed = dict.fromkeys(row[0] for row in driver(connection).execute(follow, values))
+    set_inputs(connection, changed)
+    return len(changed)
 
 
 def find_galaxy(connection: Connection, alias: str | int) -> Row[Any]:
     """The row of the galaxy with this name or SDSS ID."""
     name = str(alias).strip()
-    matches = [galaxy.c.name == name]
-    if name.isdecimal() and int(name) < 2**63:
-        matches += [galaxy.c.objid == int(name), galaxy.c.dr7_objid == int(name)]
+    matches = [galaxy.c[column] == value for column, value in {"name": name, **spelt_id(name)}.items()]
     row = connection.execute(select(galaxy).where(or_(*matches)).order_by(galaxy.c.name != name)).first()
     if row is None:
         raise InvalidInputError(
@@ -154,25 +154,14 @@ def _keep_simulated_apart(connection: Connection, records: Sequence[GalaxyRecord
 
 def _rows_by_alias(connection: Connection, records: Sequence[GalaxyRecord]) -> dict[tuple[str, Any], dict[str, Any]]:
     names = [record.title for record in records if "\0" not in record.title]
-    given = (sdss_id for record in records for sdss_id in (record.objid, record.dr7_objid, _as_id(record.title)))
-    ids = list({int(sdss_id) for sdss_id in given if sdss_id and 0 < sdss_id < 2**63})
-    query = " UNION ".join(
-        f"SELECT galaxy_id, {', '.join(_FACTS)} FROM galaxy WHERE {alias} = ANY (%b::{kind}[])"
-        for alias, kind in zip(_ALIASES, ("text", "bigint", "bigint"), strict=True)
-    )
-    known: dict[tuple[str, Any], dict[str, Any]] = {}
-    for values in driver(connection).execute(query, (names, ids, ids), prepare=False):
-        _index(dict(zip(("galaxy_id", *_FACTS), values, strict=True)), known)
-    return known
-
-
-def _as_id(name: str) -> int | None:
-    """The SDSS ID that a name spells. They have 18 digits in DR7 and 19 since."""
-    return int(name) if name.isdecimal() and len(name) in (18, 19) else None
-
-
-def _index(row: dict[str, Any], known: dict[tuple[str, Any], dict[str, Any]]) -> None:
-    known.update({(alias, row[alias]): row for alias in _ALIASES if row[alias] is not None})
+    given = (each for one in records for each in (one.objid, one.dr7_objid, *spelt_id(one.title).values()))
+    ids = [int(each) for each in given if each and 0 < each < 2**63]
+    query = f"""
+        SELECT galaxy_id, {", ".join(_FACTS)} FROM galaxy
+        WHERE name = ANY (%b::text[]) OR objid = ANY (%b::bigint[]) OR dr7_objid = ANY (%b::bigint[])
+    """
+    rows = driver(connection).cursor(row_factory=dict_row).execute(query, (names, ids, ids), prepare=False)
+    return {(alias, row[alias]): row for row in rows for alias in _ALIASES if row[alias] is not None}
 
 
 def _merge(record: GalaxyRecord, known: dict[tuple[str, Any], dict[str, Any]]) -> dict[str, Any]:
@@ -181,15 +170,14 @@ def _merge(record: GalaxyRecord, known: dict[tuple[str, Any], dict[str, Any]]) -
     twin = known.get(("dr7_objid", record.dr7_objid))
     if twin and record.objid and twin["objid"] not in (None, record.objid):
         del facts["dr7_objid"]  # later releases split some DR7 objects in two; the first keeps the old ID
-    spelt = _as_id(record.title)
-    keys = [(alias, facts.get(alias)) for alias in _ALIASES] + [("objid", spelt), ("dr7_objid", spelt)]
+    keys = [(alias, facts.get(alias)) for alias in _ALIASES] + list(spelt_id(record.title).items())
     matches = list({id(known[key]): known[key] for key in keys if key in known}.values())
     if len(matches) > 1:
         raise InvalidInputError(
             f"Its name and IDs belong to different galaxies, {matches[0]['name']!r} and {matches[1]['name']!r}."
         )
     row = matches[0] if matches else dict.fromkeys(("galaxy_id", *_FACTS))
-    if row["name"] and (spelt or not record.name):
+    if row["name"] and (spelt_id(record.title) or not record.name):
         del facts["name"]  # an ID never displaces a name
     for alias in _ALIASES:
         is_placeholder = alias == "name" and row[alias] in (str(row["objid"]), str(row["dr7_objid"]))
@@ -200,14 +188,5 @@ def _merge(record: GalaxyRecord, known: dict[tuple[str, Any], dict[str, Any]]) -
     if "ra" in facts:
         facts["ra"] = facts["ra"] % 360 % 360  # twice, since a tiny negative angle rounds up to 360
     row.update(facts)
-    _index(row, known)
+    known.update({(alias, row[alias]): row for alias in _ALIASES if row[alias] is not None})
     return row
-
-
-def follow_redshifts(connection: Connection, galaxy_ids: list[int]) -> None:
-    """Give a new input, with the same cutout, to those of these galaxies whose redshift has changed."""
-    outdated = """
-        SELECT g.galaxy_id, checksum FROM galaxy g JOIN input i USING (input_id)
-        WHERE g.galaxy_id = ANY (%b::bigint[]) AND g.redshift IS DISTINCT FROM i.redshift
-    """
-    set_inputs(connection, dict(driver(connection).execute(outdated, (galaxy_ids,), prepare=False).fetchall()))

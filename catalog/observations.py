@@ -15,12 +15,12 @@ Rows = Sequence[Mapping[str, Any]]
 
 def store_photometry(connection: Connection, rows: Rows) -> int:
     """Add or replace rows by galaxy_id and band. Returns how many changed."""
-    return _replace(connection, photometry, as_columns(rows))
+    return store(connection, photometry, as_columns(rows))
 
 
 def store_labels(connection: Connection, source: str, rows: Rows) -> int:
     """Add or replace a source's label for each galaxy_id. Returns how many changed."""
-    return _replace(connection, visual_label, as_columns(rows) | {"source": source})
+    return store(connection, visual_label, as_columns(rows) | {"source": source})
 
 
 def store_spectra(connection: Connection, source: str, rows: Rows) -> int:
@@ -29,7 +29,7 @@ def store_spectra(connection: Connection, source: str, rows: Rows) -> int:
     for row in sorted(rows, key=lambda row: -snr if (snr := row.get("spectrum_snr") or 0) > 0 else 0):
         counts[int(row["galaxy_id"])] += 1
         ranked.append({**row, "rank": counts[int(row["galaxy_id"])]})
-    changed = _replace(connection, spectrum, as_columns(ranked) | {"source": source})
+    changed = store(connection, spectrum, as_columns(ranked) | {"source": source})
     surplus = """
         DELETE FROM spectrum s USING unnest(%b::bigint[], %b::int[]) AS kept (galaxy_id, spectra)
         WHERE s.galaxy_id = kept.galaxy_id AND source = %s AND rank > spectra
@@ -38,7 +38,8 @@ def store_spectra(connection: Connection, source: str, rows: Rows) -> int:
     return changed + driver(connection).execute(surplus, values, prepare=False).rowcount
 
 
-def _replace(connection: Connection, table: Table, columns: Mapping[str, Any]) -> int:
+def store(connection: Connection, table: Table, columns: Mapping[str, Any]) -> int:
+    """Add or replace whole rows, given as columns. Returns how many changed."""
     if "galaxy_id" not in columns:
         return 0
     lock_transaction(connection, "galaxies")  # the triggers that choose among sources must see each other's rows

@@ -1,8 +1,8 @@
 """Storing galaxies and their images. Every source ends here."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from math import cos, radians
 
@@ -13,14 +13,16 @@ from catalog import Catalog
 from catalog.bulk import as_columns, upsert
 from catalog.cutout_format import encode
 from catalog.cutouts import DamagedCutoutError, checksum_of
-from catalog.galaxies import GalaxyRecord, follow_redshifts, set_inputs, upsert_galaxies
+from catalog.galaxies import GalaxyRecord, set_inputs, upsert_galaxies
 from catalog.refusals import clear_refusals, record_refusals
 from catalog.schema.galaxies import cutout, galaxy, input_version
+from ingest.counting import counted
 from morphology.checks import check_band
 from morphology.errors import InvalidInputError
 from morphology.images import BandImage
 
 MAX_BANDS = 100
+_FIRST_BANDS = "ugriz"  # the others follow by name; a cutout's checksum depends on the order
 _BATCH_GALAXIES = 100
 _BATCH_PIXELS = 8_000_000
 _WRITERS = 4
@@ -47,6 +49,21 @@ class Stored:
     def unchanged(self) -> int:
         return len(self.galaxy_ids) - self.added - self.changed
 
+    def __str__(self) -> str:
+        return (
+            f"{counted(len(self.galaxy_ids), 'galaxy', 'galaxies')}: {self.added:,} added, {self.changed:,} changed, "
+            f"{self.unchanged:,} unchanged; {counted(len(self.refused), 'row')} refused"
+        )
+
+    @staticmethod
+    def total(parts: "Sequence[Stored]") -> "Stored":
+        return Stored(
+            galaxy_ids={title: key for part in parts for title, key in part.galaxy_ids.items()},
+            refused={title: why for part in parts for title, why in part.refused.items()},
+            added=sum(part.added for part in parts),
+            changed=sum(part.changed for part in parts),
+        )
+
 
 def store_galaxies(catalog: Catalog, galaxies: Iterable[NewGalaxy], origin: str) -> Stored:
     """Store galaxies a batch at a time, so that a stopped job keeps what it did and the same input adds nothing.
@@ -54,17 +71,14 @@ def store_galaxies(catalog: Catalog, galaxies: Iterable[NewGalaxy], origin: str)
     The bands given replace those of the same name, and a galaxy keeps its others. A galaxy that cannot be stored is
     recorded against ``origin`` with the reason, and the rest go in.
     """
-    stored = Stored()
+    parts = []
     with ThreadPoolExecutor(_WRITERS) as writers:
         for batch in _batches(galaxies):
             with catalog.engine.begin() as connection:
-                refused = _store_batch(catalog, connection, batch, writers, stored)
-                clear_refusals(
-                    connection, origin, [new.record.title for new in batch if new.record.title not in refused]
-                )
-                record_refusals(connection, origin, refused)
-            stored.refused |= refused
-    return stored
+                parts.append(stored := _store_batch(catalog, connection, batch, writers))
+                clear_refusals(connection, origin, stored.galaxy_ids)
+                record_refusals(connection, origin, stored.refused)
+    return Stored.total(parts)
 
 
 def _batches(galaxies: Iterable[NewGalaxy]) -> Iterator[list[NewGalaxy]]:
@@ -80,9 +94,7 @@ def _batches(galaxies: Iterable[NewGalaxy]) -> Iterator[list[NewGalaxy]]:
         yield list(batch.values())
 
 
-def _store_batch(
-    catalog: Catalog, connection: Connection, batch: list[NewGalaxy], writers: ThreadPoolExecutor, stored: Stored
-) -> dict[str, str]:
+def _store_batch(catalog: Catalog, connection: Connection, batch: list[NewGalaxy], writers: Executor) -> Stored:
     refused, sound = {}, []
     for new in batch:
         try:
@@ -91,9 +103,8 @@ def _store_batch(
         except InvalidInputError as error:
             refused[new.record.title] = str(error)
     accepted: dict[int, NewGalaxy] = {}
-    for new, outcome in zip(
-        sound, upsert_galaxies(connection, [new.record for new in sound], with_images=True), strict=True
-    ):
+    outcomes = upsert_galaxies(connection, [new.record for new in sound], with_images=True)
+    for new, outcome in zip(sound, outcomes, strict=True):
         if isinstance(outcome, InvalidInputError):
             refused[new.record.title] = str(outcome)
         elif accepted.setdefault(outcome, new) is not new:
@@ -106,20 +117,16 @@ def _store_batch(
         except (InvalidInputError, DamagedCutoutError) as error:
             refused[accepted.pop(galaxy_id).record.title] = str(error)
 
-    files = dict(zip(accepted, writers.map(_encoded, accepted.values()), strict=True))
-    distinct = dict(files.values())
+    contents = list(writers.map(encode, (new.bands for new in accepted.values())))
+    checksums = dict(zip(accepted, writers.map(checksum_of, contents), strict=True))
+    distinct = dict(zip(checksums.values(), contents, strict=True))
     list(writers.map(catalog.cutouts.write, distinct, distinct.values()))
-    checksums = {galaxy_id: checksum for galaxy_id, (checksum, _) in files.items()}
     described = [row for galaxy_id, new in accepted.items() for row in _cutout_rows(checksums[galaxy_id], new)]
     upsert(connection, cutout, as_columns(described), update=False)
-    renewed = set_inputs(connection, checksums)
-    follow_redshifts(connection, list(earlier.keys() - accepted.keys()))
-
-    added = len(accepted.keys() - earlier.keys())
-    stored.added += added
-    stored.changed += renewed - added
-    stored.galaxy_ids |= {new.record.title: galaxy_id for galaxy_id, new in accepted.items()}
-    return refused
+    renewed, added = set_inputs(connection, checksums), len(accepted.keys() - earlier.keys())
+    set_inputs(connection, dict.fromkeys(earlier.keys() - accepted.keys()))
+    galaxy_ids = {new.record.title: galaxy_id for galaxy_id, new in accepted.items()}
+    return Stored(galaxy_ids=galaxy_ids, refused=refused, added=added, changed=renewed - added)
 
 
 def _check_bands(bands: tuple[BandImage, ...]) -> None:
@@ -156,7 +163,7 @@ def _with_kept_bands(catalog: Catalog, new: NewGalaxy, earlier: list[Mapping]) -
         bands = old + [_registered(band, old[0]) for band in bands]
     return replace(
         new,
-        bands=tuple(sorted(bands, key=lambda band: ([*"ugriz", band.band].index(band.band), band.band))),
+        bands=tuple(sorted(bands, key=lambda band: ([*_FIRST_BANDS, band.band].index(band.band), band.band))),
         origins={band: row["origin"] for band, row in kept.items()} | dict(new.origins),
         psf_origins={band: row["psf_origin"] for band, row in kept.items()} | dict(new.psf_origins),
     )
@@ -177,21 +184,9 @@ def _registered(band: BandImage, anchor: BandImage) -> BandImage:
     return replace(band, x_pix=x_pix, y_pix=y_pix, radec_deg=anchor.radec_deg)
 
 
-def _encoded(new: NewGalaxy) -> tuple[str, bytes]:
-    content = encode(new.bands)
-    return checksum_of(content), content
-
-
 def _cutout_rows(checksum: str, new: NewGalaxy) -> Iterator[dict[str, object]]:
     for band in new.bands:
-        yield {
-            "checksum": checksum,
-            "band": band.band,
-            "width_pix": band.image.shape[1],
-            "height_pix": band.image.shape[0],
-            "pixel_scale_arcsec": band.pixel_scale_arcsec,
-            "zeropoint_mag": band.zeropoint_mag,
-            "extinction_mag": band.extinction_mag,
-            "origin": new.origins.get(band.band),
-            "psf_origin": new.psf_origins.get(band.band),
-        }
+        facts = {name: getattr(band, name) for name in cutout.c.keys() if hasattr(band, name)}  # noqa: SIM118
+        facts["height_pix"], facts["width_pix"] = band.image.shape
+        origins = {"origin": new.origins.get(band.band), "psf_origin": new.psf_origins.get(band.band)}
+        yield {"checksum": checksum, **facts, **origins}

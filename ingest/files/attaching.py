@@ -1,20 +1,21 @@
-"""What `ingest labels` and `ingest spectra` share: matching a table, and accounting for every row of it."""
+"""What `ingest labels` and `ingest spectra` share: opening a table, and accounting for every row of it."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from catalog import Catalog
 from catalog.refusals import clear_refusals
-from ingest.files import matching
-from ingest.files.reporting import counted, report_columns, report_refusals
+from ingest.counting import counted
+from ingest.files.matching import COLUMNS, METHODS, Matches
+from ingest.files.reporting import report_columns, report_refusals
 from ingest.tables import TableSource, UserTable, read_table
+from ingest.tables.table import Indices
 from morphology.errors import InvalidInputError
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Attached:
     """What became of a table's rows: ``rows`` is the sum of ``matched``, ``blank``, ``unmatched`` and the refused."""
 
@@ -41,72 +42,40 @@ class Attached:
         )
 
 
-@dataclass(eq=False)
-class MatchedTable:
-    catalog: Catalog
-    source: str
-    table: UserTable
-    matches: matching.Matches
-    unreadable: set[int]  # rows whose keys could not be read
-
-    def usable_rows(self, has_value: NDArray[np.bool_]) -> NDArray[np.int64]:
-        """The matched rows that hold a value and no fault."""
-        usable = (self.matches.galaxy_id > 0) & has_value
-        usable[list(self.table.problems)] = False
-        return np.flatnonzero(usable)
-
-    def account(self, used: NDArray[np.int64], changed: int) -> Attached:
-        """Report on the table, once the ``used`` rows are stored. Raises if there were none."""
-        table, matched = self.table, self.matches.galaxy_id > 0
-        # A bad value in a row about some other galaxy is no concern of this catalog's.
-        faulty = sorted(row for row in table.problems if matched[row] or row in self.unreadable)
-        refused = {table.where(row): table.problems[row] for row in faulty}
-        unmatched = int((~matched).sum()) - len(self.unreadable)
-        report_columns(table)
-        with self.catalog.engine.begin() as connection:
-            clear_refusals(connection, self._origin)
-        report_refusals(self.catalog, self._origin, refused)
-        blank = len(table) - used.size - unmatched - len(refused)
-        if not used.size:
-            raise InvalidInputError(self._why_nothing(refused, blank))
-        by_method = np.bincount(self.matches.method[used], minlength=len(matching.METHODS)).tolist()
-        return Attached(
-            source=self.source,
-            rows=len(table),
-            matched_by={method: count for method, count in zip(matching.METHODS, by_method, strict=True) if count},
-            galaxies=int(np.count_nonzero(np.bincount(self.matches.galaxy_id[used]))),
-            changed=changed,
-            blank=blank,
-            unmatched=unmatched,
-            refused=refused,
-        )
-
-    @property
-    def _origin(self) -> str:
-        return f"{self.table.origin} as {self.source}"
-
-    def _why_nothing(self, refused: dict[str, str], blank: int) -> str:
-        opening = f"No row of {self.table.origin} could be used."
-        if refused:
-            item, reason = next(iter(refused.items()))
-            has_position = "ra" in self.table.used and "SDSS" in reason
-            return f"{opening} The first, {item}: {reason}" + (" Or use --match position." if has_position else "")
-        if blank:
-            return f"{opening} The {counted(blank, 'row')} that matched a galaxy hold no value."
-        keys = " or ".join(repr(self.table.used[name].heading) for name in matching.COLUMNS if name in self.table.used)
-        return (
-            f"{opening} None of its {counted(len(self.table), 'row')} matches a galaxy of the catalog by {keys}. "
-            "Compare them with `morphcat sql 'SELECT name, objid, dr7_objid, ra, dec FROM galaxy LIMIT 5'`."
-        )
-
-
 def open_table(table: TableSource, source: str, columns: Mapping[str, str] | None, known: Collection[str]) -> UserTable:
     if not 0 < len(source) <= 100 or source != source.strip() or not source.isprintable():
         raise InvalidInputError(f"--source must be a name of 1 to 100 characters, such as gz1, not {source!r}.")
-    return read_table(table, columns, known=(*matching.COLUMNS, *known))
+    return read_table(table, columns, known=(*COLUMNS, *known))
 
 
-def match_table(catalog: Catalog, table: UserTable, source: str, by: str | None, radius_arcsec: float) -> MatchedTable:
+def account(catalog: Catalog, source: str, matches: Matches, used: Indices, changed: int) -> Attached:
+    """Report on the table, once the ``used`` rows are stored. Raises if there were none."""
+    table, matched = matches.table, matches.galaxy_id > 0
+    # A bad value in a row about some other galaxy is no concern of this catalog's.
+    faulty = sorted(row for row in table.problems if matched[row] or row in matches.unreadable)
+    refused = {table.where(row): table.problems[row] for row in faulty}
+    unmatched = int((~matched).sum()) - len(matches.unreadable)
+    report_columns(table)
     with catalog.engine.begin() as connection:
-        matches = matching.match_rows(connection, table, by, radius_arcsec)
-    return MatchedTable(catalog, source, table, matches, set(table.problems))
+        clear_refusals(connection, origin := f"{table.origin} as {source}")
+    report_refusals(catalog, origin, refused)
+    blank = len(table) - used.size - unmatched - len(refused)
+    if not used.size:
+        raise InvalidInputError(f"No row of {table.origin} could be used. {_why_nothing(table, refused, blank)}")
+    matched_by = {METHODS[index]: int(count) for index, count in enumerate(np.bincount(matches.method[used])) if count}
+    galaxies = len(np.unique(matches.galaxy_id[used]))
+    return Attached(source, len(table), matched_by, galaxies, changed, blank, unmatched, refused)
+
+
+def _why_nothing(table: UserTable, refused: dict[str, str], blank: int) -> str:
+    if refused:
+        item, reason = next(iter(refused.items()))
+        has_position = "ra" in table.used and "SDSS" in reason
+        return f"The first, {item}: {reason}" + (" Or use --match position." if has_position else "")
+    if blank:
+        return f"The {counted(blank, 'row')} that matched a galaxy hold no value."
+    keys = " or ".join(repr(table.used[name].heading) for name in COLUMNS if name in table.used)
+    return (
+        f"None of its {counted(len(table), 'row')} matches a galaxy of the catalog by {keys}. "
+        "Compare them with `morphcat sql 'SELECT name, objid, dr7_objid, ra, dec FROM galaxy LIMIT 5'`."
+    )

@@ -4,17 +4,18 @@ from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from catalog import Catalog
-from catalog.bulk import upsert
-from catalog.locks import lock_transaction
 from catalog.messages import log
+from catalog.observations import store
 from catalog.schema.observations import visual_label
-from ingest.files.attaching import Attached, MatchedTable, match_table, open_table
-from ingest.files.matching import DEFAULT_RADIUS_ARCSEC
+from ingest.files.attaching import Attached, account, open_table
+from ingest.files.matching import DEFAULT_RADIUS_ARCSEC, Matches, match_rows
 from ingest.files.vocabulary import labels_of_stages, plain_label
 from ingest.tables import TableSource, UserTable
+from ingest.tables.table import Indices
 
 GALAXY_ZOO_FLAGS = ("elliptical", "spiral", "uncertain")
 T_TYPE_RANGE = (-10.0, 15.0)
@@ -40,31 +41,23 @@ def ingest_labels(
     flagged = _uses_flags(given)
     if not flagged and not given.find("label") and not given.find("t_type"):
         raise given.missing("a label or a t_type", "label")
-    matched = match_table(catalog, given, source, match, radius)
+    matched = match_rows(catalog, given, match, radius)
 
     t_types = _t_types(given)
-    words, codes = _flagged_words(given) if flagged else _written_words(given)
+    written = (_flagged_words(given) if flagged else given.text("label")).dictionary_encode()
+    words, codes = written.dictionary.to_pylist(), written.indices.fill_null(-1).to_numpy()
     translated = {word.casefold(): meaning for word, meaning in (meanings or {}).items()}
     plain = [plain_label(translated.get(word.casefold().removesuffix(".0"), word)) for word in words]
     labels = np.where(codes >= 0, np.array([*plain, None])[codes], labels_of_stages(t_types))
 
     rows = matched.usable_rows((codes >= 0) | np.isfinite(t_types))
-    meaning_codes = np.array([*np.unique(plain, return_inverse=True)[1], -1])[codes]
-    rows, distinct = _without_conflicts(matched, rows, meaning_codes, np.nan_to_num(t_types, nan=np.inf))
-    values = {
-        "galaxy_id": matched.matches.galaxy_id[distinct],
-        "source": source,
-        "label": labels[distinct],
-        "t_type": t_types[distinct],
-        "original": np.array([*words, None])[codes[distinct]],
-    }
+    rows, distinct = _without_conflicts(matched, rows, labels, np.nan_to_num(t_types, nan=np.inf))
+    values = {"galaxy_id": matched.galaxy_id[distinct], "source": source, "original": written.take(distinct).tolist()}
     with catalog.engine.begin() as connection:
-        lock_transaction(connection, "galaxies")
-        changed = upsert(connection, visual_label, values)
-    if distinct.size:
-        tally = Counter(labels[distinct].tolist()).most_common(12)
+        changed = store(connection, visual_label, values | {"label": labels[distinct], "t_type": t_types[distinct]})
+    if tally := Counter(labels[distinct].tolist()).most_common(12):
         log.info("Labels: %s.", ", ".join(f"{count:,} {label or 'with a T-type only'}" for label, count in tally))
-    return matched.account(rows, changed)
+    return account(catalog, source, matched, rows, changed)
 
 
 def _uses_flags(table: UserTable) -> bool:
@@ -82,31 +75,20 @@ def _t_types(table: UserTable) -> NDArray[np.float64]:
     return t_types
 
 
-def _written_words(table: UserTable) -> tuple[list[str], NDArray[np.int64]]:
-    """The label column's distinct words, and each row's index among them or -1."""
-    column = table.find("label")
-    if not column:
-        return [], np.full(len(table), -1)
-    encoded = column.text.dictionary_encode()
-    return encoded.dictionary.to_pylist(), encoded.indices.fill_null(-1).to_numpy()
-
-
-def _flagged_words(table: UserTable) -> tuple[list[str], NDArray[np.int64]]:
-    """As ``_written_words``, from columns of 0 and 1. A galaxy with no flag set is uncertain."""
+def _flagged_words(table: UserTable) -> pa.Array:
+    """Each row's class, from columns of 0 and 1. A galaxy with no flag set is uncertain."""
     values = np.array([table.numbers(flag) for flag in GALAXY_ZOO_FLAGS])
     for flag, cells in zip(GALAXY_ZOO_FLAGS, values, strict=True):
         if column := table.find(flag):
             table.refuse(np.isfinite(cells) & (cells != 0) & (cells != 1), column, "but a flag must be 0 or 1.")
             table.refuse((cells == 1) & ((values == 1).sum(axis=0) > 1), column, "and so is another class's flag.")
     codes = np.where((values == 1).any(axis=0), (values == 1).argmax(axis=0), GALAXY_ZOO_FLAGS.index("uncertain"))
-    return list(GALAXY_ZOO_FLAGS), np.where(np.isnan(values).all(axis=0), -1, codes)
+    return pa.array(GALAXY_ZOO_FLAGS).take(pa.array(codes, mask=np.isnan(values).all(axis=0)))
 
 
-def _without_conflicts(
-    matched: MatchedTable, rows: NDArray[np.int64], *values: NDArray[np.generic]
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _without_conflicts(matched: Matches, rows: Indices, *values: NDArray[np.generic]) -> tuple[Indices, Indices]:
     """Refuse the rows that disagree about one galaxy. Returns the other rows, and one of them for each galaxy."""
-    _, first, group = np.unique(matched.matches.galaxy_id[rows], return_index=True, return_inverse=True)
+    _, first, group = np.unique(matched.galaxy_id[rows], return_index=True, return_inverse=True)
     leaders = rows[first][group]
     differs = np.any([column[rows] != column[leaders] for column in values], axis=0)
     dissenter = np.full(first.size, -1)

@@ -7,10 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from sqlalchemy import Connection
+from pyarrow import csv
 
+from catalog import Catalog
 from catalog.bulk import driver
+from catalog.sdss_ids import ID_COLUMNS
 from ingest.tables import UserTable, names, positions, sdss_ids
+from ingest.tables.table import Indices
 from morphology.errors import InvalidInputError
 
 METHODS = ("id", "name", "position")
@@ -20,12 +23,18 @@ MAX_RADIUS_ARCSEC = 600.0
 _NAMESAKES_APART_ARCSEC = 60.0
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Matches:
     """For each row of the table."""
 
-    galaxy_id: NDArray[np.int64]  # 0 where the row matched no galaxy
-    method: NDArray[np.int64]  # index into METHODS
+    table: UserTable
+    galaxy_id: Indices  # 0 where the row matched no galaxy
+    method: Indices  # index into METHODS
+    unreadable: set[int]  # rows whose keys could not be read
+
+    def usable_rows(self, has_value: NDArray[np.bool_]) -> Indices:
+        """The matched rows that hold a value and no fault."""
+        return np.flatnonzero((self.galaxy_id > 0) & has_value & self.table.sound_rows())
 
 
 def separation_arcsec(ra: Any, dec: Any, other_ra: Any, other_dec: Any) -> Any:
@@ -33,7 +42,7 @@ def separation_arcsec(ra: Any, dec: Any, other_ra: Any, other_dec: Any) -> Any:
     return 3600 * np.degrees(2 * np.arcsin(np.minimum(chord / 2, 1)))
 
 
-def match_rows(connection: Connection, table: UserTable, by: str | None, radius_arcsec: float) -> Matches:
+def match_rows(catalog: Catalog, table: UserTable, by: str | None, radius_arcsec: float) -> Matches:
     """Match by one method, or by all that the table allows. A row whose key is unreadable matches nothing.
 
     A galaxy takes its rows from the first method that finds any, and by position only the nearest.
@@ -45,17 +54,16 @@ def match_rows(connection: Connection, table: UserTable, by: str | None, radius_
     keys = {"id": ("objid", "dr7_objid", "name"), "name": ("name",), "position": ("ra", "dec")}
     if not any(table.find(column) for method in ([by] if by else METHODS) for column in keys[method]):
         raise table.missing(f"the {by}" if by else "a name, an SDSS ID or a position", keys[by or "name"][0])
-    known = _read_galaxies(connection)
+    known = _read_galaxies(catalog)
     known_ra, known_dec = (known[name].to_numpy(zero_copy_only=False) for name in ("ra", "dec"))
     found, method = np.full(len(table), -1), np.zeros(len(table), np.int64)
 
     ids = sdss_ids(table) if by in (None, "id") else None
     given = names(table, ids) if by in (None, "name") else None
     ra, dec = positions(table) if by in (None, "position") else np.full((2, len(table)), np.nan)
-    usable = np.ones(len(table), bool)
-    usable[list(table.problems)] = False
+    usable = table.sound_rows()
 
-    def accept(candidates: NDArray[np.int64], name: str) -> None:
+    def accept(candidates: Indices, name: str) -> None:
         taken = np.zeros(known.num_rows + 1, bool)
         taken[found] = taken[-1] = True
         new = usable & (found < 0) & ~taken[candidates]
@@ -70,39 +78,31 @@ def match_rows(connection: Connection, table: UserTable, by: str | None, radius_
         # Names such as "12" or "A0" mean different galaxies in different tables.
         apart = separation_arcsec(ra, dec, known_ra[candidates], known_dec[candidates])
         namesake = apart > max(_NAMESAKES_APART_ARCSEC, radius_arcsec)
-        for era in ("objid", "dr7_objid") if ids else ():
+        for era in ID_COLUMNS if ids else ():
             ours, theirs = known[era].fill_null(0).to_numpy()[candidates], getattr(ids, era)
             namesake |= np.isnan(apart) & (ours > 0) & (theirs > 0) & (ours != theirs)
         accept(np.where(namesake, -1, candidates), "name")
     accept(_by_position(np.where(usable, ra, np.nan), dec, known_ra, known_dec, radius_arcsec), "position")
-    return Matches(galaxy_id=np.where(found >= 0, known["galaxy_id"].to_numpy()[found], 0), method=method)
+    return Matches(table, np.where(found >= 0, known["galaxy_id"].to_numpy()[found], 0), method, set(table.problems))
 
 
-def _read_galaxies(connection: Connection) -> pa.RecordBatch:
-    from pyarrow import csv
-
+def _read_galaxies(catalog: Catalog) -> pa.RecordBatch:
     kinds = {"galaxy_id": "int64", "name": "string", "objid": "int64", "dr7_objid": "int64", "ra": "f8", "dec": "f8"}
-    statement = 'COPY (SELECT galaxy_id, name, objid, dr7_objid, ra, "dec" FROM galaxy) TO STDOUT (FORMAT CSV)'
-    content = bytearray()
-    with driver(connection).cursor() as cursor, cursor.copy(statement) as copy:
-        for block in copy:
-            content += block
-    if not content:
+    statement = f"COPY galaxy ({', '.join(kinds)}) TO STDOUT (FORMAT CSV, HEADER)"
+    with catalog.engine.begin() as connection, driver(connection).cursor().copy(statement) as copy:
+        content = pa.py_buffer(b"".join(map(bytes, copy)))
+    parsing, types = csv.ParseOptions(newlines_in_values=True), csv.ConvertOptions(column_types=kinds)
+    known = csv.read_csv(content, parse_options=parsing, convert_options=types)
+    if not known.num_rows:
         raise InvalidInputError("The catalog has no galaxies to match. Ingest their images first.")
-    known = csv.read_csv(
-        pa.py_buffer(content),
-        csv.ReadOptions(column_names=list(kinds)),
-        csv.ParseOptions(newlines_in_values=True),
-        csv.ConvertOptions(column_types=kinds),
-    )
     return known.combine_chunks().to_batches()[0]
 
 
-def _lookup(wanted: pa.Array, among: pa.Array) -> NDArray[np.int64]:
+def _lookup(wanted: pa.Array, among: pa.Array) -> Indices:
     return pc.index_in(wanted, among, skip_nulls=True).fill_null(-1).to_numpy().astype(np.int64)
 
 
-def _by_name(given: pa.Array, known: pa.Array, wanted: NDArray[np.bool_]) -> NDArray[np.int64]:
+def _by_name(given: pa.Array, known: pa.Array, wanted: NDArray[np.bool_]) -> Indices:
     """The galaxy of exactly that name, or else the only one whose name differs just in spelling."""
     found = _lookup(given, known)
     rest = (found < 0) & wanted & given.is_valid().to_numpy(zero_copy_only=False)
@@ -129,7 +129,7 @@ def _spelling_free(cells: pa.Array) -> pa.Array:
     return keys
 
 
-def _by_position(ra: Any, dec: Any, known_ra: Any, known_dec: Any, radius_arcsec: float) -> NDArray[np.int64]:
+def _by_position(ra: Any, dec: Any, known_ra: Any, known_dec: Any, radius_arcsec: float) -> Indices:
     """Each row's nearest galaxy within the radius, unless another row is nearer to that galaxy."""
     found = np.full(len(ra), -1)
     rows, galaxies = np.flatnonzero(np.isfinite(ra)), np.flatnonzero(np.isfinite(known_ra))

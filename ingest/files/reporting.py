@@ -7,15 +7,12 @@ from itertools import islice
 from catalog import Catalog
 from catalog.messages import log
 from catalog.refusals import record_refusals
+from ingest.counting import counted as counted
 from ingest.tables import UserTable
 from ingest.tables.headings import key_of
 
 MOST_RECORDED = 10_000
 _MOST_SHOWN = 10
-
-
-def counted(count: int, singular: str, plural: str = "") -> str:
-    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
 def report_refusals(catalog: Catalog, origin: str, refused: Mapping[str, str]) -> None:

@@ -5,21 +5,21 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 from sqlalchemy import Connection, Float, Integer
 
 from catalog import Catalog
 from catalog.bulk import driver
-from catalog.galaxies import GalaxyRecord, fill_redshifts, upsert_galaxies
+from catalog.galaxies import follow_spectra
 from catalog.messages import log
 from catalog.observations import store_spectra
 from catalog.schema.observations import spectrum
-from ingest.files.attaching import Attached, match_table, open_table
-from ingest.files.matching import DEFAULT_RADIUS_ARCSEC
+from ingest.files.attaching import Attached, account, open_table
+from ingest.files.matching import DEFAULT_RADIUS_ARCSEC, match_rows
 from ingest.files.rows import REDSHIFT_RANGE
 from ingest.tables import TableSource, UserTable
-from ingest.tables.table import Column, matches
+from ingest.tables.table import Column, Indices, matches
 
 QUANTITIES = tuple(name for name in spectrum.c.keys() if name not in ("galaxy_id", "source", "rank", "extra"))  # noqa: SIM118
 MAX_SPECTRA_OF_A_GALAXY = 1000
@@ -53,14 +53,14 @@ def ingest_spectra(
     Columns that the spectrum table lacks are kept in its ``extra``. A galaxy without a redshift takes the table's.
     """
     given = open_table(table, source, columns, QUANTITIES)
-    matched = match_table(catalog, given, source, match, radius)
+    matched = match_rows(catalog, given, match, radius)
     values = {name: _read_quantity(given, name) for name in QUANTITIES if given.find(name)}
-    others = {column.heading: column for column in reversed(given.columns) if column not in given.used.values()}
-    extras = {heading: cells for heading, column in reversed(others.items()) if (cells := _read_extra(given, column))}
+    others = [column for column in given.columns if column is given.headed(column.heading)]
+    extras = {c.heading: cells for c in others if c not in given.used.values() and (cells := _read_extra(given, c))}
     if not values and not extras:
         raise given.missing("any spectral quantity", "redshift")
 
-    galaxy_ids = matched.matches.galaxy_id
+    galaxy_ids = matched.galaxy_id
     for row in np.flatnonzero((galaxy_ids > 0) & (np.bincount(galaxy_ids)[galaxy_ids] > MAX_SPECTRA_OF_A_GALAXY)):
         given.problems[int(row)] = f"Its galaxy has over the limit of {MAX_SPECTRA_OF_A_GALAXY:,} rows."
     rows = matched.usable_rows(np.any([cells.is_valid() for cells in (*values.values(), *extras.values())], axis=0))
@@ -71,11 +71,11 @@ def ingest_spectra(
             spectra = zip(galaxy_ids[batch].tolist(), _as_rows(values, batch), _as_rows(extras, batch), strict=True)
             stored = [known | {"galaxy_id": galaxy_id, "extra": extra or None} for galaxy_id, known, extra in spectra]
             changed += store_spectra(connection, source, stored)
-        if "redshift" in values and rows.size:
-            _pass_on_redshifts(connection, before, _redshifts(connection, source))
+        if "redshift" in values and (given_one := follow_spectra(connection, before, _redshifts(connection, source))):
+            log.info("Galaxies whose redshift is new or changed: %s.", f"{given_one:,}")
     if extras and rows.size:
         log.info("Kept in spectrum.extra: %s.", ", ".join(list(extras)[:20]) + (", ..." if len(extras) > 20 else ""))
-    return matched.account(rows, changed)
+    return account(catalog, source, matched, rows, changed)
 
 
 def _read_quantity(table: UserTable, name: str) -> Any:
@@ -90,9 +90,7 @@ def _read_quantity(table: UserTable, name: str) -> Any:
         numbers[numbers == -1] = np.nan
     if isinstance(kind, Integer):
         table.refuse(numbers % 1 > 0, column, "which is not a whole number.")
-    return pc.if_else(np.isfinite(numbers), numbers, None).cast(
-        "int64" if isinstance(kind, Integer) else "f8", safe=False
-    )
+    return pa.array(numbers, from_pandas=True).cast("int64" if isinstance(kind, Integer) else "f8", safe=False)
 
 
 def _read_extra(table: UserTable, column: Column) -> Any:
@@ -103,23 +101,19 @@ def _read_extra(table: UserTable, column: Column) -> Any:
         return None
     if unreadable.any() or matches(column.text, r"^(\d{16,}|0\d+)$").any():
         return column.text
-    return pc.if_else(np.isfinite(numbers), numbers, None)
+    return pa.array(numbers, from_pandas=True)
 
 
-def _batches(rows: NDArray[np.int64], galaxy_ids: NDArray[np.int64]) -> list[NDArray[np.int64]]:
+def _batches(rows: Indices, galaxy_ids: Indices) -> list[Indices]:
     """The rows in batches that keep each galaxy's together."""
     order = np.argsort(galaxy_ids, kind="stable")
     firsts = np.flatnonzero(np.diff(galaxy_ids[order], prepend=0))
     return np.split(rows[order], firsts[_BATCH_GALAXIES::_BATCH_GALAXIES])
 
 
-def _as_rows(columns: dict[str, Any], rows: NDArray[np.int64]) -> list[dict[str, Any]]:
-    result: list[dict[str, Any]] = [{} for _ in rows]
-    for name, cells in columns.items():
-        for row, value in zip(result, cells.take(rows).to_pylist(), strict=True):
-            if value is not None:
-                row[name] = value
-    return result
+def _as_rows(columns: dict[str, Any], rows: Indices) -> list[dict[str, Any]]:
+    found = pa.table(columns).take(rows).to_pylist() if columns else [{}] * len(rows)
+    return [{name: value for name, value in row.items() if value is not None} for row in found]
 
 
 def _redshifts(connection: Connection, source: str) -> dict[int, float]:
@@ -129,19 +123,3 @@ def _redshifts(connection: Connection, source: str) -> dict[int, float]:
         WHERE source = %s AND redshift IS NOT NULL AND coalesce(redshift_warning, 0) = 0 ORDER BY galaxy_id, rank
     """
     return dict(driver(connection).execute(query, (source,)).fetchall())
-
-
-def _pass_on_redshifts(connection: Connection, before: dict[int, float], after: dict[int, float]) -> None:
-    """Give galaxies the redshifts that they lack, and correct those that this source gave them earlier."""
-    if filled := fill_redshifts(connection, after):
-        log.info("Galaxies given a redshift: %s.", f"{filled:,}")
-    revised = [galaxy_id for galaxy_id, redshift in before.items() if after.get(galaxy_id, redshift) != redshift]
-    query = "SELECT galaxy_id, name, simulated, redshift FROM galaxy WHERE galaxy_id = ANY (%b::bigint[])"
-    records = [
-        GalaxyRecord(name=name, simulated=simulated, redshift=after[galaxy_id])
-        for galaxy_id, name, simulated, redshift in driver(connection).execute(query, (revised,)).fetchall()
-        if redshift == before[galaxy_id]
-    ]
-    if records:
-        upsert_galaxies(connection, records)
-        log.info("Galaxies whose redshift changed: %s.", f"{len(records):,}")

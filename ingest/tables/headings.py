@@ -3,23 +3,13 @@
 import math
 import re
 
+_FRAMES = ("deg", "j2000", "2000", "icrs")
 HEADINGS: dict[str, tuple[str, ...]] = {
     "name": ("galaxy", "galaxy name", "gal name", "object", "object name", "obj name", "target", "pgc name", "id"),
     "objid": ("objid8", "dr8 objid", "objid dr8", "dr17 objid", "best objid", "sdss objid", "sdss id"),
     "dr7_objid": ("objid dr7", "objid7"),
-    "ra": ("ra deg", "ra j2000", "ra2000", "ra icrs", "right ascension", "alpha j2000"),
-    "dec": (
-        "dec deg",
-        "de j2000",
-        "dec j2000",
-        "dec2000",
-        "de icrs",
-        "de deg",
-        "de",
-        "decl",
-        "declination",
-        "delta j2000",
-    ),
+    "ra": (*(f"ra {frame}" for frame in _FRAMES), "right ascension", "alpha j2000"),
+    "dec": (*(f"{de} {end}" for end in _FRAMES for de in ("dec", "de")), "de", "decl", "declination", "delta j2000"),
     "redshift": ("z spec", "spec z", "z"),
     "image": ("file", "file name", "image file", "image path", "path", "fits"),
     "band": ("filter",),

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from catalog.sdss_ids import END_OF_IDS, FIRST_DR7_ID, FIRST_DR8_ID
+from catalog.sdss_ids import spelt_id as spelt_id
 from ingest.tables.table import Column, UserTable, flags, matches, plain_characters
-
-FIRST_DR7_ID, FIRST_DR8_ID, END_OF_IDS = 1 << 59, 2 << 59, 3 << 59  # the bits from 59 up give the sky version
 
 _MOST_OBJECTS_IN_A_FIELD = 5000
 _DRESSED = r"""^(?:'|=")?(\d{18,19}|\d{1,3}(?:[,. ']\d{3}){5,6})(?:[.,]0+)?"?$"""
@@ -30,7 +30,7 @@ class SdssIds:
 
 def sdss_ids(table: UserTable) -> SdssIds:
     """The exact IDs in a table's ID columns, or else in its names. The value tells the era, whatever the heading."""
-    ids = SdssIds(np.zeros(len(table), np.int64), np.zeros(len(table), np.int64))
+    ids = SdssIds(*np.zeros((2, len(table)), np.int64))
     for name in ("name", "dr7_objid", "objid"):
         if column := table.find(name):
             values, other = _read_ids(table, column)
@@ -41,17 +41,10 @@ def sdss_ids(table: UserTable) -> SdssIds:
     return ids
 
 
-def spelt_id(name: str) -> dict[str, int]:
-    """The SDSS ID that a name spells, under its era's column name; empty if it spells none."""
-    value = int(name) if name.isdecimal() and len(name) < 20 else 0
-    return {"objid" if value >= FIRST_DR8_ID else "dr7_objid": value} if FIRST_DR7_ID <= value < END_OF_IDS else {}
-
-
 def names(table: UserTable, ids: SdssIds | None) -> pa.Array:
     """Each row's name or null. An objid column that holds no SDSS ID at all is the user's own numbering."""
     own_numbering = ids is not None and not ids.objid.any() and not ids.dr7_objid.any()
-    column = table.find("name") or (table.find("objid") if own_numbering else None)
-    return _undressed(column.text) if column else pa.nulls(len(table), pa.string())
+    return _undressed(table.text("objid" if own_numbering and not table.find("name") else "name"))
 
 
 def _undressed(cells: pa.Array) -> pa.Array:

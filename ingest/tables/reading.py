@@ -1,7 +1,5 @@
 """Opening a user's table. The format is told from the content, and only compression from the file's name."""
 
-from __future__ import annotations
-
 import io
 import os
 import re
@@ -44,17 +42,13 @@ def read_table(source: TableSource, columns: Mapping[str, str] | None = None, kn
     """Read a file or an astropy Table. ``columns`` gives the table's own heading for any of the ``known`` columns."""
     chosen = dict(columns or {})
     if unknown := chosen.keys() - set(known):
-        raise InvalidInputError(
-            f"--column takes NAME=HEADING, where NAME is one of {', '.join(known)}; not {min(unknown)!r}."
-        )
+        raise InvalidInputError(f"In --column NAME=HEADING, NAME is one of {', '.join(known)}; not {min(unknown)!r}.")
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser().absolute()
         table = _read_file(path, [*known, *chosen.values()])
         table.origin, table.folder = os.path.normpath(path), path.parent
     else:
-        from astropy.table import Table
-
-        table = _from_astropy(source if isinstance(source, Table) else Table(source))
+        table = _from_astropy(source)
     check_row_count(len(table), table.origin)
     if not len(table):
         raise InvalidInputError(f"{table.origin} has no rows under its headings ({table.listing()}).")
@@ -74,25 +68,14 @@ def _read_file(path: Path, wanted: Collection[str]) -> UserTable:
             if opening.startswith(b"PAR1"):
                 return _read_parquet(path)
             if opening.startswith(_SPREADSHEETS):
-                raise InvalidInputError(
-                    f"{path} is a workbook or a zip archive. Save the table as CSV, with SDSS IDs as text."
-                )
+                raise InvalidInputError(f"{path} is a workbook or a zip archive. Save it as CSV, with IDs as text.")
             for name, pattern in _ASTROPY_FORMATS.items():
                 if re.search(pattern, opening):
                     return _read_with_astropy(path, name)
-            content = io.BytesIO()
-            block, size = opening, path.stat().st_size
-            while block and max(size, content.tell()) <= MAX_TEXT_BYTES:
-                content.write(block)
-                block = file.read(1 << 22)
-        if block:
-            raise InvalidInputError(
-                f"{path} is over the limit of 1 GB of text. Split it, or save it as FITS or Parquet."
-            )
-        content.seek(0)
-        with io.TextIOWrapper(content, encoding="utf-8-sig") as decoder:
-            text = decoder.read()
-        return _read_delimited(text, path, wanted)
+            room = MAX_TEXT_BYTES + 1 - len(opening)
+            if path.stat().st_size > MAX_TEXT_BYTES or len(rest := file.read(room)) == room:
+                raise InvalidInputError(f"{path} is over the limit of 1 GB of text. Split it, or save it as FITS.")
+        return _read_delimited(io.TextIOWrapper(io.BytesIO(opening + rest), "utf-8-sig").read(), path, wanted)
     except InvalidInputError:
         raise
     except UnicodeDecodeError as error:
@@ -106,62 +89,42 @@ def _read_delimited(text: str, path: Path, wanted: Collection[str]) -> UserTable
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InvalidInputError(f"Line {line} of {path} holds a NUL byte, so it is not text. Save it as UTF-8 CSV.")
-    if not text.startswith("# %ECSV"):
+    if not (description := re.match(r"# %ECSV.*\n((?:#.*\n)*)", text)):
         return read_text(text, str(path), wanted)
-    description = re.match(r"(#.*\n)*", text)
-    lines = description[0].splitlines() if description else []
-    units = _described_units([line[2:] for line in lines[1:] if not line.startswith("##")])
-    return _with_units(read_text("\n" * len(lines) + text.split("\n", len(lines))[-1], str(path), units), units)
+    # astropy would refuse the whole of an ECSV file for one bad cell.
+    units = _described_units(re.sub(r"(?m)^##.*|^# ?", "", description[1]))
+    return read_text("\n" * description[0].count("\n") + text[description.end() :], str(path), units).with_units(units)
 
 
 def _read_parquet(path: Path) -> UserTable:
+    """astropy would turn IDs into floats wherever one is missing."""
     from pyarrow.parquet import ParquetFile
 
     file = ParquetFile(path)
-    check_row_count(file.metadata.num_rows, str(path))
+    names, description = file.schema_arrow.names, (file.schema_arrow.metadata or {}).get(b"table_meta_yaml")
 
     def load(name: str) -> pa.Array:
-        try:
-            return file.read([name]).column(0).combine_chunks()
-        except (OSError, pa.ArrowException) as error:
-            raise InvalidInputError(f"Cannot read column {name!r} of {path}: {error}") from error
+        values = file.read([name]).column(0).combine_chunks()
+        # astropy keeps a masked column's mask in a column beside it.
+        return pc.if_else(load(f"{name}.mask"), None, values) if f"{name}.mask" in names else values
 
-    columns = [Column(name, partial(load, name)) for name in file.schema_arrow.names]
-    table = UserTable(columns=columns, row_numbers=np.arange(file.metadata.num_rows) + 1)
-    description = (file.schema_arrow.metadata or {}).get(b"table_meta_yaml")
-    if not description:
-        return table
-    # astropy keeps a masked column's mask in a column beside it.
-    for column in columns:
-        if f"{column.heading}.mask" in file.schema_arrow.names:
-            column.load = partial(_blanked, column.load, partial(load, f"{column.heading}.mask"))
-    table.columns = [column for column in columns if not column.heading.endswith(".mask")]
-    return _with_units(table, _described_units(description.decode().splitlines()))
+    columns = [Column(name, partial(load, name)) for name in names if not name.endswith(".mask")]
+    table = UserTable(columns=columns, row_numbers=range(1, file.metadata.num_rows + 1))
+    return table.with_units(_described_units(description.decode())) if description else table
 
 
-def _blanked(values: Any, mask: Any) -> pa.Array:
-    return pc.if_else(mask(), None, values())
-
-
-def _described_units(yaml_lines: list[str]) -> dict[str, str]:
+def _described_units(yaml: str) -> dict[str, str]:
     """Each column's unit, from the description that astropy writes into ECSV and Parquet files."""
     from astropy.table.meta import get_header_from_yaml
 
-    return {str(entry["name"]): entry.get("unit", "") for entry in get_header_from_yaml(yaml_lines)["datatype"]}
-
-
-def _with_units(table: UserTable, units: Mapping[str, str]) -> UserTable:
-    for column in table.columns:
-        column.unit = units.get(column.heading) or column.unit
-    return table
+    return {str(entry["name"]): entry.get("unit", "") for entry in get_header_from_yaml(yaml.split("\n"))["datatype"]}
 
 
 def _read_with_astropy(path: Path, name: str) -> UserTable:
+    from astropy.io import fits
     from astropy.table import Table
 
     if name == "fits":
-        from astropy.io import fits
-
         with fits.open(path, character_as_bytes=True) as hdus:
             first = next((hdu for hdu in hdus if not hdu.is_image or len(hdu.shape) >= 2), None)
             if first is None or first.is_image:
@@ -172,8 +135,10 @@ def _read_with_astropy(path: Path, name: str) -> UserTable:
     return _from_astropy(Table.read(path, format=name, **options))
 
 
-def _from_astropy(table: Table) -> UserTable:
-    columns = []
+def _from_astropy(source: Any) -> UserTable:
+    from astropy.table import Table
+
+    table, columns = Table(source, copy=False), []
     for name, values in table.columns.items():
         if hasattr(values, "icrs"):
             position = values.icrs
@@ -181,7 +146,7 @@ def _from_astropy(table: Table) -> UserTable:
             columns += [Column(heading, partial(_as_arrow, part), "deg") for heading, part in parts.items()]
         elif len(values.shape) == 1:
             columns.append(Column(name, partial(_as_arrow, values), str(getattr(values, "unit", None) or "")))
-    return UserTable(columns=columns, row_numbers=np.arange(len(table)) + 1)
+    return UserTable(columns=columns, row_numbers=range(1, len(table) + 1))
 
 
 def _as_arrow(column: Any) -> pa.Array:
@@ -189,7 +154,7 @@ def _as_arrow(column: Any) -> pa.Array:
     mask = np.broadcast_to(getattr(column, "mask", False), values.shape).copy()
     if values.dtype.kind in "biuf":
         return pa.array(values.astype(values.dtype.newbyteorder("=")), mask=mask)
+    cells = values.tolist()
     if values.dtype.kind == "S":
-        cells = [cell.partition(b"\0")[0].decode(errors="replace") for cell in values.tolist()]  # NUL ends FITS text
-        return pa.array(cells, pa.string(), mask=mask)
-    return pa.array([None if cell is None else str(cell) for cell in values.tolist()], pa.string(), mask=mask)
+        cells = [cell.partition(b"\0")[0].decode(errors="replace") for cell in cells]  # NUL ends FITS text
+    return pa.array([None if cell is None else str(cell) for cell in cells], pa.string(), mask=mask)

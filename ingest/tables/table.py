@@ -1,9 +1,7 @@
 """A user's table, whatever it was saved as, read a column at a time."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,10 +14,13 @@ from numpy.typing import NDArray
 from ingest.tables.headings import conversion, key_of, keys_for, split_unit
 from morphology.errors import InvalidInputError
 
+Indices = NDArray[np.int64]
+
 MAX_ROWS = 10_000_000
 
 NO_VALUE_WORDS = ("", "-", "--", "---", "...", "nan", "-nan", "null", "none", "n/a", "na", "#n/a", "<na>", "\\n")
 NO_VALUE_NUMBERS = (-99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -99999.0)
+_DASHES = "[\N{MINUS SIGN}\N{EN DASH}]"
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 
@@ -34,11 +35,10 @@ class Column:
 
     @cached_property
     def values(self) -> pa.Array:
-        return self.load()
-
-    @property
-    def is_numeric(self) -> bool:
-        return bool(pa.types.is_integer(self.values.type) or pa.types.is_floating(self.values.type))
+        try:
+            return self.load()
+        except (OSError, pa.ArrowException) as error:
+            raise InvalidInputError(f"Cannot read column {self.heading!r}: {error}") from error
 
     @cached_property
     def text(self) -> pa.Array:
@@ -55,7 +55,7 @@ class UserTable:
     """Columns are asked for by morphcat's names for them. A cell that cannot be read puts its row in ``problems``."""
 
     columns: list[Column]
-    row_numbers: NDArray[np.int64]  # as the user would count them
+    row_numbers: Indices | range  # as the user would count them
     row_word: str = "row"
     decimal_comma: bool = False
     origin: str = "a table in memory"
@@ -69,6 +69,9 @@ class UserTable:
 
     def where(self, row: int) -> str:
         return f"{self.row_word} {self.row_numbers[row]}"
+
+    def with_units(self, units: Mapping[str, str]) -> "UserTable":
+        return replace(self, columns=[replace(each, unit=units.get(each.heading, "")) for each in self.columns])
 
     def headed(self, heading: str) -> Column | None:
         """The column with exactly this heading, or else the leftmost whose heading differs only in spelling."""
@@ -100,14 +103,18 @@ class UserTable:
 
     def refuse(self, rows: NDArray[np.bool_], column: Column, why: str) -> None:
         """Mark these rows as unusable because of their cells in a column. A row keeps its first reason."""
-        at = np.flatnonzero(rows)
-        if at.size:
+        if (at := np.flatnonzero(rows)).size:
             for row, cell in zip(at.tolist(), column.text.take(at).to_pylist(), strict=True):
                 self.problems.setdefault(row, f"{column.heading} is {(cell or '')[:60]!r}, {why}")
 
+    def sound_rows(self) -> NDArray[np.bool_]:
+        return np.isin(np.arange(len(self)), list(self.problems), invert=True)
+
+    def text(self, name: str) -> pa.Array:
+        return column.text if (column := self.find(name)) else pa.nulls(len(self), pa.string())
+
     def words(self, name: str) -> list[str | None]:
-        column = self.find(name)
-        return column.text.to_pylist() if column else [None] * len(self)
+        return self.text(name).to_pylist()
 
     def numbers(self, name: str, unit: str = "", within: Sequence[float] = (-np.inf, np.inf)) -> NDArray[np.float64]:
         """A column in ``unit``, with NaN where it is absent, blank, unreadable or outside its range."""
@@ -123,25 +130,19 @@ class UserTable:
         return np.where(outside, np.nan, values)
 
     def factor(self, column: Column, unit: str) -> float:
-        factor = conversion(column.unit, unit)
-        if factor is None:
-            raise InvalidInputError(
-                f"Column {column.heading!r} of {self.origin} is in {column.unit!r}. Give it in {unit}."
-            )
+        if (factor := conversion(column.unit, unit)) is None:
+            raise InvalidInputError(f"{column.heading!r} of {self.origin} is in {column.unit!r}. Give it in {unit}.")
         return factor
 
     def parse_numbers(self, column: Column) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """The numbers, and which cells hold something else."""
         # Single precision goes through text, so that 0.396 is the same number in every format.
-        castable = column.values.type == pa.string() or (column.is_numeric and column.values.type != pa.float32())
-        values = _plain_floats(column.values) if castable else None
-        values = _plain_floats(column.text) if values is None else values
-        if values is None:
+        cells = column.text if column.values.type == pa.float32() else column.values
+        values, unreadable = _plain_floats(cells), np.zeros(len(self), bool)
+        if values is None and (values := _plain_floats(column.text)) is None:
             cells = self._respelt(column.text)
             readable = pc.match_substring_regex(cells, NUMBER)
             values, unreadable = floats(pc.if_else(readable, cells, None)), flags(pc.invert(readable))
-        else:
-            unreadable = np.zeros(len(self), bool)
         unreadable |= np.isinf(values)
         return np.where(unreadable | np.isin(values, NO_VALUE_NUMBERS), np.nan, values), unreadable
 
@@ -182,13 +183,8 @@ def check_row_count(rows: int, origin: str) -> None:
 def plain_characters(cells: pa.Array) -> pa.Array:
     """Full-width digits, typeset minus signs and no-break spaces as ASCII."""
     unusual = pc.invert(pc.string_is_ascii(cells)).fill_null(False)
-    if not pc.any(unusual).as_py():
-        return cells
-    plain = [
-        re.sub("[\N{MINUS SIGN}\N{EN DASH}]", "-", unicodedata.normalize("NFKC", cell))
-        for cell in cells.filter(unusual).to_pylist()
-    ]
-    return pc.replace_with_mask(cells, unusual, pa.array(plain))
+    plain = pc.replace_substring_regex(pc.utf8_normalize(cells.filter(unusual), "NFKC"), _DASHES, "-")
+    return pc.replace_with_mask(cells, unusual, plain)
 
 
 def floats(cells: pa.Array) -> NDArray[np.float64]:
@@ -200,7 +196,7 @@ def _plain_floats(cells: pa.Array) -> NDArray[np.float64] | None:
     try:
         floats(cells[:: len(cells) // 100 + 1])
         return floats(cells)
-    except pa.ArrowInvalid:
+    except pa.ArrowException:
         return None
 
 

@@ -1,18 +1,17 @@
-"""Tables saved as text: finding the headings and the separator, and splitting the rows."""
+"""Tables saved as text: finding the headings, the separator and the units. Libraries split the rows."""
 
 import csv
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from ingest.tables.headings import HEADINGS, is_unit, key_of, keys_for
-from ingest.tables.table import Column, UserTable, check_row_count, flags, matches
+from ingest.tables.table import Column, Indices, UserTable, check_row_count, flags, matches
 from morphology.errors import InvalidInputError
 
 SEPARATORS = (",", "\t", ";", "|", " ")
@@ -27,17 +26,9 @@ _BLANK = r'^[\s,;|"\x1a]*$'
 _BARE_LISTS = {"objid": r"\d{18,19}|\d\.\d+[eE]\+?1[78]", "image": r"(?i)[^,;\t]+\.(fits?|fts)(\.(gz|bz2|fz))?"}
 
 
-@dataclass(frozen=True, slots=True)
-class _Header:
-    line: int  # index of the line that holds it; -1 for a bare list
-    separator: str
-    headings: list[str]
-
-
 def read_text(text: str, origin: str, wanted: Collection[str]) -> UserTable:
     """Read delimited or spaced text. ``wanted`` are further headings by which to know the header line."""
     lines = pc.split_pattern(pa.array([text]), "\n").flatten()
-    check_row_count(len(lines) - 1, origin)
     # Only the few lines that open with neither a letter nor a digit need a closer look.
     skipped = ~flags(pc.ascii_is_alnum(pc.utf8_slice_codeunits(lines, 0, 1)))
     doubtful = lines.filter(skipped)
@@ -46,38 +37,38 @@ def read_text(text: str, origin: str, wanted: Collection[str]) -> UserTable:
     if not filled.size:
         raise InvalidInputError(f"{origin} is empty.")
 
-    header = _find_header(lines, filled, _KNOWN_KEYS | {key_of(heading) for heading in wanted} - _ALSO_CELLS)
-    body = filled[filled > header.line]
-    units = [""] * len(header.headings)
-    while body.size and all(map(is_unit, cells := _split_line(lines[body[0]].as_py(), header.separator))):
+    line, separator, headings = _find_header(lines, filled, _KNOWN_KEYS | set(map(key_of, wanted)) - _ALSO_CELLS)
+    body, units = filled[filled > line], [""] * len(headings)
+    while body.size and all(map(is_unit, cells := _split_line(lines[body[0]].as_py(), separator))):
         if len(cells) == len(units):
             units = [unit or cell.strip("()[]-=:+ ") for unit, cell in zip(units, cells, strict=True)]
         body = body[1:]
-
-    rows, body = _split_rows(lines.take(body), body, header, origin, quoted='"' in text)
-    starts, widths, cells = rows.offsets.to_numpy()[:-1], np.diff(rows.offsets.to_numpy()), rows.values
+    check_row_count(body.size, origin)
+    rows, body = _split_rows(lines.take(body), body, separator, len(headings), origin)
+    starts, widths = rows.offsets.to_numpy()[:-1], np.diff(rows.offsets.to_numpy())
 
     def load(index: int) -> pa.Array:
-        return cells.take(pa.array(starts + index, mask=widths <= index))
+        return rows.values.take(pa.array(starts + index, mask=widths <= index))
 
-    table = UserTable(
-        columns=[Column(name, partial(load, i), units[i]) for i, name in enumerate(header.headings) if name],
+    return UserTable(
+        columns=[Column(name, partial(load, i), units[i]) for i, name in enumerate(headings) if name],
         row_numbers=body + 1,
         row_word="line",
-        decimal_comma=header.separator == ";",
+        decimal_comma=separator == ";",
+        problems=dict(_ragged(rows, widths, headings)),
     )
-    _refuse_ragged(table, rows, widths, header)
-    return table
 
 
-def _find_header(lines: pa.Array, filled: NDArray[np.int64], known: set[str]) -> _Header:
-    """The line and separator that give the most known headings, above rows of the same width."""
+def _find_header(lines: pa.Array, filled: Indices, known: set[str]) -> tuple[int, str, list[str]]:
+    """The line and separator that give the most known headings, above rows of the same width; -1 for a bare list."""
     opening = {index: lines[index].as_py() for index in filled[: _LINES_SEARCHED + _LINES_COMPARED].tolist()}
     first = int(filled[0])
     comments = [index for index in range(first) if index < _LINES_SEARCHED or index >= first - _LINES_SEARCHED]
     split = {gap: {index: _split_line(line, gap) for index, line in opening.items()} for gap in SEPARATORS}
 
-    best, best_score = _Header(first, ",", []), (False, False, 0, False, 0.0)
+    bare = [(-1, ",", [name]) for name, pattern in _BARE_LISTS.items() if re.fullmatch(pattern, opening[first].strip())]
+    gap = next((gap for gap in SEPARATORS if len(split[gap][first]) > 1), ",")
+    best, best_score = bare[0] if bare else (first, gap, split[gap][first]), (False, False, 0, False, 0.0)
     for index in [*list(opening)[:_LINES_SEARCHED], *reversed(comments)]:
         for gap in SEPARATORS:
             headings = split[gap][index] if index in opening else _split_line(lines[index].as_py().lstrip("# "), gap)
@@ -87,14 +78,8 @@ def _find_header(lines: pa.Array, filled: NDArray[np.int64], known: set[str]) ->
             share = float(np.mean(fitting)) if below else 0.5
             score = (count > 0, count > 1 or share >= 0.5, count * (share > 0), index in opening, share)
             if count and (index in opening or share >= 0.5) and score > best_score:
-                best, best_score = _Header(index, gap, headings), score
-    if best.headings:
-        return best
-    for heading, pattern in _BARE_LISTS.items():
-        if re.fullmatch(pattern, opening[first].strip()):
-            return _Header(-1, ",", [heading])
-    gap = next((gap for gap in SEPARATORS if len(split[gap][first]) > 1), ",")
-    return _Header(first, gap, split[gap][first])
+                best, best_score = (index, gap, headings), score
+    return best
 
 
 def _split_line(line: str, separator: str) -> list[str]:
@@ -109,41 +94,31 @@ def _width(cells: list[str]) -> int:
     return max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
 
 
-def _split_rows(
-    lines: pa.Array, indices: NDArray[np.int64], header: _Header, origin: str, quoted: bool
-) -> tuple[pa.ListArray, NDArray[np.int64]]:
-    """Each row's cells, and the index of the line that it starts on."""
-    spaced = header.separator == " "
-    if spaced:
+def _split_rows(lines: pa.Array, indices: Indices, separator: str, width: int, origin: str) -> tuple[pa.Array, Indices]:
+    """Each row's cells, and the index of the line that it starts on. pyarrow.csv would drop rows of another width."""
+    if separator == " ":
         lines = pc.utf8_trim_whitespace(pc.replace_substring(lines, "\t", " "))
-    if not quoted or not pc.any(pc.match_substring(lines, '"')).as_py():
-        return pc.ascii_split_whitespace(lines) if spaced else pc.split_pattern(lines, header.separator), indices
-
-    reader = csv.reader((f"{line}\n" for line in lines.to_pylist()), delimiter=header.separator, skipinitialspace=True)
-    chunks, rows, starts, start = [], [], [], 0
-    try:
+    if not matches(lines, '"').any():  # the csv module would double the time of a large table
+        return pc.ascii_split_whitespace(lines) if separator == " " else pc.split_pattern(lines, separator), indices
+    reader = csv.reader((f"{line}\n" for line in lines.to_pylist()), delimiter=separator, skipinitialspace=True)
+    rows, starts = [], [0]
+    with suppress(csv.Error):
         for cells in reader:
-            if reader.line_num > start + 1 and (len(cells) != len(header.headings) or cells[-1].endswith("\n")):
-                raise csv.Error
-            rows.append(cells)
-            starts.append(start)
-            start = reader.line_num
-            if len(rows) == 10_000:
-                chunks.append(pa.array(rows, pa.list_(pa.string())))
-                rows = []
-    except csv.Error:
-        raise InvalidInputError(
-            f'Line {indices[start] + 1} of {origin} opens a quote (") and never closes it.'
-        ) from None
-    return pa.concat_arrays([*chunks, pa.array(rows, pa.list_(pa.string()))]), indices[starts]
+            if reader.line_num > starts[-1] + 1 and (len(cells) != width or cells[-1].endswith("\n")):
+                break
+            rows.append("\0".join(cells))  # a string a row takes far less memory than one a cell
+            starts.append(reader.line_num)
+    if starts[-1] < len(lines):
+        raise InvalidInputError(f'Line {indices[starts[-1]] + 1} of {origin} opens a quote (") and never closes it.')
+    return pc.split_pattern(pa.array(rows), "\0"), indices[starts[:-1]]
 
 
-def _refuse_ragged(table: UserTable, rows: pa.ListArray, widths: NDArray[np.int32], header: _Header) -> None:
+def _ragged(rows: pa.Array, widths: Indices, headings: list[str]) -> Iterator[tuple[int, str]]:
     """A row of another width may have its cells under the wrong headings, or be cut short."""
-    named = _width(header.headings)
-    ragged = np.flatnonzero((widths < named) | (widths > len(header.headings)))
+    named = _width(headings)
+    ragged = np.flatnonzero((widths < named) | (widths > len(headings)))
     advice = "Give every column a cell, and put quotes round a value that holds the separator."
     for row, cells in zip(ragged.tolist(), rows.take(ragged).to_pylist(), strict=True):
         # An empty cell too many is harmless only if most rows have it: alone, it betrays a split value.
         if len(cells) < named or _width(cells) > named or 2 * ragged.size <= len(widths):
-            table.problems[row] = f"It has {len(cells)} cells under {named} headings. {advice}"
+            yield row, f"It has {len(cells)} cells under {named} headings. {advice}"

@@ -4,7 +4,7 @@ from astropy import units
 from astropy.coordinates import SkyCoord
 from astropy.cosmology import FlatLambdaCDM
 
-from catalog.galaxies import GalaxyRecord, fill_redshifts, find_galaxy, upsert_galaxies
+from catalog.galaxies import GalaxyRecord, find_galaxy, follow_spectra, upsert_galaxies
 from catalog.observations import store_labels, store_photometry, store_spectra
 from ingest.store import store_galaxies
 from morphology.errors import InvalidInputError, MorphcatError
@@ -66,7 +66,7 @@ def test_simulated_galaxies_stay_out_of_a_real_catalog(catalog):
 def test_a_filled_redshift_makes_a_new_input_and_never_replaces_one(catalog):
     ids = store_galaxies(catalog, [new_galaxy(0, redshift=None), new_galaxy(1)], "test").galaxy_ids
     with catalog.engine.begin() as connection:
-        assert fill_redshifts(connection, dict.fromkeys(ids.values(), 0.02)) == 1
+        assert follow_spectra(connection, {}, dict.fromkeys(ids.values(), 0.02)) == 1
     newest = "SELECT i.redshift FROM galaxy JOIN input i USING (input_id) ORDER BY name"
     assert rows(catalog, newest) == [(0.02,), (0.04,)]
     assert value(catalog, "SELECT count(*) FROM input") == 3
