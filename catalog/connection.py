@@ -4,9 +4,11 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+import psycopg
 from sqlalchemy import create_engine
 
 from catalog.cutouts import CutoutStore
+from catalog.privacy import close_home
 from catalog.queries import Parameters, run_query
 from catalog.server.address import Address
 from catalog.server.private import PrivateServer
@@ -37,7 +39,11 @@ class Catalog:
         self.home = Path(home).expanduser().resolve()
         self.cutouts = CutoutStore(self.home / "cutouts")
         self.server: Address | PrivateServer = Address.parse(url) if url else PrivateServer(self.home)
-        self.engine = create_engine("postgresql+psycopg://", creator=self.server.connect, pool_pre_ping=True)
+        self.engine = create_engine("postgresql+psycopg://", creator=self._connect, pool_pre_ping=True)
+
+    def _connect(self) -> psycopg.Connection:
+        close_home(self.home)
+        return self.server.connect()
 
     @classmethod
     def from_environment(cls) -> Self:

@@ -20,6 +20,13 @@ def try_lock_transaction(connection: Connection, name: str) -> bool:
     return bool(connection.scalar(text(f"SELECT pg_try_advisory_xact_lock({_KEY})"), {"name": name}))
 
 
+def wait_until_free(connection: Connection, name: str, waiting_message: str) -> None:
+    """Wait for whoever holds a lock, and keep it from being taken until the transaction ends. Others may do so too."""
+    if not connection.scalar(text(f"SELECT pg_try_advisory_xact_lock_shared({_KEY})"), {"name": name}):
+        log.info(waiting_message)
+        connection.execute(text(f"SELECT pg_advisory_xact_lock_shared({_KEY})"), {"name": name})
+
+
 @contextmanager
 def held(engine: Engine, name: str, *, waiting_message: str | None = None) -> Iterator[bool]:
     """Hold a lock across many transactions, and yield whether it was got. With a message, say it and wait."""

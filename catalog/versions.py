@@ -5,12 +5,13 @@ from pathlib import Path
 from sqlalchemy import Connection, Engine, text
 
 import migrations
-from catalog.locks import lock_transaction
+from catalog.locks import lock_transaction, wait_until_free
 from catalog.messages import log
 from catalog.server.address import SCHEMA
 from catalog.server.programs import OLDEST_MAJOR
 from morphology.errors import MorphcatError
 
+RESTORING = "restore"  # the lock that a restore holds from start to end
 _FOLDER = Path(migrations.__file__).parent
 _FIRST_WITH_DEFINITIONS = "0002"  # the revision that says which views and functions are ours
 
@@ -42,6 +43,7 @@ def check_revision(revision: str) -> None:
 def require_current_schema(engine: Engine, *, may_upgrade: bool) -> None:
     """Make the schema if there is none. An older one is migrated only if ``may_upgrade``."""
     with engine.connect() as connection:
+        wait_until_free(connection, RESTORING, "The catalog is being restored; waiting for that to finish.")
         revision = stored_revision(connection)
     if revision == known_revisions()[-1]:
         return

@@ -60,6 +60,22 @@ browser() {
     fi
 }
 
+# The tests check exports with these, and backups with the oldest and the newest PostgreSQL.
+test_programs() {
+    for program in stilts fitsverify; do
+        have $program || ! have apt-get || apt_install $program
+    done
+    conda=$(command -v micromamba || command -v mamba || command -v conda) || return 0
+    # Under root a server runs as the postgres account, which may be unable to enter the clone.
+    if is_root; then others=/opt/morphcat-tests; else others=$PWD/.tools; fi
+    for major in 14 18; do
+        [ -x "$others/postgresql-$major/bin/postgres" ] && continue
+        say "installing conda-forge's PostgreSQL $major into $others"
+        "$conda" create --quiet --yes --prefix "$others/postgresql-$major" --override-channels -c conda-forge \
+            "postgresql=$major" >/dev/null
+    done
+}
+
 source_extractor() {
     have source-extractor && return
     if have apt-get; then
@@ -73,6 +89,6 @@ source_extractor() {
 python_packages
 postgresql
 case $purpose in
-    test) browser ;;
+    test) browser; test_programs ;;
     bench) source_extractor ;;
 esac

@@ -46,6 +46,9 @@ def new_database(tmp_path_factory):
     def database(bare=False):
         name = f"test_{next(numbers)}"
         administer(f"CREATE DATABASE {name} TEMPLATE {'template0' if bare else 'empty_catalog'}")
+        if not bare:
+            with psycopg.connect(url_of(name)) as copy:
+                copy.execute("UPDATE morphcat.catalog_identity SET catalog_id = DEFAULT")
         try:
             yield url_of(name)
         finally:

@@ -23,7 +23,7 @@ def morphcat(catalog, *arguments, status=0, **options):
 
 def contents(catalog):
     """Every row of every table, as text."""
-    tables = rows(catalog, "SELECT tablename FROM pg_tables WHERE schemaname = 'morphcat'")
+    tables = rows(catalog, "SELECT tablename FROM pg_tables WHERE schemaname = 'morphcat' AND tablename !~ 'identity'")
     return {name: rows(catalog, f'SELECT t::text FROM "{name}" t ORDER BY 1') for (name,) in tables}
 
 

@@ -122,6 +122,10 @@ def _for_sqlite(node):
             raise QueryError("Incorrect syntax: a derived table needs a name")
         if node.this.args.get("order") and not node.this.args.get("limit"):
             raise QueryError("The ORDER BY clause is invalid in derived tables, unless TOP is also specified")
+    if isinstance(node, exp.Order):
+        sorted_by = [term.this.sql().lower() for term in node.expressions]
+        if len(set(sorted_by)) < len(sorted_by):
+            raise QueryError("A column has been specified more than once in the order by list.")
     if isinstance(node, exp.AggFunc) and node.find(exp.Select):
         raise QueryError("Cannot perform an aggregate function on an expression containing a subquery")
     if isinstance(node, exp.Table) and _calls(node.this, "fGetNearbyObjEq"):

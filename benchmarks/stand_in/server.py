@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import io
+import json
 import os
 import re
 import threading
@@ -29,10 +30,18 @@ FAULTS = {
     "429": "status 429, with Retry-After",
     "503": "status 503",
     "404": "status 404",
+    "slow": "SQL Server's time-out, with status 500",
+    "down": "SQL Server out of reach, with status 500",
+    "refusal": "an SQL error that is seldom seen, with status 500",
     "hang": "no answer",
     "drop": "the connection closes halfway through the promised length",
     "cut": "the reply ends inside its last value, and looks whole to HTTP",
     "corrupt": "a byte in the middle is changed",
+}
+_DATABASE_ERRORS = {
+    "slow": "Execution Timeout Expired. The timeout period elapsed prior to completion of the operation.",
+    "down": "A network-related or instance-specific error occurred while establishing a connection to SQL Server.",
+    "refusal": "Subquery returned more than 1 value.",
 }
 
 
@@ -113,11 +122,8 @@ class StandIn:
         return None
 
     def _answer_query(self, query):
-        try:
-            with self._lock:
-                names, rows = run(self.database, query, self.row_limit)
-        except QueryError as error:
-            return ERROR_PAGE.format(error).encode()
+        with self._lock:
+            names, rows = run(self.database, query, self.row_limit)
         if self.null_text:
             rows = [[self.null_text if value is None else value for value in row] for row in rows]
         text = io.StringIO()
@@ -141,7 +147,10 @@ class _Handler(BaseHTTPRequestHandler):
         if url.path == QUERY_PATH and parameters.get("format") == ["csv"]:
             subject = parameters["cmd"][0]
             stand_in.queries.append(subject)
-            body = stand_in._answer_query(subject)
+            try:
+                body = stand_in._answer_query(subject)
+            except QueryError as error:
+                return self._send_error(str(error))
         else:
             subject = url.path
             stand_in.downloads.append(subject.rpartition("/")[2])
@@ -159,6 +168,8 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send(429, b"Too many requests", {"Retry-After": "0"})
             case "503" | "404" as status:
                 self._send(int(status), b"<html><body>Not available</body></html>")
+            case "slow" | "down" | "refusal" as kind:
+                self._send_error(_DATABASE_ERRORS[kind])
             case "hang":
                 stand_in._closing.wait()
             case _ if body is None:
@@ -172,6 +183,11 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send(200, body[:middle] + bytes([body[middle] ^ 0xFF]) + body[middle + 1 :])
             case _:
                 self._send(200, body)
+
+    def _send_error(self, message):
+        """As SkyServer's web service answers when the database raises an error, in every format but HTML."""
+        error = {"ErrorCode": 500, "ErrorType": "InternalServerError", "ErrorMessage": message, "LogMessageID": "0"}
+        self._send(500, json.dumps(error).encode(), {"Content-Type": "application/json"})
 
     def _send(self, status, body, headers=None):
         self.send_response(status)

@@ -35,7 +35,7 @@ def write_fits(result: Result, path: Path) -> None:
     table = as_table(result)
     for column in list(table.columns.values()):
         if column.dtype.kind == "U":
-            encoded = np.char.encode(np.ma.filled(column, ""), "utf-8")
+            encoded = np.char.encode(np.ma.filled(column, ""), "unicode_escape")  # FITS text is printable ASCII
             table[column.name] = Column(encoded, description=column.description)
         elif column.dtype.kind == "O":
             table[column.name] = Column(np.asarray(column), description=column.description, unit=column.unit)
@@ -44,7 +44,8 @@ def write_fits(result: Result, path: Path) -> None:
             integers = column.astype(np.int16) if column.dtype.kind == "b" else column
             integers.fill_value = np.iinfo(integers.dtype).min
             table[column.name] = integers
-    table.meta = {
+    table.rename_columns(table.colnames, [_ascii(name) for name in table.colnames])
+    table.meta = {"LONGSTRN": "OGIP 1.0"} | {
         f"TCOMM{n}": _ascii(column.description) for n, column in enumerate(result.columns, 1) if column.description
     }
     for keyword, key in _PROVENANCE_KEYWORDS.items():

@@ -1,4 +1,4 @@
-"""CSV, ECSV and VOTable, written a batch at a time. Numbers pass through as PostgreSQL wrote them."""
+"""CSV, ECSV and VOTable, written a batch at a time. Finite numbers pass through as PostgreSQL wrote them."""
 
 import csv
 import json
@@ -51,10 +51,13 @@ def write_votable(result: Result, file: TextIO) -> None:
     file.write('<VOTABLE version="1.4" xmlns="http://www.ivoa.net/xml/VOTable/v1.3">\n<RESOURCE>\n<TABLE>\n')
     for key, value in result.provenance.items():
         written = _attribute(value if isinstance(value, str) else json.dumps(value))
-        file.write(f'<PARAM name="{key}" datatype="unicodeChar" arraysize="*" value={written}/>\n')
+        name = key
+        while any(column.name == name for column in result.columns):  # a table's names must all differ
+            name = f"provenance_{name}"
+        file.write(f'<PARAM name="{name}" datatype="unicodeChar" arraysize="*" value={written}/>\n')
     file.writelines(_votable_field(column) for column in result.columns)
     file.write("<DATA><TABLEDATA>\n")
-    for rows in _rewritten(result, text=_xml, vector=lambda vector: elements(vector).replace(",", " ")):
+    for rows in _rewritten(result, text=_xml, vector=_votable_numbers, number=_votable_numbers):
         file.writelines("<TR><TD>" + "</TD><TD>".join([item or "" for item in row]) + "</TD></TR>\n" for row in rows)
     file.write("</TABLEDATA></DATA>\n</TABLE>\n</RESOURCE>\n</VOTABLE>\n")
 
@@ -62,8 +65,11 @@ def write_votable(result: Result, file: TextIO) -> None:
 TEXT_WRITERS = {"csv": write_csv, "ecsv": write_ecsv, "votable": write_votable}
 
 
-def _rewritten(result: Result, text: Rewrite, vector: Rewrite) -> Iterator[Sequence[Sequence[str | None]]]:
-    by_dtype: dict[str, Rewrite] = {"string": text, "bool": {"t": "True", "f": "False"}.__getitem__}
+def _rewritten(
+    result: Result, text: Rewrite, vector: Rewrite, number: Rewrite | None = None
+) -> Iterator[Sequence[Sequence[str | None]]]:
+    by_dtype: dict[str, Rewrite | None] = {"string": text, "bool": {"t": "True", "f": "False"}.__getitem__}
+    by_dtype |= {"float32": number, "float64": number}
     rewrites = [
         (i, rewrite)
         for i, column in enumerate(result.columns)
@@ -94,6 +100,13 @@ def _ecsv_column(column: ResultColumn) -> dict[str, Any]:
     )
     notes = {"unit": column.unit, "description": column.description}
     return {"name": column.name} | kind | {key: note for key, note in notes.items() if note}
+
+
+def _votable_numbers(written: str) -> str:
+    """Separated by spaces, with infinities spelt as the standard has them."""
+    if written[0] == "{":
+        written = elements(written).replace(",", " ")
+    return written.replace("-Infinity", "-Inf").replace("Infinity", "+Inf") if "I" in written else written
 
 
 def _xml(text: str) -> str:

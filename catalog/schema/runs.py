@@ -1,6 +1,6 @@
 """Runs: the recipe behind every measurement and model."""
 
-from sqlalchemy import BigInteger, Boolean, ForeignKey, Identity, Index, Integer, Table, Text, text
+from sqlalchemy import BigInteger, Boolean, ForeignKey, Identity, Index, Integer, Table, Text, Uuid, text
 from sqlalchemy.dialects.postgresql import JSONB
 
 from catalog.schema.base import metadata, optional, required, run_key, timestamp
@@ -35,4 +35,12 @@ definition = Table(
     metadata,
     required("name", Text, "The view, or the function with its arguments' types.", primary_key=True),
     comment="The views and functions that are morphcat's own, which an upgrade replaces. All others are the user's.",
+)
+
+catalog_identity = Table(
+    "catalog_identity",
+    metadata,
+    required("catalog_id", Uuid, "This catalog's own ID.", primary_key=True, server_default=text("gen_random_uuid()")),
+    optional("restored_from", Text, "SHA-256 of the manifest of the backup that it was restored from."),
+    comment="One row, by which a backup knows its catalog. A restored copy gets an ID of its own.",
 )

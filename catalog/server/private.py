@@ -18,11 +18,15 @@ from typing import IO
 
 import psycopg
 
+from catalog.messages import log
+from catalog.privacy import private_opener
 from catalog.server.address import SCHEMA, SESSION_SETTINGS, Address
 from catalog.server.programs import server_folder
 from morphology.errors import MorphcatError
 
 PATIENCE_S = 30
+_SOCKET = ".s.PGSQL.5432"
+_LEAST_FREE_BYTES = 32 << 20  # two files of the write-ahead log
 _MARK = "made-by-morphcat"  # tells our cluster from one that merely has the same folder name
 _SETTINGS = """
 listen_addresses = ''
@@ -53,45 +57,76 @@ class PrivateServer:
         """Connect, first making and starting the cluster if need be."""
         with suppress(FileNotFoundError, psycopg.OperationalError):
             return self._connect()
-        self.home.mkdir(parents=True, exist_ok=True)
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self._one_at_a_time():
             deadline = time.monotonic() + PATIENCE_S
             while True:
+                if self._has_lost_its_socket():
+                    log.info("The database's socket was cleaned out of /tmp; restarting the server.")
+                    self._shut_down()
                 with self._unless_running() as lock:
                     if lock:
                         self._launch(lock)
                 try:
                     return self._connect()
                 except (FileNotFoundError, psycopg.OperationalError) as error:
+                    self._require_room()
                     if time.monotonic() > deadline:
-                        raise MorphcatError(
-                            f"The database in {self.home} is running but does not answer here: {error}\n"
-                            "If another machine started it, work there, or share a server through "
-                            f"MORPHCAT_DATABASE_URL. Otherwise try `morphcat db stop`; its log is {self.log}."
-                        ) from error
+                        raise MorphcatError(self._why_silent(error)) from error
                 time.sleep(0.1)
 
     def stop(self) -> bool:
         """Shut the server down, and say whether it was running."""
-        import psutil
-
         if not self.data.exists():
             return False
         with self._one_at_a_time():
-            if not self._is_running():
-                return False
-            with suppress(FileNotFoundError, psutil.NoSuchProcess):
-                postmaster = psutil.Process(int((self.data / "postmaster.pid").read_text().split()[0]))
-                if str(self._socket_folder) in " ".join(postmaster.cmdline()):
-                    postmaster.send_signal(signal.SIGINT)
-            deadline = time.monotonic() + 4 * PATIENCE_S
-            while self._is_running():
-                if time.monotonic() > deadline:
-                    raise MorphcatError(f"The database in {self.home} did not stop. Did another machine start it?")
-                time.sleep(0.02)
-            with suppress(OSError):
-                self._socket_folder.rmdir()
-            return True
+            if was_running := self._is_running():
+                self._shut_down()
+            return was_running
+
+    def _shut_down(self) -> None:
+        with suppress(ProcessLookupError):
+            if pid := self._postmaster_here():
+                os.kill(pid, signal.SIGINT)
+        deadline = time.monotonic() + 4 * PATIENCE_S
+        while self._is_running():
+            if time.monotonic() > deadline:
+                raise MorphcatError(f"The database in {self.home} did not stop. Did another machine start it?")
+            time.sleep(0.02)
+        with suppress(OSError):
+            self._socket_folder.rmdir()
+
+    def _postmaster_here(self) -> int | None:
+        """The server's process ID, if it runs on this machine."""
+        import psutil
+
+        with suppress(OSError, ValueError, IndexError, psutil.Error):
+            pid = int((self.data / "postmaster.pid").read_text().split()[0])
+            if str(self._socket_folder) in " ".join(psutil.Process(pid).cmdline()):
+                return pid
+        return None
+
+    def _has_lost_its_socket(self) -> bool:
+        """No start is under way, since each holds the lock that this is called with until its socket is there."""
+        return self._is_running() and bool(self._postmaster_here()) and not (self._socket_folder / _SOCKET).exists()
+
+    def _require_room(self) -> None:
+        if shutil.disk_usage(self.home).free < _LEAST_FREE_BYTES:
+            raise MorphcatError(
+                f"The disk that holds {self.home} is full, so its database cannot run. What was stored is safe. "
+                "Make room, and run the command again."
+            )
+
+    def _why_silent(self, error: Exception) -> str:
+        if self._postmaster_here():
+            return f"The database in {self.home} does not answer: {error}\nTry `morphcat db stop`. {self._end_of_log()}"
+        return (
+            f"The database in {self.home} is running, but not on this machine. Work on the one that started it, or "
+            "share a server through MORPHCAT_DATABASE_URL."
+        )
+
+    def _end_of_log(self) -> str:
+        return "\n".join([f"The end of {self.log} says:", *self.log.read_text(errors="replace").splitlines()[-6:]])
 
     @property
     def _socket_folder(self) -> Path:
@@ -113,7 +148,7 @@ class PrivateServer:
 
     @contextmanager
     def _one_at_a_time(self) -> Iterator[None]:
-        with (self.home / "starting.lock").open("a") as lock:
+        with open(self.home / "starting.lock", "a", opener=private_opener) as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
 
@@ -123,7 +158,7 @@ class PrivateServer:
 
         Unlike the PID file, the lock cannot go stale, and it holds across machines that share the folder.
         """
-        with (self.home / "running.lock").open("a") as lock:
+        with open(self.home / "running.lock", "a", opener=private_opener) as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
@@ -159,7 +194,7 @@ class PrivateServer:
             self._socket_folder.mkdir(mode=0o700)
             os.chown(self._socket_folder, account.pw_uid if account else -1, -1)
         self._check_socket_folder()
-        for stale in (self.data / "postmaster.pid", self._socket_folder / ".s.PGSQL.5432.lock"):
+        for stale in (self.data / "postmaster.pid", self._socket_folder / f"{_SOCKET}.lock"):
             stale.unlink(missing_ok=True)
         options = f"--options=-k {self._socket_folder} -h ''"
         self._run(pg_ctl, self.data, lock, "start", "--wait", "--timeout=900", options)
@@ -170,12 +205,12 @@ class PrivateServer:
         # The server's account gets a handle on its own folder, so the folders above it can stay closed to it.
         by_handle = account is not None and Path("/proc/self/fd").is_dir()
         try:
-            with self.log.open("a") as log:
+            with open(self.log, "a", opener=private_opener) as output:
                 status = subprocess.run(
                     [program, *arguments, f"--pgdata={f'/proc/self/fd/{folder}' if by_handle else data}"],
                     stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
+                    stdout=output,
+                    stderr=output,
                     cwd="/",
                     env={"PATH": os.defpath, "LC_ALL": "C"},
                     pass_fds=(folder, lock.fileno()),
@@ -187,8 +222,8 @@ class PrivateServer:
         finally:
             os.close(folder)
         if status:
-            last_lines = "\n".join(self.log.read_text(errors="replace").splitlines()[-6:])
-            raise MorphcatError(f"PostgreSQL's {program.name} failed. The end of {self.log} says:\n{last_lines}")
+            self._require_room()
+            raise MorphcatError(f"PostgreSQL's {program.name} failed. {self._end_of_log()}")
 
 
 def _hand_over(data: Path) -> pwd.struct_passwd | None:

@@ -1,5 +1,6 @@
 """Finding PostgreSQL's programs on this machine."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -26,15 +27,20 @@ def installed(program: str) -> dict[int, Path]:
     """Each copy of one of PostgreSQL's programs, by major version."""
     folders = [Path(sys.prefix, "bin"), Path(sys.prefix, "postgresql", "bin")]  # conda's, and where `make` puts one
     folders += [folder for pattern in _PACKAGED_FOLDERS for folder in Path("/").glob(pattern)]
-    candidates = [shutil.which(program, path=folder) for folder in folders] + [shutil.which(program)]
+    folders += map(Path, os.get_exec_path())  # all of them, since an older copy may come first
     copies: dict[int, Path] = {}
-    for path in dict.fromkeys(Path(candidate).resolve() for candidate in candidates if candidate):
-        if path.name != program:  # Debian's wrapper, which picks among the copies already listed
-            continue
-        banner = subprocess.run([path, "--version"], capture_output=True, text=True, cwd="/").stdout
-        if (version := re.search(r"\(PostgreSQL\) (\d+)", banner)) and int(version[1]) >= OLDEST_MAJOR:
-            copies.setdefault(int(version[1]), path)
+    candidates = filter(None, (shutil.which(program, path=folder) for folder in folders))
+    for path in dict.fromkeys(Path(candidate).resolve() for candidate in candidates):
+        # Another name is Debian's wrapper, which picks among the copies already listed.
+        if path.name == program and (major := major_of(path)) >= OLDEST_MAJOR:
+            copies.setdefault(major, path)
     return copies
+
+
+def major_of(program: Path) -> int:
+    """0 for a program that is not PostgreSQL's."""
+    banner = subprocess.run([program, "--version"], capture_output=True, text=True, cwd="/").stdout
+    return int(version[1]) if (version := re.search(r"\(PostgreSQL\) (\d+)", banner)) else 0
 
 
 def server_folder(major: int | None = None) -> Path:
@@ -55,10 +61,10 @@ def server_folder(major: int | None = None) -> Path:
     return servers[major].parent
 
 
-def client(program: str, server_major: int = OLDEST_MAJOR) -> Path:
-    """The copy of psql, pg_dump or pg_restore that is nearest the server's version without being older."""
+def client(program: str, server_major: int = OLDEST_MAJOR, *, newest: bool = False) -> Path:
+    """The copy of psql, pg_dump or pg_restore nearest the server's version without being older, or the newest."""
     copies = installed(program)
     suitable = [major for major in copies if major >= server_major]
     if not suitable:
         raise MorphcatError(f"This needs {program} from PostgreSQL {server_major} or later. {_HOW_TO_INSTALL}.")
-    return copies[min(suitable)]
+    return copies[max(suitable) if newest else min(suitable)]

@@ -141,7 +141,7 @@ class FileCache:
         with self._lock:
             self.trim(self._most_bytes - len(content))
             try:
-                self._folder.mkdir(parents=True, exist_ok=True)
+                self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 unfinished.write_bytes(content)
                 unfinished.replace(self._folder / name)
             except OSError as error:

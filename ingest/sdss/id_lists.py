@@ -114,7 +114,9 @@ def _primaries(server: SkyServer, sdss_ids: list[int]) -> dict[int, int]:
         of_era = list(group)
         for key, tables in _LOOK_UPS[digits]:
             missing = [sdss_id for sdss_id in of_era if sdss_id not in found]
-            matches = _look_up(server, tables, key, missing, _PRIMARY, f"ORDER BY {key},o.objID")
+            matches = _look_up(
+                server, tables, key, missing, _PRIMARY, f"ORDER BY {','.join(dict.fromkeys([key, 'o.objID']))}"
+            )
             found |= {old: new for old, new in matches.items() if new}
     return found
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ingest.sdss.replies import Column, integer
+from catalog.messages import log
+from ingest.sdss.replies import Column, SlowQueryError, integer
 from ingest.sdss.request import MAX_GALAXIES
 from ingest.sdss.selections import Selection
 from ingest.sdss.skyserver import SkyServer
@@ -47,23 +48,36 @@ def remaining_after_cuts(selection: Selection, galaxies_by_cuts_passed: Mapping[
 
 
 def list_selection(server: SkyServer, selection: Selection, limit: int | None) -> Listing:
-    """Count the selection now. Its pages are fetched as they are used."""
+    """Count the selection now. Its pages are fetched as they are used.
+
+    Counting and drawing each read the whole selection in one statement. Should SkyServer give up on either, the
+    objIDs are listed a page at a time and counted here, which tells nothing of what each cut lost.
+    """
     key, source = selection.key, selection.source
+    place = f"({key}%{_PRIME}*{_MULTIPLIER}%{_PRIME}*{_PRIME}+{key}/{_PRIME})"
+    try:
+        remaining = remaining_after_cuts(selection, _count(server, selection))
+        taken = _taken(total := remaining[-1][1], limit)
+        drawn = f"FROM (SELECT DISTINCT TOP {taken} {place} k {source} ORDER BY k) t"
+        last_place = _only_row(server, [Column("MAX(k) k", int)], drawn)[0] if taken < total else None
+    except SlowQueryError:
+        log.info("SkyServer ran out of time counting the selection. Going on without the count of each cut.")
+        places = sorted(place_in_draw(objid) for page in _pages(server, key, source) for objid in page.objids)
+        remaining = [("; ".join(cut.meaning for cut in (selection.start, *selection.cuts)), len(places))]
+        taken = _taken(len(places), limit)
+        last_place = places[taken - 1] if taken < len(places) else None
+    pages = _pages(server, key, source if last_place is None else f"{source} AND {place}<={last_place}", taken)
     query = f"SELECT DISTINCT {key} {source}"
-    remaining = remaining_after_cuts(selection, _count(server, selection))
-    total = remaining[-1][1]
-    taken = min(total, limit or total)
-    if taken > MAX_GALAXIES:
+    return Listing(name=selection.name, query=query, remaining=remaining, taken=taken, pages=pages)
+
+
+def _taken(total: int, limit: int | None) -> int:
+    if (taken := min(total, limit or total)) > MAX_GALAXIES:
         raise InvalidInputError(
             f"The selection holds {total:,} galaxies; the most for one run is {MAX_GALAXIES:,}. "
             "Narrow it, or add --limit."
         )
-    if taken < total:
-        place = f"({key}%{_PRIME}*{_MULTIPLIER}%{_PRIME}*{_PRIME}+{key}/{_PRIME})"
-        drawn = f"FROM (SELECT DISTINCT TOP {taken} {place} k {source} ORDER BY k) t"
-        source += f" AND {place}<={_only_row(server, [Column('MAX(k) k', int)], drawn)[0]}"
-    pages = _pages(server, key, source, taken)
-    return Listing(name=selection.name, query=query, remaining=remaining, taken=taken, pages=pages)
+    return taken
 
 
 def _count(server: SkyServer, selection: Selection) -> Counter[int]:
@@ -83,15 +97,18 @@ def _only_row(server: SkyServer, columns: Sequence[Column], rest: str) -> tuple[
     return rows[0]
 
 
-def _pages(server: SkyServer, key: str, source: str, expected: int) -> Iterator[Page]:
-    # A short page proves nothing, since the server may cut a reply at any row. Only the count does.
+def _pages(server: SkyServer, key: str, source: str, expected: int | None = None) -> Iterator[Page]:
+    # A short page proves nothing, since the server may cut a reply at any row. Only the count does, or no page.
     listed = last = 0
-    while listed < expected:
+    while expected is None or listed < expected:
         rest = f"{source} AND {key}>{last} GROUP BY {key} ORDER BY {key}"
         objids = [objid for (objid,) in server.select([Column(f"{key} id", int)], rest, top=PAGE_ROWS)]
+        if not objids and expected is None:
+            return
         if not objids:
             raise MorphcatError(
                 f"SkyServer counted {expected:,} galaxies, but listed only {listed:,}. Run the command again."
             )
         listed, last = listed + len(objids), objids[-1]
+        _taken(listed, None)
         yield Page(objids, f"SELECT DISTINCT {key} id {source} AND {key} BETWEEN {objids[0]} AND {last}")

@@ -1,13 +1,15 @@
-"""Reading SkyServer's CSV with declared types, and telling it from an error that came with status 200."""
+"""Reading SkyServer's CSV with declared types, and telling it from an error that came with status 200 or 500."""
 
 import csv
 import html
+import json
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from math import isfinite
 from typing import Any, NamedTuple
 
-from ingest.sdss.retries import ATTEMPTS, PassingError
+from ingest.sdss.retries import PassingError
 from morphology.errors import MorphcatError
 
 END_COLUMN = "1 eol"
@@ -17,13 +19,21 @@ _NULLS = frozenset(("", "null", "NULL"))
 _SQL_ERRORS = re.compile(
     "incorrect syntax|invalid column|invalid object|ambiguous column|could not be bound|unclosed quotation"
     "|not a recognized|non-boolean type|invalid floating point|error converting|conversion failed|divide by zero"
-    "|arithmetic overflow|must be a select",
+    "|arithmetic overflow|must be a select|more than once in the order by|order by clause is invalid",
     re.IGNORECASE,
+)
+_TIMED_OUT = re.compile("timeout expired|timed out", re.IGNORECASE)
+_PASSING = re.compile(
+    "connect|network|transport|deadlock|login|cannot open database|offline|memory|disk space|per minute", re.IGNORECASE
 )
 
 
 class RefusedQueryError(MorphcatError):
     """SkyServer found fault with the SQL itself, so asking again is of no use."""
+
+
+class SlowQueryError(MorphcatError):
+    """SkyServer gave up on the query after its ten minutes, and another attempt would cost as many."""
 
 
 def number(text: str) -> float | None:
@@ -73,9 +83,7 @@ def read_reply(text: str, columns: Sequence[Column]) -> list[tuple[Any, ...]]:
     headings = [column.heading for column in columns] + [Column(END_COLUMN).heading]
     if not lines or lines[0].lower().split(",") != headings:
         raise_if_refused(text)
-        gist = _gist(text)[:200]
-        attempts = 2 if "timeout" in gist.lower() else ATTEMPTS  # each would take SkyServer another ten minutes
-        raise PassingError(f"the reply was not the table asked for, but {gist!r}", attempts=attempts)
+        raise PassingError(f"the reply was not the table asked for, but {gist_of(text)[:200]!r}")
     try:
         rows = list(csv.reader(lines[1:]))
         if any(len(row) != len(headings) or row[-1] != "1" for row in rows):
@@ -87,12 +95,28 @@ def read_reply(text: str, columns: Sequence[Column]) -> list[tuple[Any, ...]]:
 
 
 def raise_if_refused(text: str) -> None:
-    gist = _gist(text)
+    """Raise for an error that would come again. SkyServer sends the database's own as JSON, with status 500."""
+    gist = gist_of(text)
     if found := _SQL_ERRORS.search(gist):
         raise RefusedQueryError(f"SkyServer refused the query: {gist[max(found.start() - 40, 0) :][:300]}")
+    if _PASSING.search(gist):
+        return
+    if _TIMED_OUT.search(gist):
+        raise SlowQueryError(
+            f"SkyServer ran out of time: {gist[:300]}\nNarrow the selection, or run the command again when it is less "
+            "busy; nothing is lost."
+        )
+    if _error_message(text):
+        raise RefusedQueryError(f"SkyServer refused the query: {gist[:300]}")
 
 
-def _gist(text: str) -> str:
-    """A page's words, on one line."""
-    words = html.unescape(re.sub(r"<[^<>]*>", " ", text[:100_000]))
+def gist_of(text: str) -> str:
+    """The words of an error or a page, on one line."""
+    words = _error_message(text) or html.unescape(re.sub(r"<[^<>]*>", " ", text[:100_000]))
     return "".join(filter(str.isprintable, " ".join(words.split())))
+
+
+def _error_message(text: str) -> str:
+    with suppress(ValueError, TypeError, KeyError):
+        return str(json.loads(text)["ErrorMessage"])
+    return ""

@@ -90,13 +90,13 @@ class Retrier:
         return PassingError(problem, attempts=ATTEMPTS if self._has_answered else FEW_ATTEMPTS)
 
 
-def require_success(response: requests.Response) -> None:
+def require_success(response: requests.Response, said: str = "") -> None:
     status = response.status_code
     if status == requests.codes.ok:
         return
     asked_wait = response.headers.get("Retry-After", "")
     raise PassingError(
-        f"HTTP status {status}",
+        f"HTTP status {status}" + (f", {said!r}" if said else ""),
         attempts=ATTEMPTS if status in (408, 429) or status >= 500 else FEW_ATTEMPTS,
         wait_s=float(asked_wait) if re.fullmatch(r"[0-9]+", asked_wait) else 0,
     )

@@ -125,4 +125,7 @@ def _store_spectra(connection: Connection, galaxies: dict[int, Values]) -> None:
         {"galaxy_id": key, **{name: values[name] for name in names}, **_redshift_fit(values)}
         for key, values in galaxies.items()
     ]
+    for row in rows:
+        if row["velocity_dispersion_err"] is None:  # the pipeline gives a negative error for an invalid fit
+            row["velocity_dispersion"] = None
     store_spectra(connection, "sdss", rows)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote_plus
 
-from ingest.sdss.replies import END_COLUMN, Column, raise_if_refused, read_reply
+from ingest.sdss.replies import END_COLUMN, Column, gist_of, raise_if_refused, read_reply
 from ingest.sdss.retries import Retrier, UnavailableError, require_success
 from ingest.sdss.services import Services, without_login
 from ingest.sdss.survey import RELEASE
@@ -60,5 +60,5 @@ class SkyServer:
         text = response.content.decode(errors="replace")
         if not response.ok:
             raise_if_refused(text)
-        require_success(response)
+            require_success(response, said=gist_of(text)[:200])
         return text

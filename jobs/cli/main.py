@@ -2,10 +2,12 @@
 
 import atexit
 import gc
+import os
 import shlex
 import signal
 import sys
-from typing import Any
+from io import TextIOWrapper
+from typing import Any, cast
 
 import typer
 
@@ -70,6 +72,9 @@ def check_arguments(arguments: list[str]) -> None:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":  # no name with an accent could be typed, opened or printed
+        os.execve(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"})
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as tidily as on Ctrl-C
     atexit.register(gc.freeze)  # the last search for cycles among the libraries takes a fifth of a short command
     try:
@@ -89,6 +94,8 @@ def _explain(error: Exception) -> str | None:
         return str(cause)
     if isinstance(cause, psycopg.errors.InsufficientPrivilege | psycopg.errors.ReadOnlySqlTransaction):
         return f"the database refused: {cause}"
+    if isinstance(cause, psycopg.errors.DiskFull):
+        return f"the database's disk is full: {cause}\nWhat was stored is safe. Make room, and run this again."
     if isinstance(cause, psycopg.OperationalError):
         return f"the database failed: {str(cause).strip()}\nWhat was stored is safe. Once it is back, run this again."
     return None

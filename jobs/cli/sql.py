@@ -1,8 +1,9 @@
 """`morphcat sql`."""
 
 import sys
+from io import TextIOWrapper
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
@@ -50,6 +51,7 @@ def sql(
         elif shown == "table":
             print_result(result)
         else:
+            cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")  # as in a file, whatever the locale
             TEXT_WRITERS[shown](result, sys.stdout)
 
 

@@ -2,10 +2,11 @@
 
 import logging
 import pickle
+import time
 import warnings
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, suppress
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 import dask
@@ -17,6 +18,8 @@ from jobs.measuring.guard import end_job
 from jobs.measuring.work import Job, Order, Outcome, code_version
 from morphology.errors import MorphcatError
 
+_POLL_S = 0.02
+_POLLS_BETWEEN_COUNTS = 100
 _LOCAL_CONFIG = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
@@ -46,6 +49,8 @@ def measure_batches(
                     running.add(future)
                 if not sent:
                     return
+                if scheduler:
+                    _wait_for_a_result(client, running, scheduler)
                 for future in running.next_batch():
                     yield sent.pop(future.key), pickle.loads(_unless_refused(future.result()))
                     future.release()
@@ -53,6 +58,17 @@ def measure_batches(
             raise MorphcatError(
                 f"The Dask cluster failed: {error}\nWhat was measured is stored; run the command again to go on."
             ) from error
+
+
+def _wait_for_a_result(client: Client, running: as_completed, scheduler: str) -> None:
+    """Say so when the last worker has gone, since its work then waits for another without end."""
+    for turn in count(1):
+        if running.has_ready():
+            return
+        time.sleep(_POLL_S)
+        if turn % _POLLS_BETWEEN_COUNTS == 0 and not client.nthreads():
+            log.warning("%s has no worker left. Waiting for one to join; Ctrl-C stops, and loses nothing.", scheduler)
+            client.wait_for_workers(1)
 
 
 def _start_local(stack: ExitStack, job: Job, workers: int) -> Client:

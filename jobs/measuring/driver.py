@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from itertools import islice
@@ -14,13 +14,14 @@ from sqlalchemy import exists, select
 
 from catalog import Catalog
 from catalog.cutouts import DamagedCutoutError
+from catalog.galaxies import newest_input
 from catalog.locks import held
 from catalog.messages import log, progress
 from catalog.runs import Run, current_run, filling_lock, promote_run
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES
 from jobs.measuring.guard import end_job, measure_orders
-from jobs.measuring.ledger import Filling, orders_for, pending_inputs, run_for, write_down
+from jobs.measuring.ledger import Filling, Pending, orders_for, pending_inputs, run_for, write_down
 from jobs.measuring.recipes import Recipe, check_settings
 from jobs.measuring.work import Failure, Job, Order, Outcome
 from morphology.errors import InvalidInputError, MorphcatError
@@ -41,12 +42,15 @@ def measure(
     promote: bool = False,
     retry: bool = False,
     timeout_s: float = 300,
+    galaxies: Sequence[str] | None = None,
 ) -> list[Filling]:
     """Fill the current run of each kind or, with ``settings``, the run that differs from it by those.
 
     Results are stored as they arrive, so a stopped job carries on where it was. A galaxy that fails is recorded, and
     is not tried again without ``retry``. A run of an earlier algorithm is kept, and gives way to its successor once
     that is whole.
+
+    ``galaxies`` names the only ones to measure. That is done at once, beside any job that is filling the same runs.
     """
     kinds = [only.lower()] if only else list(RESULT_TABLES)
     if kinds[0] not in RESULT_TABLES:
@@ -57,15 +61,18 @@ def measure(
     with catalog.engine.begin() as connection:
         if not connection.scalar(select(exists().where(galaxy.c.input_id.is_not(None)))):
             raise MorphcatError("The catalog has no images to measure. Add some with `morphcat ingest sdss|files`.")
+        wanted = None if galaxies is None else [newest_input(connection, name).input_id for name in galaxies]
         fillings = [run_for(connection, kind, settings or {}) for kind in kinds]
 
     with ExitStack() as locks:
-        for filling in fillings:
+        for filling in fillings if galaxies is None else ():
             waiting = f"Another job is filling run {filling.run.name}; waiting for it."
             locks.enter_context(held(catalog.engine, filling_lock(filling.run), waiting_message=waiting))
+        with catalog.engine.connect() as connection:
+            pending = {filling.recipe: pending_inputs(connection, filling, retry, wanted) for filling in fillings}
         job = Job(uuid4().hex, catalog.cutouts, timeout_s)
-        fillings = _fill(catalog, fillings, job, workers or _cores(), scheduler, retry)
-    return _conclude(catalog, fillings, promote)
+        fillings = _fill(catalog, fillings, pending, job, workers or _cores(), scheduler)
+    return _conclude(catalog, fillings, promote, is_whole=galaxies is None)
 
 
 def _cores() -> int:
@@ -73,10 +80,8 @@ def _cores() -> int:
 
 
 def _fill(
-    catalog: Catalog, fillings: list[Filling], job: Job, workers: int, scheduler: str | None, retry: bool
+    catalog: Catalog, fillings: list[Filling], pending: Pending, job: Job, workers: int, scheduler: str | None
 ) -> list[Filling]:
-    with catalog.engine.connect() as connection:
-        pending = {filling.recipe: pending_inputs(connection, filling, retry) for filling in fillings}
     input_ids = np.unique(np.concatenate(list(pending.values())))
     if not len(input_ids):
         return fillings
@@ -138,7 +143,7 @@ def _refuse_a_blind_worker(catalog: Catalog, order: Order, failure: Failure) -> 
         )
 
 
-def _conclude(catalog: Catalog, fillings: list[Filling], promote: bool) -> list[Filling]:
+def _conclude(catalog: Catalog, fillings: list[Filling], promote: bool, is_whole: bool) -> list[Filling]:
     with catalog.engine.begin() as connection:
         usable = False
         for place, filling in enumerate(fillings):
@@ -147,7 +152,7 @@ def _conclude(catalog: Catalog, fillings: list[Filling], promote: bool) -> list[
                 continue
             usable = True
             current = current_run(connection, made.kind)
-            if promote or current is None or _succeeds(filling, current):
+            if promote or current is None or (is_whole and _succeeds(filling, current)):
                 fillings[place] = replace(filling, run=promote_run(connection, made.run_id))
             elif current.run_id != made.run_id:
                 log.info("The views still show %s. `morphcat runs promote %s` changes that.", current.name, made.name)

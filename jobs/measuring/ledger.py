@@ -22,6 +22,9 @@ from morphology.all_flags import RULING_OUT
 
 _LOOKUP_ROWS = 1000
 
+Pending = Mapping[Recipe, NDArray[np.int64]]
+"""The input_ids that each run lacks, ascending."""
+
 
 @dataclass(frozen=True, slots=True)
 class Filling:
@@ -57,19 +60,18 @@ def run_for(connection: Connection, kind: str, changes: Mapping[str, Any]) -> Fi
     return Filling(create_run(connection, kind, recipe.settings, version), recipe)
 
 
-def pending_inputs(connection: Connection, filling: Filling, retry: bool) -> NDArray[np.int64]:
+def pending_inputs(connection: Connection, filling: Filling, retry: bool, among: list[int] | None) -> NDArray[np.int64]:
     """Newest inputs, less results, less failures. A damaged cutout is always looked at again, in case it is mended."""
     results, run_id = RESULT_TABLES[filling.run.kind], filling.run.run_id
     settled = [select(results.c.input_id).where(results.c.run_id == run_id)]
     if not retry:
         settled.append(select(failure.c.input_id).where(failure.c.run_id == run_id, failure.c.cause != "cutout"))
     newest = select(galaxy.c.input_id).where(galaxy.c.input_id.is_not(None))
-    return np.sort(read_columns(connection, except_(newest, *settled))["input_id"])
+    parts = [part if among is None else part.where(part.selected_columns[0].in_(among)) for part in (newest, *settled)]
+    return np.sort(read_columns(connection, except_(*parts))["input_id"])
 
 
-def orders_for(
-    engine: Engine, pending: Mapping[Recipe, NDArray[np.int64]], input_ids: NDArray[np.int64]
-) -> Iterator[Order]:
+def orders_for(engine: Engine, pending: Pending, input_ids: NDArray[np.int64]) -> Iterator[Order]:
     query = """
         SELECT i.input_id, name, checksum, i.redshift FROM input i JOIN galaxy USING (galaxy_id)
         WHERE i.input_id = ANY (%b::bigint[]) ORDER BY i.input_id

@@ -1,4 +1,4 @@
-"""Widen the flags to 64 bits, and note which runs the views have shown."""
+"""Widen the flags to 64 bits, note which runs the views have shown, and give the catalog an ID."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -14,3 +14,15 @@ def upgrade() -> None:
     shown = "True once the views have shown it."
     op.add_column("run", sa.Column("was_shown", sa.Boolean(), server_default="false", nullable=False, comment=shown))
     op.execute("UPDATE run SET was_shown = is_current")
+    op.create_table(
+        "catalog_identity",
+        sa.Column(
+            "catalog_id", sa.Uuid(), server_default=sa.text("gen_random_uuid()"), comment="This catalog's own ID."
+        ),
+        sa.Column(
+            "restored_from", sa.Text(), comment="SHA-256 of the manifest of the backup that it was restored from."
+        ),
+        sa.PrimaryKeyConstraint("catalog_id", name=op.f("catalog_identity_pkey")),
+        comment="One row, by which a backup knows its catalog. A restored copy gets an ID of its own.",
+    )
+    op.execute("INSERT INTO catalog_identity DEFAULT VALUES")

@@ -1,13 +1,24 @@
+import json
+import shutil
+import subprocess
+from pathlib import Path
+from unittest import mock
+
 import pytest
 
 from catalog import Catalog, connect
 from catalog.backup import backup, restore
+from catalog.backup.folder import turn_at
+from catalog.locks import held
+from catalog.versions import RESTORING
 from ingest.store import store_galaxies
 from jobs.measuring.driver import measure
 from jobs.scheduling.schedules import add_schedule
 from morphology.errors import MorphcatError
 from tests.galaxies import new_galaxy
-from tests.support import contents, morphcat, rows, value
+from tests.support import MORPHCAT, contents, morphcat, rows, value
+
+RELEASE = Path(__file__).resolve().parents[1] / "releases" / "0001"
 
 
 def cutouts(catalog):
@@ -30,7 +41,7 @@ def test_a_catalog_moves_to_a_private_server_and_on_to_a_shared_one(filled, bare
     try:
         morphcat(private, "db", "restore", tmp_path / "first backup")
         assert (contents(private), cutouts(private)) == (contents(filled), cutouts(filled))
-        rows(private, "CREATE TABLE public.elsewhere ()")
+        rows(private, "CREATE SCHEMA mine; CREATE TABLE mine.t AS SELECT 7 n; CREATE TABLE public.t AS TABLE mine.t")
         backup(private, tmp_path / "second")
     finally:
         private.stop()
@@ -38,7 +49,7 @@ def test_a_catalog_moves_to_a_private_server_and_on_to_a_shared_one(filled, bare
     with Catalog(tmp_path / "shared", bare_database[0]) as shared:
         restore(shared, tmp_path / "second")
         assert (contents(shared), cutouts(shared)) == (contents(filled), cutouts(filled))
-        assert value(shared, "SELECT to_regclass('public.elsewhere')") is None
+        assert rows(shared, "TABLE mine.t UNION ALL TABLE public.t") == [(7,), (7,)]
         assert store_galaxies(shared, [new_galaxy(2)], "test").added == 1
         rows(shared, "UPDATE visual_label SET label = 'uncertain'")
         assert value(shared, "SELECT label FROM galaxy_summary WHERE galaxy_id = 1") == "uncertain"
@@ -64,3 +75,114 @@ def test_a_damaged_cutout_is_named_and_the_rest_is_saved(filled, new_catalog, tm
         with pytest.raises(MorphcatError, match="lacks a sound cutout of 1 galaxies: galaxy 0"):
             restore(restored, tmp_path)
         assert (contents(restored), cutouts(restored)) == (contents(filled), cutouts(filled))
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def without_its_id(folder):
+    """Make a backup look as the first release wrote them."""
+    manifest = json.loads((folder / "morphcat-backup.json").read_text())
+    released = {key: manifest[key] for key in ("schema", "morphcat", "postgresql", "date")}
+    (folder / "morphcat-backup.json").write_text(json.dumps(released))
+
+
+@pytest.mark.parametrize("has_id", [True, False])
+def test_only_its_own_catalog_replaces_a_backup(filled, new_catalog, tmp_path, has_id):
+    backup(filled, tmp_path)
+    if not has_id:
+        without_its_id(tmp_path)
+    before = files(tmp_path)
+    with new_catalog() as twin:
+        store_galaxies(twin, [new_galaxy(0, "gr"), new_galaxy(1)], "test")
+        with pytest.raises(MorphcatError, match="backup of another catalog"):
+            backup(twin, tmp_path, replace=True)
+    assert files(tmp_path) == before
+    store_galaxies(filled, [new_galaxy(2)], "test")
+    backup(filled, tmp_path, replace=True)
+    assert len(files(tmp_path)) == len(before) + 1
+
+
+def test_a_released_backup_is_replaced_by_the_catalog_that_made_it(catalog, filled_elsewhere, tmp_path):
+    nightly = shutil.copytree(RELEASE, tmp_path / "nightly", ignore=shutil.ignore_patterns("contents.json"))
+    restore(catalog, nightly)
+    rows(catalog, "UPDATE catalog_identity SET restored_from = NULL")  # as in one that was upgraded in place
+    with pytest.raises(MorphcatError, match="backup of another catalog"):
+        backup(filled_elsewhere, nightly, replace=True)
+    backup(catalog, nightly, replace=True)
+    assert not any((nightly / name).stat().st_mode & 0o077 for name in ("database.dump", "cutouts"))
+
+
+@pytest.fixture
+def filled_elsewhere(new_catalog):
+    with new_catalog() as other:
+        store_galaxies(other, [new_galaxy(5)], "test")
+        yield other
+
+
+def test_a_restored_copy_replaces_only_the_backup_that_it_holds_all_of(filled, new_catalog, tmp_path):
+    backup(filled, tmp_path)
+    with new_catalog() as old_copy, new_catalog() as new_copy:
+        restore(old_copy, tmp_path)
+        store_galaxies(filled, [new_galaxy(2)], "test")
+        backup(filled, tmp_path, replace=True)
+        with pytest.raises(MorphcatError, match="backup of another catalog"):
+            backup(old_copy, tmp_path, replace=True)
+        restore(new_copy, tmp_path)
+        for _ in range(2):
+            backup(new_copy, tmp_path, replace=True)
+
+
+def test_two_backups_to_one_folder_take_turns(filled, new_catalog, tmp_path):
+    command = [*MORPHCAT, "db", "backup", tmp_path, "--replace"]
+    with turn_at(tmp_path, writing=True):
+        both = [
+            subprocess.Popen(command, env=filled.environment(), stderr=subprocess.PIPE, text=True) for _ in range(2)
+        ]
+        assert all("waiting" in each.stderr.readline() for each in both)
+        assert not files(tmp_path)
+    assert [each.wait() for each in both] == [0, 0]
+    with new_catalog() as restored:
+        restore(restored, tmp_path)
+        assert contents(restored) == contents(filled)
+
+
+@pytest.mark.parametrize("step", ["copy_cutouts", "shutil.copyfileobj", "upgrade", "_finish"])
+def test_a_restore_stopped_at_any_step_runs_again(filled, new_catalog, tmp_path, step):
+    backup(filled, tmp_path)
+    with new_catalog() as restored:
+        with mock.patch(f"catalog.backup.restoring.{step}", side_effect=EOFError), pytest.raises(EOFError):
+            restore(restored, tmp_path)
+        restore(restored, tmp_path)
+        assert contents(restored) == contents(filled)
+        with pytest.raises(MorphcatError, match="never overwrites"):
+            restore(restored, tmp_path)
+
+
+def test_a_dump_cut_short_restores_nothing(filled, new_catalog, tmp_path):
+    backup(filled, tmp_path)
+    dump = tmp_path / "database.dump"
+    dump.write_bytes(dump.read_bytes()[:-300])
+    with new_catalog() as restored:
+        with pytest.raises(MorphcatError, match="cannot be read"):
+            restore(restored, tmp_path)
+        assert value(restored, "SELECT count(*) FROM galaxy_summary") == 0
+
+
+def test_a_table_of_the_same_name_on_the_server_is_named_and_kept(filled, bare_database, tmp_path):
+    rows(filled, "CREATE TABLE public.notes AS SELECT 'ours' note")
+    with mock.patch.object(Catalog, "is_private", True):
+        backup(filled, tmp_path / "backup")
+    url, theirs = bare_database
+    theirs.execute("CREATE TABLE public.notes AS SELECT 'theirs' note")
+    with Catalog(tmp_path / "home", url) as shared, pytest.raises(MorphcatError, match='"notes" already exists'):
+        restore(shared, tmp_path / "backup")
+    assert theirs.execute("SELECT note, to_regnamespace('morphcat') FROM notes").fetchall() == [("theirs", None)]
+
+
+def test_other_commands_wait_for_a_restore(catalog):
+    with held(catalog.engine, RESTORING):
+        status = subprocess.Popen([*MORPHCAT, "status"], env=catalog.environment(), stderr=subprocess.PIPE, text=True)
+        assert "being restored" in status.stderr.readline()
+    assert status.wait() == 0

@@ -1,5 +1,7 @@
 import csv
 import json
+import shutil
+import subprocess
 
 import numpy as np
 import pyarrow.parquet
@@ -8,7 +10,7 @@ from astropy.io import fits, votable
 from astropy.table import Table
 
 from morphology.errors import InvalidInputError
-from tests.support import morphcat, rows, value
+from tests.support import MORPHCAT, morphcat, rows, value
 
 SPECOBJID = "18446744073709551557"
 OBJID = 1237645879551000765
@@ -45,7 +47,8 @@ def is_empty(cell):
 def test_each_format_reads_back_equal_in_astropy(filled, tmp_path, ending):
     table = read_back(filled, tmp_path / f"out{ending}")
     known, unknown = table
-    assert list(table["name"]) == NAMES
+    unescaped = (lambda name: name.encode().decode("unicode_escape")) if ending == ".fits" else str
+    assert [unescaped(name) for name in table["name"]] == NAMES
     assert table.colnames[:4] == ["name", "objid", "ra", "specobjid"]
     assert table["objid"].description.startswith("SDSS objID")
     assert (int(known["objid"]), known["specobjid"], known["ra"], known["bpt_class"]) == (OBJID, SPECOBJID, np.pi, -1)
@@ -77,6 +80,37 @@ def test_files_say_where_they_came_from(filled, tmp_path):
     filled.export(QUERY, tmp_path / "a.vot")
     document = votable.parse(tmp_path / "a.vot", verify="exception")
     assert json.loads(document.get_field_by_id_or_name("simulated").value) is False
+
+
+AWKWARD = """
+    SELECT *, 'Infinity'::real AS up, '-Infinity'::float8 AS down, '{1,Infinity,NaN}'::real[] AS mixed, 1 AS query,
+        E'tab\\t and \\\\ 星' AS odd
+    FROM galaxy_summary
+"""
+
+
+@pytest.mark.skipif(not shutil.which("stilts"), reason="STILTS is not installed")
+def test_stilts_finds_no_fault_in_a_votable(filled, tmp_path):
+    filled.export(AWKWARD, tmp_path / "a.vot")
+    lint = subprocess.run(["stilts", "votlint", tmp_path / "a.vot"], capture_output=True, text=True, check=True)
+    assert lint.stdout + lint.stderr == ""
+    row = Table.read(tmp_path / "a.vot")[0]
+    assert (row["up"], row["down"], row["mixed"][1]) == (np.inf, -np.inf, np.inf)
+
+
+@pytest.mark.skipif(not shutil.which("fitsverify"), reason="fitsverify is not installed")
+def test_fitsverify_finds_no_fault_in_a_fits_table(filled, tmp_path):
+    filled.export(AWKWARD, tmp_path / "a.fits")
+    lint = subprocess.run(["fitsverify", tmp_path / "a.fits"], capture_output=True, text=True)
+    assert "0 warning(s) and 0 error(s)" in lint.stdout, lint.stdout + lint.stderr
+    assert fits.getdata(tmp_path / "a.fits")["odd"][0].encode().decode("unicode_escape") == "tab\t and \\ 星"
+
+
+@pytest.mark.parametrize("kind", ["table", "csv"])
+def test_an_accent_is_typed_and_printed_under_an_ascii_locale(filled, kind):
+    ascii_only = filled.environment() | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [*MORPHCAT, "sql", "SELECT name FROM galaxy WHERE name LIKE '%Ångström%'", "--format", kind]
+    assert NAMES[1] in subprocess.run(command, env=ascii_only, capture_output=True, check=True).stdout.decode()
 
 
 def test_csv_keeps_ids_exact_nulls_empty_and_formulas_harmless(filled):

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 from urllib.parse import quote
 
 import psycopg
@@ -59,6 +60,44 @@ def test_no_other_account_can_connect(private):
         assert (
             "Permission denied" in subprocess.run(psql, capture_output=True, text=True, cwd="/", user="nobody").stderr
         )
+
+
+def test_it_recovers_when_the_temporary_folder_is_cleaned(private):
+    for cleaned in ("the socket", "its folder"):
+        folder = Path(private.address.parameters["host"])
+        private.close()
+        shutil.rmtree(folder) if cleaned == "its folder" else (folder / ".s.PGSQL.5432").unlink()
+        assert "kept" in morphcat(private, "sql", "SELECT name FROM galaxy").stdout
+
+
+def test_a_full_disk_is_named(private):
+    full = mock.patch("shutil.disk_usage", return_value=mock.Mock(free=0))
+    refusing = mock.patch.object(Address, "connect", side_effect=psycopg.OperationalError("could not write init file"))
+    with full, refusing, pytest.raises(MorphcatError, match=r"disk that holds .* is full"):
+        connect(private.home)
+
+
+def open_to_others(home):
+    return {path.name for path in (home, *home.iterdir()) if path.stat().st_mode & 0o077} - {".made-private"}
+
+
+def test_a_new_catalog_is_its_owners_alone(private):
+    assert {"cutouts", "reports", "database.log"} < {path.name for path in private.home.iterdir()}
+    assert not open_to_others(private.home)
+
+
+def test_an_earlier_catalogs_files_are_closed_once_and_may_then_be_shared(catalog, tmp_path):
+    tmp_path.chmod(0o755)
+    for name in ("cutouts", "reports", "the user's own"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name).chmod(0o755)
+    (tmp_path / "database.log").touch()
+    (tmp_path / "database.log").chmod(0o644)
+    connect(tmp_path, catalog.address.url).close()
+    assert open_to_others(tmp_path) == {tmp_path.name, "the user's own"}
+    (tmp_path / "cutouts").chmod(0o750)
+    connect(tmp_path, catalog.address.url).close()
+    assert "cutouts" in open_to_others(tmp_path)
 
 
 def test_an_open_socket_folder_is_refused(private):

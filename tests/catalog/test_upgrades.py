@@ -18,7 +18,7 @@ COLUMN_TYPE = "SELECT atttypid::regtype::text FROM pg_attribute WHERE attrelid =
 
 @pytest.fixture
 def released(catalog):
-    with mock.patch("catalog.backup.upgrade"):
+    with mock.patch.multiple("catalog.backup.restoring", upgrade=mock.Mock(), _finish=lambda *_: {}):
         restore(catalog, RELEASE)
     assert value(catalog, "SELECT version_num FROM alembic_version") == "0001"
     return catalog

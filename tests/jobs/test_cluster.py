@@ -47,6 +47,20 @@ def test_a_separate_cluster_gives_the_rows_of_a_local_run(stocked, undisturbed, 
     assert measurements(stocked) == undisturbed
 
 
+def test_the_loss_of_the_last_worker_is_said_and_its_work_goes_to_the_next(stocked, undisturbed, scheduler, faults):
+    (faults / "pause").write_text("2")
+    command = [*MORPHCAT, "measure", "--scheduler", scheduler]
+    with subprocess.Popen(command, env=stocked.environment(), stderr=subprocess.PIPE, text=True) as driver:
+        with worker(scheduler) as only:
+            wait_for((faults / "paused").exists)
+            only.kill()
+        assert any("has no worker left" in line for line in driver.stderr)
+        (faults / "pause").unlink()
+        with worker(scheduler):
+            assert driver.wait() == 0
+    assert measurements(stocked) == undisturbed
+
+
 def test_a_worker_with_other_code_is_refused(stocked, scheduler, tmp_path):
     copy = shutil.copytree(Path(morphology.__file__).parent, tmp_path / "morphology")
     (copy / "errors.py").write_text((copy / "errors.py").read_text() + "\nEDITED = True\n")

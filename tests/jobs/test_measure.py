@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from catalog.locks import held
 from catalog.runs import delete_run, promote_run
 from ingest.store import store_galaxies
 from jobs.measuring.driver import measure
@@ -91,6 +92,13 @@ def test_a_bad_request_leaves_no_run(catalog, options, reason):
     with pytest.raises(InvalidInputError, match=reason):
         measure(catalog, **options)
     assert not rows(catalog, "SELECT * FROM run")
+
+
+def test_named_galaxies_are_measured_beside_a_job_that_holds_the_run(catalog):
+    store_galaxies(catalog, [new_galaxy(0), new_galaxy(1)], "test")
+    with held(catalog.engine, "run 1"):
+        measure(catalog, only="shapelets", galaxies=["galaxy 1"])
+    assert rows(catalog, "SELECT name FROM current_shapelets") == [("galaxy 1",)]
 
 
 def test_two_measures_at_once_give_the_rows_of_one(stocked, undisturbed):

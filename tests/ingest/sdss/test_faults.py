@@ -23,6 +23,7 @@ QUERY_FAULTS = {
     "throttle": "Maximum 60 queries",
     "429": "HTTP status 429",
     "503": "HTTP status 503",
+    "down": "HTTP status 500, 'A network-related",
     "drop": "broke during the reply",
     "cut": "cut off inside a row",
     "corrupt": "reply",
@@ -78,6 +79,42 @@ def test_a_lasting_fault_of_skyserver_stops_the_job(catalog, sdss, faultless, ki
     sdss.heal()
     ingest(catalog)
     assert essence(catalog) == faultless
+
+
+@needs_data
+@pytest.mark.parametrize(("kind", "said"), [("refusal", "refused .*Subquery returned"), ("slow", "Timeout Expired")])
+def test_the_databases_own_error_is_shown_and_not_asked_for_again(catalog, sdss, kind, said):
+    sdss.fail(kind, "zooSpec")
+    with pytest.raises(MorphcatError, match=said) as error:
+        ingest(catalog)
+    assert "network" not in str(error.value)
+    assert sum("zooSpec" in query for query in sdss.queries) == 1
+
+
+@needs_data
+@pytest.mark.parametrize("statement", ["SUM(", "DISTINCT TOP"])
+def test_a_selection_too_large_to_count_gives_the_same_sample(new_catalog, sdss, statement):
+    samples = []
+    for _ in range(2):
+        with new_catalog() as catalog:
+            outcome = ingest(catalog, limit=3)
+            samples.append((outcome.remaining[-1][1], rows(catalog, "SELECT objid FROM galaxy ORDER BY 1")))
+        sdss.fail("slow", statement)
+        sdss.row_limit = 2
+    assert samples[0] == samples[1] and samples[0][0] == 7 and len(outcome.remaining) == 1
+
+
+@needs_data
+def test_the_stand_in_refuses_a_repeated_sort_column_as_sql_server_does(sdss):
+    with pytest.raises(MorphcatError, match="more than once in the order by"):
+        SkyServer(Services.from_environment()).select([Column("objID")], "FROM Galaxy ORDER BY objID,objID")
+
+
+@needs_data
+def test_a_dispersion_with_a_negative_error_is_unknown(catalog, sdss):
+    sdss.execute("UPDATE SpecObjAll SET velDisp = 850, velDispErr = -3")
+    ingest(catalog)
+    assert rows(catalog, "SELECT count(*) > 0, count(velocity_dispersion) FROM spectrum") == [(True, 0)]
 
 
 @needs_data

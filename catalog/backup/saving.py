@@ -1,0 +1,122 @@
+"""Writing a backup, and never over another catalog's."""
+
+import json
+import subprocess
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from uuid import uuid4
+
+from sqlalchemy import Connection, text
+
+from catalog.backup.folder import (
+    CUTOUTS,
+    DUMP,
+    MANIFEST,
+    copy_cutouts,
+    cutout_owners,
+    holds_data,
+    read_manifest,
+    turn_at,
+    unpacked_dump,
+)
+from catalog.bulk import driver
+from catalog.connection import Catalog
+from catalog.cutouts import CutoutStore, sync
+from catalog.messages import log
+from catalog.privacy import make_private
+from catalog.server.address import SCHEMA
+from catalog.server.programs import client, major_of
+from catalog.versions import server_major, stored_revision
+from morphology.errors import InvalidInputError, MorphcatError
+
+_PARTIAL = ".partial"
+
+
+def backup(catalog: Catalog, folder: str | Path, *, replace: bool = False) -> None:
+    """Copy the catalog as it stands at one instant; jobs may go on meanwhile.
+
+    With ``replace``, an earlier backup of this catalog in the folder is brought up to date, and its cutouts are not
+    written again.
+    """
+    folder = Path(folder).expanduser()
+    with catalog.engine.connect() as connection:
+        if not stored_revision(connection) or not holds_data(connection):
+            raise MorphcatError(f"The catalog in {catalog.home} is empty. Is MORPHCAT_HOME set as you meant?")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with turn_at(folder, writing=True):
+        if {path.name.removesuffix(_PARTIAL) for path in folder.iterdir()} - {MANIFEST, DUMP, CUTOUTS}:
+            raise InvalidInputError(f"{folder} holds other files. Name a new or empty folder for the backup.")
+        if (folder / MANIFEST).exists():
+            with catalog.engine.connect() as connection:
+                if not _is_ours(connection, folder):
+                    raise InvalidInputError(
+                        f"{folder} holds the backup of another catalog than the one in {catalog.home}, and is left as "
+                        "it is. Check MORPHCAT_HOME and MORPHCAT_DATABASE_URL, or name another folder."
+                    )
+            if not replace:
+                raise InvalidInputError(f"{folder} already holds a backup. Name another folder, or add --replace.")
+        if damaged := _write(catalog, folder):
+            raise MorphcatError(f"The backup in {folder} is whole but for the {damaged} cutouts named above.")
+
+
+def _write(catalog: Catalog, folder: Path) -> int:
+    """Returns how many cutouts were damaged."""
+    dump, manifest = folder / (DUMP + _PARTIAL), folder / (MANIFEST + _PARTIAL)
+    (folder / CUTOUTS).mkdir(mode=0o700, exist_ok=True)
+    dump.touch(mode=0o600)
+    make_private(folder / CUTOUTS, dump)
+    with catalog.engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
+        owners = cutout_owners(connection)
+        pg_dump = client("pg_dump", major := server_major(connection))
+        facts = {"schema": stored_revision(connection), "morphcat": version("morphcat"), "postgresql": major}
+        facts |= {"pg_dump": major_of(pg_dump), "catalog": _identity(connection)[0], "backup": str(uuid4())}
+        command = [str(pg_dump), f"--dbname={catalog.address.url}", "--no-password", "--format=custom", "--compress=1"]
+        command += [f"--snapshot={connection.scalar(text('SELECT pg_export_snapshot()'))}", f"--file={dump}"]
+        command += [] if catalog.is_private else [f"--schema={SCHEMA}"]  # all of a private database is the user's
+        done = subprocess.run(command, env=catalog.address.client_environment(), capture_output=True, text=True)
+        if done.returncode:
+            raise MorphcatError(f"pg_dump failed: {done.stderr.strip()}")
+    if facts["pg_dump"] != major:
+        log.info("Restoring this backup will need the client programs of PostgreSQL %s or later.", facts["pg_dump"])
+    damaged = copy_cutouts(catalog.cutouts, CutoutStore(folder / CUTOUTS), owners)
+
+    manifest.write_text(json.dumps(facts | {"date": datetime.now(UTC).isoformat(timespec="seconds")}, indent=2) + "\n")
+    for finished in (dump, manifest):
+        sync(finished)
+        finished.replace(finished.with_suffix(""))
+        sync(folder)
+    return damaged
+
+
+def _identity(connection: Connection) -> tuple[str | None, str | None]:
+    """The catalog's ID and the backup that it was restored from. Schema 0001 has neither."""
+    if not connection.scalar(text("SELECT to_regclass('catalog_identity')")):
+        return None, None
+    query = "SELECT catalog_id::text, restored_from FROM catalog_identity"
+    return driver(connection).execute(query).fetchone() or (None, None)
+
+
+def _is_ours(connection: Connection, folder: Path) -> bool:
+    """Whether this catalog made the backup, or was restored from it and so holds all that it does."""
+    manifest, (catalog_id, restored_from) = read_manifest(folder), _identity(connection)
+    if restored_from == manifest["digest"]:
+        return True
+    if manifest.get("catalog"):
+        return manifest["catalog"] == catalog_id
+    # A backup with no ID is known by its contents: no two catalogs store the same cutout in the same microsecond.
+    raw = driver(connection)
+    if inputs := _saved_columns(folder, "input", "checksum", "created_at"):
+        saved = "unnest(%s::text[], %s::timestamptz[]) AS saved (checksum, created_at)"
+        return raw.execute(f"SELECT 1 FROM input NATURAL JOIN {saved} LIMIT 1", inputs).fetchone() is not None
+    names = _saved_columns(folder, "galaxy", "name") or [[]]
+    return raw.execute("SELECT unnest(%s::text[]) EXCEPT SELECT name FROM galaxy", names).fetchone() is None
+
+
+def _saved_columns(folder: Path, table: str, *wanted: str) -> list[list[str]]:
+    """Columns of a table in the dump, as COPY wrote them; none if it has no rows."""
+    with unpacked_dump(folder, "--data-only", f"--schema={SCHEMA}", f"--table={table}") as script:
+        heading, _, data = script.read().decode().partition(") FROM stdin;\n")
+    names = heading.rpartition("(")[2].split(", ")
+    rows = [line.split("\t") for line in f"\n{data}".partition("\n\\.\n")[0].split("\n")[1:]]
+    return [[row[names.index(name)] for row in rows] for name in wanted] if rows else []
