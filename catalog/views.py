@@ -5,11 +5,13 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, FromClause, Select, Table, and_, select
 
+from catalog.models import MODEL_KINDS
 from catalog.schema.galaxies import galaxy
-from catalog.schema.measurements import morphometry, shapelets
+from catalog.schema.measurements import RESULT_TABLES
 from catalog.schema.models import assignment
 from catalog.schema.observations import best_label, best_spectrum, colour
 from catalog.schema.runs import run
+from morphology.kinds import MEASUREMENT_KINDS
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,34 +63,29 @@ def _classes() -> View:
 
 def _galaxy_summary() -> View:
     joined: FromClause = galaxy
-    joined = joined.outerjoin(
-        morphometry, and_(_is_current(morphometry, "morphometry"), morphometry.c.band == galaxy.c.main_band)
-    )
-    gmm, lda = assignment.alias("gmm"), assignment.alias("lda")
-    for rows in (gmm, lda):
-        joined = joined.outerjoin(rows, _is_current(rows, rows.name))
-    for facts in (colour, best_spectrum, best_label):
+    shown: list[ColumnElement[Any]] = []
+    comments = {}
+    for kind in MODEL_KINDS.values():
+        tables = {column.table: column.table.alias() for column, _ in kind.summary.values()}
+        for rows in tables.values():
+            joined = joined.outerjoin(rows, _is_current(rows, kind.kind))
+        for name, (column, comment) in kind.summary.items():
+            shown.append(tables[column.table].c[column.name].label(name))
+            comments[name] = comment
+    for facts in (colour, best_label, best_spectrum):
         joined = joined.outerjoin(facts, facts.c.galaxy_id == galaxy.c.galaxy_id)
-    classes_shown: dict[str, tuple[Any, str]] = {
-        "gmm_class": (gmm.c.class_name, "Most probable class in the current mixture."),
-        "gmm_probability": (gmm.c.probability, "Probability of gmm_class."),
-        "lda_class": (lda.c.class_name, "Class by the current discriminant."),
-        "lda_probability": (lda.c.probability, "Probability of lda_class."),
-        "m_index": (lda.c.m_index, "Morphometric index M_i by the current discriminant, negative for early types."),
-    }
+    shown += [*_values(best_label), *_values(best_spectrum)]
+    for name, table in RESULT_TABLES.items():
+        if (chosen := MEASUREMENT_KINDS[name].summary) != ():
+            joined = joined.outerjoin(table, and_(_is_current(table, name), table.c.band == galaxy.c.main_band))
+            shown += [column for column in _values(table) if chosen is None or column.name in chosen]
+    own = (galaxy.c[name] for name in ("galaxy_id", "name", "objid", "ra", "dec", "redshift", "simulated"))
     return View(
         "galaxy_summary",
-        "One row per galaxy: position, colours, current classes, labels, spectral quantities and r-band morphometry.",
-        select(
-            *(galaxy.c[name] for name in ("galaxy_id", "name", "objid", "ra", "dec", "redshift", "simulated")),
-            *_values(colour),
-            *(value.label(name) for name, (value, _) in classes_shown.items()),
-            *_values(best_label),
-            *_values(best_spectrum),
-            *_values(morphometry),
-        ).select_from(joined),
-        {name: comment for name, (_, comment) in classes_shown.items()},
+        "One row per galaxy: position, colours, current classes, labels, spectral quantities and main-band shape.",
+        select(*own, *_values(colour), *shown).select_from(joined),
+        comments,
     )
 
 
-VIEWS = (_current(morphometry), _current(shapelets), _classes(), _galaxy_summary())
+VIEWS = (*map(_current, RESULT_TABLES.values()), _classes(), _galaxy_summary())

@@ -1,19 +1,21 @@
 """The main job in one call: ingest, measure, fit and report."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from catalog import Catalog
 from catalog.messages import log
+from catalog.models import MODEL_KINDS
 from catalog.runs import current_run
 from catalog.schema.measurements import RESULT_TABLES
 from ingest.files import ingest_files
 from ingest.sdss import SdssRequest, ingest_sdss
 from jobs.measuring.driver import measure
 from jobs.measuring.recipes import check_settings
-from jobs.modelling import classify, fit_gmm, fit_lda
+from jobs.modelling import classify
+from jobs.modelling.fitting import fit
 from jobs.reporting import write_report
 from morphology.errors import InvalidInputError, MorphcatError
 
@@ -50,7 +52,7 @@ def build(
 
 
 def analyse(catalog: Catalog, *, labels: str | None = None, promote: bool = False, **measuring: Any) -> Built:
-    """Measure, fit the default mixture, the paper's mixture and the discriminant, and write the report.
+    """Measure, fit the stages of each kind of model, and write the report.
 
     A fit that the catalog cannot support is skipped, with its reason. ``measuring`` are the options of ``measure``.
     Without ``promote``, runs that were current stay so, and their models classify the new galaxies.
@@ -59,27 +61,21 @@ def analyse(catalog: Catalog, *, labels: str | None = None, promote: bool = Fals
     for filling in measure(catalog, promote=promote, **measuring):
         log.info("%s", filling)
         measured[filling.run.kind] = filling.run.name
-    fits: dict[str, tuple[Callable[..., Any], dict[str, Any]]] = {
-        "mixture": (fit_gmm, {"measurement": measured["shapelets"], "promote": promote}),
-        "paper's mixture": (fit_gmm, {"measurement": measured["shapelets"], "preset": "kelly"}),
-        "discriminant": (fit_lda, {"measurement": measured["morphometry"], "promote": promote}),
-    }
-    runs, skipped = {}, {}
-    reported: dict[str, str] = {}
-    for stage, (fit, choices) in fits.items():
-        try:
-            made = fit(catalog, labels=labels, **choices).run
-        except MorphcatError as error:
-            skipped[stage] = str(error)
-        else:
-            runs[stage] = made.name
-            reported.setdefault(made.kind, made.name)
-    for kind in ("gmm", "lda"):
-        _keep_current_model_whole(catalog, kind, reported.get(kind))
-    return Built(write_report(catalog, runs=tuple(reported.values())), runs, skipped)
+    runs, skipped, reported = {}, {}, []
+    for kind in MODEL_KINDS.values():
+        choices = {"measurement": measured[kind.measurement_kind], "labels": labels}
+        for stage, preset in kind.stages.items():
+            try:
+                runs[stage] = fit(catalog, kind, preset=preset, promote=promote and not preset, **choices).run.name
+            except MorphcatError as error:
+                skipped[stage] = str(error)
+        fitted = [runs[stage] for stage in kind.stages if stage in runs][:1]
+        _keep_current_model_whole(catalog, kind.kind, *fitted)
+        reported += fitted
+    return Built(write_report(catalog, runs=reported), runs, skipped)
 
 
-def _keep_current_model_whole(catalog: Catalog, kind: str, fitted: str | None) -> None:
+def _keep_current_model_whole(catalog: Catalog, kind: str, fitted: str | None = None) -> None:
     with catalog.engine.connect() as connection:
         shown = current_run(connection, kind)
     if shown is None or shown.name == fitted:

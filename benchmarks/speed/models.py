@@ -1,18 +1,15 @@
-"""The mixture and the discriminant's cross-validation, beside scikit-learn doing the same work."""
+"""The mixture, beside scikit-learn doing the same work."""
 
 import warnings
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from benchmarks.timing import Comparison, cpu_ms
 from benchmarks.validation.models import gaussians
-from morphology.models.discriminant import Training
 from morphology.models.mixture import TOLERANCE, choose_mixture
 
 PEER_STARTS = 5  # ours are 24 or more
@@ -27,12 +24,6 @@ def _peer_mixture(points: NDArray[np.float64]) -> float:
         return min(model.fit(points).bic(points) for model in models)
 
 
-def _peer_validation(sample: tuple[NDArray[np.float64], NDArray[np.bool_]]) -> None:
-    for seed in range(20):
-        folds = StratifiedKFold(10, shuffle=True, random_state=seed)
-        cross_val_predict(LinearDiscriminantAnalysis(solver="lsqr"), *sample, cv=folds, method="predict_proba")
-
-
 def comparisons() -> Iterator[Comparison]:
     for dimensions in (2, 19):
         samples = [gaussians(3, 1500, 0, dimensions)]
@@ -44,14 +35,3 @@ def comparisons() -> Iterator[Comparison]:
             peer_ms=cpu_ms(_peer_mixture, samples),
             target=2,
         )
-    rng = np.random.default_rng(0)
-    is_late = rng.random(20_000) < 0.6
-    labelled = [(rng.normal(size=(len(is_late), 5)) + is_late[:, None], is_late)]
-    yield Comparison(
-        work="LDA, 20 splits into 10 folds",
-        inputs="20,000 galaxies",
-        peer="scikit-learn",
-        ours_ms=cpu_ms(lambda sample: Training().validate(*sample, 10, 20), labelled),
-        peer_ms=cpu_ms(_peer_validation, labelled),
-        target=2,
-    )

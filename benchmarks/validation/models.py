@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import spearmanr
 
 from benchmarks.large_catalog import fill
 from benchmarks.scratch import rows, scratch_catalog, value
@@ -27,7 +28,7 @@ from jobs.modelling import fit_gmm, fit_lda
 from morphology.models.colour import USUAL_CUT, best_cut
 from morphology.models.discriminant import Training, rank_features
 from morphology.models.mixture import choose_mixture
-from morphology.models.trends import spearman, theil_sen
+from morphology.models.trends import theil_sen
 
 GALAXIES = 1500
 _SCORES = "SELECT name, value FROM run_score WHERE run_id = %s AND topic = %s"
@@ -219,7 +220,7 @@ def califa() -> None:
             x, y = m_index[typed], sample[key][typed]
             line = theil_sen(x, y, 0)
             fitted = f"T = {line.slope:.1f} M_i {line.intercept:+.1f}".replace("+", "+ ").replace(" -", " - ")
-            lines.append([title, origin, typed.sum(), fitted, f"{line.scatter:.1f}", f"{spearman(x, y):.2f}"])
+            lines.append([title, origin, typed.sum(), fitted, f"{line.scatter:.1f}", f"{spearmanr(x, y)[0]:.2f}"])
     header = ["Accuracy", "Majority baseline", "Balanced accuracy", "Early recall", "Late recall", "Balanced, with q"]
     print_table(["Labels", "Early + late", *header], scored)
     print_table(["Trained on", "T from", "Galaxies", "Theil-Sen line", "Scatter in T", "Spearman"], lines)

@@ -1,6 +1,6 @@
 -- The mathematics behind comparing runs. A table comes cell by cell, as arrays of row names, column names and counts.
 
-CREATE OR REPLACE FUNCTION adjusted_rand(from_a text[], from_b text[], counts bigint[]) RETURNS float8 IMMUTABLE
+CREATE FUNCTION adjusted_rand(from_a text[], from_b text[], counts bigint[]) RETURNS float8 IMMUTABLE
 BEGIN ATOMIC
     WITH cell AS (SELECT * FROM unnest(from_a, from_b, counts::numeric[]) AS cell (a, b, n)),
     pairs AS (
@@ -18,7 +18,7 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION adjusted_rand IS 'The adjusted Rand index of a cross-table, given cell by cell.';
 
-CREATE OR REPLACE FUNCTION best_pairing(from_a text[], from_b text[], counts bigint[]) RETURNS boolean[]
+CREATE FUNCTION best_pairing(from_a text[], from_b text[], counts bigint[]) RETURNS boolean[]
 LANGUAGE plpgsql IMMUTABLE STRICT AS $$
 DECLARE
     names_a text[] := ARRAY(SELECT DISTINCT name FROM unnest(from_a) AS name ORDER BY name);
@@ -59,11 +59,11 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION best_pairing IS 'Which cells lie on the one-to-one pairing of rows and columns that holds most.';
 
-CREATE OR REPLACE FUNCTION dot_product(a float8[], b float8[]) RETURNS float8 IMMUTABLE PARALLEL SAFE
+CREATE FUNCTION dot_product(a float8[], b float8[]) RETURNS float8 IMMUTABLE PARALLEL SAFE
 RETURN (SELECT sum(x * y) FROM (SELECT unnest(a), unnest(b)) AS terms (x, y));
 COMMENT ON FUNCTION dot_product IS 'The sum of the products of two arrays'' elements.';
 
-CREATE OR REPLACE FUNCTION relative_distance(a real[], b real[]) RETURNS float8 IMMUTABLE PARALLEL SAFE
+CREATE FUNCTION relative_distance(a real[], b real[]) RETURNS float8 IMMUTABLE PARALLEL SAFE
 RETURN (
     SELECT sqrt(sum((y - x) * (y - x)) / nullif(sum(x * x), 0))
     FROM (SELECT unnest(a::float8[]), unnest(b::float8[])) AS terms (x, y)
@@ -71,7 +71,7 @@ RETURN (
 );
 COMMENT ON FUNCTION relative_distance IS '|b - a| / |a|, over the elements that both arrays have.';
 
-CREATE OR REPLACE FUNCTION orthogonal_rows(matrix float8[]) RETURNS TABLE (direction float8[], singular_value float8)
+CREATE FUNCTION orthogonal_rows(matrix float8[]) RETURNS TABLE (direction float8[], singular_value float8)
 LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = morphcat AS $$
 DECLARE
     height integer := array_length(matrix, 1);
@@ -111,7 +111,7 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION orthogonal_rows IS 'The singular values and right singular vectors of a matrix of elements near 1.';
 
-CREATE OR REPLACE FUNCTION principal_angles(a float8[], b float8[]) RETURNS float8[] IMMUTABLE STRICT
+CREATE FUNCTION principal_angles(a float8[], b float8[]) RETURNS float8[] IMMUTABLE STRICT
 BEGIN ATOMIC
     WITH axes_a AS MATERIALIZED (SELECT direction FROM orthogonal_rows(a) WHERE singular_value > 1e-6),
     axes_b AS MATERIALIZED (SELECT direction FROM orthogonal_rows(b) WHERE singular_value > 1e-6)

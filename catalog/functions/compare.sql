@@ -1,6 +1,6 @@
 -- Comparing two runs. Each function takes the runs' names (or numbers, as text), A and then B.
 
-CREATE OR REPLACE FUNCTION run_named(run_name text, kinds text[] DEFAULT NULL) RETURNS integer
+CREATE FUNCTION run_named(run_name text, kinds text[] DEFAULT NULL) RETURNS integer
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = morphcat AS $$
 DECLARE
     chosen run := (SELECT run FROM run WHERE run_name IN (name, run_id::text));
@@ -15,7 +15,11 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION run_named IS 'The run_id of a run; an error if there is none, or if it is of none of these kinds.';
 
-CREATE OR REPLACE FUNCTION run_settings(run_name text) RETURNS TABLE (setting text, value text) STABLE
+CREATE FUNCTION model_named(run_name text) RETURNS integer STABLE PARALLEL SAFE
+RETURN run_named(run_name, coalesce((SELECT array_agg(DISTINCT kind) FROM run JOIN model USING (run_id)), '{a model}'));
+COMMENT ON FUNCTION model_named IS 'The run_id of a model run; an error if there is none, or if it is a measurement run.';
+
+CREATE FUNCTION run_settings(run_name text) RETURNS TABLE (setting text, value text) STABLE
 BEGIN ATOMIC
     SELECT key, value
     FROM run LEFT JOIN model USING (run_id), jsonb_each_text(
@@ -29,7 +33,7 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION run_settings IS 'A run''s settings and versions, with those of the measurements that a model reads.';
 
-CREATE OR REPLACE FUNCTION compare_settings(run_a text, run_b text) RETURNS TABLE (setting text, a text, b text) STABLE
+CREATE FUNCTION compare_settings(run_a text, run_b text) RETURNS TABLE (setting text, a text, b text) STABLE
 BEGIN ATOMIC
     SELECT setting, a.value, b.value
     FROM run_settings(run_a) AS a FULL JOIN run_settings(run_b) AS b USING (setting)
@@ -38,7 +42,7 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION compare_settings IS 'The settings and versions in which two runs differ.';
 
-CREATE OR REPLACE FUNCTION compare_scores(run_a text, run_b text)
+CREATE FUNCTION compare_scores(run_a text, run_b text)
 RETURNS TABLE (topic text, name text, a float8, b float8) STABLE
 BEGIN ATOMIC
     SELECT topic, name,
@@ -48,7 +52,7 @@ BEGIN ATOMIC
         UNION ALL
         SELECT run_id, 'null_test', predictors, auc FROM null_score WHERE target = 'early/late'
     ) AS scores
-    WHERE run_id IN (run_named(run_a, '{gmm,lda}'), run_named(run_b, '{gmm,lda}'))
+    WHERE run_id IN (model_named(run_a), model_named(run_b))
     GROUP BY topic, name
     ORDER BY topic, name;
 END;
@@ -56,13 +60,13 @@ COMMENT ON FUNCTION compare_scores IS 'Two model runs'' scores, side by side.';
 
 -- The functions that read a row per galaxy are PL/pgSQL with custom plans, so that the planner knows each run's size.
 
-CREATE OR REPLACE FUNCTION compare_galaxies(run_a text, run_b text)
+CREATE FUNCTION compare_galaxies(run_a text, run_b text)
 RETURNS TABLE (galaxies text, a bigint, b bigint, shared bigint)
 LANGUAGE plpgsql STABLE SET search_path = morphcat SET jit = off AS $$
 DECLARE
     kind text := (SELECT kind FROM run WHERE run_id = run_named(run_a));
-    is_model boolean := kind IN ('gmm', 'lda');
-    id_b integer := run_named(run_b, CASE WHEN is_model THEN '{gmm,lda}' ELSE ARRAY[kind] END);
+    is_model boolean := run_named(run_a) IN (SELECT run_id FROM model);
+    id_b integer := CASE WHEN is_model THEN model_named(run_b) ELSE run_named(run_b, ARRAY[kind]) END;
     source text;
 BEGIN
     FOR galaxies, source IN
@@ -81,13 +85,12 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION compare_galaxies IS 'How many galaxies each run has, and how many they share with the same pixels.';
 
-CREATE OR REPLACE FUNCTION compare_classes(run_a text, run_b text)
+CREATE FUNCTION compare_classes(run_a text, run_b text)
 RETURNS TABLE (class_a text, class_b text, galaxies bigint, matched boolean)
 LANGUAGE plpgsql STABLE SET search_path = morphcat SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 DECLARE
-    id_a integer := run_named(run_a, '{gmm,lda}');
-    id_b integer := run_named(run_b, '{gmm,lda}');
-    by_name boolean := (SELECT bool_and(kind = 'lda') FROM run WHERE run_id IN (id_a, id_b));
+    id_a integer := model_named(run_a);
+    id_b integer := model_named(run_b);
     from_a text[];
     from_b text[];
     counts bigint[];
@@ -100,21 +103,21 @@ BEGIN
         GROUP BY 1, 2
     ) AS cells;
     RETURN QUERY
-    SELECT name_a, name_b, shared, CASE WHEN by_name THEN name_a = name_b ELSE paired END
+    SELECT name_a, name_b, shared, CASE WHEN from_a || from_b <@ '{early,late}' THEN name_a = name_b ELSE paired END
     FROM unnest(from_a, from_b, counts, best_pairing(from_a, from_b, counts)) AS cell (name_a, name_b, shared, paired)
     ORDER BY lpad(name_a, 3) COLLATE "C", lpad(name_b, 3) COLLATE "C";  -- M2 before M10
 END $$;
 COMMENT ON FUNCTION compare_classes IS
-'The cross-table of two model runs. Classes are matched one to one so as to hold most galaxies; by name between discriminants.';
+'The cross-table of two model runs. Classes are matched one to one so as to hold most galaxies; by name if both runs'' are early and late.';
 
-CREATE OR REPLACE FUNCTION adjusted_rand_index(run_a text, run_b text) RETURNS float8 STABLE
+CREATE FUNCTION adjusted_rand_index(run_a text, run_b text) RETURNS float8 STABLE
 RETURN (
     SELECT adjusted_rand(array_agg(class_a), array_agg(class_b), array_agg(galaxies)) FROM compare_classes(run_a, run_b)
 );
 COMMENT ON FUNCTION adjusted_rand_index IS
 '1 if two model runs group their shared galaxies alike, and near 0 by chance; NULL if they share none.';
 
-CREATE OR REPLACE FUNCTION moved_galaxies(run_a text, run_b text, most bigint DEFAULT NULL)
+CREATE FUNCTION moved_galaxies(run_a text, run_b text, most bigint DEFAULT NULL)
 RETURNS TABLE (galaxy_id bigint, name text, class_a text, probability_a float8, class_b text, probability_b float8)
 LANGUAGE plpgsql STABLE SET search_path = morphcat SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 DECLARE
@@ -132,12 +135,12 @@ END $$;
 COMMENT ON FUNCTION moved_galaxies IS
 'Galaxies whose class in B is not the match of their class in A, starting with those that both runs are surest of.';
 
-CREATE OR REPLACE FUNCTION subspace_angles(run_a text, run_b text, components integer DEFAULT NULL)
+CREATE FUNCTION subspace_angles(run_a text, run_b text, components integer DEFAULT NULL)
 RETURNS TABLE (rank bigint, angle_deg float8) STABLE
 BEGIN ATOMIC
     WITH side AS (
         SELECT letter, run_id, coalesce(components, min(cardinality(mean)) OVER ()) AS used
-        FROM (VALUES ('a', run_named(run_a, '{gmm}')), ('b', run_named(run_b, '{gmm}'))) AS sides (letter, run_id)
+        FROM (VALUES ('a', model_named(run_a)), ('b', model_named(run_b))) AS sides (letter, run_id)
         JOIN mixture_class USING (run_id)
         WHERE position = 1
     ),

@@ -1,7 +1,7 @@
 -- A band's coefficients run by rising n = n1 + n2 and then rising n2, so (n1, n2) is element n (n + 1) / 2 + n2 + 1.
 -- The functions take float8[], to which a stored real[] is cast, so that they serve components and class means too.
 
-CREATE OR REPLACE FUNCTION shapelet_coefficient(coefficients float8[], n1 integer, n2 integer) RETURNS float8
+CREATE FUNCTION shapelet_coefficient(coefficients float8[], n1 integer, n2 integer) RETURNS float8
 IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN n1 BETWEEN 0 AND 10000 AND n2 BETWEEN 0 AND 10000 THEN
     coefficients[(n1 + n2) * (n1 + n2 + 1) / 2 + n2 + 1]
@@ -10,7 +10,7 @@ COMMENT ON FUNCTION shapelet_coefficient IS 'The coefficient of order (n1, n2); 
 
 -- Only even orders have flux. The integral of phi_n is sqrt(2 sqrt(pi)) at n = 0, and each next even one is
 -- sqrt((n - 1) / n) times the last.
-CREATE OR REPLACE FUNCTION shapelet_flux(coefficients float8[]) RETURNS float8
+CREATE FUNCTION shapelet_flux(coefficients float8[]) RETURNS float8
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = morphcat AS $$
 DECLARE
     top integer := (floor(sqrt(8 * cardinality(coefficients) + 1))::integer - 3) / 2;
@@ -35,6 +35,6 @@ END;
 $$;
 COMMENT ON FUNCTION shapelet_flux IS 'The flux of a band''s coefficients; for a galaxy, its share of all bands'' flux.';
 
-CREATE OR REPLACE FUNCTION shapelet_energy(coefficients float8[]) RETURNS float8 IMMUTABLE STRICT PARALLEL SAFE
+CREATE FUNCTION shapelet_energy(coefficients float8[]) RETURNS float8 IMMUTABLE STRICT PARALLEL SAFE
 RETURN (SELECT sum(coefficient * coefficient) FROM unnest(coefficients) AS coefficient);
 COMMENT ON FUNCTION shapelet_energy IS 'The sum of the squared coefficients, which is the integral of the squared image.';

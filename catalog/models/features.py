@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Float, Row, column, select, table
+from sqlalchemy import Connection, Float, column, select, table
 
-from catalog.models.samples import Ids, look_up
+from catalog.models.samples import Ids, Reason, Sample, Values, look_up, screen
+from catalog.runs import Run
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES, morphometry
 from catalog.schema.models import mixture_score
@@ -44,6 +44,13 @@ class Feature:
         match = _SCORE.fullmatch(self.name)
         return int(match[1]) if match else None
 
+    @property
+    def lack(self) -> Reason:
+        if self.component:
+            return Reason(f"without a value of {self}", "Score them with `morphcat classify` on the mixture run.")
+        way_out = "Choose other --features; flag_names(flags) says why a measurement is NULL."
+        return Reason(f"without a value of {self}", way_out)
+
     def __str__(self) -> str:
         return f"{self.band}.{self.name}" if self.band else self.name
 
@@ -65,44 +72,46 @@ def parse_features(names: Sequence[str], bands: Sequence[str]) -> tuple[Feature,
 def read_features(
     connection: Connection,
     features: Sequence[Feature],
-    input_ids: Ids,
-    measurement: Row[Any] | None,
-    mixture: Row[Any] | None,
-) -> NDArray[np.float64]:
-    """(inputs, features), with NaN where a value is not known."""
-    values: dict[Feature, NDArray[np.float64]] = {}
-    for band in {feature.band for feature in features if feature.band}:
+    sample: Sample,
+    measurement: Run | None,
+    mixture: Run | None,
+    keep_flagged: bool,
+) -> tuple[Sample, NDArray[np.float64]]:
+    """The galaxies that have every feature, and their values as (inputs, features)."""
+    bands = list(dict.fromkeys(feature.band for feature in features if feature.band))
+    if measurement is not None:
+        sample = screen(connection, sample, measurement, bands, keep_flagged)
+    input_ids = sample.input_ids
+    values: Values = {}
+    for band in bands:
         assert measurement is not None
         found = read_band(connection, measurement, band, [f.name for f in features if f.band == band], input_ids)
-        values |= {Feature(name, band): numbers for name, numbers in found.items()}
+        values |= {f"{band}.{name}": numbers for name, numbers in found.items()}
     if components := [feature.component for feature in features if feature.component]:
         assert mixture is not None
-        found = read_scores(connection, mixture, components, input_ids)
-        values |= {Feature(name): numbers for name, numbers in found.items()}
-    if others := [feature.name for feature in features if feature not in values]:
-        values |= {Feature(name): numbers for name, numbers in read_summary(connection, others, input_ids).items()}
-    return np.column_stack([values[feature] for feature in features])
+        values |= read_scores(connection, mixture, components, input_ids)
+    if others := [feature.name for feature in features if str(feature) not in values]:
+        values |= read_summary(connection, others, input_ids)
+    table = np.column_stack([values[str(feature)] for feature in features])
+    lacking = {feature.lack: np.isnan(values[str(feature)]) for feature in features}
+    return sample.without(lacking), table[~np.isnan(table).any(axis=1)]
 
 
-def read_band(
-    connection: Connection, run: Row[Any], band: str, names: Sequence[str], input_ids: Ids
-) -> dict[str, NDArray[np.float64]]:
+def read_band(connection: Connection, run: Run, band: str, names: Sequence[str], input_ids: Ids) -> Values:
     """Columns of one band of a measurement run."""
     rows = RESULT_TABLES[run.kind]
     query = select(rows.c.input_id, *(rows.c[name] for name in names))
     return look_up(connection, query.where(rows.c.run_id == run.run_id, rows.c.band == band), input_ids)
 
 
-def read_scores(
-    connection: Connection, run: Row[Any], components: Sequence[int], input_ids: Ids
-) -> dict[str, NDArray[np.float64]]:
+def read_scores(connection: Connection, run: Run, components: Sequence[int], input_ids: Ids) -> Values:
     """A mixture run's scores, as pc1 and so on."""
     scores = (mixture_score.c.scores[number].label(f"pc{number}") for number in components)
     query = select(mixture_score.c.input_id, *scores).where(mixture_score.c.run_id == run.run_id)
     return look_up(connection, query, input_ids)
 
 
-def read_summary(connection: Connection, names: Sequence[str], input_ids: Ids) -> dict[str, NDArray[np.float64]]:
+def read_summary(connection: Connection, names: Sequence[str], input_ids: Ids) -> Values:
     """Numeric columns of galaxy_summary."""
     summary = table("galaxy_summary", column("galaxy_id"), *map(column, names))
     query = select(galaxy.c.input_id, *(summary.c[name] for name in names)).where(galaxy.c.input_id.is_not(None))

@@ -12,6 +12,7 @@ from catalog.schema.galaxies import galaxy
 from catalog.schema.observations import best_label, visual_label
 from morphology.models.errors import NotEnoughDataError
 
+TYPES = np.array(["early", "late"], dtype=object)
 EARLY_LABELS = ("elliptical", "lenticular")
 LATE_LABELS = ("spiral", "irregular")
 STAGES = (-6.5, 10.5)  # catalogs use T outside this range for what is not on the sequence, such as dwarf spheroidals
@@ -30,6 +31,12 @@ def _lateness(early: Words, late: Words) -> ColumnElement[Any]:
     return cast(case(*rules), Double)
 
 
+def type_columns(probability_late: NDArray[np.float64]) -> dict[str, Any]:
+    """The class and probability that are stored for a choice between the two types."""
+    is_late = probability_late > 0.5
+    return {"class_name": TYPES[is_late.astype(int)], "probability": np.maximum(probability_late, 1 - probability_late)}
+
+
 def choose_source(connection: Connection, source: str | None, early: Words = None, late: Words = None) -> str | None:
     """The source named, which must exist, or else the one that types most galaxies; None if there are no labels."""
     typed = func.count(_lateness(early, late))
@@ -44,7 +51,7 @@ def choose_source(connection: Connection, source: str | None, early: Words = Non
 
 
 def read_types(
-    connection: Connection, source: str, input_ids: Ids, early: Words = None, late: Words = None
+    connection: Connection, source: str | None, input_ids: Ids, early: Words = None, late: Words = None
 ) -> NDArray[np.float64]:
     """1 for a late type, 0 for an early one, and NaN for a galaxy that the source calls neither."""
     query = select(galaxy.c.input_id, _lateness(early, late).label("late")).join_from(galaxy, visual_label)

@@ -1,16 +1,18 @@
 """Choosing the galaxies that a model is fitted on or applied to, and accounting for the rest."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import psycopg
 from numpy.typing import NDArray
-from sqlalchemy import ARRAY, BigInteger, ColumnElement, Connection, Row, Select, any_, func, literal, select
+from sqlalchemy import ARRAY, BigInteger, ColumnElement, Connection, Select, any_, func, literal, select
 
 from catalog.bulk import driver, read_columns
 from catalog.locks import lock_transaction
+from catalog.runs import Run
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES
 from catalog.schema.models import assignment
@@ -20,21 +22,38 @@ from morphology.models.errors import NotEnoughDataError
 from morphology.shapelets.flags import ShapeletFlag
 
 Ids = NDArray[np.int64]
+Values = dict[str, NDArray[np.float64]]  # a number for each of some inputs, by quantity
 
 MOST_LISTED_IDS = 30_000  # past this it is quicker to read every row than to name the wanted ones
-NOT_MEASURED = "not measured"
-_WAYS_OUT = {
-    NOT_MEASURED: "Run `morphcat measure`.",
-    "without band": "Choose other bands with --bands.",
-    "without a value of pc": "Score them with `morphcat classify` on the mixture run.",
-    "without a value of": "Choose other --features; flag_names(flags) says why a measurement is NULL.",
-    "flagged NO_REDSHIFT": (
+_WAYS_PAST_FLAGS: dict[int, str] = {
+    ShapeletFlag.NO_REDSHIFT: (
         "Ingest redshifts, or match the galaxies at one angular resolution: "
         "`morphcat measure --only shapelets --set shapelets.resolution=2arcsec --promote`."
     ),
-    "flagged PSF_TOO_WIDE": "Measure at a coarser shapelets.resolution, or accept them with --include-flagged.",
-    "flagged": "The view `flag` explains each flag; --include-flagged accepts those that still have values.",
+    ShapeletFlag.PSF_TOO_WIDE: "Measure at a coarser shapelets.resolution, or accept them with --include-flagged.",
 }
+
+
+class Reason(NamedTuple):
+    """Why galaxies were left out, in words that follow their number, and what would bring them in."""
+
+    words: str
+    way_out: str = "Add galaxies."
+
+
+NOT_MEASURED = Reason("not measured", "Run `morphcat measure`.")
+
+
+class TooFewGalaxiesError(NotEnoughDataError):
+    """A sample cannot serve its purpose. ``sample`` has the usable galaxies, and counts the others by reason."""
+
+    def __init__(self, problem: str, sample: "Sample") -> None:
+        super().__init__(problem, sample)
+        self.problem, self.sample = problem, sample
+
+    def __str__(self) -> str:
+        way_out = max(self.sample.left_out, key=self.sample.left_out.__getitem__, default=Reason("")).way_out
+        return f"{self.problem} {self.sample.account()} {way_out}"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -45,40 +64,31 @@ class Sample:
     """
 
     input_ids: Ids
-    left_out: Mapping[str, int] = field(default_factory=dict)  # galaxies by the first reason that applied
+    left_out: Counter[Reason] = field(default_factory=Counter)  # galaxies by the first reason that applied
 
     def __len__(self) -> int:
         return len(self.input_ids)
 
-    def without(self, reasons: Mapping[str, NDArray[np.bool_]]) -> "Sample":
-        kept, left_out = np.ones(len(self), dtype=bool), dict(self.left_out)
+    def without(self, reasons: Mapping[Reason, NDArray[np.bool_]]) -> "Sample":
+        kept, left_out = np.ones(len(self), dtype=bool), self.left_out.copy()
         for reason, applies in reasons.items():
             if count := int((applies & kept).sum()):
-                left_out[reason] = left_out.get(reason, 0) + count
+                left_out[reason] += count
                 kept &= ~applies
         return Sample(self.input_ids[kept], left_out)
 
     def account(self) -> str:
         """How many galaxies can be used, and why the others cannot."""
-        total = len(self) + sum(self.left_out.values())
-        return f"{len(self):,} of {total:,} galaxies can be used{self.omissions()}."
+        return f"{len(self):,} of {len(self) + self.left_out.total():,} galaxies can be used{self.omissions()}."
 
     def omissions(self) -> str:
         """Why the others were left out, in brackets after a space; nothing if none were."""
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in self._commonest_first())
+        reasons = ", ".join(f"{count:,} {reason.words}" for reason, count in self.left_out.most_common())
         return f" (left out: {reasons})" if reasons else ""
-
-    def way_out(self) -> str:
-        """What would bring in most of the galaxies left out."""
-        commonest = self._commonest_first()[0][0] if self.left_out else ""
-        return next((way for start, way in _WAYS_OUT.items() if commonest.startswith(start)), "Add galaxies.")
 
     def require(self, fewest: int, purpose: str) -> None:
         if len(self) < fewest:
-            raise NotEnoughDataError(f"{purpose} needs at least {fewest} galaxies. {self.account()} {self.way_out()}")
-
-    def _commonest_first(self) -> list[tuple[str, int]]:
-        return sorted(self.left_out.items(), key=lambda item: -item[1])
+            raise TooFewGalaxiesError(f"{purpose} needs at least {fewest} galaxies.", self)
 
 
 def galaxies_with_images(connection: Connection, where: str | None) -> Sample:
@@ -87,6 +97,8 @@ def galaxies_with_images(connection: Connection, where: str | None) -> Sample:
     rows = read_columns(connection, query.order_by(galaxy.c.name.collate("C")))
     if where is None:
         return Sample(rows["input_id"])
+    if not where.strip():
+        raise InvalidInputError('--where is empty. Give a condition such as "redshift < 0.05", or leave it out.')
     return Sample(rows["input_id"][np.isin(rows["galaxy_id"], _matching(connection, where))])
 
 
@@ -106,14 +118,18 @@ def _matching(connection: Connection, where: str) -> list[int]:
     return found
 
 
-def unclassified(connection: Connection, run: Row[Any], input_ids: Ids) -> NDArray[np.bool_]:
-    """Which inputs a model run lacks. No other transaction can add to the run until this one ends."""
+def classified(connection: Connection, run: Run) -> Ids:
+    """The newest inputs that a model run has. No other transaction can add to the run until this one ends."""
     lock_transaction(connection, f"assignments {run.run_id}")
-    done = connection.scalar(select(func.array_agg(assignment.c.input_id)).where(assignment.c.run_id == run.run_id))
-    return ~np.isin(input_ids, done or [])
+    query = select(func.array_agg(galaxy.c.input_id)).join(assignment, assignment.c.input_id == galaxy.c.input_id)
+    return np.sort(np.array(connection.scalar(query.where(assignment.c.run_id == run.run_id)) or [], dtype=np.int64))
 
 
-def screen(connection: Connection, sample: Sample, run: Row[Any], bands: Sequence[str], keep_flagged: bool) -> Sample:
+def unclassified(connection: Connection, run: Run, sample: Sample) -> Sample:
+    return Sample(sample.input_ids[~np.isin(sample.input_ids, classified(connection, run))])
+
+
+def screen(connection: Connection, sample: Sample, run: Run, bands: Sequence[str], keep_flagged: bool) -> Sample:
     """Those that a measurement run has in every band, with no flag that rules them out."""
     rows = RESULT_TABLES[run.kind]
     query = select(
@@ -124,27 +140,39 @@ def screen(connection: Connection, sample: Sample, run: Row[Any], bands: Sequenc
     found = look_up(connection, query.where(rows.c.run_id == run.run_id).group_by(rows.c.input_id), sample.input_ids)
     flags = np.nan_to_num(found["flags"]).astype(np.int64)
     reasons = {NOT_MEASURED: np.isnan(found["flags"])}
-    reasons |= {f"without band {band}": found[f"band_{index}"] == 0 for index, band in enumerate(bands)}
-    if not keep_flagged:
-        # A galaxy without a redshift is often flagged for more, but that is the reason a user can mend.
-        ruling_out = sorted(RULING_OUT, key=lambda flag: flag is not ShapeletFlag.NO_REDSHIFT)
-        reasons |= {f"flagged {flag.name}": flags & flag.value != 0 for flag in ruling_out}
+    for index, band in enumerate(bands):
+        reasons[Reason(f"without band {band}", "Choose other bands with --bands.")] = found[f"band_{index}"] == 0
+    # A galaxy without a redshift is often flagged for more, but that is the reason a user can mend.
+    for flag in () if keep_flagged else sorted(RULING_OUT, key=lambda flag: flag is not ShapeletFlag.NO_REDSHIFT):
+        usual = "The view `flag` explains each flag; --include-flagged accepts those that still have values."
+        reasons[Reason(f"flagged {flag.name}", _WAYS_PAST_FLAGS.get(flag, usual))] = flags & flag.value != 0
     return sample.without(reasons)
 
 
-def bands_of(connection: Connection, run: Row[Any], sample: Sample) -> dict[str, int]:
-    """How many of the sample a measurement run has in each band, commonest first."""
+def choose_bands(
+    connection: Connection, run: Run, sample: Sample, asked: Sequence[str] | None, preferred: Sequence[str]
+) -> tuple[str, ...]:
+    """Those asked for; else the preferred ones that are common in the sample's measurements; else the commonest."""
     rows = RESULT_TABLES[run.kind]
     spread = sample.input_ids[:: len(sample) // MOST_LISTED_IDS + 1]
     query = select(rows.c.band, func.count()).where(rows.c.run_id == run.run_id, among(rows.c.input_id, spread))
-    return dict(connection.execute(query.group_by(rows.c.band).order_by(func.count().desc(), rows.c.band)).all())
+    counts = dict(connection.execute(query.group_by(rows.c.band).order_by(func.count().desc(), rows.c.band)).all())
+    if not counts:
+        raise NotEnoughDataError(f"Run {run.name!r} has measured none of these galaxies. Run `morphcat measure`.")
+    if missing := [band for band in asked or () if band not in counts]:
+        raise NotEnoughDataError(
+            f"Run {run.name!r} has no band {' or '.join(missing)} for these galaxies, only {', '.join(counts)}. "
+            "Choose among those with --bands."
+        )
+    commonest = next(iter(counts))
+    return tuple(asked or [band for band in preferred if 2 * counts.get(band, 0) >= counts[commonest]] or [commonest])
 
 
 def among(column: ColumnElement[Any], ids: Ids) -> ColumnElement[bool]:
     return column == any_(literal(ids.tolist(), ARRAY(BigInteger)))
 
 
-def look_up(connection: Connection, query: Select[Any], input_ids: Ids) -> dict[str, NDArray[np.float64]]:
+def look_up(connection: Connection, query: Select[Any], input_ids: Ids) -> Values:
     """The numeric columns of a query with a row per input_id, for these inputs in order; NaN where there is no row."""
     if len(input_ids) <= MOST_LISTED_IDS:
         query = query.where(among(query.selected_columns.input_id, input_ids))

@@ -1,111 +1,84 @@
-"""Models rebuilt from their tables."""
+"""Writing and reading the rows of a model run. The caller's transaction makes a run whole or absent."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, Table, select
+from sqlalchemy import Connection, Row, Table, case, delete, func, insert, select, text
 
-from catalog.models.features import Feature
-from catalog.runs import find_run
+from catalog.bulk import Columns, copy_in
+from catalog.models.samples import Ids, Values, look_up
+from catalog.runs import Run, needed_runs
 from catalog.schema import models as tables
-from morphology.errors import InvalidInputError
-from morphology.models.basis import Basis
-from morphology.models.discriminant import Discriminant
-from morphology.models.gaussians import GaussianClasses
-from morphology.models.settings import DiscriminantSettings, MixtureSettings
+from catalog.schema.galaxies import galaxy, input_version
+from catalog.schema.measurements import RESULT_TABLES
+
+Rows = Iterable[Mapping[str, Any]]
+
+_ROWS_THAT_CHANGE_PLANS = 2000
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class StoredMixture:
-    """Arrays of coefficients end in (bands, coefficients), with the bands in the order of ``settings.bands``."""
-
-    run: Row[Any]
-    settings: MixtureSettings  # with the dimensions and components that the fit arrived at
-    basis: Basis
-    class_names: tuple[str, ...]
-    classes: GaussianClasses  # on the leading scores
-    mean_morphologies: NDArray[np.float64]  # one for each class
-    blue_and_red: GaussianClasses | None  # the quadratic discriminant of u - r, if there were colours
-
-    def probabilities(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
-        """(galaxies, classes), from scores on the basis."""
-        return self.classes.probabilities(scores[:, : self.settings.dimensions])
-
-    def __repr__(self) -> str:
-        return f"<Mixture {self.run.name!r} of {', '.join(self.class_names)}>"
+def as_rows(**columns: Iterable[Any]) -> list[dict[str, Any]]:
+    """As many rows as the shortest column has items."""
+    return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=False)]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class StoredDiscriminant:
-    run: Row[Any]
-    settings: DiscriminantSettings
-    features: tuple[Feature, ...]
-    discriminant: Discriminant
-
-    def __repr__(self) -> str:
-        return f"<Discriminant {self.run.name!r} on {', '.join(map(str, self.features))}>"
+def score_rows(topic: str, values: Mapping[str, Any], spreads: Mapping[str, float] = {}) -> list[dict[str, Any]]:
+    """A run's scores on one topic."""
+    return [{"topic": topic, "name": key, "value": float(values[key]), "spread": spreads.get(key)} for key in values]
 
 
-def load_model(connection: Connection, run: str | int) -> StoredMixture | StoredDiscriminant:
-    """The model of a run, given by name or number."""
-    found = find_run(connection, run)
-    if found.kind == "gmm":
-        return load_mixture(connection, found)
-    if found.kind == "lda":
-        return load_discriminant(connection, found)
-    raise InvalidInputError(
-        f"Run {found.name!r} measures {found.kind} and is not a model. `morphcat runs list` shows the gmm and lda runs."
-    )
+def replace_rows(connection: Connection, table: Table, run: Run, rows: Rows) -> None:
+    """Write a few rows of a run, in place of any but the scores of its fit. Values may be NumPy's."""
+    stale = [table.c.topic.not_in(("fit", "validation"))] if table is tables.run_score else []
+    connection.execute(delete(table).where(table.c.run_id == run.run_id, *stale))
+    plain = [
+        {name: value.tolist() if isinstance(value, np.ndarray | np.generic) else value for name, value in row.items()}
+        | {"run_id": run.run_id}
+        for row in rows
+    ]
+    if plain:
+        connection.execute(insert(table), plain)
 
 
-def load_mixture(connection: Connection, run: Row[Any]) -> StoredMixture:
-    settings = MixtureSettings.of(run.settings)
-    bands = settings.bands or ()
-    parts = {(row.component, row.band): row for row in rows_of(connection, tables.component_band, run)}
-    grid = [[parts[number, band] for band in bands] for number in range(1, len(parts) // len(bands) + 1)]
-    classes = sorted(rows_of(connection, tables.mixture_class, run), key=lambda row: row.position)
-    means = {(row.class_name, row.band): row.coefficients for row in rows_of(connection, tables.class_morphology, run)}
-    colours = rows_of(connection, tables.colour_class, run)
-    return StoredMixture(
-        run=run,
-        settings=replace(settings, dimensions=len(classes[0].mean), components=len(grid)),
-        basis=Basis(
-            projections=np.array([[part.projection for part in line] for line in grid], dtype=float),
-            shapes=np.array([[part.coefficients for part in line] for line in grid], dtype=float),
-        ),
-        class_names=tuple(row.class_name for row in classes),
-        classes=_gaussians(classes),
-        mean_morphologies=np.array([[means[row.class_name, band] for band in bands] for row in classes], dtype=float),
-        blue_and_red=_gaussians(colours) if colours else None,
-    )
+def add_per_input(connection: Connection, table: Table, run: Run, input_ids: Ids, columns: Columns) -> None:
+    """Add a row for each input. They go in by input_id, the order in which queries read them."""
+    order = np.argsort(input_ids)
+    ordered = {name: values[order] if isinstance(values, np.ndarray) else values for name, values in columns.items()}
+    copy_in(connection, table, {"run_id": run.run_id, "input_id": input_ids[order], **ordered})
+    if len(input_ids) >= _ROWS_THAT_CHANGE_PLANS:
+        connection.execute(text(f"ANALYZE (SKIP_LOCKED) {table.name} (run_id, input_id)"))
 
 
-def load_discriminant(connection: Connection, run: Row[Any]) -> StoredDiscriminant:
-    features = rows_of(connection, tables.lda_feature, run)
-    (plane,) = rows_of(connection, tables.lda_model, run)
-    return StoredDiscriminant(
-        run=run,
-        settings=DiscriminantSettings.of(run.settings),
-        features=tuple(Feature(row.feature, row.band) for row in features),
-        discriminant=Discriminant(weights=np.array([row.weight for row in features]), intercept=plane.intercept),
-    )
+def assign(connection: Connection, run: Run, input_ids: Ids, columns: Columns) -> None:
+    """Store classes. A galaxy is held out unless the model was trained on some version of it."""
+    rows = tables.training_row
+    versions = select(func.array_agg(galaxy.c.input_id)).join_from(rows, input_version).join(galaxy)
+    seen = connection.scalar(versions.where(rows.c.run_id == run.run_id)) or []
+    add_per_input(connection, tables.assignment, run, input_ids, {**columns, "held_out": ~np.isin(input_ids, seen)})
 
 
-def rows_of(connection: Connection, table: Table, run: Row[Any]) -> list[Row[Any]]:
+def read_assigned(connection: Connection, run: Run, input_ids: Ids) -> Values:
+    """The probability of being late, and M_i, by a run whose classes are the two types."""
+    rows = tables.assignment.c
+    late = case((rows.class_name == "late", rows.probability), else_=1 - rows.probability).label("late")
+    return look_up(connection, select(rows.input_id, late, rows.m_index).where(rows.run_id == run.run_id), input_ids)
+
+
+def rows_of(connection: Connection, table: Table, run: Run) -> list[Row[Any]]:
     """A run's rows of a small table, in the order of its key."""
     return list(connection.execute(select(table).where(table.c.run_id == run.run_id).order_by(*table.primary_key)))
 
 
-def scores_of(connection: Connection, run: Row[Any]) -> dict[str, float]:
+def record_of(connection: Connection, run: Run) -> Row[Any]:
+    return rows_of(connection, tables.model, run)[0]
+
+
+def scores_of(connection: Connection, run: Run) -> dict[str, float]:
     """A model run's summary numbers, by topic.name."""
     return {f"{row.topic}.{row.name}": row.value for row in rows_of(connection, tables.run_score, run)}
 
 
-def _gaussians(rows: list[Row[Any]]) -> GaussianClasses:
-    return GaussianClasses(
-        weights=np.array([row.weight for row in rows], dtype=float),
-        means=np.array([row.mean for row in rows], dtype=float),
-        covariances=np.array([row.covariance for row in rows], dtype=float),
-    )
+def scoring_run(connection: Connection, run: Run) -> Run | None:
+    """The model run whose scores another reads, if it reads any."""
+    return next((needed for needed in needed_runs(connection, run) if needed.kind not in RESULT_TABLES), None)

@@ -215,12 +215,3 @@ null_score = _table(
     required("auc", Double, "Out-of-fold area under the ROC curve: 0.5 is no skill, and 1 a perfect prediction."),
     required("auc_error", Double, "Standard deviation of auc for predictors without skill."),
 )
-
-PARAMETER_TABLES = {
-    "gmm": (component, component_band, mixture_candidate, mixture_class, class_morphology, colour_class),
-    "lda": (lda_model, lda_feature, lda_confusion, index_trend),
-}
-"""For each kind of model, its own tables that hold no row per galaxy."""
-
-SHARED_TABLES = (run_score, class_property, class_label, class_stage, null_score)
-"""The same for both kinds."""

@@ -1,29 +1,30 @@
 """`morphcat runs`."""
 
+import json
 from pathlib import Path
 from shlex import quote
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import catalog
 from jobs.cli.printing import print_table
-
-if TYPE_CHECKING:
-    from catalog import Catalog
 
 app = typer.Typer(help="List, inspect, compare and carry runs.", no_args_is_help=True)
 
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's name or number.")]
 
 
-def print_run(catalog: "Catalog", run: str, brief: bool) -> None:
+def print_run(opened: "catalog.Catalog", name: str, brief: bool) -> None:
     from catalog.messages import log
-    from jobs.modelling import show_run
+    from catalog.runs import find_run
+    from jobs.modelling.showing import run_tables, run_warnings
 
-    shown = show_run(catalog, run, brief=brief)
-    _print_tables(shown.tables)
-    for warning in shown.warnings:
-        log.warning("\nNote: %s", warning)
+    with opened.engine.begin() as connection:
+        run = find_run(connection, name)
+        _print_tables(run_tables(connection, run, brief))
+        for warning in run_warnings(connection, run):
+            log.warning("\nNote: %s", warning)
 
 
 def _print_tables(tables: dict[str, list[dict[str, Any]]]) -> None:
@@ -37,11 +38,10 @@ def _print_tables(tables: dict[str, list[dict[str, Any]]]) -> None:
 @app.command("list")
 def list_runs() -> None:
     """List the measurement runs and model runs."""
-    from catalog import connect
-    from jobs.modelling import list_runs
+    from jobs.modelling.showing import RUNS, select_rows
 
-    with connect() as catalog:
-        runs = list_runs(catalog)
+    with catalog.connect() as opened, opened.engine.begin() as connection:
+        runs = select_rows(connection, f"{RUNS} ORDER BY run_id")
     if runs:
         print_table(list(runs[0]), [list(run.values()) for run in runs])
     else:
@@ -51,10 +51,8 @@ def list_runs() -> None:
 @app.command()
 def show(run: RunName) -> None:
     """Show a run's settings, versions and results."""
-    from catalog import connect
-
-    with connect() as catalog:
-        print_run(catalog, run, brief=False)
+    with catalog.connect() as opened:
+        print_run(opened, run, brief=False)
 
 
 @app.command()
@@ -65,20 +63,19 @@ def compare(
     band: Annotated[str | None, typer.Option(help="Compare measurements in this band only.")] = None,
 ) -> None:
     """Compare two models, or two measurement runs."""
-    from catalog import connect
-    from jobs.modelling import compare
+    from catalog.runs import find_run
+    from jobs.modelling.comparing import comparison
 
-    with connect() as catalog:
-        _print_tables(compare(catalog, a, b, moved=moved, band=band))
+    with catalog.connect() as opened, opened.engine.begin() as connection:
+        _print_tables(comparison(connection, find_run(connection, a), find_run(connection, b), moved, band))
 
 
 @app.command()
 def promote(run: RunName) -> None:
     """Make a run the one of its kind that the views show."""
-    from catalog import connect
     from catalog.runs import promote_run
 
-    with connect() as catalog, catalog.engine.begin() as connection:
+    with catalog.connect() as opened, opened.engine.begin() as connection:
         promoted = promote_run(connection, run)
     print(f"{promoted.name!r} is now the current {promoted.kind} run.")
 
@@ -86,10 +83,9 @@ def promote(run: RunName) -> None:
 @app.command()
 def delete(run: RunName) -> None:
     """Delete a run and its rows, unless another run needs it."""
-    from catalog import connect
     from catalog.runs import delete_run
 
-    with connect() as catalog, catalog.engine.begin() as connection:
+    with catalog.connect() as opened, opened.engine.begin() as connection:
         deleted = delete_run(connection, run)
     print(f"Deleted {deleted.name!r}.")
     if deleted.is_current:
@@ -103,13 +99,10 @@ def export(
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="The same as FILE.")] = None,
 ) -> None:
     """Write a model as JSON, for another catalog to import."""
-    import json
-
-    from catalog import connect
     from jobs.modelling import export_run
 
-    with connect() as catalog:
-        document = export_run(catalog, run, output or path)
+    with catalog.connect() as opened:
+        document = export_run(opened, run, output or path)
     print(f"Wrote {output or path}." if output or path else json.dumps(document))
 
 
@@ -119,9 +112,8 @@ def import_run(
     name: Annotated[str | None, typer.Option(help="Name the run. [default: as it was exported]")] = None,
 ) -> None:
     """Store a model that another catalog exported."""
-    from catalog import connect
     from jobs.modelling import import_run
 
-    with connect() as catalog:
-        run = import_run(catalog, path, name=name).run
+    with catalog.connect() as opened:
+        run = import_run(opened, path, name=name).run
     print(f"The model is run {run.name!r}. `morphcat classify {quote(run.name)}` applies it to this catalog.")

@@ -3,8 +3,7 @@
 from jobs.modelling.classifying import Classified, classify
 from jobs.modelling.comparing import compare
 from jobs.modelling.exchange import export_run, import_run
-from jobs.modelling.gmm import fit_gmm
-from jobs.modelling.lda import fit_lda
+from jobs.modelling.fitting import fit_gmm, fit_lda
 from jobs.modelling.showing import list_runs, show_run
 from morphology.models.errors import NotEnoughDataError
 

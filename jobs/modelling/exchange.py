@@ -3,24 +3,23 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row, Table
+from sqlalchemy import Connection
 from sqlalchemy.exc import DataError, IntegrityError, ProgrammingError
 
 from catalog import Catalog
-from catalog.models.saving import add_rows
-from catalog.models.stored import StoredDiscriminant, StoredMixture, load_model, rows_of
-from catalog.schema.models import PARAMETER_TABLES, SHARED_TABLES
+from catalog.models import MODEL_KINDS, describing, load_model
+from catalog.models.base import Model
+from catalog.models.stored import record_of, replace_rows, rows_of, scoring_run
+from catalog.runs import Run, create_run
 from catalog.schema.models import model as model_table
-from jobs.modelling.classifying import scoring_run
-from jobs.modelling.fitting import create_model_run, identical_run
+from jobs.modelling.fitting import identical_run
 from morphology.errors import InvalidInputError
-from morphology.models.settings import ALGORITHM_VERSION, DiscriminantSettings, MixtureSettings, ModelSettings
-from morphology.shapelets.coefficients import coefficient_count
+from morphology.models.settings import ALGORITHM_VERSION
 
 FORMAT = "morphcat model 1"
 MAX_FILE_BYTES = 100_000_000
@@ -35,9 +34,7 @@ def export_run(catalog: Catalog, run: str | int, path: str | Path | None = None)
     return document
 
 
-def import_run(
-    catalog: Catalog, source: str | Path | Mapping[str, Any], *, name: str | None = None
-) -> StoredMixture | StoredDiscriminant:
+def import_run(catalog: Catalog, source: str | Path | Mapping[str, Any], *, name: str | None = None) -> Model:
     """Store an exported model, given as a file or a document. ``classify`` then applies it."""
     what = "The document" if isinstance(source, Mapping) else str(source)
     document = source if isinstance(source, Mapping) else _read(Path(source).expanduser())
@@ -55,22 +52,18 @@ def import_run(
         raise InvalidInputError(f"{what} does not hold a whole model ({cause}). Export it again.")
 
 
-def _tables(kind: str) -> tuple[Table, ...]:
-    return (*PARAMETER_TABLES[kind], *SHARED_TABLES)
-
-
-def _document(connection: Connection, run: Row[Any]) -> dict[str, Any]:
+def _document(connection: Connection, run: Run) -> dict[str, Any]:
     mixture = scoring_run(connection, run)
     return {
         "format": FORMAT,
         **{key: getattr(run, key) for key in ("name", "kind", "settings", "algorithm_version", "libraries")},
-        "measurement": rows_of(connection, model_table, run)[0].measurement,
+        "measurement": record_of(connection, run).measurement,
         "tables": {
             table.name: [
                 {key: value for key, value in row._asdict().items() if key != "run_id"}
                 for row in rows_of(connection, table, run)
             ]
-            for table in _tables(run.kind)
+            for table in (*MODEL_KINDS[run.kind].own_tables, *describing.TABLES)
         },
         "scores_from": mixture and _document(connection, mixture),
     }
@@ -85,52 +78,33 @@ def _read(path: Path) -> Any:
         raise InvalidInputError(f"{path} is not JSON ({error}). Make it with `morphcat runs export`.") from None
 
 
-def _store(connection: Connection, document: Mapping[str, Any], name: str | None) -> StoredMixture | StoredDiscriminant:
+def _store(connection: Connection, document: Mapping[str, Any], name: str | None) -> Model:
     if int(document["algorithm_version"]) > ALGORITHM_VERSION:
         raise InvalidInputError("The model comes from a later release of morphcat. Upgrade morphcat to import it.")
     fingerprint = hashlib.sha256(json.dumps(document, sort_keys=True, allow_nan=False).encode()).hexdigest()
     if (earlier := identical_run(connection, fingerprint, name)) is not None:
         return load_model(connection, earlier.run_id)
-    kind, mixture = document["kind"], None
-    settings: ModelSettings
-    if kind == "gmm":
-        settings = MixtureSettings.of(document["settings"])
-    else:
-        mixture = _store(connection, document["scores_from"], None).run if document["scores_from"] else None
-        settings = replace(DiscriminantSettings.of(document["settings"]), scores_from=mixture and mixture.name)
-    run = create_model_run(
+    kind, recipe, scoring = MODEL_KINDS[document["kind"]], document["measurement"], document["scores_from"]
+    needed = _store(connection, scoring, None).run if scoring else None
+    settings = kind.Settings.of(document["settings"] | ({"scores_from": needed.name} if needed else {}))
+    run = create_run(
         connection,
-        kind,
-        settings,
+        kind.kind,
+        asdict(settings),
+        document["algorithm_version"],
         name=name,
         stem=document["name"],
-        fingerprint=fingerprint,
-        recipe=document["measurement"],
-        needs=[mixture],
-        imported=document,
+        seed=settings.seed,
+        needs=[needed.run_id] if needed else [],
+        libraries=document["libraries"],
     )
-    for table in _tables(kind):
-        add_rows(connection, table, run, document["tables"][table.name])
-    model = load_model(connection, run.run_id)
-    _try_out(model, document["measurement"], mixture)
-    return model
-
-
-def _try_out(model: StoredMixture | StoredDiscriminant, recipe: Any, mixture: Row[Any] | None) -> None:
-    """Apply the model once, so that parts which do not fit together fail now and not in `classify`."""
-    if isinstance(model, StoredMixture):
-        assert model.settings.order is not None
-        blank = np.zeros((1, len(model.settings.bands or ()), coefficient_count(model.settings.order)))
-        reads = "shapelets"
-        with np.errstate(all="raise", under="ignore"):
-            result = model.probabilities(model.basis.scores(blank))
-    else:
-        reads = "morphometry" if any(feature.band for feature in model.features) else ""
-        if any(feature.component for feature in model.features) != (mixture is not None and mixture.kind == "gmm"):
-            raise ValueError("its features and the mixture behind their scores do not agree")
-        with np.errstate(all="raise"):
-            result = model.discriminant.m_index(np.zeros((1, len(model.features))))
-    if not np.isfinite(result).all():
-        raise ValueError("a parameter is missing")
-    if reads and (recipe["kind"] != reads or not recipe["settings"].keys() or not recipe["algorithm_version"]):
+    replace_rows(connection, model_table, run, [{"fingerprint": fingerprint, "imported": True, "measurement": recipe}])
+    for table in (*kind.own_tables, *describing.TABLES):
+        replace_rows(connection, table, run, document["tables"][table.name])
+    model, reads = kind.load(connection, run), kind.measurement_kind
+    with np.errstate(all="raise", under="ignore"):
+        if not np.isfinite(model.try_out()).all():
+            raise ValueError("a parameter is missing")
+    if model.bands and (recipe["kind"] != reads or not recipe["settings"].keys() or not recipe["algorithm_version"]):
         raise ValueError(f"it does not say how its {reads} was measured")
+    return model

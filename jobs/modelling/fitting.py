@@ -1,33 +1,99 @@
-"""The steps that every fit shares: its settings, its source, and the record of its run."""
+"""The steps that every fit shares: its settings, its sample, and the record of its run."""
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
+from catalog import Catalog
 from catalog.locks import lock_transaction
 from catalog.messages import log
-from catalog.models.samples import Sample, bands_of, galaxies_with_images
-from catalog.models.saving import add_rows
-from catalog.runs import check_new_name, create_run, current_run, find_run
-from catalog.schema.models import model
-from catalog.schema.runs import run
+from catalog.models import StoredDiscriminant, StoredMixture
+from catalog.models.base import Model, source_run
+from catalog.models.samples import classified, galaxies_with_images, unclassified
+from catalog.models.stored import add_per_input, record_of, replace_rows
+from catalog.runs import Run, check_new_name, create_run, find_runs, promote_run
+from catalog.schema.models import model as model_table
+from catalog.schema.runs import run as run_table
 from morphology.errors import InvalidInputError
 from morphology.models.errors import NotEnoughDataError
-from morphology.models.settings import ALGORITHM_VERSION, ModelSettings
+from morphology.models.settings import ALGORITHM_VERSION
+
+Kind = TypeVar("Kind", bound=Model)
 
 
-def recorded_settings(connection: Connection, like: str | int | None, kind: str) -> dict[str, Any]:
+def fit_gmm(catalog: Catalog, **choices: Any) -> StoredMixture:
+    """Fit and store a mixture, and classify the galaxies that it was fitted on. ``fit`` gives the choices."""
+    return fit(catalog, StoredMixture, **choices)
+
+
+def fit_lda(catalog: Catalog, **choices: Any) -> StoredDiscriminant:
+    """Train and store a discriminant, and classify the galaxies with and without labels. ``fit`` gives the choices."""
+    return fit(catalog, StoredDiscriminant, **choices)
+
+
+def fit(
+    catalog: Catalog,
+    kind: type[Kind],
+    *,
+    name: str | None = None,
+    preset: str | None = None,
+    like: str | int | None = None,
+    promote: bool = False,
+    **choices: Any,
+) -> Kind:
+    """Fit, store, apply and describe a model of any kind.
+
+    ``choices`` are fields of its settings. They override the preset, which overrides the settings of the run named by
+    ``like``. A fit that would repeat an earlier run adds any new galaxies to that run and returns it, unless it is
+    given a new name. Raises NotEnoughDataError if the catalog lacks what the fit needs.
+    """
+    presets = kind.Settings.presets
+    if preset is not None and (preset := preset.strip().lower()) not in presets:
+        raise InvalidInputError(f"There is no preset {preset!r}; choose {' or '.join(presets) or 'none'}.")
+    with catalog.engine.begin() as connection:
+        choices = _recorded_settings(connection, like, kind.kind) | (presets[preset][1] if preset else {}) | choices
+        settings = kind.Settings.of(choices)
+        if not len(sample := galaxies_with_images(connection, settings.where)):
+            which = "in the catalog" if settings.where is None else f"that meets --where {settings.where!r}"
+            raise NotEnoughDataError(f"No galaxy {which} has an image. Add some with `morphcat ingest`.")
+        plan = kind.plan(connection, settings, sample)
+        digest = hashlib.sha256(json.dumps([ALGORITHM_VERSION, asdict(plan.settings)], sort_keys=True).encode())
+        for array in plan.data:
+            digest.update(np.ascontiguousarray(array).data)
+
+        if (run := identical_run(connection, digest.hexdigest(), name)) is None:
+            fitted, source = plan.fit(), plan.measurement
+            record = {"fingerprint": digest.hexdigest(), "imported": False, "measurement": source and recipe_of(source)}
+            run = create_run(
+                connection,
+                kind.kind,
+                asdict(plan.settings),
+                ALGORITHM_VERSION,
+                name=name,
+                stem=preset and f"{kind.kind}-{preset}",
+                seed=settings.seed,
+                needs=[needed.run_id for needed in (source, plan.scores_from) if needed],
+            )
+            for table, rows in {model_table: [record], **fitted.rows}.items():
+                replace_rows(connection, table, run, rows)
+            for table, columns in fitted.per_input.items():
+                add_per_input(connection, table, run, fitted.input_ids, columns)
+        model = kind.load(connection, run)
+        model.classify(connection, plan.measurement, unclassified(connection, run, sample))
+        model.describe(connection, plan.measurement, classified(connection, run))
+        return kind.load(connection, promote_run(connection, run.run_id) if promote else run)
+
+
+def _recorded_settings(connection: Connection, like: str | int | None, kind: str) -> dict[str, Any]:
     """The settings of the run that a fit is to be like; none if there is no such wish."""
     if like is None:
         return {}
-    found = run_of_kind(connection, like, kind, "--like")
-    if connection.scalar(select(model.c.imported).where(model.c.run_id == found.run_id)):
+    found = source_run(connection, like, kind, "--like")
+    if record_of(connection, found).imported:
         raise InvalidInputError(
             f"Run {found.name!r} was imported, and its settings name another catalog's runs and labels. "
             "Read them with `morphcat runs show`, and give the ones you want."
@@ -35,61 +101,11 @@ def recorded_settings(connection: Connection, like: str | int | None, kind: str)
     return dict(found.settings)
 
 
-def run_of_kind(connection: Connection, name: str | int, kind: str, option: str) -> Row[Any]:
-    found = find_run(connection, name)
-    if found.kind != kind:
-        raise InvalidInputError(f"{option} needs a {kind} run, and {found.name!r} is of kind {found.kind}.")
-    return found
-
-
-def source_run(connection: Connection, name: str | None, kind: str, option: str = "--measurement") -> Row[Any]:
-    """The run named, or else the current one of its kind."""
-    if name is not None:
-        return run_of_kind(connection, name, kind, option)
-    if (current := current_run(connection, kind)) is None:
-        command = "fit gmm" if kind == "gmm" else "measure"
-        raise NotEnoughDataError(
-            f"There is no current {kind} run to read. Run `morphcat {command}`, or `morphcat runs promote` one."
-        )
-    return current
-
-
-def candidates(connection: Connection, settings: ModelSettings) -> Sample:
-    sample = galaxies_with_images(connection, settings.where)
-    if not len(sample):
-        which = "in the catalog" if settings.where is None else f"that meets --where {settings.where!r}"
-        raise NotEnoughDataError(f"No galaxy {which} has an image. Add some with `morphcat ingest`.")
-    return sample
-
-
-def choose_bands(
-    connection: Connection, source: Row[Any], sample: Sample, asked: Sequence[str] | None, preferred: Sequence[str]
-) -> tuple[str, ...]:
-    """Those asked for; else the preferred ones that are common in the sample; else the commonest."""
-    counts = bands_of(connection, source, sample)
-    if not counts:
-        raise NotEnoughDataError(f"Run {source.name!r} has measured none of these galaxies. Run `morphcat measure`.")
-    if missing := [band for band in asked or () if band not in counts]:
-        raise NotEnoughDataError(
-            f"Run {source.name!r} has no band {' or '.join(missing)} for these galaxies, only {', '.join(counts)}. "
-            "Choose among those with --bands."
-        )
-    commonest = next(iter(counts))
-    return tuple(asked or [band for band in preferred if 2 * counts.get(band, 0) >= counts[commonest]] or [commonest])
-
-
-def fingerprint_of(settings: ModelSettings, *training: NDArray[Any]) -> str:
-    digest = hashlib.sha256(json.dumps([ALGORITHM_VERSION, asdict(settings)], sort_keys=True).encode())
-    for array in training:
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()
-
-
-def identical_run(connection: Connection, fingerprint: str, name: str | None) -> Row[Any] | None:
+def identical_run(connection: Connection, fingerprint: str, name: str | None) -> Run | None:
     """The run that this one would only repeat. If there is none, or a new name asks for a copy, the name is free."""
     lock_transaction(connection, f"model {fingerprint}")
-    query = select(run).join(model, model.c.run_id == run.c.run_id).where(model.c.fingerprint == fingerprint)
-    for found in connection.execute(query.order_by(run.c.is_current.desc(), run.c.run_id)).all():
+    same = run_table.c.run_id.in_(select(model_table.c.run_id).where(model_table.c.fingerprint == fingerprint))
+    for found in sorted(find_runs(connection, same), key=lambda run: not run.is_current):
         if name in (None, found.name):
             log.info("Run %r is already this very model, so no new run is made.", found.name)
             return found
@@ -98,35 +114,6 @@ def identical_run(connection: Connection, fingerprint: str, name: str | None) ->
     return None
 
 
-def recipe_of(measurement: Row[Any]) -> dict[str, Any]:
+def recipe_of(measurement: Run) -> dict[str, Any]:
     """All that decides a measurement run's numbers."""
     return {key: getattr(measurement, key) for key in ("kind", "settings", "algorithm_version")}
-
-
-def create_model_run(
-    connection: Connection,
-    kind: str,
-    settings: ModelSettings,
-    *,
-    name: str | None,
-    stem: str,
-    fingerprint: str,
-    recipe: Mapping[str, Any] | None,
-    needs: Iterable[Row[Any] | None],
-    imported: Mapping[str, Any] | None = None,
-) -> Row[Any]:
-    """Add the rows of run and model. ``imported`` gives the algorithm version and libraries of a fit made elsewhere."""
-    created = create_run(
-        connection,
-        kind,
-        asdict(settings),
-        imported["algorithm_version"] if imported else ALGORITHM_VERSION,
-        name=name,
-        stem=stem,
-        seed=settings.seed,
-        needs=[needed.run_id for needed in needs if needed is not None],
-        libraries=imported["libraries"] if imported else None,
-    )
-    row = {"fingerprint": fingerprint, "imported": imported is not None, "measurement": recipe}
-    add_rows(connection, model, created, [row])
-    return created

@@ -1,62 +1,23 @@
 """What a run says about itself, as tables and warnings."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, Row, text
+from sqlalchemy import Connection, text
 
 from catalog import Catalog
+from catalog.models import MODEL_KINDS, refit_advice
 from catalog.models.stored import scores_of
-from catalog.runs import find_run
-from catalog.schema.measurements import RESULT_TABLES
+from catalog.runs import Run, find_run
 from morphology.models.null_test import WORRYING_AUC
 
-Tables = dict[str, list[dict[str, Any]]]
-"""Rows by the table's title."""
+if TYPE_CHECKING:
+    from astropy.table import Table
 
-_MEAN = "max(mean) FILTER (WHERE property = '{0}') AS {0}".format
-_CLASSES = f"""
-    SELECT class_name AS class, {{columns}} coalesce(members, 0) AS galaxies, u_r, sersic_n, velocity_dispersion, d4000
-    FROM {{classes}}
-    LEFT JOIN (SELECT class_name, count(*) AS members FROM classes WHERE run_id = :run GROUP BY 1) AS counts
-    USING (class_name)
-    LEFT JOIN (
-        SELECT class_name, {", ".join(map(_MEAN, ("u_r", "sersic_n", "velocity_dispersion", "d4000")))}
-        FROM class_property WHERE run_id = :run GROUP BY 1
-    ) AS means USING (class_name)
-"""
+Tables = dict[str, list[dict[str, Any]]]
+"""Rows by the table's title. The command line prints these, and so need not import astropy."""
+
 _OF_RUN = "WHERE run_id = :run"
-_BRIEF = {
-    "gmm": {
-        "Number of classes": f"""
-            SELECT classes, value::integer AS dimensions, bic, posterior
-            FROM mixture_candidate JOIN run_score USING (run_id) {_OF_RUN} AND name = 'dimensions' ORDER BY classes
-        """,
-        "Classes, with mean properties": _CLASSES.format(
-            columns="broad_type AS type, typed_by, weight,", classes="mixture_class"
-        )
-        + f"{_OF_RUN} ORDER BY position",
-    },
-    "lda": {
-        "Features, by MIC": f"""
-            SELECT feature, band, mic, weight / norm AS weight_in_m_index, mean_early, mean_late
-            FROM lda_feature JOIN lda_model USING (run_id) {_OF_RUN} ORDER BY mic DESC, position
-        """,
-        "Out-of-fold confusion matrix of the first split": f"""
-            SELECT visual_type, sum(galaxies) FILTER (WHERE class_name = 'early') AS as_early,
-                sum(galaxies) FILTER (WHERE class_name = 'late') AS as_late
-            FROM lda_confusion {_OF_RUN} GROUP BY visual_type ORDER BY visual_type
-        """,
-        "Out-of-fold scores, over {splits} seeded splits into {folds} folds": f"""
-            SELECT name AS score, value AS mean, round(spread::numeric, 4)::float8 AS stddev
-            FROM run_score {_OF_RUN} AND topic = 'validation' ORDER BY name
-        """,
-        "Classes, with mean properties": _CLASSES.format(
-            columns="", classes="(VALUES ('early'), ('late')) AS types (class_name)"
-        )
-        + "ORDER BY class_name",
-    },
-}
 _NULL_TEST = {
     "Null test: the early/late split from observing conditions alone": f"""
         SELECT predictors, galaxies, auc, auc_error FROM null_score {_OF_RUN} AND target = 'early/late'
@@ -65,15 +26,6 @@ _NULL_TEST = {
 }
 _FULL = {
     "Scores": f"SELECT topic, name, value FROM run_score {_OF_RUN} AND topic <> 'validation' ORDER BY topic, name",
-    "Components": f"""
-        SELECT component, energy_share, variance_share, string_agg(band, ',' ORDER BY place) AS bands,
-            array_agg(round(flux_ratio::numeric, 3)::float8 ORDER BY place) AS flux_ratios,
-            array_agg(round(energy_ratio::numeric, 3)::float8 ORDER BY place) AS energy_ratios
-        FROM component JOIN component_band USING (run_id, component) JOIN run USING (run_id)
-        JOIN jsonb_array_elements_text(nullif(settings -> 'bands', 'null')) WITH ORDINALITY AS bands (name, place)
-        ON bands.name = band
-        {_OF_RUN} GROUP BY 1, 2, 3 ORDER BY 1
-    """,
     "Classes against visual labels": f"""
         SELECT source, label, class_name AS class, galaxies FROM class_label {_OF_RUN} ORDER BY 1, 2, 3
     """,
@@ -84,7 +36,7 @@ _FULL = {
         FROM null_score {_OF_RUN} AND target <> 'early/late' GROUP BY target ORDER BY target
     """,
 }
-_RUNS = """
+RUNS = """
     SELECT run_id AS id, name, kind, CASE WHEN is_current THEN 'yes' END AS current,
         (
             SELECT string_agg(needed.name, ', ' ORDER BY needed.run_id)
@@ -100,7 +52,7 @@ _RUNS = """
 
 @dataclass(frozen=True, slots=True)
 class Shown:
-    tables: Tables
+    tables: dict[str, "Table"]
     warnings: list[str]
 
 
@@ -108,62 +60,53 @@ def select_rows(connection: Connection, query: str, **parameters: Any) -> list[d
     return [dict(row) for row in connection.execute(text(query), parameters).mappings()]
 
 
-def list_runs(catalog: Catalog) -> list[dict[str, Any]]:
-    with catalog.engine.begin() as connection:
-        return select_rows(connection, f"{_RUNS} ORDER BY run_id")
+def astropy_tables(tables: Tables) -> dict[str, "Table"]:
+    """The same rows, with each NULL masked."""
+    from astropy.table import Table
+    from numpy.ma import masked
+
+    return {
+        title: Table([{name: masked if value is None else value for name, value in row.items()} for row in rows])
+        for title, rows in tables.items()
+    }
+
+
+def list_runs(catalog: Catalog) -> "Table":
+    return catalog.query(f"{RUNS} ORDER BY run_id")
 
 
 def show_run(catalog: Catalog, run: str | int, *, brief: bool = False) -> Shown:
     """A run's record and results; if ``brief``, only the main results."""
     with catalog.engine.begin() as connection:
         found = find_run(connection, run)
-        queries = {"Run": f"{_RUNS} {_OF_RUN}"}
-        if not brief:
-            queries["Settings and versions"] = "SELECT * FROM run_settings(:name) WHERE setting <> 'kind' ORDER BY 1"
-        if found.kind in RESULT_TABLES:
-            queries["Measurements"] = f"""
-                SELECT band, count(*) AS galaxies, sum((flags = 0)::int) AS clean, sum(usable(flags)::int) AS usable
-                FROM {found.kind} JOIN galaxy USING (input_id) {_OF_RUN} GROUP BY band ORDER BY band
-            """
-        else:
-            queries |= _BRIEF[found.kind] | _NULL_TEST | ({} if brief else _FULL)
-        tables = {
-            title.format_map(found.settings): select_rows(connection, query, run=found.run_id, name=found.name)
-            for title, query in queries.items()
-        }
-        return Shown(tables, [] if found.kind in RESULT_TABLES else run_warnings(connection, found))
+        return Shown(astropy_tables(run_tables(connection, found, brief)), run_warnings(connection, found))
 
 
-def run_warnings(connection: Connection, run: Row[Any]) -> list[str]:
+def run_tables(connection: Connection, run: Run, brief: bool) -> Tables:
+    queries = {"Run": f"{RUNS} {_OF_RUN}"}
+    if not brief:
+        queries["Settings and versions"] = "SELECT * FROM run_settings(:name) WHERE setting <> 'kind' ORDER BY 1"
+    if kind := MODEL_KINDS.get(run.kind):
+        queries |= kind.results | _NULL_TEST | ({} if brief else kind.details | _FULL)
+    else:
+        queries["Measurements"] = f"""
+            SELECT band, count(*) AS galaxies, sum((flags = 0)::int) AS clean, sum(usable(flags)::int) AS usable
+            FROM {run.kind} JOIN galaxy USING (input_id) {_OF_RUN} GROUP BY band ORDER BY band
+        """
+    return {
+        title.format_map(run.settings): select_rows(connection, query, run=run.run_id, name=run.name)
+        for title, query in queries.items()
+    }
+
+
+def run_warnings(connection: Connection, run: Run) -> list[str]:
     """What a reader should know before trusting a model run's classes."""
+    if run.kind not in MODEL_KINDS:
+        return []
     score = scores_of(connection, run)
-    warnings = []
-    if score.get("fit.hit_cap"):
-        classes = int(score["fit.classes"])
-        cap = (
-            "the cap (--max-classes)"
-            if classes == run.settings["max_classes"]
-            else "the most that this sample supports"
-        )
-        warnings.append(
-            f"BIC was still falling at {classes} classes, {cap}. Read the classes as slices of a continuous "
-            "distribution, not as that many kinds of galaxy."
-        )
-    if score.get("fit.classes") == 1:
-        warnings.append("The mixture has a single class, so it separates nothing. More galaxies may show more.")
-    if score.get("fit.posterior", 1) < 0.9:
-        warnings.append(
-            f"BIC barely prefers this number of classes: its posterior is {score['fit.posterior']:.2f}. "
-            "A slightly different sample may give another."
-        )
-    types = [
-        row["broad_type"]
-        for row in select_rows(connection, f"SELECT broad_type FROM mixture_class {_OF_RUN}", run=run.run_id)
-    ]
-    if len(types) > 1 and set(types) in ({"early"}, {"late"}):
-        warnings.append(f"Every class is mostly of {types[0]} types, so the mixture does not part early from late.")
+    warnings = refit_advice(connection, run) + MODEL_KINDS[run.kind].load(connection, run).warnings(connection)
     if score.get("validation.balanced_accuracy", 1) < 0.6:
-        warnings.append("Out of fold, the discriminant does little better than chance.")
+        warnings.append("Out of fold, the model does little better than chance.")
     tests = select_rows(connection, f"SELECT * FROM null_score {_OF_RUN} ORDER BY auc DESC", run=run.run_id)
     # S/N is left out here, since it depends on a galaxy's own profile as well as on the night.
     worrying = [

@@ -6,11 +6,10 @@ import numpy as np
 from matplotlib.patches import Rectangle
 from sqlalchemy import BigInteger, Connection, Double, text
 
-from catalog import Catalog
 from catalog.models.samples import look_up
 from catalog.runs import Run
 from catalog.schema.measurements import RESULT_TABLES
-from jobs.modelling import compare
+from jobs.modelling.comparing import comparison
 from jobs.reporting import charts, gallery
 from jobs.reporting.page import Listing, Mosaic, Panel, Section, Tile, number
 from jobs.reporting.quantities import quantity
@@ -32,8 +31,8 @@ _DISTANCES = """
 """
 
 
-def comparison_section(catalog: Catalog, connection: Connection, images: gallery.Gallery, a: Run, b: Run) -> Section:
-    tables = compare(catalog, a.name, b.name, moved=_MOST_MOVED)
+def comparison_section(connection: Connection, images: gallery.Gallery, a: Run, b: Run) -> Section:
+    tables = comparison(connection, a, b, moved=_MOST_MOVED)
     lead = f"A is run {a.name}, and B is run {b.name}."
     if a.kind in RESULT_TABLES:
         shared = " INTERSECT ".join(f"SELECT input_id FROM {a.kind} WHERE run_id = {run.run_id}" for run in (a, b))

@@ -8,7 +8,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import FormatStrFormatter, NullLocator
 from numpy.typing import NDArray
 
-from catalog.models.stored import StoredMixture
+from catalog.models import StoredMixture
 from jobs.reporting import charts, pictures
 from jobs.reporting.page import Listing, Mosaic, Panel, Tile, listed, number
 from jobs.reporting.quantities import subscripted

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
+from catalog.models.describing import EARLY_LATE
 from catalog.models.labels import STAGES
-from jobs.modelling.describing import EARLY_LATE
 from jobs.reporting import charts
 from jobs.reporting.page import Listing, Panel, Section, minus, with_error
 from jobs.reporting.quantities import quantity

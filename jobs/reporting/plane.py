@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, TwoSlopeNorm
 
-from catalog.models.stored import StoredMixture
-from jobs.modelling.describing_mixture import SERSIC_DIVIDE
+from catalog.models import StoredMixture
+from catalog.models.gmm import SERSIC_DIVIDE
 from jobs.reporting import charts
 from jobs.reporting.model_panels import INGEST_COLOURS
 from jobs.reporting.page import Panel, listed

@@ -57,7 +57,7 @@ def _sections(catalog: Catalog, connection: Connection, named: Sequence[Run]) ->
 
     images = Gallery(connection, catalog.cutouts)
     if is_comparison := len(named) == 2 and named[0].kind == named[1].kind:
-        yield comparison_section(catalog, connection, images, *named)
+        yield comparison_section(connection, images, *named)
     measurements = {run.kind: run for kind in RESULT_TABLES for run in shown(kind)[:1]}
     yield sample_section(connection, images, catalog_counts(connection), measurements)
 

@@ -4,8 +4,8 @@ Galaxies come as arrays of shape (galaxies, bands, coefficients), and components
 """
 
 import warnings
-from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,24 +37,20 @@ class Clip:
         return np.logical_or.reduce(outside, axis=(1, 2))
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Moments:
     """All that a principal component analysis needs of a sample, with the bands joined end to end."""
 
-    count: int
-    mean: NDArray[np.float64]  # (bands, coefficients)
-    second: NDArray[np.float64]  # the sums of squares and cross products, over the count
+    def __init__(self) -> None:
+        self.count = 0
+        self.mean = np.zeros(())  # (bands, coefficients)
+        self.second = np.zeros(())  # the sums of squares and cross products, over the count
 
-    @classmethod
-    def of(cls, batches: Iterable[NDArray[np.float64]]) -> "Moments":
+    def add(self, vectors: NDArray[np.float64]) -> Self:
         """Accumulate batches, of which one at a time is in memory."""
-        count, total, products = 0, np.zeros(()), np.zeros(())
-        for vectors in batches:
-            flat = _joined(vectors)
-            count, total, products = count + len(flat), total + vectors.sum(axis=0), products + flat.T @ flat
-        if not count:
-            raise NotEnoughDataError("The clip rejected every galaxy. Raise its number of sigmas.")
-        return cls(count=count, mean=total / count, second=products / count)
+        flat, before, self.count = _joined(vectors), self.count, self.count + len(vectors)
+        self.mean = (before * self.mean + vectors.sum(axis=0)) / max(self.count, 1)
+        self.second = (before * self.second + flat.T @ flat) / max(self.count, 1)
+        return self
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -100,6 +96,8 @@ def principal_components(moments: Moments, components: int) -> Basis:
 
     The first has a positive mean score, and the largest coefficient of each other one is positive.
     """
+    if not moments.count:
+        raise NotEnoughDataError("The clip rejected every galaxy. Raise its number of sigmas.")
     values, vectors = np.linalg.eigh(moments.second)
     kept = min(components, int((values > 1e-13 * values[-1]).sum()))
     leading = vectors[:, ::-1][:, :kept].T

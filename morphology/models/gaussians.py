@@ -34,12 +34,10 @@ class GaussianClasses:
 
 
 def fit_qda(points: NDArray[np.float64], is_second: NDArray[np.bool_]) -> GaussianClasses:
-    """A Gaussian for each of two known groups, weighted by its frequency. Each group needs two points or more."""
-    groups = [points[~is_second], points[is_second]]
-    variance = points.var(axis=0)
-    ridge = np.diag(RIDGE * np.where(variance > 0, variance, 1.0))
-    return GaussianClasses(
-        weights=np.array([len(group) / len(points) for group in groups]),
-        means=np.array([group.mean(axis=0) for group in groups]),
-        covariances=np.array([np.atleast_2d(np.cov(group, rowvar=False)) + ridge for group in groups]),
-    )
+    """A Gaussian for each of two known groups, weighted by its frequency. Each needs more points than axes."""
+    from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+
+    spread = np.where(np.ptp(points, axis=0) > 0, points.std(axis=0), 1.0)
+    fit = QuadraticDiscriminantAnalysis(reg_param=RIDGE, store_covariance=True, tol=0).fit(points / spread, is_second)
+    covariances = fit.covariance_ * np.outer(spread, spread)
+    return GaussianClasses(weights=fit.priors_, means=fit.means_ * spread, covariances=covariances)

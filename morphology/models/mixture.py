@@ -1,7 +1,8 @@
 """A mixture of Gaussians whose number of classes is chosen by BIC (Kelly & McKay, section 6).
 
 A Gaussian's log density is linear in the monomials (1, x, x x^T), and its update needs only their weighted sums. So
-each step of expectation-maximisation is two matrix products, which many starts share.
+each step of expectation-maximisation is two matrix products, which many starts share. scikit-learn's
+GaussianMixture would take several times as long as the whole of a fit does.
 """
 
 from collections.abc import Iterable, Iterator

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.models.gaussians import fit_qda
-from morphology.models.scores import area_under_roc, mean_ranks, stratified_folds, subsample
+from morphology.models.scores import stratified_folds, subsample
 
 PREDICTOR_SETS = (("redshift",), ("seeing",), ("snr",), ("redshift", "seeing"), ("redshift", "seeing", "snr"))
 FOLDS = 5
@@ -32,6 +32,9 @@ def null_test(
     Being quadratic, it also finds a class that favours middling values. A set is passed over if fewer than
     FEWEST_MEMBERS galaxies on either side have it (NaN is unknown), or if one of its conditions never varies.
     """
+    from scipy.stats import rankdata
+    from sklearn.metrics import roc_auc_score
+
     for names in PREDICTOR_SETS:
         values = np.column_stack([conditions[name] for name in names])
         rows = np.flatnonzero(np.isfinite(values).all(axis=1))
@@ -40,13 +43,10 @@ def null_test(
         inside, outside = int(member.sum()), int((~member).sum())
         if min(inside, outside) < FEWEST_MEMBERS or not np.ptp(values, axis=0).all():
             continue
-        ranks = np.column_stack([mean_ranks(column) for column in values.T])
-        fold = stratified_folds(member, FOLDS, np.random.default_rng(seed))
-        areas = []
-        for index in range(FOLDS):
-            held = fold == index
+        ranks, areas = rankdata(values, axis=0), []
+        for held in stratified_folds(member, FOLDS, np.random.default_rng(seed)) == np.arange(FOLDS)[:, None]:
             log_densities = fit_qda(ranks[~held], member[~held]).log_densities(ranks[held])
-            areas.append(area_under_roc(log_densities[:, 1] - log_densities[:, 0], member[held]))
+            areas.append(roc_auc_score(member[held], log_densities[:, 1] - log_densities[:, 0]))
         yield NullResult(
             predictors="+".join(names),
             galaxies=len(rows),

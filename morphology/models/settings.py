@@ -1,10 +1,13 @@
-"""Choices in fitting a model. None stands for a choice that is made from the catalog."""
+"""Choices in fitting a model. None stands for a choice that is made from the catalog.
 
-from dataclasses import dataclass, fields
-from math import isfinite
-from numbers import Integral, Real
-from typing import Any, Self
+Each is declared once, with its limits and its help, and the command line makes its options from these fields.
+"""
 
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Self
+
+from morphology.checks import require_number
 from morphology.errors import InvalidInputError
 
 ALGORITHM_VERSION = 1
@@ -18,97 +21,110 @@ MAX_FEATURES = 100
 
 USUAL_COMPONENTS = 10
 DEFAULT_BANDS = ("g", "r", "i")
-PRESETS: dict[str, dict[str, Any]] = {
-    "kelly": {"bands": "ugriz", "normalisation": "total", "dimensions": 2, "fit_clipped": True}
-}
 FERRARI_FEATURES = ("c1", "a3", "s3", "entropy", "sigma_psi")
 FEATURE_SETS = {"ferrari": FERRARI_FEATURES, "wide": (*FERRARI_FEATURES, "q")}
-_SURVEY_BANDS = "ugrizy"
+_LETTER_BANDS = "ugrizy"  # from blue to red
+
+Tidy = Callable[[str, Any], Any]
+"""From an option's name and a value as given to the value's one spelling. It refuses what the option cannot take."""
+
+
+def setting(default: Any, metavar: str, help: str, tidy: Tidy = lambda _, value: value) -> Any:
+    return field(default=default, metadata={"metavar": metavar, "help": help, "tidy": tidy})
+
+
+def whole(default: int | None, least: int, most: int, help: str) -> Any:
+    def tidy(option: str, value: Any) -> int:
+        require_number(option, value, least, most, whole=True)
+        return int(value)
+
+    return setting(default, "N", help, tidy)
+
+
+def _choice(choices: tuple[str, ...], help: str) -> Any:
+    """The first is the default."""
+
+    def tidy(option: str, value: Any) -> str:
+        if (word := str(value).strip().lower()) not in choices:
+            raise InvalidInputError(f"{option} is {value!r}; choose {' or '.join(choices)}.")
+        return word
+
+    return setting(choices[0], "|".join(choices), help, tidy)
+
+
+def _positive(option: str, value: Any) -> float:
+    require_number(option, value, 1e-6)
+    return float(value)
+
+
+def _words(option: str, value: Any) -> tuple[str, ...]:
+    parts = value.split(",") if isinstance(value, str) else value
+    if not (words := tuple(dict.fromkeys(word for part in parts if (word := str(part).strip())))):
+        raise InvalidInputError(f"{option} is empty. Give names separated by commas, or leave it out.")
+    return words
+
+
+def _bands(option: str, value: Any) -> tuple[str, ...]:
+    bands = _words(option, tuple(value) if set(value) <= set(_LETTER_BANDS) else value)
+    return tuple(sorted(bands, key=_LETTER_BANDS.index)) if set(bands) <= set(_LETTER_BANDS) else bands
+
+
+def _features(option: str, value: Any) -> tuple[str, ...]:
+    return _words(option, [name for word in _words(option, value) for name in FEATURE_SETS.get(word.lower(), [word])])
 
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings:
-    """What both kinds of model are told. Equal choices compare equal however they were spelt."""
+    """What every kind of model is told. Equal choices compare equal however they were spelt."""
 
-    measurement: str | None = None  # the run to read; by default the current one
-    bands: tuple[str, ...] | None = None
-    where: str | None = None  # an SQL condition on galaxy_summary
-    include_flagged: bool = False  # also use galaxies that a flag rules out of default samples
-    labels: str | None = None  # the source of visual labels; by default the one with most
-    seed: int = 0
+    presets: ClassVar[dict[str, tuple[str, dict[str, Any]]]] = {}  # the help and the choices of each, by name
+
+    measurement: str | None = setting(None, "RUN", "The measurement run to read. [default: the current one]")
+    bands: tuple[str, ...] | None = setting(None, "r", "Bands of the features that name none. [default: r]", _bands)
+    where: str | None = setting(None, "SQL", "Use only galaxies that meet this condition on galaxy_summary.")
+    include_flagged: bool = setting(False, "", "Also use galaxies that a flag rules out of default samples.")
+    labels: str | None = setting(None, "SOURCE", "The source of visual labels. [default: the one with most]")
+    seed: int = whole(0, 0, 2**32 - 1, "Seed of the random numbers.")
 
     @classmethod
     def of(cls, choices: dict[str, Any]) -> Self:
-        known = [field.name for field in fields(cls)]
+        known = [each.name for each in fields(cls)]
         if unknown := [name for name in choices if name not in known]:
             raise InvalidInputError(f"There is no setting {unknown[0]!r}. The settings are {', '.join(known)}.")
         return cls(**choices)
 
     def __post_init__(self) -> None:
-        self._whole("seed", 0, 2**32 - 1)
-        if self.where is not None and not self.where.strip():
-            raise InvalidInputError('--where is empty. Give a condition such as "redshift < 0.05", or leave it out.')
-        if isinstance(self.bands, str) and set(self.bands) <= set(_SURVEY_BANDS):
-            self._set("bands", tuple(self.bands))
-        self._words("bands")
-        if self.bands and all(band in set(_SURVEY_BANDS) for band in self.bands):
-            self._set("bands", tuple(sorted(self.bands, key=_SURVEY_BANDS.index)))
-
-    def _set(self, name: str, value: Any) -> None:
-        object.__setattr__(self, name, value)
-
-    def _whole(self, name: str, least: int, most: int) -> None:
-        if (value := getattr(self, name)) is None:
-            return
-        if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-            raise InvalidInputError(f"{option(name)} is {value!r}; give a whole number from {least} to {most}.")
-        self._set(name, int(value))
-
-    def _choice(self, name: str, *choices: str) -> None:
-        if (value := str(getattr(self, name)).strip().lower()) not in choices:
-            raise InvalidInputError(f"{option(name)} is {getattr(self, name)!r}; choose {' or '.join(choices)}.")
-        self._set(name, value)
-
-    def _words(self, name: str) -> None:
-        if (value := getattr(self, name)) is None:
-            return
-        parts = value.split(",") if isinstance(value, str) else value
-        if not (words := tuple(dict.fromkeys(word for part in parts if (word := str(part).strip())))):
-            raise InvalidInputError(f"{option(name)} is empty. Give names separated by commas, or leave it out.")
-        self._set(name, words)
+        for each in fields(self):
+            if (value := getattr(self, each.name)) is not None:
+                object.__setattr__(self, each.name, each.metadata["tidy"](option(each.name), value))
 
 
 @dataclass(frozen=True, kw_only=True)
 class MixtureSettings(ModelSettings):
-    normalisation: str = "band"  # unit flux in each band, or in their "total" as in Kelly & McKay
-    keep_size: bool = False  # divide by sqrt(g1 g2) in kpc, which puts size and inclination back
-    order: int | None = None  # the highest shapelet order used; by default all that were measured
-    clip_sigmas: float = 10.0
-    basis: str = "pca"
-    components: int | None = None  # kept in the basis; by default 10, or as many as the mixture may use
-    dimensions: int | None = (
-        None  # the leading components that the mixture is fitted on; by default as the sample allows
-    )
-    classes: int | None = None  # by default chosen by BIC
-    max_classes: int = 6
-    fit_clipped: bool = False  # let galaxies that were clipped from the basis shape the mixture
-    subsample: int = 20_000  # the most galaxies behind the clip's limits, ICA and the mixture
+    presets: ClassVar = {
+        "kelly": (
+            "Kelly & McKay's choices: one flux for all of ugriz, in 2 dimensions.",
+            {"bands": "ugriz", "normalisation": "total", "dimensions": 2, "fit_clipped": True},
+        )
+    }
+
+    bands: tuple[str, ...] | None = setting(None, "gri", "Bands, as letters or with commas. [default: gri]", _bands)
+    normalisation: str = _choice(("band", "total"), "Unit flux in each band, or in their total as in Kelly & McKay.")
+    keep_size: bool = setting(False, "", "Divide by sqrt(g1 g2) in kpc, which puts size and inclination back.")
+    order: int | None = whole(None, 0, 60, "Highest shapelet order used. [default: all that were measured]")
+    clip_sigmas: float = setting(10.0, "X", "Keep outliers out of the basis.", _positive)
+    basis: str = _choice(("pca", "ica"), "Principal or independent components.")
+    components: int | None = whole(None, 1, MAX_COMPONENTS, "Components kept in the basis. [default: 10 to 20]")
+    dimensions: int | None = whole(None, 1, MAX_DIMENSIONS, "Components in the mixture. [default: 2 to 20, by sample]")
+    classes: int | None = whole(None, 1, MAX_CLASSES, "Fix the number of classes. [default: by BIC]")
+    max_classes: int = whole(6, 1, MAX_CLASSES, "Most classes that BIC may choose.")
+    fit_clipped: bool = setting(False, "", "Let galaxies that were clipped from the basis shape the mixture.")
+    subsample: int = whole(20_000, 100, MAX_SUBSAMPLE, "Most galaxies behind the clip's limits, ICA and the mixture.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._choice("normalisation", "band", "total")
-        self._choice("basis", "pca", "ica")
-        self._whole("order", 0, 60)
-        self._whole("components", 1, MAX_COMPONENTS)
-        self._whole("dimensions", 1, MAX_DIMENSIONS)
         if self.components is not None:
-            self._set("components", max(self.components, self.dimensions or 1))
-        self._whole("classes", 1, MAX_CLASSES)
-        self._whole("max_classes", 1, MAX_CLASSES)
-        self._whole("subsample", 100, MAX_SUBSAMPLE)
-        if not isinstance(self.clip_sigmas, Real) or not isfinite(self.clip_sigmas) or self.clip_sigmas <= 0:
-            raise InvalidInputError(f"--clip-sigmas is {self.clip_sigmas!r}; give a positive number.")
-        self._set("clip_sigmas", float(self.clip_sigmas))
+            object.__setattr__(self, "components", max(self.components, self.dimensions or 1))
 
     @property
     def class_counts(self) -> range:
@@ -117,29 +133,21 @@ class MixtureSettings(ModelSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class DiscriminantSettings(ModelSettings):
-    features: tuple[str, ...] = FERRARI_FEATURES  # columns, pc1 and so on, or the name of a set
-    scores_from: str | None = None  # the mixture run behind pc1, pc2...; by default the current one
-    early: tuple[str, ...] | None = None  # the labels that mean an early type
-    late: tuple[str, ...] | None = None
-    priors: str = "frequency"  # or "equal"
-    select: int | None = None  # keep only this many features, those of highest MIC
-    folds: int = 10
-    splits: int = 20  # seeded repeats of the cross-validation
+    features: tuple[str, ...] = setting("ferrari", "LIST", "ferrari, wide, or such as c1,g.a3,pc2,u_r.", _features)
+    scores_from: str | None = setting(None, "RUN", "The mixture behind pc1, pc2... [default: the current one]")
+    early: tuple[str, ...] | None = setting(None, "LIST", "Labels that mean an early type, such as E,S0.", _words)
+    late: tuple[str, ...] | None = setting(None, "LIST", "Labels that mean a late type.", _words)
+    priors: str = _choice(("frequency", "equal"), "Priors of the types.")
+    select: int | None = whole(None, 1, MAX_FEATURES, "Keep the N features of highest MIC, chosen in each fold.")
+    folds: int = whole(10, 2, 100, "Folds of the cross-validation.")
+    splits: int = whole(20, 1, 100, "Seeded repeats of the cross-validation, which the scores average.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("features", "early", "late"):
-            self._words(name)
-        self._set("features", [name for word in self.features for name in FEATURE_SETS.get(word.lower(), [word])])
-        self._words("features")
         if (self.early is None) != (self.late is None):
             raise InvalidInputError("Give --early and --late together, so that both types are defined.")
         if both := {word.lower() for word in self.early or ()} & {word.lower() for word in self.late or ()}:
             raise InvalidInputError(f"The label {min(both)!r} is in both --early and --late. Keep it in one.")
-        self._choice("priors", "frequency", "equal")
-        self._whole("select", 1, MAX_FEATURES)
-        self._whole("folds", 2, 100)
-        self._whole("splits", 1, 100)
 
 
 def option(setting: str) -> str:

@@ -1,4 +1,4 @@
-"""One quantity against another: a robust line, a rank correlation and running quartiles."""
+"""One quantity against another: a robust line and running quartiles."""
 
 from dataclasses import dataclass
 from math import isqrt
@@ -6,9 +6,9 @@ from math import isqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from morphology.models.scores import mean_ranks
+from morphology.models.scores import subsample
 
-MOST_PAIRS = 2_000_000
+MOST_IN_A_LINE = 2000  # galaxies; the pairs among them grow as their square
 MOST_BINS = 20
 FIBRE_RADIUS_ARCSEC = 1.5
 
@@ -30,20 +30,13 @@ class Bin:
 
 
 def theil_sen(x: NDArray[np.float64], y: NDArray[np.float64], seed: int) -> Line:
-    """The median slope over all pairs, or over MOST_PAIRS seeded ones, through the median residual. x must vary."""
-    if len(x) * (len(x) - 1) // 2 <= MOST_PAIRS:
-        first, second = np.triu_indices(len(x), 1)
-    else:
-        first, second = np.random.default_rng(seed).integers(len(x), size=(2, MOST_PAIRS))
-    run, rise = x[second] - x[first], y[second] - y[first]
-    slope = float(np.median(rise[run != 0] / run[run != 0]))
+    """The median slope over all pairs, or those of a seeded subsample, through the median residual. x must vary."""
+    from scipy.stats import theilslopes
+
+    rows = subsample(len(x), MOST_IN_A_LINE, seed)
+    slope = float(theilslopes(y[rows], x[rows]).slope)
     intercept = float(np.median(y - slope * x))
     return Line(slope=slope, intercept=intercept, scatter=1.4826 * float(np.median(abs(y - slope * x - intercept))))
-
-
-def spearman(x: NDArray[np.float64], y: NDArray[np.float64]) -> float:
-    """The rank correlation of two samples that both vary."""
-    return float(np.corrcoef(mean_ranks(x), mean_ranks(y))[0, 1])
 
 
 def running_quartiles(x: NDArray[np.float64], y: NDArray[np.float64]) -> list[Bin]:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row
 
+from catalog.models.describing import read_conditions
 from catalog.models.labels import read_stages
-from jobs.modelling.describing import read_conditions
 from jobs.modelling.showing import select_rows
 from jobs.reporting import charts, gallery, index_trends, model_panels
 from jobs.reporting.page import Listing, Mosaic, Panel, Section, listed, number

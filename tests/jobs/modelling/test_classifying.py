@@ -2,16 +2,19 @@
 
 import copy
 import json
+from pathlib import Path
 
 import pytest
 
 from benchmarks.large_catalog import fill
+from catalog.models import refit_advice
 from catalog.runs import delete_run, promote_run
 from jobs.modelling import NotEnoughDataError, classify, export_run, fit_gmm, fit_lda, import_run
 from morphology.errors import InvalidInputError
-from tests.support import rows, value
+from tests.support import morphcat, rows, value
 
 CLASSES = "SELECT name, class_name, probability, m_index FROM classes WHERE run_name = %s ORDER BY 1"
+RELEASED = Path(__file__).parents[2] / "releases" / "model-1"
 PAPER = {"shapelets.route": "paper"}
 
 
@@ -83,7 +86,9 @@ def test_an_imported_model_refuses_a_catalog_measured_otherwise(fitted, catalog)
     with pytest.raises(InvalidInputError, match="route is paper, not matched"):
         classify(catalog, "theirs")
     rows(catalog, "UPDATE run SET algorithm_version = '9' WHERE kind = 'shapelets'")
-    with pytest.raises(InvalidInputError, match=r"algorithm version is 9.*Fit a new model"):
+    with pytest.raises(
+        InvalidInputError, match=r"version is 9.*`morphcat fit gmm --measurement shapelets --promote"
+    ):
         classify(catalog, "theirs")
 
 
@@ -114,3 +119,34 @@ def test_a_damaged_file_is_refused_and_nothing_is_stored(fitted, catalog, tmp_pa
         with pytest.raises(InvalidInputError):
             import_run(catalog, tmp_path / "model.json")
     assert value(catalog, "SELECT count(*) FROM run") == 0
+
+
+@pytest.mark.parametrize("name", ["gmm", "lda", "lda-on-scores"])
+def test_a_file_of_the_first_release_imports_whole_and_classifies(small, name):
+    released = json.loads((RELEASED / f"{name}.json").read_text())
+    import_run(small, RELEASED / f"{name}.json")
+    again = export_run(small, name)["tables"]
+    for table, stored in released["tables"].items():
+        assert [{key: row[key] for key in old} for row, old in zip(again[table], stored, strict=True)] == stored
+    # The files were fitted on this seed's galaxies, as if measured by the first algorithms.
+    rows(small, "UPDATE run SET algorithm_version = '1.1' WHERE kind IN ('morphometry', 'shapelets')")
+    assert len(classify(small, name).added) > 70
+    if name == "lda":
+        (plane,) = released["tables"]["lda_model"]
+        terms = " + ".join(f"{row['weight']!r} * {row['feature']}" for row in released["tables"]["lda_feature"])
+        error = f"max(abs(m_index - ({terms} + {plane['intercept']!r}) / {plane['norm']!r}))"
+        assert value(small, f"SELECT {error} FROM galaxy_summary") < 1e-6
+
+
+def test_a_model_of_an_older_algorithm_says_how_to_refit_it(small):
+    fit_lda(small, splits=1)
+    rows(small, "UPDATE run SET algorithm_version = '0.1' WHERE kind = 'morphometry'")
+    rows(small, """UPDATE model SET measurement = jsonb_set(measurement, '{algorithm_version}', '"0.1"')""")
+    fill(small, 80)
+    with small.engine.begin() as connection:
+        promote_run(connection, "morphometry-2")
+        (advice,) = refit_advice(connection)
+    morphcat(small, *advice.split("`")[1].split()[1:])
+    with small.engine.begin() as connection:
+        assert refit_advice(connection) == []
+    assert value(small, "SELECT count(lda_class) FROM galaxy_summary") > 70

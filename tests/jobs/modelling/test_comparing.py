@@ -66,7 +66,7 @@ def test_two_mixtures_are_compared_on_what_they_share(fitted):
 
 def test_a_run_equals_itself_and_a_mixture_can_face_a_discriminant(fitted):
     same, mixed = compare(fitted, "lda", "lda"), compare(fitted, "gmm", "lda")
-    assert (same["Settings that differ"], same["Agreement"][0]["moved"]) == ([], 0)
+    assert (len(same["Settings that differ"]), same["Agreement"][0]["moved"]) == (0, 0)
     assert sorted(row["class_b"] for row in mixed["Classes"] if row["matched"]) == ["early", "late"]
 
 
@@ -92,7 +92,8 @@ def test_measurement_runs_show_known_shifts_and_changes_of_flag(small):
         FROM morphometry WHERE input_id <= 41
     """
     rows(small, copy, runs[0].run_id, MorphFlag.EDGE.value)
-    settings, galaxies, changes, flags = compare(small, "morphometry", runs[0].name, band="r").values()
+    tables = compare(small, "morphometry", runs[0].name, band="r")
+    settings, galaxies, changes, flags = ([dict(row) for row in table] for table in tables.values())
     change = {row["quantity"]: row for row in changes}
     assert settings == [{"setting": "preparation.reference_band", "a": "r", "b": "i"}]
     assert galaxies == [{"galaxies": "measured", "a": 80, "b": 41, "shared": 41}]

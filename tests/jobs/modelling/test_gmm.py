@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import multivariate_normal
 
 from benchmarks.large_catalog import fill
-from catalog.models import load_model, saving
+from catalog.models import describing, load_model
 from jobs.modelling import NotEnoughDataError, fit_gmm, show_run
 from morphology.errors import InvalidInputError
 from morphology.shapelets.coefficients import flux
@@ -160,7 +160,7 @@ def test_refusals_name_the_cause_and_leave_no_run(fitted, choices, error, cause)
 
 
 def test_each_lack_of_data_says_what_to_do(catalog):
-    with pytest.raises(NotEnoughDataError, match="morphcat measure"):
+    with pytest.raises(NotEnoughDataError, match="morphcat ingest"):
         fit_gmm(catalog)
     fill(catalog, 30)
     rows(catalog, "UPDATE shapelets SET flags = 0, coefficients = (SELECT coefficients FROM shapelets LIMIT 1)")
@@ -177,7 +177,7 @@ def test_an_interrupted_fit_leaves_nothing(small, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(saving, "set_scores", interrupt)
+    monkeypatch.setattr(describing, "null_test", interrupt)
     with pytest.raises(KeyboardInterrupt):
         fit_gmm(small)
     assert rows(small, "SELECT (SELECT count(*) FROM run WHERE kind = 'gmm'), count(*) FROM assignment") == [(0, 0)]

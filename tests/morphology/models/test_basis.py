@@ -1,3 +1,5 @@
+from functools import reduce
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -17,7 +19,7 @@ def galaxies(count, seed=0):
 @given(st.integers(0, 1000), st.integers(1, 9))
 def test_streamed_components_are_the_singular_vectors_of_the_uncentred_data(seed, batches):
     vectors = galaxies(200, seed)
-    moments = Moments.of(np.array_split(vectors, batches))
+    moments = reduce(Moments.add, np.array_split(vectors, batches), Moments())
     basis = principal_components(moments, 5)
     _, singular, right = np.linalg.svd(vectors.reshape(200, -1), full_matrices=False)
     flat = basis.shapes.reshape(5, -1)
@@ -29,7 +31,7 @@ def test_streamed_components_are_the_singular_vectors_of_the_uncentred_data(seed
 
 
 def test_there_are_no_more_components_than_galaxies():
-    assert len(principal_components(Moments.of([galaxies(4)]), 10).shapes) == 4
+    assert len(principal_components(Moments().add(galaxies(4)), 10).shapes) == 4
 
 
 def test_normalisations_remove_or_keep_colour():
@@ -66,7 +68,7 @@ def test_ica_puts_first_a_two_peaked_source_that_pca_ranks_last():
     peaks = rng.choice([-1.0, 1.0], 3000) + rng.normal(0, 0.2, 3000)
     sources = np.column_stack([10 + rng.laplace(size=3000), 3 * rng.laplace(size=3000), 0.2 * peaks])
     vectors = (sources @ rng.normal(size=(3, 18))).reshape(-1, 3, 6)
-    basis = independent_components(principal_components(Moments.of([vectors]), 3), vectors, seed=0)
+    basis = independent_components(principal_components(Moments().add(vectors), 3), vectors, seed=0)
     scores = basis.scores(vectors)
     assert abs(np.corrcoef(scores[:, 0], peaks)[0, 1]) > 0.99
     assert np.einsum("nk,kbc->nbc", scores, basis.shapes) == pytest.approx(vectors, abs=1e-8)

@@ -9,7 +9,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from morphology.errors import InvalidInputError
 from morphology.models.discriminant import Training, check_training_set
 from morphology.models.errors import NotEnoughDataError
-from morphology.models.scores import Confusion, area_under_roc, stratified_folds
+from morphology.models.scores import stratified_folds, type_scores
 
 
 def two_types(count, seed=0, late_share=0.7):
@@ -48,7 +48,7 @@ def test_shuffled_labels_score_a_half(equal_priors):
 def test_a_galaxys_own_label_never_reaches_its_out_of_fold_prediction():
     features, is_late = two_types(60)
     training = Training(select=2)
-    split = training.validate(features, is_late, 5, 1).first_split
+    split = training.validate(features, is_late, 5, 1)
     for fold in range(5):
         held = split.fold == fold
         model = training.fit(features[~held], is_late[~held])
@@ -71,13 +71,12 @@ def test_scores_agree_with_scikit_learn_and_folds_are_even(seed, count):
     truth = np.r_[True, False, rng.random(count) < 0.7]
     score = np.round(truth + rng.normal(size=len(truth)), 1)
     predicted = score > 0.5
-    ours = Confusion.of(truth, predicted).scores()
+    ours = type_scores(truth, predicted)
     expected = metrics.precision_recall_fscore_support(truth, predicted, zero_division=0)
     for name, values in zip(("precision", "recall", "f1"), expected, strict=False):
         assert [ours[f"{name}_early"], ours[f"{name}_late"]] == pytest.approx(values)
     assert ours["accuracy"] == pytest.approx(metrics.accuracy_score(truth, predicted))
     assert ours["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(truth, predicted))
-    assert area_under_roc(score, truth) == pytest.approx(metrics.roc_auc_score(truth, score))
     fold = stratified_folds(truth, 10, rng)
     assert all(np.ptp(np.bincount(fold[group], minlength=10)) <= 1 for group in (truth, ~truth))
 

@@ -9,7 +9,7 @@ from morphology.models.colour import agreement, best_cut
 from morphology.models.density import kernel_density, sheather_jones_bandwidth
 from morphology.models.mic import maximal_information
 from morphology.models.null_test import null_test
-from morphology.models.trends import running_quartiles, spearman, theil_sen
+from morphology.models.trends import running_quartiles, theil_sen
 
 X = np.linspace(0, 1, 400)
 
@@ -64,14 +64,13 @@ def test_heavily_tied_values_give_a_bandwidth_or_a_reason(values):
 
 
 @pytest.mark.parametrize(("count", "tolerance"), [(200, 1e-12), (2500, 2e-3)])  # all pairs; a sample of them
-def test_line_and_rank_correlation_agree_with_scipy(count, tolerance):
+def test_the_line_agrees_with_scipy(count, tolerance):
     rng = np.random.default_rng(0)
     x = np.round(rng.normal(size=count), 2)
     y = np.round(20 * x + 1 + rng.standard_cauchy(count))
     line, expected = theil_sen(x, y, seed=0), stats.theilslopes(y, x, method="joint")
     assert line.slope == pytest.approx(expected.slope, rel=tolerance)
     assert line.intercept == pytest.approx(expected.intercept, abs=20 * tolerance)
-    assert spearman(x, y) == pytest.approx(stats.spearmanr(x, y).statistic)
 
 
 def test_running_quartiles_follow_a_line():
@@ -84,7 +83,7 @@ def test_the_best_cut_is_where_two_equal_gaussians_cross():
     is_late = np.arange(40_000) % 2 == 0
     colour = np.where(is_late, 2.0, 2.8) + np.random.default_rng(0).normal(0, 0.2, 40_000)
     assert best_cut(colour, is_late) == pytest.approx(2.4, abs=0.03)
-    assert agreement(colour, is_late, 2.4)["accuracy"] == pytest.approx(stats.norm.cdf(2), abs=0.003)
+    assert agreement(colour, is_late.astype(float))["best_cut_accuracy"] == pytest.approx(stats.norm.cdf(2), abs=0.003)
 
 
 def test_the_null_test_finds_what_depends_on_conditions_and_nothing_else():
