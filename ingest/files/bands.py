@@ -209,8 +209,7 @@ class RowImage:
         return plane
 
     def _check_pixels(self, band: BandImage) -> None:
-        observed = band.image[np.isfinite(band.image)]
-        if not observed.size or observed.min() == observed.max():
+        if not np.fmin.reduce(band.image, axis=None) < np.fmax.reduce(band.image, axis=None):
             raise InvalidInputError(f"{self.plane.title} is blank there: every pixel is NaN or has the same value.")
         if band.mask is not None and band.mask.all():
             raise InvalidInputError("The mask covers every pixel. It must be 0 where a pixel is good.")

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from catalog.galaxies import GalaxyRecord
+from catalog.sdss_ids import spelt_id
 from ingest.files.folders import name_and_band
 from ingest.files.matching import separation_arcsec
 from ingest.files.rows import ImageRow
-from ingest.tables.identifiers import spelt_id
 
 _SAME_POSITION_ARCSEC = 5.0
 _SAME_REDSHIFT = 1e-3

@@ -15,33 +15,19 @@ from catalog import Catalog
 from catalog.bulk import driver
 from catalog.messages import log, progress
 from catalog.refusals import clear_refusals
+from ingest.counting import counted
 from ingest.files.bands import RowImage
 from ingest.files.fits_files import FileRef, OpenFiles
 from ingest.files.folders import fits_files_in, name_and_band, rows_of_files
 from ingest.files.grouping import ListedGalaxy, group_rows, position_of
-from ingest.files.reporting import counted, report_columns, report_refusals
+from ingest.files.reporting import report_columns, report_refusals
 from ingest.files.rows import COLUMNS, ImageRow, checked_options, rows_of_table
-from ingest.store import NewGalaxy, store_galaxies
+from ingest.store import NewGalaxy, Stored, store_galaxies
 from ingest.tables import TableSource, read_table
 from ingest.tables.reading import NoTableError
 from morphology.errors import InvalidInputError
 
 FOLDER_TABLE = "images.csv"
-
-
-@dataclass(frozen=True, slots=True)
-class IngestedFiles:
-    galaxy_ids: dict[str, int]  # by name
-    added: int
-    changed: int
-    unchanged: int
-    refused: dict[str, str]  # the reason, by row
-
-    def __str__(self) -> str:
-        return (
-            f"{counted(len(self.galaxy_ids), 'galaxy', 'galaxies')}: {self.added:,} added, {self.changed:,} changed, "
-            f"{self.unchanged:,} unchanged; {counted(len(self.refused), 'row')} refused"
-        )
 
 
 def ingest_files(
@@ -61,7 +47,7 @@ def ingest_files(
     centred: bool = False,
     replace: bool = False,
     columns: Mapping[str, str] | None = None,
-) -> IngestedFiles:
+) -> Stored:
     """Store the images that a table lists, those in a folder, or a single one.
 
     The options fill the blanks of every row, with angles in arcsec. ``centred`` takes each galaxy to be at its image's
@@ -82,12 +68,12 @@ def ingest_files(
     reader.files.trim(keep=0)
     for note, count in reader.notes.items():
         log.info("%s %s.", counted(count, "image"), note)
-    refused |= stored.refused
+    stored.refused = refused = refused | stored.refused
     report_refusals(catalog, origin, refused)
     if not stored.galaxy_ids:
         item, reason = next(iter(refused.items()))
         raise InvalidInputError(f"No image of {origin} could be used. The first, {item}: {reason}")
-    return IngestedFiles(stored.galaxy_ids, stored.added, stored.changed, stored.unchanged, refused)
+    return stored
 
 
 def _list_rows(
