@@ -36,7 +36,7 @@ class NewGalaxy:
     psf_origins: Mapping[str, str] = field(default_factory=dict)
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Stored:
     """What became of the galaxies, each under its record's title."""
 
