@@ -3,28 +3,34 @@
 The layout is symmetric about a pixel corner, so that turning or mirroring the image gives the same cells.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil, cos, log2, sin
+from functools import cache
+from math import ceil, floor, inf, log2, sqrt
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from morphology.preparation.result import PreparedBand
-from morphology.sersic.rendering import Renderer
-from morphology.sersic.search import Patching
+from morphology.preparation.ellipse import Axes, Ellipse
+from morphology.sersic.solver import Patching
 
 _CELLS_PER_RADIUS = 5.0  # a cell spans at most this fraction of the minor axis of the isophote through it
 _THINNEST_LAYOUT = 0.15
 _LANES = 16  # runs are padded with empty cells to a multiple of this, for the sake of vector instructions
 _PLAINLY = 3.0  # variances this many times apart differ by more than photon noise
-_NO_SIGMA = np.empty((0, 0), np.float32)
+
+Pixels = tuple[NDArray[np.float32], NDArray[np.bool_], NDArray[np.float32], float]
+"""An image, its mask, its sigma map (empty if there is none), and the error of every pixel in that case."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Cells:
     """Cells in runs of one size; the first run is the renderer's core. Empty cells have no weight."""
 
+    pixels: Pixels
+    corner: tuple[int, int]  # the column and row just beyond the renderer's origin
+    squares: NDArray[np.int64]  # each cell's left and bottom, counted from that corner, and its side
     x: NDArray[np.float32]  # centroid of the usable pixels, from the renderer's origin
     y: NDArray[np.float32]
     mean: NDArray[np.float64]
@@ -34,114 +40,203 @@ class Cells:
 
     def patching(self, side_pix: float, clear_pix: float) -> Patching:
         """Squares on a grid centred on the origin, numbered ring by ring. The galaxy ends ``clear_pix`` out."""
-        column, row = np.rint(self.x / side_pix).astype(np.intp), np.rint(self.y / side_pix).astype(np.intp)
+        column, row = np.rint(self.x / side_pix), np.rint(self.y / side_pix)
         ring = np.maximum(np.abs(column), np.abs(row))
-        numbers = 4 * ring**2 + np.where(column >= row, 1, -1) * (2 * ring + column + row)
-        return Patching(numbers=numbers, first_clear=(2 * round(clear_pix / side_pix - 0.5) + 1) ** 2)
+        numbers = 4 * ring * ring + np.copysign(2 * ring + column + row, column - row + 0.5)
+        return Patching(numbers=numbers.astype(np.intp), first_clear=(2 * round(clear_pix / side_pix - 0.5) + 1) ** 2)
+
+    def pixel_sums(
+        self, model: NDArray[np.float64], sky: float, ellipse: Ellipse, radius_pix: float
+    ) -> tuple[float, int]:
+        """Chi-squared over the single usable pixels inside an ellipse, and their number.
+
+        The rows of ``model`` are each cell's mean and its derivatives by the model's x and y.
+        """
+        place = *self.corner, self.squares, self.x, self.y
+        return _pixel_sums(*self.pixels, *place, model, sky, ellipse.axes, radius_pix)
 
 
-def bin_band(band: PreparedBand, renderer: Renderer, reach_pix: float, noise: float) -> Cells:
-    """Bin the unmasked pixels within ``reach_pix``. ``noise`` is every pixel's error if there is no sigma map."""
-    pixels = np.require(band.pixels, np.float32, ["C", "W"])
-    mask = np.require(band.mask, np.bool_, ["C", "W"])
-    sigma = _NO_SIGMA if band.source.sigma is None else np.require(band.source.sigma, np.float32, ["C", "W"])
-    corner_x, corner_y = ceil(renderer.origin_x), ceil(renderer.origin_y)
-
-    runs, blurs = [], []
-    for side, corners in _layout(band, renderer.core_half_pix, reach_pix):
-        run = np.zeros((4, -(-corners.size // _LANES) * _LANES))
-        left, bottom = corners.real.astype(np.int64), corners.imag.astype(np.int64)
-        run[0], run[1] = left[0], bottom[0]
-        _average(run, pixels, mask, sigma, noise, corner_x, corner_y, left, bottom, side)
-        runs.append(run)
-        blurs.append((side**2 - 1) / 12)
-    x, y, mean, inverse_error = np.concatenate(runs, axis=1)
+def bin_pixels(pixels: Pixels, sources: Sequence[Ellipse], core_half_pix: int, reach_pix: float) -> Cells:
+    """Bin the usable pixels within ``reach_pix`` of the first source, finely near each source."""
+    corner = floor(sources[0].x_pix) + 1, floor(sources[0].y_pix) + 1
+    runs = _layout(pixels[0].shape, corner, sources, core_half_pix, reach_pix)
+    starts = np.cumsum([0] + [-(-len(run) // _LANES) * _LANES for run in runs])
+    squares = np.zeros((starts[-1], 3), np.int64)
+    for run, start, stop in zip(runs, starts, starts[1:], strict=False):
+        squares[start : start + len(run)], squares[start + len(run) : stop, :2] = run, run[0, :2]
+    table = np.zeros((4, len(squares)))
+    _average(*pixels, *corner, squares, table)
     return Cells(
-        x=x.astype(np.float32),
-        y=y.astype(np.float32),
-        mean=mean,
-        inverse_error=inverse_error,
-        starts=np.cumsum([0] + [run.shape[1] for run in runs]),
-        blurs=np.array(blurs),
+        pixels=pixels,
+        corner=corner,
+        squares=squares,
+        x=table[0].astype(np.float32),
+        y=table[1].astype(np.float32),
+        mean=table[2],
+        inverse_error=table[3],
+        starts=starts,
+        blurs=(squares[starts[:-1], 2] ** 2 - 1) / 12,
     )
 
 
-def _layout(band: PreparedBand, core_half_pix: int, reach_pix: float) -> list[tuple[int, NDArray[np.complex128]]]:
-    """Each run's side, and its cells' lower left corners as x + iy from the origin."""
-    height, width = band.pixels.shape
-    corner = complex(np.floor(band.x_pix) + 1, np.floor(band.y_pix) + 1)
-    turn, q = complex(cos(band.angle_rad), -sin(band.angle_rad)), max(band.q, _THINNEST_LAYOUT)
+def _layout(
+    shape: tuple[int, ...], corner: tuple[int, int], sources: Sequence[Ellipse], core_half_pix: int, reach_pix: float
+) -> list[NDArray[np.int64]]:
+    """The squares of each run."""
+    axes = np.array([source.axes for source in sources])
+    axes[:, :2] -= np.array(corner) - 0.5
+    axes[0, :2], axes[:, 4] = 0.0, np.maximum(axes[:, 4], _THINNEST_LAYOUT)
     side = 2 ** max(2, int(log2(reach_pix / _CELLS_PER_RADIUS)))
-    corners = _grid(ceil(reach_pix / side)) * side
-    middle = corners + side * (0.5 + 0.5j)
-    corners = corners[np.abs(middle) < reach_pix]
-    runs = [(1, _grid(core_half_pix))]
-    while corners.size:
-        middle = corners + side * (0.5 + 0.5j)
-        from_core = np.maximum(np.abs(middle.real), np.abs(middle.imag)) - core_half_pix
-        in_image = (np.abs(middle.real + corner.real - width / 2) < (width + side) / 2) & (
-            np.abs(middle.imag + corner.imag - height / 2) < (height + side) / 2
-        )
-        wanted = in_image & (from_core > -side / 2)
-        aligned = middle * turn
-        fits = (np.hypot(q * aligned.real, aligned.imag) >= side * _CELLS_PER_RADIUS) & (from_core >= side / 2)
-        whole = wanted & (fits | (side == 1))
-        if whole.any():
-            runs.append((side, corners[whole]))
-        side //= 2
-        corners = (corners[wanted & ~whole, None] + side * np.array([0, 1, 1j, 1 + 1j])).ravel()
+    squares = _grid(ceil(reach_pix / side)) * side
+    squares = squares[np.hypot(squares[:, 0] + side / 2, squares[:, 1] + side / 2) < reach_pix]
+    runs = [_grid(core_half_pix)]
+    while len(squares):
+        whole, quarters = np.empty_like(squares), np.empty((4 * len(squares), 3), np.int64)
+        kept, split = _divide(squares, axes, core_half_pix, *corner, *shape, whole, quarters)
+        if kept:
+            runs.append(whole[:kept])
+        squares = quarters[:split]
     return runs
 
 
-def _grid(half_side: int) -> NDArray[np.complex128]:
-    steps = np.arange(-half_side, half_side)
-    return (steps + 1j * steps[:, None]).ravel()
+@cache
+def _grid(half_side: int) -> NDArray[np.int64]:
+    """Squares of side one, row by row."""
+    bottom, left = np.indices((2 * half_side, 2 * half_side)).reshape(2, -1) - half_side
+    return np.column_stack([left, bottom, np.ones_like(left)])
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _divide(
+    squares: NDArray[np.int64],
+    axes: NDArray[np.float64],
+    core_half_pix: int,
+    corner_x: int,
+    corner_y: int,
+    height: int,
+    width: int,
+    whole: NDArray[np.int64],
+    quarters: NDArray[np.int64],
+) -> tuple[int, int]:
+    """Keep the squares that are small enough and quarter the others; count both. Those not needed are dropped."""
+    kept = split = 0
+    for i in range(squares.shape[0]):
+        left, bottom, side = squares[i, 0], squares[i, 1], squares[i, 2]
+        x, y = left + side / 2, bottom + side / 2
+        from_core = max(abs(x), abs(y)) - core_half_pix
+        if from_core <= -side / 2 or not (-side < left + corner_x < width and -side < bottom + corner_y < height):
+            continue
+        fits = from_core >= side / 2
+        for k in range(axes.shape[0]):
+            dx, dy, c, s = x - axes[k, 0], y - axes[k, 1], axes[k, 2], axes[k, 3]
+            along, across = axes[k, 4] * (dx * c + dy * s), dy * c - dx * s
+            fits &= sqrt(along * along + across * across) >= side * _CELLS_PER_RADIUS
+        if fits or side == 1:
+            whole[kept, 0], whole[kept, 1], whole[kept, 2] = left, bottom, side
+            kept += 1
+            continue
+        half = side >> 1
+        for k in range(4):
+            quarters[split, 0], quarters[split, 1] = left + (k & 1) * half, bottom + (k >> 1) * half
+            quarters[split, 2] = half
+            split += 1
+    return kept, split
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _average(
-    run: NDArray[np.float64],
-    pixels: NDArray[np.float32],
+    image: NDArray[np.float32],
     mask: NDArray[np.bool_],
     sigma: NDArray[np.float32],
     noise: float,
     corner_x: int,
     corner_y: int,
-    left: NDArray[np.int64],
-    bottom: NDArray[np.int64],
-    side: int,
+    squares: NDArray[np.int64],
+    table: NDArray[np.float64],
 ) -> None:
-    """Fill the rows of ``run`` with each cell's x, y, mean and inverse error.
+    """Fill the rows of ``table`` with each cell's x, y, mean and inverse error.
 
     A sigma map made from the pixels themselves favours those that fell low, which lowers a weighted fit by about an
     electron per pixel. So means are unweighted, and a small cell takes its variance from the pixels round it unless
     the two plainly differ.
     """
-    height, width = pixels.shape
-    for cell in range(left.size):
-        x0, y0 = corner_x + left[cell], corner_y + bottom[cell]
-        rim = 1 if side <= 2 and sigma.size else 0
-        count = rim_count = sum_x = sum_y = 0
-        light = variance = rim_variance = 0.0
-        for y in range(max(y0 - rim, 0), min(y0 + side + rim, height)):
-            for x in range(max(x0 - rim, 0), min(x0 + side + rim, width)):
-                error = float(sigma[y, x]) if sigma.size else noise
-                if mask[y, x] or not 0 < error < np.inf:
-                    continue
-                if rim and not (x0 <= x < x0 + side and y0 <= y < y0 + side):
-                    rim_count += 1
-                    rim_variance += error * error
-                    continue
-                count += 1
-                sum_x += x
-                sum_y += y
-                light += pixels[y, x]
-                variance += error * error
+    height, width = image.shape
+    mapped = sigma.size > 0
+    for cell in range(squares.shape[0]):
+        x0, y0, side = corner_x + squares[cell, 0], corner_y + squares[cell, 1], squares[cell, 2]
+        count = sum_x = sum_y = 0
+        light = variance = 0.0
+        for y in range(max(y0, 0), min(y0 + side, height)):
+            for x in range(max(x0, 0), min(x0 + side, width)):
+                row, column = np.uint64(y), np.uint64(x)  # unsigned, they need no test for a negative index
+                error = np.float64(sigma[row, column]) if mapped else noise
+                if not mask[row, column] and 0 < error < inf:
+                    count += 1
+                    sum_x += x
+                    sum_y += y
+                    light += image[row, column]
+                    variance += error * error
         if count == 0:
-            run[0, cell], run[1, cell] = left[cell] + side / 2, bottom[cell] + side / 2
+            table[0, cell], table[1, cell] = squares[cell, 0] + side / 2, squares[cell, 1] + side / 2
             continue
+        rim_count, rim_variance = 0, 0.0
+        if mapped and side <= 2:
+            rim_count, rim_variance = -count, -variance
+            for y in range(max(y0 - 1, 0), min(y0 + side + 1, height)):
+                for x in range(max(x0 - 1, 0), min(x0 + side + 1, width)):
+                    row, column = np.uint64(y), np.uint64(x)
+                    error = np.float64(sigma[row, column])
+                    if not mask[row, column] and 0 < error < inf:
+                        rim_count += 1
+                        rim_variance += error * error
         variance /= count
         if rim_count and variance / _PLAINLY < rim_variance / rim_count < variance * _PLAINLY:
             variance = rim_variance / rim_count
-        run[0, cell], run[1, cell] = sum_x / count - corner_x + 0.5, sum_y / count - corner_y + 0.5
-        run[2, cell], run[3, cell] = light / count, np.sqrt(count / variance)
+        table[0, cell], table[1, cell] = sum_x / count - corner_x + 0.5, sum_y / count - corner_y + 0.5
+        table[2, cell], table[3, cell] = light / count, sqrt(count / variance)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _pixel_sums(
+    image: NDArray[np.float32],
+    mask: NDArray[np.bool_],
+    sigma: NDArray[np.float32],
+    noise: float,
+    corner_x: int,
+    corner_y: int,
+    squares: NDArray[np.int64],
+    cell_x: NDArray[np.float32],
+    cell_y: NDArray[np.float32],
+    model: NDArray[np.float64],
+    sky: float,
+    axes: Axes,
+    radius_pix: float,
+) -> tuple[float, int]:
+    """Across a cell the model is taken to fall exponentially, which is right to a few parts in a thousand."""
+    height, width = image.shape
+    centre_x, centre_y, c, s, q = axes
+    c_minor, s_minor = c / q, s / q
+    chi2, count = 0.0, 0
+    for cell in range(squares.shape[0]):
+        x0, y0, side = corner_x + squares[cell, 0], corner_y + squares[cell, 1], squares[cell, 2]
+        middle_x, middle_y = cell_x[cell] + corner_x - 0.5, cell_y[cell] + corner_y - 0.5
+        dx, dy = middle_x - centre_x, middle_y - centre_y
+        along, across = dx * c + dy * s, dy * c_minor - dx * s_minor
+        if sqrt(along * along + across * across) > radius_pix + 1.5 * side / q:
+            continue
+        slope_x, slope_y = -model[1, cell], -model[2, cell]
+        steepness = slope_x * slope_x + slope_y * slope_y
+        bend = 0.5 / max(model[0, cell], side * sqrt(steepness) / 2, 1e-200)
+        level = model[0, cell] + sky - bend * steepness * (side * side - 1) / 12
+        for y in range(max(y0, 0), min(y0 + side, height)):
+            for x in range(max(x0, 0), min(x0 + side, width)):
+                row, column = np.uint64(y), np.uint64(x)
+                error = np.float64(sigma[row, column]) if sigma.size else noise
+                dx, dy = x - centre_x, y - centre_y
+                along, across = dx * c + dy * s, dy * c_minor - dx * s_minor
+                if along * along + across * across < radius_pix * radius_pix and not mask[row, column] and 0 < error < inf:
+                    rise = slope_x * (x - middle_x) + slope_y * (y - middle_y)
+                    pull = (image[row, column] - level - rise * (1 + bend * rise)) / error
+                    chi2 += pull * pull
+                    count += 1
+    return chi2, count

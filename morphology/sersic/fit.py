@@ -1,7 +1,8 @@
 """The 2D Sersic fit: weighted, through the band's PSF, with the sky's level refined alongside."""
 
 from dataclasses import replace
-from math import cos, exp, isfinite, log, nan, pi, sin, sqrt
+from math import isfinite, log, nan, sqrt
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,44 +11,46 @@ from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.registration import PixelMap
 from morphology.preparation.result import PreparedBand, PreparedGalaxy
-from morphology.sersic.cells import bin_band
-from morphology.sersic.law import MAX_INDEX, MIN_INDEX, log_flux_factor, log_flux_factor_slope
-from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, galaxy_of, pack, unpack_ellipse
+from morphology.sersic.algebra import Vector
+from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, galaxy_of, pack
 from morphology.sersic.rendering import Renderer
 from morphology.sersic.result import FitStatus, SersicFit
-from morphology.sersic.search import AMPLITUDE, Bounds, Problem, Vector
-from morphology.sersic.solver import Solution, solve
+from morphology.sersic.scene import MIN_SIZE_PIX, Part, Scene, SceneFit
 
-MIN_Q = 0.05
-MIN_SIZE_PIX = 0.1  # of Rn sqrt(q)
-MAX_SIZE_RP = 10.0
-
-_REACH_RP = 6.0
-_MIN_REACH_CORES = 4.0  # in half-sides of the renderer's core
-_PATCH_SIDES_RP = (2 / 3, 2.0)  # the scales on which the sky's patchiness is measured
-_CLEAR_RP = 3.0  # and how far from the centre
 _FAINT_SNR = 100.0  # within Rp; a band below this keeps the reference band's centre and ellipse
+_NUCLEUS_GAIN = 16.0  # of chi-squared: four sigma
+_NUCLEUS_SHIFT = log(1.2)  # of n
 _PIXELS_PER_STRIP = 1 << 18
 _FAILED = SersicFit(status=FitStatus.FAILED)
+
+Groundwork = tuple[tuple[Scene | None, ...], SceneFit | None]
+"""The scene of each band that shows the galaxy, and the fit of one profile to the reference band."""
+
+_LEFT_OVER: WeakKeyDictionary[PreparedGalaxy, Groundwork] = WeakKeyDictionary()
 
 
 def fit_sersic(band: PreparedBand) -> SersicFit:
     """Fit one band with every parameter free. A galaxy that cannot be fitted gives FAILED, and never raises."""
-    return _fit(band, None)
+    return _described(_fit_afresh(_scene_of(band)))
 
 
 def fit_sersic_bands(galaxy: PreparedGalaxy) -> tuple[SersicFit, ...]:
     """Fit every band. One too faint to fix its own centre, q and angle takes them from the reference band's fit."""
-    reference = fit_sersic(galaxy.reference)
-    fits = []
-    for band in galaxy.bands:
+    scenes, leader = _LEFT_OVER[galaxy] = _lay_groundwork(galaxy)
+    reference, fits = _described(leader), []
+    for band, scene in zip(galaxy.bands, scenes, strict=True):
         if band is galaxy.reference:
             fits.append(reference)
-        elif reference.status is not FitStatus.FAILED and _is_faint(band):
-            fits.append(_fit(band, _carry_shape(reference, galaxy.reference, band)))
+        elif scene is None or leader is None:
+            fits.append(_described(_fit_afresh(scene)))
         else:
-            fits.append(fit_sersic(band))
+            fits.append(_fit_beside(scene, carried(reference, galaxy.reference, band)))
     return tuple(fits)
+
+
+def groundwork(galaxy: PreparedGalaxy) -> Groundwork:
+    """What `fit_sersic_bands` worked out for this galaxy, or the same made now if it has not run."""
+    return _LEFT_OVER.get(galaxy) or _lay_groundwork(galaxy)
 
 
 def sersic_image(fit: SersicFit, band: PreparedBand) -> NDArray[np.float32]:
@@ -56,160 +59,31 @@ def sersic_image(fit: SersicFit, band: PreparedBand) -> NDArray[np.float32]:
     if fit.status is FitStatus.FAILED:
         return image
     renderer = Renderer(band.psf, band.psf_fwhm_pix, band.x_pix, band.y_pix)
-    galaxy, _ = galaxy_of(_parameters_of(fit, renderer))
+    galaxy, _ = galaxy_of(parameters_of(fit, renderer))
     for start in range(0, image.size, _PIXELS_PER_STRIP):
         rows, columns = np.divmod(np.arange(start, min(start + _PIXELS_PER_STRIP, image.size)), band.pixels.shape[1])
         image.reshape(-1)[start : start + rows.size] = fit.flux * renderer.pixels(galaxy, columns, rows)
     return image
 
 
-def _fit(band: PreparedBand, held: SersicFit | None) -> SersicFit:
-    if not isfinite(band.rp_pix + band.x_pix + band.y_pix + band.q + band.angle_rad):
-        return _FAILED
-    noise = _noise(band)
-    renderer = Renderer(band.psf, band.psf_fwhm_pix, band.x_pix, band.y_pix)
-    cells = bin_band(band, renderer, max(_REACH_RP * band.rp_pix, _MIN_REACH_CORES * renderer.core_half_pix), noise)
-    start = _start(band, renderer) if held is None else _parameters_of(held, renderer)
-    free = start.size if held is None else SHEAR_1
-    kept_rows = [*range(free), -1]
-
-    def model(parameters: Vector) -> Vector:
-        galaxy, chain = galaxy_of(np.concatenate([parameters, start[free:]]))
-        return chain[kept_rows] @ renderer.rows(galaxy, cells.x, cells.y, cells.starts, cells.blurs)
-
-    problem = Problem(
-        model=model,
-        values=cells.mean,
-        inverse_error=cells.inverse_error,
-        bounds=_bounds(band, start, free),
-        sky_error=band.sky_error,
-        refine_sky=True,
-        patchings=tuple(cells.patching(side * band.rp_pix, _CLEAR_RP * band.rp_pix) for side in _PATCH_SIDES_RP),
-    )
-    solution = _search(problem, start[:free])
-    if solution is None:
-        return _FAILED
-    fit = _describe(solution, np.concatenate([solution.parameters, start[free:]]), renderer)
-    if held is not None:
-        errors = {name: getattr(held, name) for name in ("q_err", "angle_err_rad", "x_err_pix", "y_err_pix")}
-        fit = replace(fit, shape_held=True, **errors)
-    return replace(fit, chi2_reduced=_chi2_per_pixel(fit, band, renderer, noise))
-
-
-def _search(problem: Problem, start: Vector) -> Solution | None:
-    """A star draws the search into a false minimum, the steepest profile of least size, so a flat one is tried too."""
-    solution = solve(problem, start)
-    if solution is None or solution.parameters[LOG_SIZE] > log(1.01 * MIN_SIZE_PIX):
-        return solution
-    flat = solve(problem, np.concatenate([[log(0.5)], solution.parameters[LOG_SIZE:]]))
-    return flat if flat is not None and flat.chi2 < solution.chi2 else solution
-
-
-def _noise(band: PreparedBand) -> float:
-    """The sky's sigma, or for a noiseless image a level that the model's own precision can meet."""
-    return band.sky_sigma if band.sky_sigma > 0 else 1e-4 * float(np.abs(band.pixels).max()) or 1.0
-
-
-def _start(band: PreparedBand, renderer: Renderer) -> Vector:
-    """Rp is about 2.1 Rn for most n; the PSF's width is taken off each axis in quadrature."""
-    seen, blur = band.rp_pix / 2.1, band.psf_fwhm_pix / 2
-    major, minor = (sqrt(max(axis**2 - blur**2, 0.25 * axis**2)) for axis in (seen, seen * max(band.q, 0.1)))
-    return pack(
-        1.8, major, minor / major, band.angle_rad, band.x_pix - renderer.origin_x, band.y_pix - renderer.origin_y
-    )
-
-
-def _parameters_of(fit: SersicFit, renderer: Renderer) -> Vector:
+def parameters_of(fit: SersicFit, renderer: Renderer) -> Vector:
     return pack(fit.n, fit.re_pix, fit.q, fit.angle_rad, fit.x_pix - renderer.origin_x, fit.y_pix - renderer.origin_y)
 
 
-def _bounds(band: PreparedBand, start: Vector, free: int) -> Bounds:
-    max_shear, wander = -log(MIN_Q) / 2, max(band.rp_pix / 2, band.psf_fwhm_pix)
-    lower = [log(MIN_INDEX), log(MIN_SIZE_PIX), -2 * max_shear, -2 * max_shear, start[X] - wander, start[Y] - wander]
-    upper = [
-        log(MAX_INDEX),
-        log(MAX_SIZE_RP * max(band.rp_pix, 1.0)),
-        2 * max_shear,
-        2 * max_shear,
-        start[X] + wander,
-        start[Y] + wander,
-    ]
-    return Bounds(
-        lower=np.array(lower[:free]),
-        upper=np.array(upper[:free]),
-        stride=np.array([0.8, 0.8, 0.4, 0.4, wander / 2, wander / 2][:free]),
-        disc=(SHEAR_1, SHEAR_2, max_shear) if free > SHEAR_2 else None,
-    )
+def first_guess(scene: Scene, ellipse: Ellipse, seen_pix: float) -> Vector:
+    """The parameters of a source with this ellipse and half-light radius, less the PSF's width in quadrature."""
+    blur = scene.band.psf_fwhm_pix / 2
+    major, minor = (sqrt(max(axis**2 - blur**2, 0.25 * axis**2)) for axis in (seen_pix, seen_pix * max(ellipse.q, 0.1)))
+    x, y = ellipse.x_pix - scene.renderer.origin_x, ellipse.y_pix - scene.renderer.origin_y
+    return pack(1.8, major, minor / major, ellipse.angle_rad, x, y)
 
 
-def _describe(solution: Solution, parameters: Vector, renderer: Renderer) -> SersicFit:
-    """Turn the solver's parameters and their covariance into the usual ones and their errors."""
-    n, flux = exp(parameters[LOG_N]), solution.amplitude
-    re_pix, q, angle_rad = unpack_ellipse(parameters)
-    intensity = flux * exp(-2 * parameters[LOG_SIZE] - log_flux_factor(n))
-    along, across = np.array([[cos(2 * angle_rad), sin(2 * angle_rad)], [-sin(2 * angle_rad), cos(2 * angle_rad)]])
-    gradients = np.zeros((8, parameters.size + 1))
-    gradients[0, LOG_N] = n
-    gradients[1, [LOG_SIZE, SHEAR_1, SHEAR_2]] = re_pix, *(re_pix * along)
-    gradients[2, [LOG_N, LOG_SIZE, AMPLITUDE]] = -intensity * log_flux_factor_slope(n), -2 * intensity, intensity
-    gradients[3, AMPLITUDE] = flux
-    gradients[4, [SHEAR_1, SHEAR_2]] = -2 * q * along
-    gradients[5, [SHEAR_1, SHEAR_2]] = across / max(-log(q), 1e-9)
-    gradients[6, X] = gradients[7, Y] = 1.0
-    fitted = [*range(solution.parameters.size), AMPLITUDE]
-    n_err, re_err, intensity_err, flux_err, q_err, angle_err, x_err, y_err = solution.errors(gradients[:, fitted])
-    return SersicFit(
-        status=FitStatus.AT_BOUND if solution.at_bound else FitStatus.OK,
-        intensity=intensity,
-        intensity_err=intensity_err,
-        re_pix=re_pix,
-        re_err_pix=re_err,
-        n=n,
-        n_err=n_err,
-        flux=flux,
-        flux_err=flux_err,
-        q=q,
-        q_err=q_err,
-        angle_rad=angle_rad,
-        angle_err_rad=min(angle_err, pi / 2),
-        x_pix=float(parameters[X]) + renderer.origin_x,
-        x_err_pix=x_err,
-        y_pix=float(parameters[Y]) + renderer.origin_y,
-        y_err_pix=y_err,
-        sky_offset=solution.sky,
-    )
+def galaxy_part(scene: Scene) -> Part:
+    """The galaxy as preparation saw it. Rp is about 2.1 Rn for most n."""
+    return scene.free_part(first_guess(scene, ellipse_of(scene.band), scene.band.rp_pix / 2.1))
 
 
-def _usable_within(band: PreparedBand, radius_pix: float) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Rows and columns of the unmasked pixels inside the band's ellipse of this semi-major axis."""
-    ellipse = ellipse_of(band)
-    top, bottom, left, right = ellipse.box(radius_pix, band.pixels.shape)
-    free = ~band.mask[top:bottom, left:right]
-    rows, columns = np.nonzero(
-        free & (ellipse.moved_to(band.x_pix - left, band.y_pix - top).radii(free.shape) < radius_pix)
-    )
-    return rows + top, columns + left
-
-
-def _chi2_per_pixel(fit: SersicFit, band: PreparedBand, renderer: Renderer, noise: float) -> float:
-    rows, columns = _usable_within(band, 2 * band.rp_pix)
-    galaxy, _ = galaxy_of(_parameters_of(fit, renderer))
-    residuals = band.pixels[rows, columns] - fit.flux * renderer.pixels(galaxy, columns, rows) - fit.sky_offset
-    errors = np.full(rows.size, noise) if band.source.sigma is None else band.source.sigma[rows, columns]
-    known = (errors > 0) & np.isfinite(errors)
-    pulls = residuals[known] / errors[known]
-    freedom = pulls.size - (3 if fit.shape_held else 7)
-    return float(pulls @ pulls) / freedom if freedom > 0 else nan
-
-
-def _is_faint(band: PreparedBand) -> bool:
-    if not isfinite(band.rp_pix):
-        return False
-    rows, columns = _usable_within(band, band.rp_pix)
-    return float(band.pixels[rows, columns].sum()) < _FAINT_SNR * _noise(band) * sqrt(rows.size)
-
-
-def _carry_shape(fit: SersicFit, source: PreparedBand, target: PreparedBand) -> SersicFit:
+def carried(fit: SersicFit, source: PreparedBand, target: PreparedBand) -> SersicFit:
     """The fit's centre and ellipse on another band's pixel grid."""
     to_target = PixelMap.between(source.source, target.source)
     ellipse, growth = to_target.ellipse(Ellipse(fit.x_pix, fit.y_pix, fit.q, fit.angle_rad))
@@ -221,3 +95,55 @@ def _carry_shape(fit: SersicFit, source: PreparedBand, target: PreparedBand) -> 
         angle_rad=ellipse.angle_rad,
         re_pix=growth * fit.re_pix,
     )
+
+
+def _scene_of(band: PreparedBand) -> Scene | None:
+    return Scene(band) if isfinite(band.rp_pix + band.x_pix + band.y_pix + band.q + band.angle_rad) else None
+
+
+def _lay_groundwork(galaxy: PreparedGalaxy) -> Groundwork:
+    scenes = tuple(_scene_of(band) for band in galaxy.bands)
+    return scenes, _fit_afresh(scenes[galaxy.bands.index(galaxy.reference)])
+
+
+def _fit_afresh(scene: Scene | None) -> SceneFit | None:
+    return None if scene is None else _search(scene, galaxy_part(scene))
+
+
+def _fit_beside(scene: Scene, reference: SersicFit) -> SersicFit:
+    """Fit another band, starting from the reference band's fit on its grid."""
+    start = parameters_of(reference, scene.renderer)
+    if not _is_faint(scene):
+        fit = _search(scene, replace(galaxy_part(scene), start=start)) if reference.status is FitStatus.OK else None
+        return _described(fit or _fit_afresh(scene))
+    fit = _search(scene, scene.free_part(start).holding(SHEAR_1, SHEAR_2, X, Y))
+    errors = {name: getattr(reference, name) for name in ("q_err", "angle_err_rad", "x_err_pix", "y_err_pix")}
+    return _FAILED if fit is None else replace(_described(fit), shape_held=True, **errors)
+
+
+def _search(scene: Scene, part: Part) -> SceneFit | None:
+    """A star draws the search into a false minimum, the steepest profile of least size, so a flat one is tried too."""
+    fit = scene.fit([part])
+    if fit is None or fit.parameters[0, LOG_SIZE] > log(1.01 * MIN_SIZE_PIX):
+        return fit
+    start = fit.parameters[0].copy()
+    start[LOG_N] = log(0.5)
+    flat = scene.fit([replace(part, start=start)])
+    return flat if flat is not None and flat.solution.best.chi2 < fit.solution.best.chi2 else fit
+
+
+def _described(fit: SceneFit | None) -> SersicFit:
+    if fit is None:
+        return _FAILED
+    nucleus = fit.nucleus()
+    nucleated = nucleus.flux > 0 and nucleus.gain > _NUCLEUS_GAIN and nucleus.log_n_change < -_NUCLEUS_SHIFT
+    return replace(fit.describe(0), chi2_reduced=fit.chi2_per_pixel(), nucleated=nucleated)
+
+
+def _is_faint(scene: Scene) -> bool:
+    band, ellipse = scene.band, ellipse_of(scene.band)
+    top, bottom, left, right = ellipse.box(band.rp_pix, band.pixels.shape)
+    usable = ~band.mask[top:bottom, left:right]
+    usable &= ellipse.moved_to(band.x_pix - left, band.y_pix - top).radii(usable.shape) < band.rp_pix
+    light = float(band.pixels[top:bottom, left:right][usable].sum())
+    return light < _FAINT_SNR * scene.noise * sqrt(np.count_nonzero(usable))

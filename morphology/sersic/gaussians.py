@@ -1,6 +1,6 @@
 """Compiled sums of elliptical Gaussians. A covariance is (xx, xy, yy)."""
 
-from math import hypot, pi, sqrt
+from math import cos, hypot, pi, sin, sqrt
 
 import numpy as np
 from numba import njit
@@ -87,11 +87,23 @@ def add_blurred_galaxy(
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def galaxy_spectrum(
-    kx: NDArray[np.float32], ky: NDArray[np.float32], expansion: NDArray[np.float64], shape: NDArray[np.float64]
-) -> NDArray[np.float32]:
-    """The Fourier transforms of a centred, unblurred galaxy's rows. The last two lack their factor of -i."""
-    rows = np.zeros((ROWS, kx.size), np.float32)
-    value, by_n, by_size, size = rows[0], rows[1], rows[2], rows[3]
+    rows: NDArray[np.complex64],
+    kx: NDArray[np.float32],
+    ky: NDArray[np.float32],
+    across: int,
+    expansion: NDArray[np.float64],
+    shape: NDArray[np.float64],
+    x_pix: float,
+    y_pix: float,
+    flux: float,
+    kernel: NDArray[np.complex64],
+) -> None:
+    """Fill ``rows`` with the Fourier transforms of a galaxy's rows, times the transform of a kernel.
+
+    The frequencies are an even grid, in rows of ``across`` that share one ky.
+    """
+    work = np.zeros((4, kx.size), np.float32)
+    value, by_n, by_size, size = work[0], work[1], work[2], work[3]
     xx, xy, yy = _F(shape[0]), _F(2 * shape[1]), _F(shape[2])
     for i in range(kx.size):
         size[i] = xx * kx[i] * kx[i] + xy * kx[i] * ky[i] + yy * ky[i] * ky[i]
@@ -102,14 +114,18 @@ def galaxy_spectrum(
             value[i] += share * falloff
             by_n[i] += slope * falloff
             by_size[i] -= share * variance * falloff
-    for i in range(kx.size):
-        common = by_size[i]
-        rows[2, i] = 0.5 * common * kx[i] * kx[i]
-        rows[3, i] = common * kx[i] * ky[i]
-        rows[4, i] = 0.5 * common * ky[i] * ky[i]
-        rows[5, i] = value[i] * kx[i]
-        rows[6, i] = value[i] * ky[i]
-    return rows
+    angle = x_pix * (kx[across - 1] - kx[0]) / (across - 1)
+    turn = complex(cos(angle), -sin(angle))
+    for first in range(0, kx.size, across):
+        angle = x_pix * kx[first] + y_pix * ky[first]
+        phase = complex(flux * cos(angle), -flux * sin(angle))
+        for i in range(first, first + across):
+            wave = phase * kernel[i]
+            spread, shifted = by_size[i] * wave, value[i] * complex(wave.imag, -wave.real)
+            rows[0, i], rows[1, i] = value[i] * wave, by_n[i] * wave
+            rows[2, i], rows[3, i] = 0.5 * kx[i] * kx[i] * spread, kx[i] * ky[i] * spread
+            rows[4, i], rows[5, i], rows[6, i] = 0.5 * ky[i] * ky[i] * spread, kx[i] * shifted, ky[i] * shifted
+            phase *= turn
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

@@ -1,7 +1,7 @@
 """The Sersic law, and its expansion in Gaussians, which a PSF can blur in closed form."""
 
-from functools import cache
-from math import exp, lgamma, log, pi
+from functools import cache, lru_cache
+from math import acos, exp, lgamma, log, pi
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from scipy.special import gammainc, gammaincinv
 
 MIN_INDEX, MAX_INDEX = 0.3, 10.0
+
+POINT_SOURCE = np.array([[0.0], [1.0], [0.0]])
+"""A point of unit flux, in the form of `gaussian_expansion`."""
 
 _LOG_STEP = 1e-4  # for derivatives by ln n
 _TERMS = 20  # of the Chebyshev series in ln n behind each Gaussian's share of the light
@@ -36,15 +39,16 @@ def log_flux_factor_slope(n: float) -> float:
     return (log_flux_factor(n * exp(_LOG_STEP)) - log_flux_factor(n * exp(-_LOG_STEP))) / (2 * _LOG_STEP)
 
 
+@lru_cache(maxsize=8)
 def gaussian_expansion(n: float) -> NDArray[np.float64]:
     """Concentric Gaussians that sum to a Sersic profile of unit flux and unit Rn.
 
     The three rows are each Gaussian's variance, its share of the light (negative for some), and that share's
-    derivative by ln n.
+    derivative by ln n. The array is shared, and must not be changed.
     """
     variances, series = _expansion_table()
     position = 2 * log(n / MIN_INDEX) / log(MAX_INDEX / MIN_INDEX) - 1
-    shares, slopes = series @ np.cos(np.arange(_TERMS) * np.arccos(min(max(position, -1.0), 1.0)))
+    shares, slopes = series @ np.cos(np.arange(_TERMS) * acos(min(max(position, -1.0), 1.0)))
     return np.array([variances, shares, slopes]).compress(np.abs(shares) + np.abs(slopes) > _NEGLIGIBLE_SHARE, axis=1)
 
 

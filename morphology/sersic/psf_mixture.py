@@ -7,12 +7,15 @@ from numpy.typing import NDArray
 
 from morphology.images import FWHM_PER_SIGMA
 from morphology.sersic.gaussians import add_blurred_galaxy, refine_mixture
+from morphology.sersic.law import POINT_SOURCE
 
 _START_WEIGHTS = np.array([0.5, 0.35, 0.1, 0.05])
 _START_WIDTHS = np.array([0.85, 1.4, 2.8, 6.0])  # in sigmas of the PSF's core
 _STEPS = 8
-_POINT_SOURCE = np.array([[0.0], [1.0], [0.0]])
 _WEIGHT_RIDGE = 1e-4  # steadies the weights of Gaussians that are nearly alike
+_WIDTH_DOUBT = 0.1  # seeing varies by about this share across a field, and between two ways of measuring it
+_WING_DOUBT = 0.05  # the share of the light that may belong in the wings instead of the core, or the reverse
+_WING_WIDTHS = 3.0  # of those wings, in widths of the PSF
 
 
 def split_psf(
@@ -40,13 +43,22 @@ def split_psf(
     return mixture, (light - mixture[:, 0] @ images).reshape(padded.shape)[square, square]
 
 
+def psf_doubts(mixture: NDArray[np.float64]) -> list[NDArray[np.float64]]:
+    """One sigma of an assumed PSF's width and of its wings, each as Gaussians whose weights sum to zero."""
+    changes = []
+    for share, growth in ((1.0, 1 + _WIDTH_DOUBT), (_WING_DOUBT, _WING_WIDTHS)):
+        wider = mixture * (share, growth**2, growth**2, growth**2, 1, 1)
+        changes.append(np.concatenate([wider, mixture * (-share, 1, 1, 1, 1, 1)]))
+    return changes
+
+
 def _unit_images(mixture: NDArray[np.float64], x: NDArray[np.float32], y: NDArray[np.float32]) -> NDArray[np.float32]:
     """Each Gaussian's samples, scaled to sum to one: those of one narrower than a pixel exceed its integral."""
     units = mixture.copy()
     units[:, 0] = 1 / (1 + 2 * np.exp(-2 * pi**2 * mixture[:, 1:4:2])).prod(axis=1)
     images, run, zeros = np.zeros((len(units), x.size), np.float32), np.array([0, x.size]), np.zeros(3)
     for p in range(len(units)):
-        add_blurred_galaxy(images[p : p + 1], x, y, run, zeros[:1], _POINT_SOURCE, zeros, units[p : p + 1])
+        add_blurred_galaxy(images[p : p + 1], x, y, run, zeros[:1], POINT_SOURCE, zeros, units[p : p + 1])
     return images
 
 

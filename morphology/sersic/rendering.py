@@ -6,13 +6,14 @@ applied in Fourier space to a square of pixels round the centre, the *core*.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from math import ceil, floor, pi
 
 import numpy as np
 from numpy.typing import NDArray
 
 from morphology.sersic.gaussians import ROWS, add_blurred_galaxy, galaxy_spectrum
-from morphology.sersic.psf_mixture import split_psf
+from morphology.sersic.psf_mixture import psf_doubts, split_psf
 
 _HARMONICS = 16  # on each side of zero
 _PERIOD_PER_FWHM = 9.0
@@ -34,27 +35,33 @@ class Renderer:
     """Draws galaxies near one point of an image. Its origin is the pixel corner nearest to that point."""
 
     def __init__(self, psf: NDArray[np.float64], fwhm_pix: float, x_pix: float, y_pix: float) -> None:
-        half_period = max(_HARMONICS, ceil(_PERIOD_PER_FWHM * fwhm_pix / 2))
-        period = 2 * half_period + 1
+        self._half_period = max(_HARMONICS, ceil(_PERIOD_PER_FWHM * fwhm_pix / 2))
+        self._waves = _waves(self._half_period)
         self.origin_x, self.origin_y = floor(x_pix) + 0.5, floor(y_pix) + 0.5
-        self.core_half_pix = 4 * round(_CORE_PER_PERIOD * period / 4)
-        self._mixture, remainder = split_psf(psf, fwhm_pix, half_period)
+        self.core_half_pix = self._waves.core_half_pix
+        self._mixture, remainder = split_psf(psf, fwhm_pix, self._half_period)
 
         # The image is real, so half of the frequencies in y stand for the other half too.
-        self._kx = 2 * pi / period * np.arange(-_HARMONICS, _HARMONICS + 1)
-        self._ky = self._kx[_HARMONICS:]
-        self._kx_grid = np.tile(self._kx, self._ky.size).astype(np.float32)
-        self._ky_grid = np.repeat(self._ky, self._kx.size).astype(np.float32)
-        waves = np.exp(-1j * np.outer(self._kx, np.arange(-half_period, half_period + 1)))
-        spectrum = waves[_HARMONICS:] @ remainder @ waves.T / period**2
+        spectrum = self._waves.forward[_HARMONICS:] @ remainder @ self._waves.forward.T
         spectrum[0, _HARMONICS] = 0
         spectrum[1:] *= 2
-        self._spectrum = spectrum.astype(np.complex64)
-        waves = np.exp(1j * np.outer(self._kx, np.arange(-self.core_half_pix, self.core_half_pix) + 0.5))
-        self._waves_x = waves.astype(np.complex64)
-        self._waves_y = np.ascontiguousarray(self._waves_x[_HARMONICS:].T)
+        self._spectrum = spectrum.astype(np.complex64).ravel()
 
-    def rows(
+    def add_rows(
+        self,
+        rows: NDArray[np.float32],
+        galaxy: Galaxy,
+        x: NDArray[np.float32],
+        y: NDArray[np.float32],
+        starts: NDArray[np.int64],
+        blurs: NDArray[np.float64],
+    ) -> None:
+        """Add the model, and its derivatives if there are `ROWS` rows, at points that begin with the core's pixels."""
+        _through_mixture(rows, galaxy, x, y, starts, blurs, self._mixture)
+        core = self._through_remainder(galaxy, len(rows)).reshape(len(rows), -1)
+        rows[:, : core.shape[1]] += core
+
+    def doubts(
         self,
         galaxy: Galaxy,
         x: NDArray[np.float32],
@@ -62,41 +69,72 @@ class Renderer:
         starts: NDArray[np.int64],
         blurs: NDArray[np.float64],
     ) -> NDArray[np.float32]:
-        """The model and its derivatives (see `ROWS`) at points that begin with the core's pixels, row by row."""
-        rows = self._through_mixture(galaxy, ROWS, x, y, starts, blurs)
-        core = self._through_remainder(galaxy).reshape(ROWS, -1)
-        rows[:, : core.shape[1]] += core
-        return rows
+        """A row for each way in which an assumed PSF may be wrong: the change of the model for one sigma of it."""
+        changes = psf_doubts(self._mixture)
+        rows = np.zeros((len(changes), 1, x.size), np.float32)
+        for row, change in zip(rows, changes, strict=True):
+            _through_mixture(row, galaxy, x, y, starts, blurs, change)
+        return rows[:, 0]
 
     def pixels(self, galaxy: Galaxy, columns: NDArray[np.intp], rows: NDArray[np.intp]) -> NDArray[np.float32]:
         """The model at any pixels of the image."""
         x, y = (columns - self.origin_x).astype(np.float32), (rows - self.origin_y).astype(np.float32)
         starts = np.append(np.arange(0, x.size, _PIXELS_PER_RUN), x.size)
-        values = self._through_mixture(galaxy, 1, x, y, starts, np.zeros(starts.size - 1))[0]
+        values = np.zeros(x.size, np.float32)
+        _through_mixture(values.reshape(1, -1), galaxy, x, y, starts, np.zeros(starts.size - 1), self._mixture)
         half = self.core_half_pix
         inside = np.flatnonzero((np.abs(x) < half) & (np.abs(y) < half))
-        core = self._through_remainder(galaxy)[0]
+        core = self._through_remainder(galaxy, 1)[0]
         values[inside] += core[(y[inside] + half).astype(np.intp), (x[inside] + half).astype(np.intp)]
         return values
 
-    def _through_mixture(
-        self,
-        galaxy: Galaxy,
-        count: int,
-        x: NDArray[np.float32],
-        y: NDArray[np.float32],
-        starts: NDArray[np.int64],
-        blurs: NDArray[np.float64],
-    ) -> NDArray[np.float32]:
-        rows = np.zeros((count, x.size), np.float32)
-        dx, dy = x - np.float32(galaxy.x_pix), y - np.float32(galaxy.y_pix)
-        add_blurred_galaxy(rows, dx, dy, starts, blurs, galaxy.expansion, galaxy.shape, self._mixture)
-        return rows
+    def _through_remainder(self, galaxy: Galaxy, count: int) -> NDArray[np.float32]:
+        """The first ``count`` rows in the core. They fade as a source leaves it, or the transform would wrap round."""
+        waves, offset = self._waves, max(abs(galaxy.x_pix), abs(galaxy.y_pix))
+        share = min(max((self._half_period - offset) / (self._half_period - self.core_half_pix), 0.0), 1.0)
+        spectra = np.empty((ROWS, waves.kx.size), np.complex64)
+        source = galaxy.expansion, galaxy.shape, galaxy.x_pix, galaxy.y_pix, share
+        galaxy_spectrum(spectra, waves.kx, waves.ky, 2 * _HARMONICS + 1, *source, self._spectrum)
+        along_x = spectra[:count].view(np.float32).reshape(-1, len(waves.back_x)) @ waves.back_x
+        return waves.back_y @ along_x.reshape(count, -1, 2 * self.core_half_pix)
 
-    def _through_remainder(self, galaxy: Galaxy) -> NDArray[np.float32]:
-        shift = np.exp(-1j * galaxy.y_pix * self._ky)[:, None] * np.exp(-1j * galaxy.x_pix * self._kx)
-        spectra = galaxy_spectrum(self._kx_grid, self._ky_grid, galaxy.expansion, galaxy.shape)
-        spectra = spectra.reshape(ROWS, *shift.shape) * (shift.astype(np.complex64) * self._spectrum)
-        spectra[-2:] *= -1j
-        along_x = spectra.reshape(-1, self._kx.size) @ self._waves_x
-        return (self._waves_y @ along_x.reshape(ROWS, self._ky.size, -1)).real
+
+def _through_mixture(
+    rows: NDArray[np.float32],
+    galaxy: Galaxy,
+    x: NDArray[np.float32],
+    y: NDArray[np.float32],
+    starts: NDArray[np.int64],
+    blurs: NDArray[np.float64],
+    mixture: NDArray[np.float64],
+) -> None:
+    add_blurred_galaxy(rows, x - galaxy.x_pix, y - galaxy.y_pix, starts, blurs, galaxy.expansion, galaxy.shape, mixture)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class _Waves:
+    """Fourier transforms as matrices. Those that lead back to the core are real, which halves their cost."""
+
+    core_half_pix: int
+    kx: NDArray[np.float32]  # of every harmonic, in rows of one ky
+    ky: NDArray[np.float32]
+    forward: NDArray[np.complex128]  # [harmonic, pixel of the period]
+    back_x: NDArray[np.float32]  # [(harmonic, real or imaginary), (real or imaginary, column)]
+    back_y: NDArray[np.float32]  # [row, (harmonic, real or imaginary)]
+
+
+@lru_cache(maxsize=32)
+def _waves(half_period: int) -> _Waves:
+    period = 2 * half_period + 1
+    half = 4 * round(_CORE_PER_PERIOD * period / 4)
+    k = 2 * pi / period * np.arange(-_HARMONICS, _HARMONICS + 1)
+    kx, ky = np.array(np.meshgrid(k, k[_HARMONICS:]), np.float32).reshape(2, -1)
+    back = np.exp(1j * np.outer(k, np.arange(-half, half) + 0.5))
+    return _Waves(
+        core_half_pix=half,
+        kx=kx,
+        ky=ky,
+        forward=np.exp(-1j * np.outer(k, np.arange(-half_period, half_period + 1))) / period,
+        back_x=np.hstack([back.real, back.imag, -back.imag, back.real]).reshape(2 * k.size, -1).astype(np.float32),
+        back_y=np.ascontiguousarray(back[_HARMONICS:].T.conj(), np.complex64).view(np.float32),
+    )

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from scipy import ndimage, special
 
 from benchmarks.sersic_trials import exact_round_galaxy
-from morphology.sersic.fit import MIN_Q, fit_sersic, sersic_image
+from morphology.sersic.fit import fit_sersic, sersic_image
 from morphology.sersic.result import FitStatus
+from morphology.sersic.scene import MIN_Q
 from tests.morphology.sersic.bands import FLUX, NOISE, SEEING, band_of, galsim_band, with_noise, with_sigma
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -164,7 +165,7 @@ def test_what_cannot_be_fitted_fails_with_no_values(fault):
     }
     fit = fit_sersic(replace(band, **changes[fault]))
     assert fit.status is FitStatus.FAILED
-    assert np.isnan(astuple(fit)[1:-1]).all()
+    assert np.isnan(astuple(fit)[1:-2]).all()
     assert np.isnan(sersic_image(fit, band)).all()
 
 
@@ -186,7 +187,7 @@ def test_any_image_gives_finite_values_or_fails(seed, shape, rp_pix, q, masked, 
     psf = plain().psf[20 - psf_side // 2 : 21 + psf_side // 2, 20 - psf_side // 2 : 21 + psf_side // 2]
     band = band_of(pixels, psf, x_pix=x, y_pix=y, rp_pix=rp_pix, q=q, fwhm_pix=min(psf_side, 3.3), sky_error=sky_error)
     fit = fit_sersic(replace(band, mask=rng.random(shape) < masked))
-    values = np.array(astuple(replace(fit, chi2_reduced=fit.n))[1:-1])  # chi-squared needs pixels within 2 Rp
+    values = np.array(astuple(replace(fit, chi2_reduced=fit.n))[1:-2])  # chi-squared needs pixels within 2 Rp
     assert np.isnan(values).all() if fit.status is FitStatus.FAILED else np.isfinite(values).all()
 
 

@@ -1,0 +1,242 @@
+"""A band as the 2D fits see it, and the fit to it of any number of Sersic profiles and point sources."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import cos, exp, inf, log, nan, pi, sin
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.prepare import ellipse_of
+from morphology.preparation.result import PreparedBand
+from morphology.sersic.algebra import Vector
+from morphology.sersic.cells import bin_pixels
+from morphology.sersic.gaussians import ROWS
+from morphology.sersic.law import MAX_INDEX, MIN_INDEX, log_flux_factor, log_flux_factor_slope
+from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, galaxy_of, pack, unpack_ellipse
+from morphology.sersic.rendering import Renderer
+from morphology.sersic.result import FitStatus, SersicFit
+from morphology.sersic.search import Bounds, Drawn, Prior, Problem
+from morphology.sersic.solver import Solution, errors, solve
+
+MIN_Q = 0.05
+MIN_SIZE_PIX = 0.1  # of Rn sqrt(q)
+MAX_SIZE_RP = 10.0
+
+FLUX = 6
+"""Where a part's flux follows its parameters in a covariance."""
+
+_REACH_RP = 6.0
+_MIN_REACH_CORES = 4.0  # in half-sides of the renderer's core
+_PATCH_SIDES_RP = (2 / 3, 2.0)  # the scales on which the sky's patchiness is measured
+_CLEAR_RP = 3.0  # and how far from the centre
+_CHI2_RP = 2.0
+_NO_SIGMA = np.empty((0, 0), np.float32)
+_ATTACHMENT = np.array([LOG_SIZE, X, Y])
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Part:
+    """One profile to be fitted: where its parameters start, and their ranges. Those with no range are held."""
+
+    start: Vector
+    lower: Vector
+    upper: Vector
+    min_q: float = MIN_Q
+    attached: bool = False  # its ln size and its centre are counted from the first part's
+    expected: dict[int, tuple[float, float]] = field(default_factory=dict)  # a parameter's mean and standard deviation
+
+    @classmethod
+    def near(cls, start: Vector, rp_pix: float, wander_pix: float) -> Self:
+        """A Sersic profile with every parameter free."""
+        x, y, shear = start[X], start[Y], -log(MIN_Q)  # the shear's limit is a circle well inside this square
+        lower = [log(MIN_INDEX), log(MIN_SIZE_PIX), -shear, -shear, x - wander_pix, y - wander_pix]
+        upper = [log(MAX_INDEX), log(MAX_SIZE_RP * max(rp_pix, 1.0)), shear, shear, x + wander_pix, y + wander_pix]
+        return cls(start=start, lower=np.array(lower), upper=np.array(upper))
+
+    def holding(self, *parameters: int) -> Self:
+        lower, upper, held = self.lower.copy(), self.upper.copy(), list(parameters)
+        lower[held] = upper[held] = self.start[held]
+        return replace(self, lower=lower, upper=upper)
+
+
+_POINT = pack(1.0, 0.0, 1.0, 0.0, 0.0, 0.0)
+NUCLEUS = Part(start=_POINT, lower=_POINT, upper=_POINT, attached=True)
+
+
+class Scene:
+    """The cells of a band that has a galaxy in it, and the renderer of its PSF."""
+
+    def __init__(self, band: PreparedBand, neighbours: Sequence[Ellipse] = ()) -> None:
+        """``neighbours`` are other sources that will be fitted, and so need small cells."""
+        self.band, self.renderer = band, Renderer(band.psf, band.psf_fwhm_pix, band.x_pix, band.y_pix)
+        # A noiseless image gets a level of noise that the model's own precision can meet.
+        self.noise = float(band.sky_sigma if band.sky_sigma > 0 else 1e-4 * np.abs(band.pixels).max() or 1.0)
+        sigma = _NO_SIGMA if band.source.sigma is None else np.require(band.source.sigma, np.float32, ["C", "W"])
+        image, mask = np.require(band.pixels, np.float32, ["C", "W"]), np.require(band.mask, np.bool_, ["C", "W"])
+        core_half_pix = self.renderer.core_half_pix
+        reach_pix = max(_REACH_RP * band.rp_pix, _MIN_REACH_CORES * core_half_pix)
+        sources = ellipse_of(band), *neighbours
+        self.cells = bin_pixels((image, mask, sigma, self.noise), sources, core_half_pix, reach_pix)
+        self.points = self.cells.x, self.cells.y, self.cells.starts, self.cells.blurs
+        self.patchings = [self.cells.patching(side * band.rp_pix, _CLEAR_RP * band.rp_pix) for side in _PATCH_SIDES_RP]
+
+    def free_part(self, start: Vector) -> Part:
+        """The galaxy as one Sersic profile."""
+        return Part.near(start, self.band.rp_pix, max(self.band.rp_pix / 2, self.band.psf_fwhm_pix))
+
+    def fit(
+        self, parts: Sequence[Part], *, sky: float = 0.0, inverse_error: Vector | None = None, **options: float
+    ) -> "SceneFit | None":
+        """The best fit, starting from this sky; None if there is none. ``options`` are those of `Problem`."""
+        start, lower, upper = np.array([(part.start, part.lower, part.upper) for part in parts]).swapaxes(0, 1)
+        free = lower < upper
+        links = np.eye(free.size)[:, free.ravel()].reshape(len(parts), 6, -1)
+        fixed = np.where(free, 0.0, start)
+        stride, radius, mean, precision = np.zeros((4, *free.shape))
+        stride[:, :X], stride[:, X:] = (0.8, 0.8, 0.4, 0.4), (upper[:, X:] - lower[:, X:]) / 4
+        for index, part in enumerate(parts):
+            radius[index, SHEAR_1] = -log(part.min_q) / 2
+            for parameter, (usual, spread) in part.expected.items():
+                mean[index, parameter], precision[index, parameter] = usual, spread**-2
+            if part.attached:
+                links[index, _ATTACHMENT] += links[0, _ATTACHMENT]
+                fixed[index, _ATTACHMENT] += fixed[0, _ATTACHMENT]
+
+        def model(parameters: Vector) -> Drawn:
+            rows = np.zeros((len(parts), ROWS, self.cells.x.size), np.float32)
+            chain = np.empty((len(parts), parameters.size, ROWS))
+            for index, values in enumerate(fixed + links @ parameters):
+                galaxy, own_chain = galaxy_of(values)
+                np.dot(links[index].T, own_chain, out=chain[index])
+                self.renderer.add_rows(rows[index], galaxy, *self.points)
+            return rows, chain
+
+        problem = Problem(
+            model=model,
+            values=self.cells.mean,
+            inverse_error=self.cells.inverse_error if inverse_error is None else inverse_error,
+            bounds=Bounds(lower=lower[free], upper=upper[free], stride=stride[free], radius=radius[free]),
+            sky_error=self.band.sky_error,
+            refine_sky=True,
+            prior=Prior(mean=mean[free], precision=precision[free]) if precision.any() else None,
+            **options,
+        )
+        if (solution := solve(problem, start[free], sky)) is None:
+            return None
+        best, touched = solution.best, np.zeros_like(free)
+        start[free], touched[free] = best.parameters, problem.bounds.touched(best.parameters)
+        return SceneFit(
+            scene=self,
+            solution=solution,
+            parts=tuple(replace(part, start=ended) for part, ended in zip(parts, start, strict=True)),
+            parameters=fixed + links @ best.parameters,
+            links=links,
+            touched=touched,
+        )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Addition:
+    """What a point source at the centre would do to a fit, to first order."""
+
+    flux: float
+    gain: float  # of chi-squared, in units of its value per degree of freedom where that exceeds one
+    log_n_change: float  # of the first part
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SceneFit:
+    scene: Scene
+    solution: Solution
+    parts: tuple[Part, ...]  # each starts where this fit left it
+    parameters: Vector  # [part, parameter], with attached parts in their own right
+    links: Vector  # [part, parameter, the solver's parameter]: the derivatives of those
+    touched: NDArray[np.bool_]  # [part, parameter]: which ended on a bound
+
+    @property
+    def fluxes(self) -> Vector:
+        return self.solution.best.amplitudes
+
+    @property
+    def sky(self) -> float:
+        return self.solution.best.sky
+
+    @property
+    def misfit(self) -> float:
+        """The cells' chi-squared per degree of freedom, or one if that is more."""
+        return max(self.solution.best.chi2 / self.solution.freedom, 1.0)
+
+    @cached_property
+    def covariances(self) -> Vector:
+        """`Solution.covariances`, as [estimate, part, parameter or `FLUX`, part, parameter or `FLUX`]."""
+        scene, (parts, _, count) = self.scene, self.links.shape
+        doubts = []
+        if scene.band.source.psf_assumed:
+            galaxies = [galaxy_of(values)[0] for values in self.parameters]
+            by_part = np.array([scene.renderer.doubts(galaxy, *scene.points) for galaxy in galaxies])
+            doubts = list(np.tensordot(self.fluxes, by_part, 1))
+        spread = np.zeros((parts, FLUX + 1, count + parts))
+        spread[:, :FLUX, :count], spread[:, FLUX, count:] = self.links, np.eye(parts)
+        spread = spread.reshape(-1, count + parts)
+        covariances = spread @ self.solution.covariances(scene.patchings, doubts) @ spread.T
+        return covariances.reshape(2, parts, FLUX + 1, parts, FLUX + 1)
+
+    def describe(self, part: int) -> SersicFit:
+        """Turn a part's parameters and their covariance into the usual ones and their errors."""
+        parameters, flux, renderer = self.parameters[part], float(self.fluxes[part]), self.scene.renderer
+        n, (re_pix, q, angle_rad) = exp(parameters[LOG_N]), unpack_ellipse(parameters)
+        per_flux = exp(-2 * parameters[LOG_SIZE] - log_flux_factor(n))
+        intensity, c, s = flux * per_flux, cos(2 * angle_rad), sin(2 * angle_rad)
+        twice_shear = max(-log(q), 1e-9)
+        gradients = np.zeros((8, FLUX + 1))
+        gradients[0, LOG_N] = n
+        gradients[1, LOG_SIZE:X] = re_pix, re_pix * c, re_pix * s
+        gradients[2, :SHEAR_1], gradients[2, FLUX] = (-intensity * log_flux_factor_slope(n), -2 * intensity), per_flux
+        gradients[4, SHEAR_1], gradients[4, SHEAR_2] = -2 * q * c, -2 * q * s
+        gradients[5, SHEAR_1], gradients[5, SHEAR_2] = -s / twice_shear, c / twice_shear
+        gradients[3, FLUX] = gradients[6, X] = gradients[7, Y] = 1.0
+        n_err, re_err, intensity_err, flux_err, q_err, angle_err, x_err, y_err = errors(
+            self.covariances[:, part, :, part], gradients
+        )
+        return SersicFit(
+            status=FitStatus.AT_BOUND if self.touched[part].any() else FitStatus.OK,
+            intensity=intensity,
+            intensity_err=intensity_err,
+            re_pix=re_pix,
+            re_err_pix=re_err,
+            n=n,
+            n_err=n_err,
+            flux=flux,
+            flux_err=flux_err,
+            q=q,
+            q_err=q_err,
+            angle_rad=angle_rad,
+            angle_err_rad=min(angle_err, pi / 2),
+            x_pix=float(parameters[X]) + renderer.origin_x,
+            x_err_pix=x_err,
+            y_pix=float(parameters[Y]) + renderer.origin_y,
+            y_err_pix=y_err,
+            sky_offset=self.sky,
+        )
+
+    def chi2_per_pixel(self) -> float:
+        """Per degree of freedom, over the single pixels within 2 Rp."""
+        band, best = self.scene.band, self.solution.best
+        model = np.einsum("p,prc->rc", self.fluxes, best.drawn[0][:, [0, 5, 6]], order="C")
+        chi2, count = self.scene.cells.pixel_sums(model, self.sky, ellipse_of(band), _CHI2_RP * band.rp_pix)
+        return chi2 / freedom if (freedom := count - best.downhill.size) > 0 else nan
+
+    def nucleus(self) -> Addition:
+        """The score test for a point source, which costs no further fit."""
+        parameters, rows = self.parameters[0].copy(), np.zeros((1, self.scene.cells.x.size), np.float32)
+        parameters[LOG_SIZE] = -inf
+        self.scene.renderer.add_rows(rows, galaxy_of(parameters)[0], *self.scene.points)
+        leftover = self.solution.leftover(rows[0])
+        pull, precision = float(leftover @ self.solution.best.design[-1]), float(leftover @ leftover)
+        flux = pull / precision if precision > 0 else 0.0
+        by_flux = float(self.links[0, LOG_N] @ self.solution.response(rows[0])[: self.links.shape[2]])
+        return Addition(flux=flux, gain=flux * pull / self.misfit, log_n_change=-flux * by_flux)
