@@ -53,7 +53,7 @@ class Cells:
         The rows of ``model`` are each cell's mean and its derivatives by the model's x and y.
         """
         place = *self.corner, self.squares, self.x, self.y
-        return _pixel_sums(*self.pixels, *place, model, sky, ellipse.axes, radius_pix)
+        return _pixel_sums(*self.pixels, *place, model, float(sky), ellipse.axes, float(radius_pix))
 
 
 def bin_pixels(pixels: Pixels, sources: Sequence[Ellipse], core_half_pix: int, reach_pix: float) -> Cells:

@@ -1,0 +1,91 @@
+"""GalSim galaxies of a bulge, a disc and a nucleus, in the seeing and noise of EFIGI's *near* condition."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import galsim
+import numpy as np
+
+from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, SEEING_ARCSEC, SKY_SIGMA, ZEROPOINT_MAG, nanomaggies
+from morphology.images import BandImage
+
+SIDE_PIX = 161
+_SKY_LEVEL = 0.5875  # the brightness at which a source doubles the sky's variance
+_SEEING = galsim.Moffat(beta=3.0, fwhm=SEEING_ARCSEC, trunc=4.5 * SEEING_ARCSEC)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Truth:
+    """Radii are semi-major axes, angles run from +x towards +y, and the centre is counted from the stamp's middle."""
+
+    bulge_to_total: float = 0.3
+    nucleus_share: float = 0.0
+    mag: float = 15.5
+    bulge_n: float = 2.0
+    bulge_re_arcsec: float = 1.5
+    bulge_q: float = 0.8
+    bulge_angle_rad: float = 0.7
+    disc_re_arcsec: float = 5.5
+    disc_q: float = 0.6
+    disc_angle_rad: float = 0.5
+    x_pix: float = 0.2
+    y_pix: float = -0.3
+
+    def light(self, side_pix: int = SIDE_PIX) -> np.ndarray:
+        """The noiseless image, through the seeing."""
+        bulge = galsim.Sersic(self.bulge_n, half_light_radius=self.bulge_re_arcsec * self.bulge_q**0.5)
+        disc = galsim.Exponential(half_light_radius=self.disc_re_arcsec * self.disc_q**0.5)
+        parts = [
+            (self.bulge_to_total, bulge.shear(q=self.bulge_q, beta=self.bulge_angle_rad * galsim.radians)),
+            (1 - self.bulge_to_total - self.nucleus_share, disc.shear(q=self.disc_q, beta=self.disc_angle_rad * galsim.radians)),
+            (self.nucleus_share, galsim.DeltaFunction()),
+        ]
+        galaxy = galsim.Add([share * nanomaggies(self.mag) * part for share, part in parts if share > 1e-9])
+        blurred = galsim.Convolve(galaxy, _SEEING, gsparams=galsim.GSParams(maximum_fft_size=16384))
+        offset = self.x_pix, self.y_pix
+        return blurred.drawImage(nx=side_pix, ny=side_pix, scale=PIXEL_SCALE_ARCSEC, offset=offset, dtype=float).array
+
+
+@cache
+def psf_image() -> np.ndarray:
+    psf = _SEEING.drawImage(nx=31, ny=31, scale=PIXEL_SCALE_ARCSEC, dtype=float).array
+    return psf / psf.sum()
+
+
+def observed(light: np.ndarray, rng: np.random.Generator, band: str = "r") -> BandImage:
+    """This light with noise, on a sky that is not told."""
+    sigma = SKY_SIGMA * np.sqrt(1 + light.clip(0) / _SKY_LEVEL)
+    image = light + rng.uniform(-2.0, 2.0) * SKY_SIGMA + sigma * rng.standard_normal(light.shape)
+    return BandImage(
+        image=image.astype(np.float32),
+        psf=psf_image(),
+        sigma=sigma.astype(np.float32),
+        band=band,
+        pixel_scale_arcsec=PIXEL_SCALE_ARCSEC,
+        zeropoint_mag=ZEROPOINT_MAG,
+    )
+
+
+def sample(count: int, seed: int, size_ratio: float | None = None, **fixed: float) -> list[tuple[Truth, BandImage]]:
+    """Galaxies with B/T of 0.1 to 0.7, a bulge's n of 1 to 4, and a disc's Re of 4 to 7 arcsec.
+
+    The bulge's Re is 0.2 to 0.35 of the disc's unless ``size_ratio`` says. ``fixed`` sets any field of `Truth`.
+    """
+    rng, galaxies = np.random.default_rng(seed), []
+    for _ in range(count):
+        disc_re_arcsec, angle_rad, ratio = rng.uniform(4.0, 7.0), rng.uniform(0.0, np.pi), rng.uniform(0.2, 0.35)
+        drawn = {
+            "bulge_to_total": rng.uniform(0.1, 0.7),
+            "bulge_n": round(rng.uniform(1.0, 4.0), 1),  # GalSim builds a slow table for each distinct index
+            "bulge_re_arcsec": (size_ratio or ratio) * disc_re_arcsec,
+            "bulge_q": rng.uniform(0.6, 1.0),
+            "bulge_angle_rad": angle_rad + rng.normal(0.0, 0.3),
+            "disc_re_arcsec": disc_re_arcsec,
+            "disc_q": rng.uniform(0.3, 1.0),
+            "disc_angle_rad": angle_rad,
+            "x_pix": rng.uniform(-0.5, 0.5),
+            "y_pix": rng.uniform(-0.5, 0.5),
+        }
+        truth = Truth(**drawn | fixed)
+        galaxies.append((truth, observed(truth.light(), rng)))
+    return galaxies

@@ -1,0 +1,68 @@
+"""Fits by pyimfit (Erwin 2015), on one thread, with a free sky."""
+
+from collections.abc import Mapping, Sequence
+from math import degrees
+
+import numpy as np
+import pyimfit
+from scipy.special import gamma, gammaincinv
+
+from benchmarks.bulges_and_discs import Truth
+from benchmarks.galaxies import nanomaggies
+from morphology.images import BandImage
+
+Function = tuple[str, Mapping[str, Sequence[float]]]
+"""One of Imfit's functions: its name, and each parameter's start and its two limits."""
+
+
+def fit(
+    band: BandImage, x_pix: float, y_pix: float, functions: Sequence[Function], mask: np.ndarray | None = None
+) -> pyimfit.Imfit:
+    """Fit concentric functions. Imfit counts pixels from 1."""
+    block = {
+        "X0": [x_pix + 1, x_pix - 4, x_pix + 6],
+        "Y0": [y_pix + 1, y_pix - 4, y_pix + 6],
+        "function_list": [{"name": name, "parameters": dict(values)} for name, values in functions],
+    }
+    fitter = pyimfit.Imfit({"function_sets": [block]}, psf=np.asarray(band.psf, float), maxThreads=1)
+    masking = {} if mask is None else {"mask": mask.astype(float)}
+    fitter.fit(band.image.astype(float), error=np.asarray(band.sigma, float), **masking)
+    return fitter
+
+
+def sersic(flux: float, n: float, re_pix: float, q: float, angle_rad: float) -> Function:
+    b = gammaincinv(2 * n, 0.5)
+    intensity = flux * b ** (2 * n) / (2 * np.pi * n * np.exp(b) * gamma(2 * n) * q * re_pix**2)
+    return "Sersic", _ellipse(q, angle_rad) | {
+        "n": [n, 0.3, 10.0],
+        "I_e": [intensity, 0.0, 1e3 * intensity],
+        "r_e": [re_pix, 0.1, 20 * re_pix],
+    }
+
+
+def flat_sky(band: BandImage) -> Function:
+    level, noise = float(np.nanmedian(band.image)), float(np.nanmedian(band.sigma))
+    return "FlatSky", {"I_sky": [level, level - 10 * noise, level + 10 * noise]}
+
+
+def _ellipse(q: float, angle_rad: float) -> dict[str, Sequence[float]]:
+    """Imfit counts angles from +y."""
+    return {"PA": [degrees(angle_rad) - 90, -720.0, 720.0], "ell": [max(1 - q, 0.02), 0.0, 0.95]}
+
+
+def bulge_to_total(truth: Truth, band: BandImage) -> float:
+    """B/T from a Sersic bulge and an exponential disc, started 10% from the truth."""
+    flux, scale, (x_pix, y_pix) = nanomaggies(truth.mag), band.pixel_scale_arcsec, band.position_pix
+    bulge_flux, length_pix = 0.9 * truth.bulge_to_total * flux, 0.9 * truth.disc_re_arcsec / scale / 1.678
+    centre = (flux - bulge_flux) / (2 * np.pi * truth.disc_q * length_pix**2)
+    disc = {"I_0": [centre, 0.0, 1e3 * centre], "h": [length_pix, 0.1, 20 * length_pix]}
+    functions = [
+        sersic(bulge_flux, 1.1 * truth.bulge_n, 1.1 * truth.bulge_re_arcsec / scale, truth.bulge_q, truth.bulge_angle_rad),
+        ("Exponential", _ellipse(truth.disc_q, truth.disc_angle_rad) | disc),
+        flat_sky(band),
+    ]
+    _, _, _, bulge_ell, n, intensity, re_pix, _, disc_ell, centre, length_pix, _ = fit(
+        band, x_pix, y_pix, functions
+    ).getRawParameters()
+    bulge_flux = intensity / sersic(1.0, n, re_pix, 1 - bulge_ell, 0.0)[1]["I_e"][0]
+    return float(bulge_flux / (bulge_flux + 2 * np.pi * (1 - disc_ell) * centre * length_pix**2))
