@@ -22,7 +22,7 @@ def fit(
     block = {
         "X0": [x_pix + 1, x_pix - 4, x_pix + 6],
         "Y0": [y_pix + 1, y_pix - 4, y_pix + 6],
-        "function_list": [{"name": name, "parameters": dict(values)} for name, values in functions],
+        "function_list": [{"name": name, "label": name, "parameters": dict(values)} for name, values in functions],
     }
     fitter = pyimfit.Imfit({"function_sets": [block]}, psf=np.asarray(band.psf, float), maxThreads=1)
     masking = {} if mask is None else {"mask": mask.astype(float)}
