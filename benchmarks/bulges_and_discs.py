@@ -37,7 +37,10 @@ class Truth:
         disc = galsim.Exponential(half_light_radius=self.disc_re_arcsec * self.disc_q**0.5)
         parts = [
             (self.bulge_to_total, bulge.shear(q=self.bulge_q, beta=self.bulge_angle_rad * galsim.radians)),
-            (1 - self.bulge_to_total - self.nucleus_share, disc.shear(q=self.disc_q, beta=self.disc_angle_rad * galsim.radians)),
+            (
+                1 - self.bulge_to_total - self.nucleus_share,
+                disc.shear(q=self.disc_q, beta=self.disc_angle_rad * galsim.radians),
+            ),
             (self.nucleus_share, galsim.DeltaFunction()),
         ]
         galaxy = galsim.Add([share * nanomaggies(self.mag) * part for share, part in parts if share > 1e-9])

@@ -57,7 +57,9 @@ def bulge_to_total(truth: Truth, band: BandImage) -> float:
     centre = (flux - bulge_flux) / (2 * np.pi * truth.disc_q * length_pix**2)
     disc = {"I_0": [centre, 0.0, 1e3 * centre], "h": [length_pix, 0.1, 20 * length_pix]}
     functions = [
-        sersic(bulge_flux, 1.1 * truth.bulge_n, 1.1 * truth.bulge_re_arcsec / scale, truth.bulge_q, truth.bulge_angle_rad),
+        sersic(
+            bulge_flux, 1.1 * truth.bulge_n, 1.1 * truth.bulge_re_arcsec / scale, truth.bulge_q, truth.bulge_angle_rad
+        ),
         ("Exponential", _ellipse(truth.disc_q, truth.disc_angle_rad) | disc),
         flat_sky(band),
     ]

@@ -13,12 +13,14 @@ from numba import njit
 from numpy.typing import NDArray
 
 from morphology.preparation.ellipse import Axes, Ellipse
+from morphology.preparation.result import PreparedBand
 from morphology.sersic.solver import Patching
 
 _CELLS_PER_RADIUS = 5.0  # a cell spans at most this fraction of the minor axis of the isophote through it
 _THINNEST_LAYOUT = 0.15
 _LANES = 16  # runs are padded with empty cells to a multiple of this, for the sake of vector instructions
 _PLAINLY = 3.0  # variances this many times apart differ by more than photon noise
+_NO_SIGMA = np.empty((0, 0), np.float32)
 
 Pixels = tuple[NDArray[np.float32], NDArray[np.bool_], NDArray[np.float32], float]
 """An image, its mask, its sigma map (empty if there is none), and the error of every pixel in that case."""
@@ -28,8 +30,9 @@ Pixels = tuple[NDArray[np.float32], NDArray[np.bool_], NDArray[np.float32], floa
 class Cells:
     """Cells in runs of one size; the first run is the renderer's core. Empty cells have no weight."""
 
-    pixels: Pixels
-    corner: tuple[int, int]  # the column and row just beyond the renderer's origin
+    pixels: Pixels  # of a window of the band
+    galaxy: Ellipse  # in that window
+    corner: tuple[int, int]  # its column and row just beyond the renderer's origin
     squares: NDArray[np.int64]  # each cell's left and bottom, counted from that corner, and its side
     x: NDArray[np.float32]  # centroid of the usable pixels, from the renderer's origin
     y: NDArray[np.float32]
@@ -45,21 +48,36 @@ class Cells:
         numbers = 4 * ring * ring + np.copysign(2 * ring + column + row, column - row + 0.5)
         return Patching(numbers=numbers.astype(np.intp), first_clear=(2 * round(clear_pix / side_pix - 0.5) + 1) ** 2)
 
-    def pixel_sums(
-        self, model: NDArray[np.float64], sky: float, ellipse: Ellipse, radius_pix: float
-    ) -> tuple[float, int]:
-        """Chi-squared over the single usable pixels inside an ellipse, and their number.
+    def pixel_sums(self, model: NDArray[np.float64], sky: float, radius_pix: float) -> tuple[float, int]:
+        """Chi-squared over the single usable pixels inside this radius, and their number.
 
         The rows of ``model`` are each cell's mean and its derivatives by the model's x and y.
         """
         place = *self.corner, self.squares, self.x, self.y
-        return _pixel_sums(*self.pixels, *place, model, float(sky), ellipse.axes, float(radius_pix))
+        return _pixel_sums(*self.pixels, *place, model, float(sky), self.galaxy.axes, float(radius_pix))
 
 
-def bin_pixels(pixels: Pixels, sources: Sequence[Ellipse], core_half_pix: int, reach_pix: float) -> Cells:
-    """Bin the usable pixels within ``reach_pix`` of the first source, finely near each source."""
-    corner = floor(sources[0].x_pix) + 1, floor(sources[0].y_pix) + 1
-    runs = _layout(pixels[0].shape, corner, sources, core_half_pix, reach_pix)
+def bin_band(
+    band: PreparedBand, neighbours: Sequence[Ellipse], core_half_pix: int, reach_pix: float, noise: float
+) -> Cells:
+    """Bin the unmasked pixels within ``reach_pix``, finely near the galaxy and near each of these neighbours.
+
+    ``noise`` is every pixel's error if there is no sigma map.
+    """
+    column, row, margin = floor(band.x_pix) + 1, floor(band.y_pix) + 1, ceil(reach_pix * (1 + 1 / _CELLS_PER_RADIUS))
+    left, bottom = max(column - margin, 0), max(row - margin, 0)
+    window, corner = np.s_[bottom : max(row + margin, 0), left : max(column + margin, 0)], (column - left, row - bottom)
+    pixels = (
+        np.require(band.pixels[window], np.float32, ["C", "W"]),
+        np.require(band.mask[window], np.bool_, ["C", "W"]),
+        _NO_SIGMA if band.source.sigma is None else np.require(band.source.sigma[window], np.float32, ["C", "W"]),
+        noise,
+    )
+    galaxy = Ellipse(band.x_pix - left, band.y_pix - bottom, band.q, band.angle_rad)
+    axes = np.array([source.axes for source in (galaxy, *neighbours)])
+    axes[:, :2] -= column - 0.5, row - 0.5
+    axes[0, :2], axes[:, 4] = 0.0, np.maximum(axes[:, 4], _THINNEST_LAYOUT)
+    runs = _layout(pixels[0].shape, corner, axes, core_half_pix, reach_pix)
     starts = np.cumsum([0] + [-(-len(run) // _LANES) * _LANES for run in runs])
     squares = np.zeros((starts[-1], 3), np.int64)
     for run, start, stop in zip(runs, starts, starts[1:], strict=False):
@@ -68,6 +86,7 @@ def bin_pixels(pixels: Pixels, sources: Sequence[Ellipse], core_half_pix: int, r
     _average(*pixels, *corner, squares, table)
     return Cells(
         pixels=pixels,
+        galaxy=galaxy,
         corner=corner,
         squares=squares,
         x=table[0].astype(np.float32),
@@ -80,12 +99,9 @@ def bin_pixels(pixels: Pixels, sources: Sequence[Ellipse], core_half_pix: int, r
 
 
 def _layout(
-    shape: tuple[int, ...], corner: tuple[int, int], sources: Sequence[Ellipse], core_half_pix: int, reach_pix: float
+    shape: tuple[int, ...], corner: tuple[int, int], axes: NDArray[np.float64], core_half_pix: int, reach_pix: float
 ) -> list[NDArray[np.int64]]:
-    """The squares of each run."""
-    axes = np.array([source.axes for source in sources])
-    axes[:, :2] -= np.array(corner) - 0.5
-    axes[0, :2], axes[:, 4] = 0.0, np.maximum(axes[:, 4], _THINNEST_LAYOUT)
+    """The squares of each run. ``axes`` holds each source's ellipse, placed from the origin."""
     side = 2 ** max(2, int(log2(reach_pix / _CELLS_PER_RADIUS)))
     squares = _grid(ceil(reach_pix / side)) * side
     squares = squares[np.hypot(squares[:, 0] + side / 2, squares[:, 1] + side / 2) < reach_pix]
@@ -234,7 +250,11 @@ def _pixel_sums(
                 error = np.float64(sigma[row, column]) if sigma.size else noise
                 dx, dy = x - centre_x, y - centre_y
                 along, across = dx * c + dy * s, dy * c_minor - dx * s_minor
-                if along * along + across * across < radius_pix * radius_pix and not mask[row, column] and 0 < error < inf:
+                if (
+                    along * along + across * across < radius_pix * radius_pix
+                    and not mask[row, column]
+                    and 0 < error < inf
+                ):
                     rise = slope_x * (x - middle_x) + slope_y * (y - middle_y)
                     pull = (image[row, column] - level - rise * (1 + bend * rise)) / error
                     chi2 += pull * pull

@@ -94,6 +94,7 @@ def carried(fit: SersicFit, source: PreparedBand, target: PreparedBand) -> Sersi
         q=ellipse.q,
         angle_rad=ellipse.angle_rad,
         re_pix=growth * fit.re_pix,
+        re_err_pix=growth * fit.re_err_pix,
     )
 
 
@@ -129,14 +130,16 @@ def _search(scene: Scene, part: Part) -> SceneFit | None:
     start = fit.parameters[0].copy()
     start[LOG_N] = log(0.5)
     flat = scene.fit([replace(part, start=start)])
-    return flat if flat is not None and flat.solution.best.chi2 < fit.solution.best.chi2 else fit
+    return flat if flat is not None and flat.chi2 < fit.chi2 else fit
 
 
 def _described(fit: SceneFit | None) -> SersicFit:
     if fit is None:
         return _FAILED
-    nucleus = fit.nucleus()
-    nucleated = nucleus.flux > 0 and nucleus.gain > _NUCLEUS_GAIN and nucleus.log_n_change < -_NUCLEUS_SHIFT
+    nucleus = fit.nucleus
+    nucleated = (
+        nucleus.flux > 0 and nucleus.gain > _NUCLEUS_GAIN * fit.misfit and nucleus.log_n_change < -_NUCLEUS_SHIFT
+    )
     return replace(fit.describe(0), chi2_reduced=fit.chi2_per_pixel(), nucleated=nucleated)
 
 

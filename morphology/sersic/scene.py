@@ -3,23 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import cos, exp, inf, log, nan, pi, sin
+from math import cos, exp, inf, log, nan, pi, sin, sqrt
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from morphology.preparation.ellipse import Ellipse
-from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.result import PreparedBand
 from morphology.sersic.algebra import Vector
-from morphology.sersic.cells import bin_pixels
+from morphology.sersic.cells import bin_band
 from morphology.sersic.gaussians import ROWS
 from morphology.sersic.law import MAX_INDEX, MIN_INDEX, log_flux_factor, log_flux_factor_slope
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, galaxy_of, pack, unpack_ellipse
 from morphology.sersic.rendering import Renderer
 from morphology.sersic.result import FitStatus, SersicFit
-from morphology.sersic.search import Bounds, Drawn, Prior, Problem
+from morphology.sersic.search import TOLERANCE, Bounds, Drawn, Prior, Problem
 from morphology.sersic.solver import Solution, errors, solve
 
 MIN_Q = 0.05
@@ -34,7 +33,6 @@ _MIN_REACH_CORES = 4.0  # in half-sides of the renderer's core
 _PATCH_SIDES_RP = (2 / 3, 2.0)  # the scales on which the sky's patchiness is measured
 _CLEAR_RP = 3.0  # and how far from the centre
 _CHI2_RP = 2.0
-_NO_SIGMA = np.empty((0, 0), np.float32)
 _ATTACHMENT = np.array([LOG_SIZE, X, Y])
 
 
@@ -47,7 +45,7 @@ class Part:
     upper: Vector
     min_q: float = MIN_Q
     attached: bool = False  # its ln size and its centre are counted from the first part's
-    expected: dict[int, tuple[float, float]] = field(default_factory=dict)  # a parameter's mean and standard deviation
+    expected: dict[int, tuple[float, float]] = field(default_factory=dict)  # a prior's mean and sigma, by parameter
 
     @classmethod
     def near(cls, start: Vector, rp_pix: float, wander_pix: float) -> Self:
@@ -75,23 +73,26 @@ class Scene:
         self.band, self.renderer = band, Renderer(band.psf, band.psf_fwhm_pix, band.x_pix, band.y_pix)
         # A noiseless image gets a level of noise that the model's own precision can meet.
         self.noise = float(band.sky_sigma if band.sky_sigma > 0 else 1e-4 * np.abs(band.pixels).max() or 1.0)
-        sigma = _NO_SIGMA if band.source.sigma is None else np.require(band.source.sigma, np.float32, ["C", "W"])
-        image, mask = np.require(band.pixels, np.float32, ["C", "W"]), np.require(band.mask, np.bool_, ["C", "W"])
-        core_half_pix = self.renderer.core_half_pix
-        reach_pix = max(_REACH_RP * band.rp_pix, _MIN_REACH_CORES * core_half_pix)
-        sources = ellipse_of(band), *neighbours
-        self.cells = bin_pixels((image, mask, sigma, self.noise), sources, core_half_pix, reach_pix)
+        reach_pix = max(_REACH_RP * band.rp_pix, _MIN_REACH_CORES * self.renderer.core_half_pix)
+        self.cells = bin_band(band, neighbours, self.renderer.core_half_pix, reach_pix, self.noise)
         self.points = self.cells.x, self.cells.y, self.cells.starts, self.cells.blurs
         self.patchings = [self.cells.patching(side * band.rp_pix, _CLEAR_RP * band.rp_pix) for side in _PATCH_SIDES_RP]
+
+    @cached_property
+    def noise_unit(self) -> float:
+        """How many times the stated variance of a sum over many pixels falls short, where their noise is correlated."""
+        if self.band.broad_noise <= 1:
+            return 1.0
+        counted = self.cells.inverse_error > 0
+        stated = np.median(self.cells.squares[counted, 2] / self.cells.inverse_error[counted])
+        return max(float(self.band.broad_noise * self.noise / stated) ** 2, 1.0)
 
     def free_part(self, start: Vector) -> Part:
         """The galaxy as one Sersic profile."""
         return Part.near(start, self.band.rp_pix, max(self.band.rp_pix / 2, self.band.psf_fwhm_pix))
 
-    def fit(
-        self, parts: Sequence[Part], *, sky: float = 0.0, inverse_error: Vector | None = None, **options: float
-    ) -> "SceneFit | None":
-        """The best fit, starting from this sky; None if there is none. ``options`` are those of `Problem`."""
+    def fit(self, parts: Sequence[Part], *, sky: float = 0.0, tolerance: float = TOLERANCE) -> "SceneFit | None":
+        """The best fit, starting from this sky; None if there is none."""
         start, lower, upper = np.array([(part.start, part.lower, part.upper) for part in parts]).swapaxes(0, 1)
         free = lower < upper
         links = np.eye(free.size)[:, free.ravel()].reshape(len(parts), 6, -1)
@@ -118,12 +119,12 @@ class Scene:
         problem = Problem(
             model=model,
             values=self.cells.mean,
-            inverse_error=self.cells.inverse_error if inverse_error is None else inverse_error,
+            inverse_error=self.cells.inverse_error,
             bounds=Bounds(lower=lower[free], upper=upper[free], stride=stride[free], radius=radius[free]),
             sky_error=self.band.sky_error,
             refine_sky=True,
             prior=Prior(mean=mean[free], precision=precision[free]) if precision.any() else None,
-            **options,
+            tolerance=tolerance,
         )
         if (solution := solve(problem, start[free], sky)) is None:
             return None
@@ -136,6 +137,7 @@ class Scene:
             parameters=fixed + links @ best.parameters,
             links=links,
             touched=touched,
+            unit=self.noise_unit,
         )
 
 
@@ -144,7 +146,8 @@ class Addition:
     """What a point source at the centre would do to a fit, to first order."""
 
     flux: float
-    gain: float  # of chi-squared, in units of its value per degree of freedom where that exceeds one
+    flux_err: float
+    gain: float  # of chi-squared
     log_n_change: float  # of the first part
 
 
@@ -156,6 +159,7 @@ class SceneFit:
     parameters: Vector  # [part, parameter], with attached parts in their own right
     links: Vector  # [part, parameter, the solver's parameter]: the derivatives of those
     touched: NDArray[np.bool_]  # [part, parameter]: which ended on a bound
+    unit: float  # the rise of chi-squared that marks one standard deviation
 
     @property
     def fluxes(self) -> Vector:
@@ -166,9 +170,13 @@ class SceneFit:
         return self.solution.best.sky
 
     @property
+    def chi2(self) -> float:
+        return self.solution.best.chi2
+
+    @property
     def misfit(self) -> float:
-        """The cells' chi-squared per degree of freedom, or one if that is more."""
-        return max(self.solution.best.chi2 / self.solution.freedom, 1.0)
+        """The cells' chi-squared per degree of freedom, or the scene's `noise_unit` if that is more."""
+        return max(self.chi2 / self.solution.freedom, self.scene.noise_unit)
 
     @cached_property
     def covariances(self) -> Vector:
@@ -182,7 +190,7 @@ class SceneFit:
         spread = np.zeros((parts, FLUX + 1, count + parts))
         spread[:, :FLUX, :count], spread[:, FLUX, count:] = self.links, np.eye(parts)
         spread = spread.reshape(-1, count + parts)
-        covariances = spread @ self.solution.covariances(scene.patchings, doubts) @ spread.T
+        covariances = spread @ self.solution.covariances(self.unit, scene.patchings, doubts) @ spread.T
         return covariances.reshape(2, parts, FLUX + 1, parts, FLUX + 1)
 
     def describe(self, part: int) -> SersicFit:
@@ -227,16 +235,17 @@ class SceneFit:
         """Per degree of freedom, over the single pixels within 2 Rp."""
         band, best = self.scene.band, self.solution.best
         model = np.einsum("p,prc->rc", self.fluxes, best.drawn[0][:, [0, 5, 6]], order="C")
-        chi2, count = self.scene.cells.pixel_sums(model, self.sky, ellipse_of(band), _CHI2_RP * band.rp_pix)
+        chi2, count = self.scene.cells.pixel_sums(model, self.sky, _CHI2_RP * band.rp_pix)
         return chi2 / freedom if (freedom := count - best.downhill.size) > 0 else nan
 
+    @cached_property
     def nucleus(self) -> Addition:
         """The score test for a point source, which costs no further fit."""
         parameters, rows = self.parameters[0].copy(), np.zeros((1, self.scene.cells.x.size), np.float32)
         parameters[LOG_SIZE] = -inf
         self.scene.renderer.add_rows(rows, galaxy_of(parameters)[0], *self.scene.points)
         leftover = self.solution.leftover(rows[0])
-        pull, precision = float(leftover @ self.solution.best.design[-1]), float(leftover @ leftover)
-        flux = pull / precision if precision > 0 else 0.0
+        pull, precision = float(leftover @ self.solution.best.design[-1]), float(leftover @ leftover) + 1e-200
+        flux, flux_err = pull / precision, sqrt(self.unit / precision)
         by_flux = float(self.links[0, LOG_N] @ self.solution.response(rows[0])[: self.links.shape[2]])
-        return Addition(flux=flux, gain=flux * pull / self.misfit, log_n_change=-flux * by_flux)
+        return Addition(flux=flux, flux_err=flux_err, gain=flux * pull, log_n_change=-flux * by_flux)

@@ -16,6 +16,9 @@ from morphology.sersic.algebra import ON_BOUND, Vector, damped_step, linearise
 Drawn = tuple[NDArray[np.float32], Vector]
 """A model's ``rows`` and ``chain``, as `linearise` takes them."""
 
+TOLERANCE = 2e-3
+"""The gain of chi-squared, over its value per degree of freedom, at which a search stops: 0.05 standard deviations."""
+
 _MAX_TRIALS = 60
 _NEARBY = 1.0  # a step that gains less chi-squared than this is short enough to learn the curvature from
 _SMALLEST_STEP = 2e-5  # in units of `Bounds.stride`; the model's single precision resolves no less
@@ -53,7 +56,7 @@ class Problem:
     sky_error: float  # of the sky that was taken off the values
     refine_sky: bool = False
     prior: Prior | None = None
-    tolerance: float = 2e-3  # of chi-squared, so the fit stops within 0.05 standard deviations of the minimum
+    tolerance: float = TOLERANCE
 
 
 class Trial:

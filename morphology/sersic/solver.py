@@ -53,8 +53,10 @@ class Solution:
         """What would remain of this light in the weighted residuals, once the model had adapted to it."""
         return light * self.problem.inverse_error - self.response(light) @ self.best.design[:-2]
 
-    def covariances(self, patchings: Iterable[Patching] = (), doubts: Iterable[Vector] = ()) -> Vector:
-        """Two covariances of the unknowns: from the stated errors, and from the residuals.
+    def covariances(
+        self, unit: float = 1.0, patchings: Iterable[Patching] = (), doubts: Iterable[Vector] = ()
+    ) -> Vector:
+        """Two covariances of the unknowns: from the stated variances times ``unit``, and from the residuals.
 
         Both include the sky's error and patchiness, and the ``doubts``: errors of the model, as one sigma of light.
         """
@@ -72,7 +74,7 @@ class Solution:
         rows *= self.problem.inverse_error
         for patching in patchings:
             shared += _patchiness(patching, rows)
-        return np.array([self.stated, scattered @ scattered.T]) + shared
+        return np.array([unit * self.stated, scattered @ scattered.T]) + shared
 
 
 def errors(covariances: Vector, gradients: Vector) -> list[float]:

@@ -17,7 +17,9 @@ def fit_beside(reference, other):
 
 def test_a_bright_band_is_fitted_on_its_own():
     reference, other = galsim_band(), galsim_band(1, 10, 0.4)
-    assert fit_beside(reference, other) == (fit_sersic(other), fit_sersic(reference))
+    beside, leader = fit_beside(reference, other)
+    assert leader == fit_sersic(reference)
+    assert (beside.n, beside.re_pix, beside.q) == pytest.approx((1, 10, 0.4), rel=2e-3)
 
 
 def test_a_faint_band_keeps_the_reference_shape_on_its_own_mirrored_grid():

@@ -1,0 +1,1 @@
+"""Bulges, discs and nuclei, fitted to the image through its PSF."""

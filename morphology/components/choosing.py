@@ -1,0 +1,127 @@
+"""Fitting the rival models of a galaxy to one band, and the tests that choose among them.
+
+Arms, bars and dust leave residuals that are large and move together, so on a real galaxy the pixels say less than
+chi-squared claims. Every prior, every error and the test for a nucleus therefore count chi-squared in a larger unit.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import exp, hypot, inf, log, nan, sqrt
+
+import numpy as np
+
+from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X
+from morphology.sersic.scene import NUCLEUS, Part, SceneFit
+
+SPLIT_GAIN = 20.0
+"""The scaled chi-squared that a second part must gain. With four more parameters, noise does so once in 2,000."""
+
+SPHEROID_N = 2.0
+"""A lone profile is a spheroid above this index, and a disc below it."""
+
+BULGE_PRIOR = {LOG_N: (log(2.0), 0.6), LOG_SIZE: (log(0.2), 0.5)}
+"""Mean and sigma of a bulge's ln n, and of the ln of its size over the disc's. Both span the bulges that are known."""
+
+_NUCLEUS_GAIN = 9.0  # in the larger unit: three sigma
+_BULGE_N = 0.5, 8.0
+_BULGE_SIZE = 0.01, 1.0  # over the disc's, both as Re sqrt(q)
+_BULGE_MIN_Q = 0.3
+_STRUCTURES = 5.0  # chi-squared beyond the noise's is taken to come from this many independent features
+_LARGEST_UNIT = 250.0  # lets the deepest images overrule the prior, whatever their structure
+_ROUNDS = 4
+_TOLERANCE = 0.01  # of the unit, so a fit stops within 0.1 standard deviations
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Choice:
+    """The fit's parts are the galaxy's, in the order of ``names``, and then its neighbours."""
+
+    fit: SceneFit
+    names: tuple[str, ...]  # of bulge, disc and nucleus; a lone spheroid counts as a bulge
+    single_n: float  # of the best single profile
+    split_gain: float = nan
+    rival: SceneFit | None = None  # the disc and bulge that a lone profile was preferred to
+
+
+def choose(single: SceneFit, with_nucleus: bool) -> Choice:
+    """The best model, given the fit of one profile to the galaxy and one to each neighbour."""
+    single = _in_its_unit(single)
+    split = _fit_split(single, _disc_and_bulge(single) + single.parts[1:])
+    plain = _simpler_unless_beaten(single, split, ())
+    if not with_nucleus:
+        return plain
+    lone = _with_nucleus(single, 1, plain.fit)
+    both = _with_nucleus(split, 2, plain.fit) if split is not None and split is plain.fit else None
+    if lone is None and both is None:
+        return plain
+    nucleated = _simpler_unless_beaten(lone or single, both, ("nucleus",))
+    gain = plain.fit.solution.best.cost - nucleated.fit.solution.best.cost
+    is_real = nucleated.fit is not single and nucleated.fit.fluxes[len(nucleated.names) - 1] > 0
+    return nucleated if is_real and gain > _NUCLEUS_GAIN * nucleated.fit.unit else plain
+
+
+def _simpler_unless_beaten(lone: SceneFit, split: SceneFit | None, more: tuple[str, ...]) -> Choice:
+    n = exp(lone.parameters[0, LOG_N])
+    gain = nan if split is None else (lone.chi2 - split.chi2) / split.misfit
+    if split is not None and gain > SPLIT_GAIN and split.fluxes[:2].min() > 0:
+        return Choice(fit=split, names=("disc", "bulge", *more), single_n=n, split_gain=gain)
+    return Choice(
+        fit=lone, names=("bulge" if n > SPHEROID_N else "disc", *more), single_n=n, split_gain=gain, rival=split
+    )
+
+
+def _with_nucleus(fit: SceneFit, place: int, to_beat: SceneFit) -> SceneFit | None:
+    """The fit with a point source as this part, unless the score test shows that it would not be chosen."""
+    addition = fit.nucleus
+    hoped_for = fit.chi2 - 1.25 * addition.gain  # the first order falls short by up to a quarter
+    if addition.flux <= 0 or to_beat.solution.best.cost - hoped_for < _NUCLEUS_GAIN * _unit(fit, hoped_for):
+        return None
+    parts = (*fit.parts[:place], NUCLEUS, *fit.parts[place:])
+    if place > 1:
+        return _fit_split(fit, parts)
+    found = fit.scene.fit(parts, sky=fit.sky, tolerance=_TOLERANCE * _unit(fit, hoped_for) / fit.misfit)
+    return found and _in_its_unit(found)
+
+
+def _unit(fit: SceneFit, chi2: float) -> float:
+    """The rise of chi-squared that marks one standard deviation: 1 for a true model in white noise."""
+    noise, freedom = fit.scene.noise_unit, fit.solution.freedom
+    structure = max(chi2 / noise - freedom - 3 * sqrt(2 * freedom), 0.0)
+    return noise * min(1 + structure / _STRUCTURES, _LARGEST_UNIT)
+
+
+def _in_its_unit(fit: SceneFit) -> SceneFit:
+    return replace(fit, unit=_unit(fit, fit.chi2))
+
+
+def _fit_split(previous: SceneFit, parts: Sequence[Part]) -> SceneFit | None:
+    """Fit a disc, a bulge and the other parts. The prior's weight follows the misfit, so it is eased as that falls."""
+    fit, weight = previous, inf
+    for _ in range(_ROUNDS):
+        if fit.unit > weight / 1.5:
+            break
+        weight = fit.unit
+        expected = {parameter: (mean, sigma / sqrt(weight)) for parameter, (mean, sigma) in BULGE_PRIOR.items()}
+        parts = parts[0], replace(parts[1], expected=expected), *parts[2:]
+        found = fit.scene.fit(parts, sky=fit.sky, tolerance=_TOLERANCE * weight / fit.misfit)
+        if found is None:
+            break
+        fit, parts = _in_its_unit(found), found.parts
+    return None if fit is previous else fit
+
+
+def _disc_and_bulge(single: SceneFit) -> tuple[Part, Part]:
+    """Starting points: a disc a little larger than the single profile, and a usual bulge that is rounder."""
+    start = single.parameters[0].copy()
+    shear = hypot(start[SHEAR_1], start[SHEAR_2])
+    start[LOG_N], start[LOG_SIZE] = 0.0, min(start[LOG_SIZE] + 0.15, log(0.6 * single.scene.band.rp_pix) - shear)
+    rounder = start[SHEAR_1:X] * (0.2 / max(shear, 0.2))
+    max_shear = -log(_BULGE_MIN_Q)  # the limit itself is a circle well inside this square
+    bulge = Part(
+        start=np.array([BULGE_PRIOR[LOG_N][0], BULGE_PRIOR[LOG_SIZE][0], *rounder, 0.0, 0.0]),
+        lower=np.array([log(_BULGE_N[0]), log(_BULGE_SIZE[0]), -max_shear, -max_shear, 0.0, 0.0]),
+        upper=np.array([log(_BULGE_N[1]), log(_BULGE_SIZE[1]), max_shear, max_shear, 0.0, 0.0]),
+        min_q=_BULGE_MIN_Q,
+        attached=True,
+    )
+    return replace(single.parts[0], start=start).holding(LOG_N), bulge
