@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from astropy.table import Table
     from numpy.typing import NDArray
 
-    from catalog.models import StoredDiscriminant, StoredMixture
+    from catalog.models.base import Model
     from morphology.images import GalaxyImages
 
 
@@ -90,7 +90,7 @@ class Catalog:
 
         return stored_reconstruction(self, name, band)
 
-    def model(self, run: str | int) -> "StoredMixture | StoredDiscriminant":
+    def model(self, run: str | int) -> "Model":
         """A model run's parameters, by its name or number."""
         from catalog.models import load_model
 

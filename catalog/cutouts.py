@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -32,18 +34,13 @@ class CutoutStore:
         path = self.path(checksum)
         if path.exists() and path.read_bytes() == content:
             return
-        partial = path.with_suffix(".partial")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            with partial.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
+            with replacing(path) as partial:
+                partial.write_bytes(content)
+                sync(partial)
             sync(path.parent)
         except OSError as error:
-            if partial.is_file():
-                partial.unlink()
             raise MorphcatError(
                 f"Cannot store a cutout in {self.folder}: {error.strerror}. "
                 "Mend that and run the command again; it carries on where it stopped."
@@ -66,6 +63,17 @@ class CutoutStore:
         from catalog.cutout_format import decode
 
         return decode(self.content(checksum))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a file to write, which takes the place of ``path`` only once it is whole."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def sync(path: Path) -> None:

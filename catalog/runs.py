@@ -73,7 +73,7 @@ def create_run(
         "libraries": dict(libraries or library_versions()),
         "seed": seed,
     } | dict.fromkeys(("is_current", "was_shown"), current_run(connection, kind) is None)
-    created = Run(*connection.execute(insert(run).values(values).returning(run)).one())
+    created = Run(**connection.execute(insert(run).values(values).returning(run)).one()._asdict())
     for needed in set(needs):
         connection.execute(insert(run_dependency).values(run_id=created.run_id, needs_run_id=needed))
     return created
@@ -117,7 +117,7 @@ def promote_run(connection: Connection, name_or_id: str | int) -> Run:
     chosen = find_run(connection, name_or_id)
     connection.execute(update(run).where(run.c.kind == chosen.kind, run.c.is_current).values(is_current=False))
     promote = update(run).where(run.c.run_id == chosen.run_id).values(is_current=True, was_shown=True)
-    return Run(*connection.execute(promote.returning(run)).one())
+    return Run(**connection.execute(promote.returning(run)).one()._asdict())
 
 
 def delete_run(connection: Connection, name_or_id: str | int) -> Run:

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, text
 
 from catalog import Catalog
+from catalog.models import refit_advice
 from catalog.runs import Run, find_runs
 from jobs.measuring.recipes import ALGORITHM_VERSIONS
 
@@ -67,6 +68,7 @@ def status(catalog: Catalog, listed: int | None = 20) -> Status:
         counts = catalog_counts(connection) | dict(connection.execute(text(_DOUBTS)).mappings().one())
         runs = [run for kind in ALGORITHM_VERSIONS for run in find_runs(connection, kind=kind)]
         tables = {"Measurement runs": [_progress(connection, run, counts["with images"]) for run in runs]}
+        refits = refit_advice(connection)
         for title, query in _LISTS.items():
             tables[title] = [dict(row) for row in connection.execute(text(query), {"listed": listed}).mappings()]
 
@@ -76,6 +78,7 @@ def status(catalog: Catalog, listed: int | None = 20) -> Status:
         for run in runs
         if run.is_current and run.algorithm_version != ALGORITHM_VERSIONS[run.kind]
     ]
+    advice += refits
     if any(len(tables[title]) == listed for title in _LISTS):
         advice.append(f"Only the latest {listed} are listed; `morphcat status --all` lists the rest.")
     if not counts["with images"]:

@@ -4,10 +4,12 @@ Written out here because importing astropy.cosmology takes longer than measuring
 """
 
 from functools import cache
-from typing import Any, overload
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+Numbers = TypeVar("Numbers", float, NDArray[Any])
 
 H0_KM_S_MPC = 70.0
 OMEGA_M = 0.3
@@ -16,21 +18,13 @@ _HUBBLE_DISTANCE_KPC = 1e3 * 299_792.458 / H0_KM_S_MPC
 _RAD_PER_ARCSEC = np.pi / 648_000
 
 
-@overload
-def kpc_per_arcsec(redshift: float) -> float: ...
-@overload
-def kpc_per_arcsec(redshift: NDArray[Any]) -> NDArray[np.float64]: ...
-def kpc_per_arcsec(redshift: ArrayLike) -> Any:
+def kpc_per_arcsec(redshift: Numbers) -> Numbers:
     """The proper length that one arcsecond spans; NaN unless the redshift is positive and finite."""
     z = _usable(redshift)
     return _comoving_kpc(z) / (1 + z) * _RAD_PER_ARCSEC
 
 
-@overload
-def distance_modulus(redshift: float) -> float: ...
-@overload
-def distance_modulus(redshift: NDArray[Any]) -> NDArray[np.float64]: ...
-def distance_modulus(redshift: ArrayLike) -> Any:
+def distance_modulus(redshift: Numbers) -> Numbers:
     """m - M without a K-correction, in magnitudes; NaN unless the redshift is positive and finite."""
     z = _usable(redshift)
     return _plain(5 * np.log10(_comoving_kpc(z) * (1 + z) / 0.01))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from catalog.cutouts import replacing
 from catalog.export.text import TEXT_WRITERS
 from catalog.queries import Result
 from morphology.errors import InvalidInputError
@@ -26,8 +27,7 @@ def writer_for(path: Path, kind: str | None = None) -> Callable[[Result], None]:
     check_writable(path)
 
     def write(result: Result) -> None:
-        partial = path.with_name(f".{path.name}.partial")
-        try:
+        with replacing(path) as partial:
             if named in TEXT_WRITERS:
                 with partial.open("w", encoding="utf-8", newline="") as file:
                     TEXT_WRITERS[named](result, file)
@@ -39,8 +39,5 @@ def writer_for(path: Path, kind: str | None = None) -> Callable[[Result], None]:
                 from catalog.export.parquet import write_parquet
 
                 write_parquet(result, partial)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
 
     return write

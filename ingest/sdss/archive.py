@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 
 import requests
 
+from catalog.cutouts import replacing
 from ingest.sdss.retries import FEW_ATTEMPTS, PassingError, Retrier, UnavailableError, require_success
 from ingest.sdss.services import Services, is_web_address, without_login
 from ingest.sdss.survey import RELEASE
@@ -137,16 +138,13 @@ class FileCache:
     def put(self, name: str, content: bytes) -> None:
         if len(content) > self._most_bytes:
             return
-        unfinished = self._folder / f"{name}.partial"
         with self._lock:
             self.trim(self._most_bytes - len(content))
             try:
                 self._folder.mkdir(parents=True, exist_ok=True)
-                unfinished.write_bytes(content)
-                unfinished.replace(self._folder / name)
+                with replacing(self._folder / name) as unfinished:
+                    unfinished.write_bytes(content)
             except OSError as error:
-                with contextlib.suppress(OSError):
-                    unfinished.unlink()
                 raise MorphcatError(
                     f"Cannot keep a download in {self._folder}: {error.strerror}. Make room, or lower "
                     "MORPHCAT_SDSS_CACHE_GB, and run the command again; it carries on where it stopped."
@@ -166,6 +164,4 @@ Archive = Mirror | WebArchive
 
 
 def open_archive(services: Services, cache_folder: Path, *, refresh: bool = False) -> Archive:
-    if is_web_address(services.sas_url):
-        return WebArchive(services, cache_folder, refresh)
-    return Mirror(services.sas_url)
+    return WebArchive(services, cache_folder, refresh) if is_web_address(services.sas_url) else Mirror(services.sas_url)

@@ -30,9 +30,8 @@ def improvable_fields(catalog: Catalog, archive: Archive, membership: dict[str, 
     with suppress(UnavailableError):  # the cutouts will do as they are
         for field, lacks_psf, lacks_mask in fields:
             with suppress(UnusableFileError):
-                if lacks_psf and archive.read(field.psf_path(), partial(read_psf_models, field=field)).keys() >= set(
-                    bands
-                ):
+                models = archive.read(field.psf_path(), partial(read_psf_models, field=field)) if lacks_psf else {}
+                if models.keys() >= set(bands):
                     improvable.add(field)
             with suppress(UnusableFileError):
                 if lacks_mask:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import catalog
 from jobs.cli import ingest_files as files
 from jobs.cli import ingest_sdss as sdss
 from jobs.cli.fit import Labels
@@ -43,7 +44,6 @@ def build(
 
     With no table and no selection, it takes 300 galaxies of Kelly & McKay's SDSS sample.
     """
-    from catalog import connect
     from ingest.sdss import SdssRequest, ingest_sdss
     from jobs.build import DEFAULT_SELECTION, build
 
@@ -60,12 +60,12 @@ def build(
     given = {"band": band, "psf": psf, "psf_fwhm": psf_fwhm, "pixel_scale": pixel_scale}
     given |= {"zeropoint": zeropoint, "redshift": redshift}
 
-    with connect() as catalog:
+    with catalog.connect() as opened:
         if dry_run and isinstance(source, SdssRequest):
-            print(ingest_sdss(catalog, replace(source, dry_run=True)))
+            print(ingest_sdss(opened, replace(source, dry_run=True)))
             return
         built = build(
-            catalog,
+            opened,
             source,
             file_options={name: value for name, value in given.items() if value is not None},
             settings=parse_pairs(settings, "--set"),
@@ -83,20 +83,19 @@ def demo(
     workers: Workers = None,
 ) -> None:
     """Take a simulated sky through every stage, in a catalog of its own."""
-    from catalog import Catalog
     from catalog.queries import run_query
     from jobs.demo import CLASSES_AGAINST_SPECTRA, demo, demo_home
 
-    catalog = Catalog(demo_home())
+    opened = catalog.Catalog(demo_home())
     try:
         built = demo(galaxies, workers)
         _print_stages(built)
         print("\nThe mixture's classes against spectra. All of these galaxies are simulated.\n")
-        with run_query(catalog.engine, CLASSES_AGAINST_SPECTRA) as result:
+        with run_query(opened.engine, CLASSES_AGAINST_SPECTRA) as result:
             print_result(result)
     finally:
-        catalog.stop()
-    print(f"\nQuery them:\n  MORPHCAT_DATABASE_URL= MORPHCAT_HOME={quote(str(catalog.home))} morphcat sql \\")
+        opened.stop()
+    print(f"\nQuery them:\n  MORPHCAT_DATABASE_URL= MORPHCAT_HOME={quote(str(opened.home))} morphcat sql \\")
     print('    "SELECT name, gmm_class, sersic_n, d4000 FROM galaxy_summary LIMIT 5"')
     print("Do the same on real SDSS galaxies:\n  morphcat build --sample kelly --limit 300")
     print(f"Report: {built.report}")

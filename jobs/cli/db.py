@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import catalog
+
 if TYPE_CHECKING:
     from catalog.server.address import Address
 
@@ -14,12 +16,12 @@ app = typer.Typer(help="Reach, stop, migrate, back up or restore the database.",
 
 def _reached() -> "Address":
     """A catalog of an earlier schema is left as it is, so that whatever holds up its upgrade can be mended."""
-    from catalog import Catalog, versions
+    from catalog import versions
 
-    with Catalog.from_environment() as catalog, catalog.engine.connect() as connection:
+    with catalog.Catalog.from_environment() as opened, opened.engine.connect() as connection:
         if not versions.stored_revision(connection):
-            versions.upgrade(catalog.engine)
-    return catalog.address
+            versions.upgrade(opened.engine)
+    return opened.address
 
 
 @app.command()
@@ -40,23 +42,22 @@ def shell(arguments: Annotated[list[str] | None, typer.Argument(help="Passed on 
 @app.command()
 def stop() -> None:
     """Shut the private server down. The next command starts it again."""
-    from catalog import Catalog
     from catalog.messages import log
 
-    catalog = Catalog.from_environment()
-    if not catalog.is_private:
+    opened = catalog.Catalog.from_environment()
+    if not opened.is_private:
         log.info("MORPHCAT_DATABASE_URL names a server of your own, which morphcat leaves running.")
     else:
-        log.info("Stopped." if catalog.stop() else "It was not running.")
+        log.info("Stopped." if opened.stop() else "It was not running.")
 
 
 @app.command()
 def upgrade() -> None:
     """Migrate the catalog to this release's schema."""
-    from catalog import Catalog, versions
+    from catalog import versions
 
-    with Catalog.from_environment() as catalog:
-        versions.upgrade(catalog.engine)
+    with catalog.Catalog.from_environment() as opened:
+        versions.upgrade(opened.engine)
     print(f"The catalog has schema {versions.known_revisions()[-1]}.")
 
 
@@ -66,20 +67,18 @@ def backup(
     replace: Annotated[bool, typer.Option("--replace", help="Bring an earlier backup there up to date.")] = False,
 ) -> None:
     """Copy the database and the cutouts to a folder."""
-    from catalog import Catalog
     from catalog.backup import backup
 
-    with Catalog.from_environment() as catalog:
-        backup(catalog, folder, replace=replace)
+    with catalog.Catalog.from_environment() as opened:
+        backup(opened, folder, replace=replace)
     print(f"Backed up to {folder}")
 
 
 @app.command()
 def restore(folder: Annotated[Path, typer.Argument(help="A folder made by `morphcat db backup`.")]) -> None:
     """Fill an empty catalog from a backup."""
-    from catalog import Catalog
     from catalog.backup import restore
 
-    with Catalog.from_environment() as catalog:
-        restore(catalog, folder)
-    print(f"Restored to {catalog.home}")
+    with catalog.Catalog.from_environment() as opened:
+        restore(opened, folder)
+    print(f"Restored to {opened.home}")

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+import catalog
+
 Sample = Annotated[
     str | None,
     typer.Option(
@@ -40,30 +42,19 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Count the galaxies and 
 
 
 def sdss(
+    context: typer.Context,
     sample: Sample = None,
     cone: Cone = None,
     ids: Ids = None,
     where: Where = None,
-    max_r: MaxR = None,
+    max_r_mag: MaxR = None,
     limit: Limit = None,
     bands: Bands = "ugriz",
     refresh: Refresh = False,
     dry_run: DryRun = False,
 ) -> None:
     """Add galaxies from SDSS DR17, with their cutouts, spectra and Galaxy Zoo votes."""
-    from catalog import connect
     from ingest.sdss import SdssRequest, ingest_sdss
 
-    request = SdssRequest(
-        sample=sample,
-        cone=cone,
-        ids=ids,
-        where=where,
-        max_r_mag=max_r,
-        limit=limit,
-        bands=bands,
-        refresh=refresh,
-        dry_run=dry_run,
-    )
-    with connect() as catalog:
-        print(ingest_sdss(catalog, request))
+    with catalog.connect() as opened:
+        print(ingest_sdss(opened, SdssRequest(**context.params)))

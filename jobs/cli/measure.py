@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+import catalog
 from jobs.cli.options import parse_pairs
 from jobs.cli.printing import print_table
 
@@ -16,44 +17,32 @@ Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this
 
 
 def measure(
+    context: typer.Context,
     only: Annotated[str | None, typer.Option(metavar="KIND", help="Measure one kind, such as shapelets.")] = None,
     settings: Settings = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     promote: Annotated[bool, typer.Option("--promote", help="On finishing, show these runs in the views.")] = False,
     retry: Annotated[bool, typer.Option("--retry", help="Try again the galaxies that failed.")] = False,
-    timeout: Annotated[float, typer.Option(min=0.1, max=1e6, help="Seconds allowed for one galaxy.")] = 300,
+    timeout_s: Annotated[float, typer.Option("--timeout", min=0.1, max=1e6, help="Seconds for one galaxy.")] = 300,
 ) -> None:
     """Measure whatever the catalog still lacks."""
-    from catalog import connect
     from jobs.measuring.driver import measure
 
-    changes = parse_pairs(settings, "--set")
-    with connect() as catalog:
-        filled = measure(
-            catalog,
-            only=only,
-            settings=changes,
-            workers=workers,
-            scheduler=scheduler,
-            promote=promote,
-            retry=retry,
-            timeout_s=timeout,
-        )
-    for outcome in filled:
-        print(outcome)
+    context.params["settings"] = parse_pairs(settings, "--set")
+    with catalog.connect() as opened:
+        print(*measure(opened, **context.params), sep="\n")
 
 
 def status(
     everything: Annotated[bool, typer.Option("--all", help="List every failure, not just the latest.")] = False,
 ) -> None:
     """Show what is done, pending, failed and out of date."""
-    from catalog import connect
     from jobs.status import status
 
-    with connect() as catalog:
-        found = status(catalog, listed=None if everything else 20)
-        print(f"Catalog in {catalog.home}" + ("" if catalog.is_private else f", database {catalog.address.url}"))
+    with catalog.connect() as opened:
+        found = status(opened, listed=None if everything else 20)
+        print(f"Catalog in {opened.home}" + ("" if opened.is_private else f", database {opened.address.url}"))
     print(", ".join(f"{count:,} {what}" for what, count in found.counts.items()))
     for title, rows in found.tables.items():
         if rows:

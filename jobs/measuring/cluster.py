@@ -1,43 +1,29 @@
-"""Spreading batches of galaxies over Dask workers, here or on a cluster."""
+"""Spreading batches of galaxies over the workers of a Dask cluster."""
 
-import logging
 import pickle
-import warnings
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, suppress
 from itertools import islice
 from typing import Any
 
-import dask
-from distributed import Client, KilledWorker, Scheduler, SpecCluster, Worker, as_completed
+from distributed import Client, KilledWorker, as_completed
 from distributed.client import FutureCancelledError
 
 from catalog.messages import log
 from jobs.measuring.guard import end_job
-from jobs.measuring.work import Job, Order, Outcome, code_version
+from jobs.measuring.work import Finished, Job, Order, code_version
 from morphology.errors import MorphcatError
 
-_LOCAL_CONFIG = {
-    "distributed.scheduler.http.routes": [],
-    "distributed.worker.http.routes": [],
-    "distributed.worker.profile.enabled": False,
-    "distributed.admin.tick.interval": "1s",
-    "distributed.admin.tick.limit": "1h",
-    "distributed.scheduler.worker-ttl": None,  # a laptop may sleep
-}
 
-
-def measure_batches(
-    job: Job, batches: Iterator[list[Order]], workers: int, scheduler: str | None
-) -> Generator[tuple[list[Order], list[Outcome]], None, None]:
+def measure_on_cluster(job: Job, batches: Iterator[list[Order]], scheduler: str) -> Generator[Finished]:
     """Yield each batch with its outcomes as it finishes, holding only a few batches a worker at any time."""
     with ExitStack() as stack:
-        client = _join(stack, job, scheduler) if scheduler else _start_local(stack, job, workers)
+        client = _join(stack, job, scheduler)
         task, running = _task(), as_completed(loop=client.loop)
         sent: dict[object, list[Order]] = {}
         try:
             while True:
-                threads = max(1, sum(client.nthreads().values())) if scheduler else workers
+                threads = max(1, sum(client.nthreads().values()))
                 for orders in islice(batches, max(0, 2 * threads + 1 - len(sent))):
                     future = client.submit(
                         task, pickle.dumps((job, orders)), key=f"measure-{job.token}-{orders[0].input_id}"
@@ -53,25 +39,6 @@ def measure_batches(
             raise MorphcatError(
                 f"The Dask cluster failed: {error}\nWhat was measured is stored; run the command again to go on."
             ) from error
-
-
-def _start_local(stack: ExitStack, job: Job, workers: int) -> Client:
-    """A scheduler and a worker inside this process, whose threads each guard a measuring child.
-
-    They talk through memory, so there is no port on which another account could hand them work. Dask insists on an
-    HTTP server for each; those are on the loopback and have no pages.
-    """
-    stack.enter_context(dask.config.set(_LOCAL_CONFIG))
-    warnings.filterwarnings("ignore", "Couldn't detect a suitable IP address")  # offline, and none is needed
-    unreachable = {"protocol": "inproc", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    cluster = SpecCluster(
-        scheduler={"cls": Scheduler, "options": unreachable},
-        workers={0: {"cls": Worker, "options": unreachable | {"nthreads": workers, "memory_limit": 0}}},
-        silence_logs=logging.CRITICAL,
-    )
-    client = stack.enter_context(Client(stack.enter_context(cluster), set_as_default=False))
-    stack.callback(end_job, job)  # before the cluster closes, as that waits for the threads
-    return client
 
 
 def _join(stack: ExitStack, job: Job, scheduler: str) -> Client:

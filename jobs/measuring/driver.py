@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Generator, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from itertools import islice
@@ -16,16 +17,17 @@ from catalog import Catalog
 from catalog.cutouts import DamagedCutoutError
 from catalog.locks import held
 from catalog.messages import log, progress
+from catalog.models import refit_advice
 from catalog.runs import Run, current_run, filling_lock, promote_run
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES
 from jobs.measuring.guard import end_job, measure_orders
 from jobs.measuring.ledger import Filling, orders_for, pending_inputs, run_for, write_down
 from jobs.measuring.recipes import Recipe, check_settings
-from jobs.measuring.work import Failure, Job, Order, Outcome
+from jobs.measuring.work import Failure, Finished, Job, Order, Outcome
 from morphology.errors import InvalidInputError, MorphcatError
 
-SMALL_JOB = 20  # galaxies; so few are done before Dask would have started
+SMALL_JOB = 20  # galaxies; so few are done before a second process would have started
 _MAX_BATCH = 32
 _SECONDS_BETWEEN_WRITES = 1.0
 _FAILURES_NAMED = 20
@@ -81,12 +83,12 @@ def _fill(
     if not len(input_ids):
         return fillings
     batches = _batches(orders_for(catalog.engine, pending, input_ids), len(input_ids), workers)
-    if scheduler or (workers > 1 and len(input_ids) > SMALL_JOB):
-        from jobs.measuring.cluster import measure_batches
+    if scheduler:
+        from jobs.measuring.cluster import measure_on_cluster
 
-        finished = measure_batches(job, batches, workers, scheduler)
+        finished = measure_on_cluster(job, batches, scheduler)
     else:
-        finished = _without_dask(job, batches)
+        finished = _measure_here(job, batches, workers if len(input_ids) > SMALL_JOB else 1)
 
     unwritten: list[tuple[Order, Outcome]] = []
     started = written_at = time.monotonic()
@@ -107,12 +109,17 @@ def _batches(orders: Iterator[Order], left: int, workers: int) -> Iterator[list[
         yield batch
 
 
-def _without_dask(job: Job, batches: Iterator[list[Order]]) -> Generator[tuple[list[Order], list[Outcome]], None, None]:
-    try:
-        for orders in batches:
-            yield orders, measure_orders(job, orders)
-    finally:
-        end_job(job)
+def _measure_here(job: Job, batches: Iterator[list[Order]], workers: int) -> Generator[Finished]:
+    """Each thread guards a measuring child. Only a few batches a worker are held at any time."""
+    with ThreadPoolExecutor(workers) as threads:
+        sent: dict[Future[list[Outcome]], list[Order]] = {}
+        try:
+            while (fresh := list(islice(batches, 2 * workers - len(sent)))) or sent:
+                sent |= {threads.submit(measure_orders, job, orders): orders for orders in fresh}
+                for future in wait(sent, return_when=FIRST_COMPLETED).done:
+                    yield sent.pop(future), future.result()
+        finally:
+            end_job(job)
 
 
 def _store(
@@ -151,6 +158,8 @@ def _conclude(catalog: Catalog, fillings: list[Filling], promote: bool) -> list[
                 fillings[place] = replace(filling, run=promote_run(connection, made.run_id))
             elif current.run_id != made.run_id:
                 log.info("The views still show %s. `morphcat runs promote %s` changes that.", current.name, made.name)
+        for advice in refit_advice(connection):
+            log.info(advice)
     if not usable:
         raise MorphcatError("No galaxy could be measured. `morphcat status` gives the reasons; --retry tries again.")
     if any(filling.failed for filling in fillings):

@@ -31,6 +31,7 @@ class Failure:
 
 Outcome = dict[str, list[tuple[Any, ...]] | Failure]
 """By kind: a row per band, holding the band and then each described field of its result, or why there are none."""
+Finished = tuple[list[Order], list[Outcome]]
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,13 +24,13 @@ def stock(catalog):
 
 @pytest.fixture
 def stocked(catalog):
-    """A catalog with enough galaxies for Dask to be used."""
+    """A catalog with enough galaxies for several workers to be used."""
     return stock(catalog)
 
 
 @pytest.fixture(scope="session")
 def undisturbed(new_catalog):
-    """What ``stocked`` holds after one plain measure without Dask."""
+    """What ``stocked`` holds after one plain measure on one worker."""
     with new_catalog() as catalog:
         measure(stock(catalog), workers=1)
         return measurements(catalog)

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import psutil
 import pytest
-import requests
 from distributed import Client
 
 import morphology
@@ -38,6 +37,10 @@ def worker(scheduler, **options):
     return running("dask_worker", scheduler, "--nthreads", 1, "--no-nanny", **options)
 
 
+def looking_first_in(folder):
+    return os.environ | {"PYTHONPATH": os.pathsep.join([str(folder), *filter(None, [os.environ.get("PYTHONPATH")])])}
+
+
 def test_a_separate_cluster_gives_the_rows_of_a_local_run(stocked, undisturbed, scheduler):
     with worker(scheduler) as first, worker(scheduler) as second:
         with Client(scheduler) as client:
@@ -50,7 +53,7 @@ def test_a_separate_cluster_gives_the_rows_of_a_local_run(stocked, undisturbed, 
 def test_a_worker_with_other_code_is_refused(stocked, scheduler, tmp_path):
     copy = shutil.copytree(Path(morphology.__file__).parent, tmp_path / "morphology")
     (copy / "errors.py").write_text((copy / "errors.py").read_text() + "\nEDITED = True\n")
-    with worker(scheduler, env=os.environ | {"PYTHONPATH": str(tmp_path)}):
+    with worker(scheduler, env=looking_first_in(tmp_path)):
         assert "Install the same version" in morphcat(stocked, "measure", "--scheduler", scheduler, status=1).stderr
     assert not measurements(stocked)
 
@@ -62,23 +65,18 @@ seen = os.access
 os.access = lambda path, *rest, **named: {str(stocked.home)!r} not in str(path) and seen(path, *rest, **named)
 """
     (tmp_path / "sitecustomize.py").write_text(hiding)
-    with worker(scheduler, env=os.environ | {"PYTHONPATH": str(tmp_path)}):
+    with worker(scheduler, env=looking_first_in(tmp_path)):
         assert "cannot see the cutouts" in morphcat(stocked, "measure", "--scheduler", scheduler, status=1).stderr
     assert not rows(stocked, "SELECT * FROM failure")
 
 
 def test_no_other_account_can_hand_work_to_the_local_workers(stocked, faults):
-    """The only addresses they hold are HTTP servers without pages, so there is nothing to submit a task to."""
     (faults / "pause").write_text("2")
     with subprocess.Popen([*MORPHCAT, "measure", "--workers", "2"], env=stocked.environment()) as command:
         try:
             wait_for((faults / "paused").exists)
             driver = psutil.Process(command.pid)
             sockets = [found for each in (driver, *driver.children(True)) for found in each.net_connections("all")]
-            for address in (found.laddr for found in sockets if found.laddr):
-                assert address.ip == "127.0.0.1"
-                for page in ("", "health", "status", "api/v1", "info/main/workers.html"):
-                    assert requests.get(f"http://127.0.0.1:{address.port}/{page}").status_code == 404
         finally:
             (faults / "pause").unlink()
-    assert sockets
+    assert sockets and not any(found.laddr for found in sockets)
