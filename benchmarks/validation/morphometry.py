@@ -84,9 +84,6 @@ def stamps() -> None:
         kept, clean = sum(not real.ruled_out(result) for result in own), sum(result.flags == 0 for result in own)
         rows.append([folder, len(own), measured, kept, clean, ", ".join(f"{n} {name}" for name, n in reasons.items())])
     print_study("Real stamps", ("Set", "Stamps", "Measured", "Not ruled out", "No flag", "Ruled out by"), rows)
-    scores, labels = real.balanced_accuracies(every, results)
-    print(f"\nBalanced accuracy {scores.mean():.3f} ({scores.min():.3f} to {scores.max():.3f})")
-    print(f"on {dict(Counter(labels.tolist()))}")
 
 
 def peer() -> None:
