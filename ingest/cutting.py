@@ -31,6 +31,11 @@ class Placement:
         (a, b), (c, d) = self.to_sky
         return math.sqrt(abs(a * d - b * c))
 
+    @property
+    def pixel(self) -> tuple[int, int]:
+        """The row and column of the pixel that the point lies in."""
+        return math.floor(self.y_pix + 0.5), math.floor(self.x_pix + 0.5)
+
     def is_on(self, shape: tuple[int, ...]) -> bool:
         """Whether the point lies on an image of this (height, width)."""
         return -0.5 <= self.x_pix < shape[1] - 0.5 and -0.5 <= self.y_pix < shape[0] - 0.5
@@ -48,6 +53,17 @@ class Stamp:
     def cut(self, frame: Any) -> NDArray[Any]:
         """A copy of the box from an array, or from anything sliced like one."""
         return np.array(frame[self.rows, self.columns])
+
+    def cut_from_other_grid(self, wcs: WCS, other: Any, other_wcs: WCS) -> NDArray[Any]:
+        """For each pixel of the box, on a frame with this ``wcs``, the nearest of another frame, or 0 off that."""
+        rows, columns = np.mgrid[self.rows, self.columns]
+        x, y = np.rint(other_wcs.world_to_pixel(wcs.pixel_to_world(columns, rows)))
+        is_on = (x >= 0) & (x < other.shape[1]) & (y >= 0) & (y < other.shape[0])
+        values = np.zeros(rows.shape)
+        if is_on.any():
+            x, y = x[is_on].astype(np.intp), y[is_on].astype(np.intp)
+            values[is_on] = other[y.min() : y.max() + 1, x.min() : x.max() + 1][y - y.min(), x - x.min()]
+        return values
 
 
 def sky_position(wcs: WCS, x_pix: Any, y_pix: Any) -> tuple[Any, Any]:
@@ -89,7 +105,7 @@ def stamp_around(shape: tuple[int, ...], placement: Placement, half_width_pix: i
         if not math.isfinite(placement.x_pix + placement.y_pix):
             where = "the far side of the sky"
         raise InvalidInputError(f"The position falls at {where}, off the {width} x {height} image.")
-    column, row = math.floor(placement.x_pix + 0.5), math.floor(placement.y_pix + 0.5)
+    row, column = placement.pixel
     columns = slice(max(column - half_width_pix, 0), min(column + half_width_pix + 1, width))
     rows = slice(max(row - half_width_pix, 0), min(row + half_width_pix + 1, height))
     return Stamp(

@@ -1,10 +1,22 @@
 """A band made from the arrays and numbers that a caller has."""
 
-import numpy as np
-from numpy.typing import ArrayLike
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, TypeVar
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from morphology.checks import check_band
+from morphology.columns import described_fields
 from morphology.errors import InvalidInputError
 from morphology.images import BandImage
+from morphology.noise import check_sigma
+from morphology.resampling import on_square_pixels
+from morphology.units import in_ordinary_unit, zeropoint_of_unit
+
+Result = TypeVar("Result")
+
+_BRIGHTNESS_MAPS = ("image", "filled", "profile_intensity", "profile_error", "polar", "model", "residual")
 
 
 def band_from_arrays(
@@ -20,22 +32,61 @@ def band_from_arrays(
     zeropoint: float | None = None,
     extinction: float | None = None,
 ) -> BandImage:
-    """``sigma`` may be one number. The arrays themselves are checked when the band is prepared."""
-    pixels = np.asanyarray(image)
+    """``sigma`` may be one number. Anything may be a Quantity, and an array's masked pixels hold no data."""
+    unit = getattr(image, "unit", None)
+    pixels = _plain("image", image)
     if position is not None and np.shape(position) != (2,):
         raise InvalidInputError(f"position is {position!r}; give the galaxy's (x, y) in pixels.")
-    if sigma is not None and np.ndim(sigma) == 0:
-        sigma = np.full(pixels.shape, sigma)
-    return BandImage(
+    noise = None if sigma is None else _plain("sigma", sigma, unit)
+    x_pix, y_pix = (None, None) if position is None else (_number("position", each, "pix") for each in position)
+    made = BandImage(
         image=pixels,
-        psf=np.asarray(psf),
-        pixel_scale_arcsec=pixel_scale,
+        psf=_plain("psf", psf),
+        pixel_scale_arcsec=_number("pixel_scale", pixel_scale, "arcsec", "arcsec / pix"),
         band=band,
-        sigma=None if sigma is None else np.asanyarray(sigma),
-        mask=None if mask is None else np.asanyarray(mask),
-        x_pix=None if position is None else position[0],
-        y_pix=None if position is None else position[1],
-        to_sky=None if to_sky is None else np.asarray(to_sky, dtype=np.float64),
-        zeropoint_mag=zeropoint,
-        extinction_mag=extinction,
+        sigma=noise if noise is None or noise.ndim else np.full(pixels.shape, noise),
+        mask=None if mask is None else _plain("mask", mask),
+        x_pix=x_pix,
+        y_pix=y_pix,
+        to_sky=None if to_sky is None else _plain("to_sky", to_sky, "arcsec", "arcsec / pix").astype(np.float64),
+        zeropoint_mag=_number("zeropoint", zeropoint, "mag", "mag(AB)"),
+        extinction_mag=_number("extinction", extinction, "mag"),
     )
+    check_band(made)
+    if zeropoint is None and unit is not None:
+        made = replace(made, zeropoint_mag=zeropoint_of_unit(unit, made.pixel_scale_arcsec))
+    if made.sigma is not None:
+        advice = "Give each pixel's noise, and not a variance or a weight, or leave it out."
+        check_sigma(made.image, made.sigma, f"The {band} band's sigma", advice)
+    return on_square_pixels(in_ordinary_unit(made))
+
+
+def in_callers_unit(result: Result, band: BandImage) -> Result:
+    """A result with its brightnesses in the unit that the caller's image had, and not the one it was measured in."""
+    if band.divided_by == 1 or not is_dataclass(result) or isinstance(result, type):
+        return result
+    changes, comments = {}, described_fields(type(result))
+    for field in fields(result):
+        value, comment = getattr(result, field.name), comments.get(field.name.removesuffix("_err"), "")
+        is_brightness = "image's unit" in comment or (field.name in _BRIGHTNESS_MAPS and not comment)
+        if value is not None:
+            changes[field.name] = value * np.float64(band.divided_by) if is_brightness else in_callers_unit(value, band)
+    return replace(result, **changes)
+
+
+def _plain(name: str, given: Any, *units: Any) -> NDArray[Any]:
+    """A bare array, in the first of the units that its own converts to, and with NaN where it was masked."""
+    hidden: Any = getattr(given, "mask", None)
+    given = getattr(given, "unmasked", given)
+    values, own = np.asarray(given), getattr(given, "unit", None)
+    if own is not None and any(unit is not None for unit in units):
+        wanted = next(filter(own.is_equivalent, units), None)
+        if wanted is None:
+            raise InvalidInputError(f"{name} is in {str(own) or 'no unit'}; give it in {units[0]}.")
+        values = values * own.to(wanted)
+    is_masked = isinstance(hidden, np.ndarray | np.bool_) and hidden.any() and values.dtype.kind in "fiub"
+    return np.where(hidden, np.float32("nan"), values) if is_masked else values
+
+
+def _number(name: str, given: Any, *units: str) -> Any:
+    return _plain(name, given, *units)[()] if hasattr(given, "unit") else given

@@ -48,6 +48,7 @@ class BandImage:
     radec_deg: tuple[float, float] | None = None  # ICRS position of (x_pix, y_pix)
     zeropoint_mag: float | None = None  # AB magnitude of one image unit
     extinction_mag: float | None = None  # Galactic
+    divided_by: float = 1.0  # what the values were divided by, to bring huge or tiny ones within single precision
     moments: CatalogMoments | None = None
 
     @property

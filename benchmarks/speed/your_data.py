@@ -1,5 +1,6 @@
 """Ingest of users' stamps and label tables, against the astropy script that each replaces."""
 
+import gzip
 import tempfile
 from collections.abc import Iterator
 from itertools import count
@@ -18,14 +19,17 @@ from benchmarks.timing import Comparison, cpu_ms, print_comparisons
 from catalog import Catalog
 from catalog.galaxies import GalaxyRecord, upsert_galaxies
 from ingest.files import ingest_files, ingest_labels
+from ingest.files.psfs import psf_of_width
 
 STAMPS, SIDE_PIX = 500, 128
+MOSAIC_ROWS, MOSAIC_SIDE_PIX = 1000, 4200
 LABEL_ROWS, LABELLED_GALAXIES = 700_000, 20_000
 
 
 def comparisons() -> Iterator[Comparison]:
     with scratch_catalog() as catalog, tempfile.TemporaryDirectory() as folder:
         yield _stamps(catalog, Path(folder))
+        yield from _mosaic(catalog, Path(folder))
         yield _labels(catalog, Path(folder))
 
 
@@ -53,6 +57,41 @@ def _stamps(catalog: Catalog, folder: Path) -> Comparison:
         peer_ms=cpu_ms(peer, list(rows)),
         target=2,
     )
+
+
+def _mosaic(catalog: Catalog, folder: Path) -> Iterator[Comparison]:
+    rng = np.random.default_rng(2)
+    wcs = WCS(naxis=2)
+    wcs.wcs.ctype, wcs.wcs.cdelt, wcs.wcs.crval = ("RA---TAN", "DEC--TAN"), (-1.1e-4, 1.1e-4), (150, 2)
+    fits.writeto(
+        mosaic := folder / "mosaic.fits", rng.standard_normal((MOSAIC_SIDE_PIX,) * 2, np.float32), wcs.to_header()
+    )
+    fits.writeto(psf := folder / "psf.fits", psf_of_width(1.3, 0.396, 3.0))
+    ra, dec = wcs.pixel_to_world_values(*rng.uniform(SIDE_PIX, MOSAIC_SIDE_PIX - SIDE_PIX, (2, MOSAIC_ROWS)))
+    rows = Table({"ra": ra, "dec": dec})
+
+    def peer(path: Path) -> None:
+        with fits.open(path) as hdus:
+            pixels, read_wcs = hdus[0].data, WCS(hdus[0].header)
+            for index, position in enumerate(SkyCoord(ra, dec, unit="deg")):
+                stamp = Cutout2D(pixels, position, SIDE_PIX + 1, read_wcs)
+                fits.writeto(folder / f"cut{index}.fits", stamp.data, stamp.wcs.to_header(), overwrite=True)
+
+    zeropoints = count(20)  # a new one makes each pass store every stamp again
+
+    def ours(path: Path) -> None:
+        ingest_files(catalog, rows, image=path, psf=psf, cutout_size=SIDE_PIX * 0.396, zeropoint=next(zeropoints))
+
+    (packed := folder / "mosaic.fits.gz").write_bytes(gzip.compress(mosaic.read_bytes(), 1))
+    for path, kind in ((mosaic, "a"), (packed, "a gzipped")):
+        yield Comparison(
+            work=f"Cut a stamp from {kind} mosaic and store it",
+            inputs=f"{MOSAIC_ROWS:,} of {SIDE_PIX + 1} pixels, from {MOSAIC_SIDE_PIX:,}",
+            peer="astropy `Cutout2D` and `writeto`, no database",
+            ours_ms=cpu_ms(ours, [path]) / MOSAIC_ROWS,
+            peer_ms=cpu_ms(peer, [path]) / MOSAIC_ROWS,
+            target=1,
+        )
 
 
 def _labels(catalog: Catalog, folder: Path) -> Comparison:

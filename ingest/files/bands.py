@@ -10,68 +10,117 @@ import numpy as np
 from astropy.wcs import WCS, NoConvergence
 from numpy.typing import NDArray
 
-from ingest.cutting import Placement, Stamp, locate, place_pixel, sky_position, stamp_around
+from ingest.cutting import Placement, locate, place_pixel, sky_position, stamp_around
+from ingest.files import surveys
+from ingest.files.companions import Companions
 from ingest.files.extent import half_width_pix
-from ingest.files.fits_files import FileRef, OpenFiles, Plane
-from ingest.files.folders import name_and_band
-from ingest.files.psfs import psf_from_image, psf_of_width
+from ingest.files.fits_files import OpenFiles
+from ingest.files.headers import listed_bands
+from ingest.files.names import parse_name
+from ingest.files.options import Options
+from ingest.files.planes import Plane
+from ingest.files.psfs import assumed_psf, psf_from_image, psf_from_stars, psf_of_width
 from ingest.files.rows import ImageRow
 from morphology.checks import check_band
 from morphology.errors import InvalidInputError
 from morphology.images import MAX_SIDE_PIX, BandImage
+from morphology.resampling import on_square_pixels
+from morphology.units import in_ordinary_unit
 
 Position = tuple[float, float]
 
 _STAMP_SIDE_PIX = 1024  # an image this small, with the galaxy near its middle, is kept whole
 _NEAR_THE_MIDDLE = 0.15  # of a side
 _SAME_SCALE = 0.02
+_AT_THE_REFERENCE_PIX = 5  # so near a WCS's reference pixel, its direction hardly matters
 _ADVICE = "If the galaxy is at the image's centre, leave ra and dec empty or use --centred."
 
 
-@dataclass(eq=False)
-class RowImage:
-    """A row with its image opened. ``notes`` counts what the user should hear about once for the whole table."""
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What the rows of one job share. ``notes`` counts what the user should hear about once for the whole table."""
 
-    row: ImageRow
+    options: Options
     files: OpenFiles
-    position_deg: Position | None  # as the user gave it
     centred: bool
     notes: Counter[str]
 
-    def __post_init__(self) -> None:
-        self.file = self.files.open(self.row.image.path)
-        self.chips = self.file.candidates(self.row.image.hdu, "image")
-        self.plane = self._choose_chip()
+
+def bands_in_file(row: ImageRow, files: OpenFiles) -> dict[str | None, list[Plane]]:
+    """The bands that a row stands for, each with the images that it may be. None is a band that nothing names."""
+    planes = files.open(row.image.path).candidates(row.image.hdu, "image")
+    wanted = listed_bands(row.band or "", len(planes))
+    stated: dict[str | None, list[Plane]] = {}
+    for plane in planes:
+        stated.setdefault(plane.band, []).append(plane)
+    if len(stated) > 1 and not (None in stated and len(stated) == 2):
+        stated.pop(None, None)
+        known = {plane.label: chips for chips in stated.values() for plane in chips} | stated
+        if strangers := [band for band in wanted if band not in known]:
+            raise InvalidInputError(f"{row.image} has no band {strangers[0]}, only {', '.join(map(str, stated))}.")
+        return {band: known[band] for band in wanted} if wanted else stated
+    if len(wanted) == len(planes) > 1:
+        return {band: [plane] for band, plane in zip(wanted, planes, strict=True)}
+    if planes[0].depth > 1:
+        raise InvalidInputError(
+            f"{row.image} is a cube ({planes[0].size}) whose header does not name the band of each plane. "
+            f"Name all {planes[0].depth} in order, as in --band g,r,i."
+        )
+    if len(wanted) > 1:
+        raise InvalidInputError(f"{len(wanted)} bands are named, but {row.image} has {len(planes)} images.")
+    band = wanted[0] if wanted else planes[0].band or parse_name(row.image.path).band
+    return {band: stated.get(band, planes)}
+
+
+class RowImage:
+    """A row with one band of its file opened."""
+
+    def __init__(
+        self, row: ImageRow, band: str | None, chips: list[Plane], position_deg: Position | None, job: Reading
+    ) -> None:
+        self.band, self.is_band_stated = band or "r", band is not None
+        self.row = job.options.fill(row, self.band)
+        self.position_deg = position_deg  # as the user gave it
+        self.centred, self.notes = job.centred, job.notes
+        self.plane = self._choose_chip(chips)
         self.shape, self.header = self.plane.shape, self.plane.header
         self.wcs = self._usable_wcs()
-        self.band = self.row.band or self.header.band or name_and_band(self.row.image.path, None)[1] or "r"
         self.middle = (self.shape[1] - 1) / 2, (self.shape[0] - 1) / 2
+        self.pixel = None if self.centred else row.pixel
+        file = job.files.open(row.image.path)
+        self.companions = Companions(self.row, self.band, self.plane, file, job.files, job.notes)
 
     @property
     def locates(self) -> bool:
-        """Whether the WCS, and not the image's centre, says where the galaxy is."""
-        of_parent = self.position_deg is None and self.header.is_parent_frames(self.shape)
+        """Whether the WCS, and not a pixel or the image's centre, says where the galaxy is."""
+        of_parent = self.position_deg is None and surveys.has_parent_frames_wcs(self.header, self.shape)
         return not (self.wcs is None or self.centred or of_parent)
 
-    def position_of_middle(self) -> Position | None:
+    def own_position(self) -> Position | None:
+        """Where on the sky the row's pixel is, or else the image's middle."""
         if self.wcs is None or not self.locates:
             return None
-        ra, dec = map(float, sky_position(self.wcs, *self.middle))
+        ra, dec = map(float, sky_position(self.wcs, *(self._on_image(self.pixel) if self.pixel else self.middle)))
         return (ra % 360, dec) if math.isfinite(ra + dec) else None
 
     def place(self, position_deg: Position | None) -> None:
         """Find the point that all the galaxy's bands share, and settle the pixel scale there."""
         self.radec_deg = position_deg if self.wcs is not None and (self.locates or self.position_deg) else None
-        if self.wcs is None:
-            placement = Placement(x_pix=self.middle[0], y_pix=self.middle[1], to_sky=np.eye(2))
-            if self.position_deg and not self.centred:
-                self.notes["with a position but no WCS: the galaxy is taken to be at the centre"] += 1
-        elif self.locates and position_deg:
+        if self.wcs is not None and self.locates and position_deg:
             placement = self._located(self.wcs, position_deg)
         else:
-            placement = place_pixel(self.wcs, *self.middle)
-            if not self.centred:
-                self.notes["with the WCS of the frame it was cut from: used for direction and scale, not position"] += 1
+            x_pix, y_pix = self._on_image(self.pixel) if self.pixel else self.middle
+            placement = Placement(x_pix=x_pix, y_pix=y_pix, to_sky=np.eye(2))
+            if self.wcs is not None:
+                placement = place_pixel(self.wcs, x_pix, y_pix)
+                if not self.centred:
+                    self.notes[
+                        "with the WCS of the frame it was cut from: used for direction and scale, not position"
+                    ] += 1
+            elif self.position_deg and not self.centred and not self.pixel:
+                if self.row.on_mosaic:
+                    raise InvalidInputError(f"{self.plane.title} has no WCS to find ra and dec by. Give x and y.")
+                self.notes["with a position but no WCS: the galaxy is taken to be at the centre"] += 1
         if not math.isfinite(placement.pixel_scale_arcsec):
             raise InvalidInputError(f"The WCS of {self.plane.title} puts its centre off the sky. Mend or remove it.")
         self.pixel_scale_arcsec = self._stated_scale(placement.pixel_scale_arcsec)
@@ -81,16 +130,17 @@ class RowImage:
     @property
     def is_frame(self) -> bool:
         """Whether the galaxy has to be cut out of a larger field."""
-        located = self.locates and self.position_deg is not None
+        if not (self.pixel or (self.locates and self.position_deg)):
+            return False
         offsets = np.subtract((self.placement.x_pix, self.placement.y_pix), self.middle) / self.shape[::-1]
-        return located and (max(self.shape) > _STAMP_SIDE_PIX or abs(offsets).max() > _NEAR_THE_MIDDLE)
+        return self.row.on_mosaic or max(self.shape) > _STAMP_SIDE_PIX or abs(offsets).max() > _NEAR_THE_MIDDLE
 
     def found_size_arcsec(self) -> float:
         return 2 * half_width_pix(self.plane, self.placement) * self.pixel_scale_arcsec
 
     def cut(self, size_arcsec: float | None) -> tuple[BandImage, str]:
         """The band, with a side of ``size_arcsec`` or else whole, and where its PSF came from."""
-        scale = self.pixel_scale_arcsec
+        scale, zeropoint = self.pixel_scale_arcsec, self.row.zeropoint
         half_width = max(self.shape) if size_arcsec is None else round(size_arcsec / scale / 2)
         stamp = stamp_around(self.shape, self.placement, half_width)
         height, width = stamp.rows.stop - stamp.rows.start, stamp.columns.stop - stamp.columns.start
@@ -99,58 +149,90 @@ class RowImage:
                 f"The cutout would be {width} x {height} pixels, and the limit is {MAX_SIDE_PIX} a side. "
                 "Give ra and dec to have the galaxy cut out, or a smaller --cutout-size."
             )
-        psf, psf_origin = self._psf(scale)
+        pixels = stamp.cut(self.plane)
+        if not np.fmin.reduce(pixels, axis=None) < np.fmax.reduce(pixels, axis=None):
+            raise InvalidInputError(f"{self.plane.title} is blank there: every pixel is NaN or has the same value.")
+        psf, psf_origin, psf_assumed = self._psf(scale)
         band = BandImage(
             band=self.band,
-            image=stamp.cut(self.plane),
+            image=pixels,
             psf=psf,
-            sigma=self._companion("sigma", self.row.sigma, stamp),
-            mask=self._companion("mask", self.row.mask, stamp),
+            psf_assumed=psf_assumed,
+            sigma=self.companions.sigma(stamp, pixels),
+            mask=self.companions.mask(stamp),
             pixel_scale_arcsec=scale,
             x_pix=stamp.placement.x_pix,
             y_pix=stamp.placement.y_pix,
             to_sky=None if self.wcs is None else stamp.placement.to_sky,
             radec_deg=self.radec_deg,
-            zeropoint_mag=self.header.zeropoint_mag(scale) if self.row.zeropoint is None else self.row.zeropoint,
+            zeropoint_mag=surveys.zeropoint_mag(self.header, scale) if zeropoint is None else zeropoint,
             extinction_mag=self.row.extinction,
         )
         check_band(band)
-        self._check_pixels(band)
-        return band, psf_origin
+        if band.mask is not None and band.mask.all():
+            raise InvalidInputError("The mask covers every pixel. It must be 0 where a pixel is good.")
+        return self._measurable(band), psf_origin
 
-    def _choose_chip(self) -> Plane:
-        """Among several images in one file, the first in the row's band that holds the position."""
-        chips = [chip for chip in self.chips if chip.header.band == self.row.band] if self.row.band else []
-        if len(self.chips) > 1 and self.position_deg and not self.centred:
-            for chip in chips or self.chips:
+    def _measurable(self, band: BandImage) -> BandImage:
+        band = in_ordinary_unit(band)
+        if band.divided_by != 1:
+            self.notes[
+                "with values beyond single precision: stored divided by a power of ten, magnitudes unchanged"
+            ] += 1
+        if (square := on_square_pixels(band)) is not band:
+            self.notes["with oblong or skewed pixels: resampled to square ones"] += 1
+        if not self.is_band_stated:
+            self.notes["with no band stated anywhere: taken as r (name another with --band)"] += 1
+        return square
+
+    def _choose_chip(self, chips: list[Plane]) -> Plane:
+        """Among several images of one band, the first that holds the position."""
+        if len(chips) > 1 and self.position_deg and not self.centred:
+            for chip in chips:
                 with suppress(InvalidInputError, NoConvergence):
                     if chip.header.wcs and locate(chip.header.wcs, *self.position_deg).is_on(chip.shape):
                         return chip
-        if len(chips or self.chips) > 1:
+        if len(chips) > 1:
             self.notes["in a file with several images: the first is used (name another as FILE[2])"] += 1
-        return (chips or self.chips)[0]
+        return chips[0]
 
     def _usable_wcs(self) -> WCS | None:
         try:
-            return self.header.wcs
+            wcs = self.header.wcs
         except InvalidInputError as error:
-            if self.position_deg and not self.centred:
+            if self.position_deg and not self.centred and not self.row.pixel:
                 raise InvalidInputError(f"The WCS of {self.plane.title} is broken: {error}. {_ADVICE}") from error
             self.notes[f"with a broken WCS, which is ignored: {error}"] += 1
             return None
+        if wcs and self.header.cosine_of_lost_rotation:
+            self.notes["whose WCS has lost its PC1_2 and PC2_1: the scale is CDELT's, and north is not known"] += 1
+        return wcs
+
+    def _on_image(self, pixel: Position) -> Position:
+        height, width = self.shape
+        if not (-0.5 <= pixel[0] < width - 0.5 and -0.5 <= pixel[1] < height - 0.5):
+            raise InvalidInputError(
+                f"x = {pixel[0]:g}, y = {pixel[1]:g}, counted from 0, is off the {width} x {height} pixels of "
+                f"{self.plane.title}. If the galaxy is at the image's centre, use --centred."
+            )
+        return pixel
 
     def _located(self, wcs: WCS, position_deg: Position) -> Placement:
         try:
             placement = locate(wcs, *position_deg)
             stamp_around(self.shape, placement, 0)
+            if self.position_deg and self.header.cosine_of_lost_rotation:
+                apart_pix = math.dist((placement.x_pix + 1, placement.y_pix + 1), wcs.wcs.crpix)
+                if apart_pix > _AT_THE_REFERENCE_PIX:
+                    raise InvalidInputError("Its WCS has lost its PC1_2 and PC2_1, and cannot place the position.")
         except (InvalidInputError, NoConvergence) as error:
             fault = str(error) if isinstance(error, InvalidInputError) else "The position is far off the image."
             if self.position_deg is None:
-                fault = "The centre of the galaxy's other band is off this image. Use --centred to ignore the WCS."
-            elif self.header.is_parent_frames(self.shape):
-                fault += f" Its WCS is still that of the SDSS frame it was cut from. {_ADVICE}"
+                fault = "The galaxy's place in its other band is off this image. Use --centred to ignore the WCS."
+            elif surveys.has_parent_frames_wcs(self.header, self.shape):
+                fault += f" {surveys.PARENT_FRAME_FAULT} {_ADVICE}"
             else:
-                fault += f" Check ra, dec and the WCS. {_ADVICE}"
+                fault += " Check ra, dec and the WCS." + ("" if self.row.on_mosaic else f" {_ADVICE}")
             raise InvalidInputError(f"{self.plane.title}: {fault}") from error
         return placement
 
@@ -171,47 +253,25 @@ class RowImage:
             self.notes["whose WCS has another pixel scale than the one given, which is used"] += 1
         return scale
 
-    def _psf(self, scale: float) -> tuple[NDArray[Any], str]:
-        if self.row.psf or (self.row.psf_fwhm is None and self.file.named("psf")):
-            plane = self._matching_plane("psf", self.row.psf)
-            return psf_from_image(plane, scale), plane.title
+    def _psf(self, scale: float) -> tuple[NDArray[Any], str, bool]:
+        """The PSF, where it came from, and whether it is only assumed."""
+        if plane := self.companions.psf():
+            return *psf_from_image(plane, self.header, scale, self.row.psf_oversampling), False
         stated = (self.row.psf_fwhm, None) if self.row.psf_fwhm else self.header.seeing_arcsec(scale)
+        asks_for_profile = stated and self.row.psf_beta
+        if not asks_for_profile and (stack := psf_from_stars(self.plane, self.placement, stated and stated[0] / scale)):
+            self.notes["with a PSF built from its stars"] += 1
+            return stack.psf, f"{stack.stars} stars of the image, FWHM {stack.fwhm_pix * scale:.3g} arcsec", False
         if stated is None:
             raise InvalidInputError(
-                "It has no PSF. Give a PSF image (psf, --psf) or the seeing in arcsec (psf_fwhm, --psf-fwhm)."
+                "It has no PSF, and too few stars to build one. "
+                "Give a PSF image (psf, --psf) or the seeing in arcsec (psf_fwhm, --psf-fwhm)."
             )
         (fwhm, keyword), beta = stated, self.row.psf_beta
-        origin = ("Gaussian" if beta is None else f"Moffat, beta {beta:g}") + f", FWHM {fwhm:.4g} arcsec"
         if keyword:
             self.notes[f"with the seeing taken from the header's {keyword}"] += 1
-        return psf_of_width(fwhm, scale, beta), origin + (f", from {keyword}" if keyword else "")
-
-    def _companion(self, role: str, given: FileRef | None, stamp: Stamp) -> NDArray[Any] | None:
-        # A mask extension is never taken unasked: many surveys' masks also mark the pixels where a source was found.
-        if given is None and not (role == "sigma" and [p.axes for p in self.file.named(role)[:1]] == [self.plane.axes]):
-            return None
-        plane = self._matching_plane(role, given)
-        if plane.shape != self.shape:
-            sizes = [f"{width} x {height}" for height, width in (plane.shape, self.shape)]
-            raise InvalidInputError(f"The {role} {plane.title} is {sizes[0]} pixels, but the image is {sizes[1]}.")
-        return stamp.cut(plane)
-
-    def _matching_plane(self, role: str, given: FileRef | None) -> Plane:
-        """The HDU for a role that goes with the image's chip."""
-        file = self.files.open(given.path) if given else self.file
-        planes = file.candidates(given.hdu if given else None, role)
-        chips = self.file.named(self.plane.role)
-        if len(planes) > 1 and len(planes) != len(chips):
-            raise InvalidInputError(f"{len(planes)} images of {file.path} could be the {role}. Name one as FILE[1].")
-        plane = planes[chips.index(self.plane) if len(planes) > 1 else 0]
-        if plane is self.plane:
-            raise InvalidInputError(f"The {role} is the image itself, {plane.title}. Name its own file or HDU.")
-        return plane
-
-    def _check_pixels(self, band: BandImage) -> None:
-        if not np.fmin.reduce(band.image, axis=None) < np.fmax.reduce(band.image, axis=None):
-            raise InvalidInputError(f"{self.plane.title} is blank there: every pixel is NaN or has the same value.")
-        if band.mask is not None and band.mask.all():
-            raise InvalidInputError("The mask covers every pixel. It must be 0 where a pixel is good.")
-        if band.sigma is not None and not (band.sigma > 0).any():
-            raise InvalidInputError("The sigma image has no positive pixel. It must hold each pixel's noise.")
+        self.notes["with a PSF assumed from its width alone, which widens the errors of fitted sizes and profiles"] += 1
+        origin = (f"Moffat, beta {beta:g}" if beta else "Typical wings") + f", FWHM {fwhm:.4g} arcsec"
+        scale = float(f"{scale:.5g}")  # a WCS gives each place on a mosaic a scale of its own
+        psf = psf_of_width(fwhm, scale, beta) if beta else assumed_psf(fwhm, scale)
+        return psf, origin + (f", from {keyword}" if keyword else ""), True

@@ -7,7 +7,7 @@ import scipy  # which loads ndimage on first use: that takes longer than a few s
 from numpy.typing import NDArray
 
 from ingest.cutting import Placement, stamp_around
-from ingest.files.fits_files import Plane
+from ingest.files.planes import Plane
 from morphology.images import MAX_SIDE_PIX
 
 HALF_WIDTHS_PIX = (48, (MAX_SIDE_PIX - 1) // 2)

@@ -1,35 +1,28 @@
 """Opening users' FITS files, and choosing the HDU that a path means."""
 
 import gzip
-import io
+import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import tempfile
+from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from astropy.io import fits
-from numpy.typing import NDArray
 
 from ingest.files.headers import Header
+from ingest.files.names import NOISES
+from ingest.files.planes import Plane, reading
 from morphology.errors import InvalidInputError
 
-MAX_UNPACKED_BYTES = 2_000_000_000
+MAX_UNPACKED_BYTES = 20_000_000_000
+MAX_LAYERS = 100
 
-_WORDS = {
-    "image": "sci image data flux",
-    "psf": "psf",
-    "sigma": "sigma sig err error rms uncert",
-    "mask": "mask dq flags bpm",
-    "other": "wht wt weight ivar invvar var variance ctx con seg segmap segm bkg sky model resid",
-}
-ROLE_OF = {word: role for role, words in _WORDS.items() for word in words.split()}
-"""What an extension holds, or a file, by the word in its name."""
-_READ_WHOLE_PIXELS = 20_000_000  # from larger images only the stamp's rows are read
-_KEPT_FILES, _KEPT_BYTES = 40, 600_000_000
+_KEPT_FILES = 60  # each takes up to three descriptors, of which macOS allows 256
+_BLOCK_BYTES = 2880
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,53 +43,42 @@ class FileRef:
         return f"{self.path}" + (f"[{self.hdu}]" if self.hdu else "")
 
 
-@dataclass(eq=False)
-class Plane:
-    """One HDU's image, sliced like an array."""
-
-    hdu: Any
-    header: Header
-    title: str
-    axes: tuple[int, ...]
-
-    @cached_property
-    def role(self) -> str | None:
-        """What its EXTNAME, such as SCI or R_PSF, says that it holds."""
-        return ROLE_OF.get(re.sub(r"^[a-z]_", "", self.hdu.name.lower()))
-
-    @cached_property
-    def shape(self) -> tuple[int, ...]:
-        size = " x ".join(map(str, self.axes[::-1]))
-        if 0 in self.axes:
-            raise InvalidInputError(f"{self.title} has an axis of length zero ({size}).")
-        if prod(self.axes[:-2]) > 1:
-            raise InvalidInputError(f"{self.title} is a cube ({size}). Save the plane you want as a 2-D image.")
-        return self.axes[-2:]
-
-    def __getitem__(self, box: tuple[slice, slice]) -> NDArray[Any]:
-        index = (0,) * (len(self.axes) - len(self.shape)) + box
-        with _reading(self.title):
-            pixels = (self.hdu.data if prod(self.axes) <= _READ_WHOLE_PIXELS else self.hdu.section)[index]
-        return pixels.astype(pixels.dtype.newbyteorder("="))
+NO_FILE = FileRef(Path(os.devnull))
+"""What the user gives to do without a file's own noise or mask."""
 
 
 class FitsFile:
-    def __init__(self, path: Path) -> None:
-        with _reading(str(path)):
-            if not path.is_file():
-                raise InvalidInputError(f"There is no file {path}. Paths in a table start from the table's folder.")
-            unpacked = _unpacked(path)
-            source = path if unpacked is None else io.BytesIO(unpacked)
+    """A file that is whole. A compressed one is unpacked into a file in ``scratch`` that even a kill removes."""
+
+    def __init__(self, path: Path, scratch: Path) -> None:
+        if not path.is_file():
+            raise InvalidInputError(f"There is no file {path}. Paths in a table start from the table's folder.")
+        self.path = path
+        self.planes: list[Plane] = []
+        with reading(str(path)), ExitStack() as opened:
+            stream = opened.enter_context(_unpacked(path, scratch))
             # Without uint, BLANK becomes NaN in unsigned images too.
-            self.path, self.hdus = path, fits.open(source, memmap=False, uint=False, ignore_missing_simple=True)
+            self.hdus = opened.enter_context(fits.open(stream, uint=False, ignore_missing_simple=True))
             primary = Header(self.hdus[0].header)
-            self.planes = [
-                Plane(hdu, Header(hdu.header, primary), f"{path}[{index}]" if index else str(path), hdu.shape)
-                for index, hdu in enumerate(self.hdus)
-                if hdu.is_image and len(hdu.shape) >= 2
-            ]
-        # Roughly the memory that using it will take.
-        self.size = len(unpacked or b"") + sum(4 * min(prod(each.axes), _READ_WHOLE_PIXELS) for each in self.planes[:3])
+            for index, hdu in enumerate(self.hdus):
+                if hdu.is_image and len(hdu.shape) >= 2:
+                    header = Header(hdu.header, primary) if index else primary
+                    title, depth = f"{path}[{index}]" if index else str(path), prod(hdu.shape[:-2])
+                    # A longer cube is no set of bands, and one plane is enough to refuse it by.
+                    for layer in range(depth if 1 < depth <= MAX_LAYERS else 1):
+                        within = f" plane {layer + 1}" if depth > 1 else ""
+                        self.planes.append(Plane(hdu, header, title + within, path, scratch, layer))
+            self._check_is_whole(stream, hdu)
+            self._opened = opened.pop_all()
+
+    def _check_is_whole(self, stream: BinaryIO, last: Any) -> None:
+        place, size = last.fileinfo(), os.fstat(stream.fileno()).st_size
+        end = place["datLoc"] + place["datSpan"]
+        # Some programs leave out the padding of the last block.
+        needed = end - _BLOCK_BYTES + 1 if isinstance(last, fits.CompImageHDU) else place["datLoc"] + last.size
+        beyond = os.pread(stream.fileno(), 8, end)
+        if size < needed or (beyond and b"XTENSION".startswith(beyond)):
+            raise InvalidInputError(f"{self.path} is cut short, after {size:,} bytes. Download or copy it again.")
 
     def candidates(self, hdu: str | None, role: str) -> list[Plane]:
         """The HDU named, or else those whose names fit the role, or else those whose names say nothing."""
@@ -110,7 +92,7 @@ class FitsFile:
         elif role == "image" and self.planes and self.planes[0].hdu is self.hdus[0] and not self.planes[0].role:
             found = self.named(None)  # an image in the primary HDU outranks one in an extension of any name
         else:
-            found = self.named(role) or self.named(None)
+            found = self.named(role) or (self.noises() if role in NOISES else []) or self.named(None)
             if not found and role != "image" and len(self.planes) == len(self.named("image")):
                 found = self.planes  # a file of its own, written with the image's header
         if not found:
@@ -122,46 +104,63 @@ class FitsFile:
     def named(self, role: str | None) -> list[Plane]:
         return [plane for plane in self.planes if plane.role == role]
 
+    def noises(self) -> list[Plane]:
+        """The planes of the best form of noise that it has."""
+        return next(filter(None, map(self.named, NOISES)), [])
 
-class OpenFiles(dict[Path, FitsFile]):
-    """The files used most recently, so that a frame with many galaxies on it is unpacked once."""
+    def close(self) -> None:
+        for plane in self.planes:
+            plane.close()
+        self._opened.close()
+
+
+class OpenFiles:
+    """Files stay open until they are released, so that a frame with many galaxies on it is unpacked once."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        scratch.mkdir(parents=True, exist_ok=True)
+        self._files: dict[Path, FitsFile | str] = {}  # or why it cannot be read; the most recently used last
 
     def open(self, path: Path) -> FitsFile:
-        return self.setdefault(path, self.pop(path, None) or FitsFile(path))
+        try:
+            file = self._files.pop(path, None) or FitsFile(path, self._scratch)
+        except InvalidInputError as error:
+            file = str(error)
+        self._files[path] = file
+        if isinstance(file, str):
+            raise InvalidInputError(file)
+        return file
 
-    def trim(self, keep: int = _KEPT_FILES) -> None:
-        """Close the oldest files. Call this only between galaxies, when none of their planes is in use."""
-        while len(self) > keep or (len(self) > 1 and sum(file.size for file in self.values()) > _KEPT_BYTES):
-            self.pop(next(iter(self))).hdus.close()
+    def release(self, paths: Iterable[Path]) -> None:
+        """Close these, and the oldest if there are too many. Call this only when none of their planes is in use."""
+        for path in paths:
+            if isinstance(file := self._files.pop(path, None), FitsFile):
+                file.close()
+        if len(self._files) > _KEPT_FILES:
+            self.release(list(self._files)[:-_KEPT_FILES])
+
+    def close(self) -> None:
+        self.release(list(self._files))
 
 
-def _unpacked(path: Path) -> bytes | None:
-    """A compressed file's content. astropy would unpack it again for each seek backwards."""
+def _unpacked(path: Path, scratch: Path) -> BinaryIO:
+    """The file, or a compressed one's content. astropy would unpack that again for each seek backwards."""
     with path.open("rb") as file:
         opening = file.read(8)
     if opening.startswith(b"SIMPLE"):
-        return None
+        return path.open("rb")
     if opening.startswith(b"BZh"):
         from indexed_bzip2 import open as open_packed
     elif opening.startswith(b"\x1f\x8b"):
         open_packed = gzip.open
     else:
         raise InvalidInputError(f"{path} is not a FITS file." if opening else f"{path} is empty.")
-    content = io.BytesIO()
-    with open_packed(str(path)) as packed:
-        while content.write(packed.read(1 << 22)):
+    with open_packed(str(path)) as packed, tempfile.TemporaryFile(dir=scratch) as content:
+        while content.write(piece := packed.read(1 << 22)):
+            if content.tell() == len(piece) and not piece.startswith(b"SIMPLE"):
+                raise InvalidInputError(f"{path} is not a FITS file.")
             if content.tell() > MAX_UNPACKED_BYTES:
-                raise InvalidInputError(f"{path} unpacks to over the limit of 2 GB. Unpack it first.")
-    return content.getvalue()
-
-
-@contextmanager
-def _reading(title: str) -> Iterator[None]:
-    try:
-        yield
-    except InvalidInputError:
-        raise
-    except PermissionError as error:
-        raise InvalidInputError(f"Cannot read {title}: {error.strerror}.") from error
-    except Exception as error:  # astropy and the decompressors raise a dozen unrelated types on a damaged file
-        raise InvalidInputError(f"Cannot read {title}; it may be damaged or cut short ({error}).") from error
+                raise InvalidInputError(f"{path} unpacks to over the limit of 20 GB. Unpack it first.")
+        content.seek(0)
+        return os.fdopen(os.dup(content.fileno()), "rb")

@@ -1,59 +1,89 @@
-"""The images in a folder, and what their file names say."""
+"""The images in a folder, and the files that go with each."""
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
-from itertools import product
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ingest.files.fits_files import ROLE_OF, FileRef
+from ingest.files.fits_files import FileRef
+from ingest.files.names import FITS_SUFFIX, NOISES, parse_name
 from ingest.files.rows import ImageRow
-
-FITS_SUFFIX = re.compile(r"\.(fits?|fts)(\.(gz|bz2|fz))?$|\.fz$", re.IGNORECASE)
-
-# Those words of extensions that are never part of a galaxy's own name.
-_ROLE = "|".join(word for word, role in ROLE_OF.items() if role != "image" and word not in ("con", "sky", "error"))
-_ROLE_AT_AN_END = re.compile(rf"(?:(.*)[_.-])?({_ROLE})|({_ROLE})[_.-](.*)", re.IGNORECASE)
-_IMAGE_WORD = re.compile(r"(?:^|[_.-])(image|img|sci|science|data|cutout|stamp|galaxy)$", re.IGNORECASE)
-_BAND_AT_THE_END = re.compile(r"(?:(.*)[_.-])?([ugriz])")
-
-
-def stem_of(path: Path) -> str:
-    return FITS_SUFFIX.sub("", path.name)
-
-
-def name_and_band(path: Path, band: str | None) -> tuple[str, str | None]:
-    """``NGC5332_g.fits`` is NGC5332 in g, and ``NGC5332/image.fits`` and ``NGC5332/g.fits`` are NGC5332 too."""
-    stem = stem_of(path)
-    suffixed = _BAND_AT_THE_END.fullmatch(stem)
-    if suffixed and band in (None, suffixed[2]):
-        stem, band = suffixed[1] or "", suffixed[2]
-    if not stem or _IMAGE_WORD.fullmatch(stem):
-        stem = path.parent.name or stem_of(path)
-    return stem, band
 
 
 def fits_files_in(folder: Path, avoiding: Path) -> Iterator[Path]:
     """Every FITS file below a folder in a fixed order, less hidden ones and the catalog's own."""
     for parent, folders, files in os.walk(folder):
         folders[:] = sorted(name for name in folders if name[0] != "." and Path(parent, name).resolve() != avoiding)
-        yield from (Path(parent, name) for name in sorted(files) if name[0] != "." and FITS_SUFFIX.search(name))
+        yield from _fits_files(Path(parent), files)
 
 
 def rows_of_files(paths: Collection[Path], folder: Path) -> tuple[list[ImageRow], list[Path]]:
-    """A row for each image with the PSF, sigma and mask named after it, and the files that are none of these."""
-    matches = {path: _ROLE_AT_AN_END.fullmatch(stem_of(path)) for path in paths}
-    images = [path for path, match in matches.items() if not match]
-    companions = {
-        (path.parent, match[1] or match[4] or "", ROLE_OF[(match[2] or match[3]).lower()]): path
-        for path, match in matches.items()
-        if match
-    }
-    rows, used = [], set(images)
-    for path in images:
-        keys = product([path.parent], (_IMAGE_WORD.sub("", stem_of(path)), stem_of(path)), ("psf", "sigma", "mask"))
-        found: dict[str, Any] = {key[2]: FileRef(companions[key]) for key in keys if key in companions}
-        used.update(each.path for each in found.values())
-        rows.append(ImageRow(where=str(path.relative_to(folder)), image=FileRef(path), **found))
+    """A row for each image with the PSF, noise and mask named after it, and the files that are none of these."""
+    companions = _Companions(paths)
+    rows = [
+        ImageRow(
+            where=str(path.relative_to(folder)),
+            image=FileRef(path),
+            nearby=companions.shared_psfs(path),
+            **companions.own(path),
+        )
+        for path in paths
+        if not parse_name(path).role
+    ]
+    used = {file.path for row in rows for file in row.files}
     return rows, [path for path in paths if path not in used]
+
+
+def with_nearby_files(row: ImageRow) -> ImageRow:
+    """The row of an image that was named alone, with the PSF and noise beside it to fall back on."""
+    path = row.image.path
+    companions = _Companions(_fits_files(path.parent, next(os.walk(path.parent), ("", [], []))[2]))
+    own = [file for column, file in companions.own(path).items() if column != "mask" and file.path != path]
+    return replace(row, nearby=(*own, *companions.shared_psfs(path)))
+
+
+def _fits_files(folder: Path, names: list[str]) -> list[Path]:
+    return [folder / name for name in sorted(names) if name[0] != "." and FITS_SUFFIX.search(name)]
+
+
+class _Companions:
+    def __init__(self, paths: Collection[Path]) -> None:
+        names = {path: parse_name(path) for path in paths}
+        self._files = {(path.parent, name.key, name.role): FileRef(path) for path, name in names.items()}
+        self._spare_psfs: dict[tuple[Path, str], list[FileRef]] = defaultdict(list)  # by one word of their names
+        for path, name in names.items():
+            if name.role == "psf" and (path.parent, name.key, None) not in self._files:
+                self._spare_psfs[path.parent, max(_words(path), default="")].append(FileRef(path))
+
+    def own(self, image: Path) -> dict[str, Any]:
+        """The files with the image's own name, under the columns that they would have in a table."""
+        name = parse_name(image)
+        found = {role: self._files.get((image.parent, name.key, role)) for role in ("psf", "mask", *NOISES)}
+        # One map of flags may serve all of a field's bands.
+        found["mask"] = found["mask"] or self._files.get((image.parent, _IMAGE_AT_THE_END.sub("", name.galaxy), "mask"))
+        noise = next((role for role in NOISES if found[role]), "")
+        columns = {
+            "psf": found["psf"],
+            "mask": found["mask"],
+            noise.replace("inverse variance", "weight"): found.get(noise),
+        }
+        return {column: file for column, file in columns.items() if file}
+
+    def shared_psfs(self, image: Path) -> tuple[FileRef, ...]:
+        """Such as ``psf_F115W.fits``: those of no one image that name only what this image does, most exact first."""
+        words = _words(image)
+        spare = (file for word in ("", *sorted(words)) for file in self._spare_psfs.get((image.parent, word), ()))
+        fitting = [file for file in spare if _words(file.path) <= words]
+        return tuple(sorted(fitting, key=lambda file: (-len(_words(file.path)), not parse_name(file.path).band)))
+
+
+_IMAGE_AT_THE_END = re.compile(r"[_.-]image$")
+
+
+def _words(path: Path) -> set[str]:
+    """Those of a file's name that say neither its band nor what it holds. A number keeps its sign and point."""
+    name = parse_name(path)
+    return set(re.split(r"_|[.-](?!\d)", name.key)) - {name.band, ""}

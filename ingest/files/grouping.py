@@ -7,8 +7,8 @@ from pathlib import Path
 
 from catalog.galaxies import GalaxyRecord
 from catalog.sdss_ids import spelt_id
-from ingest.files.folders import name_and_band
 from ingest.files.matching import separation_arcsec
+from ingest.files.names import galaxy_name
 from ingest.files.rows import ImageRow
 
 _SAME_POSITION_ARCSEC = 5.0
@@ -33,19 +33,24 @@ def group_rows(rows: Sequence[ImageRow], refused: dict[str, str]) -> list[Listed
     for row in rows:
         if not row.record.title and (place := position_of(row.record)):
             places_on[row.image.path].add(place)
-            names_at[place].add(name_and_band(row.image.path, row.band)[0])
+            names_at[place].add(galaxy_name(row.image.path, row.band))
 
     galaxies: dict[str, ListedGalaxy] = {}
     for row in rows:
         record, place = replace(row.record, redshift=row.redshift), position_of(row.record)
-        if not record.title and place and (len(places_on[row.image.path]) > 1 or len(names_at[place]) > 1):
+        if (
+            not record.title
+            and place
+            and (row.on_mosaic or len(places_on[row.image.path]) > 1 or len(names_at[place]) > 1)
+        ):
             # The file's name would not tell these apart.
             record = replace(record, name="J{:09.5f}{:+09.5f}".format(*place))
         if named_after_file := not record.title:
-            name = name_and_band(row.image.path, row.band)[0]
-            record = replace(record, name=name, **spelt_id(name))
+            name = galaxy_name(row.image.path, row.band)
+            spelt = spelt_id(name)
+            record = replace(record, name=name, objid=spelt.get("objid"), dr7_objid=spelt.get("dr7_objid"))
         galaxy = galaxies.setdefault(record.title, ListedGalaxy(record, [], named_after_file))
-        if galaxy.rows and (fact := _contradiction(galaxy.record, record)):
+        if galaxy.rows and (fact := _contradiction(galaxy.record, record) or _other_pixel(galaxy.rows, row)):
             refused[row.where] = (
                 f"It gives {record.title!r} another {fact} than {galaxy.rows[0].where} does. "
                 "Correct one, or give different galaxies different names."
@@ -58,7 +63,13 @@ def group_rows(rows: Sequence[ImageRow], refused: dict[str, str]) -> list[Listed
         galaxy.rows.append(row)
 
     order: dict[Path, int] = {}
-    return sorted(galaxies.values(), key=lambda galaxy: order.setdefault(galaxy.rows[0].image.path, len(order)))
+    return sorted(
+        galaxies.values(), key=lambda galaxy: order.setdefault(min(row.image.path for row in galaxy.rows), len(order))
+    )
+
+
+def _other_pixel(earlier: list[ImageRow], row: ImageRow) -> str | None:
+    return "position" if any(each.image == row.image and each.pixel != row.pixel for each in earlier) else None
 
 
 def _contradiction(known: GalaxyRecord, row: GalaxyRecord) -> str | None:

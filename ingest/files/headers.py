@@ -3,12 +3,16 @@
 import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from fractions import Fraction
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 from astropy.io import fits
 from astropy.wcs import WCS, Wcsprm
 
+from morphology.bands import NUMBERED_FILTER, wavelength_um
 from morphology.errors import InvalidInputError
 
 _DISTORTION_KEYWORD = re.compile(r"PV[12]_\d+|[AB]P?_(ORDER|\d+_\d+)|PLT\w+|AMD[XY]\d+|PPO\d|CNPIX[12]|[XY]PIXELSZ")
@@ -17,9 +21,13 @@ _WCS_KEYWORD = re.compile(
     + _DISTORTION_KEYWORD.pattern
 )
 _REQUIRED = ("CRVAL1", "CRVAL2", "CRPIX1", "CRPIX2")
-_SDSS_BAND = re.compile(r"(?i:(?:sdss|sloan)[ _.-]?([ugriz])'?|([ugriz])[ _.-]?(?:sdss|sloan))|([ugriz])(?:'|[ .].*)")
-_ZEROPOINT_OF_UNIT = {"nanomaggy": 22.5, "nanomaggies": 22.5, "nmgy": 22.5, "jy": 8.9, "ujy": 23.9, "njy": 31.4}
-_SDSS_FRAME_SHAPE, _SDSS_FRAME_CENTRES = (1489, 2048), ((1025.0, 745.0), (1024.5, 744.5))
+_SLOAN_LETTER = re.compile(
+    r"(?i:(?:sdss|sloan)[ _.-]?([ugriz])'?|([ugriz])[ _.-]?(?:sdss|sloan))|([ugrizy])(?:'|[ .].*)"
+)
+_WHEELS = ("FILTER", "BAND", "FILTNAM", "FILTER1", "FILTER2", "FILTNAM1", "FILTNAM2", "FPA.FILTER", "BANDPASS")
+_NO_FILTER = re.compile(r"(?i)(clear|open|none|n/a|empty|blank|unknown|pol\d)\w*")
+_ANGLES = {"arcs": 1.0, "asec": 1.0, '"': 1.0, "arcm": 60.0, "deg": 3600.0, "mas": 1e-3, "milli": 1e-3}
+_ANGLE = re.compile(r'(?<![a-z])(?:(arcs|asec|"|arcm|milli)|(deg|mas)(?:rees?|s)?(?![a-z]))')
 _WIDEST_PIXEL_DEG = 0.1
 
 
@@ -28,41 +36,84 @@ class Header:
 
     def __init__(self, cards: fits.Header, primary: "Header | None" = None) -> None:
         self._cards, self._primary = cards, primary
+        self._keywords = dict.fromkeys(cards)  # astropy is slow to say that a keyword is absent
+
+    @property
+    def primary(self) -> "Header":
+        return self._primary or self
+
+    @cached_property
+    def alone(self) -> "Header":
+        """Without the primary header behind it."""
+        return Header(self._cards)
 
     def card(self, keyword: str) -> tuple[str | None, str]:
         """A keyword's value as written, without any quotes, and its comment."""
-        if keyword not in self._cards:
+        if keyword not in self._keywords:
             return self._primary.card(keyword) if self._primary else (None, "")
         card = self._cards.cards[keyword]
         try:
+            if str(card.value).startswith("="):  # old SDSS files leave out the space after it
+                card = fits.Card.fromstring(f"{keyword[:8]:<8}= {card.value[1:]}"[:80])
             value = card.value
         except fits.VerifyError:
             card.verify("silentfix+ignore")
             value = card.value.strip("'")
         return (None if isinstance(value, fits.Undefined) else str(value).strip() or None), card.comment
 
+    def text(self, keyword: str) -> str:
+        return self.card(keyword)[0] or ""
+
+    def own(self, keyword: str) -> str:
+        """A value from this HDU alone."""
+        return self.text(keyword) if keyword in self._keywords else ""
+
     def number(self, keyword: str) -> float | None:
         return _as_number(self.card(keyword)[0])
 
     def own_number(self, keyword: str) -> float | None:
-        """A number from this HDU alone."""
-        return self.number(keyword) if keyword in self._cards else None
+        return _as_number(self.own(keyword))
+
+    def positive(self, keyword: str) -> float | None:
+        number = self.number(keyword)
+        return number if number and number > 0 else None
 
     @cached_property
+    def own_band(self) -> str | None:
+        """Of a camera's wheels, the one that sets the passband."""
+        if re.fullmatch(NUMBERED_FILTER, (pupil := self.own("PUPIL")).lower()):
+            return pupil  # in JWST's cameras a filter there is the narrower, or the only one
+        wheels = [written for written in map(self.own, _WHEELS) if written]
+        if not wheels and len(self.own("BANDS")) == 1:
+            wheels = [self.own("BANDS")]
+        # A wheel may be given by its slot's number as well as by name.
+        written = min(wheels, key=lambda name: (bool(_NO_FILTER.fullmatch(name)), name.isdecimal()), default=None)
+        if written and written.isdecimal() and self.text("TELESCOP") == "WISE":
+            return f"W{written}"
+        return written and plain_band(written)
+
+    @property
     def band(self) -> str | None:
-        for keyword in ("FILTER", "BAND", "FILTNAM"):
-            if written := self.card(keyword)[0]:
-                sdss = _SDSS_BAND.fullmatch(written)
-                return next(filter(None, sdss.groups())).lower() if sdss else written
-        return None
+        return self.own_band or (self._primary.band if self._primary else None)
+
+    def bands_of_layers(self, depth: int) -> list[str]:
+        """The band of each layer of a cube, from numbered cards or one list; none if they are not all named."""
+        for pattern, first in product(("BAND{}", "FILTER{}", "FILT{}"), (0, 1)):
+            names = [self.text(pattern.format(first + layer)) for layer in range(depth)]
+            if all(names) and (pattern == "BAND{}" or all(map(wavelength_um, names))):
+                return [plain_band(name) for name in names]
+        lists = (listed_bands(self.text(keyword), depth) for keyword in ("BANDS", "FILTERS", "FILTER", "BAND"))
+        return next((names for names in lists if len(names) == depth), [])
 
     @cached_property
     def pixel_scale_arcsec(self) -> float | None:
-        """The scale that a keyword states, without the WCS."""
+        """The scale that a keyword states, without the WCS, in the first unit that its comment names."""
         for keyword in ("PIXSCALE", "PIXSCAL1", "PIXSCAL", "PIXELSCL", "SECPIX", "SECPIX1"):
-            scale, comment = self.number(keyword), self.card(keyword)[1].lower()
-            if scale and scale > 0:
-                return scale * (3600 if "deg" in comment else 1e-3 if re.search(r"\bmas\b", comment) else 1)
+            if scale := self.positive(keyword):
+                comment = self.card(keyword)[1].lower()
+                bracketed = "".join(re.findall(r"\[.*?\]", comment))
+                unit = _ANGLE.search(bracketed) or _ANGLE.search(comment)
+                return scale * (_ANGLES[unit[1] or unit[2]] if unit else 1)
         return None
 
     def seeing_arcsec(self, pixel_scale_arcsec: float) -> tuple[float, str] | None:
@@ -74,20 +125,10 @@ class Header:
                 return fwhm * (pixel_scale_arcsec if in_pixels else 1), keyword
         return None
 
-    def zeropoint_mag(self, pixel_scale_arcsec: float) -> float | None:
-        unit = re.sub(r"/pix(el)?$", "", str(self.card("BUNIT")[0]).replace(" ", ""))
-        if unit == "MJy/sr":
-            return 8.9 - 2.5 * math.log10(1e6 * math.radians(pixel_scale_arcsec / 3600) ** 2)
-        if unit.lower() in _ZEROPOINT_OF_UNIT:
-            return _ZEROPOINT_OF_UNIT[unit.lower()]
-        if (flux := self.number("FLUXMAG0")) and flux > 0:
-            return 2.5 * math.log10(flux)
-        return self.number("MAGZERO") or self.number("PHOTZP")
-
     @cached_property
     def wcs(self) -> WCS | None:
         """The celestial WCS of the first two axes, or None if the header has none. A broken one raises."""
-        keywords = [key for key in self._cards if _WCS_KEYWORD.fullmatch(key)]
+        keywords = [key for key in self._keywords if _WCS_KEYWORD.fullmatch(key)]
         types = (self.card(key)[0] or "" for key in ("CTYPE1", "CTYPE2") if key in keywords)
         if not any(re.match(r"RA--|DEC-|[GE]L(ON|AT)", written) for written in types):
             return None
@@ -103,12 +144,30 @@ class Header:
                 wcs.wcs = Wcsprm(cards.encode(errors="replace"), relax=True)
                 wcs.wcs.fix()
                 wcs.wcs.set()
+            if cosine := self.cosine_of_lost_rotation:
+                wcs.wcs.pc = wcs.wcs.get_pc() / cosine
             area = abs(np.linalg.det(wcs.wcs.get_cdelt()[:, None] * wcs.wcs.get_pc()))
         except (ValueError, MemoryError, KeyError) as error:  # wcslib reports a bad distortion as a MemoryError
             raise InvalidInputError(str(error).strip().splitlines()[-1].rstrip(".")) from error
         if min(wcs.wcs.lng, wcs.wcs.lat) < 0 or not 0 < area < _WIDEST_PIXEL_DEG**2:
             raise InvalidInputError(f"its pixels would be {math.sqrt(area):g} degrees wide")
         return wcs
+
+    @cached_property
+    def scale_of_wcs_arcsec(self) -> float | None:
+        """At the reference pixel; None if the WCS is absent or broken."""
+        with suppress(InvalidInputError):
+            return self.wcs and 3600 * math.sqrt(abs(np.linalg.det(self.wcs.pixel_scale_matrix)))
+        return None
+
+    @cached_property
+    def cosine_of_lost_rotation(self) -> float | None:
+        """Scripts that copy only the diagonal of a rotation leave its cosine there, and the true scale in CDELT."""
+        cosine, other, step = (abs(self.own_number(key) or 0) for key in ("PC1_1", "PC2_2", "CDELT1"))
+        if not (0 < step < 1 and 0 < cosine < 0.98 and math.isclose(cosine, other, rel_tol=1e-4)):
+            return None
+        is_rebinned = abs(Fraction(cosine).limit_denominator(10) - cosine) < 1e-4
+        return None if is_rebinned or self.own_number("PC1_2") or self.own_number("PC2_1") else cosine
 
     def _wcs_cards(self, keywords: Iterable[str]) -> str:
         """These cards in the standard's form, which mends numbers in quotes, EQUINOX = 'J2000' and the like."""
@@ -127,9 +186,18 @@ class Header:
             cards.append(f"{key:<8}= {value}".ljust(80))
         return "".join(cards)
 
-    def is_parent_frames(self, shape: tuple[int, ...]) -> bool:
-        """Whether this is a stamp with an SDSS frame's WCS copied unchanged: right in direction, wrong in position."""
-        return shape != _SDSS_FRAME_SHAPE and (self.number("CRPIX1"), self.number("CRPIX2")) in _SDSS_FRAME_CENTRES
+
+def plain_band(written: str) -> str:
+    """``SDSS-G``, ``g'`` and ``g.00000`` are g. Other names stay as they are."""
+    letter = _SLOAN_LETTER.fullmatch(written)
+    return next(filter(None, letter.groups())).lower() if letter else written
+
+
+def listed_bands(written: str, count: int) -> list[str]:
+    """The names in ``g,r,z``, or in ``grz`` where that many are wanted."""
+    if len(written) == count > 1 and written.isalpha() and all(map(wavelength_um, written)):
+        return list(written)
+    return [name.strip() for name in written.split(",") if name.strip()]
 
 
 def _as_number(written: str | None) -> float | None:

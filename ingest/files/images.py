@@ -1,27 +1,27 @@
 """`ingest files`: the user's own images, from a table or a folder."""
 
-import filecmp
+import dataclasses
 import os
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from astropy import log as astropy_log
 
 from catalog import Catalog
-from catalog.bulk import driver
 from catalog.messages import log, progress
 from catalog.refusals import clear_refusals
 from ingest.counting import counted
-from ingest.files.bands import RowImage
+from ingest.files.bands import Position, Reading, RowImage, bands_in_file
 from ingest.files.fits_files import FileRef, OpenFiles
-from ingest.files.folders import fits_files_in, name_and_band, rows_of_files
+from ingest.files.folders import fits_files_in, rows_of_files, with_nearby_files
 from ingest.files.grouping import ListedGalaxy, group_rows, position_of
+from ingest.files.options import Options, checked_value
 from ingest.files.reporting import report_columns, report_refusals
-from ingest.files.rows import COLUMNS, ImageRow, checked_options, rows_of_table
+from ingest.files.rows import COLUMNS, ImageRow, rows_of_table
 from ingest.store import NewGalaxy, Stored, store_galaxies
 from ingest.tables import TableSource, read_table
 from ingest.tables.reading import NoTableError
@@ -29,156 +29,191 @@ from morphology.errors import InvalidInputError
 
 FOLDER_TABLE = "images.csv"
 
+File = str | os.PathLike[str]
+FileByBand = File | Mapping[str, File] | None
+NumberByBand = float | Mapping[str, float] | None
+
 
 def ingest_files(
     catalog: Catalog,
     source: TableSource,
     *,
-    band: str | None = None,
-    psf: str | os.PathLike[str] | None = None,
-    psf_fwhm: float | None = None,
-    psf_beta: float | None = None,
-    sigma: str | os.PathLike[str] | None = None,
-    mask: str | os.PathLike[str] | None = None,
-    pixel_scale: float | None = None,
-    zeropoint: float | None = None,
+    image: FileByBand | Sequence[File] = None,
+    band: str | Sequence[str] | None = None,
+    psf: FileByBand = None,
+    psf_fwhm: NumberByBand = None,
+    psf_beta: NumberByBand = None,
+    psf_oversampling: NumberByBand = None,
+    sigma: FileByBand = None,
+    variance: FileByBand = None,
+    weight: FileByBand = None,
+    mask: FileByBand = None,
+    segmentation: FileByBand = None,
+    pixel_scale: NumberByBand = None,
+    zeropoint: NumberByBand = None,
     redshift: float | None = None,
-    cutout_size: float | None = None,
+    cutout_size: NumberByBand = None,
+    main_band: str | None = None,
     centred: bool = False,
     replace: bool = False,
     columns: Mapping[str, str] | None = None,
 ) -> Stored:
     """Store the images that a table lists, those in a folder, or a single one.
 
-    The options fill the blanks of every row, with angles in arcsec. ``centred`` takes each galaxy to be at its image's
-    centre whatever the WCS says. ``replace`` lets a file take over a galaxy named after another file of the same name.
+    ``image`` is the mosaic, or those of several bands, on which the table's galaxies lie. The other options fill the
+    blanks of every row, with angles in arcsec; a mapping gives each band its own. ``centred`` takes each galaxy to be
+    at its image's centre whatever the WCS says. ``replace`` lets a galaxy take over the name of another.
     Rows that cannot be used are refused one by one; if none can, this raises.
     """
-    options = checked_options(locals())
-    origin, rows, refused = _list_rows(catalog, source, columns)
-    galaxies = group_rows([row.filled(options) for row in rows], refused)
+    options = Options.checked(locals())
+    mosaics = _mosaics(image)
+    if mosaics and centred:
+        raise InvalidInputError("--centred would measure the middle of --image once for every row. Leave it out.")
+    if band and len(mosaics) > 1:
+        raise InvalidInputError("--band cannot name several images. Give each its own, as in --image g=FILE.")
+    listed = _list_rows(catalog, source, columns, mosaics)
+    bands = band if isinstance(band, str | None) else ",".join(band)
+    shared = {"band": bands, "redshift": options.by_band[None].get("redshift")}
+    galaxies = group_rows([row.with_blanks(shared) for row in listed.rows], listed.refused)
     with catalog.engine.begin() as connection:
-        clear_refusals(connection, origin)
+        clear_refusals(connection, listed.origin)
 
-    reader = _Reader(*_earlier(catalog, galaxies), refused, centred, replace)
-    reading = progress("Reading images", len(galaxies))
+    job = Reading(options, OpenFiles(catalog.cutouts.folder), centred, Counter())
+    reader = _Reader(job, listed, main_band)
     # astropy remarks on every imperfect header, some of it on stdout.
-    with warnings.catch_warnings(action="ignore"), astropy_log.log_to_list(), reading as step:
-        stored = store_galaxies(catalog, reader.read_all(galaxies, step), origin)
-    reader.files.trim(keep=0)
-    for note, count in reader.notes.items():
+    with (
+        warnings.catch_warnings(action="ignore"),
+        astropy_log.log_to_list(),
+        closing(job.files),
+        progress("Reading images", len(galaxies)) as advance,
+    ):
+        stored = store_galaxies(catalog, reader.read_all(galaxies, advance), listed.origin)
+    for note, count in job.notes.items():
         log.info("%s %s.", counted(count, "image"), note)
-    stored.refused = refused = refused | stored.refused
-    report_refusals(catalog, origin, refused)
+    for unseen in options.bands_unseen:
+        log.warning("An option names band %s, but the images are in %s.", unseen, ", ".join(sorted(options.bands_seen)))
+    refused = listed.refused | dict(stored.refused)
+    report_refusals(catalog, listed.origin, refused)
     if not stored.galaxy_ids:
         item, reason = next(iter(refused.items()))
-        raise InvalidInputError(f"No image of {origin} could be used. The first, {item}: {reason}")
-    return stored
+        raise InvalidInputError(f"No image of {listed.origin} could be used. The first, {item}: {reason}")
+    return dataclasses.replace(stored, refused=refused)
+
+
+def _mosaics(image: FileByBand | Sequence[File]) -> list[ImageRow]:
+    """What each row of the table takes from each image that they all lie on."""
+    several = [image] if isinstance(image, str | os.PathLike) else image or []
+    named = several.items() if isinstance(several, Mapping) else [(None, file) for file in several]
+    files = [(band, checked_value("image", file)) for band, file in named]
+    return [with_nearby_files(ImageRow(where=file.path.name, band=band, image=file)) for band, file in files]
+
+
+@dataclass(frozen=True, slots=True)
+class _Listed:
+    origin: str
+    rows: list[ImageRow]
+    refused: dict[str, str] = field(default_factory=dict)  # the reason, by row
+    has_redshifts: bool = False  # as a column, in which a blank cell says that there is none
 
 
 def _list_rows(
-    catalog: Catalog, source: TableSource, columns: Mapping[str, str] | None
-) -> tuple[str, list[ImageRow], dict[str, str]]:
-    """The source's name, its rows, and the reasons for those already refused."""
+    catalog: Catalog, source: TableSource, columns: Mapping[str, str] | None, mosaics: list[ImageRow]
+) -> _Listed:
+    def alone(image: FileRef) -> _Listed:
+        if mosaics:
+            raise InvalidInputError(f"--image needs a table of the galaxies' positions, and {path} is an image.")
+        return _Listed(str(path), [with_nearby_files(ImageRow(where=path.name, image=image))])
+
     if isinstance(source, str | os.PathLike):
         path = Path(os.path.normpath(Path(source).expanduser().absolute()))
         if (path / FOLDER_TABLE).is_file():
             source = path / FOLDER_TABLE
             log.info("Reading the folder's table, %s.", source)
         elif path.is_dir():
+            if mosaics:
+                raise InvalidInputError(f"--image needs a table of the galaxies' positions, and {path} is a folder.")
             rows, unused = rows_of_files(list(fits_files_in(path, avoiding=catalog.cutouts.folder)), path)
             if not rows:
                 raise InvalidInputError(f"{path} holds no FITS images (.fits, .fit or .fts, compressed or not).")
             if unused:
                 log.info("%s left out as no galaxy's image, such as %s.", counted(len(unused), "file"), unused[0])
-            return str(path), rows, {}
+            return _Listed(str(path), rows)
         elif not path.exists() and (image := FileRef.parse(str(path), path.parent)).path.is_file():
-            return str(path), [ImageRow(where=path.name, image=image)], {}
+            return alone(image)
     try:
         table = read_table(source, columns, known=COLUMNS)
     except NoTableError:
-        return str(path), [ImageRow(where=path.name, image=FileRef(path))], {}
-    rows, refused = rows_of_table(table)
+        return alone(FileRef(path))
+    rows, refused = rows_of_table(table, mosaics)
     report_columns(table)
-    return table.origin, rows, refused
+    return _Listed(table.origin, rows, refused, "redshift" in table.used)
 
 
-def _earlier(catalog: Catalog, galaxies: list[ListedGalaxy]) -> tuple[set[str], dict[tuple[str, str], str | None]]:
-    """What the catalog holds of the galaxies already: which have a position, and each band's origin."""
-    query = """
-        SELECT name, ra IS NOT NULL, band, origin
-        FROM galaxy LEFT JOIN input USING (input_id) LEFT JOIN cutout USING (checksum) WHERE name = ANY (%b::text[])
-    """
-    titles = [galaxy.record.title.replace("\0", "") for galaxy in galaxies]
-    with catalog.engine.begin() as connection:
-        found = driver(connection).execute(query, (titles,)).fetchall()
-    return {name for name, placed, _, _ in found if placed}, {(name, band): origin for name, _, band, origin in found}
-
-
-@dataclass(eq=False)
+@dataclass(frozen=True, slots=True)
 class _Reader:
-    placed: set[str]
-    origins: dict[tuple[str, str], str | None]
-    refused: dict[str, str]
-    centred: bool
-    may_replace: bool
-    files: OpenFiles = field(default_factory=OpenFiles)
-    notes: Counter[str] = field(default_factory=Counter)
+    job: Reading
+    listed: _Listed
+    main_band: str | None
 
     def read_all(self, galaxies: list[ListedGalaxy], advance: Callable[[int], None]) -> Iterator[NewGalaxy]:
+        last_user = {file.path: galaxy for galaxy in galaxies for row in galaxy.rows for file in row.files}
         for galaxy in galaxies:
-            if (new := self._read(galaxy)).bands:
-                yield new
-            self.files.trim()
+            new = self._read(galaxy)
+            paths = (file.path for row in galaxy.rows for file in row.files)
+            self.job.files.release(path for path in paths if last_user[path] is galaxy)
             advance(1)
+            if new.bands:
+                yield new
 
     def _read(self, galaxy: ListedGalaxy) -> NewGalaxy:
-        """The galaxy with those of its bands that can be used. The first, r if it has one, sets the centre and size."""
-        opened: dict[str, RowImage] = {}
-        for row in galaxy.rows:
-            with self._trying(galaxy, row):
-                image = RowImage(row, self.files, position_of(galaxy.record), self.centred, self.notes)
-                self._check_is_new(galaxy, image, opened.get(image.band))
-                opened.setdefault(image.band, image)
+        """The galaxy with those of its bands that can be used.
 
-        bands, origins, psf_origins = [], {}, {}
-        position_deg, size_arcsec, reference = position_of(galaxy.record), None, None
-        for image in sorted(opened.values(), key=lambda image: image.band != "r"):
+        The first sets the centre and size: the one that the pixel position is on, or else r if there is one.
+        """
+        record, bands, origins, psf_origins = galaxy.record, [], {}, {}
+        position_deg, size_arcsec, reference = position_of(record), None, None
+        images = self._open(galaxy, position_deg)
+        by_pixel = position_deg is None and any(image.pixel for image in images)
+        for image in sorted(images, key=lambda image: not image.pixel if by_pixel else image.band != "r"):
             with self._trying(galaxy, image.row):
-                if reference and (reference.wcs is None) != (image.wcs is None):
-                    raise InvalidInputError(
-                        f"Band {image.band} cannot be aligned with band {reference.band}: only one of them has a WCS."
-                    )
-                shared_deg = position_deg if reference or position_deg else image.position_of_middle()
+                if reference:
+                    _check_can_be_aligned(image, reference)
+                shared_deg = position_deg if reference or position_deg else image.own_position()
                 image.place(shared_deg)
                 side_arcsec = image.row.cutout_size
-                if image.is_frame and not side_arcsec:
+                if not side_arcsec and (image.is_frame or (size_arcsec and by_pixel)):
                     side_arcsec = size_arcsec = size_arcsec or image.found_size_arcsec()
                 band, psf_origins[image.band] = image.cut(side_arcsec)
                 bands.append(band)
                 origins[image.band] = image.plane.title
                 position_deg, reference = shared_deg, reference or image
 
-        record = galaxy.record
-        if position_deg and record.ra is None and record.title not in self.placed:
-            record = replace(record, ra=position_deg[0], dec=position_deg[1])
-        return NewGalaxy(record=record, bands=tuple(bands), origins=origins, psf_origins=psf_origins)
+        from_image = record.ra is None and position_deg is not None
+        if from_image and position_deg:
+            record = dataclasses.replace(record, ra=position_deg[0], dec=position_deg[1])
+        return NewGalaxy(
+            record=record,
+            bands=tuple(bands),
+            origins=origins,
+            psf_origins=psf_origins,
+        )
 
-    def _check_is_new(self, galaxy: ListedGalaxy, image: RowImage, same_band: RowImage | None) -> None:
-        if same_band and same_band.row != image.row:
-            raise InvalidInputError(
-                f"Band {image.band} of this galaxy is already given by {same_band.row.where}. "
-                "Give the images different names or bands in a table."
-            )
-        origin = self.origins.get((galaxy.record.title, image.band))
-        if galaxy.named_after_file and not self.may_replace and origin:
-            before, now = FileRef.parse(origin, Path()).path, image.row.image.path
-            namesake = before != now and name_and_band(before, image.row.band)[0] == galaxy.record.title
-            if namesake and before.is_file() and not filecmp.cmp(before, now):
-                raise InvalidInputError(
-                    f"The catalog's galaxy of this name came from another file, {before}. "
-                    "Use --replace if it is the same galaxy, or name this one in a table."
-                )
+    def _open(self, galaxy: ListedGalaxy, position_deg: Position | None) -> list[RowImage]:
+        opened: dict[str, RowImage] = {}
+        for row in galaxy.rows:
+            in_file = {}
+            with self._trying(galaxy, row):
+                in_file = bands_in_file(row, self.job.files)
+            for band, chips in in_file.items():
+                own_row = dataclasses.replace(row, where=f"{row.where}, band {band}") if len(in_file) > 1 else row
+                with self._trying(galaxy, own_row):
+                    image = RowImage(own_row, band, chips, position_deg, self.job)
+                    if (first := opened.setdefault(image.band, image)).row != image.row:
+                        raise InvalidInputError(
+                            f"Band {image.band} of this galaxy is already given by {first.row.where}. "
+                            "Give the images different names or bands in a table."
+                        )
+        return list(opened.values())
 
     @contextmanager
     def _trying(self, galaxy: ListedGalaxy, row: ImageRow) -> Iterator[None]:
@@ -186,4 +221,14 @@ class _Reader:
             yield
         except InvalidInputError as error:
             title = galaxy.record.title[:100]
-            self.refused[row.where if title in row.where else f"{row.where} ({title})"] = str(error)
+            self.listed.refused[row.where if title in row.where else f"{row.where} ({title})"] = str(error)
+
+
+def _check_can_be_aligned(image: RowImage, reference: RowImage) -> None:
+    if (reference.wcs is None) != (image.wcs is None):
+        fault = "only one of them has a WCS"
+    elif image.wcs is None and image.row.on_mosaic and image.shape != reference.shape:
+        fault = "they differ in size, and have no WCS"
+    else:
+        return
+    raise InvalidInputError(f"Band {image.band} cannot be aligned with band {reference.band}: {fault}.")

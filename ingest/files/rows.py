@@ -1,17 +1,24 @@
-"""What the user says about each image, from a table's cells and the options that fill its blanks."""
+"""What the user says about each image in the cells of a table."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from catalog.galaxies import GalaxyRecord
 from ingest.files.fits_files import FileRef
+from ingest.files.names import galaxy_name
 from ingest.tables import UserTable, names, positions, sdss_ids
+from ingest.tables.headings import key_of
 from morphology.errors import InvalidInputError
 
 MAX_IMAGE_ROWS = 5_000_000
 REDSHIFT_RANGE = (-1.0, 20.0)
+
+FILES = ("image", "psf", "sigma", "variance", "weight", "mask", "segmentation")
 
 
 def _number(low: float, high: float, unit: str = "") -> Any:
@@ -24,83 +31,119 @@ class ImageRow:
 
     where: str = field(default="", compare=False)
     record: GalaxyRecord = field(default_factory=GalaxyRecord)  # the name, IDs and position
-    band: str | None = None
+    pixel: tuple[float, float] | None = None  # (x, y), from 0
+    band: str | None = None  # or several, with commas
     image: FileRef = FileRef(Path())  # noqa: RUF009
+    on_mosaic: bool = False  # the image is that of the whole table
+    nearby: tuple[FileRef, ...] = ()  # files that nobody named, to fall back on
     psf: FileRef | None = None
     sigma: FileRef | None = None
+    variance: FileRef | None = None
+    weight: FileRef | None = None
     mask: FileRef | None = None
+    segmentation: FileRef | None = None
+    segment: float | None = _number(1, 2**53)
     psf_fwhm: float | None = _number(1e-4, 3600, "arcsec")
     psf_beta: float | None = _number(1.1, 100)
+    psf_oversampling: float | None = _number(0.2, 20)
     pixel_scale: float | None = _number(1e-3, 360, "arcsec")
-    zeropoint: float | None = _number(-50, 60)
-    extinction: float | None = _number(0, 50)
+    zeropoint: float | None = _number(-100, 100, "mag")
+    extinction: float | None = _number(0, 50, "mag")
     cutout_size: float | None = _number(0.1, 36000, "arcsec")
     redshift: float | None = _number(*REDSHIFT_RANGE)
 
-    def filled(self, options: dict[str, Any]) -> "ImageRow":
-        """The row with options in its blanks. A row's own PSF, as a file or a width, outranks either option."""
-        own_psf = self.psf is not None or self.psf_fwhm is not None
-        blanks = {
-            name: value
-            for name, value in options.items()
-            if getattr(self, name) is None and not (own_psf and name in ("psf", "psf_fwhm"))
-        }
+    def with_blanks(self, values: Mapping[str, Any]) -> "ImageRow":
+        """The row with these values where it has none."""
+        blanks = {name: value for name, value in values.items() if value is not None and getattr(self, name) is None}
         return replace(self, **blanks) if blanks else self
 
+    @property
+    def files(self) -> list[FileRef]:
+        return [*filter(None, (getattr(self, name) for name in FILES)), *self.nearby]
 
-FILES = ("image", "psf", "sigma", "mask")
+
 NUMBERS = {each.name: tuple(each.metadata.values()) for each in fields(ImageRow) if each.metadata}
 """Each number's unit and range."""
 
-COLUMNS = ("name", "objid", "dr7_objid", "ra", "dec", "band", *FILES, *NUMBERS)
+COLUMNS = ("name", "objid", "dr7_objid", "ra", "dec", "x", "y", "number", "band", *FILES, *NUMBERS)
 
 
-def checked_options(given: dict[str, Any]) -> dict[str, Any]:
-    """The options that were given, as ``ImageRow`` holds them."""
-    options = {name: value for name, value in given.items() if name in COLUMNS and value is not None}
-    for name, value in options.items():
-        flag = "--" + name.replace("_", "-")
-        if name in FILES:
-            options[name] = FileRef.parse(str(value), Path.cwd())
-            if not options[name].path.is_file():
-                raise InvalidInputError(f"{flag}: there is no file {options[name].path}.")
-        elif name in NUMBERS:
-            unit, (low, high) = NUMBERS[name]
-            if not low <= value <= high:
-                raise InvalidInputError(f"{flag} must be from {low:g} to {f'{high:g} {unit}'.strip()}, not {value:g}.")
-    if "psf" in options and "psf_fwhm" in options:
-        raise InvalidInputError("Give --psf or --psf-fwhm, not both.")
-    return options
-
-
-def rows_of_table(table: UserTable) -> tuple[list[ImageRow], dict[str, str]]:
-    """The rows that can be tried, and the reason for each of the rest."""
-    if not table.find("image"):
-        raise table.missing("the images' paths", "image")
-    if len(table) > MAX_IMAGE_ROWS:
-        raise InvalidInputError(
-            f"{table.origin} lists {len(table):,} images; the limit is {MAX_IMAGE_ROWS:,}. Split it."
-        )
+def rows_of_table(table: UserTable, mosaics: Sequence[ImageRow] = ()) -> tuple[list[ImageRow], dict[str, str]]:
+    """The rows that can be tried, and the reason for each of the rest. One with no image is on the ``mosaics``."""
+    if not mosaics and not table.find("image"):
+        missing = table.missing("the images' paths", "image")
+        raise InvalidInputError(f"{missing} If the galaxies lie on one image, give that with --image.")
+    if (count := len(table) * max(len(mosaics), 1)) > MAX_IMAGE_ROWS:
+        raise InvalidInputError(f"{table.origin} lists {count:,} images; the limit is {MAX_IMAGE_ROWS:,}. Split it.")
     ids = sdss_ids(table)
     aliases = zip(names(table, ids).to_pylist(), ids.objid.tolist(), ids.dr7_objid.tolist(), strict=True)
     records = [
         GalaxyRecord(name=name, objid=objid or None, dr7_objid=dr7_objid or None, ra=ra, dec=dec)
         for (name, objid, dr7_objid), ra, dec in zip(aliases, *map(_cells, positions(table)), strict=True)
     ]
-    cells: dict[str, list[Any]] = {"record": records, "band": table.words("band")}
-    for name in filter(table.find, FILES):
-        cells[name] = [written and FileRef.parse(written, table.folder) for written in table.words(name)]
+    cells: dict[str, list[Any]] = {"record": records, "pixel": _pixels(table), "band": table.words("band")}
+    if mosaics and not table.find("ra") and not any(cells["pixel"]):
+        raise table.missing("the galaxies' positions on the image, as ra and dec or as x and y", "x")
+    for name in FILES:
+        # A catalog of sources may well have a number called sigma or weight.
+        if not _holds_numbers(table, name) and table.find(name):
+            cells[name] = [written and FileRef.parse(written, table.folder) for written in table.words(name)]
     for name in filter(table.find, NUMBERS):
         cells[name] = _cells(table.numbers(name, *NUMBERS[name]))
+    numbers = table.words("number") if any(cells["pixel"]) else [None] * len(table)
 
     rows, refused = [], {}
     for index, values in enumerate(zip(*cells.values(), strict=True)):
-        row = ImageRow(where=table.where(index), **dict(zip(cells, values, strict=True)))
-        if index in table.problems or row.image is None:
-            refused[row.where] = table.problems.get(index, "It names no image.")
-        else:
-            rows.append(replace(row, redshift=None) if row.redshift == -1 else row)
+        given = {name: value for name, value in zip(cells, values, strict=True) if value is not None}
+        row, is_placed = ImageRow(where=table.where(index), **given), given["record"].ra is not None or "pixel" in given
+        if index in table.problems or not ("image" in given or (mosaics and is_placed)):
+            fault = "It has no position on the image." if mosaics else "It names no image."
+            refused[row.where] = table.problems.get(index, fault)
+            continue
+        if row.pixel and not row.record.title and row.record.ra is None:
+            field_name = galaxy_name(row.image.path, row.band) if "image" in given else _field_name(table, mosaics)
+            own = numbers[index] or "x{:.0f}_y{:.0f}".format(*row.pixel)
+            row = replace(row, record=replace(row.record, name=f"{field_name}_{own}"))
+        row = replace(row, redshift=None) if row.redshift == -1 else row
+        rows += [row] if "image" in given else [_on_mosaic(row, mosaic, len(mosaics) > 1) for mosaic in mosaics]
     return rows, refused
+
+
+def _on_mosaic(row: ImageRow, mosaic: ImageRow, one_of_several: bool) -> ImageRow:
+    where = f"{row.where}, {mosaic.where}" if one_of_several else row.where
+    band = mosaic.band if one_of_several else mosaic.band or row.band
+    return replace(row, where=where, image=mosaic.image, band=band, nearby=mosaic.nearby, on_mosaic=True)
+
+
+def _field_name(table: UserTable, mosaics: Sequence[ImageRow]) -> str:
+    """The table's own name where it has one, since that stays the same as its bands arrive."""
+    path = Path(table.origin)
+    return path.stem if path.is_file() else galaxy_name(mosaics[0].image.path, mosaics[0].band)
+
+
+def _pixels(table: UserTable) -> list[tuple[float, float] | None]:
+    x_column, y_column = table.find("x"), table.find("y")
+    if not (x_column and y_column):  # alone, y is a band's magnitude
+        if x_column and not table.find("ra"):
+            raise table.missing("y, which is half of a position", "y")
+        table.used.pop("x" if x_column else "y", None)
+        return [None] * len(table)
+    # Source Extractor counts from 1.
+    x, y = (
+        table.numbers(name, "pix") - key_of(column.heading).endswith("image")
+        for name, column in (("x", x_column), ("y", y_column))
+    )
+    table.refuse(np.isnan(x) & ~np.isnan(y), y_column, "but the row has no x.")
+    table.refuse(np.isnan(y) & ~np.isnan(x), x_column, "but the row has no y.")
+    return [None if math.isnan(sum(pair)) else pair for pair in zip(x.tolist(), y.tolist(), strict=True)]
+
+
+def _holds_numbers(table: UserTable, name: str) -> bool:
+    column = None if name == "image" or name in table.chosen else table.headed(name)
+    if column is None:
+        return False
+    values, unreadable = table.parse_numbers(column)
+    return bool(np.isfinite(values).any() and not unreadable.any())
 
 
 def _cells(numbers: Any) -> list[float | None]:

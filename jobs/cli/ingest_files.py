@@ -1,10 +1,102 @@
-"""`morphcat ingest files`, `labels` and `spectra`."""
+"""`morphcat ingest files`, and the options that describe images."""
 
-from typing import Annotated
+import inspect
+import re
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from jobs.cli.options import parse_pairs
+from morphology.errors import InvalidInputError
+
+_PANEL = "Your own images (FILE, ARCSEC and MAG may differ by band, as in g=1.4,r=1.2)"
+
+
+def _option(kind: Any, metavar: str | None, meaning: str, *flags: str) -> Any:
+    return Annotated[kind, typer.Option(*flags, metavar=metavar, help=meaning, rich_help_panel=_PANEL)]
+
+
+_BY_BAND = {
+    "image": ("FILE", "The mosaic that the table's galaxies lie on. Repeat it for each band."),
+    "psf": ("FILE", "PSF image. Without one, it is built from the image's stars."),
+    "psf_fwhm": ("ARCSEC", "Seeing, for images with no PSF image and too few stars."),
+    "psf_beta": ("BETA", "Use a Moffat profile of this index and that seeing, stars or none."),
+    "psf_oversampling": ("FACTOR", "How many times finer the PSF's pixels are, if its header does not say."),
+    "sigma": ("FILE", "Noise of each pixel; none ignores the file's own."),
+    "variance": ("FILE", "Variance of each pixel."),
+    "weight": ("FILE", "Inverse variance of each pixel, on any scale."),
+    "mask": ("FILE", "Non-zero where a pixel is bad; none ignores the file's own."),
+    "segmentation": ("FILE", "Each source's number on its pixels. Other sources' are masked."),
+    "pixel_scale": ("ARCSEC", "Side of a pixel, if the header does not say."),
+    "zeropoint": ("MAG", "AB magnitude of one image unit, if the header does not say."),
+    "cutout_size": ("ARCSEC", "Side of the cutout, in place of one that suits the galaxy."),
+}
+_SWITCHES = {
+    "centred": ("The galaxy is at the image's centre, whatever the WCS says.", "--centred", "--centered"),
+    "replace": ("Let a galaxy take over the name of another.", "--replace"),
+}
+_OPTIONS = {
+    **{name: _option(list[str] | None, *words) for name, words in _BY_BAND.items()},
+    "band": _option(str | None, "NAME", "Filter, if the header does not say; or a cube's, as in g,r,z."),
+    "main_band": _option(str | None, "NAME", "The band to summarise, in place of the nearest to rest-frame r."),
+    "redshift": _option(float | None, "Z", "Redshift."),
+    "columns": _option(list[str] | None, "NAME=HEADING", "Read a column under your own heading.", "--column"),
+    **{name: _option(bool, None, *words) for name, words in _SWITCHES.items()},
+}
+
+
+def with_image_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command these options. Its ``file_options`` are then those given, as ``ingest_files`` takes them."""
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        given = {name: value for name in _OPTIONS if (value := arguments.pop(name)) is not None and value is not False}
+        given |= {name: _by_band(name, given[name]) for name in given.keys() & _BY_BAND}
+        if "columns" in given:
+            given["columns"] = parse_pairs(given["columns"], "--column")
+        command(**arguments, file_options=given)
+
+    signature, keyword = inspect.signature(command), inspect.Parameter.KEYWORD_ONLY
+    parameters = [each for name, each in signature.parameters.items() if name != "file_options"] + [
+        inspect.Parameter(name, keyword, default=False if name in _SWITCHES else None, annotation=option)
+        for name, option in _OPTIONS.items()
+    ]
+    run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run
+
+
+def _by_band(name: str, words: list[str]) -> str | list[str] | dict[str, str]:
+    """One value for every band, or each band's own. An archive's file may have an equals sign in its name."""
+    flag = "--" + name.replace("_", "-")
+    paired = [bool(re.match(r"[\w.'+-]+=", word)) and not Path(word.partition("[")[0]).is_file() for word in words]
+    if all(paired):
+        return parse_pairs([pair for word in words for pair in re.split(r",\s*(?=[\w.'+-]+=)", word)], flag)
+    if any(paired) or (len(words) > 1 and name != "image"):
+        raise InvalidInputError(f"{flag} is given more than once. Say the band of each, as in {flag} g={words[-1]}.")
+    return words if name == "image" else words[0]
+
+
+@with_image_options
+def files(
+    source: Annotated[str, typer.Argument(metavar="TABLE|FOLDER", help="A table of images, a folder, or one image.")],
+    *,
+    file_options: dict[str, Any],
+) -> None:
+    """Add your own FITS images.
+
+    A table has a row per galaxy and image, and a column image; or with --image, a row per galaxy with ra and dec or
+    x and y. It may also have name, redshift and a column for most options, which fill the cells that it leaves empty.
+    """
+    from catalog import connect
+    from ingest.files import ingest_files
+
+    with connect() as catalog:
+        print(ingest_files(catalog, source, **file_options))
+
 
 Band = Annotated[str | None, typer.Option(help="Filter name. [default: the header's, or else r]")]
 Psf = Annotated[str | None, typer.Option(metavar="FILE", help="PSF image, on the images' pixels.")]
@@ -19,38 +111,6 @@ Columns = Annotated[
 Source = Annotated[str, typer.Option(metavar="NAME", help="The name to store these under, such as gz1.")]
 Match = Annotated[str | None, typer.Option(metavar="id|name|position", help="Match by this alone. [default: all]")]
 Radius = Annotated[float, typer.Option(metavar="ARCSEC", help="How far apart positions may be.")]
-
-
-def files(
-    context: typer.Context,
-    source: Annotated[str, typer.Argument(metavar="TABLE|FOLDER", help="A table of images, a folder, or one image.")],
-    band: Band = None,
-    psf: Psf = None,
-    psf_fwhm: PsfFwhm = None,
-    psf_beta: Annotated[float | None, typer.Option(help="Make the seeing a Moffat of this index.")] = None,
-    sigma: Annotated[str | None, typer.Option(metavar="FILE", help="Noise of each pixel.")] = None,
-    mask: Annotated[str | None, typer.Option(metavar="FILE", help="Non-zero where a pixel is bad.")] = None,
-    pixel_scale: PixelScale = None,
-    zeropoint: Zeropoint = None,
-    redshift: Redshift = None,
-    cutout_size: Annotated[float | None, typer.Option(metavar="ARCSEC", help="Side of the cutout.")] = None,
-    centred: Annotated[
-        bool,
-        typer.Option("--centred", "--centered", help="The galaxy is at the image's centre, whatever the WCS says."),
-    ] = False,
-    replace: Annotated[bool, typer.Option("--replace", help="Let a file displace another of its name.")] = False,
-    columns: Columns = None,
-) -> None:
-    """Add your own FITS images.
-
-    A table has a row per galaxy and band. It needs the column image, and may have name, band, psf or psf_fwhm, sigma,
-    mask, pixel_scale, zeropoint, ra, dec and redshift. Options fill the cells that it leaves empty.
-    """
-    from catalog import connect
-    from ingest.files import ingest_files
-
-    with connect() as catalog:
-        print(ingest_files(catalog, **context.params | {"columns": parse_pairs(columns, "--column")}))
 
 
 def labels(

@@ -50,3 +50,16 @@ def stored_bands(catalog, name):
 def add_galaxies(catalog, *facts):
     with catalog.engine.begin() as connection:
         return upsert_galaxies(connection, [GalaxyRecord(**fact) for fact in facts])
+
+
+def save_hdus(path, *extensions):
+    """A file with an empty primary HDU and these extensions, each a name, pixels and cards."""
+    hdus = [fits.ImageHDU(pixels, fits.Header(cards), name=name or None) for name, pixels, cards in extensions]
+    fits.HDUList([fits.PrimaryHDU(), *hdus]).writeto(path)
+    return path
+
+
+def centroid(band, radius=8):
+    y, x = np.indices(band.image.shape)
+    light = band.image * (np.hypot(x - band.x_pix, y - band.y_pix) < radius)
+    return (light * x).sum() / light.sum(), (light * y).sum() / light.sum()

@@ -10,14 +10,8 @@ from astropy.wcs import WCS
 
 from ingest.files import ingest_files
 from ingest.files.psfs import psf_of_width
-from tests.ingest.files.samples import DEC, RA, SCALE, blob, save, stored_bands, table, wcs_cards
+from tests.ingest.files.samples import DEC, RA, SCALE, blob, centroid, save, stored_bands, table, wcs_cards
 from tests.support import rows
-
-
-def centroid(band, radius=8):
-    y, x = np.indices(band.image.shape)
-    light = band.image * (np.hypot(x - band.x_pix, y - band.y_pix) < radius)
-    return (light * x).sum() / light.sum(), (light * y).sum() / light.sum()
 
 
 def test_every_packing_gives_the_same_pixels(catalog, tmp_path):
@@ -58,7 +52,7 @@ def test_blank_integers_are_unobserved(catalog, tmp_path):
     assert np.argwhere(np.isnan(stored_bands(catalog, "a")["r"].image)).tolist() == [[3, 4]]
 
 
-def test_extensions_supply_the_chip_and_its_noise_but_a_mask_only_on_request(catalog, tmp_path):
+def test_extensions_supply_the_chip_with_its_noise_and_flags(catalog, tmp_path):
     hdus = [
         fits.PrimaryHDU(header=fits.Header({"FILTER": "F814W"})),
         fits.ImageHDU(blob((9, 9), sigma=1.5), name="PSF"),
@@ -72,7 +66,7 @@ def test_extensions_supply_the_chip_and_its_noise_but_a_mask_only_on_request(cat
     ingest_files(catalog, path)
     found, named = (stored_bands(catalog, name)["F814W"] for name in ("found", "named"))
     assert np.array_equal(found.image, blob(seed=2))
-    assert (found.sigma.max(), found.mask, found.psf.shape) == (2, None, (9, 9))
+    assert (found.sigma.max(), found.mask.sum(), found.psf.shape) == (2, 39, (9, 9))
     assert (named.sigma.max(), named.mask.sum()) == (1, 40)
 
 
@@ -114,7 +108,7 @@ def test_seeing_comes_from_a_header_only_with_its_unit(catalog, tmp_path):
     outcome = ingest_files(catalog, tmp_path)
     assert list(outcome.refused) == ["unsaid.fits"]
     origins = {origin for (origin,) in rows(catalog, "SELECT psf_origin FROM cutout")}
-    assert origins == {f"Gaussian, FWHM {fwhm} arcsec, from SEEING" for fwhm in (3, 1.5)}
+    assert origins == {f"Typical wings, FWHM {fwhm} arcsec, from SEEING" for fwhm in (3, 1.5)}
 
 
 @pytest.mark.parametrize("beta", [None, 3.0])

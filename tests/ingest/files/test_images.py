@@ -23,7 +23,7 @@ def test_each_bad_row_is_refused_by_its_cause_and_the_rest_go_in(catalog, tmp_pa
     save(tmp_path / "small.fits", np.ones((40, 41), np.float32))
     save(tmp_path / "ones.fits", np.ones((41, 41), np.uint8))
     save(tmp_path / "biased.fits", 1000 + blob(peak=3e4, sigma=1.5))
-    save(tmp_path / "fine.fits", blob(), OVERSAMP=4)
+    save(tmp_path / "fine.fits", blob(), OVERSAMP=400)
     save(tmp_path / "torn.fits", blob(), **wcs_cards() | {"CDELT1": 0.0})
     (tmp_path / "short.fits").write_bytes((tmp_path / "good.fits").read_bytes()[:4000])
     (tmp_path / "picture.png").write_bytes(b"\x89PNG....")
@@ -40,7 +40,7 @@ def test_each_bad_row_is_refused_by_its_cause_and_the_rest_go_in(catalog, tmp_pa
         "masked,good.fits,,1.2,,ones.fits,,,": "covers every pixel",
         "no psf,good.fits,,,,,,,": "no PSF",
         "biased,good.fits,biased.fits,,,,,,": "pedestal",
-        "fine,good.fits,fine.fits,,,,,,": "factor of 4",
+        "fine,good.fits,fine.fits,,,,,,": "400 times finer",
         "no scale,bare.fits,,1.2,,,,,": "no usable WCS or pixel scale",
         "degrees,bare.fits,,1.2,,,0.00011,,": "pixel_scale must be from",
         "other scale,good.fits,,1.2,,,0.2,,": "the WCS gives 0.4",
@@ -89,14 +89,14 @@ def test_a_cell_outranks_an_option_which_outranks_the_header(catalog, tmp_path):
     ingest_files(catalog, path, psf_fwhm=1.2)
     query = "SELECT name, band, pixel_scale_arcsec, zeropoint_mag, psf_origin FROM galaxy JOIN input USING (input_id)"
     assert rows(catalog, f"{query} JOIN cutout USING (checksum) ORDER BY name") == [
-        ("a", "i", 0.5, 22.5, "Gaussian, FWHM 1.2 arcsec"),
+        ("a", "i", 0.5, 22.5, "Typical wings, FWHM 1.2 arcsec"),
         ("blank", "i", 0.4, 22.5, str(psf)),
-        ("own", "i", 0.3, 22.5, "Gaussian, FWHM 1 arcsec"),
+        ("own", "i", 0.3, 22.5, "Typical wings, FWHM 1 arcsec"),
     ]
 
 
 def test_a_folder_pairs_bands_and_companions_by_name(catalog, tmp_path):
-    for name in ("m1_g.fits", "m1_r.fits.gz", "psf_m1_g.fits", "m2/image.fit", "m2/psf.fit", "m1_r_weight.fits"):
+    for name in ("m1_g.fits", "m1_r.fits.gz", "psf_m1_g.fits", "m2/image.fit", "m2/psf.fit", "m1_r_model.fits"):
         save(tmp_path / name, blob((11, 11) if "psf" in name else (41, 41)))
     save(tmp_path / "m1_r_sigma.fits", np.full((41, 41), 2.0))
     save(tmp_path / "m2/mask.fit", np.eye(41, dtype=np.uint8))

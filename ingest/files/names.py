@@ -1,0 +1,93 @@
+"""What the name of a file or an extension says: its galaxy, its band, and what it holds."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from morphology.bands import NUMBERED_FILTER
+
+FITS_SUFFIX = re.compile(r"\.(fits?|fts)(\.(gz|bz2|fz))?$|\.fz$", re.IGNORECASE)
+
+NOISES = ("sigma", "variance", "inverse variance", "weight")
+"""The forms in which noise comes, best first. A weight is an inverse variance of unknown scale."""
+
+_WORDS = {
+    "image": "sci science image img data flux bgsub bkgsub",
+    "psf": "psf copsf epsf",
+    "sigma": "sigma sig err error rms uncert unc std stddev stddevuncertainty",
+    "variance": "var variance varianceuncertainty",
+    "inverse variance": "ivar invvar ivm inversevariance",
+    "weight": "wht wt wgt weight weights weightmap wtmap",
+    "mask": "mask msk dq dqmask flag flags bpm maskbits",
+    "segmentation": "seg segm segmap segmentation",
+    "other": "ctx con bkg sky area model resid nexp expwt depth galdepth chi2 psfsize varpoisson varrnoise varflat",
+}
+_ROLE_OF = {word: role for role, words in _WORDS.items() for word in words.split()}
+
+# In the name of a file these may be part of a galaxy's own.
+_TOO_COMMON = ("con", "sky", "area", "error", "std", "flag", "depth", "bkg")
+_ROLE = "|".join(word for word, role in _ROLE_OF.items() if role != "image" and word not in _TOO_COMMON)
+_PRODUCT = "sci|science|image|img|data|cutout|stamp|drz|drc|i2d|unconv"
+_LETTER = "[ugrizy]|Ks|VIS|[FN]UV"
+_STARTS, _ENDS = r"(?:^|[_.-])", r"(?=$|[_.-])"
+_ROLE_PLACES = [
+    re.compile(pattern)
+    for pattern in (
+        rf"{_STARTS}(?i:({_ROLE}|(?<=unconv\.)(?:num|exp)))$",
+        rf"^(?i:({_ROLE})){_ENDS}",
+        rf"{_STARTS}(?i:({_ROLE}))(?=[_.-](?:{_LETTER}|(?i:{NUMBERED_FILTER}))$)",
+    )
+]
+_IMAGE_WORD = re.compile(rf"{_STARTS}(?:{_PRODUCT}|galaxy){_ENDS}", re.IGNORECASE)
+_PRODUCTS_AT_THE_END = re.compile(rf"(?:{_STARTS}(?:{_PRODUCT}))+$", re.IGNORECASE)
+_LETTER_AT_THE_END = re.compile(rf"{_STARTS}({_LETTER})$")
+_NUMBERED = re.compile(rf"{_STARTS}({NUMBERED_FILTER}){_ENDS}", re.IGNORECASE)
+_RUN_TOGETHER = re.compile(rf"({NUMBERED_FILTER})(?=(?:{_ROLE}|{_PRODUCT})$)", re.IGNORECASE)
+
+
+def role_and_label(name: str) -> tuple[str | None, str]:
+    """What an extension such as ``NIR_J_RMS`` or ``PSF_G`` holds, and the rest of its name."""
+    words = re.findall(r"[A-Z\d]+", name.upper())
+    for own, rest in ((words, []), (words[-2:], words[:-2]), (words[-1:], words[:-1]), (words[:1], words[1:])):
+        if role := _ROLE_OF.get("".join(own).lower()):
+            return role, "_".join(rest)
+    return None, "_".join(words)
+
+
+@dataclass(frozen=True, slots=True)
+class FileName:
+    role: str | None  # None for an image
+    key: str  # what an image and its companions have in common
+    band: str | None
+    galaxy: str  # the name without the band
+
+
+@lru_cache(maxsize=4096)
+def parse_name(path: Path) -> FileName:
+    stem, role = _RUN_TOGETHER.sub(r"\1_", stem_of(path)), None
+    if found := next(filter(None, (place.search(stem) for place in _ROLE_PLACES)), None):
+        stem, role = _without(found, stem), _ROLE_OF.get(found[1].lower(), "other")
+    key = _NUMBERED.sub(lambda found: found[0].upper(), re.sub(r"^[_.-]", "", _IMAGE_WORD.sub("", stem)))
+    bare = _PRODUCTS_AT_THE_END.sub("", stem)
+    if numbered := [*_NUMBERED.finditer(bare)]:
+        return FileName(role, key, numbered[-1][1].upper(), _NUMBERED.sub("", bare).lstrip("_.-"))
+    if letter := _LETTER_AT_THE_END.search(bare):
+        return FileName(role, key, letter[1], _without(letter, bare))
+    return FileName(role, key, None, stem)
+
+
+def stem_of(path: Path) -> str:
+    return FITS_SUFFIX.sub("", path.name)
+
+
+def galaxy_name(path: Path, band: str | None) -> str:
+    """``NGC5332_g.fits`` is NGC5332 in g, and ``NGC5332/image.fits`` and ``NGC5332/g.fits`` are NGC5332 too."""
+    name = parse_name(path)
+    in_its_band = name.band and (band is None or name.band in (band, band.upper()))
+    stem = name.galaxy if in_its_band and not name.role else stem_of(path)
+    return stem if stem and not _IMAGE_WORD.fullmatch(stem) else path.parent.name or stem_of(path)
+
+
+def _without(word: re.Match[str], name: str) -> str:
+    return name[: word.start()] + name[word.end() + (word.start() == 0) :]

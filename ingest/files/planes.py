@@ -1,0 +1,150 @@
+"""One two-dimensional image of a FITS file, read a box at a time in bounded memory."""
+
+import mmap
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from astropy.io import fits
+from numpy.typing import NDArray
+
+from ingest.files import surveys
+from ingest.files.headers import Header
+from ingest.files.names import NOISES, role_and_label
+from morphology.bands import wavelength_um
+from morphology.errors import InvalidInputError
+
+_KIND_KEYWORDS = ("EXTTYPE", "IMAGETYP", "IMTYPE", "PRODTYPE", "DES_EXT", "BTYPE", "FILETYPE")
+_DECODED_WHOLE_PIXELS = 1_000_000
+_BLOCK_ROWS = 128
+_BOXES_BETWEEN_RELEASES = 32
+
+
+@dataclass(eq=False)
+class Plane:
+    """An HDU's image or one layer of its cube, sliced like an array of linear values."""
+
+    hdu: Any
+    header: Header
+    title: str
+    path: Path
+    scratch: Path  # the folder for a decoded copy
+    layer: int = 0
+    derived: dict[Any, Any] = field(default_factory=dict)  # what has been worked out from it, such as PSFs
+
+    def __post_init__(self) -> None:
+        self.axes: tuple[int, ...] = self.hdu.shape
+        self.depth = prod(self.axes[:-2])
+        self._index = tuple(map(int, np.unravel_index(self.layer, self.axes[:-2]))) if self.depth else ()
+        self._pixels: Any = None
+        self._undecoded: set[int] = set()  # blocks of rows
+        self._boxes = 0
+
+    @cached_property
+    def role(self) -> str | None:
+        """What its EXTNAME, such as SCI or R_PSF, or else a card, says that it holds."""
+        stated = (role_and_label(self.header.own(keyword))[0] for keyword in _KIND_KEYWORDS)
+        uncertainty = role_and_label(self.header.own("UTYPE"))[0]  # astropy's UNCERT may hold any form of noise
+        known = ("image", "psf", "mask", *NOISES)
+        return uncertainty or role_and_label(self.hdu.name)[0] or next((one for one in stated if one in known), None)
+
+    @cached_property
+    def label(self) -> str:
+        """The rest of its EXTNAME."""
+        return role_and_label(self.hdu.name)[1]
+
+    @cached_property
+    def band(self) -> str | None:
+        label = self.label.lower() if re.fullmatch("[UGRIZY]+", self.label) else self.label
+        if self.depth > 1:
+            names = self.header.bands_of_layers(self.depth) or (label if label.islower() else "")
+            return names[self.layer] if len(names) == self.depth else None
+        return self.header.own_band or (label if wavelength_um(label) else None) or self.header.band
+
+    @property
+    def size(self) -> str:
+        return " x ".join(map(str, self.axes[::-1]))
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        if 0 in self.axes:
+            raise InvalidInputError(f"{self.title} has an axis of length zero ({self.size}).")
+        return self.axes[-2:]
+
+    def __getitem__(self, box: tuple[slice, slice]) -> NDArray[Any]:
+        pixels = self._stored(box)
+        return surveys.from_asinh(self.header, pixels) if self._is_asinh else pixels
+
+    @cached_property
+    def _is_asinh(self) -> bool:
+        if self.role in ("mask", "psf", "segmentation") or not self.header.text("BSOFTEN"):
+            return False
+        middle = self.shape[0] // 2
+        return surveys.is_asinh(self.header, self._stored(np.s_[max(middle - 32, 0) : middle + 32, :]))
+
+    def _stored(self, box: tuple[slice, slice]) -> NDArray[Any]:
+        start, stop, _ = box[0].indices(self.shape[0])
+        with reading(self.title):
+            if self._pixels is None:
+                self._pixels = self._mapped()
+            for block in self._undecoded.intersection(range(start // _BLOCK_ROWS, (stop - 1) // _BLOCK_ROWS + 1)):
+                rows = slice(block * _BLOCK_ROWS, min((block + 1) * _BLOCK_ROWS, self.shape[0]))
+                self._decode(rows)
+                self._undecoded.remove(block)
+        pixels = self._pixels[box].astype(self._pixels.dtype.newbyteorder("="))
+        self._boxes += 1 + pixels.size // _DECODED_WHOLE_PIXELS * _BOXES_BETWEEN_RELEASES
+        if self._boxes >= _BOXES_BETWEEN_RELEASES:
+            self._release()
+        return pixels
+
+    def _mapped(self) -> NDArray[Any]:
+        """The file's own pixels, or for a large tile-compressed or scaled image, a scratch file to decode them into."""
+        is_scaled = self.header.own_number("BSCALE") not in (None, 1) or self.header.own_number("BZERO")
+        is_coded = is_scaled or self.header.own("BLANK") or isinstance(self.hdu, fits.CompImageHDU)
+        if not is_coded or prod(self.axes) <= _DECODED_WHOLE_PIXELS:
+            return self.hdu.data[self._index]
+        dtype = self.hdu.section[(*self._index, slice(0, 1))].dtype
+        # A block without a blank may be decoded as integers, and the next as floats.
+        dtype = np.result_type(dtype, np.float32) if self.header.own("BLANK") else dtype
+        self._copy = tempfile.TemporaryFile(dir=self.scratch)  # noqa: SIM115
+        self._undecoded = set(range((self.shape[0] - 1) // _BLOCK_ROWS + 1))
+        return np.asarray(np.memmap(self._copy, dtype, "w+", shape=self.shape))
+
+    def _decode(self, rows: slice) -> None:
+        # Written to the file and not the map, so that a full disk is an error and not a crash.
+        self._copy.seek(rows.start * self._pixels.strides[0])
+        self._copy.write(self.hdu.section[(*self._index, rows)].astype(self._pixels.dtype).tobytes())
+        self._copy.flush()
+
+    def _release(self) -> None:
+        """Hand the mapped pages back, or a mosaic would come to count as this process's memory."""
+        self._boxes, base = 0, self._pixels
+        while isinstance(base, np.ndarray):
+            base = base.base
+        if isinstance(base, mmap.mmap):
+            base.madvise(mmap.MADV_DONTNEED)
+
+    def close(self) -> None:
+        self._pixels = None
+        self.derived.clear()
+        if hasattr(self, "_copy"):
+            self._copy.close()
+
+
+@contextmanager
+def reading(title: str) -> Iterator[None]:
+    try:
+        yield
+    except InvalidInputError:
+        raise
+    except Exception as error:  # astropy and the decompressors raise a dozen unrelated types on a damaged file
+        if isinstance(error, OSError) and error.strerror:
+            raise InvalidInputError(f"Cannot read {title}: {error.strerror}.") from error
+        raise InvalidInputError(f"Cannot read {title}; it may be damaged or cut short ({error}).") from error
