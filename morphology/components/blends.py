@@ -15,7 +15,7 @@ from morphology.sersic.fit import first_guess, galaxy_part
 from morphology.sersic.scene import Part, Scene, SceneFit
 
 _MOST = 3
-_LEAST_SHARE = 0.1  # of the galaxy's light within 2 Rp
+_LEAST_SHARE = 0.25  # of the galaxy's light within 2 Rp; for a fainter neighbour a mask does as well
 _TOUCHING_RP = 2.0  # a neighbour overlaps if its mask comes this near to the centre
 _SEARCH_RP = 5.0
 _STAR_PEAK = 0.6  # a source whose brightest pixel has this share of a star's is one, and a mask serves it better

@@ -23,6 +23,8 @@ BULGE_PRIOR = {LOG_N: (log(2.0), 0.6), LOG_SIZE: (log(0.2), 0.5)}
 """Mean and sigma of a bulge's ln n, and of the ln of its size over the disc's. Both span the bulges that are known."""
 
 _NUCLEUS_GAIN = 9.0  # in the larger unit: three sigma
+_SCORE_MARGIN = 1.25  # the score test is of first order, and falls short of the true gain by up to this factor
+_SURE_DISC_N = 1.3
 _BULGE_N = 0.5, 8.0
 _BULGE_SIZE = 0.01, 1.0  # over the disc's, both as Re sqrt(q)
 _BULGE_MIN_Q = 0.3
@@ -46,18 +48,22 @@ class Choice:
 def choose(single: SceneFit, with_nucleus: bool) -> Choice:
     """The best model, given the fit of one profile to the galaxy and one to each neighbour."""
     single = _in_its_unit(single)
-    split = _fit_split(single, _disc_and_bulge(single) + single.parts[1:])
-    plain = _simpler_unless_beaten(single, split, ())
+    disc, bulge = _disc_and_bulge(single)
+    plain = _simpler_unless_beaten(single, _fit_split(single, (disc, bulge, *single.parts[1:])), ())
     if not with_nucleus:
         return plain
-    lone = _with_nucleus(single, 1, plain.fit)
-    both = _with_nucleus(split, 2, plain.fit) if split is not None and split is plain.fit else None
-    if lone is None and both is None:
-        return plain
-    nucleated = _simpler_unless_beaten(lone or single, both, ("nucleus",))
-    gain = plain.fit.solution.best.cost - nucleated.fit.solution.best.cost
-    is_real = nucleated.fit is not single and nucleated.fit.fluxes[len(nucleated.names) - 1] > 0
-    return nucleated if is_real and gain > _NUCLEUS_GAIN * nucleated.fit.unit else plain
+    both = None
+    if plain.fit is not single and _might_win(plain.fit, plain):
+        parts = plain.fit.parts
+        both = _if_it_wins(_fit_split(plain.fit, (parts[0], bulge, NUCLEUS, *parts[2:])), 2, plain)
+    # A disc could beat bulge and disc by its free index alone, so its point source must first have won beside those.
+    is_disc = single.parameters[0, LOG_N] + single.nucleus.log_n_change < log(_SURE_DISC_N)
+    if (plain.fit is single or both or not is_disc) and _might_win(single, plain):
+        parts = single.parts[0], NUCLEUS, *single.parts[1:]
+        found = single.scene.fit(parts, sky=single.sky, tolerance=_TOLERANCE * plain.fit.unit / single.misfit)
+        if lone := _if_it_wins(found and _in_its_unit(found), 1, plain):
+            return _simpler_unless_beaten(lone, both, ("nucleus",))
+    return replace(plain, fit=both, names=("disc", "bulge", "nucleus")) if both and both.fluxes[:2].all() else plain
 
 
 def _simpler_unless_beaten(lone: SceneFit, split: SceneFit | None, more: tuple[str, ...]) -> Choice:
@@ -65,22 +71,21 @@ def _simpler_unless_beaten(lone: SceneFit, split: SceneFit | None, more: tuple[s
     gain = nan if split is None else (lone.chi2 - split.chi2) / split.misfit
     if split is not None and gain > SPLIT_GAIN and split.fluxes[:2].min() > 0:
         return Choice(fit=split, names=("disc", "bulge", *more), single_n=n, split_gain=gain)
-    return Choice(
-        fit=lone, names=("bulge" if n > SPHEROID_N else "disc", *more), single_n=n, split_gain=gain, rival=split
-    )
+    name = "bulge" if n > SPHEROID_N else "disc"
+    return Choice(fit=lone, names=(name, *more), single_n=n, split_gain=gain, rival=split)
 
 
-def _with_nucleus(fit: SceneFit, place: int, to_beat: SceneFit) -> SceneFit | None:
-    """The fit with a point source as this part, unless the score test shows that it would not be chosen."""
-    addition = fit.nucleus
-    hoped_for = fit.chi2 - 1.25 * addition.gain  # the first order falls short by up to a quarter
-    if addition.flux <= 0 or to_beat.solution.best.cost - hoped_for < _NUCLEUS_GAIN * _unit(fit, hoped_for):
+def _might_win(fit: SceneFit, plain: Choice) -> bool:
+    """Whether, by the score test, a point source added to this fit has a chance in `_if_it_wins`."""
+    hoped_for = fit.chi2 - (_SCORE_MARGIN * fit.nucleus.gain if fit.nucleus.flux > 0 else 0.0)
+    return plain.fit.solution.best.cost - hoped_for > _NUCLEUS_GAIN * _unit(fit, hoped_for)
+
+
+def _if_it_wins(fit: SceneFit | None, nucleus: int, plain: Choice) -> SceneFit | None:
+    """The fit, if its part of that number has light and it beats the best model without one, priors included."""
+    if fit is None or not fit.fluxes[nucleus] > 0:
         return None
-    parts = (*fit.parts[:place], NUCLEUS, *fit.parts[place:])
-    if place > 1:
-        return _fit_split(fit, parts)
-    found = fit.scene.fit(parts, sky=fit.sky, tolerance=_TOLERANCE * _unit(fit, hoped_for) / fit.misfit)
-    return found and _in_its_unit(found)
+    return fit if plain.fit.solution.best.cost - fit.solution.best.cost > _NUCLEUS_GAIN * fit.unit else None
 
 
 def _unit(fit: SceneFit, chi2: float) -> float:
