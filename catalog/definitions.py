@@ -10,6 +10,7 @@ from psycopg import sql
 from sqlalchemy import Connection
 
 from catalog.bulk import driver
+from catalog.tallies import tally_triggers
 from catalog.triggers import summary_triggers
 from catalog.views import VIEWS
 from morphology.all_flags import ALL_FLAGS, RULING_OUT
@@ -29,6 +30,7 @@ def install_definitions(connection: Connection) -> None:
         query = view.query.compile(connection, compile_kwargs={"literal_binds": True})
         statements += _view(view.name, str(query), view.comment, view.column_comments())
     statements += [path.read_text() for path in sorted(Path(__file__).with_name("functions").glob("*.sql"))]
+    statements += tally_triggers()
     users_own = raw.execute(_DEFINED).fetchall()
     for statement in statements:
         raw.execute(statement.encode())

@@ -124,8 +124,9 @@ def delete_run(connection: Connection, name_or_id: str | int) -> Run:
     """Delete a run and its rows, unless another run needs it."""
     lock_transaction(connection, "runs")
     doomed = find_run(connection, name_or_id)
-    if not try_lock_transaction(connection, filling_lock(doomed)):
-        raise InvalidInputError(f"Run {doomed.name!r} is being filled. Stop that job, or wait for it, and try again.")
+    is_free = connection.scalar(select(run.c.run_id).filter_by(run_id=doomed.run_id).with_for_update(skip_locked=True))
+    if not is_free or not try_lock_transaction(connection, filling_lock(doomed)):
+        raise InvalidInputError(f"Run {doomed.name!r} is in use. Stop that job, or wait for it, and try again.")
     dependents = select(run.c.name).join(run_dependency, run_dependency.c.run_id == run.c.run_id)
     if names := connection.scalars(dependents.where(run_dependency.c.needs_run_id == doomed.run_id)).all():
         raise InvalidInputError(f"Run {doomed.name!r} is needed by {', '.join(sorted(names))}. Delete those first.")

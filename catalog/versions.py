@@ -77,6 +77,9 @@ def upgrade(engine: Engine) -> None:
         config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
         command.upgrade(config, max(revision or "", _FIRST_WITH_DEFINITIONS))
         with definitions_rebuilt(connection):
+            for step in (later for later in known_revisions() if revision and later > revision):
+                log.info("  Step %s. On a large catalog a step can take minutes.", step)
+                command.upgrade(config, step)
             command.upgrade(config, "head")
 
 

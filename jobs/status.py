@@ -8,6 +8,7 @@ from sqlalchemy import Connection, text
 from catalog import Catalog
 from catalog.models import refit_advice
 from catalog.runs import Run, find_runs
+from jobs.measuring.progress import Progress, progress_of
 from jobs.measuring.recipes import ALGORITHM_VERSIONS
 
 _COUNTS = """
@@ -16,34 +17,10 @@ _COUNTS = """
     FROM galaxy
 """
 _DOUBTS = """
-    SELECT (SELECT count(*) FROM galaxy WHERE simulated) AS simulated, count(*) AS "refused by ingest"
-    FROM ingest_failure
+    SELECT (SELECT simulated::int FROM galaxy LIMIT 1) AS simulated, count(*) AS "refused by ingest" FROM ingest_failure
 """
-# Out of date: measured, but not since the galaxy's input changed. Few inputs are superseded, so they are found first.
-_PROGRESS = """
-    WITH superseded AS MATERIALIZED (
-        SELECT input_id, galaxy_id FROM input i WHERE NOT EXISTS (SELECT FROM galaxy g WHERE g.input_id = i.input_id)
-    )
-    SELECT
-        (
-            SELECT count(*) FROM galaxy g JOIN {table} m ON (m.input_id, m.band) = (g.input_id, g.main_band)
-            WHERE run_id = :run
-        ) AS done,
-        (SELECT count(*) FROM failure JOIN galaxy USING (input_id) WHERE run_id = :run) AS failed,
-        (
-            SELECT count(DISTINCT galaxy_id) FROM superseded s JOIN galaxy g USING (galaxy_id)
-            WHERE (SELECT true FROM {table} m WHERE m.run_id = :run AND m.input_id = s.input_id LIMIT 1)
-            AND (SELECT true FROM {table} m WHERE m.run_id = :run AND m.input_id = g.input_id LIMIT 1) IS NULL
-            AND NOT EXISTS (SELECT FROM failure f WHERE f.run_id = :run AND f.input_id = g.input_id)
-        ) AS out_of_date,
-        (SELECT galaxies / nullif(seconds, 0) FROM measuring_session WHERE run_id = :run) AS per_second
-"""
+_RATES = "SELECT run_id, galaxies / nullif(seconds, 0) FROM measuring_session"
 _LISTS = {
-    "Model runs": """
-        SELECT name AS run, kind, CASE WHEN is_current THEN 'yes' END AS current,
-            (SELECT count(*) FROM assignment a JOIN galaxy USING (input_id) WHERE a.run_id = r.run_id) AS classified
-        FROM run r WHERE kind <> ALL (measurement_kinds()) ORDER BY is_current DESC, run_id DESC LIMIT :listed
-    """,
     "Failed to measure": """
         SELECT g.name AS galaxy, r.name AS run, attempts, reason
         FROM failure JOIN run r USING (run_id) JOIN galaxy g USING (input_id)
@@ -66,8 +43,19 @@ def status(catalog: Catalog, listed: int | None = 20) -> Status:
     """Counts, the progress of each run, and the latest ``listed`` failures, or all of them."""
     with catalog.engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
         counts = catalog_counts(connection) | dict(connection.execute(text(_DOUBTS)).mappings().one())
-        runs = [run for kind in ALGORITHM_VERSIONS for run in find_runs(connection, kind=kind)]
-        tables = {"Measurement runs": [_progress(connection, run, counts["with images"]) for run in runs]}
+        counts["simulated"] = counts["galaxies"] if counts["simulated"] else 0  # the two kinds never share a catalog
+        every_run = find_runs(connection)
+        runs = [run for kind in ALGORITHM_VERSIONS for run in every_run if run.kind == kind]
+        models = sorted((run for run in reversed(every_run) if run not in runs), key=lambda run: not run.is_current)
+        galaxies, shown = counts["with images"], runs + models[:listed]
+        rates = dict(connection.execute(text(_RATES)).tuples().all())
+        found = list(zip(shown, progress_of(connection, shown, galaxies), strict=True))
+        tables = {
+            "Measurement runs": [
+                _named(run) | _left(got, galaxies, rates.get(run.run_id)) for run, got in found[: len(runs)]
+            ],
+            "Model runs": [_named(run) | {"classified": got.done} for run, got in found[len(runs) :]],
+        }
         refits = refit_advice(connection)
         for title, query in _LISTS.items():
             tables[title] = [dict(row) for row in connection.execute(text(query), {"listed": listed}).mappings()]
@@ -79,11 +67,12 @@ def status(catalog: Catalog, listed: int | None = 20) -> Status:
         if run.is_current and run.algorithm_version != ALGORITHM_VERSIONS[run.kind]
     ]
     advice += refits
-    if any(len(tables[title]) == listed for title in _LISTS):
+    if any(len(tables[title]) == listed for title in ("Model runs", *_LISTS)):
         advice.append(f"Only the latest {listed} are listed; `morphcat status --all` lists the rest.")
-    if not counts["with images"]:
+    whole = [run for run, got in found[: len(runs)] if run.is_current and got.done + got.failed == galaxies]
+    if not galaxies:
         advice.append("Add galaxies with `morphcat ingest sdss|files`, or try `morphcat demo`.")
-    elif not runs or any(row["current"] and row["pending"] + row["out of date"] for row in tables["Measurement runs"]):
+    elif len(whole) < len(ALGORITHM_VERSIONS):
         advice.append("`morphcat measure` does what is left.")
     return Status(counts, tables, advice)
 
@@ -93,17 +82,17 @@ def catalog_counts(connection: Connection) -> dict[str, int]:
     return dict(connection.execute(text(_COUNTS)).mappings().one())
 
 
-def _progress(connection: Connection, run: Run, galaxies: int) -> dict[str, Any]:
-    found = connection.execute(text(_PROGRESS.format(table=run.kind)), {"run": run.run_id}).one()
+def _named(run: Run) -> dict[str, Any]:
+    return {"run": run.name, "kind": run.kind, "current": "yes" if run.is_current else None}
+
+
+def _left(found: Progress, galaxies: int, per_second: float | None) -> dict[str, Any]:
     left = galaxies - found.done - found.failed
     return {
-        "run": run.name,
-        "kind": run.kind,
-        "current": "yes" if run.is_current else None,
         "done": found.done,
         "pending": left - found.out_of_date,
         "out of date": found.out_of_date,
         "failed": found.failed,
-        "galaxies/s": found.per_second,
-        "minutes left": left / found.per_second / 60 if left and found.per_second else None,
+        "galaxies/s": per_second,
+        "minutes left": left / per_second / 60 if left and per_second else None,
     }

@@ -1,3 +1,8 @@
+from .components.drawing import component_images as component_images
+from .components.flags import ComponentFlag as ComponentFlag
+from .components.measure import fit_components as fit_components
+from .components.result import Components as Components
+from .components.settings import ComponentsSettings as ComponentsSettings
 from .errors import InvalidInputError as InvalidInputError
 from .errors import MorphcatError as MorphcatError
 from .images import BandImage as BandImage

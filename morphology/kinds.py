@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from morphology.components import settings as components
+from morphology.components.flags import ComponentFlag
+from morphology.components.result import Components
 from morphology.flags import DescribedFlag
 from morphology.morphometry import settings as morphometry
 from morphology.morphometry.result import Morphometry
@@ -37,6 +40,15 @@ MEASUREMENT_KINDS = {
         flags=MorphFlag,
         own_version=morphometry.ALGORITHM_VERSION,
         summary=None,
+    ),
+    "components": MeasurementKind(  # after morphometry, whose Sersic fit it reuses
+        comment="Bulge, disc and nucleus.",
+        function="morphology.components.measure:measure_prepared",
+        result=Components,
+        settings=components.ComponentsSettings,
+        flags=ComponentFlag,
+        own_version=components.ALGORITHM_VERSION,
+        summary=("bulge_to_total",),
     ),
     "shapelets": MeasurementKind(
         comment="Shapelet coefficients.",

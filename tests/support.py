@@ -23,7 +23,7 @@ def morphcat(catalog, *arguments, status=0, **options):
 
 def contents(catalog):
     """Every row of every table, as text."""
-    tables = rows(catalog, "SELECT tablename FROM pg_tables WHERE schemaname = 'morphcat' AND tablename !~ 'identity'")
+    tables = rows(catalog, "SELECT tablename FROM pg_tables WHERE schemaname = 'morphcat' AND tablename !~ 'identity|tally'")
     return {name: rows(catalog, f'SELECT t::text FROM "{name}" t ORDER BY 1') for (name,) in tables}
 
 
@@ -31,7 +31,7 @@ def measurements(catalog):
     """The current measurements and classes by galaxy name, without the IDs that depend on a catalog's history."""
     query = "SELECT name, to_jsonb(v) - '{{galaxy_id,input_id,run_id}}'::text[] FROM {} v ORDER BY 1, 2"
     found = {}
-    for view in ("current_morphometry", "current_shapelets", "classes"):
+    for view in ("current_morphometry", "current_components", "current_shapelets", "classes"):
         for name, row in rows(catalog, query.format(view)):
             found.setdefault(name, []).append(row)
     return found

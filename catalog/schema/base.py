@@ -33,7 +33,8 @@ def galaxy_key(**options: Any) -> Column[Any]:
 
 def input_key(**options: Any) -> Column[Any]:
     comment = "The version of the galaxy's pixels, calibration and redshift."
-    return required("input_id", BigInteger, comment, ForeignKey("input.input_id", ondelete="CASCADE"), **options)
+    reference = ForeignKey("input.input_id", ondelete="CASCADE")
+    return required("input_id", BigInteger, comment, reference, index=True, **options)  # for a removal's cascade
 
 
 def run_key(**options: Any) -> Column[Any]:

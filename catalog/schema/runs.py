@@ -44,3 +44,11 @@ catalog_identity = Table(
     optional("restored_from", Text, "SHA-256 of the manifest of the backup that it was restored from."),
     comment="One row, by which a backup knows its catalog. A restored copy gets an ID of its own.",
 )
+
+run_tally = Table(
+    "run_tally",
+    metadata,
+    run_key(index=True),
+    required("inputs", BigInteger, "How many inputs the run gained or, if negative, lost."),
+    comment="Changes in the number of inputs that each run has results for, kept by triggers. Their sum is the number.",
+)

@@ -23,7 +23,7 @@ from catalog.runs import Run, current_run, filling_lock, promote_run
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES
 from jobs.measuring.guard import end_job, measure_orders
-from jobs.measuring.ledger import Filling, Pending, orders_for, pending_inputs, run_for, write_down
+from jobs.measuring.ledger import Filling, Pending, orders_for, pending_inputs, run_for, still_wanted, write_down
 from jobs.measuring.recipes import Recipe, check_settings
 from jobs.measuring.work import Failure, Finished, Job, Order, Outcome
 from morphology.errors import InvalidInputError, MorphcatError
@@ -70,8 +70,8 @@ def measure(
         for filling in fillings if galaxies is None else ():
             waiting = f"Another job is filling run {filling.run.name}; waiting for it."
             locks.enter_context(held(catalog.engine, filling_lock(filling.run), waiting_message=waiting))
-        with catalog.engine.connect() as connection:
-            pending = {filling.recipe: pending_inputs(connection, filling, retry, wanted) for filling in fillings}
+        with catalog.engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
+            pending = pending_inputs(connection, fillings, retry, wanted)
         job = Job(uuid4().hex, catalog.cutouts, timeout_s)
         fillings = _fill(catalog, fillings, pending, job, workers or _cores(), scheduler)
     return _conclude(catalog, fillings, promote, is_whole=galaxies is None)
@@ -84,9 +84,9 @@ def _cores() -> int:
 def _fill(
     catalog: Catalog, fillings: list[Filling], pending: Pending, job: Job, workers: int, scheduler: str | None
 ) -> list[Filling]:
-    input_ids = np.unique(np.concatenate(list(pending.values())))
-    if not len(input_ids):
+    if not pending:
         return fillings
+    input_ids = np.unique(np.concatenate(list(pending.values())))
     batches = _batches(orders_for(catalog.engine, pending, input_ids), len(input_ids), workers)
     if scheduler:
         from jobs.measuring.cluster import measure_on_cluster
@@ -138,6 +138,7 @@ def _store(
             if (named := named + 1) <= _FAILURES_NAMED:
                 log.warning("Galaxy %r failed: %s", order.name, failure.reason)
     with catalog.engine.begin() as connection:
+        finished = still_wanted(connection, finished)
         return [write_down(connection, filling, finished, time.monotonic() - started) for filling in fillings]
 
 

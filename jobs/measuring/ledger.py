@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Engine, delete, except_, func, select
+from sqlalchemy import Connection, Engine, delete, except_, false, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from catalog.bulk import driver, read_columns, upsert
 from catalog.locks import lock_transaction
 from catalog.runs import Run, create_run, find_runs
-from catalog.schema.galaxies import galaxy
+from catalog.schema.galaxies import galaxy, input_version
 from catalog.schema.measurements import RESULT_TABLES, failure, measuring_session
 from catalog.schema.runs import run
+from jobs.measuring.progress import progress_of
 from jobs.measuring.recipes import ALGORITHM_VERSIONS, Recipe
 from jobs.measuring.work import Failure, Order, Outcome
 from morphology.all_flags import RULING_OUT
@@ -23,7 +24,7 @@ from morphology.all_flags import RULING_OUT
 _LOOKUP_ROWS = 1000
 
 Pending = Mapping[Recipe, NDArray[np.int64]]
-"""The input_ids that each run lacks, ascending."""
+"""The input_ids that each unfinished run lacks, ascending."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,15 +61,23 @@ def run_for(connection: Connection, kind: str, changes: Mapping[str, Any]) -> Fi
     return Filling(create_run(connection, kind, recipe.settings, version), recipe)
 
 
-def pending_inputs(connection: Connection, filling: Filling, retry: bool, among: list[int] | None) -> NDArray[np.int64]:
+def pending_inputs(connection: Connection, fillings: list[Filling], retry: bool, among: list[int] | None) -> Pending:
     """Newest inputs, less results, less failures. A damaged cutout is always looked at again, in case it is mended."""
-    results, run_id = RESULT_TABLES[filling.run.kind], filling.run.run_id
-    settled = [select(results.c.input_id).where(results.c.run_id == run_id)]
-    if not retry:
-        settled.append(select(failure.c.input_id).where(failure.c.run_id == run_id, failure.c.cause != "cutout"))
     newest = select(galaxy.c.input_id).where(galaxy.c.input_id.is_not(None))
-    parts = [part if among is None else part.where(part.selected_columns[0].in_(among)) for part in (newest, *settled)]
-    return np.sort(read_columns(connection, except_(*parts))["input_id"])
+    galaxies = connection.execute(select(func.count(galaxy.c.input_id))).scalar_one()
+    pending = {}
+    for filling, found in zip(fillings, progress_of(connection, [f.run for f in fillings], galaxies), strict=True):
+        results, run_id = RESULT_TABLES[filling.run.kind], filling.run.run_id
+        failures = select(failure.c.input_id).where(failure.c.run_id == run_id)
+        settled = failures.where(false() if retry else failure.c.cause != "cutout")
+        parts: list[Any] = [newest, settled, select(results.c.input_id).where(results.c.run_id == run_id)]
+        if found.done + found.failed == galaxies:  # only a failure can be left, which spares reading the results
+            parts = [newest.where(galaxy.c.input_id.in_(failures)), settled]
+        if among is not None:
+            parts = [part.where(part.selected_columns[0].in_(among)) for part in parts]
+        if len(input_ids := np.sort(read_columns(connection, except_(*parts))["input_id"])):
+            pending[filling.recipe] = input_ids
+    return pending
 
 
 def orders_for(engine: Engine, pending: Pending, input_ids: NDArray[np.int64]) -> Iterator[Order]:
@@ -86,6 +95,14 @@ def orders_for(engine: Engine, pending: Pending, input_ids: NDArray[np.int64]) -
             rows = driver(connection).execute(query, (chunk.tolist(),), prepare=False).fetchall()
         for input_id, name, checksum, redshift in rows:
             yield Order(input_id, name, checksum, redshift, tuple(r for r, ids in wanted.items() if input_id in ids))
+
+
+def still_wanted(connection: Connection, finished: list[tuple[Order, Outcome]]) -> list[tuple[Order, Outcome]]:
+    """Those whose input has not been removed meanwhile, and now cannot be until the transaction ends."""
+    lock_transaction(connection, "galaxies")
+    key = input_version.c.input_id
+    present = set(connection.scalars(select(key).where(key.in_([order.input_id for order, _ in finished]))))
+    return [(order, outcome) for order, outcome in finished if order.input_id in present]
 
 
 def write_down(

@@ -9,6 +9,7 @@ from ingest.store import store_galaxies
 from jobs.measuring.driver import measure
 from jobs.status import status
 from morphology.errors import InvalidInputError, MorphcatError
+from morphology.kinds import MEASUREMENT_KINDS
 from tests.galaxies import blob, new_galaxy
 from tests.support import MORPHCAT, measurements, morphcat, rows, value
 
@@ -26,8 +27,8 @@ def progress(catalog, run):
 
 def test_a_second_measure_does_only_what_is_new_or_changed(catalog):
     store_galaxies(catalog, [new_galaxy(0), new_galaxy(1)], "test")
-    assert done(measure(catalog)) == {"morphometry": (2, 0), "shapelets": (2, 0)}
-    assert done(measure(catalog)) == {"morphometry": (0, 0), "shapelets": (0, 0)}
+    assert done(measure(catalog)) == dict.fromkeys(MEASUREMENT_KINDS, (2, 0))
+    assert done(measure(catalog)) == dict.fromkeys(MEASUREMENT_KINDS, (0, 0))
     before = measurements(catalog)
 
     store_galaxies(catalog, [replace(new_galaxy(1), bands=(blob(6),)), new_galaxy(2)], "test")
@@ -106,7 +107,7 @@ def test_two_measures_at_once_give_the_rows_of_one(stocked, undisturbed):
     racers = [subprocess.Popen(command, env=stocked.environment()) for _ in range(2)]
     assert [racer.wait() for racer in racers] == [0, 0]
     assert measurements(stocked) == undisturbed
-    assert value(stocked, "SELECT count(*) FROM run") == 2
+    assert value(stocked, "SELECT count(*) FROM run") == len(MEASUREMENT_KINDS)
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -147,3 +148,25 @@ def test_measuring_nothing_at_all_is_an_error(catalog):
     catalog.cutouts.path(value(catalog, CHECKSUM, "galaxy 0")).unlink()
     with pytest.raises(MorphcatError, match="No galaxy could be measured"):
         measure(catalog)
+
+
+def test_status_counts_what_the_tables_hold_through_every_kind_of_change(catalog):
+    def check():
+        shown = {row["kind"]: row["done"] for row in status(catalog).tables["Measurement runs"]}
+        counted = "SELECT count(DISTINCT galaxy_id) FROM current_{}"
+        assert shown == {kind: value(catalog, counted.format(kind)) for kind in shown}
+        return shown["shapelets"]
+
+    store_galaxies(catalog, [new_galaxy(seed, "gr") for seed in range(4)], "test")
+    measure(catalog)
+    assert check() == 4
+    store_galaxies(catalog, [replace(new_galaxy(9, "gr"), record=new_galaxy(0).record)], "test")
+    assert check() == 3
+    rows(catalog, "DELETE FROM galaxy WHERE name = 'galaxy 1'")
+    assert check() == 2
+    for band in "gr":
+        rows(catalog, "DELETE FROM shapelets WHERE band = %s AND input_id = 3", band)
+        check()
+    assert (check(), measure(catalog, only="shapelets")[0].measured, check()) == (1, 2, 3)
+    rows(catalog, "TRUNCATE shapelets")
+    assert (check(), measure(catalog, only="shapelets")[0].measured, check()) == (0, 3, 3)
