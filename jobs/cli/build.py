@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 from shlex import quote
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import catalog
-from jobs.cli import ingest_files as files
 from jobs.cli import ingest_sdss as sdss
 from jobs.cli.fit import Labels
+from jobs.cli.ingest_files import with_image_options
 from jobs.cli.measure import Scheduler, Settings, Workers
 from jobs.cli.options import parse_pairs
 from jobs.cli.sql import print_result
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from jobs.build import Built
 
 
+@with_image_options
 def build(
     table: Annotated[str | None, typer.Argument(metavar="[TABLE|FOLDER]", help="Your own images.")] = None,
     sample: sdss.Sample = None,
@@ -28,17 +29,13 @@ def build(
     max_r: sdss.MaxR = None,
     limit: sdss.Limit = None,
     dry_run: sdss.DryRun = False,
-    band: files.Band = None,
-    psf: files.Psf = None,
-    psf_fwhm: files.PsfFwhm = None,
-    pixel_scale: files.PixelScale = None,
-    zeropoint: files.Zeropoint = None,
-    redshift: files.Redshift = None,
     labels: Labels = None,
     settings: Settings = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     promote: Annotated[bool, typer.Option("--promote", help="Show the new runs in the views.")] = False,
+    *,
+    file_options: dict[str, Any],
 ) -> None:
     """Ingest, measure, fit and report.
 
@@ -57,8 +54,6 @@ def build(
         source = SdssRequest(sample=sample, cone=cone, ids=ids, where=where, max_r_mag=max_r, limit=limit)
     else:
         source = replace(DEFAULT_SELECTION, max_r_mag=max_r, limit=DEFAULT_SELECTION.limit if limit is None else limit)
-    given = {"band": band, "psf": psf, "psf_fwhm": psf_fwhm, "pixel_scale": pixel_scale}
-    given |= {"zeropoint": zeropoint, "redshift": redshift}
 
     with catalog.connect() as opened:
         if dry_run and isinstance(source, SdssRequest):
@@ -67,7 +62,7 @@ def build(
         built = build(
             opened,
             source,
-            file_options={name: value for name, value in given.items() if value is not None},
+            file_options=file_options,
             settings=parse_pairs(settings, "--set"),
             labels=labels,
             workers=workers,
