@@ -5,7 +5,6 @@ centre is therefore sought among whole and half pixels, about which a turn is ex
 """
 
 from dataclasses import dataclass, replace
-from math import hypot
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from morphology.morphometry.aperture import Aperture
-from morphology.morphometry.comparing import Ranking, compare, rank_decorrelation
+from morphology.morphometry.comparing import Ranking, compare, paraboloid_vertex, rank_decorrelation
 from morphology.morphometry.region import SHIFT_REACH_PIX, Region
 from morphology.preparation.cropping import Crop
 from morphology.preparation.filtering import filtered
@@ -26,21 +25,25 @@ class HalfTurn:
     x_pix: float
     y_pix: float
     pixels: NDArray[np.float32]  # the turned image
-    paired: Aperture  # in which a pixel is usable only if its counterpart is too
+    usable: NDArray[np.bool_]  # where a pixel and its counterpart both are
     taps: tuple[NDArray[np.float64], NDArray[np.float64]]  # that interpolated it, along y and x
+
+    def paired(self, aperture: Aperture) -> Aperture:
+        return replace(aperture, usable=self.usable)
 
 
 def asymmetries(region: Region, ranking: Ranking, ranks: NDArray[np.float32]) -> dict[str, float]:
     """A1 to A3 and their centres. ``ranks`` is the ranking among the region's off-core pixels."""
     turn = best_half_turn(region, region.off_core)
-    by_value = compare(region.pixels, turn.pixels, turn.paired.weights)
+    by_value = compare(region.pixels, turn.pixels, turn.paired(region.off_core).weights)
     rank_turn = best_half_turn(region, region.off_core, ranks)
-    if rank_turn.paired.lost:
-        ranks = ranking.among(rank_turn.paired.weights)
+    paired = rank_turn.paired(region.off_core)
+    if paired.lost:
+        ranks = ranking.among(paired.weights)
     return {
         "a1": by_value.relative_difference,
         "a2": by_value.decorrelation,
-        "a3": rank_decorrelation(ranks, rank_turn.pixels, rank_turn.paired.weights),
+        "a3": rank_decorrelation(ranks, rank_turn.pixels, paired.weights),
         **region.in_band("a1", turn.x_pix, turn.y_pix),
         **region.in_band("a3", rank_turn.x_pix, rank_turn.y_pix),
     }
@@ -51,38 +54,33 @@ def best_half_turn(region: Region, aperture: Aperture, ranks: NDArray[np.float32
     # Twice the centre is the sum of a pixel's coordinates and its counterpart's.
     start = round(2 * region.ellipse.x_pix), round(2 * region.ellipse.y_pix)
     image = region.pixels if ranks is None else ranks
-    backwards, usable_backwards = image[::-1, ::-1].copy(), region.usable[::-1, ::-1].copy()
-    weights = (aperture.inside & region.usable & _moved(usable_backwards, *start)).astype(np.float32)
+    backwards = image[::-1, ::-1].copy()
+    paired = region.usable & turned_exactly(region.usable, start[0] / 2, start[1] / 2)
+    weights = (aperture.inside & paired).astype(np.float32)
     reach = 2 * region.drift_pix
     costs = np.full((2 * reach + 1, 2 * reach + 1), -1.0)
     row, column = _descend(image, backwards, weights, start[0] - reach, start[1] - reach, ranks is not None, costs)
     around = costs[row - 1 : row + 2, column - 1 : column + 2]
     # A sum of absolute differences rises like a hyperbola, whose square is a parabola.
     step_x, step_y = paraboloid_vertex(around**2 if ranks is None else around)
-    sum_x, sum_y = start[0] - reach + column + step_x, start[1] - reach + row + step_y
-    whole_x, whole_y = round(sum_x), round(sum_y)
-    taps = _lanczos(whole_y - sum_y), _lanczos(whole_x - sum_x)
-    turned = _moved(backwards if ranks is None else region.pixels[::-1, ::-1], whole_x, whole_y)
+    return half_turn(region, (start[0] - reach + column + step_x) / 2, (start[1] - reach + row + step_y) / 2)
+
+
+def half_turn(region: Region, x_pix: float, y_pix: float) -> HalfTurn:
+    taps = _lanczos(round(2 * y_pix) - 2 * y_pix), _lanczos(round(2 * x_pix) - 2 * x_pix)
     return HalfTurn(
-        x_pix=sum_x / 2,
-        y_pix=sum_y / 2,
-        pixels=filtered(turned, *taps),
-        paired=replace(aperture, usable=region.usable & _moved(usable_backwards, whole_x, whole_y)),
+        x_pix=x_pix,
+        y_pix=y_pix,
+        pixels=filtered(turned_exactly(region.pixels, x_pix, y_pix), *taps),
+        usable=region.usable & turned_exactly(region.usable, x_pix, y_pix),
         taps=taps,
     )
 
 
-def paraboloid_vertex(values: NDArray[np.float64]) -> tuple[float, float]:
-    """The (x, y) of the minimum among 3 x 3 values, from the middle and at most one step; zero if there is none."""
-    (low_left, low, low_right), (left, middle, right), (high_left, high, high_right) = values.tolist()
-    slope_x, slope_y = (right - left) / 2, (high - low) / 2
-    xx, yy, xy = left + right - 2 * middle, low + high - 2 * middle, (high_right + low_left - high_left - low_right) / 4
-    determinant = xx * yy - xy * xy
-    if not (xx > 0 and determinant > 0):
-        return 0.0, 0.0
-    x, y = (xy * slope_y - yy * slope_x) / determinant, (xy * slope_x - xx * slope_y) / determinant
-    length = max(hypot(x, y), 1.0)
-    return x / length, y / length
+def turned_exactly(image: NDArray[Any], x_pix: float, y_pix: float) -> NDArray[Any]:
+    """The image turned about the nearest whole or half pixel; zero where it has no pixel."""
+    height, width = image.shape
+    return Crop(width - 1 - round(2 * x_pix), height - 1 - round(2 * y_pix), (height, width)).of(image[::-1, ::-1], 0)
 
 
 def _lanczos(shift_pix: float) -> NDArray[np.float64]:
@@ -91,12 +89,6 @@ def _lanczos(shift_pix: float) -> NDArray[np.float64]:
     taps = np.sin(phase) * np.sin(phase / SHIFT_REACH_PIX) / phase**2
     taps[0 if shift_pix > 0 else -1] = 0.0
     return taps / taps.sum()
-
-
-def _moved(backwards: NDArray[Any], sum_x: int, sum_y: int) -> NDArray[Any]:
-    """The image turned about (sum_x / 2, sum_y / 2), given it turned about its middle; zero where it has no pixel."""
-    height, width = backwards.shape
-    return Crop(width - 1 - sum_x, height - 1 - sum_y, (height, width)).of(backwards, 0)
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)

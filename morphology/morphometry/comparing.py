@@ -1,7 +1,7 @@
 """Comparing an image with its turned or smoothed self, by value and by rank."""
 
 from dataclasses import dataclass
-from math import nan, sqrt
+from math import hypot, nan, sqrt
 
 import numpy as np
 from numba import njit
@@ -54,6 +54,11 @@ class Ranking:
         self._keys = keys[: _pack(image.ravel().view(np.int32), where.ravel(), keys)]
         self._keys.sort()
 
+    @property
+    def falling(self) -> NDArray[np.intp]:
+        """The flat index of each sorted pixel, from the brightest down."""
+        return self._keys[::-1] & 0xFFFFFFFF
+
     def among(self, weights: NDArray[np.float32]) -> NDArray[np.float32]:
         """An image of each sorted pixel's rank: the weight of all below it, and half of its own and its ties'."""
         ranks = np.zeros(weights.shape, np.float32)
@@ -68,6 +73,19 @@ def weighted_ranks(image: NDArray[np.float32], weights: NDArray[np.float32]) -> 
 def rank_decorrelation(ranks: NDArray[np.float32], other: NDArray[np.float32], weights: NDArray[np.float32]) -> float:
     """1 - Spearman's correlation, given the first image's ranks under the same weights."""
     return compare(ranks, weighted_ranks(other, weights), weights).decorrelation
+
+
+def paraboloid_vertex(values: NDArray[np.float64]) -> tuple[float, float]:
+    """The (x, y) of the minimum among 3 x 3 values, from the middle and at most one step; zero if there is none."""
+    (low_left, low, low_right), (left, middle, right), (high_left, high, high_right) = values.tolist()
+    slope_x, slope_y = (right - left) / 2, (high - low) / 2
+    xx, yy, xy = left + right - 2 * middle, low + high - 2 * middle, (high_right + low_left - high_left - low_right) / 4
+    determinant = xx * yy - xy * xy
+    if not (xx > 0 and determinant > 0):
+        return 0.0, 0.0
+    x, y = (xy * slope_y - yy * slope_x) / determinant, (xy * slope_x - xx * slope_y) / determinant
+    length = max(hypot(x, y), 1.0)
+    return x / length, y / length
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)

@@ -39,7 +39,8 @@ def image_fit_columns(fit: SersicFit, band: PreparedBand) -> tuple[dict[str, flo
         "sersic_chi2": fit.chi2_reduced,
         "snr": fit.intensity / band.sky_sigma,
     }
-    return values, MorphFlag.FIT_AT_BOUND.value if _ran_off(fit, band) else 0
+    flags = MorphFlag.FIT_AT_BOUND.value if _ran_off(fit, band) else 0
+    return values, flags | (MorphFlag.NUCLEUS.value if fit.nucleated else 0)
 
 
 def profile_fit_columns(

@@ -1,16 +1,16 @@
 """The indices as most papers define them: Conselice's (2003) CAS, and Gini and M20 of Lotz et al. (2004)."""
 
 from dataclasses import replace
-from math import ceil, isnan, log10, nan, pi, sqrt
+from math import ceil, log10, nan, pi, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from morphology.morphometry.aperture import Aperture
-from morphology.morphometry.asymmetry import best_half_turn
+from morphology.morphometry.asymmetry import HalfTurn, best_half_turn
 from morphology.morphometry.comparing import FEWEST_PIXELS, compare
 from morphology.morphometry.distribution import gini, m20_and_centre
+from morphology.morphometry.patches import patch_at
 from morphology.morphometry.region import CAS_APERTURE_RP, Region
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.filtering import blurred, filtered
@@ -19,7 +19,6 @@ from morphology.preparation.result import PreparedBand
 
 _SMOOTHING_RP = 0.25  # the boxcar behind S, and the central disc that S leaves out
 _SEGMENT_SMOOTHING_RP = 0.2
-_DIAGONALS_TOO = np.ones((3, 3), np.bool_)
 
 
 def circular_rp_and_concentration(band: PreparedBand) -> tuple[float, float]:
@@ -33,18 +32,13 @@ def circular_rp_and_concentration(band: PreparedBand) -> tuple[float, float]:
     return nan, nan
 
 
-def conselice_indices(region: Region) -> dict[str, float]:
-    """A and S, each less what the sky's noise alone would give, which is computed and not sampled."""
+def conselice_indices(region: Region) -> tuple[dict[str, float], HalfTurn]:
+    """A and S, each less what the sky's noise alone would give, which is computed and not sampled; and A's turn."""
     rp_pix = region.circular_rp_pix
-    if isnan(rp_pix):
-        return {"cas_a": nan, "cas_s": nan}
     outer_pix = CAS_APERTURE_RP * rp_pix
     aperture = Aperture(region.distances <= outer_pix, region.usable, region.radii, outer_pix / region.ellipse.q)
     turn = best_half_turn(region, aperture)
-    turned = compare(region.pixels, turn.pixels, turn.paired.weights)
-    kept = _variance(turn.taps[0], region.noise_correlation) * _variance(turn.taps[1], region.noise_correlation)
-    noise = turned.pixels * region.sky_sigma * sqrt(2 / pi * (1 + kept))
-    asymmetry = turned.relative_difference - noise / max(turned.absolute_light, 1e-300)
+    asymmetry = asymmetry_less_noise(region, turn, turn.paired(aperture))
 
     boxcar = _boxcar(max(_SMOOTHING_RP * rp_pix, 2.0))
     annulus = replace(aperture, inside=aperture.inside & (region.distances > _SMOOTHING_RP * rp_pix))
@@ -53,7 +47,14 @@ def conselice_indices(region: Region) -> dict[str, float]:
     left = 1 - 2 * shared**2 + _variance(boxcar, region.noise_correlation) ** 2
     noise = by_value.pixels * region.sky_sigma * sqrt(max(left, 0.0) / (2 * pi))
     defined = by_value.pixels >= FEWEST_PIXELS and by_value.light > 0
-    return {"cas_a": asymmetry, "cas_s": (by_value.excess - noise) / by_value.light if defined else nan}
+    return {"cas_a": asymmetry, "cas_s": (by_value.excess - noise) / by_value.light if defined else nan}, turn
+
+
+def asymmetry_less_noise(region: Region, turn: HalfTurn, paired: Aperture) -> float:
+    turned = compare(region.pixels, turn.pixels, paired.weights)
+    kept = _variance(turn.taps[0], region.noise_correlation) * _variance(turn.taps[1], region.noise_correlation)
+    noise = turned.pixels * region.sky_sigma * sqrt(2 / pi * (1 + kept))
+    return turned.relative_difference - noise / max(turned.absolute_light, 1e-300)
 
 
 def lotz_indices(region: Region) -> dict[str, float]:
@@ -65,12 +66,18 @@ def lotz_indices(region: Region) -> dict[str, float]:
     ellipse = region.ellipse.moved_to(region.ellipse.x_pix - crop[1].start, region.ellipse.y_pix - crop[0].start)
     smooth = blurred(pixels, _SEGMENT_SMOOTHING_RP * region.rp_pix)
     threshold = float(ellipse.sample(smooth, np.array([region.rp_pix]), 128).mean())
-    labels, _ = ndimage.label(smooth >= threshold, _DIAGONALS_TOO)
-    label = labels.flat[np.where(region.radii[crop] <= region.rp_pix, smooth, -np.inf).argmax()]
-    segment = Aperture(labels == label, region.usable[crop], region.radii[crop], 1.3 * region.rp_pix)
-    if label == 0 or np.count_nonzero(segment.weights) < FEWEST_PIXELS:
-        return {"lotz_gini": nan, "lotz_m20": nan}
-    return {"lotz_gini": gini(pixels, segment.weights), "lotz_m20": m20_and_centre(pixels, segment.inside)[0]}
+    row, column = divmod(int(np.where(region.radii[crop] <= region.rp_pix, smooth, -np.inf).argmax()), smooth.shape[1])
+    patch = patch_at(smooth >= threshold, row, column)
+    segment = Aperture(patch, region.usable[crop], region.radii[crop], 1.3 * region.rp_pix)
+    if np.count_nonzero(segment.weights) < FEWEST_PIXELS:
+        return {}
+    g, m20 = gini(pixels, segment.weights), m20_and_centre(pixels, patch)[0]
+    return {"lotz_gini": g, "lotz_m20": m20, **gini_m20_statistics(g, m20)}
+
+
+def gini_m20_statistics(g: float, m20: float) -> dict[str, float]:
+    """F and S of Rodriguez-Gomez et al. (2019): the place along the sequence of bulges, and above the merger line."""
+    return {"gini_m20_bulge": -0.693 * m20 + 4.95 * g - 3.96, "gini_m20_merger": 0.139 * m20 + 0.99 * g - 0.327}
 
 
 def _boxcar(width_pix: float) -> NDArray[np.float64]:

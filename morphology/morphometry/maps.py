@@ -17,6 +17,8 @@ from morphology.sersic.result import FitStatus, SersicFit
 
 def morphometry_maps(band: PreparedBand, fit: SersicFit | None) -> MorphometryMaps:
     image = np.ma.filled(band.source.image.astype(np.float64), nan) - band.sky
+    if band.observed is not None and band.neighbours is not None:  # these have a curved sky off too
+        image = np.where(band.mask > band.neighbours, image, band.observed)
     inside = ellipse_of(band).radii(image.shape) <= REGION_RP * band.rp_pix
     maps = MorphometryMaps(image=image, filled=band.pixels, mask=band.mask, region=inside)
     if band.profile is not None:

@@ -4,13 +4,13 @@ from math import isfinite, isnan, nan
 
 from numpy.typing import ArrayLike
 
-from morphology.arrays import band_from_arrays
+from morphology.arrays import band_from_arrays, in_callers_unit
 from morphology.images import GalaxyImages
 from morphology.morphometry.fits import angle_columns, image_fit_columns, profile_fit_columns
 from morphology.morphometry.indices import INDICES, measure_indices, resampled_errors
 from morphology.morphometry.literature import circular_rp_and_concentration
 from morphology.morphometry.maps import morphometry_maps
-from morphology.morphometry.photometry import has_second_rp, photometry, pixel_sigma, ring_noise, signal_to_noise
+from morphology.morphometry.photometry import has_second_rp, photometry, ring_noise, signal_to_noise
 from morphology.morphometry.region import Region
 from morphology.morphometry.result import Morphometry
 from morphology.morphometry.settings import MorphometrySettings
@@ -23,7 +23,6 @@ from morphology.sersic.fit import fit_sersic_bands
 from morphology.sersic.result import SersicFit
 
 _LOWEST_SNR = 2.0  # per pixel inside Rp, below which Lotz et al. (2004) found the indices to drift
-_SMALLEST_RP_FWHM, _SMALLEST_RP_PIX = 2.0, 4.0
 
 
 def measure_morphometry(
@@ -74,7 +73,7 @@ def measure_morphometry(
         image, psf, pixel_scale=pixel_scale, sigma=sigma, mask=mask, position=position, zeropoint=zeropoint
     )
     galaxy = prepare_galaxy(GalaxyImages(bands=(band,)), preparation or PreparationSettings())
-    return measure_prepared(galaxy, settings or MorphometrySettings(), maps=maps)[0]
+    return in_callers_unit(measure_prepared(galaxy, settings or MorphometrySettings(), maps=maps)[0], band)
 
 
 def measure_prepared(
@@ -125,17 +124,16 @@ def _petrosian_columns(
         "rp_circular_arcsec": circular_rp_pix * band.source.pixel_scale_arcsec,
         "cas_c": concentration,
     }
-    flags = _reliability_flags(band, values)
+    flags = _reliability_flags(region, values)
     rp_pix = values.get("rp_arcsec", nan) / band.source.pixel_scale_arcsec
     if isnan(rp_pix):
         flags |= MorphFlag.NO_PETROSIAN.value
     elif has_second_rp(profile, rp_pix, band.psf_fwhm_pix, errors):
         flags |= MorphFlag.AMBIGUOUS_RP.value
     if settings.resamples:
-        sigma = pixel_sigma(band)
         rp_error = values.get("rp_arcsec_err", nan) / values.get("rp_arcsec", nan) if is_reference else 0.0
-        noise = band.sky_sigma if sigma is None else region.crop.of(sigma, 0.0)
-        values |= resampled_errors(region, noise, band.sky_error, rp_error, settings)
+        scatters = resampled_errors(region, rp_error, settings)
+        values |= {name: error for name, error in scatters.items() if isfinite(values.get(name[:-4], nan))}
     if settings.fit_sersic:
         fit_values, fit_flags = profile_fit_columns(band, profile, errors)
         values |= fit_values
@@ -143,12 +141,14 @@ def _petrosian_columns(
     return values, flags
 
 
-def _reliability_flags(band: PreparedBand, values: dict[str, float]) -> int:
+def _reliability_flags(region: Region, values: dict[str, float]) -> int:
     flags = 0
     if not values["snr_within_rp"] >= _LOWEST_SNR:
         flags |= MorphFlag.LOW_SNR.value
-    if band.rp_pix < max(_SMALLEST_RP_FWHM * band.psf_fwhm_pix, _SMALLEST_RP_PIX):
+    if not region.is_resolved:
         flags |= MorphFlag.UNRESOLVED.value
+    if any(isnan(values.get(name, nan)) for name in ("lopsidedness", "bar_strength", "arm_strength")):
+        flags |= MorphFlag.NOT_DEPROJECTED.value
     if any(isnan(values.get(name, nan)) for name in (*INDICES, "c1", "cas_c")):
         flags |= MorphFlag.INDEX_UNDEFINED.value
     return flags

@@ -6,20 +6,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.morphometry.region import REGION_RP
+from morphology.preparation.cropping import Crop
 from morphology.preparation.moments import SHAPE_WINDOW_RP
 from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.profile import PETROSIAN_RATIO, RING_INNER, RING_OUTER, RadialProfile
 from morphology.preparation.result import PreparedBand
 
 _SHARES = np.array([0.2, 0.5, 0.8, 0.9])
+_LIT_RP = 2.1  # further out, the noise is taken to be the sky's
 
 
-def pixel_sigma(band: PreparedBand) -> NDArray[np.float32] | None:
-    """The caller's noise map, with the sky's noise where a pixel is masked."""
+def pixel_sigma(band: PreparedBand, crop: Crop) -> NDArray[np.float32]:
+    """This part of the caller's noise map, with the sky's noise where a pixel is masked or there is no map."""
     if band.source.sigma is None:
-        return None
-    sigma = np.array(np.ma.getdata(band.source.sigma), dtype=np.float32, order="C")
-    sigma[band.mask] = band.sky_sigma
+        return np.full(crop.shape, band.sky_sigma, np.float32)
+    sigma = crop.of(np.ma.getdata(band.source.sigma), 0).astype(np.float32, copy=False)
+    sigma[crop.of(band.mask, True)] = band.sky_sigma
     return sigma
 
 
@@ -29,11 +31,13 @@ def ring_noise(band: PreparedBand, profile: RadialProfile) -> tuple[NDArray[np.f
     Then the error of each ring's mean, enlarged for correlated noise as sums over many rings need it.
     """
     sigmas = np.full(profile.brightness.size, band.sky_sigma)
-    if (sigma := pixel_sigma(band)) is not None:
+    if band.source.sigma is not None:
+        ellipse = ellipse_of(band)
+        crop = Crop.around(ellipse, *ellipse.half_sides(_LIT_RP * band.rp_pix))
         # Noise varies slowly, so a few samples stand for a ring.
-        samples = ellipse_of(band).sample(sigma, profile.radii_pix, 16).astype(np.float64)
+        samples = crop.inward(ellipse).sample(pixel_sigma(band, crop), profile.radii_pix, 16).astype(np.float64)
         sigmas = np.sqrt(np.add.reduce(np.where(samples > 0, samples, band.sky_sigma) ** 2, axis=1) / 16)
-    return sigmas, sigmas * (1 + 2 * band.noise_correlation) / np.sqrt(np.maximum(profile.pixels, 0.1 * profile.areas))
+    return sigmas, sigmas * band.broad_noise / np.sqrt(np.maximum(profile.pixels, 0.1 * profile.areas))
 
 
 def signal_to_noise(band: PreparedBand, profile: RadialProfile, sigmas: NDArray[np.float64]) -> dict[str, float]:

@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.morphometry.aperture import Aperture
+from morphology.morphometry.comparing import paraboloid_vertex
 from morphology.preparation.cropping import Crop
 from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.filtering import filtered, gaussian_taps
 from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.profile import RadialProfile
 from morphology.preparation.result import PreparedBand
@@ -18,10 +20,14 @@ from morphology.preparation.result import PreparedBand
 REGION_RP = 2.0
 CAS_APERTURE_RP = 1.5  # in circular Petrosian radii
 SHIFT_REACH_PIX = 5  # of the kernel that shifts an image by part of a pixel
+_SMALLEST_RP_FWHM, _SMALLEST_RP_PIX = 2.0, 4.0
+_PEAK_SMOOTHING = gaussian_taps(1.0)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Region:
+    band: PreparedBand
+    profile: RadialProfile
     pixels: NDArray[np.float32]  # filled from the profile where not usable
     usable: NDArray[np.bool_]  # observed and not masked
     crop: Crop
@@ -34,20 +40,23 @@ class Region:
     noise_correlation: float
 
     @classmethod
-    def of(cls, band: PreparedBand, profile: RadialProfile, circular_rp_pix: float) -> Self:
+    def of(
+        cls, band: PreparedBand, profile: RadialProfile, circular_rp_pix: float, holding: tuple[float, float] = (0, 0)
+    ) -> Self:
+        """``holding`` is the least reach from the centre, along x and y, that the crop must have room for."""
         ellipse = ellipse_of(band)
         drift_pix = max(ceil(0.08 * band.rp_pix), 2)
-        # Room for the region's mirror image about any allowed centre, and for the widest smoothing.
-        margin_pix = 2 * drift_pix + SHIFT_REACH_PIX + 2
         round_pix = CAS_APERTURE_RP * circular_rp_pix if circular_rp_pix > 0 else 0.0
         half_x, half_y = (
-            max(REGION_RP * side, round_pix, 1.3 * side + 0.45 * band.rp_pix) + margin_pix
-            for side in ellipse.half_sides(band.rp_pix)
+            max(REGION_RP * side, round_pix, 1.3 * side + 0.45 * band.rp_pix, least) + _margin_pix(drift_pix)
+            for side, least in zip(ellipse.half_sides(band.rp_pix), holding, strict=True)
         )
         crop = Crop.around(ellipse, half_x, half_y)
         pixels, hidden, ellipse = crop.of(band.pixels, 0.0), crop.of(band.mask, True), crop.inward(ellipse)
         profile.paint(pixels, hidden, ellipse, band.rp_pix)
         return cls(
+            band=band,
+            profile=profile,
             pixels=pixels,
             usable=~hidden,
             crop=crop,
@@ -59,6 +68,43 @@ class Region:
             sky_sigma=band.sky_sigma,
             noise_correlation=band.noise_correlation,
         )
+
+    @property
+    def is_resolved(self) -> bool:
+        return self.rp_pix >= max(_SMALLEST_RP_FWHM * self.fwhm_pix, _SMALLEST_RP_PIX)
+
+    def holds(self, radius_pix: float) -> bool:
+        """Whether the crop has room for the ellipse of this radius."""
+        half_x, half_y = self.ellipse.half_sides(radius_pix)
+        room_y, room_x = (side // 2 - _margin_pix(self.drift_pix) + 0.01 for side in self.pixels.shape)
+        return half_x <= room_x and half_y <= room_y
+
+    def widened(self, half_x_pix: float, half_y_pix: float) -> Self:
+        return self.of(self.band, self.profile, self.circular_rp_pix, (half_x_pix, half_y_pix))
+
+    @cached_property
+    def unit(self) -> float:
+        """A typical brightness, in which sums of squares stay within single precision."""
+        return max(abs(float(self.profile.mean_between(0.0, self.rp_pix))), self.sky_sigma, 1e-37)
+
+    @cached_property
+    def peak(self) -> tuple[float, float]:
+        """The (x, y) of the brightest point inside Rp, after smoothing by one pixel."""
+        top, bottom, left, right = self.ellipse.box(self.rp_pix, self.pixels.shape)
+        smoothed = filtered(self.pixels[top - 4 : bottom + 4, left - 4 : right + 4], _PEAK_SMOOTHING)
+        within = np.where(self.radii[top:bottom, left:right] <= self.rp_pix, smoothed[4:-4, 4:-4], -np.inf)
+        row, column = divmod(int(within.argmax()), within.shape[1])
+        step_x, step_y = paraboloid_vertex(-smoothed[row + 3 : row + 6, column + 3 : column + 6].astype(np.float64))
+        return left + column + step_x, top + row + step_y
+
+    @property
+    def peak_pixel(self) -> tuple[int, int]:
+        """The peak's row and column."""
+        return round(self.peak[1]), round(self.peak[0])
+
+    @cached_property
+    def lost_radii_pix(self) -> NDArray[np.float32]:
+        return self.radii[~self.usable]
 
     @cached_property
     def radii(self) -> NDArray[np.float32]:
@@ -81,3 +127,8 @@ class Region:
     def in_band(self, name: str, x_pix: float, y_pix: float) -> dict[str, float]:
         """A named point of the crop as columns, in the coordinates of the band's image."""
         return {f"x_{name}_pix": x_pix + self.crop.left_pix, f"y_{name}_pix": y_pix + self.crop.top_pix}
+
+
+def _margin_pix(drift_pix: int) -> int:
+    """Room for a mirror image about any allowed centre, and for the widest smoothing."""
+    return 2 * drift_pix + SHIFT_REACH_PIX + 2

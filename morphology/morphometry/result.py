@@ -1,11 +1,18 @@
 """What morphometry gives for one band. Each described field is a column of the catalog."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from morphology.columns import column, measured
+
+_STANDARD = "as it would be measured at Rp = 12 PSF FWHM, 3.3 pixels to the FWHM and an S/N of 7 a pixel inside Rp"
+
+
+def _resampled(name: str, unit: str = "") -> Any:
+    return measured(f"Error of {name}; NULL unless morphometry.resamples is set{unit}.")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -87,27 +94,61 @@ class Morphometry:
     psi: float = measured("Mean direction of the gradient in the polar image; pi/2 is radial [rad].")
     sigma_psi: float = measured("Spirality: the spread of the gradient's direction in the polar image [rad].")
 
+    c1_std: float = measured(f"c1 {_STANDARD}.")
+    a3_std: float = measured(f"a3 {_STANDARD}.")
+    s3_std: float = measured(f"s3 {_STANDARD}.")
+    entropy_std: float = measured(f"entropy {_STANDARD}.")
+    sigma_psi_std: float = measured(f"sigma_psi {_STANDARD} [rad].")
+
     rp_circular_arcsec: float = measured("Petrosian radius in circular apertures [arcsec].")
     cas_c: float = measured("Conselice's concentration 5 log10(r80/r20), in circles out to 1.5 circular Rp.")
     cas_a: float = measured("Conselice's asymmetry, corrected for noise.")
     cas_s: float = measured("Conselice's smoothness as in Lotz et al., with no factor 10, corrected for noise.")
     lotz_gini: float = measured("Gini coefficient on the segmentation of Lotz et al.")
     lotz_m20: float = measured("M20 on the segmentation of Lotz et al.")
+    gini_m20_bulge: float = measured("Bulge statistic F(G, M20) of lotz_gini and lotz_m20; positive for early types.")
+    gini_m20_merger: float = measured("Merger statistic S(G, M20) of the same; positive above the merger line.")
+    multimode: float = measured("Multimode M: the area of the second largest bright clump over the largest's.")
+    intensity: float = measured("Intensity I: the light round the second peak over that round the first.")
+    deviation: float = measured("Deviation D: the first peak's distance from the centre of light, over the radius.")
+    outer_asymmetry: float = measured("Asymmetry outside the half-light ellipse, corrected for noise.")
+    shape_asymmetry: float = measured("Asymmetry of the outline one sigma above the sky, from 0 to 2.")
+    g2: float = measured("Gradient pattern asymmetry G2 inside Rp, from 0 to 2.")
 
-    a1_err: float = measured("Error of a1; NULL unless morphometry.resamples is set.")
-    a2_err: float = measured("Error of a2; NULL unless morphometry.resamples is set.")
-    a3_err: float = measured("Error of a3; NULL unless morphometry.resamples is set.")
-    s1_err: float = measured("Error of s1; NULL unless morphometry.resamples is set.")
-    s2_err: float = measured("Error of s2; NULL unless morphometry.resamples is set.")
-    s3_err: float = measured("Error of s3; NULL unless morphometry.resamples is set.")
-    gini_err: float = measured("Error of gini; NULL unless morphometry.resamples is set.")
-    m20_err: float = measured("Error of m20; NULL unless morphometry.resamples is set.")
-    entropy_err: float = measured("Error of entropy; NULL unless morphometry.resamples is set.")
-    sigma_psi_err: float = measured("Error of sigma_psi; NULL unless morphometry.resamples is set [rad].")
-    cas_a_err: float = measured("Error of cas_a; NULL unless morphometry.resamples is set.")
-    cas_s_err: float = measured("Error of cas_s; NULL unless morphometry.resamples is set.")
-    lotz_gini_err: float = measured("Error of lotz_gini; NULL unless morphometry.resamples is set.")
-    lotz_m20_err: float = measured("Error of lotz_m20; NULL unless morphometry.resamples is set.")
+    disc_q: float = measured("Axis ratio of the outer isophotes, by which the disc is deprojected.")
+    lopsidedness: float = measured("Relative amplitude of the disc's first Fourier mode, from 0.5 to 1.1 Rp.")
+    bar_strength: float = measured("Relative amplitude of the second Fourier mode that keeps its phase.")
+    bar_length_arcsec: float = measured("Deprojected semi-major axis of the bar; NULL if there is no bar [arcsec].")
+    arm_strength: float = measured("Relative amplitude of the strongest spiral of two to four arms.")
+    pitch_angle_deg: float = measured("Pitch angle of that spiral; NULL if there are no arms [deg].")
+
+    a1_err: float = _resampled("a1")
+    a2_err: float = _resampled("a2")
+    a3_err: float = _resampled("a3")
+    s1_err: float = _resampled("s1")
+    s2_err: float = _resampled("s2")
+    s3_err: float = _resampled("s3")
+    gini_err: float = _resampled("gini")
+    m20_err: float = _resampled("m20")
+    entropy_err: float = _resampled("entropy")
+    sigma_psi_err: float = _resampled("sigma_psi", " [rad]")
+    cas_a_err: float = _resampled("cas_a")
+    cas_s_err: float = _resampled("cas_s")
+    lotz_gini_err: float = _resampled("lotz_gini")
+    lotz_m20_err: float = _resampled("lotz_m20")
+    gini_m20_bulge_err: float = _resampled("gini_m20_bulge")
+    gini_m20_merger_err: float = _resampled("gini_m20_merger")
+    multimode_err: float = _resampled("multimode")
+    intensity_err: float = _resampled("intensity")
+    deviation_err: float = _resampled("deviation")
+    outer_asymmetry_err: float = _resampled("outer_asymmetry")
+    shape_asymmetry_err: float = _resampled("shape_asymmetry")
+    g2_err: float = _resampled("g2")
+    lopsidedness_err: float = _resampled("lopsidedness")
+    bar_strength_err: float = _resampled("bar_strength")
+    bar_length_arcsec_err: float = _resampled("bar_length_arcsec", " [arcsec]")
+    arm_strength_err: float = _resampled("arm_strength")
+    pitch_angle_deg_err: float = _resampled("pitch_angle_deg", " [deg]")
 
     sersic_n: float = measured("Index of the 2D Sersic fit.")
     sersic_n_err: float = measured("Error of sersic_n, the sky's share included.")

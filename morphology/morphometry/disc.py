@@ -1,0 +1,116 @@
+"""The disc seen face-on, as Fourier modes round each of its rings."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import pi, sqrt
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphology.morphometry.region import Region
+from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.filtering import blurred
+
+REACH_RP, RINGS, _ANGLES, HIGHEST_MODE = 1.75, 56, 128, 4
+STEP_RP = REACH_RP / RINGS
+RADII_RP = (np.arange(RINGS) + 0.5) * STEP_RP
+FLATTEST_Q = 0.3  # beyond 72 degrees a disc's thickness and dust, not its plane, set what is seen
+
+# Logarithmic spirals of both senses. The list reads the same backwards, but for the sign.
+PITCHES_DEG = np.concatenate([-np.geomspace(55, 4, 48), np.geomspace(4, 55, 48)])
+_WINDINGS = np.log(RADII_RP) / np.tan(np.radians(PITCHES_DEG))[:, None]
+UNWINDING = {m: np.exp(1j * m * _WINDINGS).astype(np.complex64) for m in range(2, HIGHEST_MODE + 1)}
+
+_SMOOTHING_RP, _LEAST_SMOOTHING_PIX = 0.02, 0.6  # so that samples a ring apart still use every pixel
+_BILINEAR_VARIANCE = 1 / 6  # the smoothing that interpolation adds, in square pixels
+_LEAST_USABLE = 0.5  # a ring's modes are scaled up for its masked part, but no more than twice
+_SHAPE_FLOOR = 0.1  # the share of a ring's light that counts as structure, beside noise, in finding the disc's shape
+_SHAPE_PRIOR, _LARGEST_STRETCH = 0.1, 0.25  # the usual and the largest correction to the moments' ellipse
+_SHAPE_WINDOW = np.clip((RADII_RP - 0.4) / 0.3, 0, 1) / RADII_RP  # leaves out the bulge and most of a bar
+_WOUND_ARMS = UNWINDING[2][abs(PITCHES_DEG) < 40]  # more open ones cannot be told from an inclination
+
+_TURNS = np.exp(-2j * pi / _ANGLES * np.outer(np.arange(_ANGLES), np.arange(HIGHEST_MODE + 1))) * (2 / _ANGLES)
+_TURNS[:, 0] /= 2
+_TO_MODES = _TURNS.astype(np.complex64).view(np.float32)  # real and imaginary parts in turn
+_NEARBY = np.maximum(np.cos(np.clip(np.subtract.outer(*[np.arange(RINGS)] * 2) * pi / 8, -pi / 2, pi / 2)) ** 2, 0)
+_TO_SMOOTH = _NEARBY / _NEARBY.sum(axis=1, keepdims=True)
+_TO_FALL = -np.gradient(_TO_SMOOTH, np.log(RADII_RP), axis=0)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Disc:
+    """Light I0 + A cos(m (theta - phi)) has mode m = A exp(-i m phi), with theta from the major axis."""
+
+    ellipse: Ellipse
+    modes: NDArray[np.complex128]  # as [m, ring]
+    variances: NDArray[np.float64]  # that the sky's noise adds to the square of each ring's modes
+    rings_per_draw: float  # how many neighbouring rings share their noise
+    fwhm_rp: float  # of the PSF
+    blur_rp: float  # the FWHM of the PSF and the smoothing together
+
+    @classmethod
+    def of(cls, region: Region) -> Self:
+        """Deprojected by the shape of its outer isophotes."""
+        if min(region.pixels.shape) // 2 < REACH_RP * region.rp_pix + 2:
+            region = region.widened(*[REACH_RP * region.rp_pix] * 2)
+        sigma_pix = max(_SMOOTHING_RP * region.rp_pix, _LEAST_SMOOTHING_PIX)
+        smooth = blurred(region.pixels * np.float32(1 / region.unit), sigma_pix)
+        first = cls._on(region.ellipse, smooth, region, sigma_pix)
+        return cls._on(first.outer_ellipse(), smooth, region, sigma_pix)
+
+    @classmethod
+    def _on(cls, ellipse: Ellipse, smooth: NDArray[np.float32], region: Region, sigma_pix: float) -> Self:
+        radii_pix = RADII_RP * region.rp_pix
+        modes = (ellipse.sample(smooth, radii_pix, _ANGLES) @ _TO_MODES).view(np.complex64).T.astype(np.complex128)
+        # Smoothing spreads a ring over this width, and the ring's mean is that of the pixels in the strip.
+        width_pix = 2 * sqrt(pi * (sigma_pix**2 + _BILINEAR_VARIANCE))
+        noise = region.sky_sigma / region.unit * region.band.broad_noise
+        variances = 4 * max(noise, 1e-6) ** 2 / (pi * (1 + ellipse.q) * width_pix) / radii_pix
+        if (lost := region.lost_radii_pix).size:  # these were filled from the profile, which has no modes
+            counts = np.bincount((lost / (STEP_RP * region.rp_pix)).astype(np.intp), minlength=RINGS)[:RINGS]
+            areas = 2 * pi * region.ellipse.q * STEP_RP * region.rp_pix * radii_pix
+            usable = np.maximum(1 - _TO_SMOOTH @ (counts / areas), _LEAST_USABLE)
+            modes[1:] /= usable
+            variances /= usable
+        return cls(
+            ellipse=ellipse,
+            modes=modes,
+            variances=variances,
+            rings_per_draw=max(width_pix / (STEP_RP * region.rp_pix), 1.0),
+            fwhm_rp=region.fwhm_pix / region.rp_pix,
+            blur_rp=sqrt(region.fwhm_pix**2 + (2.355 * sigma_pix) ** 2) / region.rp_pix,
+        )
+
+    @cached_property
+    def light(self) -> NDArray[np.float64]:
+        """Each ring's mean, smoothed over its neighbours."""
+        return np.maximum(_TO_SMOOTH @ self.modes[0].real, 0.0)
+
+    @cached_property
+    def fall(self) -> NDArray[np.float64]:
+        """-dI / dlnR. Isophotes stretched by a share e give a second mode of e times this."""
+        return _TO_FALL @ self.modes[0].real
+
+    def weights(self, floor: float) -> NDArray[np.float64]:
+        """Inverse variances, which stop rising where the noise is under this share of the light."""
+        return 1 / (self.variances + (floor * self.light) ** 2)
+
+    def outer_ellipse(self) -> Ellipse:
+        """The ellipse on which the outer rings are round. Arms stretch each ring too, so a spiral is fitted with it."""
+        weights = _SHAPE_WINDOW * self.weights(_SHAPE_FLOOR)
+        # The fall is noisy, so it is met half way by that of an exponential disc, which is 3 R I / Rp.
+        probe = weights * (0.5 * np.maximum(self.fall, 0.0) + 1.5 * self.light * RADII_RP)
+        response, lit = float(probe @ self.fall), weights * self.light
+        if not response > 0:
+            return self.ellipse
+        stretch = complex(probe @ self.modes[2]) / response
+        terms = np.array([lit * self.fall, probe * self.light, lit * (self.modes[2] - stretch * self.fall)])
+        of_fall, of_probe, arms = terms.astype(np.complex64) @ _WOUND_ARMS.T
+        norms = np.maximum(1 - (of_fall * of_probe.conj()).real / (response * (lit @ self.light)), 0.05)
+        best = (abs(arms) ** 2 / norms).argmax()
+        stretch -= complex(arms[best] * of_probe[best].conj() / norms[best]) / (response * (lit @ self.light))
+        stretch /= 1 + self.rings_per_draw * (probe**2 @ self.variances) / (response * _SHAPE_PRIOR) ** 2
+        stretch /= max(abs(stretch) / _LARGEST_STRETCH, 1.0)
+        matrix = self.ellipse.from_circle @ [[1 + stretch.real, -stretch.imag], [-stretch.imag, 1 - stretch.real]]
+        return Ellipse(0.0, 0.0).transformed(matrix, self.ellipse.x_pix, self.ellipse.y_pix)[0]
