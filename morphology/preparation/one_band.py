@@ -6,13 +6,16 @@ from math import hypot, inf, isnan, nan
 import numpy as np
 from numpy.typing import NDArray
 
+from morphology.preparation.bowls import without_bowl
 from morphology.preparation.cropping import Crop
 from morphology.preparation.detection import Detection
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.moments import SHAPE_WINDOW_RP, centre_window_pix, windowed_centre, windowed_shape
 from morphology.preparation.neighbours import Neighbours, find_neighbours
-from morphology.preparation.outline import Outline, rough_outline
+from morphology.preparation.outline import Outline, outline_about, rough_outline
+from morphology.preparation.own_structure import CORE_FWHM
+from morphology.preparation.peaks import stands_out
 from morphology.preparation.profile import RadialProfile, radial_profile
 from morphology.preparation.quality import coverage_flags, is_star_like, sky_flags
 from morphology.preparation.registration import PixelMap
@@ -21,7 +24,9 @@ from morphology.preparation.settings import PreparationSettings
 from morphology.preparation.sky import Sky, measure_sky, sky_annulus_pix
 
 _OTHER_BAND_CAUTION = 3.0  # knots are brighter in the blue, so only a glaring source is masked in one band alone
-_OUTGROWN = 1.4  # masks are judged against the outline, so they are made again if Rp grows by this factor
+_MASKINGS, _OUTGROWN, _MOVED_RP = 3, 1.4, 0.15  # masks are judged against the outline, and made again if it changes so
+_WRONG_SOURCE = MorphFlag.OFF_CENTRE | MorphFlag.STAR_LIKE
+_STAR_ON_HOST = 0.6  # a source with a smaller share of the Rp at the position is no part of that galaxy
 _STRAY_RP, _STRAY_SIDE, _STRAY_FWHM = 0.5, 0.05, 2  # how far a knot, a loose cut or the seeing can move a position
 _DRIFT_RP = 0.25  # room left in the crop for the centre and the window to move in one round
 _ROUNDS, _STEADY_RP, _STEADY_Q = 4, 0.03, 0.15  # a further round would change Rp and q by less than their noise
@@ -41,14 +46,35 @@ class Reference:
 def prepare_reference(
     detection: Detection, peak: tuple[int, int], bands: list[Detection], settings: PreparationSettings
 ) -> Reference:
+    """The galaxy about the peak or, if that is a bright star beside the position, the galaxy at the position."""
+    first = _prepare_about(detection, rough_outline(detection, peak), bands, settings)
+    x, y = detection.source.position_pix
+    if not settings.mask_neighbours or hypot(peak[0] - x, peak[1] - y) < CORE_FWHM * detection.fwhm_pix:
+        return first
+    wrong = bool(first.band.flags & _WRONG_SOURCE.value)
+    if not (wrong or stands_out(detection, peak)):
+        return first
+    second = _prepare_about(detection, outline_about(detection, x, y)[0], bands, settings)
+    found = not second.band.flags & (_WRONG_SOURCE | MorphFlag.NO_PETROSIAN | MorphFlag.HEAVILY_MASKED).value
+    found &= bool(second.band.mask[peak[::-1]])
+    outshone = wrong and first.band.rp_pix < _STAR_ON_HOST * second.band.rp_pix
+    return second if found and (outshone or not second.band.flags & MorphFlag.ruling_out()) else first
+
+
+def _prepare_about(
+    detection: Detection, outline: Outline, bands: list[Detection], settings: PreparationSettings
+) -> Reference:
     fwhm_pix = detection.fwhm_pix
-    outline = rough_outline(detection, peak)
-    for _ in range(2):
-        neighbours = _neighbours(detection, outline, settings, 1.0)
-        mask = detection.masked_with(neighbours.mask)
-        previous_pix = outline.rp_pix
+    for attempt in range(1, _MASKINGS + 1):
+        neighbours = _neighbours(detection, bands, outline, settings, 1.0)
+        mask, before = detection.masked_with(neighbours.mask), outline
         outline, sky, profile = _refined(detection, mask, outline, settings)
-        if outline.rp_pix < _OUTGROWN * previous_pix:
+        may_level = settings.subtract_sky and attempt < _MASKINGS
+        if may_level and (level := without_bowl(detection, mask, outline.ellipse, outline.rp_pix, sky, profile)):
+            detection = level
+            continue
+        moved_pix = outline.ellipse.distance_to(before.ellipse)
+        if outline.rp_pix < _OUTGROWN * before.rp_pix and moved_pix < max(fwhm_pix, _MOVED_RP * outline.rp_pix):
             break
     ellipse, rp_pix = outline.ellipse, outline.rp_pix
     flags = MorphFlag.NEIGHBOUR.value if neighbours.second_peak else 0
@@ -90,9 +116,12 @@ def prepare_other(detection: Detection, reference: Reference, settings: Preparat
     height, width = detection.pixels.shape
     if detection.noise == 0 or not (-1 < ellipse.x_pix < width and -1 < ellipse.y_pix < height):
         return without_source(detection)
-    own = _neighbours(detection, Outline(ellipse=ellipse, rp_pix=rp_pix), settings, _OTHER_BAND_CAUTION).mask
+    own = _neighbours(detection, [], Outline(ellipse=ellipse, rp_pix=rp_pix), settings, _OTHER_BAND_CAUTION).mask
     mask = detection.masked_with(own | to_band.mask(reference.neighbours.mask, own.shape))
     sky, profile = _sky_and_profile(detection, mask, ellipse, rp_pix, settings)
+    if settings.subtract_sky and (level := without_bowl(detection, mask, ellipse, rp_pix, sky, profile)):
+        detection = level
+        sky, profile = _sky_and_profile(detection, mask, ellipse, rp_pix, settings)
     inherited = reference.band.flags & (MorphFlag.NO_PETROSIAN | MorphFlag.OFF_CENTRE | MorphFlag.NEIGHBOUR).value
     band = _finished(detection, mask, sky, profile, ellipse, rp_pix, inherited)
     return replace(band, flags=band.flags | MorphFlag.OFF_CENTRE.value) if _astray(band, ellipse, profile) else band
@@ -107,10 +136,12 @@ def _petrosian_or_limit(profile: RadialProfile, fwhm_pix: float) -> float:
     return max(float(profile.radii_pix[ratios.argmin()]) if ratios.size else 0.0, fwhm_pix)
 
 
-def _neighbours(detection: Detection, outline: Outline, settings: PreparationSettings, caution: float) -> Neighbours:
+def _neighbours(
+    detection: Detection, bands: list[Detection], outline: Outline, settings: PreparationSettings, caution: float
+) -> Neighbours:
     if not settings.mask_neighbours:
         return Neighbours(np.zeros_like(detection.bad))
-    return find_neighbours(detection, outline, settings.detection_sigma, caution * settings.neighbour_contrast)
+    return find_neighbours(detection, bands, outline, settings.detection_sigma, caution * settings.neighbour_contrast)
 
 
 def _sky_and_profile(
@@ -151,6 +182,8 @@ def _finished(
         flags |= coverage_flags(detection, sky.level, filled, mask, ellipse, rp_pix) | sky_flags(sky, profile, rp_pix)
     if not flags & MorphFlag.NO_PETROSIAN.value and is_star_like(detection, profile, ellipse, rp_pix):
         flags |= MorphFlag.STAR_LIKE.value
+    if detection.bowl_error:
+        flags |= MorphFlag.SKY_UNCERTAIN.value
     if detection.source.psf_assumed:
         flags |= MorphFlag.PSF_ASSUMED.value
     return PreparedBand(
@@ -163,7 +196,7 @@ def _finished(
         psf_fwhm_pix=detection.fwhm_pix,
         sky=detection.sky + sky.level,
         sky_sigma=sky.sigma,
-        sky_error=sky.error,
+        sky_error=hypot(sky.error, detection.bowl_error),
         x_pix=ellipse.x_pix,
         y_pix=ellipse.y_pix,
         q=ellipse.q,

@@ -34,7 +34,7 @@ def rough_outline(detection: Detection, peak: tuple[int, int]) -> Outline:
     start = windowed_centre(detection.pixels, Ellipse(*peak), centre_window_pix(0.0, detection.fwhm_pix))
     if hypot(start.x_pix - peak[0], start.y_pix - peak[1]) > 1.0:  # drawn off by a neighbour or a bad column
         start = Ellipse(*peak)
-    outline, profile = _outline_about(detection, start.x_pix, start.y_pix)
+    outline, profile = outline_about(detection, start.x_pix, start.y_pix)
     if profile is None or outline.rp_pix < _RESOLVED_FWHM * detection.fwhm_pix:
         return outline
     top = float(detection.smoothed[peak[::-1]])
@@ -51,7 +51,7 @@ def rough_outline(detection: Detection, peak: tuple[int, int]) -> Outline:
         middle = _middle_of_host(detection, clipped, outline)
     if middle is None or middle.distance_to(start) < 0.5 * detection.fwhm_pix:
         return outline
-    other, other_profile = _outline_about(detection, middle.x_pix, middle.y_pix)
+    other, other_profile = outline_about(detection, middle.x_pix, middle.y_pix)
     if other_profile is None or other.rp_pix < 0.5 * outline.rp_pix:
         return outline
     area_radius = (1.0 if flat_topped else 0.5) * outline.rp_pix * outline.ellipse.q**0.5
@@ -70,7 +70,7 @@ def _middle_of_host(detection: Detection, clipped: NDArray[np.float32], outline:
     return middle
 
 
-def _outline_about(detection: Detection, x_pix: float, y_pix: float) -> tuple[Outline, RadialProfile | None]:
+def outline_about(detection: Detection, x_pix: float, y_pix: float) -> tuple[Outline, RadialProfile | None]:
     """The outline about a point, and the profile of the light that is symmetric about it."""
     ellipse, rp_pix, profile = Ellipse(x_pix, y_pix), 0.0, None
     reach_pix = 0.5 * max(detection.smoothed.shape)

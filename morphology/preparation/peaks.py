@@ -6,7 +6,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from morphology.preparation.candidates import RIM_FWHM, RIM_POINTS
 from morphology.preparation.detection import Detection
+from morphology.preparation.ellipse import Ellipse
 
 _SADDLE_SHARE = 0.6  # a peak joined to a higher one above this share of its height is only a bump on it
 _RIPPLE_SIGMA, _DEEPEST_RIPPLE = 3, 0.4  # noise makes dips this deep, but a faint peak is not left for the sky
@@ -15,6 +17,7 @@ _REACH_FWHM, _REACH_SIDE = (
     0.15,
 )  # a stated position is trusted to a few seeing discs, "the middle" to part of an image
 _AS_NEAR_PIX = 0.9  # pixels that differ by less are equally near, so that rounding does not choose
+_STAR_OVER_RIM = 3.0
 
 
 def find_peak(detection: Detection, detection_sigma: float) -> tuple[int, int] | None:
@@ -39,6 +42,12 @@ def find_peak(detection: Detection, detection_sigma: float) -> tuple[int, int] |
         seen[:] = False
         peak = _climb(smoothed, peak, _SADDLE_SHARE, ripple, seen, queue)
     return peak % width, peak // width
+
+
+def stands_out(detection: Detection, peak: tuple[int, int]) -> bool:
+    """Whether a peak rises above its surroundings as steeply as a star on a galaxy does."""
+    rim = Ellipse(*peak).sample(detection.smoothed, np.array([RIM_FWHM * max(detection.fwhm_pix, 2.0)]), RIM_POINTS)
+    return bool(np.count_nonzero(_STAR_OVER_RIM * rim < detection.smoothed[peak[::-1]]) >= RIM_POINTS // 2)
 
 
 def _nearest_above(

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from morphology.preparation.profile import RadialProfile
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False, weakref_slot=True)
 class PreparedBand:
     """One band, on the pixel grid of ``source.image``. The geometry is the reference band's, carried over."""
 

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from morphology.preparation.ellipse import Axes, Box, Ellipse
 from morphology.preparation.profile import RadialProfile
 
+ANCHORS = np.array([0.25, 0.5, 1.0])
+_SLIGHT = 0.01  # of the brightness at the last anchor
 _SECTORS = 16
 _CLIP_SIGMA = 4.5
 _ANNULUS_PIXELS = 12_000  # enough to fix the sky to 1% of a pixel's noise
@@ -19,6 +21,7 @@ _CRAMPED_RP, _AMPLE_SHARE, _LEAST_SHARE = 3, 0.25, 0.08  # a small cutout gives 
 _LEAST_SIGMA, _MOST_SIGMA, _MOST_CORRELATION = 0.5, 1.5, 0.5  # beyond these, the galaxy's slope is being measured
 _HUBER_SIGMA, _PATCH_SHARE = 2, 0.25  # the region is a few sectors large, so it averages a few patches
 _ANCHOR_SHARE, _WINGS_DOUBT, _MOST_WINGS = 0.7, 0.25, 1.5  # the anchor clears the annulus; real haloes vary this much
+_LEAST_FALL = 1.4  # ln I(Rp / 2) / I(Rp) for n = 4; a flatter profile is noise or a ring, and would run away
 _TAN_SECTOR = 0.4142  # of 22.5 degrees
 _SECTOR = np.dtype([(name, np.float64) for name in ("count", "total", "squares", "pairs", "differences")])
 
@@ -76,7 +79,7 @@ def measure_sky(
     ordered = sorted(means.tolist())
     median = 0.5 * (ordered[means.size // 2] + ordered[(means.size - 1) // 2])
     offset, variance_of_level = _combine(means, (sigma * growth) ** 2 / counts, median)
-    expected = _expected_wings(profile, mean + offset, min(2 * rp_pix, _ANCHOR_SHARE * inner), first, weights)
+    expected = _expected_wings(profile, mean + offset, rp_pix, inner, first, weights)
     wings, wings_error = _confirmed_wings(expected, profile.brightness[first:], weights, sqrt(variance_of_level))
     return Sky(
         level=mean + offset - wings,
@@ -86,6 +89,15 @@ def measure_sky(
         growth=growth,
         scarce=inner < 2 * rp_pix or count < _FEWEST_PIXELS,
     )
+
+
+def sector_means(
+    pixels: NDArray[np.float32], mask: NDArray[np.bool_], ellipse: Ellipse, inner_pix: float, outer_pix: float, sky: Sky
+) -> NDArray[np.float64]:
+    """The level above the sky in each sector of an annulus; NaN where there are no pixels."""
+    sums, limits = np.zeros(_SECTORS, _SECTOR), (inner_pix, outer_pix, sky.level, 2 * _CLIP_SIGMA * sky.sigma)
+    _sum_sectors(pixels, mask, ellipse.axes, ellipse.box(outer_pix, pixels.shape), limits, sums)
+    return sums["total"] / np.where(sums["count"] > 0, sums["count"], np.nan)
 
 
 def _radius_leaving(profile: RadialProfile, share: float) -> float:
@@ -118,22 +130,31 @@ def _combine(means: NDArray[np.float64], variances: NDArray[np.float64], level: 
 
 
 def _expected_wings(
-    profile: RadialProfile, level: float, anchor_pix: float, first: int, weights: NDArray[np.float64]
+    profile: RadialProfile, level: float, rp_pix: float, inner_pix: float, first: int, weights: NDArray[np.float64]
 ) -> NDArray[np.float64]:
     """The galaxy's light in the annulus's rings, by the Sersic law through its profile at 1/4, 1/2 and 1 anchor."""
-    radii, wings = anchor_pix * np.array([0.25, 0.5, 1.0]), np.zeros(weights.size)
+    anchor_pix = min(2 * rp_pix, _ANCHOR_SHARE * inner_pix)
+    radii, wings = anchor_pix * ANCHORS, np.zeros(weights.size)
     if radii[0] < 0.5:
         return wings
     measured = profile.mean_between(0.85 * radii, 1.15 * radii) - level
     scaled = profile.radii_pix[first:] / anchor_pix
-    for _ in range(4):  # the wings lower the sky, which raises the wings
-        inner, middle, outer = (measured + weights @ wings).tolist()
-        if not inner > middle > outer > 0:
+    wings = sersic_wings(measured, scaled, anchor_pix / rp_pix)
+    for _ in range(3):  # the wings lower the sky, which raises the wings
+        if not (lowered := float(weights @ wings)) > _SLIGHT * measured[-1] > 0:
             break
-        far = log(middle / outer)
-        power = min(max(log(far / log(inner / middle), 2), 0.25), 2.0)  # 1 / n
-        wings = outer * np.exp(-far / (1 - 0.5**power) * (scaled**power - 1))
+        wings = sersic_wings(measured + lowered, scaled, anchor_pix / rp_pix)
     return wings
+
+
+def sersic_wings(brightness: NDArray[np.float64], scaled: NDArray[np.float64], anchor_rp: float) -> NDArray[np.float64]:
+    """The Sersic law through a brightness at each of ANCHORS, at radii in units of the last; zero if there is none."""
+    inner, middle, outer = brightness.tolist()
+    if not inner > middle > outer > 0:
+        return np.zeros(scaled.size)
+    far = max(log(middle / outer), _LEAST_FALL * min(anchor_rp, 1.0) ** 2)
+    power = min(max(log(far / log(inner / middle), 2), 0.25), 2.0)  # 1 / n
+    return middle * np.exp(-far / (1 - 0.5**power) * (scaled**power - 0.5**power))
 
 
 def _confirmed_wings(

@@ -18,7 +18,7 @@ _SHORTEST_FWHM, _NARROWEST_PIX, _WIDEST = 12, 1.5, 0.1  # anything shorter, or w
 def mask_trails(
     mask: NDArray[np.bool_], residual: NDArray[np.float32], outline: Outline, fwhm_pix: float, edge_level: float
 ) -> None:
-    """Add the trails to ``mask``. ``residual``, the smoothed image less the galaxy, is lit above ``edge_level``."""
+    """Move the trails from ``residual``, the smoothed image less the galaxy, into ``mask``."""
     height, width = residual.shape
     x, y, lengths = _border_crossings(residual, edge_level)
     if x.size < 2:
@@ -43,6 +43,7 @@ def mask_trails(
         if _NARROWEST_PIX < half_width < _WIDEST * length:
             across = (np.arange(width) - x[first[k]]) * normal_x + (np.arange(height)[:, None] - y[first[k]]) * normal_y
             mask |= np.abs(across) <= half_width
+            residual[mask] = 0.0
 
 
 def _border_crossings(
