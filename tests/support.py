@@ -10,6 +10,7 @@ from benchmarks.scratch import postmaster as postmaster
 from benchmarks.scratch import rows, value
 
 MORPHCAT = [sys.executable, "-P", "-m", "jobs.cli"]
+OWN = "identity|tally"  # the tables in which a copy of a catalog differs from it
 
 
 def morphcat(catalog, *arguments, status=0, **options):
@@ -23,7 +24,7 @@ def morphcat(catalog, *arguments, status=0, **options):
 
 def contents(catalog):
     """Every row of every table, as text."""
-    tables = rows(catalog, "SELECT tablename FROM pg_tables WHERE schemaname = 'morphcat' AND tablename !~ 'identity|tally'")
+    tables = rows(catalog, "SELECT tablename FROM pg_tables WHERE schemaname = 'morphcat' AND tablename !~ %s", OWN)
     return {name: rows(catalog, f'SELECT t::text FROM "{name}" t ORDER BY 1') for (name,) in tables}
 
 

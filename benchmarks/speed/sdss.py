@@ -58,7 +58,7 @@ def _compare(catalog: Catalog, request: SdssRequest) -> Comparison:
         peer="astroquery get_images, Cutout2D",
         ours_ms=1e3 * sum(ours_s[1:]) / REPEATS,
         peer_ms=1e3 * sum(peer_s[1:]) / REPEATS,
-        target=3,
+        target=3.5,
     )
 
 

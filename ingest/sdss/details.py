@@ -1,5 +1,6 @@
 """Fetching columns for a page of galaxies, in as many queries as URL and row limits require."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -39,15 +40,16 @@ def _rest_of_query(page: Page, details: Details, columns: list[Column], after: i
 
 def _shares(page: Page, details: Details) -> Iterator[dict[str, Column]]:
     """The columns, in sets that each fit a URL."""
-    share: dict[str, Column] = {}
-    for name, column in details.columns.items():
-        columns = [*share.values(), column]
-        sql = select_sql([_KEY, *columns], _rest_of_query(page, details, columns, page.objids[-1]))
-        if share and escaped_length(sql) > LONGEST_QUERY:
-            yield share
-            share = {}
-        share[name] = column
-    yield share
+    left = list(details.columns.items())
+
+    def length_with(count: int) -> int:
+        columns = [column for _, column in left[:count]]
+        return escaped_length(select_sql([_KEY, *columns], _rest_of_query(page, details, columns, page.objids[-1])))
+
+    while left:
+        count = max(bisect_right(range(1, len(left) + 1), LONGEST_QUERY, key=length_with), 1)
+        yield dict(left[:count])
+        del left[:count]
 
 
 def _first_rows(server: SkyServer, page: Page, details: Details, columns: list[Column]) -> list[tuple[Any, ...]]:
