@@ -16,6 +16,7 @@ from morphology.preparation.filtering import filtered, gaussian_taps
 from morphology.preparation.profile import PETROSIAN_RATIO
 
 _NUCLEUS_RP = 0.5  # a clump no larger than this is only a nucleus, and the level goes on falling
+_SMALLEST_SHARE = 0.01  # of the segment, for the largest clump; nor can it be smaller than the PSF
 _BOXCAR = np.ones(3)
 _SMOOTHING = gaussian_taps(1.0)
 _MARGIN_PIX = _SMOOTHING.size // 2 + 2  # smoothing spreads the light, and the kernels need an empty rim beyond it
@@ -32,14 +33,17 @@ def clump_indices(region: Region, falling: NDArray[np.intp]) -> dict[str, float]
     light = np.zeros([side + 2 * _MARGIN_PIX for side in segment[box].shape], np.float32)
     np.maximum(image[box] * segment[box], 0, out=light[_MARGIN_PIX:-_MARGIN_PIX, _MARGIN_PIX:-_MARGIN_PIX])
     inside = falling[segment.ravel()[falling]]
-    return {"multimode": multimode(image, inside), **intensity_and_deviation(light, area)}
+    return {"multimode": multimode(image, inside, max(region.fwhm_pix**2, _SMALLEST_SHARE * area)), **intensity_and_deviation(light, area)}
 
 
-def multimode(image: NDArray[np.float32], falling: NDArray[np.intp]) -> float:
-    """A2 / A1, the areas of the two largest clumps above the level at which A2^2 / A1 is greatest."""
+def multimode(image: NDArray[np.float32], falling: NDArray[np.intp], least_area: float) -> float:
+    """A2 / A1, the areas of the two largest clumps above the level at which A2^2 / A1 is greatest.
+
+    Levels with A1 under ``least_area`` are passed over: there, two pixels of noise on a smooth peak would give 1.
+    """
     width = image.shape[1]
     parents = np.zeros(image.size + 2 * width + 3, np.int32)
-    return _flood(image.ravel(), falling, width, parents, np.zeros(falling.size + 1, np.int32))
+    return _flood(image.ravel(), falling, width, float(least_area), parents, np.zeros(falling.size + 1, np.int32))
 
 
 def intensity_and_deviation(light: NDArray[np.float32], area: int) -> dict[str, float]:
@@ -82,6 +86,7 @@ def _flood(
     values: NDArray[np.float32],
     falling: NDArray[np.intp],
     width: int,
+    least_area: float,
     parents: NDArray[np.int32],
     clumps_of_area: NDArray[np.int32],
 ) -> float:
@@ -114,7 +119,8 @@ def _flood(
         clumps_of_area[area] += 1
         while second and clumps_of_area[second] == (second == largest):
             second -= 1
-        if second * second > best * largest and (k + 1 == falling.size or values[falling[k + 1]] < values[falling[k]]):
+        is_level = k + 1 == falling.size or values[falling[k + 1]] < values[falling[k]]
+        if second * second > best * largest and largest >= least_area and is_level:
             best, ratio = second * second / largest, second / largest
     return ratio
 

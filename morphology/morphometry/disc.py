@@ -18,7 +18,7 @@ RADII_RP = (np.arange(RINGS) + 0.5) * STEP_RP
 FLATTEST_Q = 0.3  # beyond 72 degrees a disc's thickness and dust, not its plane, set what is seen
 
 # Logarithmic spirals of both senses. The list reads the same backwards, but for the sign.
-PITCHES_DEG = np.concatenate([-np.geomspace(55, 4, 48), np.geomspace(4, 55, 48)])
+PITCHES_DEG = np.concatenate([-np.geomspace(50, 4, 48), np.geomspace(4, 50, 48)])
 _WINDINGS = np.log(RADII_RP) / np.tan(np.radians(PITCHES_DEG))[:, None]
 UNWINDING = {m: np.exp(1j * m * _WINDINGS).astype(np.complex64) for m in range(2, HIGHEST_MODE + 1)}
 

@@ -27,6 +27,8 @@ _BAR_END, _BAR_TWIST = 0.2, tan(radians(20))  # share of the peak, and turn of t
 _TWIST_OVERSHOOT = 0.06  # how much further out than the bar's end an arm pitched at 20 degrees has turned that far
 _BAR_BLUR = 0.85  # times the FWHM along the bar, which is taken from its length in quadrature
 _ARMS_START_RP, _ARMS_RAMP = 0.33, 0.15
+# Warps, lumps and the ends of bars wind a little too, so of two peaks alike the tighter is the arms'.
+_PREFERENCE = (abs(PITCHES_DEG) < 43) / np.sqrt(abs(np.tan(np.radians(PITCHES_DEG))))
 
 
 def fourier_indices(region: Region) -> dict[str, float]:
@@ -116,8 +118,8 @@ def arms(disc: Disc, start_rp: float) -> tuple[float, float]:
     terms = (lit * np.array([second, *disc.modes[3:], disc.fall])).astype(np.complex64)
     powers = abs(np.array([UNWINDING[m] @ terms[m - 2] for m in UNWINDING])).astype(np.float64) ** 2
     excess = powers - powers[:, ::-1]
-    which, k = divmod(int(excess.argmax()), PITCHES_DEG.size)
-    strength = sqrt(excess[which, k]) / light
+    which, k = divmod(int((excess * _PREFERENCE).argmax()), PITCHES_DEG.size)
+    strength = sqrt(max(excess[which, k], 0.0)) / light
     if strength < WEAKEST_ARMS or excess[which, k] < _SURE_ARMS * disc.rings_per_draw * (lit**2 @ disc.variances):
         return strength, nan
     if which == 0:
