@@ -82,6 +82,7 @@ def _add_batch(connection: Connection, count: int, seed: int, settings: dict[str
     per_band(morphometry, runs[morphometry], _filler(rng, morphometry, count) | shared | _morphometry(rng, stage))
     vectors = _coefficients(rng, stage, 10 ** (-0.4 * magnitudes))
     known = {"flux_share": flux(vectors), "n_max": ORDER, "flags": _flags(rng, count, ShapeletFlag.POOR_FIT)}
+    known |= {"snr": 1000 / _NOISE * rng.lognormal(0, 0.1, (count, 1)), "resolution_arcsec": 2.0}
     keys = runs[shapelets] | {"coefficients": vectors.reshape(count * len(BANDS), -1)}
     per_band(shapelets, keys, _filler(rng, shapelets, count) | shared | known)
 
@@ -123,7 +124,8 @@ def _morphometry(rng: np.random.Generator, stage: NDArray[np.float64]) -> Arrays
         return own + rng.normal(0, 0.2 * scatter * _NOISE, (len(stage), len(BANDS)))
 
     q = np.clip(around(0.68, -0.02, 0.15), 0.1, 1)
-    return {
+    drawn = {
+        "sky": 0.0,
         "flags": _flags(rng, len(stage), MorphFlag.EDGE, MorphFlag.NEIGHBOUR),
         "c1": around(0.74, -0.028, 0.09),
         "c2": around(0.46, -0.018, 0.06),
@@ -139,6 +141,7 @@ def _morphometry(rng: np.random.Generator, stage: NDArray[np.float64]) -> Arrays
         "sersic_re_arcsec": 10 ** around(0.6, 0.02, 0.2),
         "rp_arcsec": 10 ** around(0.95, 0.02, 0.2),
     }
+    return drawn | {f"{name}_std": drawn[name] for name in ("c1", "a3", "s3", "entropy", "sigma_psi")}
 
 
 def _coefficients(rng: np.random.Generator, stage: NDArray[np.float64], fluxes: NDArray[np.float64]) -> NDArray[Any]:
