@@ -1,0 +1,189 @@
+"""Bulge and disc against the truth, pyimfit and people's judgement. Prints docs/validation/components.md's tables.
+
+Name some of the studies to run only those.
+"""
+
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from astropy.io import fits
+from astropy.table import Table
+from joblib import Memory
+from scipy.stats import spearmanr
+
+from benchmarks import efigi, imfit_peer
+from benchmarks.bulges_and_discs import Truth, observed, sample
+from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, ZEROPOINT_MAG
+from benchmarks.sersic_trials import prepared, robust_spread
+from benchmarks.shared_data import DATA
+from benchmarks.tables import print_table
+from morphology.components.flags import ComponentFlag
+from morphology.components.measure import fit_components
+from morphology.components.result import Components
+from morphology.components.settings import ComponentsSettings
+from morphology.images import BandImage
+from morphology.sersic.fit import fit_sersic
+
+_IMFIT = Memory(Path(tempfile.gettempdir()) / "morphcat-benchmarks", verbose=0).cache(imfit_peer.bulge_to_total)
+
+
+def fitted(band: BandImage, settings: ComponentsSettings | None = None) -> Components:
+    return fit_components(band.image, band.psf, pixel_scale=band.pixel_scale_arcsec, sigma=band.sigma, settings=settings)
+
+
+def _column(rows: Sequence[object], name: str) -> np.ndarray:
+    return np.array([getattr(row, name) for row in rows], float)
+
+
+def _percent(truths: Sequence[object]) -> str:
+    return f"{100 * np.mean(truths):.0f}%"
+
+
+def _is_split(row: Components) -> bool:
+    return (row.best_model or "").startswith("bulge+disc")
+
+
+def _has_nucleus(row: Components) -> bool:
+    return (row.best_model or "").endswith("nucleus")
+
+
+def _is_usable(row: Components) -> bool:
+    return not row.flags & ComponentFlag.ruling_out()
+
+
+def accuracy() -> None:
+    galaxies = sample(200, seed=1)
+    truths, found, rows = [truth for truth, _ in galaxies], [fitted(band) for _, band in galaxies], []
+    for name in ("bulge_to_total", "bulge_n", "bulge_re_arcsec", "disc_re_arcsec"):
+        offsets = _column(found, name) - _column(truths, name)
+        pulls = np.nanstd(offsets / _column(found, f"{name}_err"))
+        figures = f"{np.nanmean(offsets):+.3f}", f"{np.nanstd(offsets):.3f}", f"{pulls:.2f}"
+        rows.append([f"`{name}`", "morphcat", np.isfinite(offsets).sum(), *figures])
+    offsets = [_IMFIT(truth, band) - truth.bulge_to_total for truth, band in galaxies]
+    rows.insert(1, [rows[0][0], "pyimfit", len(offsets), f"{np.mean(offsets):+.3f}", f"{np.std(offsets):.3f}", ""])
+    print_table(["Value", "Fit", "Galaxies", "Bias", "Scatter", "Spread of pulls"], rows)
+
+
+def choice() -> None:
+    cases = {
+        "Disc": {"bulge_to_total": 0.0},
+        "Spheroid of n = 3": {"bulge_to_total": 1.0, "size_ratio": 0.7, "bulge_n": 3.0},
+        "Spheroid of n = 4": {"bulge_to_total": 1.0, "size_ratio": 0.7, "bulge_n": 4.0},
+        "Disc with a nucleus of 2%": {"bulge_to_total": 0.0, "nucleus_share": 0.02},
+        "Disc with a nucleus of 10%": {"bulge_to_total": 0.0, "nucleus_share": 0.1},
+        "Spheroid of n = 3 with a nucleus of 10%": {"bulge_to_total": 0.9, "size_ratio": 0.7, "bulge_n": 3.0, "nucleus_share": 0.1},
+        "Bulge and disc with a nucleus of 5%": {"nucleus_share": 0.05},
+    }
+    rows = []
+    for label, fixed in cases.items():
+        bands = [band for _, band in sample(100, seed=2, **fixed)]
+        found = [fitted(band) for band in bands]
+        shares = [list(map(test, found)) for test in (_is_split, _has_nucleus)]
+        shares.append([fit_sersic(prepared(band)).nucleated for band in bands])
+        rows.append([label, *map(_percent, shares), f"{np.median(_column(found, 'nucleus_share')):.3f}"])
+    print_table(["100 of each", "Split", "Given a nucleus", "Flagged `NUCLEUS`", "Median `nucleus_share`"], rows)
+
+
+def _recovery(truth: np.ndarray, found: Sequence[Components]) -> list[str]:
+    offsets = _column(found, "bulge_to_total") - truth
+    return [
+        _percent(list(map(_is_split, found))),
+        _percent(list(map(_is_usable, found))),
+        f"{np.nanmedian(offsets):+.3f} ± {robust_spread(offsets):.3f}",
+        f"{robust_spread(offsets / _column(found, 'bulge_to_total_err')):.2f}",
+    ]
+
+
+_RECOVERY = ["Split", "Usable", "B/T less the truth", "Spread of pulls"]
+
+
+def limits() -> None:
+    cases = [(mag, None) for mag in (14.5, 16.5, 17.0, 17.5, 18.5)]
+    cases += [(15.5, ratio) for ratio in (0.03, 0.06, 0.1, 0.5, 0.7)]
+    rows = []
+    for mag, ratio in cases:
+        truths, bands = zip(*sample(60, seed=3, size_ratio=ratio, mag=mag), strict=True)
+        recovery = _recovery(_column(truths, "bulge_to_total"), [fitted(band) for band in bands])
+        rows.append([mag, ratio or "0.2 to 0.35", *recovery])
+    print_table(["r, 60 of each", "Bulge's Re over the disc's", *_RECOVERY], rows)
+
+
+def neighbours() -> None:
+    rng, rows = np.random.default_rng(4), []
+    for flux_ratio in (0.5, 2.0):
+        truths, bands = [truth for truth, _ in sample(50, seed=4)], []
+        for truth in truths:
+            place = rng.uniform(25, 40) * np.exp(2j * np.pi * rng.random())
+            other = Truth(bulge_to_total=1.0, bulge_n=4.0, bulge_re_arcsec=3.0, x_pix=place.real, y_pix=place.imag)
+            bands.append(observed(truth.light() + flux_ratio * other.light(), rng))
+        for label, together in (("masked", False), ("fitted", True)):
+            found = [fitted(band, ComponentsSettings(fit_neighbours=together)) for band in bands]
+            rows.append([flux_ratio, label, *_recovery(_column(truths, "bulge_to_total"), found)])
+    print_table(["Neighbour's flux over the galaxy's", "It is", *_RECOVERY], rows)
+
+
+def real_discs() -> None:
+    """Known bulges, added to the real discs in which EFIGI's experts saw none."""
+    table, rng, shares, found = efigi.attributes(), np.random.default_rng(5), [], []
+    for name in table["PGCname"][table["Bulge_to_Total"] == 0][:120]:
+        band = efigi.observe(name)
+        disc, share = fit_sersic(prepared(band)), rng.uniform(0.1, 0.5)
+        if not (disc.n < 1.5 and disc.re_pix < 40):
+            continue
+        x_pix, y_pix = np.subtract((disc.x_pix, disc.y_pix), band.position_pix)
+        light = Truth(
+            bulge_to_total=1.0,
+            mag=ZEROPOINT_MAG - 2.5 * np.log10(disc.flux * share / (1 - share)),
+            bulge_n=round(rng.uniform(1.0, 4.0), 1),
+            bulge_re_arcsec=rng.uniform(0.1, 0.35) * disc.re_pix * PIXEL_SCALE_ARCSEC,
+            x_pix=x_pix,
+            y_pix=y_pix,
+        ).light(band.image.shape[0])
+        added = np.sqrt(np.maximum(observed(light, rng).sigma ** 2 - efigi.NEAR.sky_sigma**2, 0.0))
+        image = band.image + light + added * rng.standard_normal(light.shape)
+        found.append(fitted(replace(band, image=image, sigma=np.hypot(band.sigma, added))))
+        shares.append(share)
+    print_table(["Real discs with a bulge added", *_RECOVERY], [[len(found), *_recovery(np.array(shares), found)]])
+
+
+def _rank_row(label: str, judged: np.ndarray, found: Sequence[Components]) -> list[object]:
+    ours = _column(found, "bulge_to_total")
+    rank = spearmanr(ours, judged, nan_policy="omit").statistic
+    return [label, len(found), _percent(np.isfinite(ours)), _percent(list(map(_is_usable, found))), f"{rank:.3f}"]
+
+
+def ranks() -> None:
+    """Every third EFIGI galaxy was looked at while the priors were chosen, so those are left out."""
+    table = efigi.attributes()
+    table = table[(np.arange(len(table)) % 3 > 0) & (table["Bulge_to_Total"] >= 0)]
+    judged, rows, found = np.array(table["Bulge_to_Total"]), [], {}
+    for condition in (efigi.NEAR, efigi.FAR):
+        found[condition] = [fitted(efigi.observe(name, condition)) for name in table["PGCname"]]
+        rows.append(_rank_row(f"EFIGI, {condition.name}", judged, found[condition]))
+    labels = Table.read(DATA / "spirals" / "labels.csv")
+    labels, spirals = labels[~labels["builder_bulge_fraction"].mask], []
+    for name in labels["name"]:
+        image, psf = (fits.getdata(DATA / "spirals" / f"{name}.fits", extension) for extension in ("SCI", "PSF"))
+        spirals.append(fit_components(image, psf, pixel_scale=PIXEL_SCALE_ARCSEC))
+    rows.append(_rank_row("Galaxy Builder", np.array(labels["builder_bulge_fraction"]), spirals))
+    print_table(["Sample", "Galaxies", "With a value", "Usable", "Rank correlation"], rows)
+
+    rows = []
+    for value in np.unique(judged):
+        near, far = ([row for row, its in zip(each, judged, strict=True) if its == value] for each in found.values())
+        medians = [f"{np.nanmedian(_column(each, 'bulge_to_total')):.2f}" for each in (near, far)]
+        flags = ComponentFlag.BULGE_ASSUMED, ComponentFlag.DISC_DOUBTFUL
+        shares = [list(map(_is_split, near)), *([bool(row.flags & flag) for row in near] for flag in flags)]
+        rows.append([value, len(near), *medians, *map(_percent, shares)])
+    print_table(["EFIGI's ratio", "Galaxies", "Median B/T, near", "Far", "Split", "`BULGE_ASSUMED`", "`DISC_DOUBTFUL`"], rows)
+
+
+STUDIES = {study.__name__: study for study in (accuracy, choice, limits, neighbours, real_discs, ranks)}
+
+if __name__ == "__main__":
+    for study_name in sys.argv[1:] or STUDIES:
+        STUDIES[study_name]()
