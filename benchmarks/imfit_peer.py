@@ -11,28 +11,35 @@ from benchmarks.bulges_and_discs import Truth
 from benchmarks.galaxies import nanomaggies
 from morphology.images import BandImage
 
-Function = tuple[str, Mapping[str, Sequence[float]]]
-"""One of Imfit's functions: its name, and each parameter's start and its two limits."""
+Function = tuple[str, Mapping[str, Sequence[float | str]]]
+"""One of Imfit's functions: its name, and each parameter's start with its two limits or "fixed"."""
 
 
 def fit(
-    band: BandImage, x_pix: float, y_pix: float, functions: Sequence[Function], mask: np.ndarray | None = None
-) -> pyimfit.Imfit:
-    """Fit concentric functions. Imfit counts pixels from 1."""
-    block = {
-        "X0": [x_pix + 1, x_pix - 4, x_pix + 6],
-        "Y0": [y_pix + 1, y_pix - 4, y_pix + 6],
-        "function_list": [{"name": name, "label": name, "parameters": dict(values)} for name, values in functions],
-    }
-    fitter = pyimfit.Imfit({"function_sets": [block]}, psf=np.asarray(band.psf, float), maxThreads=1)
+    band: BandImage, sources: Sequence[tuple[float, float, Sequence[Function]]], mask: np.ndarray | None = None
+) -> np.ndarray:
+    """Fit sources, each an x, a y and concentric functions, and list every parameter. Imfit counts pixels from 1."""
+    blocks = [
+        {
+            "X0": [x_pix + 1, x_pix - 4, x_pix + 6],
+            "Y0": [y_pix + 1, y_pix - 4, y_pix + 6],
+            "function_list": [{"name": name, "label": name, "parameters": dict(values)} for name, values in functions],
+        }
+        for x_pix, y_pix, functions in sources
+    ]
+    fitter = pyimfit.Imfit({"function_sets": blocks}, psf=np.asarray(band.psf, float), maxThreads=1)
     masking = {} if mask is None else {"mask": mask.astype(float)}
     fitter.fit(band.image.astype(float), error=np.asarray(band.sigma, float), **masking)
-    return fitter
+    return fitter.getRawParameters()
+
+
+def _flux_per_intensity(n: float, re_pix: float, q: float) -> float:
+    b = gammaincinv(2 * n, 0.5)
+    return 2 * np.pi * n * np.exp(b) * gamma(2 * n) * q * re_pix**2 / b ** (2 * n)
 
 
 def sersic(flux: float, n: float, re_pix: float, q: float, angle_rad: float) -> Function:
-    b = gammaincinv(2 * n, 0.5)
-    intensity = flux * b ** (2 * n) / (2 * np.pi * n * np.exp(b) * gamma(2 * n) * q * re_pix**2)
+    intensity = flux / _flux_per_intensity(n, re_pix, q)
     return "Sersic", _ellipse(q, angle_rad) | {
         "n": [n, 0.3, 10.0],
         "I_e": [intensity, 0.0, 1e3 * intensity],
@@ -45,7 +52,7 @@ def flat_sky(band: BandImage) -> Function:
     return "FlatSky", {"I_sky": [level, level - 10 * noise, level + 10 * noise]}
 
 
-def _ellipse(q: float, angle_rad: float) -> dict[str, Sequence[float]]:
+def _ellipse(q: float, angle_rad: float) -> dict[str, Sequence[float | str]]:
     """Imfit counts angles from +y."""
     return {"PA": [degrees(angle_rad) - 90, -720.0, 720.0], "ell": [max(1 - q, 0.02), 0.0, 0.95]}
 
@@ -64,7 +71,7 @@ def bulge_to_total(truth: Truth, band: BandImage) -> float:
         flat_sky(band),
     ]
     _, _, _, bulge_ell, n, intensity, re_pix, _, disc_ell, centre, length_pix, _ = fit(
-        band, x_pix, y_pix, functions
-    ).getRawParameters()
-    bulge_flux = intensity / sersic(1.0, n, re_pix, 1 - bulge_ell, 0.0)[1]["I_e"][0]
+        band, [(x_pix, y_pix, functions)]
+    )
+    bulge_flux = intensity * _flux_per_intensity(n, re_pix, 1 - bulge_ell)
     return float(bulge_flux / (bulge_flux + 2 * np.pi * (1 - disc_ell) * centre * length_pix**2))

@@ -32,7 +32,9 @@ _IMFIT = Memory(Path(tempfile.gettempdir()) / "morphcat-benchmarks", verbose=0).
 
 
 def fitted(band: BandImage, settings: ComponentsSettings | None = None) -> Components:
-    return fit_components(band.image, band.psf, pixel_scale=band.pixel_scale_arcsec, sigma=band.sigma, settings=settings)
+    return fit_components(
+        band.image, band.psf, pixel_scale=band.pixel_scale_arcsec, sigma=band.sigma, settings=settings
+    )
 
 
 def _column(rows: Sequence[object], name: str) -> np.ndarray:
@@ -75,7 +77,12 @@ def choice() -> None:
         "Spheroid of n = 4": {"bulge_to_total": 1.0, "size_ratio": 0.7, "bulge_n": 4.0},
         "Disc with a nucleus of 2%": {"bulge_to_total": 0.0, "nucleus_share": 0.02},
         "Disc with a nucleus of 10%": {"bulge_to_total": 0.0, "nucleus_share": 0.1},
-        "Spheroid of n = 3 with a nucleus of 10%": {"bulge_to_total": 0.9, "size_ratio": 0.7, "bulge_n": 3.0, "nucleus_share": 0.1},
+        "Spheroid of n = 3 with a nucleus of 10%": {
+            "bulge_to_total": 0.9,
+            "size_ratio": 0.7,
+            "bulge_n": 3.0,
+            "nucleus_share": 0.1,
+        },
         "Bulge and disc with a nucleus of 5%": {"nucleus_share": 0.05},
     }
     rows = []
@@ -179,7 +186,9 @@ def ranks() -> None:
         flags = ComponentFlag.BULGE_ASSUMED, ComponentFlag.DISC_DOUBTFUL
         shares = [list(map(_is_split, near)), *([bool(row.flags & flag) for row in near] for flag in flags)]
         rows.append([value, len(near), *medians, *map(_percent, shares)])
-    print_table(["EFIGI's ratio", "Galaxies", "Median B/T, near", "Far", "Split", "`BULGE_ASSUMED`", "`DISC_DOUBTFUL`"], rows)
+    print_table(
+        ["EFIGI's ratio", "Galaxies", "Median B/T, near", "Far", "Split", "`BULGE_ASSUMED`", "`DISC_DOUBTFUL`"], rows
+    )
 
 
 STUDIES = {study.__name__: study for study in (accuracy, choice, limits, neighbours, real_discs, ranks)}

@@ -11,7 +11,7 @@ from math import exp, hypot, inf, log, nan, sqrt
 import numpy as np
 
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X
-from morphology.sersic.scene import NUCLEUS, Part, SceneFit
+from morphology.sersic.scene import FIRST_ORDER_MARGIN, NUCLEUS, Part, SceneFit
 
 SPLIT_GAIN = 20.0
 """The scaled chi-squared that a second part must gain. With four more parameters, noise does so once in 2,000."""
@@ -23,7 +23,6 @@ BULGE_PRIOR = {LOG_N: (log(2.0), 0.6), LOG_SIZE: (log(0.2), 0.5)}
 """Mean and sigma of a bulge's ln n, and of the ln of its size over the disc's. Both span the bulges that are known."""
 
 _NUCLEUS_GAIN = 9.0  # in the larger unit: three sigma
-_SCORE_MARGIN = 1.25  # the score test is of first order, and falls short of the true gain by up to this factor
 _SURE_DISC_N = 1.3
 _BULGE_N = 0.5, 8.0
 _BULGE_SIZE = 0.01, 1.0  # over the disc's, both as Re sqrt(q)
@@ -77,15 +76,15 @@ def _simpler_unless_beaten(lone: SceneFit, split: SceneFit | None, more: tuple[s
 
 def _might_win(fit: SceneFit, plain: Choice) -> bool:
     """Whether, by the score test, a point source added to this fit has a chance in `_if_it_wins`."""
-    hoped_for = fit.chi2 - (_SCORE_MARGIN * fit.nucleus.gain if fit.nucleus.flux > 0 else 0.0)
-    return plain.fit.solution.best.cost - hoped_for > _NUCLEUS_GAIN * _unit(fit, hoped_for)
+    hoped_for = fit.chi2 - (FIRST_ORDER_MARGIN * fit.nucleus.gain if fit.nucleus.flux > 0 else 0.0)
+    return plain.fit.cost - hoped_for > _NUCLEUS_GAIN * _unit(fit, hoped_for)
 
 
 def _if_it_wins(fit: SceneFit | None, nucleus: int, plain: Choice) -> SceneFit | None:
-    """The fit, if its part of that number has light and it beats the best model without one, priors included."""
-    if fit is None or not fit.fluxes[nucleus] > 0:
+    """The fit, if its first part and this one have light, and it beats the best model without one, priors included."""
+    if fit is None or not (fit.fluxes[0] > 0 and fit.fluxes[nucleus] > 0):
         return None
-    return fit if plain.fit.solution.best.cost - fit.solution.best.cost > _NUCLEUS_GAIN * fit.unit else None
+    return fit if plain.fit.cost - fit.cost > _NUCLEUS_GAIN * fit.unit else None
 
 
 def _unit(fit: SceneFit, chi2: float) -> float:

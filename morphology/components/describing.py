@@ -152,9 +152,10 @@ def _shape_columns(name: str, profile: SersicFit, band: PreparedBand) -> dict[st
 def _shape_flags(choice: Choice, profiles: Sequence[SersicFit], hidden_share: float) -> int:
     """``profiles`` is the lone profile, or the disc and the bulge."""
     fit, outer, inner = choice.fit, profiles[0], profiles[-1]
+    fluxes = dict(zip(choice.names, fit.fluxes, strict=False))
     raised = {
         ComponentFlag.PART_AT_BOUND: any(profile.status is FitStatus.AT_BOUND for profile in profiles),
-        ComponentFlag.BULGE_UNRESOLVED: choice.names == ("disc", "nucleus")
+        ComponentFlag.BULGE_UNRESOLVED: fluxes.get("nucleus", 0.0) > fluxes.get("bulge", 0.0)
         or ("bulge" in choice.names and inner.re_pix < fit.scene.band.psf_fwhm_pix / 2),
     }
     if len(profiles) == 1:

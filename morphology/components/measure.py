@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
-from morphology.arrays import band_from_arrays
+from morphology.arrays import band_from_arrays, in_callers_unit
 from morphology.components.blends import find_blend
 from morphology.components.choosing import Choice, choose
 from morphology.components.describing import Description, describe
@@ -53,7 +53,7 @@ def fit_components(
         image, psf, pixel_scale=pixel_scale, sigma=sigma, mask=mask, position=position, zeropoint=zeropoint
     )
     galaxy = prepare_galaxy(GalaxyImages(bands=(band,)), preparation or PreparationSettings())
-    return measure_prepared(galaxy, settings or ComponentsSettings())[0]
+    return in_callers_unit(measure_prepared(galaxy, settings or ComponentsSettings())[0], band)
 
 
 def measure_prepared(galaxy: PreparedGalaxy, settings: ComponentsSettings) -> tuple[Components, ...]:

@@ -43,7 +43,7 @@ def _solve(matrix: Vector, right: Vector, held: NDArray[np.bool_], out: Vector) 
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _multiply(design: Vector, first: int, products: Vector) -> None:
+def _multiply(design: Vector, first: int | np.intp, products: Vector) -> None:
     """Fill in the products of the design's rows with one another, from row ``first`` on."""
     for a in range(first, design.shape[0]):
         for b in range(first, a + 1):
@@ -112,7 +112,7 @@ def linearise(
                         slope[i] += factor * rows[part, row, i]
         for i in range(points):
             slope[i] *= inverse_error[i]
-    _multiply(design, count - count, products)  # a literal 0 would compile it a second time
+    _multiply(design, np.intp(0), products)  # a bare 0 would compile it a second time
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -13,8 +13,11 @@ _START_WEIGHTS = np.array([0.5, 0.35, 0.1, 0.05])
 _START_WIDTHS = np.array([0.85, 1.4, 2.8, 6.0])  # in sigmas of the PSF's core
 _STEPS = 8
 _WEIGHT_RIDGE = 1e-4  # steadies the weights of Gaussians that are nearly alike
-_WIDTH_DOUBT = 0.1  # seeing varies by about this share across a field, and between two ways of measuring it
-_WING_DOUBT = 0.05  # the share of the light that may belong in the wings instead of the core, or the reverse
+
+# One sigma of an assumed PSF's width, and of the share of its light that belongs in the wings instead of the core.
+_GROUND_DOUBTS = 0.1, 0.05  # seeing varies by about a tenth across a field, and between two ways of measuring it
+_SPACE_DOUBTS = 0.2, 0.15  # a space telescope has rings and spikes that no assumed profile has
+_SPACE_FWHM_ARCSEC = 0.3
 _WING_WIDTHS = 3.0  # of those wings, in widths of the PSF
 
 
@@ -43,10 +46,11 @@ def split_psf(
     return mixture, (light - mixture[:, 0] @ images).reshape(padded.shape)[square, square]
 
 
-def psf_doubts(mixture: NDArray[np.float64]) -> list[NDArray[np.float64]]:
+def psf_doubts(mixture: NDArray[np.float64], fwhm_arcsec: float) -> list[NDArray[np.float64]]:
     """One sigma of an assumed PSF's width and of its wings, each as Gaussians whose weights sum to zero."""
+    width, wings = _SPACE_DOUBTS if fwhm_arcsec < _SPACE_FWHM_ARCSEC else _GROUND_DOUBTS
     changes = []
-    for share, growth in ((1.0, 1 + _WIDTH_DOUBT), (_WING_DOUBT, _WING_WIDTHS)):
+    for share, growth in ((1.0, 1 + width), (wings, _WING_WIDTHS)):
         wider = mixture * (share, growth**2, growth**2, growth**2, 1, 1)
         changes.append(np.concatenate([wider, mixture * (-share, 1, 1, 1, 1, 1)]))
     return changes

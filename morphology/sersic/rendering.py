@@ -63,6 +63,7 @@ class Renderer:
 
     def doubts(
         self,
+        fwhm_arcsec: float,
         galaxy: Galaxy,
         x: NDArray[np.float32],
         y: NDArray[np.float32],
@@ -70,7 +71,7 @@ class Renderer:
         blurs: NDArray[np.float64],
     ) -> NDArray[np.float32]:
         """A row for each way in which an assumed PSF may be wrong: the change of the model for one sigma of it."""
-        changes = psf_doubts(self._mixture)
+        changes = psf_doubts(self._mixture, fwhm_arcsec)
         rows = np.zeros((len(changes), 1, x.size), np.float32)
         for row, change in zip(rows, changes, strict=True):
             _through_mixture(row, galaxy, x, y, starts, blurs, change)

@@ -28,6 +28,9 @@ MAX_SIZE_RP = 10.0
 FLUX = 6
 """Where a part's flux follows its parameters in a covariance."""
 
+FIRST_ORDER_MARGIN = 1.25
+"""A gain of chi-squared that is worked out to first order falls short of a new fit's by up to this factor."""
+
 _REACH_RP = 6.0
 _MIN_REACH_CORES = 4.0  # in half-sides of the renderer's core
 _PATCH_SIDES_RP = (2 / 3, 2.0)  # the scales on which the sky's patchiness is measured
@@ -169,9 +172,30 @@ class SceneFit:
     def sky(self) -> float:
         return self.solution.best.sky
 
-    @property
+    @cached_property
     def chi2(self) -> float:
-        return self.solution.best.chi2
+        """The cells' chi-squared, less what the likely errors of an assumed PSF would explain."""
+        if not self._doubts:
+            return self.solution.best.chi2
+        leftovers = np.array([self.solution.leftover(doubt) for doubt in self._doubts])
+        pulls = leftovers @ self.solution.best.design[-1]
+        precision = leftovers @ leftovers.T + self.scene.noise_unit * np.eye(pulls.size)
+        return self.solution.best.chi2 - FIRST_ORDER_MARGIN * float(pulls @ np.linalg.solve(precision, pulls))
+
+    @property
+    def cost(self) -> float:
+        """`chi2`, and the priors' share."""
+        return self.chi2 + self.solution.best.cost - self.solution.best.chi2
+
+    @cached_property
+    def _doubts(self) -> list[Vector]:
+        """The change of the model for one sigma of each error that an assumed PSF may have."""
+        scene, source = self.scene, self.scene.band.source
+        if not source.psf_assumed:
+            return []
+        fwhm_arcsec = scene.band.psf_fwhm_pix * source.pixel_scale_arcsec
+        by_part = [scene.renderer.doubts(fwhm_arcsec, galaxy_of(each)[0], *scene.points) for each in self.parameters]
+        return list(np.tensordot(self.fluxes, by_part, 1))
 
     @property
     def misfit(self) -> float:
@@ -182,15 +206,10 @@ class SceneFit:
     def covariances(self) -> Vector:
         """`Solution.covariances`, as [estimate, part, parameter or `FLUX`, part, parameter or `FLUX`]."""
         scene, (parts, _, count) = self.scene, self.links.shape
-        doubts = []
-        if scene.band.source.psf_assumed:
-            galaxies = [galaxy_of(values)[0] for values in self.parameters]
-            by_part = np.array([scene.renderer.doubts(galaxy, *scene.points) for galaxy in galaxies])
-            doubts = list(np.tensordot(self.fluxes, by_part, 1))
         spread = np.zeros((parts, FLUX + 1, count + parts))
         spread[:, :FLUX, :count], spread[:, FLUX, count:] = self.links, np.eye(parts)
         spread = spread.reshape(-1, count + parts)
-        covariances = spread @ self.solution.covariances(self.unit, scene.patchings, doubts) @ spread.T
+        covariances = spread @ self.solution.covariances(self.unit, scene.patchings, self._doubts) @ spread.T
         return covariances.reshape(2, parts, FLUX + 1, parts, FLUX + 1)
 
     def describe(self, part: int) -> SersicFit:

@@ -62,3 +62,11 @@ def test_real_galaxies_converge_and_ellipticals_are_steeper_than_spirals():
         np.median([fit.n for label, fit in fits if label == name]) for name in ("elliptical", "spiral")
     )
     assert spiral < 2.5 < elliptical  # the usual dividing line
+
+
+@needs_data
+def test_real_galaxies_agree_with_galfit_where_it_fitted_them_alone():
+    for name, n, re_pix, q in galfit_table()[:8]:
+        fit = fit_sersic(pymorph_band(name))
+        assert abs(fit.n - n) < 2 * fit.n_err and abs(fit.re_pix - re_pix) < 2 * fit.re_err_pix, name
+        assert fit.q == pytest.approx(q, abs=0.03), name

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy import ndimage, special
 
 from benchmarks.sersic_trials import exact_round_galaxy
+from morphology.preparation.prepare import ellipse_of
 from morphology.sersic.fit import fit_sersic, sersic_image
 from morphology.sersic.result import FitStatus
 from morphology.sersic.scene import MIN_Q
@@ -209,3 +210,21 @@ def test_errors_allow_for_a_patchy_sky():
         fit = fit_sersic(noisy)
         pulls.append((fit.re_pix - 4) / fit.re_err_pix)
     assert 0.8 < np.std(pulls) < 1.3
+
+
+def test_errors_allow_for_correlated_noise():
+    # Noise smoothed by a Gaussian of one pixel keeps its sums, but each pixel's falls by sqrt(4 pi).
+    band, rng, pulls = replace(galsim_band(2, 4), broad_noise=np.sqrt(4 * np.pi)), np.random.default_rng(0), []
+    for _ in range(80):
+        noise = ndimage.gaussian_filter(rng.standard_normal(band.pixels.shape), 1.0, mode="wrap")
+        fit = fit_sersic(replace(band, pixels=(band.pixels + NOISE * noise / noise.std()).astype(np.float32)))
+        pulls.append((fit.n - 2) / fit.n_err)
+    assert 0.65 < np.std(pulls) < 1.25
+
+
+def test_chi2_is_that_of_the_drawn_model_on_a_large_galaxy():
+    band = with_noise(galsim_band(1, 14, 0.5), 0, scale=30)
+    fit = fit_sersic(band)
+    inside = ellipse_of(band).radii(band.pixels.shape) < 2 * band.rp_pix
+    pulls = (band.pixels - sersic_image(fit, band) - fit.sky_offset)[inside] / NOISE
+    assert fit.chi2_reduced == pytest.approx((pulls @ pulls) / (pulls.size - 7), rel=0.01)
