@@ -70,7 +70,8 @@ def find_blend(band: PreparedBand) -> Blend | None:
     numbers, (rows, columns) = ndimage.label(masked)[0][masked], masked.nonzero()
     rows, columns, fluxes = rows + top, columns + left, np.bincount(numbers, light)
     touching = np.unique(numbers[ellipse.radius_at(columns, rows) < _TOUCHING_RP * band.rp_pix])
-    pixels, ellipses, radii = np.zeros(band.mask.shape, np.bool_), [], []
+    pixels, radii = np.zeros(band.mask.shape, np.bool_), []
+    ellipses: list[Ellipse] = []
     for number in sorted(touching[fluxes[touching] > least], key=lambda each: -fluxes[each]):
         own = numbers == number
         if len(ellipses) < _MOST and light[own].max() < _STAR_PEAK * band.psf.max() * fluxes[number]:
@@ -87,5 +88,6 @@ def _half_light_ellipse(x: NDArray[np.intp], y: NDArray[np.intp], light: NDArray
     order = order[: max(int(np.argmax(light[order].cumsum() > light.sum() / 2)) + 1, min(order.size, 5))]
     points, weights = np.array([x[order], y[order]]), np.abs(light[order])
     (xx, xy), (_, yy) = np.cov(points, bias=True) + np.eye(2) / 12
-    ellipse = Ellipse.from_moments(*np.average(points, axis=1, weights=weights).tolist(), xx, xy, yy)
+    x_pix, y_pix = np.average(points, axis=1, weights=weights).tolist()
+    ellipse = Ellipse.from_moments(x_pix, y_pix, xx, xy, yy)
     return ellipse, sqrt(order.size / (np.pi * ellipse.q))

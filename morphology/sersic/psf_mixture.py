@@ -16,7 +16,7 @@ _WEIGHT_RIDGE = 1e-4  # steadies the weights of Gaussians that are nearly alike
 
 # One sigma of an assumed PSF's width, and of the share of its light that belongs in the wings instead of the core.
 _GROUND_DOUBTS = 0.1, 0.05  # seeing varies by about a tenth across a field, and between two ways of measuring it
-_SPACE_DOUBTS = 0.2, 0.15  # a space telescope has rings and spikes that no assumed profile has
+_SPACE_DOUBTS = 0.25, 0.2  # a space telescope has rings and spikes that no assumed profile has
 _SPACE_FWHM_ARCSEC = 0.3
 _WING_WIDTHS = 3.0  # of those wings, in widths of the PSF
 

@@ -135,7 +135,7 @@ def _waves(half_period: int) -> _Waves:
         core_half_pix=half,
         kx=kx,
         ky=ky,
-        forward=np.exp(-1j * np.outer(k, np.arange(-half_period, half_period + 1))) / period,
+        forward=np.exp(-1j * np.outer(k, np.arange(-half_period, half_period + 1)), dtype=complex) / period,
         back_x=np.hstack([back.real, back.imag, -back.imag, back.real]).reshape(2 * k.size, -1).astype(np.float32),
         back_y=np.ascontiguousarray(back[_HARMONICS:].T.conj(), np.complex64).view(np.float32),
     )

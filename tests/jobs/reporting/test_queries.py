@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
 from ingest.simulated import simulate_galaxy
 from morphology.shapelets.coefficients import energy
@@ -61,6 +62,32 @@ def test_a_sky_without_mergers_has_few_candidates(answers):
     answer = answers["Mergers against AGN"]
     assert answer["galaxies"][answer["merger_candidate"]].sum() < 0.05 * answer["galaxies"].sum()
     assert 0 < answer["agn"][0] < answer["agn_or_composite"][0] < 0.5
+
+
+def test_the_merger_search_counts_its_signs_and_finds_the_lumpy_discs(answers):
+    answer = answers["Merger search"]
+    limits = {"gini_m20_merger": 0, "cas_a": 0.35, "shape_asymmetry": 0.3, "intensity": 0.3}
+    signs = sum(np.ma.filled(answer[name] > limit, False).astype(int) for name, limit in limits.items())
+    assert list(answer["signs"]) == list(signs) == sorted(signs, reverse=True)
+    assert np.mean([truth.t_type > 2 for truth in truths(answer["name"])]) > 0.7
+
+
+def test_bulge_masses_follow_the_true_bulges(answers):
+    answer = answers["Bulge mass"]
+    pairs = [(row, truth) for row, truth in zip(answer, truths(answer["name"]), strict=True) if truth.disc]
+    found = [10 ** (row["log_bulge_mass"] - row["log_mass"]) for row, _ in pairs]
+    assert len(pairs) >= 20
+    assert spearmanr(found, [truth.spheroid.share for _, truth in pairs]).statistic > 0.7
+    assert np.median(answer["bulge_redder_by"]) > 0
+    assert np.median(found) > np.median([row["bulge_to_total"] for row, _ in pairs])
+
+
+def test_the_bar_fraction_is_that_of_the_same_discs_in_truth(sky, answers):
+    answer, query = answers["Bar fraction"], QUERIES["Bar fraction"]
+    discs = truths(sky.query("SELECT name " + query[query.index("FROM") : query.index("GROUP BY")])["name"])
+    true = np.mean([truth.pattern is not None and truth.pattern.bar_share > 0 for truth in discs])
+    assert answer["discs"].sum() == len(discs) >= 15
+    assert np.average(answer["barred"], weights=answer["discs"]) == pytest.approx(true, abs=0.2)  # two sigma
 
 
 def test_galaxies_shrink_towards_the_red(answers):

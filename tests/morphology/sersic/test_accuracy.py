@@ -8,6 +8,7 @@ import pytest
 from benchmarks.galaxies import real_stamps, sersic_galaxies
 from benchmarks.sersic_trials import percent_errors, prepared, pulls
 from benchmarks.validation.oversampled_fit import oversampled_fit
+from benchmarks.validation.sersic_published import galfit_table, pymorph_band
 from morphology.sersic.fit import fit_sersic
 from morphology.sersic.result import FitStatus
 from tests.shared_data import needs_data
