@@ -72,12 +72,13 @@ def test_the_merger_search_counts_its_signs_and_finds_the_lumpy_discs(answers):
     assert np.mean([truth.t_type > 2 for truth in truths(answer["name"])]) > 0.7
 
 
-def test_bulge_masses_follow_the_true_bulges(answers):
+def test_bulge_masses_follow_the_true_bulges_with_their_bars(answers):
     answer = answers["Bulge mass"]
     pairs = [(row, truth) for row, truth in zip(answer, truths(answer["name"]), strict=True) if truth.disc]
     found = [10 ** (row["log_bulge_mass"] - row["log_mass"]) for row, _ in pairs]
     assert len(pairs) >= 20
-    assert spearmanr(found, [truth.spheroid.share for _, truth in pairs]).statistic > 0.7
+    central = [truth.spheroid.share + truth.disc.share * getattr(truth.pattern, "bar_share", 0) for _, truth in pairs]
+    assert spearmanr(found, central).statistic > 0.7
     assert np.median(answer["bulge_redder_by"]) > 0
     assert np.median(found) > np.median([row["bulge_to_total"] for row, _ in pairs])
 
