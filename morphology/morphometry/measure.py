@@ -10,7 +10,7 @@ from morphology.morphometry.fits import angle_columns, image_fit_columns, profil
 from morphology.morphometry.indices import INDICES, measure_indices, resampled_errors
 from morphology.morphometry.literature import circular_rp_and_concentration
 from morphology.morphometry.maps import morphometry_maps
-from morphology.morphometry.photometry import has_second_rp, photometry, ring_noise, signal_to_noise
+from morphology.morphometry.photometry import has_second_rp, photometry, ring_noise, signal_to_noise, total_snr
 from morphology.morphometry.region import Region
 from morphology.morphometry.result import Morphometry
 from morphology.morphometry.settings import MorphometrySettings
@@ -22,7 +22,9 @@ from morphology.preparation.settings import PreparationSettings
 from morphology.sersic.fit import fit_sersic_bands
 from morphology.sersic.result import SersicFit
 
-_LOWEST_SNR = 2.0  # per pixel inside Rp, below which Lotz et al. (2004) found the indices to drift
+_FAINT_SNR = 2.0  # per pixel inside Rp, below which Lotz et al. (2004) found the indices to drift
+# Per pixel and in all, inside Rp. At either limit a tenth of real galaxies have Rp off by 20% or C1 by 0.1.
+_LOWEST_SNR, _LOWEST_TOTAL_SNR = 0.7, 20.0
 
 
 def measure_morphometry(
@@ -143,8 +145,9 @@ def _petrosian_columns(
 
 def _reliability_flags(region: Region, values: dict[str, float]) -> int:
     flags = 0
-    if not values["snr_within_rp"] >= _LOWEST_SNR:
-        flags |= MorphFlag.LOW_SNR.value
+    if not (snr := values["snr_within_rp"]) >= _FAINT_SNR:
+        is_enough = snr >= _LOWEST_SNR and total_snr(region.band, snr) >= _LOWEST_TOTAL_SNR
+        flags |= (MorphFlag.FAINT if is_enough else MorphFlag.LOW_SNR).value
     if not region.is_resolved:
         flags |= MorphFlag.UNRESOLVED.value
     if any(isnan(values.get(name, nan)) for name in ("lopsidedness", "bar_strength", "arm_strength")):

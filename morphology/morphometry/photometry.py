@@ -49,6 +49,11 @@ def signal_to_noise(band: PreparedBand, profile: RadialProfile, sigmas: NDArray[
     }
 
 
+def total_snr(band: PreparedBand, snr_within_rp: float) -> float:
+    """Of all the light inside Rp."""
+    return snr_within_rp * sqrt(pi * band.q) * band.rp_pix / band.broad_noise
+
+
 def photometry(
     band: PreparedBand, profile: RadialProfile, errors: NDArray[np.float64], is_reference: bool
 ) -> dict[str, float]:
