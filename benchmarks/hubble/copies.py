@@ -1,0 +1,124 @@
+"""Copies of a galaxy, in random conditions and in the reference conditions of the standardised indices."""
+
+from dataclasses import dataclass
+from math import ceil, exp, log, sqrt
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import correlate1d
+from scipy.signal import fftconvolve
+
+from benchmarks import efigi
+from morphology.images import BandImage, GalaxyImages
+from morphology.morphometry.standard import REFERENCE_FWHM_PIX, REFERENCE_RESOLUTION, REFERENCE_SNR
+from morphology.preparation.prepare import prepare_galaxy
+from morphology.preparation.result import PreparedBand
+from morphology.preparation.settings import PreparationSettings
+
+BINNING = (0.85, 4.0)  # pixels of the template to one of the copy
+FWHM_PIX = (1.8, 5.0)
+MOFFAT_BETA = (2.2, 7.0)
+SKY_SIGMA = (0.004, 0.15)  # below this, a template's own noise would pass for structure
+SNR = (0.6, 40.0)  # the mean of a pixel inside Rp
+_STRETCH = 0.07  # scatter in the log of each axis, as if the galaxy were seen at another angle
+_PSF_GUESS = 0.12  # scatter in the log of a guessed width
+
+
+def prepared(band: BandImage) -> PreparedBand:
+    return prepare_galaxy(GalaxyImages(bands=(band,)), PreparationSettings()).reference
+
+
+def rebinned(light: NDArray[np.float32], step_y: float, step_x: float) -> NDArray[np.float32]:
+    """The mean of the light in pixels of another size, which need not be whole."""
+
+    def shares(size: int, step: float) -> NDArray[np.float32]:
+        count = ceil(size / step)
+        edges = size / 2 + (np.arange(count + 1) - count / 2) * step
+        return (np.diff(np.clip(edges[:, None] - np.arange(size), 0, 1), axis=0) / step).astype(np.float32)
+
+    return shares(light.shape[0], step_y) @ light @ shares(light.shape[1], step_x).T
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Original:
+    """A galaxy before it is observed."""
+
+    cube: NDArray[np.float32]  # g, r and i
+    rp_pix: float
+    brightness: float  # the mean inside Rp
+
+    @classmethod
+    def of(cls, cube: NDArray[np.float32], rng: np.random.Generator) -> Self:
+        psf = efigi.moffat(REFERENCE_FWHM_PIX)
+        image, _ = efigi.exposed(cube[1], psf, efigi.DEEP.sky_sigma, rng)
+        band = prepared(BandImage(image=image, psf=psf, pixel_scale_arcsec=efigi.PIXEL_SCALE_ARCSEC))
+        # Preparation can settle on a star beside a faint galaxy; its copies then get a typical size and brightness.
+        if band.profile is None or not 12 < band.rp_pix < 100:
+            return cls(cube=cube, rp_pix=40.0, brightness=0.15)
+        return cls(cube=cube, rp_pix=band.rp_pix, brightness=float(band.profile.mean_between(0.0, band.rp_pix)))
+
+    def reference_copy(self, rng: np.random.Generator) -> BandImage:
+        step, psf = self.rp_pix / (REFERENCE_RESOLUTION * REFERENCE_FWHM_PIX), efigi.moffat(REFERENCE_FWHM_PIX)
+        light = fftconvolve(np.pad(rebinned(self.cube[1], step, step), 32), psf.astype(np.float32), mode="same")
+        image = light + self.brightness / REFERENCE_SNR * rng.standard_normal(light.shape, np.float32)
+        return BandImage(image=image, psf=psf, pixel_scale_arcsec=efigi.PIXEL_SCALE_ARCSEC)
+
+    def random_copy(self, rng: np.random.Generator) -> BandImage:
+        """The galaxy as some survey might see it, in some blend of its bands.
+
+        Late types are dim. Were every copy drawn with a survey's noise, a model would learn to call noise late; were
+        every copy drawn with a S/N, it would call the dim galaxies of real surveys too early. With half of each, the
+        mean stage does not move with depth.
+        """
+
+        def between(low: float, high: float) -> float:
+            return exp(rng.uniform(log(low), log(high)))
+
+        light = np.tensordot(rng.dirichlet([0.3, 0.6, 0.3]).astype(np.float32), self.cube, 1)
+        light *= self.cube[1].sum() / light.sum()
+        binning = min(between(*BINNING), between(*BINNING))
+        light = np.pad(rebinned(light, *(binning * np.exp(rng.normal(0.0, _STRETCH, 2)))), 16)
+        fwhm_pix = between(*FWHM_PIX)
+        psf = efigi.moffat(fwhm_pix, between(*MOFFAT_BETA))
+        light = fftconvolve(light, psf.astype(np.float32), mode="same")
+
+        if rng.random() < 0.5:
+            sky_sigma = sqrt(between(*SKY_SIGMA) * between(*SKY_SIGMA))
+        else:
+            sky_sigma = max(self.brightness / sqrt(between(*SNR) * between(*SNR)), SKY_SIGMA[0])
+        noise = rng.standard_normal(light.shape, np.float32)
+        noise *= sky_sigma * np.sqrt(1 + np.maximum(light, 0) / between(0.3, 5.0))
+        if rng.random() < 0.25:  # resampled
+            side = rng.uniform(0.03, 0.2)
+            for axis in (0, 1):
+                noise = correlate1d(noise, [side, 1 - 2 * side, side], axis)
+        image = light + noise
+        if rng.random() < 0.2:  # a tight stamp
+            cut = max(round(min(image.shape) / 2 - max(rng.uniform(1.5, 2.2) * self.rp_pix / binning, 16)), 1)
+            image = image[cut:-cut, cut:-cut]
+        if rng.random() < 0.4:
+            psf = efigi.moffat(fwhm_pix * exp(rng.normal(0.0, _PSF_GUESS)))
+        return BandImage(image=image, psf=psf, pixel_scale_arcsec=efigi.PIXEL_SCALE_ARCSEC)
+
+
+def smooth_galaxy(rng: np.random.Generator) -> NDArray[np.float32]:
+    """A Sersic spheroid, a disc or both, with the cusp and the halo that EFIGI's pictures lack, as a cube."""
+    fine, angle, q = 3, rng.uniform(0, np.pi), rng.uniform(0.15, 1.0)
+    y, x = (np.indices((176 * fine, 176 * fine), np.float32) - np.float32(88 * fine - 0.5)) / fine
+    along, across = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
+
+    def sersic(n: float, re_pix: float, q: float) -> NDArray[np.float32]:
+        light = np.exp(-(2 * n - 1 / 3) * (np.hypot(along, across / q) / re_pix) ** (1 / n))
+        return light / light.sum()
+
+    re_pix = rng.uniform(11, 17)
+    if rng.random() < 0.5:
+        n = exp(rng.uniform(log(0.6), log(7.0)))
+        light = sersic(n, re_pix, max(q, min(0.15 * n, 0.5)))
+    else:
+        share = rng.uniform(0.03, 0.7)
+        bulge = sersic(rng.uniform(1, 4), rng.uniform(0.1, 0.35) * re_pix, max(q, 0.6))
+        light = share * bulge + (1 - share) * sersic(1.0, re_pix, q)
+    light = rebinned(light.astype(np.float32), fine, fine) * np.float32(fine**2 * rng.uniform(300, 1500))
+    return np.broadcast_to(light, (3, *light.shape))

@@ -1,0 +1,50 @@
+"""Training both networks on chosen galaxies, and writing the shipped ones."""
+
+from dataclasses import asdict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchmarks import efigi
+from benchmarks.hubble.sample import COPIES, Sample, labels
+from morphology.hubble import settings as appearance
+from morphology.hubble.learning import Recipe, learn
+from morphology.hubble.model import HubbleModel, withheld
+from morphology.hubble.network import Network
+from morphology.hubble.result import FEATURE_COUNT
+from morphology.hubble.stored import FITTED, fitted
+from morphology.hubble.training import train
+from morphology.morphometry import settings as morphometry
+from morphology.preparation import settings as preparation
+
+# An index may be carried a little past the trained range, as a stage may not.
+_STANDARD = Recipe(steps=2500, decay=0.3, jitter=0.1, agreement=0.3, largest_error=1.0, margin=1.0, hidden=(64, 32))
+
+
+def fit_types(sample: Sample, rows: NDArray[np.intp]) -> HubbleModel:
+    """On these of EFIGI's galaxies."""
+    features, flags = sample.features[rows].reshape(-1, FEATURE_COUNT), sample.flags[rows].ravel()
+    return train(features, flags, rows.repeat(COPIES), labels())
+
+
+def fit_standard(sample: Sample, rows: NDArray[np.intp]) -> Network:
+    """On these of EFIGI's galaxies, and all the smooth ones."""
+    rows = np.append(rows, np.arange(len(sample.test_flags), len(sample.flags)))
+    features, galaxies = sample.features[rows].reshape(-1, FEATURE_COUNT), rows.repeat(COPIES)
+    kept = withheld(features, sample.flags[rows].ravel()) == 0
+    targets, rng = sample.reference[galaxies[kept]], np.random.default_rng(0)
+    return learn(features[kept], targets, np.ones(targets.shape[1], np.float32), galaxies[kept], _STANDARD, rng)
+
+
+def ship(sample: Sample) -> None:
+    """Train on every galaxy, and replace the package's files."""
+    rows = np.arange(len(sample.test_flags))
+    versions = [each.ALGORITHM_VERSION for each in (preparation, appearance, morphometry)]
+    pgc_numbers = [int(name.removeprefix("PGC")) for name in efigi.attributes()["PGCname"]]
+    contents = {
+        "types": {**fit_types(sample, rows).parameters, "trained_on": pgc_numbers},
+        "standard": {**asdict(fit_standard(sample, rows)), "versions": versions},
+    }
+    for name, arrays in contents.items():
+        np.savez_compressed(str(FITTED / f"{name}.npz"), **arrays)
+    fitted.cache_clear()

@@ -1,0 +1,1 @@
+"""Hubble types from shape: what is measured of each band, and the model that reads it."""

@@ -1,0 +1,70 @@
+"""The features that the Hubble model reads. None depends on size, brightness, orientation or handedness."""
+
+from math import exp, log
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphology.hubble.frame import CELLS_PER_RP, Frame
+from morphology.hubble.isophotes import isophote_features
+from morphology.hubble.result import NOISE, RESOLUTION, Appearance
+from morphology.hubble.rings import ANGLES, RADII, mode_features, profile_features, spread_features
+from morphology.hubble.settings import AppearanceSettings
+from morphology.hubble.texture import smoothings, texture_features
+from morphology.preparation.flags import MorphFlag
+from morphology.preparation.result import PreparedBand, PreparedGalaxy
+
+# Morphometry reads a band's features too, for its standardised indices.
+_MEASURED: WeakKeyDictionary[PreparedBand, NDArray[np.float32] | None] = WeakKeyDictionary()
+
+
+def measure_prepared(galaxy: PreparedGalaxy, settings: AppearanceSettings) -> tuple[Appearance, ...]:
+    """One result for each band, in order, all scaled by the reference band's Petrosian radius."""
+    return tuple(_appearance(band) for band in galaxy.bands)
+
+
+def band_features(band: PreparedBand) -> NDArray[np.float32] | None:
+    """None if the band has no light or no Petrosian radius."""
+    if band not in _MEASURED:
+        _MEASURED[band] = _features(band)
+    return _MEASURED[band]
+
+
+def _appearance(band: PreparedBand) -> Appearance:
+    features = band_features(band)
+    if features is None:
+        # A band can lack the light that the reference band has.
+        explained = band.flags & (MorphFlag.NO_SOURCE | MorphFlag.NO_PETROSIAN)
+        return Appearance(band=band.source.band, flags=band.flags | (0 if explained else MorphFlag.LOW_SNR.value))
+    return Appearance(
+        band=band.source.band,
+        flags=band.flags,
+        resolution=exp(features[RESOLUTION]),
+        depth=exp(-features[NOISE]),
+        features=features,
+    )
+
+
+def _features(band: PreparedBand) -> NDArray[np.float32] | None:
+    if band.profile is None or band.flags & MorphFlag.NO_PETROSIAN.value or (frame := Frame.of(band)) is None:
+        return None
+    radii = frame.ellipse.radii(frame.light.shape)
+    polar = frame.ellipse.sample(frame.light, RADII, ANGLES)
+    profile = np.add.reduce(polar, axis=1, dtype=np.float64) / ANGLES
+    # The mean profile fades from its last ring to 2 Rp.
+    smooth = np.interp(radii, (*RADII, 2 * CELLS_PER_RP), (*profile, 0.0)).astype(np.float32)
+    lights = smoothings(frame.light)
+    texture, hidden = texture_features(frame, lights, frame.light - smooth, radii)
+    halo = float(band.profile.light(2 * band.rp_pix) / band.profile.light(band.rp_pix))
+    plain = [log(frame.resolution), log(frame.noise), log(frame.noise_blur), hidden, band.q, min(max(halo, 0.7), 2.0)]
+    # Each of these is in a unit that makes it about 1 where it starts to matter, and is logarithmic beyond.
+    stretched = (
+        *profile_features(profile, lights),
+        *spread_features(frame, lights),
+        *mode_features(frame, polar, profile),
+        isophote_features(frame, lights[1], radii),
+        texture,
+    )
+    features = np.concatenate([plain, np.arcsinh(np.concatenate(stretched))], dtype=np.float32)
+    return features if np.isfinite(features).all() else None

@@ -1,0 +1,149 @@
+"""From stored features to a Hubble stage, its error, and the chances of a bar, a disturbance and an edge-on disc."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from morphology.errors import InvalidInputError
+from morphology.hubble.flags import HubbleFlag
+from morphology.hubble.network import Network
+from morphology.hubble.result import AXIS_RATIO, FEATURE_COUNT, HIDDEN, NOISE, RESOLUTION, HubbleTypes
+from morphology.hubble.stored import fitted
+from morphology.preparation.flags import MorphFlag
+
+LATE_ABOVE = 0.5  # experts' stages are whole numbers, and 0 is the latest early one
+EARLIEST, LATEST = -6.0, 10.0
+# Each word holds from its stage to the next one's, once the stage is rounded.
+_WORDS = {
+    **{-6: "E", -3: "E-S0", -2: "S0", 0: "S0/a", 1: "Sa", 2: "Sab", 3: "Sb"},
+    **{4: "Sbc", 5: "Sc", 6: "Scd", 7: "Sd", 8: "Sdm", 9: "Sm", 10: "Im"},
+}
+POOREST_RESOLUTION, POOREST_DEPTH = 2.0, 0.6  # about where the training images end
+LIKENESS_SIZE = 8
+_OBSCURING = MorphFlag.EDGE | MorphFlag.BLENDED | MorphFlag.HEAVILY_MASKED | MorphFlag.OFF_CENTRE
+_UNFAMILIAR_WIDENING = 1.5
+_ERROR_KNOTS = (-4.0, -1.0, 2.0, 5.0, 8.0)
+_ROWS_AT_ONCE = 2048  # what they need stays in the processor's cache
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class HubbleModel:
+    """``parameters`` holds the fields of a ``Network``, and these, of which most weight its outputs and a constant.
+
+    ``stage``; ``odds``, the log-odds of a bar, a disturbance and an edge-on disc; ``likeness``; ``error``, which
+    weights ``error_terms``; ``late_slope``, the log-odds of being late one error above the divide; ``axes``,
+    ``variances`` and ``strangest``, the trained galaxies' principal components and how far they stray; ``versions``.
+    """
+
+    parameters: Mapping[str, NDArray[np.float32]]
+
+    @classmethod
+    def from_json(cls, document: Mapping[str, Any]) -> Self:
+        try:
+            model = cls({name: np.array(document[name], np.float32) for name in shipped_model().parameters})
+            model.predict(np.zeros((1, FEATURE_COUNT), np.float32), [0])
+        except (KeyError, TypeError, ValueError, IndexError) as error:
+            raise InvalidInputError(f"These are not the numbers of this release's Hubble model ({error!r}).") from None
+        if not all(np.isfinite(values).all() for values in model.parameters.values()):
+            raise InvalidInputError("The Hubble model holds a number that is not finite.")
+        return model
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: values.tolist() for name, values in self.parameters.items()}
+
+    @property
+    def versions(self) -> dict[str, int]:
+        """Of the algorithms whose features it was trained on."""
+        return dict(zip(("preparation", "appearance"), map(int, self.parameters["versions"]), strict=True))
+
+    @property
+    def digest(self) -> str:
+        return sha256(b"".join(self.parameters[name].tobytes() for name in sorted(self.parameters))).hexdigest()[:16]
+
+    def predict(self, features: ArrayLike, flags: ArrayLike) -> HubbleTypes:
+        """Types from [galaxy, feature] and the flags of each ``Appearance``. A row of NaN was not measured."""
+        features = np.asarray(features, np.float32)
+        reasons = withheld(features, flags)
+        outputs, strangeness = self.read(features)
+        outputs[reasons != 0] = np.nan
+        numbers = self.parameters
+        t = np.clip(outputs @ numbers["stage"], EARLIEST, LATEST).astype(np.float64)
+        # Errors were learnt on the network's own scale of stages, which is its first output.
+        t_err = np.exp(error_terms(outputs[:, 0], features, strangeness) @ numbers["error"])
+        unfamiliar = (strangeness > numbers["strangest"]) & (reasons == 0)
+        widening = np.where(unfamiliar, _UNFAMILIAR_WIDENING, 1.0)
+        t_err *= widening
+        barred, disturbed, edge_on = _probability((outputs @ numbers["odds"]).T / widening)
+        words = np.array([*_WORDS.values(), None], object)
+        return HubbleTypes(
+            t=t,
+            t_err=t_err,
+            names=words[np.where(reasons, -1, np.searchsorted(list(_WORDS), t + 0.5) - 1)],
+            prob_late=_probability(numbers["late_slope"] * (t - LATE_ABOVE) / t_err),
+            prob_barred=barred,
+            prob_disturbed=disturbed,
+            prob_edge_on=edge_on,
+            flags=reasons | unfamiliar * HubbleFlag.TYPE_UNFAMILIAR.value,
+            likeness=outputs @ numbers["likeness"],
+        )
+
+    def read(self, features: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """The network's outputs with a column of ones, and each galaxy's strangeness."""
+        network = Network.among(self.parameters)
+        outputs = np.ones((len(features), network.last.shape[1] + 1), np.float32)
+        strangeness = np.empty(len(features), np.float32)
+        for start in range(0, len(features), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            outputs[rows, :-1] = network(features[rows])
+            strangeness[rows] = strangeness_of(features[rows], self.parameters)
+        return outputs, strangeness
+
+
+def shipped_model() -> HubbleModel:
+    """The model that was trained on EFIGI's galaxies."""
+    return HubbleModel(fitted("types"))
+
+
+def too_poor(features: NDArray[np.float32]) -> Any:
+    """Whether each galaxy is unmeasured, or smaller or fainter than those trained on."""
+    return ~(
+        (features[..., RESOLUTION] >= np.log(POOREST_RESOLUTION)) & (features[..., NOISE] <= -np.log(POOREST_DEPTH))
+    )
+
+
+def withheld(features: NDArray[np.float32], flags: ArrayLike) -> NDArray[np.int64]:
+    """For each galaxy the ``HubbleFlag`` that denies it a type, or 0."""
+    bits = np.asarray(flags, np.int64)
+    if bits.ndim != 1 or features.shape != (bits.size, FEATURE_COUNT):
+        raise InvalidInputError(
+            f"The features have the shape {features.shape} and the flags {bits.shape}; "
+            f"give a row of {FEATURE_COUNT} features and one set of flags for each galaxy."
+        )
+    return np.select(
+        [bits & MorphFlag.STAR_LIKE.value != 0, too_poor(features), bits & _OBSCURING.value != 0],
+        [HubbleFlag.TYPE_STAR.value, HubbleFlag.TYPE_TOO_POOR.value, HubbleFlag.TYPE_OBSCURED.value],
+    ).astype(np.int64)
+
+
+def strangeness_of(features: NDArray[np.float32], numbers: Mapping[str, NDArray[np.float32]]) -> NDArray[np.float32]:
+    """Mahalanobis's distance from the trained galaxies, near 1 for most. The last variance serves all lesser axes."""
+    scaled = (features - numbers["mean"]) / numbers["spread"]
+    along, variances = (scaled @ numbers["axes"]) ** 2, numbers["variances"]
+    rest = np.maximum(np.einsum("ij,ij->i", scaled, scaled) - along.sum(axis=1), 0)
+    return np.sqrt((along @ (1 / variances[:-1]) + rest / variances[-1]) / FEATURE_COUNT)
+
+
+def error_terms(t: NDArray[Any], features: NDArray[np.float32], strangeness: NDArray[Any]) -> NDArray[np.float64]:
+    """What the log of a stage's error is linear in. The last term is a constant."""
+    near_knots = [np.interp(t, _ERROR_KNOTS, row) for row in np.eye(len(_ERROR_KNOTS))]
+    resolution, noise = features[:, RESOLUTION], features[:, NOISE]
+    conditions = [resolution, noise, np.maximum(noise + 2, 0) ** 2, features[:, HIDDEN], features[:, AXIS_RATIO]]
+    return np.array([*near_knots, *conditions, np.maximum(strangeness, 0.9), np.ones(len(t))]).T
+
+
+def _probability(log_odds: NDArray[Any]) -> NDArray[np.float64]:
+    return 0.5 + 0.5 * np.tanh(0.5 * log_odds.astype(np.float64))

@@ -1,0 +1,39 @@
+"""A small neural network, as the numbers that define it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Network:
+    """Two hidden layers of rectified linear units. Each layer's last row is its bias."""
+
+    low: NDArray[np.float32]  # each feature is held within the range that was trained on
+    high: NDArray[np.float32]
+    mean: NDArray[np.float32]
+    spread: NDArray[np.float32]
+    first: NDArray[np.float32]
+    second: NDArray[np.float32]
+    last: NDArray[np.float32]
+
+    @classmethod
+    def among(cls, parameters: Mapping[str, NDArray[Any]]) -> Self:
+        return cls(**{each.name: parameters[each.name] for each in fields(cls)})
+
+    def __call__(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
+        values = (np.minimum(np.maximum(features, self.low), self.high) - self.mean) / self.spread
+        return activations(values, [self.first, self.second, self.last])[-1]
+
+
+def activations(inputs: NDArray[np.float32], layers: list[NDArray[np.float32]]) -> list[NDArray[np.float32]]:
+    """The inputs, then what leaves each layer."""
+    values = [inputs]
+    for layer in layers:
+        out = values[-1] @ layer[:-1]
+        out += layer[-1]
+        values.append(out if layer is layers[-1] else np.maximum(out, 0, out=out))
+    return values

@@ -1,0 +1,33 @@
+"""The five indices of Ferrari et al. as they would be measured in one set of conditions.
+
+The raw ones move with depth, seeing and sampling by as much as they do between galaxies. A network that was trained on
+many copies of each galaxy reads their values in the reference conditions from the band's appearance.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphology.hubble.appearance import band_features
+from morphology.hubble.model import too_poor
+from morphology.hubble.network import Network
+from morphology.hubble.stored import fitted
+from morphology.preparation.flags import MorphFlag
+from morphology.preparation.result import PreparedBand
+
+# Rp over the FWHM of a Moffat PSF of beta 3, that FWHM, and the mean S/N of a pixel inside Rp.
+REFERENCE_RESOLUTION, REFERENCE_FWHM_PIX, REFERENCE_SNR = 12.0, 3.3, 7.0
+STANDARDISED = ("c1", "a3", "s3", "entropy", "sigma_psi")
+
+
+def standard_indices(band: PreparedBand) -> dict[str, float]:
+    """Each index under its name and ``_std``. A star, or a galaxy too small or faint to speak for, has none."""
+    features = band_features(band)
+    if features is None or too_poor(features) or band.flags & MorphFlag.STAR_LIKE.value:
+        return {}
+    values = standardised(features, Network.among(fitted("standard")))
+    return {f"{name}_std": value for name, value in zip(STANDARDISED, values.tolist(), strict=True)}
+
+
+def standardised(features: NDArray[np.float32], network: Network) -> NDArray[np.float32]:
+    """The indices of one galaxy, or of each of many. None of them can be negative."""
+    return np.maximum(network(features), 0)
