@@ -6,6 +6,7 @@ The layout is symmetric about a pixel corner, so that turning or mirroring the i
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate
 from math import ceil, floor, inf, log2, sqrt
 
 import numpy as np
@@ -18,7 +19,6 @@ from morphology.sersic.solver import Patching
 
 _CELLS_PER_RADIUS = 5.0  # a cell spans at most this fraction of the minor axis of the isophote through it
 _THINNEST_LAYOUT = 0.15
-_LANES = 16  # runs are padded with empty cells to a multiple of this, for the sake of vector instructions
 _PLAINLY = 3.0  # variances this many times apart differ by more than photon noise
 _NO_SIGMA = np.empty((0, 0), np.float32)
 
@@ -78,10 +78,7 @@ def bin_band(
     axes[:, :2] -= column - 0.5, row - 0.5
     axes[0, :2], axes[:, 4] = 0.0, np.maximum(axes[:, 4], _THINNEST_LAYOUT)
     runs = _layout(pixels[0].shape, corner, axes, core_half_pix, reach_pix)
-    starts = np.cumsum([0] + [-(-len(run) // _LANES) * _LANES for run in runs])
-    squares = np.zeros((starts[-1], 3), np.int64)
-    for run, start, stop in zip(runs, starts, starts[1:], strict=False):
-        squares[start : start + len(run)], squares[start + len(run) : stop, :2] = run, run[0, :2]
+    starts, squares = np.array([0, *accumulate(map(len, runs))]), np.concatenate(runs)
     table = np.zeros((4, len(squares)))
     _average(*pixels, *corner, squares, table)
     return Cells(

@@ -79,8 +79,15 @@ def first_guess(scene: Scene, ellipse: Ellipse, seen_pix: float) -> Vector:
 
 
 def galaxy_part(scene: Scene) -> Part:
-    """The galaxy as preparation saw it. Rp is about 2.1 Rn for most n."""
-    return scene.free_part(first_guess(scene, ellipse_of(scene.band), scene.band.rp_pix / 2.1))
+    """The galaxy as preparation saw it. Rp is about 2.1 Rn for most n, and concentration gives n to about 30%."""
+    band = scene.band
+    start = first_guess(scene, ellipse_of(band), band.rp_pix / 2.1)
+    if band.profile is not None and 0 < (inner := band.profile.light(band.rp_pix / 4)) < (
+        outer := band.profile.light(band.rp_pix)
+    ):
+        seeing = min(band.psf_fwhm_pix / (band.rp_pix * sqrt(band.q)), 0.4)
+        start[LOG_N] = min(max(3.2 + 2.3 * log(inner / outer) + 1.6 * seeing, log(0.6)), log(6.0))
+    return scene.free_part(start)
 
 
 def carried(fit: SersicFit, source: PreparedBand, target: PreparedBand) -> SersicFit:

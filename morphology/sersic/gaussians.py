@@ -11,6 +11,9 @@ ROWS = 7
 
 _F = np.float32
 _REACH_SQUARED = 32.0  # in sigmas; a Gaussian is 1e-7 of its peak there
+_BLOCK = 32  # points that are drawn together: two of the widest vectors
+_UNRESOLVED = 0.25  # of the PSF's variance; Gaussians below this are merged
+_CUSP = 0.03  # the variance, in Rn squared, below which the shares never cancel
 _MIN_PSF_VARIANCE = 0.25  # a narrower Gaussian would fall between pixels
 
 
@@ -23,6 +26,46 @@ def _half_exp(distance_squared: np.float32) -> np.float32:
     series = _F(0.0096181291) + rest * (_F(0.0013400432) + rest * _F(0.0001546145))
     series = _F(1.0) + rest * (_F(0.6931471880) + rest * (_F(0.2402265070) + rest * (_F(0.0555032721) + rest * series)))
     return series * np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)).view(np.float32)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _blur(
+    table: NDArray[np.float32],
+    expansion: NDArray[np.float64],
+    shape: NDArray[np.float64],
+    psf: NDArray[np.float64],
+    blur: float,
+) -> int:
+    """List the galaxy's Gaussians as seen through the PSF's, and count them.
+
+    A row is the inverse covariance, the centre, the height and its derivative by ln n, half the galaxy's variance,
+    and the squared distance beyond which there is no light. The cusp's Gaussians, where much narrower than the PSF's,
+    become one with the same light and mean variance.
+    """
+    count, last = 0, expansion.shape[1] - 1
+    for p in range(psf.shape[0]):
+        unresolved = min(_UNRESOLVED * (min(psf[p, 1], psf[p, 3]) + blur) / (shape[0] + shape[2] + 1e-30), _CUSP)
+        share = slope = moment = 0.0
+        for k in range(last + 1):
+            share, slope, moment = (
+                share + expansion[1, k],
+                slope + expansion[2, k],
+                moment + expansion[1, k] * expansion[0, k],
+            )
+            if k < last and expansion[0, k + 1] < unresolved:
+                continue
+            variance = min(max(moment / share, 0.0), expansion[0, k]) if share != expansion[1, k] else expansion[0, k]
+            xx = variance * shape[0] + psf[p, 1] + blur
+            xy = variance * shape[1] + psf[p, 2]
+            yy = variance * shape[2] + psf[p, 3] + blur
+            determinant, row = xx * yy - xy * xy, table[count]
+            inverse = 1 / determinant
+            peak = psf[p, 0] * sqrt(inverse) / (2 * pi)
+            reach = sqrt(_REACH_SQUARED * (xx + yy - determinant / (xx + yy))) + abs(psf[p, 4]) + abs(psf[p, 5])
+            row[0], row[1], row[2], row[3], row[4] = yy * inverse, -xy * inverse, xx * inverse, psf[p, 4], psf[p, 5]
+            row[5], row[6], row[7], row[8] = peak * share, peak * slope, variance / 2, reach * reach
+            count, share, slope, moment = count + 1, 0.0, 0.0, 0.0
+    return count
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -42,47 +85,44 @@ def add_blurred_galaxy(
     further by the variance ``blurs[i]``. ``expansion`` is from `gaussian_expansion`, ``shape`` the covariance of the
     half-light ellipse, and each row of ``psf`` a Gaussian's weight, covariance and centre.
     """
+    table = np.empty((psf.shape[0] * expansion.shape[1], 9), np.float32)
+    block = np.empty((ROWS + 2) * _BLOCK, np.float32)  # the rows, then x and y; flat, so the compiler sees no overlap
     for run in range(blurs.size):
-        start, stop = starts[run], starts[run + 1]
-        x, y = dx[start:stop], dy[start:stop]
-        nearest_squared = np.inf
-        for i in range(x.size):
-            nearest_squared = min(nearest_squared, x[i] * x[i] + y[i] * y[i])
-        for p in range(psf.shape[0]):
-            x0, y0 = _F(psf[p, 4]), _F(psf[p, 5])
-            gap = max(sqrt(nearest_squared) - hypot(x0, y0), 0.0)
-            for k in range(expansion.shape[1]):
-                variance = expansion[0, k]
-                xx = variance * shape[0] + psf[p, 1] + blurs[run]
-                xy = variance * shape[1] + psf[p, 2]
-                yy = variance * shape[2] + psf[p, 3] + blurs[run]
-                determinant = xx * yy - xy * xy
-                if gap * gap > _REACH_SQUARED * (xx + yy - determinant / (xx + yy)):
+        count = _blur(table, expansion, shape, psf, blurs[run])
+        for start in range(starts[run], starts[run + 1], _BLOCK):
+            points, nearest_squared = min(_BLOCK, starts[run + 1] - start), _F(1e30)
+            for i in range(block.size):
+                block[i] = 0
+            for i in range(points):
+                x, y = dx[start + i], dy[start + i]
+                block[7 * _BLOCK + i], block[8 * _BLOCK + i] = x, y
+                nearest_squared = min(nearest_squared, x * x + y * y)
+            for k in range(count):
+                if nearest_squared > table[k, 8]:
                     continue
-                a, b, c = _F(yy / determinant), _F(-xy / determinant), _F(xx / determinant)
-                peak = psf[p, 0] / (2 * pi * sqrt(determinant))
-                height, slope, half = _F(peak * expansion[1, k]), _F(peak * expansion[2, k]), _F(variance / 2)
-                value = rows[0, start:stop]
+                a, b, c, x0, y0 = table[k, 0], table[k, 1], table[k, 2], table[k, 3], table[k, 4]
+                height, slope, half = table[k, 5], table[k, 6], table[k, 7]
                 if rows.shape[0] == 1:
-                    for i in range(x.size):
-                        s, t = x[i] - x0, y[i] - y0
-                        value[i] += height * _half_exp(s * (a * s + b * t) + t * (b * s + c * t))
+                    for i in range(_BLOCK):
+                        s, t = block[7 * _BLOCK + i] - x0, block[8 * _BLOCK + i] - y0
+                        block[i] += height * _half_exp(s * (a * s + b * t) + t * (b * s + c * t))
                     continue
-                by_n, by_xx, by_xy = rows[1, start:stop], rows[2, start:stop], rows[3, start:stop]
-                by_yy, by_x, by_y = rows[4, start:stop], rows[5, start:stop], rows[6, start:stop]
-                for i in range(x.size):
-                    s, t = x[i] - x0, y[i] - y0
+                for i in range(_BLOCK):
+                    s, t = block[7 * _BLOCK + i] - x0, block[8 * _BLOCK + i] - y0
                     u, v = a * s + b * t, b * s + c * t
                     falloff = _half_exp(s * u + t * v)
                     light = height * falloff
                     spread = half * light
-                    value[i] += light
-                    by_n[i] += slope * falloff
-                    by_xx[i] += spread * (u * u - a)
-                    by_xy[i] += (spread + spread) * (u * v - b)
-                    by_yy[i] += spread * (v * v - c)
-                    by_x[i] += light * u
-                    by_y[i] += light * v
+                    block[i] += light
+                    block[_BLOCK + i] += slope * falloff
+                    block[2 * _BLOCK + i] += spread * (u * u - a)
+                    block[3 * _BLOCK + i] += (spread + spread) * (u * v - b)
+                    block[4 * _BLOCK + i] += spread * (v * v - c)
+                    block[5 * _BLOCK + i] += light * u
+                    block[6 * _BLOCK + i] += light * v
+            for row in range(rows.shape[0]):
+                for i in range(points):
+                    rows[row, np.uint64(start + i)] += block[row * _BLOCK + i]
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

@@ -18,7 +18,6 @@ from morphology.sersic.psf_mixture import psf_doubts, split_psf
 _HARMONICS = 16  # on each side of zero
 _PERIOD_PER_FWHM = 9.0
 _CORE_PER_PERIOD = 0.36  # half the core's side; the rest of the period keeps the transform from wrapping into it
-_PIXELS_PER_RUN = 2048  # keeps a run's arrays in the processor's first cache
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -80,9 +79,8 @@ class Renderer:
     def pixels(self, galaxy: Galaxy, columns: NDArray[np.intp], rows: NDArray[np.intp]) -> NDArray[np.float32]:
         """The model at any pixels of the image."""
         x, y = (columns - self.origin_x).astype(np.float32), (rows - self.origin_y).astype(np.float32)
-        starts = np.append(np.arange(0, x.size, _PIXELS_PER_RUN), x.size)
         values = np.zeros(x.size, np.float32)
-        _through_mixture(values.reshape(1, -1), galaxy, x, y, starts, np.zeros(starts.size - 1), self._mixture)
+        _through_mixture(values.reshape(1, -1), galaxy, x, y, np.array([0, x.size]), np.zeros(1), self._mixture)
         half = self.core_half_pix
         inside = np.flatnonzero((np.abs(x) < half) & (np.abs(y) < half))
         core = self._through_remainder(galaxy, 1)[0]

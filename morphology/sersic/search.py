@@ -21,6 +21,8 @@ TOLERANCE = 2e-3
 
 _MAX_TRIALS = 60
 _NEARBY = 1.0  # a step that gains less chi-squared than this is short enough to learn the curvature from
+_STRAIGHT = 0.05  # one that gains less than this is the last, and is taken along the model's tangent,
+_STRAIGHT_STEP = 0.01  # if it is also this short, in strides
 _SMALLEST_STEP = 2e-5  # in units of `Bounds.stride`; the model's single precision resolves no less
 
 
@@ -97,6 +99,9 @@ def descend(problem: Problem, best: Trial, freedom: int) -> Trial | None:
         gain *= freedom
         if gain <= problem.tolerance * best.cost or length < _SMALLEST_STEP:
             return best
+        if gain < _STRAIGHT * best.cost and length < _STRAIGHT_STEP:
+            last = Trial(problem, moved, best.sky, _extrapolated(best.drawn, moved - best.parameters))
+            return last if last.cost < best.cost else best
         trial = Trial(problem, moved, best.sky)
         if trial.cost < best.cost:
             curvature = _secant_update(curvature, best, trial) if gain < _NEARBY * best.cost else trial.curvature
@@ -104,6 +109,13 @@ def descend(problem: Problem, best: Trial, freedom: int) -> Trial | None:
         else:
             damping, curvature = max(10 * damping, 1e-2), best.curvature
     return None
+
+
+def _extrapolated(drawn: Drawn, step: Vector) -> Drawn:
+    """The model after a step that is too short to be worth drawing."""
+    rows, chain = drawn[0].copy(), drawn[1]
+    rows[:, :1] += (step @ chain).astype(np.float32)[:, None] @ rows
+    return rows, chain
 
 
 def _secant_update(curvature: Vector, old: Trial, new: Trial) -> Vector:
