@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SET_UP := PYTHON=$(PYTHON) sh scripts/set-up.sh
 
-.PHONY: install demo test lint bench schema-page
+.PHONY: install demo test lint bench hubble-model schema-page
 
 install:
 	@$(SET_UP) run
@@ -25,6 +25,10 @@ lint:
 bench:
 	@$(SET_UP) bench
 	$(BIN)/python -m benchmarks.speed
+
+hubble-model:
+	@$(SET_UP) test
+	$(BIN)/python -m benchmarks.hubble --retrain
 
 schema-page: install
 	$(BIN)/python -m scripts.schema_page

@@ -5,6 +5,9 @@ from .components.result import Components as Components
 from .components.settings import ComponentsSettings as ComponentsSettings
 from .errors import InvalidInputError as InvalidInputError
 from .errors import MorphcatError as MorphcatError
+from .hubble.classify import hubble_type as hubble_type
+from .hubble.flags import HubbleFlag as HubbleFlag
+from .hubble.result import HubbleType as HubbleType
 from .images import BandImage as BandImage
 from .images import GalaxyImages as GalaxyImages
 from .morphometry.measure import measure_morphometry as measure_morphometry

@@ -1,6 +1,8 @@
-"""The flags of every kind together. Their bits do not overlap."""
+"""The flags of every kind of measurement, and of the Hubble model, together. Their bits do not overlap."""
 
+from morphology.hubble.flags import HubbleFlag
 from morphology.kinds import MEASUREMENT_KINDS
 
-ALL_FLAGS = tuple(flag for flags in dict.fromkeys(kind.flags for kind in MEASUREMENT_KINDS.values()) for flag in flags)
+_FAMILIES = dict.fromkeys([*(kind.flags for kind in MEASUREMENT_KINDS.values()), HubbleFlag])
+ALL_FLAGS = tuple(flag for family in _FAMILIES for flag in family)
 RULING_OUT = tuple(flag for flag in ALL_FLAGS if flag.rules_out)

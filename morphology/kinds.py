@@ -6,6 +6,8 @@ from morphology.components import settings as components
 from morphology.components.flags import ComponentFlag
 from morphology.components.result import Components
 from morphology.flags import DescribedFlag
+from morphology.hubble import settings as appearance
+from morphology.hubble.result import Appearance
 from morphology.morphometry import settings as morphometry
 from morphology.morphometry.result import Morphometry
 from morphology.preparation import settings as preparation
@@ -49,6 +51,14 @@ MEASUREMENT_KINDS = {
         flags=ComponentFlag,
         own_version=components.ALGORITHM_VERSION,
         summary=("bulge_to_total",),
+    ),
+    "appearance": MeasurementKind(
+        comment="Shape features that the Hubble model reads.",
+        function="morphology.hubble.appearance:measure_prepared",
+        result=Appearance,
+        settings=appearance.AppearanceSettings,
+        flags=MorphFlag,
+        own_version=appearance.ALGORITHM_VERSION,
     ),
     "shapelets": MeasurementKind(
         comment="Shapelet coefficients.",

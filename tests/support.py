@@ -32,7 +32,7 @@ def measurements(catalog):
     """The current measurements and classes by galaxy name, without the IDs that depend on a catalog's history."""
     query = "SELECT name, to_jsonb(v) - '{{galaxy_id,input_id,run_id}}'::text[] FROM {} v ORDER BY 1, 2"
     found = {}
-    for view in ("current_morphometry", "current_components", "current_shapelets", "classes"):
+    for view in ("current_morphometry", "current_components", "current_appearance", "current_shapelets", "classes"):
         for name, row in rows(catalog, query.format(view)):
             found.setdefault(name, []).append(row)
     return found
