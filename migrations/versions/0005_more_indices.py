@@ -14,7 +14,7 @@ def upgrade() -> None:
             "c1_std",
             sa.REAL(),
             nullable=True,
-            comment="c1 as it would be measured at Rp = 12 PSF FWHM, 3.3 pixels to the FWHM and an S/N of 7 a pixel inside Rp.",
+            comment="c1 as it would be measured in the reference depth, seeing and sampling.",
         ),
     )
     op.add_column(
@@ -23,7 +23,7 @@ def upgrade() -> None:
             "a3_std",
             sa.REAL(),
             nullable=True,
-            comment="a3 as it would be measured at Rp = 12 PSF FWHM, 3.3 pixels to the FWHM and an S/N of 7 a pixel inside Rp.",
+            comment="a3 as it would be measured in the reference depth, seeing and sampling.",
         ),
     )
     op.add_column(
@@ -32,7 +32,7 @@ def upgrade() -> None:
             "s3_std",
             sa.REAL(),
             nullable=True,
-            comment="s3 as it would be measured at Rp = 12 PSF FWHM, 3.3 pixels to the FWHM and an S/N of 7 a pixel inside Rp.",
+            comment="s3 as it would be measured in the reference depth, seeing and sampling.",
         ),
     )
     op.add_column(
@@ -41,7 +41,7 @@ def upgrade() -> None:
             "entropy_std",
             sa.REAL(),
             nullable=True,
-            comment="entropy as it would be measured at Rp = 12 PSF FWHM, 3.3 pixels to the FWHM and an S/N of 7 a pixel inside Rp.",
+            comment="entropy as it would be measured in the reference depth, seeing and sampling.",
         ),
     )
     op.add_column(
@@ -50,7 +50,7 @@ def upgrade() -> None:
             "sigma_psi_std",
             sa.REAL(),
             nullable=True,
-            comment="sigma_psi as it would be measured at Rp = 12 PSF FWHM, 3.3 pixels to the FWHM and an S/N of 7 a pixel inside Rp [rad].",
+            comment="sigma_psi as it would be measured in the reference depth, seeing and sampling [rad].",
         ),
     )
     op.add_column(

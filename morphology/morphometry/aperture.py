@@ -12,6 +12,8 @@ from numba import njit
 from numpy.typing import NDArray
 
 _RINGS = 12
+_PLACES = 2 * _RINGS + 3
+_TALLIES = 8  # neighbouring pixels share a ring, and would wait on one another at a single counter
 HEAVIEST_WEIGHT = 20.0  # beyond this a ring's few pixels would add more noise than they remove bias
 
 
@@ -30,27 +32,39 @@ class Aperture:
     @cached_property
     def weights(self) -> NDArray[np.float32]:
         """Zero outside and where not usable; one throughout if nothing is lost."""
-        weights = self.inside.astype(np.float32)
-        if self.lost:
-            counts = np.zeros((2, _RINGS + 1))
-            _reweight(weights.ravel(), self.usable.ravel(), self.radii.ravel(), _RINGS / self.outer_pix, counts)
+        if not self.lost:
+            return self.inside.astype(np.float32)
+        weights, places = np.empty(self.inside.shape, np.float32), np.empty(self.inside.size, np.uint8)
+        counts, gains = np.zeros((_TALLIES, _PLACES), np.int32), np.zeros(_PLACES, np.float32)
+        _place(self.inside.ravel(), self.usable.ravel(), self.radii.ravel(), _RINGS / self.outer_pix, places)
+        _reweight(places, counts, gains, weights.ravel())
         return weights
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+def _place(
+    inside: NDArray[np.bool_],
+    usable: NDArray[np.bool_],
+    radii: NDArray[np.float32],
+    rings_per_pix: float,
+    places: NDArray[np.uint8],
+) -> None:
+    """Ring k's lost pixels get 2 k + 1, its usable ones 2 k + 2, and those outside 0."""
+    for i in range(places.size):
+        places[i] = inside[i] * (2 * np.int32(min(radii[i] * rings_per_pix, _RINGS)) + 1 + usable[i])
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _reweight(
-    weights: NDArray[np.float32],
-    usable: NDArray[np.bool_],
-    radii: NDArray[np.float32],
-    rings_per_pix: float,
-    counts: NDArray[np.float64],
+    places: NDArray[np.uint8], counts: NDArray[np.int32], gains: NDArray[np.float32], weights: NDArray[np.float32]
 ) -> None:
-    """``counts`` gathers each ring's lost and usable pixels."""
-    for i in range(weights.size):
-        if weights[i]:
-            counts[np.uint32(usable[i]), np.uint32(min(radii[i] * rings_per_pix, _RINGS))] += 1.0
-    for k in range(_RINGS + 1):
-        counts[0, k], counts[1, k] = 0.0, min(1.0 + counts[0, k] / max(counts[1, k], 1.0), HEAVIEST_WEIGHT)
-    for i in range(weights.size):
-        if weights[i]:
-            weights[i] = counts[np.uint32(usable[i]), np.uint32(min(radii[i] * rings_per_pix, _RINGS))]
+    for i in range(places.size):
+        counts[i & (_TALLIES - 1), places[i]] += 1
+    for place in range(2, _PLACES, 2):
+        lost = usable = 0
+        for tally in range(_TALLIES):
+            lost += counts[tally, place - 1]
+            usable += counts[tally, place]
+        gains[place] = min(1.0 + lost / max(usable, 1), HEAVIEST_WEIGHT)
+    for i in range(places.size):
+        weights[i] = gains[places[i]]

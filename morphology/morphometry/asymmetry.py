@@ -5,6 +5,7 @@ centre is therefore sought among whole and half pixels, about which a turn is ex
 """
 
 from dataclasses import dataclass, replace
+from math import pi, sin
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,9 @@ from numpy.typing import NDArray
 
 from morphology.morphometry.aperture import Aperture
 from morphology.morphometry.comparing import Ranking, compare, paraboloid_vertex, rank_decorrelation
-from morphology.morphometry.region import SHIFT_REACH_PIX, Region
+from morphology.morphometry.region import SHIFT_REACH_PIX, Region, turned_about_middle
 from morphology.preparation.cropping import Crop
 from morphology.preparation.filtering import filtered
-
-_OFFSETS = np.arange(-SHIFT_REACH_PIX, SHIFT_REACH_PIX + 1.0)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -54,8 +53,8 @@ def best_half_turn(region: Region, aperture: Aperture, ranks: NDArray[np.float32
     # Twice the centre is the sum of a pixel's coordinates and its counterpart's.
     start = round(2 * region.ellipse.x_pix), round(2 * region.ellipse.y_pix)
     image = region.pixels if ranks is None else ranks
-    backwards = image[::-1, ::-1].copy()
-    paired = region.usable & turned_exactly(region.usable, start[0] / 2, start[1] / 2)
+    backwards = region.backwards[0] if ranks is None else turned_about_middle(ranks)
+    paired = region.usable & turned_exactly(region.backwards[1], start[0] / 2, start[1] / 2)
     weights = (aperture.inside & paired).astype(np.float32)
     reach = 2 * region.drift_pix
     costs = np.full((2 * reach + 1, 2 * reach + 1), -1.0)
@@ -71,24 +70,25 @@ def half_turn(region: Region, x_pix: float, y_pix: float) -> HalfTurn:
     return HalfTurn(
         x_pix=x_pix,
         y_pix=y_pix,
-        pixels=filtered(turned_exactly(region.pixels, x_pix, y_pix), *taps),
-        usable=region.usable & turned_exactly(region.usable, x_pix, y_pix),
+        pixels=filtered(turned_exactly(region.backwards[0], x_pix, y_pix), *taps),
+        usable=region.usable & turned_exactly(region.backwards[1], x_pix, y_pix),
         taps=taps,
     )
 
 
-def turned_exactly(image: NDArray[Any], x_pix: float, y_pix: float) -> NDArray[Any]:
-    """The image turned about the nearest whole or half pixel; zero where it has no pixel."""
-    height, width = image.shape
-    return Crop(width - 1 - round(2 * x_pix), height - 1 - round(2 * y_pix), (height, width)).of(image[::-1, ::-1], 0)
+def turned_exactly(backwards: NDArray[Any], x_pix: float, y_pix: float) -> NDArray[Any]:
+    """The image turned about the nearest whole or half pixel, given it turned about its middle; else zero."""
+    height, width = backwards.shape
+    return Crop(width - 1 - round(2 * x_pix), height - 1 - round(2 * y_pix), (height, width)).of(backwards, 0)
 
 
 def _lanczos(shift_pix: float) -> NDArray[np.float64]:
     """Taps that read an image ``shift_pix`` further along, and keep most of its noise."""
-    phase = np.pi * (_OFFSETS - (shift_pix + 1e-9))
-    taps = np.sin(phase) * np.sin(phase / SHIFT_REACH_PIX) / phase**2
+    # In plain floats, which are quicker than an array so short.
+    phases = [pi * (offset - shift_pix - 1e-9) for offset in range(-SHIFT_REACH_PIX, SHIFT_REACH_PIX + 1)]
+    taps = [sin(phase) * sin(phase / SHIFT_REACH_PIX) / (phase * phase) for phase in phases]
     taps[0 if shift_pix > 0 else -1] = 0.0
-    return taps / taps.sum()
+    return np.array(taps) / sum(taps)
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)

@@ -32,8 +32,9 @@ def clump_indices(region: Region, falling: NDArray[np.intp]) -> dict[str, float]
     box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     light = np.zeros([side + 2 * _MARGIN_PIX for side in segment[box].shape], np.float32)
     np.maximum(image[box] * segment[box], 0, out=light[_MARGIN_PIX:-_MARGIN_PIX, _MARGIN_PIX:-_MARGIN_PIX])
-    inside = falling[segment.ravel()[falling]]
-    return {"multimode": multimode(image, inside, max(region.fwhm_pix**2, _SMALLEST_SHARE * area)), **intensity_and_deviation(light, area)}
+    inside = falling[segment.ravel().take(falling)]
+    least_area = max(region.fwhm_pix**2, _SMALLEST_SHARE * area)
+    return {"multimode": multimode(image, inside, least_area), **intensity_and_deviation(light, area)}
 
 
 def multimode(image: NDArray[np.float32], falling: NDArray[np.intp], least_area: float) -> float:
@@ -67,18 +68,33 @@ def intensity_and_deviation(light: NDArray[np.float32], area: int) -> dict[str, 
 
 def _segment(region: Region, falling: NDArray[np.intp]) -> NDArray[np.bool_]:
     """The clump round the peak, down to the level that is 0.2 of its mean, with its ragged edge smoothed."""
-    image, (row, column), clump = region.pixels, region.peak_pixel, np.zeros(region.pixels.shape, np.bool_)
+    image, clump = region.pixels, np.ones(region.pixels.shape, np.bool_)
     least = round(pi * region.ellipse.q * (_NUCLEUS_RP * region.rp_pix) ** 2)
     for _ in range(2):  # the first level is too low, as it counts the pixels of other clumps too
-        values = image.ravel()[falling]
-        kept = values * np.arange(1, values.size + 1) >= PETROSIAN_RATIO * values.cumsum(dtype=np.float64)
-        kept[:least] = values[:least] > 0
-        falling = falling[: kept.size if kept.all() else kept.argmin()]
-        clump[:] = False
-        clump.ravel()[falling] = True
-        clump = patch_at(clump, row, column)
-        falling = falling[clump.ravel()[falling]]
-    return patch_at(filtered(clump.astype(np.float32), _BOXCAR) > _BOXCAR.size**2 / 2, row, column)
+        above = np.zeros(image.shape, np.bool_)
+        _mark_to_level(image.ravel(), falling, clump.ravel(), least, above.ravel())
+        clump = patch_at(above, *region.peak_pixel)
+    return patch_at(filtered(clump.astype(np.float32), _BOXCAR) > _BOXCAR.size**2 / 2, *region.peak_pixel)
+
+
+@njit(cache=True, nogil=True)
+def _mark_to_level(
+    values: NDArray[np.float32],
+    falling: NDArray[np.intp],
+    among: NDArray[np.bool_],
+    least: int,
+    above: NDArray[np.bool_],
+) -> None:
+    """Mark at least so many of the brightest pixels, and go on until the next is under 0.2 of their mean."""
+    count, light = 0, 0.0
+    for k in range(falling.size):
+        pixel = np.uint64(falling[k])
+        value, counted = values[pixel], among[pixel]
+        if value <= 0 or (count >= least and value * count < PETROSIAN_RATIO * light):
+            return
+        above[pixel] = counted
+        count += counted
+        light += counted * value
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -113,20 +113,23 @@ def _pack(bits: NDArray[np.int32], where: NDArray[np.bool_], keys: NDArray[np.in
     for i in range(bits.size):
         if where[i]:
             magnitude = bits[i] & 0x7FFFFFFF
-            keys[count] = ((magnitude if bits[i] >= 0 else -magnitude) << 32) + i
+            keys[np.uint64(count)] = ((magnitude if bits[i] >= 0 else -magnitude) << 32) + i
             count += 1
     return count
 
 
 @njit(cache=True, nogil=True)
 def _rank(keys: NDArray[np.int64], weights: NDArray[np.float32], ranks: NDArray[np.float32]) -> None:
-    below, start = 0.0, 0
-    while start < keys.size:
-        end, tied = start + 1, float(weights[np.uint32(keys[start])])
-        while end < keys.size and keys[end] >> 32 == keys[start] >> 32:
-            tied += weights[np.uint32(keys[end])]
-            end += 1
-        for i in range(start, end):
-            ranks[np.uint32(keys[i])] = below + 0.5 * tied
-        below += tied
-        start = end
+    below, ties = 0.0, 0
+    for i in range(keys.size):
+        pixel = np.uint32(keys[i])
+        ranks[pixel] = below + 0.5 * weights[pixel]
+        below += weights[pixel]
+        if i + 1 < keys.size and keys[i + 1] >> 32 == keys[i] >> 32:
+            ties += 1
+        elif ties:  # they share the middle of the weight that they span
+            first = np.uint32(keys[i - ties])
+            middle = 0.5 * (ranks[first] - 0.5 * weights[first] + below)
+            for k in range(i - ties, i + 1):
+                ranks[np.uint32(keys[k])] = middle
+            ties = 0

@@ -65,11 +65,12 @@ def resampled_errors(region: Region, rp_error: float, settings: MorphometrySetti
     taps = np.array([side, 1.0, side]) / sqrt(1 + 2 * side**2)
     crop = Crop.around(ellipse_of(band), *[_RESAMPLED_RP * band.rp_pix + 4 * region.drift_pix] * 2)
     pixels, mask, centre = crop.of(band.pixels, 0.0), crop.of(band.mask, True), crop.inward(ellipse_of(band))
+    region.profile.paint(pixels, mask, centre, band.rp_pix)
     sigma = pixel_sigma(band, crop)
     band = replace(band, mask=mask, x_pix=centre.x_pix, y_pix=centre.y_pix, sky_sigma=sqrt(2) * band.sky_sigma)
     draws = np.empty((settings.resamples, len(names)))
     for draw in draws:
-        noise = filtered(rng.standard_normal(pixels.shape, np.float32), taps) * sigma
+        noise = filtered(rng.standard_normal(pixels.shape, np.float32), taps) * sigma * ~mask
         # An error of Rp can be wild where the profile is flat.
         growth = exp(np.clip(rng.normal(0.0, rp_error if rp_error > 0 else 0.0), -0.2, 0.2))
         sky = rng.normal(0.0, band.sky_error)

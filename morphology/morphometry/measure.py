@@ -14,6 +14,7 @@ from morphology.morphometry.photometry import has_second_rp, photometry, ring_no
 from morphology.morphometry.region import Region
 from morphology.morphometry.result import Morphometry
 from morphology.morphometry.settings import MorphometrySettings
+from morphology.morphometry.standard import standard_indices
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.profile import RadialProfile
@@ -123,6 +124,7 @@ def _petrosian_columns(
         **photometry(band, profile, errors, is_reference),
         **signal_to_noise(band, profile, sigmas),
         **measure_indices(region, settings),
+        **standard_indices(band),
         "rp_circular_arcsec": circular_rp_pix * band.source.pixel_scale_arcsec,
         "cas_c": concentration,
     }

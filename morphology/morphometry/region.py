@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,7 +53,9 @@ class Region:
         )
         crop = Crop.around(ellipse, half_x, half_y)
         pixels, hidden, ellipse = crop.of(band.pixels, 0.0), crop.of(band.mask, True), crop.inward(ellipse)
-        profile.paint(pixels, hidden, ellipse, band.rp_pix)
+        (height, width), top, left = band.mask.shape, crop.top_pix, crop.left_pix
+        if min(top, left) < 0 or top + crop.shape[0] > height or left + crop.shape[1] > width:
+            profile.paint(pixels, crop.of(np.broadcast_to(False, (height, width)), True), ellipse, band.rp_pix)
         return cls(
             band=band,
             profile=profile,
@@ -103,6 +105,11 @@ class Region:
         return round(self.peak[1]), round(self.peak[0])
 
     @cached_property
+    def backwards(self) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        """``pixels`` and ``usable``, turned half round about the crop's middle."""
+        return turned_about_middle(self.pixels), turned_about_middle(self.usable)
+
+    @cached_property
     def lost_radii_pix(self) -> NDArray[np.float32]:
         return self.radii[~self.usable]
 
@@ -127,6 +134,10 @@ class Region:
     def in_band(self, name: str, x_pix: float, y_pix: float) -> dict[str, float]:
         """A named point of the crop as columns, in the coordinates of the band's image."""
         return {f"x_{name}_pix": x_pix + self.crop.left_pix, f"y_{name}_pix": y_pix + self.crop.top_pix}
+
+
+def turned_about_middle(image: NDArray[Any]) -> NDArray[Any]:
+    return image.ravel()[::-1].copy().reshape(image.shape)
 
 
 def _margin_pix(drift_pix: int) -> int:

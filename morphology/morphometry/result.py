@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from morphology.columns import column, measured
 
-_STANDARD = "as it would be measured at Rp = 12 PSF FWHM, 3.3 pixels to the FWHM and an S/N of 7 a pixel inside Rp"
+_STANDARD = "as it would be measured in the reference depth, seeing and sampling"
 
 
 def _resampled(name: str, unit: str = "") -> Any:
