@@ -70,7 +70,7 @@ class SkyBand:
     @property
     def broad_sky_sigma(self) -> float:
         """The noise per pixel that gives the right error for a sum over many, if adjacent pixels are correlated."""
-        return self.prepared.sky_sigma * (1 + 2 * max(self.prepared.noise_correlation, 0.0))
+        return self.prepared.sky_sigma * self.prepared.broad_noise
 
     def first_guess(self, sigma_arcsec: float) -> Frame:
         """Roughly the galaxy's adaptive moments, seen through a Gaussian."""
