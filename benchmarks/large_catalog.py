@@ -211,8 +211,10 @@ def main() -> None:
                 _vacuum(catalog)
         if arguments.fit:
             with catalog.engine.begin() as connection:  # or an identical fit would only be looked up
-                connection.execute(text("TRUNCATE assignment, mixture_score, training_row"))
-                connection.execute(text("DELETE FROM run_dependency; DELETE FROM run WHERE kind IN ('gmm', 'lda')"))
+                connection.execute(text("TRUNCATE assignment, mixture_score, training_row, withheld, hubble_type"))
+                connection.execute(
+                    text("DELETE FROM run WHERE run_id IN (SELECT run_id FROM model)")
+                )
             with _timed("`fit gmm`"):
                 default = fit_gmm(catalog)
             with _timed("`fit gmm --preset kelly`"):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from shlex import quote
 from typing import Any
 
 from catalog import Catalog
@@ -28,6 +29,11 @@ class Built:
     runs: dict[str, str] = field(default_factory=dict)  # the run's name, by stage
     skipped: dict[str, str] = field(default_factory=dict)  # the reason, by stage
 
+    def __str__(self) -> str:
+        lines = [f"Made the {stage}: `morphcat runs show {quote(run)}`" for stage, run in self.runs.items()]
+        lines += [f"Skipped the {stage}: {reason}" for stage, reason in self.skipped.items()]
+        return "\n".join([*lines, "Look through the galaxies with `morphcat explore`."])
+
 
 def build(
     catalog: Catalog,
@@ -52,7 +58,7 @@ def build(
 
 
 def analyse(catalog: Catalog, *, labels: str | None = None, promote: bool = False, **measuring: Any) -> Built:
-    """Measure, fit the stages of each kind of model, and write the report.
+    """Measure, fit each kind of model or apply the shipped one, and write the report.
 
     A fit that the catalog cannot support is skipped, with its reason. ``measuring`` are the options of ``measure``.
     Without ``promote``, runs that were current stay so, and their models classify the new galaxies.
@@ -63,15 +69,24 @@ def analyse(catalog: Catalog, *, labels: str | None = None, promote: bool = Fals
         measured[filling.run.kind] = filling.run.name
     runs, skipped, reported = {}, {}, []
     for kind in MODEL_KINDS.values():
-        choices = {"measurement": measured[kind.measurement_kind], "labels": labels}
+        source = measured[kind.measurement_kind]
         for stage, preset in kind.stages.items():
             try:
-                runs[stage] = fit(catalog, kind, preset=preset, promote=promote and not preset, **choices).run.name
+                if kind.is_shipped:
+                    log.info("%s", applied := classify(catalog, kind.kind, measurement=source))
+                    runs[stage] = applied.run_name
+                else:
+                    choices: dict[str, Any] = {
+                        "measurement": source,
+                        "labels": labels,
+                        "promote": promote and not preset,
+                    }
+                    runs[stage] = fit(catalog, kind, preset=preset, **choices).run.name
             except MorphcatError as error:
                 skipped[stage] = str(error)
-        fitted = [runs[stage] for stage in kind.stages if stage in runs][:1]
-        _keep_current_model_whole(catalog, kind.kind, *fitted)
-        reported += fitted
+        made = [runs[stage] for stage in kind.stages if stage in runs][:1]
+        _keep_current_model_whole(catalog, kind.kind, *made)
+        reported += [] if kind.is_shipped else made
     return Built(write_report(catalog, runs=reported), runs, skipped)
 
 
@@ -81,8 +96,8 @@ def _keep_current_model_whole(catalog: Catalog, kind: str, fitted: str | None = 
     if shown is None or shown.name == fitted:
         return
     try:
-        log.info("%s", classify(catalog, shown.name))
+        log.info("%s", classify(catalog, shown.run_id))
     except MorphcatError as error:
         log.warning("Run %s could not classify the new galaxies: %s", shown.name, error)
     if fitted:
-        log.info("galaxy_summary still shows %s. `morphcat runs promote %s` changes that.", shown.name, fitted)
+        log.info("galaxy_summary still shows %s. `morphcat runs promote %s` changes that.", shown.name, quote(fitted))

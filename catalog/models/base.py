@@ -2,19 +2,24 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Column, Connection, Table
+from sqlalchemy import Column, Connection, Table, select, text
 
 from catalog.bulk import Columns
-from catalog.models.samples import Ids, Sample
-from catalog.models.stored import Rows
+from catalog.models.samples import MAIN_BAND, Ids, Sample
+from catalog.models.stored import Rows, add_per_input, trained_on
 from catalog.runs import Run, current_run, find_run
+from catalog.schema.models import assignment
+from catalog.schema.runs import run as run_table
 from morphology.errors import InvalidInputError
 from morphology.models.errors import NotEnoughDataError
 from morphology.models.settings import ModelSettings
+
+SHIPPED = "shipped:"  # starts the fingerprint of a run that holds the package's own model
 
 
 class Fitted(NamedTuple):
@@ -23,6 +28,7 @@ class Fitted(NamedTuple):
     rows: Mapping[Table, Rows]
     input_ids: Ids  # those that it was trained on
     per_input: Mapping[Table, Columns]  # training_row, and any other table with a row for each of them
+    trained_names: Sequence[str] = ()  # for a model that was trained outside the catalog
 
 
 class Plan(NamedTuple):
@@ -44,18 +50,26 @@ class Model(ABC):
     Settings: ClassVar[type[ModelSettings]]
     measurement_kind: ClassVar[str]
     own_tables: ClassVar[tuple[Table, ...]]  # those that hold no row per galaxy
+    fitted_tables: ClassVar[tuple[Table, ...]]  # those among them that never change after the fit
     summary: ClassVar[dict[str, tuple[Column[Any], str]]]  # its columns of galaxy_summary, with their comments
     results: ClassVar[dict[str, str]]  # the queries, by title, that sum up the run :run
     details: ClassVar[dict[str, str]] = {}  # those that `runs show` adds
     stages: ClassVar[dict[str, str | None]]  # the presets that `build` fits, by title; None is the default fit
+    is_shipped: ClassVar[bool] = False  # a trained model comes in the package, and `classify KIND` applies it
 
     run: Run
     settings: ModelSettings
+    chosen_bands: Mapping[str, str] = field(default_factory=dict)  # what the user lets stand for its own
 
     @classmethod
     @abstractmethod
     def plan(cls, connection: Connection, settings: Any, sample: Sample) -> Plan:
         """Read what a fit on these galaxies needs, or raise NotEnoughDataError."""
+
+    @classmethod
+    def shipped(cls, connection: Connection, measurement: Run) -> Plan:
+        """The model that comes in the package, for reading this run."""
+        raise NotImplementedError
 
     @classmethod
     @abstractmethod
@@ -78,6 +92,17 @@ class Model(ABC):
         """Those whose measurements it reads."""
         return self.settings.bands or ()
 
+    @property
+    def stand_ins(self) -> Mapping[str, str]:
+        """The band that is read for each of its own, where that is another. A model told no band reads the main one."""
+        return (dict.fromkeys(self.bands, MAIN_BAND) if self.settings.bands is None else {}) | dict(self.chosen_bands)
+
+    def assign(self, connection: Connection, input_ids: Ids, columns: Columns) -> None:
+        """Store classes. A galaxy is held out unless the model was trained on some version of it."""
+        swaps = ",".join(f"{own}={other}" for own, other in self.chosen_bands.items()) or None
+        more = {"held_out": ~np.isin(input_ids, trained_on(connection, self.run)), "stand_ins": swaps}
+        add_per_input(connection, assignment, self.run, input_ids, {**columns, **more})
+
     def warnings(self, connection: Connection) -> list[str]:
         """What a reader should know of this kind's run before trusting its classes."""
         return []
@@ -94,4 +119,13 @@ def source_run(
         )
     if found.kind != kind:
         raise InvalidInputError(f"{option} needs a {kind} run, and {found.name!r} is of kind {found.kind}.")
-    return found
+    return held(connection, found)
+
+
+def held(connection: Connection, run: Run) -> Run:
+    """Keep a run from being deleted, and galaxies from being removed, until the transaction ends."""
+    connection.execute(text("SELECT pg_advisory_xact_lock_shared(hashtextextended('morphcat models', 0))"))
+    row = select(run_table.c.run_id).where(run_table.c.run_id == run.run_id).with_for_update(read=True, key_share=True)
+    if connection.scalar(row) is None:
+        raise InvalidInputError(f"Run {run.name!r} has just been deleted. `morphcat runs list` shows the others.")
+    return run

@@ -1,6 +1,7 @@
 """Streaming normalised shapelet coefficients from the database."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,38 +25,50 @@ def measured_order(connection: Connection, run: Run) -> int:
     return connection.execute(select(shapelets.c.n_max).where(shapelets.c.run_id == run.run_id).limit(1)).scalar_one()
 
 
+class Batch(NamedTuple):
+    input_ids: Ids
+    vectors: NDArray[np.float64]  # (galaxies, bands, coefficients)
+    noise: NDArray[np.float64]  # (galaxies, bands): that of one coefficient, from the sky
+    resolved: NDArray[np.float64]  # the galaxy's mean scale over the FWHM that it was brought to
+
+
 def stream_vectors(
-    connection: Connection, run: Run, settings: MixtureSettings, input_ids: Ids, task: str
-) -> Iterator[tuple[Ids, NDArray[np.float64]]]:
-    """Yield inputs and their (galaxies, bands, coefficients), in the order given.
+    connection: Connection, run: Run, settings: MixtureSettings, bands: Sequence[str], input_ids: Ids, task: str
+) -> Iterator[Batch]:
+    """Yield inputs and their coefficients, in the order given.
 
     A galaxy is passed over if a band lacks coefficients, or if it cannot be normalised as the settings ask.
     """
-    assert settings.bands is not None and settings.order is not None
-    count = coefficient_count(settings.order)
+    assert settings.order is not None
+    count, rows = coefficient_count(settings.order), shapelets.c
     # Taken as bytes, a whole batch is decoded in one step.
     query = select(
-        shapelets.c.input_id,
-        func.array_position(literal(list(settings.bands), ARRAY(Text)), shapelets.c.band).label("place"),
-        func.array_send(shapelets.c.coefficients).label("packed"),
-        func.sqrt(shapelets.c.scale1_kpc * shapelets.c.scale2_kpc).label("size_kpc"),
-    ).where(
-        shapelets.c.run_id == run.run_id, shapelets.c.band.in_(settings.bands), shapelets.c.coefficients.is_not(None)
-    )
+        rows.input_id,
+        func.array_position(literal(list(bands), ARRAY(Text)), rows.band).label("place"),
+        func.array_send(rows.coefficients).label("packed"),
+        func.sqrt(rows.scale1_kpc * rows.scale2_kpc).label("size_kpc"),
+        (func.sqrt(rows.scale1_arcsec * rows.scale2_arcsec) / rows.resolution_arcsec).label("resolved"),
+        rows.snr,
+    ).where(rows.run_id == run.run_id, rows.band.in_(bands), rows.coefficients.is_not(None))
     with progress(task, len(input_ids)) as advance:
         for start in range(0, len(input_ids), BATCH_GALAXIES):
             ids = input_ids[start : start + BATCH_GALAXIES]
             advance(len(ids))
-            rows = read_columns(connection, query.where(among(shapelets.c.input_id, ids)))
-            if not len(rows["packed"]):
+            found = read_columns(connection, query.where(among(rows.input_id, ids)))
+            if not len(found["packed"]):
                 continue
             order = np.argsort(ids)
-            cell = order[np.searchsorted(ids, rows["input_id"], sorter=order)], rows["place"] - 1
-            words = np.frombuffer(b"".join(rows["packed"]), ">f4").reshape(len(rows["packed"]), -1)
-            coefficients = np.full((len(ids), len(settings.bands), count), np.nan, dtype=np.float32)
+            cell = order[np.searchsorted(ids, found["input_id"], sorter=order)], found["place"] - 1
+            words = np.frombuffer(b"".join(found["packed"]), ">f4").reshape(len(found["packed"]), -1)
+            coefficients = np.full((len(ids), len(bands), count), np.nan, dtype=np.float32)
             coefficients[cell] = words[:, _HEADER_WORDS + 1 :: 2][:, :count]
             vectors = normalise(coefficients, each_band=settings.normalisation == "band")
             if settings.keep_size:
-                vectors[cell] /= rows["size_kpc"][:, None]
+                vectors[cell] /= found["size_kpc"][:, None]
+            noise, resolved = np.zeros((2, len(ids), len(bands)))
+            # A noiseless image has no S/N.
+            noise[cell] = np.nan_to_num(abs(vectors[*cell, 0] / np.where(found["snr"] != 0, found["snr"], np.nan)))
+            resolved[cell] = found["resolved"]
+            batch = Batch(ids, vectors, noise, resolved.mean(axis=1))
             usable = np.isfinite(vectors[:, :, 0]).all(axis=1)
-            yield (ids, vectors) if usable.all() else (ids[usable], vectors[usable])
+            yield batch if usable.all() else Batch._make(values[usable] for values in batch)

@@ -1,6 +1,6 @@
 """Setting a run's classes against what it was not given: spectra, visual labels and the conditions of observation.
 
-These rows are rewritten when an identical fit is asked for again, so that later spectra and labels are counted.
+These rows are rewritten when an identical fit is asked for again, and when they are shown after the labels changed.
 """
 
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Integer, cast, func, select
+from sqlalchemy import Connection, Integer, Text, cast, func, select
 
 from catalog.models.base import Model
 from catalog.models.features import read_band, read_summary
@@ -17,6 +17,7 @@ from catalog.models.stored import Rows, replace_rows
 from catalog.runs import Run
 from catalog.schema import models as tables
 from catalog.schema.galaxies import galaxy
+from catalog.schema.measurements import RESULT_TABLES
 from catalog.schema.observations import best_label, visual_label
 from morphology.models.null_test import null_test
 from morphology.models.settings import FERRARI_FEATURES
@@ -57,7 +58,8 @@ def store_classes(
     """
     replace_rows(connection, tables.class_property, model.run, _mean_properties(probabilities, properties))
     _store_label_counts(connection, model.run)
-    conditions = read_conditions(connection, measurement, model.bands, input_ids, properties["redshift"])
+    bands = [model.stand_ins.get(band, band) for band in model.bands]
+    conditions = read_conditions(connection, measurement, bands, input_ids, properties["redshift"])
     rows = []
     for target, membership in targets.items():
         known = ~np.isnan(membership)
@@ -65,7 +67,15 @@ def store_classes(
         results = null_test(theirs, membership[known] == 1, model.settings.seed)
         rows += [{"target": target, **asdict(result)} for result in results]
     replace_rows(connection, tables.null_score, model.run, rows)
+    replace_rows(connection, tables.description, model.run, [{"digest": digest(connection, model.run)}])
     return conditions
+
+
+def digest(connection: Connection, run: Run) -> str:
+    """Changes with any visual label, and with the number of galaxies that a run has classified."""
+    labels = func.sum(func.hashtextextended(cast(func.row(*visual_label.c), Text), 0))
+    classes = select(func.count()).where(tables.assignment.c.run_id == run.run_id)
+    return f"{connection.scalar(select(labels))} {connection.scalar(classes)}"
 
 
 def _mean_properties(probabilities: Values, properties: Values) -> Rows:
@@ -102,7 +112,7 @@ def read_conditions(
 ) -> Values:
     """Redshift, and the seeing and S/N that a measurement run found in the middle band, or else the summary's."""
     names = ["psf_fwhm_arcsec", "snr"]
-    if measurement is None:
+    if measurement is None or not set(names) <= set(RESULT_TABLES[measurement.kind].c.keys()):
         found = read_summary(connection, names, input_ids)
     else:
         found = read_band(connection, measurement, bands[len(bands) // 2], names, input_ids)

@@ -1,7 +1,7 @@
 """The numbers that a discriminant can be given, by name."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Float, column, select, table
 
-from catalog.models.samples import Ids, Reason, Sample, Values, look_up, screen
+from catalog.models.samples import Ids, Reason, Sample, Values, in_band, look_up, screen
 from catalog.runs import Run
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES, morphometry
 from catalog.schema.models import mixture_score
 from catalog.schema.observations import best_spectrum
 from morphology.errors import InvalidInputError
-from morphology.models.settings import FEATURE_SETS, MAX_FEATURES
+from morphology.models.settings import FEATURE_SETS, MAX_FEATURES, STANDARD_FEATURES
 
 MORPHOMETRY_COLUMNS = tuple(each.name for each in morphometry.c if isinstance(each.type, Float))
 SUMMARY_COLUMNS = ("redshift", "r_mag", "u_r", "g_r", *(c.name for c in best_spectrum.c if isinstance(c.type, Float)))
@@ -45,11 +45,21 @@ class Feature:
         return int(match[1]) if match else None
 
     @property
+    def is_raw(self) -> bool:
+        """Whether it is a measurement that may follow the image's depth and resolution."""
+        return self.band is not None and self.name not in STANDARD_FEATURES
+
+    @property
     def lack(self) -> Reason:
         if self.component:
-            return Reason(f"without a value of {self}", "Score them with `morphcat classify` on the mixture run.")
-        way_out = "Choose other --features; flag_names(flags) says why a measurement is NULL."
-        return Reason(f"without a value of {self}", way_out)
+            return Reason(f"without a value of {self}", "Its mixture has not classified them, or withheld their class.")
+        if self.name in STANDARD_FEATURES:
+            way_out = (
+                "Their images are too poor, or were measured by an earlier release, which `morphcat measure` mends. "
+                "`FIT --features ferrari` uses the raw indices."
+            )
+            return Reason("without standardised indices", way_out)
+        return Reason(f"without a value of {self}", "Fit other features; flag_names(flags) says why a value is NULL.")
 
     def __str__(self) -> str:
         return f"{self.band}.{self.name}" if self.band else self.name
@@ -76,16 +86,18 @@ def read_features(
     measurement: Run | None,
     mixture: Run | None,
     keep_flagged: bool,
+    stand_ins: Mapping[str, str],
 ) -> tuple[Sample, NDArray[np.float64]]:
     """The galaxies that have every feature, and their values as (inputs, features)."""
     bands = list(dict.fromkeys(feature.band for feature in features if feature.band))
     if measurement is not None:
-        sample = screen(connection, sample, measurement, bands, keep_flagged)
+        sample = screen(connection, sample, measurement, bands, keep_flagged, stand_ins)
     input_ids = sample.input_ids
     values: Values = {}
     for band in bands:
         assert measurement is not None
-        found = read_band(connection, measurement, band, [f.name for f in features if f.band == band], input_ids)
+        names = [feature.name for feature in features if feature.band == band]
+        found = read_band(connection, measurement, stand_ins.get(band, band), names, input_ids)
         values |= {f"{band}.{name}": numbers for name, numbers in found.items()}
     if components := [feature.component for feature in features if feature.component]:
         assert mixture is not None
@@ -93,7 +105,9 @@ def read_features(
     if others := [feature.name for feature in features if str(feature) not in values]:
         values |= read_summary(connection, others, input_ids)
     table = np.column_stack([values[str(feature)] for feature in features])
-    lacking = {feature.lack: np.isnan(values[str(feature)]) for feature in features}
+    lacking: dict[Reason, NDArray[np.bool_]] = {}
+    for feature in features:
+        lacking[feature.lack] = lacking.get(feature.lack, False) | np.isnan(values[str(feature)])
     return sample.without(lacking), table[~np.isnan(table).any(axis=1)]
 
 
@@ -101,7 +115,7 @@ def read_band(connection: Connection, run: Run, band: str, names: Sequence[str],
     """Columns of one band of a measurement run."""
     rows = RESULT_TABLES[run.kind]
     query = select(rows.c.input_id, *(rows.c[name] for name in names))
-    return look_up(connection, query.where(rows.c.run_id == run.run_id, rows.c.band == band), input_ids)
+    return look_up(connection, query.where(rows.c.run_id == run.run_id, in_band(rows, band)), input_ids)
 
 
 def read_scores(connection: Connection, run: Run, components: Sequence[int], input_ids: Ids) -> Values:

@@ -7,28 +7,31 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, Table
+from sqlalchemy import Connection, Row, Table, select
 
 from catalog.messages import log
 from catalog.models import describing
 from catalog.models.base import Fitted, Model, Plan, source_run
 from catalog.models.coefficients import measured_order, stream_vectors
 from catalog.models.features import read_scores, read_summary
-from catalog.models.labels import TYPES, choose_source, read_types
-from catalog.models.samples import Ids, Reason, Sample, choose_bands, screen
-from catalog.models.stored import Rows, add_per_input, as_rows, assign, replace_rows, rows_of, score_rows, scores_of
+from catalog.models.labels import TYPES, read_types
+from catalog.models.samples import Ids, Reason, Sample, choose_bands, look_up, screen
+from catalog.models.stored import Rows, add_per_input, as_rows, replace_rows, rows_of, score_rows, scores_of
 from catalog.runs import Run
 from catalog.schema import models as tables
 from morphology.errors import InvalidInputError
-from morphology.models import colour, mixture
+from morphology.models import colour, mixture, noise
 from morphology.models.basis import Basis, Clip, Moments, independent_components, principal_components
 from morphology.models.errors import NotEnoughDataError
-from morphology.models.gaussians import GaussianClasses
+from morphology.models.gaussians import GaussianClasses, Noise
 from morphology.models.scores import subsample, type_scores
 from morphology.models.settings import DEFAULT_BANDS, MAX_COEFFICIENTS, USUAL_COMPONENTS, MixtureSettings
 from morphology.shapelets.coefficients import coefficient_count
 
 UNNORMALISABLE = Reason("without coefficients, positive flux or a size to normalise by")
+DROWNED = Reason("too noisy to tell the classes apart", "Only deeper images can.")
+UNRESOLVED = Reason("less resolved than any galaxy it was fitted on", "`FIT` fits a mixture that includes them.")
+RESOLVED_MARGIN = 0.9  # on the least resolved of its sample, which is not the least that such a sample could hold
 FEWEST_LABELS = 3  # in a class, for their majority to give its type
 SERSIC_DIVIDE = 2.5
 SCORES_DESCRIBED = 10
@@ -43,13 +46,15 @@ class StoredMixture(Model):
     Settings = MixtureSettings
     measurement_kind = "shapelets"
     stages: ClassVar = {"mixture": None, "paper's mixture": "kelly"}
-    own_tables = (
-        *(tables.component, tables.component_band, tables.mixture_candidate),
-        *(tables.mixture_class, tables.class_morphology, tables.colour_class),
+    fitted_tables = (
+        *(tables.component, tables.component_band),
+        *(tables.mixture_candidate, tables.mixture_noise, tables.class_morphology),
     )
+    own_tables = (*fitted_tables, tables.mixture_class, tables.colour_class)
     summary: ClassVar = {
         "gmm_class": (tables.assignment.c.class_name, "Most probable class in the current mixture."),
         "gmm_probability": (tables.assignment.c.probability, "Probability of gmm_class."),
+        "gmm_withheld": (tables.withheld.c.reason, "Why the current mixture gave a measured galaxy no class."),
     }
     results: ClassVar = {
         "Number of classes": """
@@ -78,10 +83,17 @@ class StoredMixture(Model):
     classes: GaussianClasses  # on the leading scores
     mean_morphologies: NDArray[np.float64]  # one for each class
     blue_and_red: GaussianClasses | None  # the quadratic discriminant of u - r, if there were colours
+    noise_shape: NDArray[np.float64] | None  # of the leading scores; the first release fitted without noise
+    least_resolved: float
 
-    def probabilities(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
-        """(galaxies, classes), from scores on the basis."""
-        return self.classes.probabilities(scores[:, : self.settings.dimensions])
+    def probabilities(
+        self, scores: NDArray[np.float64], noise_levels: NDArray[np.float64] | None = None
+    ) -> NDArray[np.float64]:
+        """(galaxies, classes), from scores on the basis and each galaxy's noise_level, if that is to count."""
+        return self.classes.probabilities(scores[:, : self.settings.dimensions], self._noise(noise_levels))
+
+    def _noise(self, levels: NDArray[np.float64] | None) -> Noise | None:
+        return None if levels is None or self.noise_shape is None else Noise(levels, self.noise_shape)
 
     def __repr__(self) -> str:
         return f"<Mixture {self.run.name!r} of {', '.join(self.class_names)}>"
@@ -89,8 +101,7 @@ class StoredMixture(Model):
     @classmethod
     def plan(cls, connection: Connection, settings: MixtureSettings, sample: Sample) -> Plan:
         source = source_run(connection, settings.measurement, cls.measurement_kind)
-        choose_source(connection, settings.labels)
-        bands = choose_bands(connection, source, sample, settings.bands, DEFAULT_BANDS)
+        bands = choose_bands(connection, source, sample, settings.bands, DEFAULT_BANDS, cls.kind)
         measured = measured_order(connection, source)
         order = measured if settings.order is None else settings.order
         if order > measured:
@@ -118,6 +129,7 @@ class StoredMixture(Model):
         classes = sorted(rows_of(connection, tables.mixture_class, run), key=lambda row: row.position)
         means = {(r.class_name, r.band): r.coefficients for r in rows_of(connection, tables.class_morphology, run)}
         colours = rows_of(connection, tables.colour_class, run)
+        noises = [np.array(row.covariance, dtype=float) for row in rows_of(connection, tables.mixture_noise, run)]
         return cls(
             run=run,
             settings=replace(settings, dimensions=len(classes[0].mean), components=len(grid)),
@@ -129,20 +141,38 @@ class StoredMixture(Model):
             classes=_gaussians(classes),
             mean_morphologies=np.array([[means[row.class_name, band] for band in bands] for row in classes], float),
             blue_and_red=_gaussians(colours) if colours else None,
+            noise_shape=noises[0] if noises else None,
+            least_resolved=scores_of(connection, run).get("conditions.least_resolved", 0.0),
         )
 
     def classify(self, connection: Connection, measurement: Run | None, sample: Sample) -> Sample:
         assert measurement is not None
-        sample = screen(connection, sample, measurement, self.bands, self.settings.include_flagged)
-        parts = [(sample.input_ids[:0], np.empty((0, len(self.basis.shapes))))]
-        batches = stream_vectors(connection, measurement, self.settings, np.sort(sample.input_ids), "Classes")
-        parts += [(ids, self.basis.scores(vectors)) for ids, vectors in batches]
-        ids, scores = map(np.concatenate, zip(*parts, strict=True))
-        chances = self.probabilities(scores)
+        sample = screen(connection, sample, measurement, self.bands, self.settings.include_flagged, self.stand_ins)
+        bands, parts = [self.stand_ins.get(band, band) for band in self.bands], []
+        for batch in stream_vectors(
+            connection, measurement, self.settings, bands, np.sort(sample.input_ids), "Classes"
+        ):
+            scores, levels = self.basis.scores(batch.vectors), noise.noise_levels(batch.noise)
+            parts.append((batch.input_ids, scores, levels, batch.resolved, self.probabilities(scores, levels)))
+        if not parts:
+            return sample.without({UNNORMALISABLE: np.ones(len(sample), dtype=bool)})
+        ids, scores, levels, resolved, chances = map(np.concatenate, zip(*parts, strict=True))
+        own_noise = self._noise(levels)
+        drowned = noise.is_drowned(self.classes, own_noise) if own_noise else np.zeros(len(ids), dtype=bool)
+        unresolved = resolved < RESOLVED_MARGIN * self.least_resolved
+        lost = {
+            DROWNED: np.isin(sample.input_ids, ids[drowned]),
+            UNRESOLVED: np.isin(sample.input_ids, ids[unresolved]),
+        }
+        sample = sample.without({UNNORMALISABLE: ~np.isin(sample.input_ids, ids)} | lost)
+
+        kept = ~(drowned | unresolved)
+        ids, scores, levels, chances = ids[kept], scores[kept], levels[kept], chances[kept]
         best = np.array(self.class_names, dtype=object)[chances.argmax(axis=1)]
-        assign(connection, self.run, ids, {"class_name": best, "probability": chances.max(axis=1)})
-        add_per_input(connection, tables.mixture_score, self.run, ids, {"scores": scores, "probabilities": chances})
-        return sample.without({UNNORMALISABLE: ~np.isin(sample.input_ids, ids)})
+        self.assign(connection, ids, {"class_name": best, "probability": chances.max(axis=1)})
+        columns = {"scores": scores, "probabilities": chances, "noise_level": levels if own_noise else None}
+        add_per_input(connection, tables.mixture_score, self.run, ids, columns)
+        return sample
 
     def describe(self, connection: Connection, measurement: Run | None, input_ids: Ids) -> None:
         """What the classes are: early or late, red or blue, and whether observing conditions predict them."""
@@ -150,10 +180,15 @@ class StoredMixture(Model):
         described = max(dimensions, min(len(self.basis.shapes), SCORES_DESCRIBED))
         scores = read_scores(connection, run, range(1, described + 1), input_ids)
         points = np.column_stack(list(scores.values()))[:, :dimensions]
-        chances = self.probabilities(points)
+        rows = tables.mixture_score.c
+        stored = select(
+            rows.input_id, *(rows.probabilities[n].label(name) for n, name in enumerate(self.class_names, 1))
+        )
+        probabilities = look_up(connection, stored.where(rows.run_id == run.run_id), input_ids)
+        chances = np.column_stack(list(probabilities.values()))
         members = {name: chances.argmax(axis=1) == index for index, name in enumerate(self.class_names)}
         properties = scores | read_summary(connection, describing.PROPERTIES, input_ids)
-        visual = read_types(connection, choose_source(connection, self.settings.labels), input_ids)
+        visual = read_types(connection, self.settings.labels, input_ids)
 
         classes = [row._asdict() for row in rows_of(connection, tables.mixture_class, run)]
         lateness = np.full(len(input_ids), np.nan)
@@ -167,16 +202,15 @@ class StoredMixture(Model):
         agreement += score_rows("colour", colour.agreement(properties["u_r"], lateness))
         replace_rows(connection, tables.run_score, run, agreement)
         boundary = colour.blue_and_red(points, properties["u_r"])
-        rows = _gaussian_rows(boundary, colour=["blue", "red"]) if boundary else []
-        replace_rows(connection, tables.colour_class, run, rows)
+        sides = _gaussian_rows(boundary, colour=["blue", "red"]) if boundary else []
+        replace_rows(connection, tables.colour_class, run, sides)
         targets = {name: own.astype(float) for name, own in members.items()} | {describing.EARLY_LATE: lateness}
-        probabilities = dict(zip(self.class_names, chances.T, strict=True))
         describing.store_classes(connection, self, measurement, input_ids, probabilities, properties, targets)
 
     def try_out(self) -> NDArray[np.float64]:
         assert self.settings.order is not None
         blank = np.zeros((1, len(self.bands), coefficient_count(self.settings.order)))
-        return self.probabilities(self.basis.scores(blank))
+        return self.probabilities(self.basis.scores(blank), np.ones(1))
 
     def warnings(self, connection: Connection) -> list[str]:
         score, classes, warnings = scores_of(connection, self.run), len(self.class_names), []
@@ -204,28 +238,34 @@ def _fit(connection: Connection, source: Run, settings: MixtureSettings, sample:
     """A fit that holds only a seeded subsample's coefficients in memory, and streams everyone's for the basis."""
     bands = settings.bands or ()
     wanted = sample.input_ids[subsample(len(sample), settings.subsample, settings.seed)]
-    batches = list(stream_vectors(connection, source, settings, wanted, "Subsample"))
-    pilot_ids = np.concatenate([wanted[:0], *(ids for ids, _ in batches)])
+    batches = list(stream_vectors(connection, source, settings, bands, wanted, "Subsample"))
+    pilot_ids = np.concatenate([wanted[:0], *(batch.input_ids for batch in batches)])
     fewest = mixture.fewest_galaxies(settings.classes or min(2, settings.max_classes), settings.dimensions or 2)
-    usable = Sample(wanted, sample.left_out).without({UNNORMALISABLE: ~np.isin(wanted, pilot_ids)})
-    usable.require(fewest, f"A mixture in bands {','.join(bands)}")
-    pilot = np.concatenate([vectors for _, vectors in batches])
+    usable = Sample(wanted, sample.dropped).without({UNNORMALISABLE: ~np.isin(wanted, pilot_ids)})
+    usable.require(fewest, f"A mixture in bands {','.join(bands)}", StoredMixture.kind)
+    _, pilot, pilot_noise, _ = map(np.concatenate, zip(*batches, strict=True))
+    levels = noise.noise_levels(pilot_noise)
 
-    clip, moments, parts = Clip.of(pilot, settings.clip_sigmas), Moments(), []
-    for ids, vectors in stream_vectors(connection, source, settings, np.sort(sample.input_ids), "Basis"):
-        parts.append((ids, rejected := clip.rejects(vectors)))
-        moments.add(vectors[~rejected])
-    ids, clipped = map(np.concatenate, zip(*parts, strict=True))
+    clip, typical, moments, parts = Clip.of(pilot, settings.clip_sigmas), float(np.median(levels)), Moments(), []
+    for batch in stream_vectors(connection, source, settings, bands, np.sort(sample.input_ids), "Basis"):
+        rejected, weights = clip.rejects(batch.vectors), noise.basis_weights(noise.noise_levels(batch.noise), typical)
+        moments.add(batch.vectors[~rejected], weights[~rejected])
+        parts.append((batch.input_ids, rejected, batch.resolved))
+    ids, clipped, resolved = map(np.concatenate, zip(*parts, strict=True))
     sample = sample.without({UNNORMALISABLE: ~np.isin(sample.input_ids, ids)})
     log.info(sample.account())
 
     kept = ~clip.rejects(pilot)
     basis = _basis(moments, pilot[kept], settings)
+    shape = noise.noise_shape(basis, moments.mean, pilot_noise, settings.normalisation == "band")
+    shape *= noise.overfitting(moments.mean.size, moments.count)
     scores, shaping = basis.scores(pilot), kept | settings.fit_clipped
     find = mixture.choose_mixture if settings.dimensions else mixture.richest_mixture
-    choice = find(scores[shaping, : settings.dimensions], settings.class_counts, settings.seed)
+    points = scores[shaping, : settings.dimensions]
+    choice = find(points, settings.class_counts, settings.seed, Noise(levels[shaping], shape))
     classes, dimensions = choice.best.classes.means.shape
-    chances = choice.best.classes.probabilities(scores[:, :dimensions])
+    own_noise = Noise(levels, shape).leading(dimensions)
+    chances = choice.best.classes.probabilities(scores[:, :dimensions], own_noise)
     morphologies = np.tensordot(chances / np.maximum(chances.sum(axis=0), np.finfo(float).tiny), pilot, axes=(0, 0))
     counts = {
         "galaxies": len(ids),
@@ -248,7 +288,9 @@ def _fit(connection: Connection, source: Run, settings: MixtureSettings, sample:
         ],
         tables.mixture_class: _gaussian_rows(choice.best.classes, class_name=names, position=count(1)),
         tables.class_morphology: _band_rows("class_name", names, bands, coefficients=morphologies),
-        tables.run_score: score_rows("fit", counts),
+        tables.mixture_noise: [{"covariance": own_noise.shape}],
+        tables.run_score: score_rows("fit", counts)
+        + score_rows("conditions", {"least_resolved": np.nan_to_num(resolved).min()}),
     }
     roles = {"clipped": clipped, "in_mixture": np.isin(ids, pilot_ids[shaping])}
     return Fitted(rows, ids, {tables.training_row: roles})

@@ -1,6 +1,7 @@
 """Ferrari et al.'s analysis as a run: a linear discriminant between early and late types, and its index M_i."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import count, product
@@ -13,20 +14,25 @@ from sqlalchemy import Connection
 from catalog.messages import log
 from catalog.models import describing
 from catalog.models.base import Fitted, Model, Plan, source_run
-from catalog.models.features import MORPHOMETRY_COLUMNS, Feature, parse_features, read_features, read_summary
+from catalog.models.features import Feature, parse_features, read_band, read_features, read_summary
 from catalog.models.gmm import StoredMixture
-from catalog.models.labels import TYPES, choose_source, commonest_labels, read_stages, read_types, type_columns
-from catalog.models.samples import Ids, Sample, Values, choose_bands
-from catalog.models.stored import as_rows, assign, read_assigned, replace_rows, rows_of, score_rows, scoring_run
+from catalog.models.labels import ADD_LABELS, TYPES, commonest_labels, read_stages, read_types, type_columns
+from catalog.models.samples import MAIN_BAND, Ids, Reason, Sample, Values, choose_bands
+from catalog.models.stored import as_rows, read_assigned, replace_rows, rows_of, score_rows, scoring_run
 from catalog.runs import Run
 from catalog.schema import models as tables
 from morphology.errors import InvalidInputError
+from morphology.models.conditions import Conditions
 from morphology.models.discriminant import FEWEST_OF_A_TYPE, Discriminant, Training, check_training_set, rank_features
 from morphology.models.errors import NotEnoughDataError
 from morphology.models.settings import DiscriminantSettings
 from morphology.models.trends import dispersion_at_re8, running_quartiles, theil_sen
 
 FEWEST_IN_A_TREND = 10
+UNLIKE = Reason(
+    "unlike its training images in S/N and resolution",
+    "Raw indices follow those. `FIT --features standard` uses indices that do not.",
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -36,7 +42,8 @@ class StoredDiscriminant(Model):
     Settings = DiscriminantSettings
     measurement_kind = "morphometry"
     stages: ClassVar = {"discriminant": None}
-    own_tables = (tables.lda_model, tables.lda_feature, tables.lda_confusion, tables.index_trend)
+    fitted_tables = (tables.lda_model, tables.lda_feature, tables.lda_confusion)
+    own_tables = (*fitted_tables, tables.index_trend)
     summary: ClassVar = {
         "lda_class": (tables.assignment.c.class_name, "Class by the current discriminant."),
         "lda_probability": (tables.assignment.c.probability, "Probability of lda_class."),
@@ -44,6 +51,7 @@ class StoredDiscriminant(Model):
             tables.assignment.c.m_index,
             "Morphometric index M_i by the current discriminant, negative for early types.",
         ),
+        "lda_withheld": (tables.withheld.c.reason, "Why the current discriminant gave a measured galaxy no class."),
     }
     results: ClassVar = {
         "Features, by MIC": """
@@ -66,23 +74,24 @@ class StoredDiscriminant(Model):
     features: tuple[Feature, ...]
     discriminant: Discriminant
     mixture: Run | None  # behind any scores among the features
+    conditions: Conditions | None  # those that it can speak for, if it reads raw measurements
 
     def __repr__(self) -> str:
         return f"<Discriminant {self.run.name!r} on {', '.join(map(str, self.features))}>"
 
     @classmethod
     def plan(cls, connection: Connection, settings: DiscriminantSettings, sample: Sample) -> Plan:
-        features = parse_features(settings.features, settings.bands or "r")
-        labels = choose_source(connection, settings.labels, settings.early, settings.late)
-        if labels is None:
-            raise NotEnoughDataError(
-                "The catalog has no visual labels to train on. `morphcat ingest labels TABLE --source NAME` adds some."
-            )
+        features = parse_features(settings.features, settings.bands or [MAIN_BAND])
+        if not commonest_labels(connection, settings.labels):
+            raise NotEnoughDataError(f"The catalog has no visual labels to train on. {ADD_LABELS}")
         measurement = mixture = bands = None
-        if any(feature.name in MORPHOMETRY_COLUMNS for feature in features):
+        stand_ins = {}
+        if read := {feature.band for feature in features if feature.band}:
             measurement = source_run(connection, settings.measurement, cls.measurement_kind)
-            bands = choose_bands(connection, measurement, sample, settings.bands, "r")
+            bands = choose_bands(connection, measurement, sample, settings.bands, (), cls.kind)
             features = parse_features(settings.features, bands)
+            if read == {MAIN_BAND}:  # the features are recorded under the commonest
+                stand_ins, bands = {bands[0]: MAIN_BAND}, None
         if highest := max(feature.component or 0 for feature in features):
             kind = StoredMixture.kind
             mixture = source_run(connection, settings.scores_from, kind, "--scores-from", f"fit {kind}")
@@ -91,27 +100,34 @@ class StoredDiscriminant(Model):
         if (settings.select or 0) > len(features):
             raise InvalidInputError(f"--select is {settings.select}, and there are only {len(features)} features.")
         source, scoring = (run.name if run else None for run in (measurement, mixture))
-        settings = replace(settings, labels=labels, bands=bands, measurement=source, scores_from=scoring)
+        settings = replace(settings, bands=bands, measurement=source, scores_from=scoring)
 
-        sample, values = read_features(connection, features, sample, measurement, mixture, settings.include_flagged)
+        flagged = settings.include_flagged
+        sample, values = read_features(connection, features, sample, measurement, mixture, flagged, stand_ins)
         types = _visual_types(connection, settings, sample)
         taught = ~np.isnan(types)
         ids, values, is_late = sample.input_ids[taught], values[taught], types[taught] == 1
         check_training_set(values, is_late, [str(feature) for feature in features])
-        log.info("%s %s have a type from %s.", sample.account(), f"{len(ids):,}", labels)
-        fit = partial(_fit, settings, features, ids, values, is_late)
+        log.info("%s %s have a visual type.", sample.account(), f"{len(ids):,}")
+        conditions = None
+        if raw := [feature.band for feature in features if feature.is_raw]:
+            conditions = Conditions.of(*_conditions(connection, measurement, raw[0], stand_ins, ids))
+        fit = partial(_fit, settings, features, ids, values, is_late, conditions)
         return Plan(settings, [ids, values, is_late], fit, measurement, mixture)
 
     @classmethod
     def load(cls, connection: Connection, run: Run) -> Self:
         features = rows_of(connection, tables.lda_feature, run)
         (plane,) = rows_of(connection, tables.lda_model, run)
+        scores = rows_of(connection, tables.run_score, run)
+        conditions = {row.name: row.value for row in scores if row.topic == "conditions"}
         return cls(
             run=run,
             settings=DiscriminantSettings.of(run.settings),
             features=tuple(Feature(row.feature, row.band) for row in features),
             discriminant=Discriminant(weights=np.array([row.weight for row in features]), intercept=plane.intercept),
             mixture=scoring_run(connection, run),
+            conditions=Conditions(**conditions) if conditions else None,
         )
 
     @property
@@ -119,9 +135,13 @@ class StoredDiscriminant(Model):
         return tuple(dict.fromkeys(feature.band for feature in self.features if feature.band))
 
     def classify(self, connection: Connection, measurement: Run | None, sample: Sample) -> Sample:
-        flagged = self.settings.include_flagged
-        sample, values = read_features(connection, self.features, sample, measurement, self.mixture, flagged)
-        assign(connection, self.run, sample.input_ids, _classes(self.discriminant, values))
+        flagged, stand_ins = self.settings.include_flagged, self.stand_ins
+        sample, values = read_features(connection, self.features, sample, measurement, self.mixture, flagged, stand_ins)
+        if self.conditions is not None:
+            band = next(feature.band for feature in self.features if feature.is_raw)
+            unlike = self.conditions.excludes(*_conditions(connection, measurement, band, stand_ins, sample.input_ids))
+            sample, values = sample.without({UNLIKE: unlike}), values[~unlike]
+        self.assign(connection, sample.input_ids, _classes(self.discriminant, values))
         return sample
 
     def describe(self, connection: Connection, measurement: Run | None, input_ids: Ids) -> None:
@@ -159,23 +179,37 @@ class StoredDiscriminant(Model):
         return self.discriminant.m_index(np.zeros((1, len(self.features))))
 
 
+def _conditions(
+    connection: Connection, measurement: Run | None, band: str | None, stand_ins: Mapping[str, str], input_ids: Ids
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Each galaxy's S/N, and its Petrosian radius over the PSF's FWHM."""
+    assert measurement is not None and band is not None
+    names = ["snr", "rp_arcsec", "psf_fwhm_arcsec"]
+    snr, radius, seeing = read_band(connection, measurement, stand_ins.get(band, band), names, input_ids).values()
+    return snr, radius / seeing
+
+
 def _visual_types(connection: Connection, settings: DiscriminantSettings, sample: Sample) -> NDArray[np.float64]:
-    assert settings.labels is not None
-    sample.require(2 * FEWEST_OF_A_TYPE, "A discriminant")
+    sample.require(2 * FEWEST_OF_A_TYPE, "A discriminant", StoredDiscriminant.kind)
     types = read_types(connection, settings.labels, sample.input_ids, settings.early, settings.late)
     early, late = int((types == 0).sum()), int((types == 1).sum())
     if min(early, late) < FEWEST_OF_A_TYPE:
         raise NotEnoughDataError(
             f"A discriminant needs at least {FEWEST_OF_A_TYPE} early and {FEWEST_OF_A_TYPE} late types, and the labels "
-            f"of {settings.labels!r} give {early:,} early and {late:,} late. {sample.account()} In the whole catalog "
-            f"that source has {commonest_labels(connection, settings.labels)}. Add labelled galaxies, or say which "
-            "labels mean each type with --early and --late."
+            f"give {early:,} early and {late:,} late. {sample.account()} In the whole catalog they are "
+            f"{commonest_labels(connection, settings.labels)}. Add labelled galaxies, or say which labels mean each "
+            f"type: `morphcat fit {StoredDiscriminant.kind} --early LABELS --late OTHERS`."
         )
     return types
 
 
 def _fit(
-    settings: DiscriminantSettings, features: tuple[Feature, ...], ids: Ids, values: NDArray, is_late: NDArray[np.bool_]
+    settings: DiscriminantSettings,
+    features: tuple[Feature, ...],
+    ids: Ids,
+    values: NDArray,
+    is_late: NDArray[np.bool_],
+    conditions: Conditions | None,
 ) -> Fitted:
     training = Training(equal_priors=settings.priors == "equal", select=settings.select, seed=settings.seed)
     plane, tested = training.fit(values, is_late), training.validate(values, is_late, settings.folds, settings.splits)
@@ -197,7 +231,8 @@ def _fit(
             for truth, given in product(TYPES, TYPES)
         ],
         tables.run_score: score_rows("fit", {"galaxies": len(ids), "early": (~is_late).sum(), "late": is_late.sum()})
-        + score_rows("validation", tested.means, tested.spreads),
+        + score_rows("validation", tested.means, tested.spreads)
+        + score_rows("conditions", asdict(conditions) if conditions else {}),
     }
     out_of_fold = {f"out_of_fold_{column.removesuffix('_name')}": given for column, given in unseen.items()}
     per_input = {

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row, Table, case, delete, func, insert, select, text
+from sqlalchemy import Connection, Row, Table, case, delete, exists, func, insert, select, text, union_all
 
-from catalog.bulk import Columns, copy_in
-from catalog.models.samples import Ids, Values, look_up
+from catalog.bulk import Columns, copy_in, read_columns
+from catalog.models.samples import NOT_MEASURED, Ids, Sample, Values, among, look_up, read_ids
 from catalog.runs import Run, needed_runs
 from catalog.schema import models as tables
 from catalog.schema.galaxies import galaxy, input_version
@@ -30,7 +30,7 @@ def score_rows(topic: str, values: Mapping[str, Any], spreads: Mapping[str, floa
 
 def replace_rows(connection: Connection, table: Table, run: Run, rows: Rows) -> None:
     """Write a few rows of a run, in place of any but the scores of its fit. Values may be NumPy's."""
-    stale = [table.c.topic.not_in(("fit", "validation"))] if table is tables.run_score else []
+    stale = [table.c.topic.not_in(("fit", "conditions", "validation"))] if table is tables.run_score else []
     connection.execute(delete(table).where(table.c.run_id == run.run_id, *stale))
     plain = [
         {name: value.tolist() if isinstance(value, np.ndarray | np.generic) else value for name, value in row.items()}
@@ -50,12 +50,38 @@ def add_per_input(connection: Connection, table: Table, run: Run, input_ids: Ids
         connection.execute(text(f"ANALYZE (SKIP_LOCKED) {table.name} (run_id, input_id)"))
 
 
-def assign(connection: Connection, run: Run, input_ids: Ids, columns: Columns) -> None:
-    """Store classes. A galaxy is held out unless the model was trained on some version of it."""
-    rows = tables.training_row
-    versions = select(func.array_agg(galaxy.c.input_id)).join_from(rows, input_version).join(galaxy)
-    seen = connection.scalar(versions.where(rows.c.run_id == run.run_id)) or []
-    add_per_input(connection, tables.assignment, run, input_ids, {**columns, "held_out": ~np.isin(input_ids, seen)})
+def trained_on(connection: Connection, run: Run) -> Ids:
+    """The inputs of every galaxy that a model was trained on: as they were then, and as they are now."""
+    rows, digests = tables.training_row.c, record_of(connection, run).trained_names
+    if digests:
+        return read_ids(
+            connection, select(galaxy.c.input_id).where(among(func.name_digest(galaxy.c.name), np.array(digests)))
+        )
+    own = select(rows.input_id).where(rows.run_id == run.run_id)
+    # A galaxy may since have new pixels or another name, or have been removed and ingested again.
+    changed = own.where(~exists().where(galaxy.c.input_id == rows.input_id).correlate(tables.training_row))
+    gone = changed.add_columns(rows.trained_galaxy_id, rows.trained_name).cte()
+    links = (gone.c.trained_galaxy_id == galaxy.c.galaxy_id, gone.c.trained_name == galaxy.c.name)
+    return read_ids(connection, union_all(own, *(select(galaxy.c.input_id).join(gone, link) for link in links)))
+
+
+def identities(connection: Connection, input_ids: Ids) -> Columns:
+    """The columns of training_row that outlast a galaxy."""
+    query = select(input_version.c.input_id, galaxy.c.galaxy_id, galaxy.c.name, input_version.c.checksum)
+    found = read_columns(connection, query.join(galaxy).order_by(input_version.c.input_id))
+    places = np.searchsorted(found.pop("input_id"), input_ids)
+    return {f"trained_{name}": values[places] for name, values in found.items()}
+
+
+def record_withheld(connection: Connection, run: Run, asked: Sample, answered: Sample) -> None:
+    """Note why each measured galaxy that a model was asked about has no class."""
+    rows = tables.withheld
+    noted = read_ids(connection, select(rows.c.input_id).where(rows.c.run_id == run.run_id))
+    again = among(rows.c.input_id, np.intersect1d(noted, asked.input_ids))
+    connection.execute(delete(rows).where(rows.c.run_id == run.run_id, again))
+    for reason, input_ids in answered.dropped.items():
+        if reason != NOT_MEASURED:
+            add_per_input(connection, rows, run, input_ids, {"reason": reason.words})
 
 
 def read_assigned(connection: Connection, run: Run, input_ids: Ids) -> Values:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ARRAY, Boolean, Column, Double, Integer, SmallInteger, Table, Text
+from sqlalchemy import ARRAY, REAL, BigInteger, Boolean, Column, Double, Integer, SmallInteger, Table, Text
 from sqlalchemy.dialects.postgresql import JSONB
 
 from catalog.schema.base import input_key, metadata, optional, required, run_key
@@ -38,6 +38,9 @@ model = _table(
         JSONB(none_as_null=True),
         "Kind, settings and algorithm version of the measurements that it reads; NULL if it reads none itself.",
     ),
+    optional(
+        "trained_names", ARRAY(BigInteger), "If fitted elsewhere, name_digest() of each galaxy it was trained on."
+    ),
 )
 
 assignment = _table(
@@ -46,24 +49,35 @@ assignment = _table(
     input_key(primary_key=True),
     required("class_name", Text, "The most probable class: M1, M2... of a mixture, or early or late."),
     required("probability", Double, "Probability of that class."),
-    optional("m_index", Double, "Morphometric index M_i, negative for early types; NULL for a mixture."),
+    optional("m_index", Double, "Morphometric index M_i, negative for early types; NULL unless by a discriminant."),
     required("held_out", Boolean, "True if the model was not trained on this galaxy."),
-    optional(
-        "out_of_fold_class", Text, "For a discriminant's training galaxy, its class by the fold that left it out."
-    ),
+    optional("out_of_fold_class", Text, "For a galaxy whose label was taught, its class by the fold that left it out."),
     optional("out_of_fold_probability", Double, "Probability of out_of_fold_class."),
     optional("out_of_fold_m_index", Double, "M_i by the fold that left the galaxy out."),
+    optional("stand_ins", Text, "The bands that `classify --band` read in place of the model's own, such as r=F814W."),
+)
+
+withheld = _table(
+    "withheld",
+    "The measured inputs that a model run was asked about and gave no class. Each `classify` tries them again.",
+    input_key(primary_key=True),
+    required("reason", Text, "Why: a flag, a missing band or value, or conditions that the model cannot speak for."),
 )
 
 training_row = _table(
     "training_row",
-    "The inputs that each model was fitted on. A column that concerns the other kind of model is NULL.",
-    input_key(primary_key=True),
+    "The inputs that each model was fitted on, kept even if they are removed. Another kind's column is NULL.",
+    _key("input_id", BigInteger, "The version of the galaxy's pixels, calibration and redshift."),
+    required("trained_galaxy_id", BigInteger, "The galaxy's number at the time."),
+    required("trained_name", Text, "Its name at the time."),
+    required("trained_checksum", Text, "SHA-256 of the cutout file that was measured."),
     optional("clipped", Boolean, "True if an outlying coefficient kept the galaxy from shaping the basis."),
     optional("in_mixture", Boolean, "True if it is among the galaxies that the Gaussians were fitted to."),
     optional("visual_type", Text, "The type that the discriminant was taught: early or late."),
     optional("fold", SmallInteger, "Its fold, from 1, in the first split of the cross-validation."),
     optional("features", ARRAY(Double), "Its features, in the order of lda_feature.position."),
+    optional("taught_t", REAL, "The Hubble stage that a hubble run was taught."),
+    optional("out_of_fold_t", REAL, "Its stage by the fold that left it out."),
 )
 
 mixture_score = _table(
@@ -72,6 +86,13 @@ mixture_score = _table(
     input_key(primary_key=True),
     required("scores", ARRAY(Double), "Its score on each component: Kelly & McKay's a1, a2 and so on."),
     required("probabilities", ARRAY(Double), "Its probability of each class, by mixture_class.position."),
+    optional("noise_level", Double, "The noise of one of its normalised coefficients; NULL if the run ignores noise."),
+)
+
+mixture_noise = _table(
+    "mixture_noise",
+    "The noise of a mixture run's leading scores. A galaxy's is added to each class's covariance.",
+    required("covariance", ARRAY(Double, dimensions=2), "Their covariance, to be multiplied by noise_level squared."),
 )
 
 component = _table(
@@ -157,10 +178,42 @@ lda_confusion = _table(
     required("galaxies", Integer, "How many."),
 )
 
+hubble_parameter = _table(
+    "hubble_parameter",
+    "The fitted numbers of a hubble run, an array to a row.",
+    _key("parameter", Text, "The array's name."),
+    required("shape", ARRAY(Integer), "Its length along each axis; empty for a single number."),
+    required("numbers", ARRAY(Double), "Its elements, with the last axis running fastest."),
+)
+
+LIKENESS_COLUMNS = tuple(f"likeness_{number}" for number in range(1, 9))
+
+hubble_type = _table(
+    "hubble_type",
+    "One row per hubble run and measured input. Where the values are NULL, hubble_flags says why.",
+    input_key(primary_key=True),
+    required("hubble_band", Text, "The band that the type was read from."),
+    optional("hubble_t", REAL, "Hubble stage T from the galaxy's shape: -5 for E, 3 for Sb, 10 for Im."),
+    optional("hubble_t_err", REAL, "Standard error of hubble_t, against an expert's stage."),
+    optional("hubble_type", Text, "hubble_t in words, such as Sbc."),
+    optional("prob_late", REAL, "Probability that an expert would call it a late type, of T above 0."),
+    optional("prob_edge_on", REAL, "Probability that it is a disc seen edge-on."),
+    optional("prob_barred", REAL, "Probability that it has a strong bar."),
+    optional("prob_disturbed", REAL, "Probability that it is disturbed."),
+    required("hubble_flags", BigInteger, "Doubts about the type, which flag_names(hubble_flags) spells out."),
+    *(optional(name, REAL, "A coordinate in which galaxies that look alike lie close.") for name in LIKENESS_COLUMNS),
+)
+
+description = _table(
+    "description",
+    "What each model run's classes were last set against, so that `runs show` and reports can tell when that is stale.",
+    required("digest", Text, "A digest of the visual labels, and the number of galaxies classified."),
+)
+
 run_score = _table(
     "run_score",
     "Single numbers that sum up a model run.",
-    _key("topic", Text, "fit, validation, labels, colour, t_type or correlation."),
+    _key("topic", Text, "fit, conditions, validation, labels, colour, t_type or correlation."),
     _key("name", Text, "What was counted or scored."),
     required("value", Double, "The number; for validation, the mean over the splits."),
     optional("spread", Double, "For validation, the standard deviation over the splits."),

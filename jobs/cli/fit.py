@@ -12,7 +12,13 @@ import catalog
 from jobs.cli.runs import RunName, print_run
 
 Where = Annotated[str | None, typer.Option(metavar="SQL", help="Only the rows of galaxy_summary that meet this.")]
-Labels = Annotated[str | None, typer.Option(metavar="SOURCE", help="Source of labels. [default: the one with most]")]
+Labels = Annotated[
+    str | None, typer.Option(metavar="LIST", help="Sources of visual labels, in order. [default: as the summary shows]")
+]
+StandIns = Annotated[
+    list[str] | None,
+    typer.Option("--band", metavar="OWN=YOURS", help="The band that stands for one of the model's, such as r=F814W."),
+]
 Measurement = Annotated[str | None, typer.Option(metavar="RUN", help="The run to read. [default: as trained on]")]
 
 
@@ -69,9 +75,9 @@ def _option(name: str, metavar: str, help: str, default: Any = None) -> Paramete
     return Parameter(name, Parameter.KEYWORD_ONLY, default=option, annotation=value | None)
 
 
-def classify(run: RunName, where: Where = None, measurement: Measurement = None) -> None:
-    """Apply a stored model to the galaxies it has not classified."""
+def classify(run: RunName, where: Where = None, measurement: Measurement = None, band: StandIns = None) -> None:
+    """Apply a stored model to the galaxies it has not classified. `classify hubble` applies the shipped one."""
     from jobs.modelling import classify
 
     with catalog.connect() as opened:
-        print(classify(opened, run, where=where, measurement=measurement))
+        print(classify(opened, run, where=where, measurement=measurement, band=band))

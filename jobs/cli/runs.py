@@ -17,11 +17,9 @@ RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's name or num
 
 def print_run(opened: "catalog.Catalog", name: str, brief: bool) -> None:
     from catalog.messages import log
-    from catalog.runs import find_run
-    from jobs.modelling.showing import run_tables, run_warnings
+    from jobs.modelling.showing import fresh_runs, run_tables, run_warnings
 
-    with opened.engine.begin() as connection:
-        run = find_run(connection, name)
+    with fresh_runs(opened, name) as (connection, run):
         _print_tables(run_tables(connection, run, brief))
         for warning in run_warnings(connection, run):
             log.warning("\nNote: %s", warning)
@@ -63,11 +61,11 @@ def compare(
     band: Annotated[str | None, typer.Option(help="Compare measurements in this band only.")] = None,
 ) -> None:
     """Compare two models, or two measurement runs."""
-    from catalog.runs import find_run
     from jobs.modelling.comparing import comparison
+    from jobs.modelling.showing import fresh_runs
 
-    with catalog.connect() as opened, opened.engine.begin() as connection:
-        _print_tables(comparison(connection, find_run(connection, a), find_run(connection, b), moved, band))
+    with catalog.connect() as opened, fresh_runs(opened, a, b) as (connection, first, second):
+        _print_tables(comparison(connection, first, second, moved, band))
 
 
 @app.command()

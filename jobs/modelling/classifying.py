@@ -1,6 +1,8 @@
 """Applying a stored model to galaxies that it has not classified."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from shlex import quote
 from typing import Any
 
 import numpy as np
@@ -9,15 +11,16 @@ from sqlalchemy.dialects.postgresql import insert
 
 from catalog import Catalog
 from catalog.messages import log
-from catalog.models import load_model, refit_advice
-from catalog.models.base import Model, source_run
+from catalog.models import MODEL_KINDS, load_model, refit_advice
+from catalog.models.base import SHIPPED, Model, held, source_run
 from catalog.models.samples import NOT_MEASURED, Sample, TooFewGalaxiesError, galaxies_with_images, screen, unclassified
-from catalog.models.stored import record_of, scoring_run
-from catalog.runs import Run, current_run, find_runs
+from catalog.models.stored import record_of, record_withheld, scoring_run
+from catalog.runs import Run, current_run, find_run, find_runs, promote_run
 from catalog.schema.runs import run_dependency
 from jobs.measuring.recipes import Recipe
-from jobs.modelling.fitting import recipe_of
+from jobs.modelling.fitting import recipe_of, store_plan
 from morphology.errors import InvalidInputError
+from morphology.kinds import MEASUREMENT_KINDS
 from morphology.models.errors import NotEnoughDataError
 
 
@@ -33,30 +36,82 @@ class Classified:
 
 
 def classify(
-    catalog: Catalog, run: str | int, *, where: str | None = None, measurement: str | None = None
+    catalog: Catalog,
+    run: str | int,
+    *,
+    where: str | None = None,
+    measurement: str | None = None,
+    band: str | Sequence[str] | Mapping[str, str] | None = None,
 ) -> Classified:
     """Add to a model run every usable galaxy that it lacks, or those that meet ``where``. The model is not changed.
 
-    Only measurements made with the settings that the model was trained on are read. ``measurement`` names their run,
-    which is otherwise found.
+    ``run`` may also be a kind whose trained model comes in the package. Only measurements made with the settings that
+    the model was trained on are read. ``measurement`` names their run, which is otherwise found. ``band`` says which
+    band stands for each of the model's own, as {"r": "F814W"} or "r=F814W", or for a model of one band as "F814W".
     """
     with catalog.engine.begin() as connection:
-        model = load_model(connection, run)
+        found = _shipped_run(connection, str(run), measurement) or held(connection, find_run(connection, run))
+        model = load_model(connection, found.run_id)
+        model = replace(model, chosen_bands=_chosen_bands(model, band))
         sample = galaxies_with_images(connection, where)
         added = _extend(connection, model, sample, measurement)
-        if not len(added) and added.left_out.total() == len(sample):
-            raise TooFewGalaxiesError(f"Run {model.run.name!r} can classify none.", added)
-    return Classified(model.run.name, added)
+    if not len(added) and added.left_out.total() == len(sample):
+        raise TooFewGalaxiesError(f"Run {found.name!r} can classify none.", added, found.kind, found)
+    return Classified(found.name, added)
+
+
+def _shipped_run(connection: Connection, name: str, measurement: str | None) -> Run | None:
+    """The run of the package's model, made if need be, if that is what the name means.
+
+    It takes the place of a current run that holds an earlier release's model, or reads measurements no longer shown.
+    """
+    kind = MODEL_KINDS.get(name)
+    if not (kind and kind.is_shipped) or not all(
+        _is_shipped(connection, run) for run in find_runs(connection, name=name)
+    ):
+        return None
+    source = source_run(connection, measurement, kind.measurement_kind)
+    if source.algorithm_version != MEASUREMENT_KINDS[source.kind].version:
+        raise NotEnoughDataError(f"Run {source.name!r} is older than the shipped model. Run `morphcat measure`.")
+    run = store_plan(connection, kind, kind.shipped(connection, source), None, None, SHIPPED)
+    shown = current_run(connection, kind.kind)
+    if source.is_current and not run.is_current and (shown is None or _is_shipped(connection, shown)):
+        return promote_run(connection, run.run_id)
+    return run
+
+
+def _is_shipped(connection: Connection, run: Run) -> bool:
+    return run.kind in MODEL_KINDS and record_of(connection, run).fingerprint.startswith(SHIPPED)
+
+
+def _chosen_bands(model: Model, band: str | Sequence[str] | Mapping[str, str] | None) -> dict[str, str]:
+    if isinstance(band, Mapping):
+        band = [f"{own}={other}" for own, other in band.items()]
+    chosen = {}
+    for pair in filter(None, ",".join([band] if isinstance(band, str) else band or ()).split(",")):
+        own, _, other = (part.strip() for part in pair.rpartition("="))
+        # A model of main bands has no band of its own to be named.
+        own = model.bands[0] if len(model.bands) == 1 and (not own or model.settings.bands is None) else own
+        if own not in model.bands or not other:
+            raise InvalidInputError(
+                f"Run {model.run.name!r} reads {', '.join(model.bands) or 'no band'}, so {pair!r} names none of its "
+                "bands. Give its band and then yours, as in r=F814W."
+            )
+        chosen[own] = other
+    if len({chosen.get(own, own) for own in model.bands}) < len(model.bands):
+        raise InvalidInputError(f"Each of the bands {', '.join(model.bands)} needs another band to stand for it.")
+    return chosen
 
 
 def _extend(connection: Connection, model: Model, sample: Sample, named: str | None) -> Sample:
     wanted = unclassified(connection, model.run, sample)
     recipe = record_of(connection, model.run).measurement
-    source = _matching_run(connection, model.run, recipe, named) if recipe else None
+    source = held(connection, _matching_run(connection, model.run, recipe, named)) if recipe else None
     scoring = scoring_run(connection, model.run)
     if scoring and len(scored := _extend(connection, load_model(connection, scoring.run_id), wanted, None)):
         log.info("%s", Classified(scoring.name, scored))
     added = model.classify(connection, source, wanted)
+    record_withheld(connection, model.run, wanted, added)
     if source is not None:
         _refuse_other_measurements(connection, model.run, source, wanted, added)
         if len(added):
@@ -108,5 +163,5 @@ def _mismatch(connection: Connection, run: Run, recipe: dict[str, Any], offered:
 
 
 def _way_to(recipe: dict[str, Any], settings: dict[str, Any]) -> str:
-    options = "".join(f" --set {key}={value}" for key, value in settings.items())
+    options = "".join(" --set " + quote(f"{key}={value}") for key, value in settings.items())
     return f"Measure them with `morphcat measure --only {recipe['kind']}{options}`."

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Connection
 
 from catalog import Catalog
-from catalog.runs import Run, find_run
+from catalog.runs import Run
 from catalog.schema.measurements import RESULT_TABLES
-from jobs.modelling.showing import Tables, astropy_tables, select_rows
+from jobs.modelling.showing import Tables, astropy_tables, fresh_runs, select_rows
 from morphology.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -20,8 +20,8 @@ def compare(
     catalog: Catalog, a: str | int, b: str | int, *, moved: int | None = 20, band: str | None = None
 ) -> dict[str, "Table"]:
     """Tables by title. At most ``moved`` galaxies are listed; ``band`` limits measurements."""
-    with catalog.engine.begin() as connection:
-        return astropy_tables(comparison(connection, find_run(connection, a), find_run(connection, b), moved, band))
+    with fresh_runs(catalog, a, b) as (connection, first, second):
+        return astropy_tables(comparison(connection, first, second, moved, band))
 
 
 def comparison(connection: Connection, first: Run, second: Run, moved: int | None, band: str | None = None) -> Tables:

@@ -1,14 +1,18 @@
-"""Carrying a model between catalogs as JSON: the rows of its tables, without any that name a galaxy."""
+"""Carrying a model between catalogs as JSON: the rows of its tables, without any that name a galaxy.
+
+The galaxies that it was trained on go as digests of their names, so that no catalog marks them as held out.
+"""
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection
+from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import DataError, IntegrityError, ProgrammingError
 
 from catalog import Catalog
@@ -17,17 +21,19 @@ from catalog.models.base import Model
 from catalog.models.stored import record_of, replace_rows, rows_of, scoring_run
 from catalog.runs import Run, create_run
 from catalog.schema.models import model as model_table
+from catalog.schema.models import training_row
 from jobs.modelling.fitting import identical_run
 from morphology.errors import InvalidInputError
 from morphology.models.settings import ALGORITHM_VERSION
 
-FORMAT = "morphcat model 1"
+FORMAT = "morphcat model 2"
+FORMATS_READ = ("morphcat model 1", FORMAT)
 MAX_FILE_BYTES = 100_000_000
 
 
 def export_run(catalog: Catalog, run: str | int, path: str | Path | None = None) -> dict[str, Any]:
     """A model as a JSON document, also written to ``path`` if one is given. It includes any mixture that it needs."""
-    with catalog.engine.begin() as connection:
+    with catalog.engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
         document = _document(connection, load_model(connection, run).run)
     if path is not None:
         Path(path).expanduser().write_text(json.dumps(document) + "\n", encoding="utf-8")
@@ -38,7 +44,7 @@ def import_run(catalog: Catalog, source: str | Path | Mapping[str, Any], *, name
     """Store an exported model, given as a file or a document. ``classify`` then applies it."""
     what = "The document" if isinstance(source, Mapping) else str(source)
     document = source if isinstance(source, Mapping) else _read(Path(source).expanduser())
-    if not isinstance(document, Mapping) or document.get("format") != FORMAT:
+    if not isinstance(document, Mapping) or document.get("format") not in FORMATS_READ:
         raise InvalidInputError(f"{what} is not in the format {FORMAT!r}. Make it with `morphcat runs export`.")
     with catalog.engine.begin() as connection:
         try:
@@ -53,11 +59,14 @@ def import_run(catalog: Catalog, source: str | Path | Mapping[str, Any], *, name
 
 
 def _document(connection: Connection, run: Run) -> dict[str, Any]:
-    mixture = scoring_run(connection, run)
+    mixture, record = scoring_run(connection, run), record_of(connection, run)
+    digest = func.name_digest(training_row.c.trained_name)
+    trained = connection.scalars(select(digest).where(training_row.c.run_id == run.run_id).order_by(digest)).all()
     return {
         "format": FORMAT,
         **{key: getattr(run, key) for key in ("name", "kind", "settings", "algorithm_version", "libraries")},
-        "measurement": record_of(connection, run).measurement,
+        "measurement": record.measurement,
+        "trained_names": [f"{number:x}" for number in record.trained_names or trained],
         "tables": {
             table.name: [
                 {key: value for key, value in row._asdict().items() if key != "run_id"}
@@ -98,9 +107,13 @@ def _store(connection: Connection, document: Mapping[str, Any], name: str | None
         needs=[needed.run_id] if needed else [],
         libraries=document["libraries"],
     )
-    replace_rows(connection, model_table, run, [{"fingerprint": fingerprint, "imported": True, "measurement": recipe}])
+    trained = [int(digest, 16) for digest in document.get("trained_names", ())] or None
+    record = {"fingerprint": fingerprint, "imported": True, "measurement": recipe, "trained_names": trained}
+    replace_rows(connection, model_table, run, [record])
+    # The first format lacks the tables that came after it.
+    stored = document["tables"] if document["format"] == FORMAT else defaultdict(list, document["tables"])
     for table in (*kind.own_tables, *describing.TABLES):
-        replace_rows(connection, table, run, document["tables"][table.name])
+        replace_rows(connection, table, run, stored[table.name])
     model, reads = kind.load(connection, run), kind.measurement_kind
     with np.errstate(all="raise", under="ignore"):
         if not np.isfinite(model.try_out()).all():

@@ -6,17 +6,19 @@ from dataclasses import asdict
 from typing import Any, TypeVar
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import ARRAY, Connection, Text, func, literal, select
 
 from catalog import Catalog
 from catalog.locks import lock_transaction
 from catalog.messages import log
 from catalog.models import StoredDiscriminant, StoredMixture
-from catalog.models.base import Model, source_run
+from catalog.models.base import Model, Plan, held, source_run
+from catalog.models.labels import require_sources
 from catalog.models.samples import classified, galaxies_with_images, unclassified
-from catalog.models.stored import add_per_input, record_of, replace_rows
+from catalog.models.stored import add_per_input, identities, record_of, record_withheld, replace_rows
 from catalog.runs import Run, check_new_name, create_run, find_runs, promote_run
 from catalog.schema.models import model as model_table
+from catalog.schema.models import training_row
 from catalog.schema.runs import run as run_table
 from morphology.errors import InvalidInputError
 from morphology.models.errors import NotEnoughDataError
@@ -60,32 +62,47 @@ def fit(
         if not len(sample := galaxies_with_images(connection, settings.where)):
             which = "in the catalog" if settings.where is None else f"that meets --where {settings.where!r}"
             raise NotEnoughDataError(f"No galaxy {which} has an image. Add some with `morphcat ingest`.")
+        require_sources(connection, settings.labels)
         plan = kind.plan(connection, settings, sample)
-        digest = hashlib.sha256(json.dumps([ALGORITHM_VERSION, asdict(plan.settings)], sort_keys=True).encode())
-        for array in plan.data:
-            digest.update(np.ascontiguousarray(array).data)
-
-        if (run := identical_run(connection, digest.hexdigest(), name)) is None:
-            fitted, source = plan.fit(), plan.measurement
-            record = {"fingerprint": digest.hexdigest(), "imported": False, "measurement": source and recipe_of(source)}
-            run = create_run(
-                connection,
-                kind.kind,
-                asdict(plan.settings),
-                ALGORITHM_VERSION,
-                name=name,
-                stem=preset and f"{kind.kind}-{preset}",
-                seed=settings.seed,
-                needs=[needed.run_id for needed in (source, plan.scores_from) if needed],
-            )
-            for table, rows in {model_table: [record], **fitted.rows}.items():
-                replace_rows(connection, table, run, rows)
-            for table, columns in fitted.per_input.items():
-                add_per_input(connection, table, run, fitted.input_ids, columns)
-        model = kind.load(connection, run)
-        model.classify(connection, plan.measurement, unclassified(connection, run, sample))
+        variant = preset or ("fit" if kind.is_shipped else None)  # the kind's own name is left to the shipped model
+        run = store_plan(connection, kind, plan, name, variant and f"{kind.kind}-{variant}")
+        model, rest = kind.load(connection, run), unclassified(connection, run, sample)
+        record_withheld(connection, run, rest, model.classify(connection, plan.measurement, rest))
         model.describe(connection, plan.measurement, classified(connection, run))
         return kind.load(connection, promote_run(connection, run.run_id) if promote else run)
+
+
+def store_plan(
+    connection: Connection, kind: type[Model], plan: Plan, name: str | None, stem: str | None, mark: str = ""
+) -> Run:
+    """The run that a plan makes, or has made before. ``mark`` starts its fingerprint."""
+    digest = hashlib.sha256(json.dumps([ALGORITHM_VERSION, asdict(plan.settings)], sort_keys=True).encode())
+    for array in plan.data:
+        digest.update(np.ascontiguousarray(array).data)
+    if (earlier := identical_run(connection, fingerprint := mark + digest.hexdigest(), name)) is not None:
+        if not mark:
+            log.info("Run %r is already this very model, so no new run is made.", earlier.name)
+        return earlier
+    fitted, source = plan.fit(), plan.measurement
+    run = create_run(
+        connection,
+        kind.kind,
+        asdict(plan.settings),
+        ALGORITHM_VERSION,
+        name=name,
+        stem=stem,
+        seed=plan.settings.seed,
+        needs=[needed.run_id for needed in (source, plan.scores_from) if needed],
+    )
+    names = func.unnest(literal(list(fitted.trained_names), ARRAY(Text))).column_valued()
+    record = {"fingerprint": fingerprint, "imported": False, "measurement": source and recipe_of(source)}
+    record["trained_names"] = connection.scalar(select(func.array_agg(func.name_digest(names))))
+    for table, rows in {model_table: [record], **fitted.rows}.items():
+        replace_rows(connection, table, run, rows)
+    for table, columns in fitted.per_input.items():
+        lasting = identities(connection, fitted.input_ids) if table is training_row else {}
+        add_per_input(connection, table, run, fitted.input_ids, {**columns, **lasting})
+    return run
 
 
 def _recorded_settings(connection: Connection, like: str | int | None, kind: str) -> dict[str, Any]:
@@ -107,8 +124,7 @@ def identical_run(connection: Connection, fingerprint: str, name: str | None) ->
     same = run_table.c.run_id.in_(select(model_table.c.run_id).where(model_table.c.fingerprint == fingerprint))
     for found in sorted(find_runs(connection, same), key=lambda run: not run.is_current):
         if name in (None, found.name):
-            log.info("Run %r is already this very model, so no new run is made.", found.name)
-            return found
+            return held(connection, found)
     if name is not None:
         check_new_name(connection, name)
     return None

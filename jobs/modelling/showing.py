@@ -1,12 +1,14 @@
 """What a run says about itself, as tables and warnings."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, text
 
 from catalog import Catalog
-from catalog.models import MODEL_KINDS, refit_advice
+from catalog.models import MODEL_KINDS, is_stale, refit_advice, refresh_descriptions
 from catalog.models.stored import scores_of
 from catalog.runs import Run, find_run
 from morphology.models.null_test import WORRYING_AUC
@@ -18,11 +20,15 @@ Tables = dict[str, list[dict[str, Any]]]
 """Rows by the table's title. The command line prints these, and so need not import astropy."""
 
 _OF_RUN = "WHERE run_id = :run"
-_NULL_TEST = {
+_BRIEF = {
+    "Galaxies without a class": f"""
+        SELECT reason, count(*) AS galaxies FROM withheld JOIN galaxy USING (input_id) {_OF_RUN}
+        GROUP BY reason ORDER BY 2 DESC, reason
+    """,
     "Null test: the early/late split from observing conditions alone": f"""
         SELECT predictors, galaxies, auc, auc_error FROM null_score {_OF_RUN} AND target = 'early/late'
         ORDER BY length(predictors)
-    """
+    """,
 }
 _FULL = {
     "Scores": f"SELECT topic, name, value FROM run_score {_OF_RUN} AND topic <> 'validation' ORDER BY topic, name",
@@ -77,9 +83,17 @@ def list_runs(catalog: Catalog) -> "Table":
 
 def show_run(catalog: Catalog, run: str | int, *, brief: bool = False) -> Shown:
     """A run's record and results; if ``brief``, only the main results."""
-    with catalog.engine.begin() as connection:
-        found = find_run(connection, run)
+    with fresh_runs(catalog, run) as (connection, found):
         return Shown(astropy_tables(run_tables(connection, found, brief)), run_warnings(connection, found))
+
+
+@contextmanager
+def fresh_runs(catalog: Catalog, *names: str | int) -> Iterator[tuple[Any, ...]]:
+    """A connection that sees one moment of the catalog, and then these runs, described by today's labels."""
+    with catalog.engine.begin() as connection:
+        refresh_descriptions(connection, [find_run(connection, name) for name in names])
+    with catalog.engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
+        yield connection, *(find_run(connection, name) for name in names)
 
 
 def run_tables(connection: Connection, run: Run, brief: bool) -> Tables:
@@ -87,7 +101,7 @@ def run_tables(connection: Connection, run: Run, brief: bool) -> Tables:
     if not brief:
         queries["Settings and versions"] = "SELECT * FROM run_settings(:name) WHERE setting <> 'kind' ORDER BY 1"
     if kind := MODEL_KINDS.get(run.kind):
-        queries |= kind.results | _NULL_TEST | ({} if brief else kind.details | _FULL)
+        queries |= kind.results | _BRIEF | ({} if brief else kind.details | _FULL)
     else:
         queries["Measurements"] = f"""
             SELECT band, count(*) AS galaxies, sum((flags = 0)::int) AS clean, sum(usable(flags)::int) AS usable
@@ -105,6 +119,8 @@ def run_warnings(connection: Connection, run: Run) -> list[str]:
         return []
     score = scores_of(connection, run)
     warnings = refit_advice(connection, run) + MODEL_KINDS[run.kind].load(connection, run).warnings(connection)
+    if is_stale(connection, run):
+        warnings.append("Its statistics are older than the labels or classes, until a user who may write shows it.")
     if score.get("validation.balanced_accuracy", 1) < 0.6:
         warnings.append("Out of fold, the model does little better than chance.")
     tests = select_rows(connection, f"SELECT * FROM null_score {_OF_RUN} ORDER BY auc DESC", run=run.run_id)

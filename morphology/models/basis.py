@@ -41,15 +41,17 @@ class Moments:
     """All that a principal component analysis needs of a sample, with the bands joined end to end."""
 
     def __init__(self) -> None:
-        self.count = 0
+        self.count, self.weight = 0, np.finfo(float).tiny
         self.mean = np.zeros(())  # (bands, coefficients)
-        self.second = np.zeros(())  # the sums of squares and cross products, over the count
+        self.second = np.zeros(())  # the sums of squares and cross products, over the summed weight
 
-    def add(self, vectors: NDArray[np.float64]) -> Self:
+    def add(self, vectors: NDArray[np.float64], weights: NDArray[np.float64] | None = None) -> Self:
         """Accumulate batches, of which one at a time is in memory."""
-        flat, before, self.count = _joined(vectors), self.count, self.count + len(vectors)
-        self.mean = (before * self.mean + vectors.sum(axis=0)) / max(self.count, 1)
-        self.second = (before * self.second + flat.T @ flat) / max(self.count, 1)
+        weights = np.ones(len(vectors)) if weights is None else weights
+        flat, before = _joined(vectors) * np.sqrt(weights)[:, None], self.weight
+        self.count, self.weight = self.count + len(vectors), before + weights.sum()
+        self.mean = (before * self.mean + np.tensordot(weights, vectors, 1)) / self.weight
+        self.second = (before * self.second + flat.T @ flat) / self.weight
         return self
 
 

@@ -6,14 +6,15 @@ GaussianMixture would take several times as long as the whole of a fit does.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, isqrt
 
 import numpy as np
 from numpy.typing import NDArray
 
 from morphology.models.errors import NotEnoughDataError
-from morphology.models.gaussians import GaussianClasses
+from morphology.models.gaussians import GaussianClasses, Noise
+from morphology.models.noise import deconvolved_mixtures
 
 MOST_DIMENSIONS = 20  # unless more are asked for
 RANDOM_STARTS = 20
@@ -72,7 +73,9 @@ def supported_dimensions(galaxies: int) -> int:
     return dimensions if dimensions > 2 and galaxies >= fewest_galaxies(2, dimensions) else 2
 
 
-def richest_mixture(scores: NDArray[np.float64], class_counts: range, seed: int) -> MixtureChoice:
+def richest_mixture(
+    scores: NDArray[np.float64], class_counts: range, seed: int, noise: Noise | None = None
+) -> MixtureChoice:
     """The mixture on as many leading scores as the sample supports.
 
     Arms and colour gradients lie in later components than the first two. But each dimension raises BIC's price of a
@@ -81,14 +84,16 @@ def richest_mixture(scores: NDArray[np.float64], class_counts: range, seed: int)
     dimensions = min(supported_dimensions(len(scores)), scores.shape[1])
     while dimensions > 2:
         if len(scores) >= fewest_galaxies(class_counts[0], dimensions):
-            choice = choose_mixture(scores[:, :dimensions], class_counts, seed)
+            choice = choose_mixture(scores[:, :dimensions], class_counts, seed, noise)
             if len(choice.best.classes.weights) > 1:
                 return choice
         dimensions = dimensions * 2 // 3
-    return choose_mixture(scores[:, :dimensions], class_counts, seed)
+    return choose_mixture(scores[:, :dimensions], class_counts, seed, noise)
 
 
-def choose_mixture(points: NDArray[np.float64], class_counts: range, seed: int) -> MixtureChoice:
+def choose_mixture(
+    points: NDArray[np.float64], class_counts: range, seed: int, noise: Noise | None = None
+) -> MixtureChoice:
     """Fit each number of classes that n points of d dimensions can support. Classes are ordered by their first mean."""
     count, dimensions = points.shape
     supported = [classes for classes in class_counts if count >= fewest_galaxies(classes, dimensions)]
@@ -101,15 +106,19 @@ def choose_mixture(points: NDArray[np.float64], class_counts: range, seed: int) 
     centre = points.mean(axis=0)
     root = _covariance_root(points)
     whitened = (points - centre) @ np.linalg.inv(root).T
+    mixtures = [
+        replace(mixture, means=mixture.means @ root.T + centre, covariances=root @ mixture.covariances @ root.T)
+        for mixture in _best_mixtures(whitened, supported, seed)[supported[0] - 1 :]
+    ]
+    if noise is not None:
+        noise = noise.leading(dimensions)
+        priors = [_prior_variance(classes, dimensions) * root @ root.T for classes in supported]
+        mixtures = deconvolved_mixtures(mixtures, points, noise, priors)
     candidates = []
-    for mixture in _best_mixtures(whitened, supported, seed)[supported[0] - 1 :]:
-        means = mixture.means @ root.T + centre
-        order = np.argsort(means[:, 0])
-        fitted = GaussianClasses(
-            weights=mixture.weights[order], means=means[order], covariances=root @ mixture.covariances[order] @ root.T
-        )
-        log_likelihood = float(np.logaddexp.reduce(fitted.log_densities(points), axis=1).sum())
-        parameters = parameter_count(len(means), dimensions)
+    for fitted in mixtures:
+        fitted = fitted.only(np.argsort(fitted.means[:, 0]))
+        log_likelihood = fitted.log_likelihood(points, noise)
+        parameters = parameter_count(len(fitted.weights), dimensions)
         bic = -2 * log_likelihood + parameters * float(np.log(count))
         candidates.append(Candidate(classes=fitted, log_likelihood=log_likelihood, parameters=parameters, bic=bic))
     return MixtureChoice(candidates=tuple(candidates))

@@ -7,10 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from morphology.checks import require_number
 from morphology.errors import InvalidInputError
 
-ALGORITHM_VERSION = 1
+ALGORITHM_VERSION = 2
 
 MAX_CLASSES = 12
 MAX_DIMENSIONS = 30
@@ -22,7 +24,9 @@ MAX_FEATURES = 100
 USUAL_COMPONENTS = 10
 DEFAULT_BANDS = ("g", "r", "i")
 FERRARI_FEATURES = ("c1", "a3", "s3", "entropy", "sigma_psi")
-FEATURE_SETS = {"ferrari": FERRARI_FEATURES, "wide": (*FERRARI_FEATURES, "q")}
+STANDARD_FEATURES = tuple(f"{name}_std" for name in FERRARI_FEATURES)
+FEATURE_SETS = {"standard": STANDARD_FEATURES, "ferrari": FERRARI_FEATURES, "wide": (*FERRARI_FEATURES, "q")}
+LABELS_HELP = "Sources of visual labels, in order of precedence. [default: as galaxy_summary shows them]"
 _LETTER_BANDS = "ugrizy"  # from blue to red
 
 Tidy = Callable[[str, Any], Any]
@@ -80,10 +84,10 @@ class ModelSettings:
     presets: ClassVar[dict[str, tuple[str, dict[str, Any]]]] = {}  # the help and the choices of each, by name
 
     measurement: str | None = setting(None, "RUN", "The measurement run to read. [default: the current one]")
-    bands: tuple[str, ...] | None = setting(None, "r", "Bands of the features that name none. [default: r]", _bands)
+    bands: tuple[str, ...] | None = setting(None, "r", "The bands to read. [default: each galaxy's main band]", _bands)
     where: str | None = setting(None, "SQL", "Use only galaxies that meet this condition on galaxy_summary.")
     include_flagged: bool = setting(False, "", "Also use galaxies that a flag rules out of default samples.")
-    labels: str | None = setting(None, "SOURCE", "The source of visual labels. [default: the one with most]")
+    labels: str | None = setting(None, "LIST", LABELS_HELP, lambda _, value: ",".join(np.atleast_1d(value)))
     seed: int = whole(0, 0, 2**32 - 1, "Seed of the random numbers.")
 
     @classmethod
@@ -133,11 +137,11 @@ class MixtureSettings(ModelSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class DiscriminantSettings(ModelSettings):
-    features: tuple[str, ...] = setting("ferrari", "LIST", "ferrari, wide, or such as c1,g.a3,pc2,u_r.", _features)
+    features: tuple[str, ...] = setting("standard", "LIST", "standard, ferrari, wide, or c1,g.a3,pc2,u_r.", _features)
     scores_from: str | None = setting(None, "RUN", "The mixture behind pc1, pc2... [default: the current one]")
     early: tuple[str, ...] | None = setting(None, "LIST", "Labels that mean an early type, such as E,S0.", _words)
     late: tuple[str, ...] | None = setting(None, "LIST", "Labels that mean a late type.", _words)
-    priors: str = _choice(("frequency", "equal"), "Priors of the types.")
+    priors: str = _choice(("equal", "frequency"), "Priors of the types.")
     select: int | None = whole(None, 1, MAX_FEATURES, "Keep the N features of highest MIC, chosen in each fold.")
     folds: int = whole(10, 2, 100, "Folds of the cross-validation.")
     splits: int = whole(20, 1, 100, "Seeded repeats of the cross-validation, which the scores average.")
@@ -148,6 +152,16 @@ class DiscriminantSettings(ModelSettings):
             raise InvalidInputError("Give --early and --late together, so that both types are defined.")
         if both := {word.lower() for word in self.early or ()} & {word.lower() for word in self.late or ()}:
             raise InvalidInputError(f"The label {min(both)!r} is in both --early and --late. Keep it in one.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class HubbleSettings(ModelSettings):
+    folds: int = whole(5, 2, 100, "Folds of the cross-validation.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.bands or ()) > 1:
+            raise InvalidInputError("A Hubble type is read from one band. Give one, or none for each main band.")
 
 
 def option(setting: str) -> str:

@@ -15,10 +15,7 @@ from jobs.reporting.reading import Drawn, ModelData
 from morphology.models.colour import USUAL_CUT
 
 TITLE = "Shapelet classes"
-ABSENT = (
-    "There is no current mixture. Once the galaxies are measured, `morphcat fit gmm` makes one. It needs their "
-    "redshifts, or else `morphcat measure --only shapelets --set shapelets.resolution=2arcsec --promote` first."
-)
+ABSENT = "There is no current mixture. `morphcat fit gmm` makes one, or says what it needs."
 MOST_IN_BRIEF = 2
 _STRUCTURE = ("redshift", "c1", "sersic_n", "a3", "q")
 _SPECTRAL = ("log_mass", "velocity_dispersion", "d4000", "h_delta_a", "h_alpha_ew", "log_ssfr", "age_gyr", "eclass")

@@ -42,7 +42,7 @@ def section(connection: Connection, data: ModelData) -> Section:
     run, model, scores, drawn = data.run, data.model, data.scores, data.drawn
     data.staged.columns["t_type"] = read_stages(connection, model.settings.labels, data.staged["input_id"])
     for needed in (needed for needed in data.needs if needed.kind == "morphometry"):
-        bands = [feature.band for feature in model.features if feature.band]
+        bands = [model.stand_ins.get(band, band) for band in model.bands]
         drawn.columns["snr"] = read_conditions(connection, needed, bands, drawn["input_id"], drawn["redshift"])["snr"]
     wrong = {kind: select_rows(connection, _MISTAKES, run=run.run_id, type=kind, most=gallery.ROW) for kind in _TYPES}
     taught = draw(connection, _TRAINING, run=run.run_id)
@@ -57,10 +57,11 @@ def section(connection: Connection, data: ModelData) -> Section:
     unfair = " These include the galaxies that it was trained on: the confusion matrix is the fair test."
     panels += [model_panels.hubble_types(data, groups, unfair), model_panels.null_test(data)]
     where = f" where {model.settings.where}" if model.settings.where else ""
+    source = f"from “{model.settings.labels}”" if model.settings.labels else "as galaxy_summary showed them"
     lead = (
         f"A linear discriminant on {listed([_named(row) for row in features if row.weight])}, trained on "
-        f"{scores['fit.early']:,.0f} early and {scores['fit.late']:,.0f} late types from the source "
-        f"“{model.settings.labels}”{where}. Out of fold, its balanced accuracy is "
+        f"{scores['fit.early']:,.0f} early and {scores['fit.late']:,.0f} late types "
+        f"{source}{where}. Out of fold, its balanced accuracy is "
         f"{scores['validation.balanced_accuracy']:.1%}. The morphometric index Mᵢ is a galaxy's distance from the "
         "dividing plane, negative for early types."
     )

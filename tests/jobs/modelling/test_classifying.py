@@ -64,7 +64,7 @@ def test_a_new_version_of_a_galaxy_has_no_class_until_it_is_measured(small):
 
 def test_exported_models_classify_alike_in_another_catalog(fitted, catalog, tmp_path):
     fit_gmm(fitted, name="carried basis", basis="ica", classes=2)
-    fit_lda(fitted, name="carried", features="c1,pc1,u_r", scores_from="carried basis", splits=1)
+    fit_lda(fitted, name="carried", features="c1_std,pc1,u_r", scores_from="carried basis", splits=1)
     export_run(fitted, "carried", tmp_path / "model.json")
     assert "made-up-0" not in (tmp_path / "model.json").read_text()
 
@@ -86,9 +86,7 @@ def test_an_imported_model_refuses_a_catalog_measured_otherwise(fitted, catalog)
     with pytest.raises(InvalidInputError, match="route is paper, not matched"):
         classify(catalog, "theirs")
     rows(catalog, "UPDATE run SET algorithm_version = '9' WHERE kind = 'shapelets'")
-    with pytest.raises(
-        InvalidInputError, match=r"version is 9.*`morphcat fit gmm --measurement shapelets --promote"
-    ):
+    with pytest.raises(InvalidInputError, match=r"version is 9.*`morphcat fit gmm --measurement shapelets --promote"):
         classify(catalog, "theirs")
 
 

@@ -37,14 +37,22 @@ def test_probabilities_follow_from_the_stored_numbers_alone(fitted, run, bands):
         column(fitted, name, "mixture_class", run, "position") for name in ("weight", "mean", "covariance")
     )
     scores = (joined @ axes.T)[:, : means.shape[1]]
-    joint = weights * np.array([multivariate_normal(*c).pdf(scores) for c in zip(means, covariances, strict=True)]).T
+    (shape,) = column(fitted, "covariance", "mixture_noise", run, "run_id")
+    levels = column(fitted, "noise_level", "mixture_score", run, "input_id")
+    joint = weights * np.array(
+        [
+            [multivariate_normal.pdf(point, m, c + level**2 * shape) for m, c in zip(means, covariances, strict=True)]
+            for point, level in zip(scores, levels, strict=True)
+        ]
+    )
     expected = joint / joint.sum(axis=1, keepdims=True)
 
     assert column(fitted, "probabilities", "mixture_score", run, "input_id") == pytest.approx(expected, abs=1e-6)
     assert [row[1:] for row in rows(fitted, CLASSES, run)] == [
         (f"M{each.argmax() + 1}", pytest.approx(each.max(), abs=1e-6)) for each in expected
     ]
-    assert abs(axes @ np.linalg.svd(joined, full_matrices=False)[2][:3].T)[:3] == pytest.approx(np.eye(3), abs=1e-6)
+    weighted = joined * np.minimum(np.median(levels) / levels, 1)[:, None]
+    assert abs(axes @ np.linalg.svd(weighted, full_matrices=False)[2][:3].T)[:3] == pytest.approx(np.eye(3), abs=1e-6)
     morphologies = column(fitted, "coefficients", "class_morphology", run, f"class_name, strpos('{bands}', band)")
     assert morphologies.ravel() == pytest.approx(
         (expected.T @ joined / expected.sum(axis=0)[:, None]).ravel(), abs=1e-7
@@ -167,7 +175,7 @@ def test_each_lack_of_data_says_what_to_do(catalog):
     with pytest.raises(NotEnoughDataError, match="copies of one image"):
         fit_gmm(catalog)
     rows(catalog, "UPDATE shapelets SET coefficients = NULL, flags = %s", ShapeletFlag.NO_REDSHIFT.value)
-    with pytest.raises(NotEnoughDataError, match=r"30 flagged NO_REDSHIFT.*resolution=2arcsec"):
+    with pytest.raises(NotEnoughDataError, match=r"30 flagged NO_REDSHIFT.*resolution=1\.[678]arcsec"):
         fit_gmm(catalog)
     with pytest.raises(NotEnoughDataError, match="30 without coefficients"):
         fit_gmm(catalog, include_flagged=True)

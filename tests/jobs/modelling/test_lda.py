@@ -15,7 +15,7 @@ SCORE = "SELECT value FROM run_score WHERE (run_id, topic, name) = (run_named(%s
 
 
 def test_m_index_and_probability_follow_from_the_stored_numbers_in_plain_sql(fitted):
-    fit_lda(fitted, name="two bands", features="ferrari,g.a3", splits=1)
+    fit_lda(fitted, name="two bands", features="standard,g.a3_std", splits=1)
     query = """
         SELECT count(*), max(abs(m_index - again)), max(abs(probability - 1 / (1 + exp(-norm * abs(again)))))
         FROM classes JOIN (
@@ -37,7 +37,11 @@ def test_out_of_fold_predictions_agree_with_scikit_learn_on_the_stored_folds(fit
     """
     features, types, folds, classes, probabilities = map(np.array, zip(*rows(fitted, query), strict=True))
     expected = cross_val_predict(
-        LinearDiscriminantAnalysis(), features, types, cv=PredefinedSplit(folds), method="predict_proba"
+        LinearDiscriminantAnalysis(priors=[0.5, 0.5]),
+        features,
+        types,
+        cv=PredefinedSplit(folds),
+        method="predict_proba",
     )
     assert sorted(set(folds)) == list(range(1, 11))
     assert probabilities == pytest.approx(expected.max(axis=1), abs=5e-3)  # n or n - 2 in the pooled covariance
@@ -68,7 +72,7 @@ def test_the_t_type_line_and_dispersion_trend_agree_with_scipy(fitted):
 
 
 def test_a_run_repeated_from_its_recorded_settings_assigns_alike(fitted):
-    fit_lda(fitted, name="chosen", features="wide,u_r", select=3, priors="equal", seed=3, folds=4, splits=2)
+    fit_lda(fitted, name="chosen", features="wide,u_r", select=3, priors="frequency", seed=3, folds=4, splits=2)
     again = fit_lda(fitted, name="chosen again", like="chosen")
     assert rows(fitted, CLASSES, "chosen") == rows(fitted, CLASSES, "chosen again")
     assert np.count_nonzero(again.discriminant.weights) == 3
@@ -99,10 +103,12 @@ def test_types_come_from_plain_labels_or_from_the_users_own_words(small):
     """
     rows(small, insert, "plain", "lenticular", "irregular")
     rows(small, insert, "own", "odd", "Featured")
-    with pytest.raises(NotEnoughDataError, match=r"0 early and 0 late.*Featured.*--early and --late"):
+    with pytest.raises(NotEnoughDataError, match=r"0 early and 0 late.*Featured.*--early LABELS --late"):
         fit_lda(small, labels="own")
-    by_words, plain = fit_lda(small, labels="own", early="s0", late="featured", splits=1), fit_lda(small, splits=1)
-    assert plain.settings.labels == "plain"
+    by_words, plain = (
+        fit_lda(small, labels="own", early="s0", late="featured", splits=1),
+        fit_lda(small, labels="plain"),
+    )
     assert by_words.discriminant.weights == pytest.approx(plain.discriminant.weights)
 
 
@@ -130,7 +136,7 @@ def test_refusals_name_the_cause_and_leave_no_run(fitted, choices, error, cause)
 
 
 def test_a_constant_feature_and_a_lack_of_labels_are_named(small):
-    rows(small, "UPDATE morphometry SET s3 = 0.1")
+    rows(small, "UPDATE morphometry SET s3_std = 0.1")
     with pytest.raises(InvalidInputError, match=r"Constant.*r\.s3"):
         fit_lda(small)
     rows(small, "DELETE FROM visual_label")
