@@ -10,6 +10,7 @@ from math import exp, hypot, inf, log, nan, sqrt
 
 import numpy as np
 
+from morphology.preparation.prepare import ellipse_of
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X
 from morphology.sersic.scene import FIRST_ORDER_MARGIN, NUCLEUS, Part, SceneFit
 
@@ -23,6 +24,7 @@ BULGE_PRIOR = {LOG_N: (log(2.0), 0.6), LOG_SIZE: (log(0.2), 0.5)}
 """Mean and sigma of a bulge's ln n, and of the ln of its size over the disc's. Both span the bulges that are known."""
 
 _NUCLEUS_GAIN = 9.0  # in the larger unit: three sigma
+_BODY_RP = 2.0
 _SURE_DISC_N = 1.3
 _BULGE_N = 0.5, 8.0
 _BULGE_SIZE = 0.01, 1.0  # over the disc's, both as Re sqrt(q)
@@ -67,11 +69,21 @@ def choose(single: SceneFit, with_nucleus: bool) -> Choice:
 
 def _simpler_unless_beaten(lone: SceneFit, split: SceneFit | None, more: tuple[str, ...]) -> Choice:
     n = exp(lone.parameters[0, LOG_N])
-    gain = nan if split is None else (lone.chi2 - split.chi2) / split.misfit
+    gain = nan if split is None else _gain_in_body(lone, split) / split.misfit
     if split is not None and gain > SPLIT_GAIN and split.fluxes[:2].min() > 0:
         return Choice(fit=split, names=("disc", "bulge", *more), single_n=n, split_gain=gain)
     name = "bulge" if n > SPHEROID_N else "disc"
     return Choice(fit=lone, names=(name, *more), single_n=n, split_gain=gain, rival=split)
+
+
+def _gain_in_body(lone: SceneFit, split: SceneFit) -> float:
+    """The fall of chi-squared, less any that comes from the outskirts, where a halo or the sky is the likelier cause."""
+    scene = lone.scene
+    outside = (
+        ellipse_of(scene.band).moved_to(0.0, 0.0).radius_at(scene.cells.x, scene.cells.y) > _BODY_RP * scene.band.rp_pix
+    )
+    before, after = (fit.solution.best.design[-1, outside] for fit in (lone, split))
+    return lone.chi2 - split.chi2 - max(float(before @ before - after @ after), 0.0)
 
 
 def _might_win(fit: SceneFit, plain: Choice) -> bool:

@@ -78,6 +78,12 @@ def test_a_lone_profile_gains_no_second_part(truth, model, lacking):
     assert all(np.isnan(getattr(row, f"{lacking}_re_arcsec")) and row.bulge_to_total_err > 0 for row in found)
 
 
+def test_a_spheroid_whose_faint_halo_ends_gains_no_disc():
+    light = light_of(replace(SPHEROID, mag=14.5, bulge_q=1.0)).copy()
+    light[np.hypot(*(np.indices(light.shape) - 80.0)) > 50] = 0.0
+    assert {fitted(observed(light, np.random.default_rng(seed))).bulge_to_total for seed in range(5)} == {1.0}
+
+
 @pytest.mark.parametrize(
     ("truth", "model"),
     [
