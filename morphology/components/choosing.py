@@ -69,21 +69,19 @@ def choose(single: SceneFit, with_nucleus: bool) -> Choice:
 
 def _simpler_unless_beaten(lone: SceneFit, split: SceneFit | None, more: tuple[str, ...]) -> Choice:
     n = exp(lone.parameters[0, LOG_N])
-    gain = nan if split is None else _gain_in_body(lone, split) / split.misfit
+    gain = nan if split is None else (lone.chi2 - split.chi2 - _outer_gain(lone, split)) / split.misfit
     if split is not None and gain > SPLIT_GAIN and split.fluxes[:2].min() > 0:
         return Choice(fit=split, names=("disc", "bulge", *more), single_n=n, split_gain=gain)
     name = "bulge" if n > SPHEROID_N else "disc"
     return Choice(fit=lone, names=(name, *more), single_n=n, split_gain=gain, rival=split)
 
 
-def _gain_in_body(lone: SceneFit, split: SceneFit) -> float:
-    """The fall of chi-squared, less any that comes from the outskirts, where a halo or the sky is the likelier cause."""
-    scene = lone.scene
-    outside = (
-        ellipse_of(scene.band).moved_to(0.0, 0.0).radius_at(scene.cells.x, scene.cells.y) > _BODY_RP * scene.band.rp_pix
-    )
-    before, after = (fit.solution.best.design[-1, outside] for fit in (lone, split))
-    return lone.chi2 - split.chi2 - max(float(before @ before - after @ after), 0.0)
+def _outer_gain(before: SceneFit, after: SceneFit) -> float:
+    """Any fall of chi-squared beyond the galaxy's body. No test counts it: a halo or the sky is the likelier cause."""
+    band, cells = before.scene.band, before.scene.cells
+    outside = ellipse_of(band).moved_to(0.0, 0.0).radius_at(cells.x, cells.y) > _BODY_RP * band.rp_pix
+    old, new = (fit.solution.best.design[-1, outside] for fit in (before, after))
+    return max(float(old @ old - new @ new), 0.0)
 
 
 def _might_win(fit: SceneFit, plain: Choice) -> bool:
@@ -96,7 +94,8 @@ def _if_it_wins(fit: SceneFit | None, nucleus: int, plain: Choice) -> SceneFit |
     """The fit, if its first part and this one have light, and it beats the best model without one, priors included."""
     if fit is None or not (fit.fluxes[0] > 0 and fit.fluxes[nucleus] > 0):
         return None
-    return fit if plain.fit.cost - fit.cost > _NUCLEUS_GAIN * fit.unit else None
+    gain = plain.fit.cost - fit.cost - _outer_gain(plain.fit, fit)
+    return fit if gain > _NUCLEUS_GAIN * fit.unit else None
 
 
 def _unit(fit: SceneFit, chi2: float) -> float:

@@ -19,7 +19,7 @@ from morphology.sersic.scene import MIN_SIZE_PIX, Part, Scene, SceneFit
 
 _FAINT_SNR = 100.0  # within Rp; a band below this keeps the reference band's centre and ellipse
 _NUCLEUS_GAIN = 16.0  # of chi-squared: four sigma
-_NUCLEUS_SHIFT = log(1.2)  # of n
+_NUCLEUS_SHIFT = log(1.1)  # of n
 _PIXELS_PER_STRIP = 1 << 18
 _FAILED = SersicFit(status=FitStatus.FAILED)
 
