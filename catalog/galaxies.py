@@ -1,22 +1,27 @@
 """Finding, adding and updating galaxies by their aliases."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from math import isfinite
 from typing import Any
 
+from psycopg.errors import ForeignKeyViolation
 from psycopg.rows import dict_row
-from sqlalchemy import Connection, Row, or_, select, text
+from sqlalchemy import Connection, Row, select, text
 
 from catalog.bulk import as_columns, driver, upsert
 from catalog.locks import lock_transaction
-from catalog.schema.galaxies import galaxy, input_version
-from catalog.sdss_ids import ID_COLUMNS, spelt_id
+from catalog.schema.galaxies import HAS_ODD_SPACE, ODD_SPACES, PLAIN_NAME, WITH_IMAGES, galaxy, input_version
+from catalog.sdss_ids import ID_COLUMNS, dr7_forms, spelt_id
 from morphology.errors import InvalidInputError, MorphcatError
 
 MAX_NAME_LENGTH = 500
 _ALIASES = ("name", *ID_COLUMNS)
-_FACTS = (*_ALIASES, "ra", "dec", "redshift", "simulated")
+_FACTS = (*_ALIASES, "ra", "dec", "redshift", "redshift_source", "chosen_band", "simulated")
+
+Facts = dict[str, Any]
+_Known = dict[tuple[str, Any], Facts]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,6 +34,8 @@ class GalaxyRecord:
     ra: float | None = None
     dec: float | None = None
     redshift: float | None = None
+    redshift_source: str = WITH_IMAGES  # or the source of spectra whose corrections the redshift is to follow
+    chosen_band: str | None = None
     simulated: bool = False
 
     @property
@@ -49,17 +56,19 @@ class GalaxyRecord:
             raise InvalidInputError(f"{self.redshift} is not a redshift.")
 
 
-def upsert_galaxies(
-    connection: Connection, records: Sequence[GalaxyRecord], *, with_images: bool = False
-) -> list[int | InvalidInputError]:
-    """Give each record's galaxy_id, adding or updating the galaxy, or the error that kept that record out.
+def look_up(connection: Connection, records: Sequence[GalaxyRecord]) -> list[list[Facts]]:
+    """The stored galaxies that share a name or an ID with each record. They stay so until the transaction ends."""
+    lock_transaction(connection, "galaxies")
+    known = _rows_by_alias(connection, records)
+    return [_sharing_an_alias(_facts_of(record), known) for record in records]
 
-    A changed redshift makes a new version of the galaxy's input, unless the caller comes ``with_images`` and will.
-    """
+
+def upsert_galaxies(connection: Connection, records: Sequence[GalaxyRecord]) -> list[int | InvalidInputError]:
+    """Give each record's galaxy_id, adding or updating the galaxy, or the error that kept that record out."""
     lock_transaction(connection, "galaxies")
     _keep_simulated_apart(connection, records)
     known = _rows_by_alias(connection, records)
-    outcomes: list[dict[str, Any] | InvalidInputError] = []
+    outcomes: list[Facts | InvalidInputError] = []
     for record in records:
         try:
             record.check()
@@ -67,70 +76,64 @@ def upsert_galaxies(
         except InvalidInputError as error:
             outcomes.append(error)
     rows = list({id(row): row for row in outcomes if isinstance(row, dict)}.values())
+    # A trigger takes a redshift that changes under the same source for an edit in SQL, so the source is put back.
+    sources = {row["galaxy_id"]: row["redshift_source"] for row in rows if row["galaxy_id"] and row["redshift_source"]}
     new = [row for row in rows if row["galaxy_id"] is None]
     numbers = "SELECT nextval(pg_get_serial_sequence('galaxy', 'galaxy_id')) FROM generate_series(1, :count)"
     for row, number in zip(new, connection.scalars(text(numbers), {"count": len(new)}), strict=True):
         row["galaxy_id"] = number
-    upsert(connection, galaxy, as_columns(rows))
-    if not with_images:
-        set_inputs(connection, dict.fromkeys(row["galaxy_id"] for row in rows))
+    if upsert(connection, galaxy, as_columns(rows)) > len(new):
+        restore = """
+            UPDATE galaxy g SET redshift_source = source FROM unnest(%b::bigint[], %b::text[]) AS s (galaxy_id, source)
+            WHERE g.galaxy_id = s.galaxy_id AND redshift_source IS NULL
+        """
+        driver(connection).execute(restore, (list(sources), list(sources.values())), prepare=False)
     return [row["galaxy_id"] if isinstance(row, dict) else row for row in outcomes]
 
 
-def set_inputs(connection: Connection, checksums: Mapping[int, str | None]) -> int:
-    """Make these cutouts, at each galaxy's present redshift, its newest input. Returns how many galaxies changed.
+def set_inputs(connection: Connection, checksums: Mapping[int, str]) -> None:
+    """Make these cutouts, at each galaxy's present redshift, its newest input.
 
-    None stands for the cutout that it has. A version that the galaxy has had before is used again, with its
-    measurements.
+    A version that the galaxy has had before is used again, with its measurements.
     """
-    wanted = """
-        WITH wanted AS (
-            SELECT g.galaxy_id, coalesce(given.checksum, i.checksum) AS checksum, g.redshift
-            FROM unnest(%b::bigint[], %b::text[]) AS given (galaxy_id, checksum) JOIN galaxy g USING (galaxy_id)
-            LEFT JOIN input i USING (input_id) WHERE given.checksum IS NOT NULL OR i.checksum IS NOT NULL
-        )
-    """
-    same = "i.galaxy_id = w.galaxy_id AND i.checksum = w.checksum AND i.redshift IS NOT DISTINCT FROM w.redshift"
-    add = f"""{wanted}
-        INSERT INTO input (galaxy_id, checksum, redshift)
-        SELECT * FROM wanted w WHERE NOT EXISTS (SELECT FROM input i WHERE {same}) ORDER BY galaxy_id
-    """
-    point_to = f"""{wanted}
-        UPDATE galaxy g SET input_id = i.input_id, main_band = (
-            SELECT band FROM cutout c WHERE c.checksum = i.checksum ORDER BY band <> 'r', band LIMIT 1
-        )
-        FROM wanted w JOIN input i ON {same}
-        WHERE g.galaxy_id = w.galaxy_id AND g.input_id IS DISTINCT FROM i.input_id
-    """
-    raw, values = driver(connection), (list(checksums), list(checksums.values()))
-    raw.execute(add, values, prepare=False)
-    return raw.execute(point_to, values, prepare=False).rowcount
+    values = (list(checksums), list(checksums.values()))
+    driver(connection).execute("SELECT set_inputs(%b::bigint[], %b::text[])", values)
 
 
-def follow_spectra(connection: Connection, before: dict[int, float], after: dict[int, float]) -> int:
-    """Give galaxies the redshifts that they lack, and correct those taken from ``before``. Returns how many."""
-    follow = """
-        UPDATE galaxy g SET redshift = new
-        FROM unnest(%b::bigint[], %b::float8[], %b::float8[]) AS given (galaxy_id, old, new)
-        WHERE g.galaxy_id = given.galaxy_id AND (redshift IS NULL OR redshift = old AND old <> new)
-        RETURNING g.galaxy_id
-    """
-    values = (list(after), list(map(before.get, after)), list(after.values()))
-    changed = dict.fromkeys(row[0] for row in driver(connection).execute(follow, values))
-    set_inputs(connection, changed)
-    return len(changed)
+def inputs_of(connection: Connection, galaxy_ids: Collection[int]) -> dict[int, int]:
+    """The newest input of those that have one."""
+    query = "SELECT galaxy_id, input_id FROM galaxy WHERE galaxy_id = ANY (%b::bigint[]) AND input_id IS NOT NULL"
+    return dict(driver(connection).execute(query, (list(galaxy_ids),), prepare=False).fetchall())
+
+
+def take_redshifts(connection: Connection, galaxy_ids: Collection[int], *, own_is_withdrawn: bool = False) -> None:
+    """Give galaxies their spectra's redshifts, unless they have their own."""
+    if galaxy_ids:
+        driver(connection).execute("SELECT take_redshifts(%b::bigint[], %s)", (list(galaxy_ids), own_is_withdrawn))
+
+
+def delete_galaxies(connection: Connection, galaxy_ids: Collection[int]) -> None:
+    """Delete galaxies with all that is known of them, or none if a table of the user's needs one."""
+    try:
+        with driver(connection).transaction():
+            driver(connection).execute("DELETE FROM galaxy WHERE galaxy_id = ANY (%b::bigint[])", (list(galaxy_ids),))
+    except ForeignKeyViolation as error:
+        raise InvalidInputError(still_referred_to(error)) from None
+
+
+def still_referred_to(error: ForeignKeyViolation) -> str:
+    return f"A table of yours needs it: {error.diag.message_detail} Delete those rows of yours first."
 
 
 def find_galaxy(connection: Connection, alias: str | int) -> Row[Any]:
     """The row of the galaxy with this name or SDSS ID."""
     name = str(alias).strip()
-    matches = [galaxy.c[column] == value for column, value in {"name": name, **spelt_id(name)}.items()]
-    row = connection.execute(select(galaxy).where(or_(*matches)).order_by(galaxy.c.name != name)).first()
-    if row is None:
+    found = _sharing_an_alias({"name": name}, _rows_by_alias(connection, [GalaxyRecord(name=name)]))
+    if not found:
         raise InvalidInputError(
             f"No galaxy has the name or SDSS ID {name!r}. `morphcat sql 'SELECT name FROM galaxy'` lists the names."
         )
-    return row
+    return connection.execute(select(galaxy).filter_by(galaxy_id=found[0]["galaxy_id"])).one()
 
 
 def newest_input(connection: Connection, alias: str | int) -> Row[Any]:
@@ -152,26 +155,59 @@ def _keep_simulated_apart(connection: Connection, records: Sequence[GalaxyRecord
         )
 
 
-def _rows_by_alias(connection: Connection, records: Sequence[GalaxyRecord]) -> dict[tuple[str, Any], dict[str, Any]]:
-    names = [record.title for record in records if "\0" not in record.title]
-    given = (each for one in records for each in (one.objid, one.dr7_objid, *spelt_id(one.title).values()))
-    ids = [int(each) for each in given if each and 0 < each < 2**63]
+def _facts_of(record: GalaxyRecord) -> Facts:
+    facts = {fact: value for fact in _FACTS if (value := getattr(record, fact)) is not None} | {"name": record.title}
+    if record.redshift is None:
+        del facts["redshift_source"]
+    return facts
+
+
+def _forms(alias: str, value: Any) -> tuple[Any, ...]:
+    """The value as given, and then as it may also be written."""
+    if alias == "name":
+        return value, re.sub(ODD_SPACES, " ", value)
+    return dr7_forms(value) if alias == "dr7_objid" else (value,)
+
+
+def _aliases(facts: Facts) -> list[tuple[str, Any]]:
+    return [*((alias, facts[alias]) for alias in _ALIASES if alias in facts), *spelt_id(facts["name"]).items()]
+
+
+def _keys(facts: Facts) -> list[tuple[str, Any]]:
+    """Each column and value under which a galaxy with these facts may be stored."""
+    return [(alias, form) for alias, value in _aliases(facts) for form in _forms(alias, value)]
+
+
+def _stored_as(alias: str, value: Any, known: _Known) -> Facts | None:
+    return next((known[alias, form] for form in _forms(alias, value) if (alias, form) in known), None)
+
+
+def _sharing_an_alias(facts: Facts, known: _Known) -> list[Facts]:
+    return list({id(row): row for key in _aliases(facts) if (row := _stored_as(*key, known))}.values())
+
+
+def _rows_by_alias(connection: Connection, records: Sequence[GalaxyRecord]) -> _Known:
+    keys = [key for record in records for key in _keys(_facts_of(record))]
+    names = [value for alias, value in keys if alias == "name" and "\0" not in value]
+    ids = [int(value) for alias, value in keys if alias != "name" and 0 < value < 2**63]
     query = f"""
         SELECT galaxy_id, {", ".join(_FACTS)} FROM galaxy
-        WHERE name = ANY (%b::text[]) OR objid = ANY (%b::bigint[]) OR dr7_objid = ANY (%b::bigint[])
+        WHERE name = ANY (%(names)b::text[]) OR {HAS_ODD_SPACE} AND {PLAIN_NAME} = ANY (%(names)b::text[])
+        OR objid = ANY (%(ids)b::bigint[]) OR dr7_objid = ANY (%(ids)b::bigint[])
     """
-    rows = driver(connection).cursor(row_factory=dict_row).execute(query, (names, ids, ids), prepare=False)
-    return {(alias, row[alias]): row for row in rows for alias in _ALIASES if row[alias] is not None}
+    cursor = driver(connection).cursor(row_factory=dict_row)
+    rows = cursor.execute(query, {"names": names, "ids": ids}, prepare=False).fetchall()
+    plainly = {("name", _forms("name", row["name"])[1]): row for row in rows}
+    return plainly | {(alias, row[alias]): row for row in rows for alias in _ALIASES if row[alias] is not None}
 
 
-def _merge(record: GalaxyRecord, known: dict[tuple[str, Any], dict[str, Any]]) -> dict[str, Any]:
+def _merge(record: GalaxyRecord, known: _Known) -> Facts:
     """The galaxy's row with the record's facts in it, kept in ``known`` for the records that follow."""
-    facts = {fact: value for fact in _FACTS if (value := getattr(record, fact)) is not None} | {"name": record.title}
-    twin = known.get(("dr7_objid", record.dr7_objid))
+    facts = _facts_of(record)
+    twin = record.dr7_objid and _stored_as("dr7_objid", record.dr7_objid, known)
     if twin and record.objid and twin["objid"] not in (None, record.objid):
         del facts["dr7_objid"]  # later releases split some DR7 objects in two; the first keeps the old ID
-    keys = [(alias, facts.get(alias)) for alias in _ALIASES] + list(spelt_id(record.title).items())
-    matches = list({id(known[key]): known[key] for key in keys if key in known}.values())
+    matches = _sharing_an_alias(facts, known)
     if len(matches) > 1:
         raise InvalidInputError(
             f"Its name and IDs belong to different galaxies, {matches[0]['name']!r} and {matches[1]['name']!r}."
@@ -179,9 +215,11 @@ def _merge(record: GalaxyRecord, known: dict[tuple[str, Any], dict[str, Any]]) -
     row = matches[0] if matches else dict.fromkeys(("galaxy_id", *_FACTS))
     if row["name"] and (spelt_id(record.title) or not record.name):
         del facts["name"]  # an ID never displaces a name
-    for alias in _ALIASES:
+    for alias in filter(facts.__contains__, _ALIASES):
         is_placeholder = alias == "name" and row[alias] in (str(row["objid"]), str(row["dr7_objid"]))
-        if alias in facts and row[alias] not in (None, facts[alias]) and not is_placeholder:
+        if row[alias] is not None and {*_forms(alias, row[alias])} & {*_forms(alias, facts[alias])}:
+            facts[alias] = row[alias]  # users join their own tables on the form that they gave first
+        elif row[alias] is not None and not is_placeholder:
             raise InvalidInputError(
                 f"The catalog already has this galaxy with {alias} {row[alias]!r}, not {facts[alias]!r}."
             )

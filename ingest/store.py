@@ -1,39 +1,40 @@
 """Storing galaxies and their images. Every source ends here."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
-from math import cos, radians
+from dataclasses import dataclass, field
 
-import numpy as np
-from sqlalchemy import Connection, select
+from psycopg.rows import dict_row
+from sqlalchemy import Connection, insert, select, update
 
 from catalog import Catalog
-from catalog.bulk import as_columns, upsert
+from catalog.bulk import as_columns, driver, upsert
 from catalog.cutout_format import encode
 from catalog.cutouts import DamagedCutoutError, checksum_of
-from catalog.galaxies import GalaxyRecord, set_inputs, upsert_galaxies
+from catalog.galaxies import (
+    Facts,
+    GalaxyRecord,
+    delete_galaxies,
+    inputs_of,
+    look_up,
+    set_inputs,
+    take_redshifts,
+    upsert_galaxies,
+)
+from catalog.locks import lock_transaction
 from catalog.refusals import clear_refusals, record_refusals
-from catalog.schema.galaxies import cutout, galaxy, input_version
+from catalog.schema.galaxies import bandpass, cutout, galaxy
+from catalog.sdss_ids import dr7_forms
+from ingest.corrections import Bands, StoredBands, check_bands, is_namesake, joined, withdraws_redshift
+from ingest.corrections import NewGalaxy as NewGalaxy
 from ingest.counting import counted
-from morphology.checks import check_band
+from morphology.bands import wavelength_um
 from morphology.errors import InvalidInputError
 from morphology.images import BandImage
 
-MAX_BANDS = 100
-_FIRST_BANDS = "ugriz"  # the others follow by name; a cutout's checksum depends on the order
 _BATCH_GALAXIES = 100
 _BATCH_PIXELS = 8_000_000
 _WRITERS = 4
-
-
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class NewGalaxy:
-    record: GalaxyRecord
-    bands: tuple[BandImage, ...]
-    origins: Mapping[str, str] = field(default_factory=dict)  # by band: the file or field that the pixels came from
-    psf_origins: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -44,15 +45,17 @@ class Stored:
     refused: dict[str, str] = field(default_factory=dict)
     added: int = 0
     changed: int = 0
+    replaced: int = 0  # of those added, how many took the place of a namesake
 
     @property
     def unchanged(self) -> int:
         return len(self.galaxy_ids) - self.added - self.changed
 
     def __str__(self) -> str:
+        namesakes = f" ({self.replaced:,} in place of a namesake)" if self.replaced else ""
         return (
-            f"{counted(len(self.galaxy_ids), 'galaxy', 'galaxies')}: {self.added:,} added, {self.changed:,} changed, "
-            f"{self.unchanged:,} unchanged; {counted(len(self.refused), 'row')} refused"
+            f"{counted(len(self.galaxy_ids), 'galaxy', 'galaxies')}: {self.added:,} added{namesakes}, "
+            f"{self.changed:,} changed, {self.unchanged:,} unchanged; {counted(len(self.refused), 'row')} refused"
         )
 
     @staticmethod
@@ -62,23 +65,46 @@ class Stored:
             refused={title: why for part in parts for title, why in part.refused.items()},
             added=sum(part.added for part in parts),
             changed=sum(part.changed for part in parts),
+            replaced=sum(part.replaced for part in parts),
         )
 
 
-def store_galaxies(catalog: Catalog, galaxies: Iterable[NewGalaxy], origin: str) -> Stored:
+def store_galaxies(catalog: Catalog, galaxies: Iterable[NewGalaxy], origin: str, *, replace: bool = False) -> Stored:
     """Store galaxies a batch at a time, so that a stopped job keeps what it did and the same input adds nothing.
 
     The bands given replace those of the same name, and a galaxy keeps its others. A galaxy that cannot be stored is
-    recorded against ``origin`` with the reason, and the rest go in.
+    recorded against ``origin`` with the reason, and the rest go in. ``replace`` lets one take the place of a
+    namesake, which is deleted.
     """
     parts = []
     with ThreadPoolExecutor(_WRITERS) as writers:
         for batch in _batches(galaxies):
             with catalog.engine.begin() as connection:
-                parts.append(stored := _store_batch(catalog, connection, batch, writers))
+                parts.append(stored := _store_batch(catalog, connection, batch, writers, replace))
                 clear_refusals(connection, origin, stored.galaxy_ids)
                 record_refusals(connection, origin, stored.refused)
     return Stored.total(parts)
+
+
+def rewrite_bands(catalog: Catalog, galaxy_id: int, change: Callable[[Bands], Sequence[BandImage]]) -> bool:
+    """Store what ``change`` makes of a galaxy's bands as its newest input. Returns whether that is another input.
+
+    With no band left, the galaxy has no input.
+    """
+    with catalog.engine.begin() as connection, ThreadPoolExecutor(1) as writer:
+        lock_transaction(connection, "galaxies")
+        before, rows = inputs_of(connection, [galaxy_id]), _stored_bands(connection, [galaxy_id]).get(galaxy_id)
+        if not rows:
+            raise InvalidInputError(f"Galaxy number {galaxy_id} has no images. It may have been removed.")
+        earlier = StoredBands(catalog.cutouts, rows)
+        if bands := tuple(change(tuple(earlier.bands.values()))):
+            check_bands(bands)
+            origins, psf_origins = earlier.origins("origin"), earlier.origins("psf_origin")
+            new = NewGalaxy(record=GalaxyRecord(), bands=bands, origins=origins, psf_origins=psf_origins)
+            _write_inputs(catalog, connection, {galaxy_id: new}, writer)
+        else:
+            connection.execute(update(galaxy).filter_by(galaxy_id=galaxy_id).values(input_id=None))
+        return inputs_of(connection, [galaxy_id]) != before
 
 
 def _batches(galaxies: Iterable[NewGalaxy]) -> Iterator[list[NewGalaxy]]:
@@ -94,99 +120,81 @@ def _batches(galaxies: Iterable[NewGalaxy]) -> Iterator[list[NewGalaxy]]:
         yield list(batch.values())
 
 
-def _store_batch(catalog: Catalog, connection: Connection, batch: list[NewGalaxy], writers: Executor) -> Stored:
-    refused, sound = {}, []
-    for new in batch:
+def _store_batch(
+    catalog: Catalog, connection: Connection, batch: list[NewGalaxy], writers: Executor, may_replace: bool
+) -> Stored:
+    found = look_up(connection, [new.record for new in batch])
+    earlier = _stored_bands(connection, [row["galaxy_id"] for rows in found for row in rows])
+    before = inputs_of(connection, earlier)
+    refused: dict[str, str] = {}
+    sound, withdrawn, replaced = [], [], 0
+    claimed: dict[object, str] = {}
+    for new, rows in zip(batch, found, strict=True):
+        record, row = new.record, rows[0] if len(rows) == 1 else {}
         try:
-            _check_bands(new.bands)
-            sound.append(new)
-        except InvalidInputError as error:
-            refused[new.record.title] = str(error)
+            record.check()
+            check_bands(new.bands)
+            keys = [row.get("galaxy_id"), record.objid or (record.dr7_objid and min(dr7_forms(record.dr7_objid)))]
+            if first := next((claimed[key] for key in enumerate(keys) if key in claimed), None):
+                raise InvalidInputError(f"It is the same galaxy as {first!r}, given twice.")
+            if row and is_namesake(record, row, may_replace):
+                delete_galaxies(connection, [row["galaxy_id"]])
+                row, replaced = {}, replaced + 1
+            stored = StoredBands(catalog.cutouts, earlier.get(row.get("galaxy_id", 0), []))
+            sound.append(joined(new, row, stored, may_replace))
+            claimed |= {(index, key): record.title for index, key in enumerate(keys) if key}
+            if withdraws_redshift(new, row, stored):
+                withdrawn.append(row["galaxy_id"])
+        except (InvalidInputError, DamagedCutoutError) as error:
+            refused[record.title] = str(error)
+
     accepted: dict[int, NewGalaxy] = {}
-    outcomes = upsert_galaxies(connection, [new.record for new in sound], with_images=True)
-    for new, outcome in zip(sound, outcomes, strict=True):
+    for new, outcome in zip(sound, upsert_galaxies(connection, [new.record for new in sound]), strict=True):
         if isinstance(outcome, InvalidInputError):
             refused[new.record.title] = str(outcome)
         elif accepted.setdefault(outcome, new) is not new:
             refused[new.record.title] = f"It is the same galaxy as {accepted[outcome].record.title!r}, given twice."
-
-    earlier = _stored_bands(connection, list(accepted))
-    for galaxy_id, new in list(accepted.items()):
-        try:
-            accepted[galaxy_id] = _with_kept_bands(catalog, new, earlier.get(galaxy_id, []))
-        except (InvalidInputError, DamagedCutoutError) as error:
-            refused[accepted.pop(galaxy_id).record.title] = str(error)
-
-    contents = list(writers.map(encode, (new.bands for new in accepted.values())))
-    checksums = dict(zip(accepted, writers.map(checksum_of, contents), strict=True))
-    distinct = dict(zip(checksums.values(), contents, strict=True))
-    list(writers.map(catalog.cutouts.write, distinct, distinct.values()))
-    described = [row for galaxy_id, new in accepted.items() for row in _cutout_rows(checksums[galaxy_id], new)]
-    upsert(connection, cutout, as_columns(described), update=False)
-    renewed, added = set_inputs(connection, checksums), len(accepted.keys() - earlier.keys())
-    set_inputs(connection, dict.fromkeys(earlier.keys() - accepted.keys()))
-    galaxy_ids = {new.record.title: galaxy_id for galaxy_id, new in accepted.items()}
-    return Stored(galaxy_ids=galaxy_ids, refused=refused, added=added, changed=renewed - added)
-
-
-def _check_bands(bands: tuple[BandImage, ...]) -> None:
-    if not 0 < len(bands) <= MAX_BANDS:
-        raise InvalidInputError(f"A galaxy needs 1 to {MAX_BANDS} bands, not {len(bands)}.")
-    names = [band.band for band in bands]
-    for band in bands:
-        if not re.fullmatch(r"[!-~]([ -~]{0,28}[!-~])?", band.band):
-            raise InvalidInputError(f"The band name {band.band!r} must be 1 to 30 plain ASCII characters.")
-        check_band(band)
-        if names.count(band.band) > 1:
-            raise InvalidInputError(f"Band {band.band} is given twice.")
-
-
-def _stored_bands(connection: Connection, galaxy_ids: list[int]) -> dict[int, list[Mapping]]:
-    query = (
-        select(galaxy.c.galaxy_id, cutout)
-        .join_from(galaxy, input_version, galaxy.c.input_id == input_version.c.input_id)
-        .join(cutout, cutout.c.checksum == input_version.c.checksum)
-        .where(galaxy.c.galaxy_id.in_(galaxy_ids))
+    take_redshifts(connection, accepted.keys() & withdrawn, own_is_withdrawn=True)
+    _write_inputs(catalog, connection, accepted, writers)
+    return Stored(
+        galaxy_ids={new.record.title: galaxy_id for galaxy_id, new in accepted.items()},
+        refused=refused,
+        added=len(accepted.keys() - before.keys()),
+        changed=len(inputs_of(connection, accepted.keys() & before.keys()).items() - before.items()),
+        replaced=replaced,
     )
-    bands: dict[int, list[Mapping]] = {}
-    for row in connection.execute(query).mappings():
+
+
+def _stored_bands(connection: Connection, galaxy_ids: list[int]) -> dict[int, list[Facts]]:
+    query = """
+        SELECT g.galaxy_id, c.* FROM galaxy g JOIN input USING (input_id) JOIN cutout c USING (checksum)
+        WHERE g.galaxy_id = ANY (%b::bigint[])
+    """
+    bands: dict[int, list[Facts]] = {}
+    for row in driver(connection).cursor(row_factory=dict_row).execute(query, (galaxy_ids,), prepare=False):
         bands.setdefault(row["galaxy_id"], []).append(row)
     return bands
 
 
-def _with_kept_bands(catalog: Catalog, new: NewGalaxy, earlier: list[Mapping]) -> NewGalaxy:
-    """The galaxy with the stored bands that it does not replace, all in the order they are stored in."""
-    kept = {row["band"]: row for row in earlier if all(band.band != row["band"] for band in new.bands)}
-    bands = list(new.bands)
-    if kept:
-        old = [band for band in catalog.cutouts.read(earlier[0]["checksum"]) if band.band in kept]
-        bands = old + [_registered(band, old[0]) for band in bands]
-    return replace(
-        new,
-        bands=tuple(sorted(bands, key=lambda band: ([*_FIRST_BANDS, band.band].index(band.band), band.band))),
-        origins={band: row["origin"] for band, row in kept.items()} | dict(new.origins),
-        psf_origins={band: row["psf_origin"] for band, row in kept.items()} | dict(new.psf_origins),
-    )
+def _write_inputs(catalog: Catalog, connection: Connection, galaxies: dict[int, NewGalaxy], writers: Executor) -> None:
+    """Files go before the rows that refer to them, and both under the lock that `db prune` waits for."""
+    contents = list(writers.map(encode, (new.bands for new in galaxies.values())))
+    checksums = dict(zip(galaxies, writers.map(checksum_of, contents), strict=True))
+    distinct = dict(zip(checksums.values(), contents, strict=True))
+    list(writers.map(catalog.cutouts.write, distinct, distinct.values()))
+    owners = dict(zip(checksums.values(), galaxies.values(), strict=True))
+    rows = [row for checksum, new in owners.items() for row in _cutout_rows(checksum, new)]
+    names = {row["band"] for row in rows}.difference(connection.scalars(select(bandpass.c.band)))
+    if names:
+        connection.execute(insert(bandpass), [{"band": name, "wavelength_um": wavelength_um(name)} for name in names])
+    upsert(connection, cutout, as_columns(rows))
+    set_inputs(connection, checksums)
 
 
-def _registered(band: BandImage, anchor: BandImage) -> BandImage:
-    """Move a band's reference point to the point of the sky that the stored bands share."""
-    if (band.to_sky is None) != (anchor.to_sky is None):
-        raise InvalidInputError(
-            f"Band {band.band} cannot be aligned with the stored band {anchor.band}, since only one of them has a "
-            "usable WCS. Ingest all its bands in one table, or give this image another name."
-        )
-    if band.to_sky is None or not band.radec_deg or not anchor.radec_deg:
-        return band
-    (ra, dec), (anchor_ra, anchor_dec) = band.radec_deg, anchor.radec_deg
-    offset_arcsec = [3600 * ((anchor_ra - ra + 180) % 360 - 180) * cos(radians(dec)), 3600 * (anchor_dec - dec)]
-    x_pix, y_pix = band.position_pix + np.linalg.solve(band.to_sky, offset_arcsec)
-    return replace(band, x_pix=x_pix, y_pix=y_pix, radec_deg=anchor.radec_deg)
-
-
-def _cutout_rows(checksum: str, new: NewGalaxy) -> Iterator[dict[str, object]]:
+def _cutout_rows(checksum: str, new: NewGalaxy) -> Iterator[Facts]:
     for band in new.bands:
         facts = {name: getattr(band, name) for name in cutout.c.keys() if hasattr(band, name)}  # noqa: SIM118
         facts["height_pix"], facts["width_pix"] = band.image.shape
+        facts["is_repaired"] = band.hide is not None or band.keep is not None
         origins = {"origin": new.origins.get(band.band), "psf_origin": new.psf_origins.get(band.band)}
         yield {"checksum": checksum, **facts, **origins}

@@ -4,6 +4,13 @@ from sqlalchemy import REAL, BigInteger, Boolean, CheckConstraint, Double, Ident
 
 from catalog.schema.base import galaxy_key, metadata, optional, required, timestamp
 
+WITH_IMAGES = "(images)"
+"""The source of a redshift that came with the galaxy's images."""
+
+ODD_SPACES = r"[\u00a0\u2000-\u200b\u202f\u205f\u3000]"
+"""Typeset spaces, which in a name count as the plain one."""
+PLAIN_NAME, HAS_ODD_SPACE = f"regexp_replace(name, '{ODD_SPACES}', ' ', 'g')", f"name ~ '{ODD_SPACES}'"
+
 galaxy = Table(
     "galaxy",
     metadata,
@@ -16,9 +23,14 @@ galaxy = Table(
     optional("redshift", Double, "Redshift."),
     required("simulated", Boolean, "True if the galaxy was simulated, not observed.", server_default="false"),
     optional("input_id", BigInteger, "The newest version of its input; NULL until it has a cutout.", unique=True),
-    optional("main_band", Text, "The band that galaxy_summary shows: r, or the first band of a galaxy without r."),
+    optional("main_band", Text, "The band that galaxy_summary shows: the usable one nearest rest-frame r, or chosen."),
+    optional("chosen_band", Text, "The main band that the user named, if any."),
+    optional(
+        "redshift_source", Text, f"The source of spectra that gave the redshift, or {WITH_IMAGES}; NULL if set in SQL."
+    ),
     CheckConstraint("ra >= 0 AND ra < 360 AND dec BETWEEN -90 AND 90", name="position"),
     Index("galaxy_position_idx", text('point(ra, "dec")'), postgresql_using="gist"),
+    Index("galaxy_plain_name_idx", text(PLAIN_NAME), postgresql_where=text(HAS_ODD_SPACE)),
     comment="One row per galaxy. The same name or SDSS ID is the same galaxy; position never merges two.",
 )
 
@@ -45,7 +57,17 @@ cutout = Table(
     optional("extinction_mag", REAL, "Galactic extinction [mag]."),
     optional("origin", Text, "The file or survey field that the pixels came from."),
     optional("psf_origin", Text, "Where the PSF came from."),
+    required("is_repaired", Boolean, "True if it holds a user's repair to the mask.", server_default="false"),
     comment="One row per band of a cutout file.",
+)
+
+bandpass = Table(
+    "bandpass",
+    metadata,
+    required("band", Text, "Filter name.", primary_key=True),
+    optional("wavelength_um", Double, "Central wavelength; NULL if the name does not tell it [um]."),
+    CheckConstraint("wavelength_um > 0", name="wavelength"),
+    comment="One row per band that has been ingested. A galaxy's main band is chosen by these wavelengths.",
 )
 
 ingest_failure = Table(

@@ -10,6 +10,27 @@ from catalog.schema.base import galaxy_key, metadata, optional, required
 SURVEY_SOURCES = ("sdss", "gz1", "gz2")
 """Where sources disagree about a galaxy, these yield to the user's own."""
 
+RELATED = (
+    ("label", "t_type"),
+    ("specobjid", "spectrum_snr"),
+    ("log_mass", "log_sfr", "log_ssfr"),
+    ("bpt_class", "h_alpha_flux", "h_beta_flux", "oiii_5007_flux", "nii_6584_flux"),
+    ("age_gyr", "metallicity"),
+)
+"""Values that could contradict each other, and so are shown from one source."""
+
+QUALIFIES = {
+    "redshift_err": "redshift",
+    "redshift_warning": "redshift",
+    "velocity_dispersion_err": "velocity_dispersion",
+    "d4000_err": "d4000",
+}
+"""Columns that say how good another's value is, and go where it goes."""
+
+# zWarning 16, MANY_OUTLIERS, marks a high S/N or broad lines, not a wrong redshift.
+SOUND_REDSHIFT = """abs(redshift) < 'infinity' AND coalesce(redshift_warning, 0) IN (0, 16)
+    AND upper(spectral_class) IS DISTINCT FROM 'STAR'"""
+
 _PRECEDENCE = "the user's own sources in alphabetical order, and then the survey's"
 
 photometry = Table(
@@ -81,6 +102,14 @@ def _judgements() -> list[Column[Any]]:
     ]
 
 
+def _matched_position() -> list[Column[Any]]:
+    meaning = "of the table's row, if it found the galaxy by position [deg]."
+    return [
+        optional("row_ra", Double, f"Right ascension {meaning}"),
+        optional("row_dec", Double, f"Declination {meaning}"),
+    ]
+
+
 spectrum = Table(
     "spectrum",
     metadata,
@@ -94,6 +123,7 @@ spectrum = Table(
     optional("spectral_subclass", Text, "The pipeline's subclass, such as STARFORMING."),
     *_spectral_quantities(),
     optional("extra", JSONB(none_as_null=True), "The source's other columns, by name."),
+    *_matched_position(),
     comment="One row per spectrum and source.",
 )
 
@@ -103,7 +133,7 @@ best_spectrum = Table(
     galaxy_key(primary_key=True),
     required("spectrum_sources", Text, "The sources of the galaxy's spectral quantities, in order of precedence."),
     *_spectral_quantities(),
-    comment=f"One row per galaxy, kept up by triggers. Each quantity is the first known among {_PRECEDENCE}.",
+    comment=f"One row per galaxy, kept up by triggers. Related values come from the first of {_PRECEDENCE}.",
 )
 
 visual_label = Table(
@@ -113,6 +143,7 @@ visual_label = Table(
     required("source", Text, "Who judged it, such as gz1.", primary_key=True),
     *_judgements(),
     optional("original", Text, "The class as the source wrote it."),
+    *_matched_position(),
     comment="One row per galaxy and source of visual classes.",
 )
 
@@ -122,5 +153,5 @@ best_label = Table(
     galaxy_key(primary_key=True),
     required("label_sources", Text, "The sources of the galaxy's visual classes, in order of precedence."),
     *_judgements(),
-    comment=f"One row per galaxy, kept up by triggers. Each value is the first known among {_PRECEDENCE}.",
+    comment=f"One row per galaxy, kept up by triggers. Both values come from the first of {_PRECEDENCE}.",
 )

@@ -1,11 +1,15 @@
-"""What `ingest labels` and `ingest spectra` share: opening a table, and accounting for every row of it."""
+"""What `ingest labels` and `ingest spectra` share: taking back what a table corrects, and accounting for its rows."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from sqlalchemy import Connection, Table, select
 
 from catalog import Catalog
+from catalog.bulk import read_columns
+from catalog.observations import check_source, clear
 from catalog.refusals import clear_refusals
 from ingest.counting import counted
 from ingest.files.matching import COLUMNS, METHODS, Matches
@@ -27,6 +31,8 @@ class Attached:
     blank: int  # rows that matched a galaxy but hold no value
     unmatched: int
     refused: dict[str, str]  # the reason, by row
+    cleared: int = 0  # galaxies that lost all that the source gave them
+    omitted: int = 0  # galaxies that the table leaves out, which keep what the source gave them
 
     @property
     def matched(self) -> int:
@@ -35,21 +41,74 @@ class Attached:
     def __str__(self) -> str:
         methods = ", ".join(f"{count:,} by {method}" for method, count in self.matched_by.items())
         blank = f"{self.blank:,} blank, " if self.blank else ""
+        cleared = f"; {counted(self.cleared, 'galaxy', 'galaxies')} cleared" if self.cleared else ""
+        omitted = f"; {self.omitted:,} not in this table kept (--replace drops them)" if self.omitted else ""
         return (
             f"{self.source}: {self.matched:,} of {counted(self.rows, 'row')} matched "
-            f"{counted(self.galaxies, 'galaxy', 'galaxies')} ({methods}), {self.changed:,} new or changed; "
-            f"{self.unmatched:,} unmatched, {blank}{len(self.refused):,} refused"
+            f"{counted(self.galaxies, 'galaxy', 'galaxies')}{f' ({methods})' * bool(methods)}, "
+            f"{self.changed:,} new or changed; {self.unmatched:,} unmatched, {blank}{len(self.refused):,} refused"
+            f"{cleared}{omitted}"
         )
 
 
+class Changes(NamedTuple):
+    """What a table did to its source."""
+
+    changed: int
+    cleared: int
+    omitted: int
+    is_correction: bool  # the source had rows before
+
+
 def open_table(table: TableSource, source: str, columns: Mapping[str, str] | None, known: Collection[str]) -> UserTable:
-    if not 0 < len(source) <= 100 or source != source.strip() or not source.isprintable():
-        raise InvalidInputError(f"--source must be a name of 1 to 100 characters, such as gz1, not {source!r}.")
+    check_source(source)
     return read_table(table, columns, known=(*COLUMNS, *known))
 
 
-def account(catalog: Catalog, source: str, matches: Matches, used: Indices, changed: int) -> Attached:
-    """Report on the table, once the ``used`` rows are stored. Raises if there were none."""
+def settle(
+    connection: Connection,
+    stored: Table,
+    source: str,
+    matches: Matches,
+    had: Indices,
+    given: Indices,
+    changed: int,
+    replace: bool,
+) -> Changes:
+    """Drop what the table takes back from the galaxies that the source ``had``, but for those now ``given`` a value.
+
+    A galaxy whose row was refused keeps what it had, and so does all of a source if no row could be used.
+    """
+    sound = matches.table.sound_rows()
+    listed, spared = matches.galaxy_id[sound], np.concatenate([given, matches.galaxy_id[~sound]])
+    rest = np.setdiff1d(had, spared)
+    blanked = np.isin(rest, listed)
+    gone = blanked | (replace or np.isin(rest, _left_by_their_rows(connection, stored, source, matches, rest)))
+    gone &= listed.any()
+    clear(connection, stored, source, rest[gone].tolist())
+    if changed or gone.any():
+        _describe_again(connection)
+    return Changes(changed, int(gone.sum()), int((~gone).sum()), bool(had.size))
+
+
+def _left_by_their_rows(
+    connection: Connection, stored: Table, source: str, matches: Matches, among: Indices
+) -> Indices:
+    """The galaxies whose row, known by its position, is in the table again but no longer theirs."""
+    if not among.size:
+        return among
+    query = select(stored.c.galaxy_id, stored.c.row_ra, stored.c.row_dec).filter_by(source=source)
+    earlier = read_columns(connection, query.where(stored.c.row_ra.is_not(None)))
+    rows = np.isin(earlier["galaxy_id"], among)
+    return earlier["galaxy_id"][rows][matches.has_row_at(earlier["row_ra"][rows], earlier["row_dec"][rows])]
+
+
+def _describe_again(connection: Connection) -> None:
+    pass
+
+
+def account(catalog: Catalog, source: str, matches: Matches, used: Indices, changes: Changes) -> Attached:
+    """Report on the table, once the ``used`` rows are stored. Raises if it could do nothing."""
     table, matched = matches.table, matches.galaxy_id > 0
     # A bad value in a row about some other galaxy is no concern of this catalog's.
     faulty = sorted(row for row in table.problems if matched[row] or row in matches.unreadable)
@@ -60,11 +119,12 @@ def account(catalog: Catalog, source: str, matches: Matches, used: Indices, chan
         clear_refusals(connection, origin := f"{table.origin} as {source}")
     report_refusals(catalog, origin, refused)
     blank = len(table) - used.size - unmatched - len(refused)
-    if not used.size:
+    if not used.size and not (blank and changes.is_correction):
         raise InvalidInputError(f"No row of {table.origin} could be used. {_why_nothing(table, refused, blank)}")
     matched_by = {METHODS[index]: int(count) for index, count in enumerate(np.bincount(matches.method[used])) if count}
     galaxies = len(np.unique(matches.galaxy_id[used]))
-    return Attached(source, len(table), matched_by, galaxies, changed, blank, unmatched, refused)
+    changed, cleared, omitted, _ = changes
+    return Attached(source, len(table), matched_by, galaxies, changed, blank, unmatched, refused, cleared, omitted)
 
 
 def _why_nothing(table: UserTable, refused: dict[str, str], blank: int) -> str:

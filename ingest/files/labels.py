@@ -2,22 +2,26 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from sqlalchemy import Connection, select
 
 from catalog import Catalog
+from catalog.bulk import read_columns
 from catalog.messages import log
-from catalog.observations import store
+from catalog.observations import sources_galaxies, store
 from catalog.schema.observations import visual_label
-from ingest.files.attaching import Attached, account, open_table
+from ingest.files.attaching import Attached, account, open_table, settle
 from ingest.files.matching import DEFAULT_RADIUS_ARCSEC, Matches, match_rows
 from ingest.files.vocabulary import labels_of_stages, plain_label
 from ingest.tables import TableSource, UserTable
 from ingest.tables.table import Indices
 
 GALAXY_ZOO_FLAGS = ("elliptical", "spiral", "uncertain")
+_WORD_COLUMNS = ("label", *GALAXY_ZOO_FLAGS)
 T_TYPE_RANGE = (-10.0, 15.0)
 _UNTYPED_CODES = (90, 98, 99)  # RC3's and Nair & Abraham's non-Magellanic irregular, peculiar and unknown
 
@@ -31,39 +35,68 @@ def ingest_labels(
     radius: float = DEFAULT_RADIUS_ARCSEC,
     meanings: Mapping[str, str] | None = None,
     columns: Mapping[str, str] | None = None,
+    replace: bool = False,
 ) -> Attached:
     """Add or replace a source's label and T-type for each galaxy that the table matches.
 
     ``match`` is "id", "name" or "position" to use that alone, and ``radius`` is in arcsec. ``meanings`` translates the
-    table's own codes, as in ``{"0": "elliptical"}``.
+    table's own codes, as in ``{"0": "elliptical"}``. A blank row clears its galaxy's label. Galaxies that the table
+    leaves out keep theirs, unless ``replace`` makes the source exactly this table.
     """
     given = open_table(table, source, columns, ("label", "t_type", *GALAXY_ZOO_FLAGS))
     flagged = _uses_flags(given)
     if not flagged and not given.find("label") and not given.find("t_type"):
         raise given.missing("a label or a t_type", "label")
-    matched = match_rows(catalog, given, match, radius)
+    with catalog.engine.begin() as connection:
+        matched = match_rows(connection, given, match, radius)
+        values = _read_labels(given, flagged, meanings)
+        has_value = np.not_equal(values["original"], None) | np.isfinite(values["t_type"])
+        stages = np.nan_to_num(values["t_type"], nan=np.inf)
+        rows, distinct = _without_conflicts(matched, matched.usable_rows(has_value), values["label"], stages)
+        had = sources_galaxies(connection, visual_label, source)
+        as_before = _as_before(connection, source, matched, values) if had.size and not replace else had[:0]
+        new = distinct[~np.isin(matched.galaxy_id[distinct], as_before)]
+        cells = {name: column[new] for name, column in values.items()} | matched.positions_matched(new)
+        changed = store(connection, visual_label, {"galaxy_id": matched.galaxy_id[new], "source": source, **cells})
+        labelled = np.concatenate([matched.galaxy_id[distinct], as_before])
+        changes = settle(connection, visual_label, source, matched, had, labelled, changed, replace)
+    if tally := Counter(values["label"][distinct].tolist()).most_common(12):
+        log.info("Labels: %s.", ", ".join(f"{count:,} {label or 'with a T-type only'}" for label, count in tally))
+    return account(catalog, source, matched, rows, changes)
 
+
+def _read_labels(given: UserTable, flagged: bool, meanings: Mapping[str, str] | None) -> dict[str, NDArray[Any]]:
     t_types = _t_types(given)
     written = (_flagged_words(given) if flagged else given.text("label")).dictionary_encode()
     words, codes = written.dictionary.to_pylist(), written.indices.fill_null(-1).to_numpy()
     translated = {word.casefold(): meaning for word, meaning in (meanings or {}).items()}
     plain = [plain_label(translated.get(word.casefold().removesuffix(".0"), word)) for word in words]
     labels = np.where(codes >= 0, np.array([*plain, None])[codes], labels_of_stages(t_types))
+    return {"label": labels, "t_type": t_types, "original": np.array([*words, None])[codes]}
 
-    rows = matched.usable_rows((codes >= 0) | np.isfinite(t_types))
-    rows, distinct = _without_conflicts(matched, rows, labels, np.nan_to_num(t_types, nan=np.inf))
-    values = {"galaxy_id": matched.galaxy_id[distinct], "source": source, "original": written.take(distinct).tolist()}
-    with catalog.engine.begin() as connection:
-        changed = store(connection, visual_label, values | {"label": labels[distinct], "t_type": t_types[distinct]})
-    if tally := Counter(labels[distinct].tolist()).most_common(12):
-        log.info("Labels: %s.", ", ".join(f"{count:,} {label or 'with a T-type only'}" for label, count in tally))
-    return account(catalog, source, matched, rows, changed)
+
+def _as_before(connection: Connection, source: str, matched: Matches, values: dict[str, NDArray[Any]]) -> Indices:
+    """The galaxies to which a table of labels alone, or of T-types alone, gives what they have. They keep the other."""
+    has_stages, has_words = (bool(matched.table.used.keys() & names) for names in (["t_type"], _WORD_COLUMNS))
+    if has_stages and has_words:
+        return np.empty(0, np.int64)
+    other, compared = ("original", ["t_type"]) if has_stages else ("t_type", ["label", "original"])
+    query = select(visual_label.c["galaxy_id", *compared]).filter_by(source=source)
+    earlier = read_columns(connection, query.where(visual_label.c[other].is_not(None)).order_by("galaxy_id"))
+    rows = matched.usable_rows(np.isin(matched.galaxy_id, earlier["galaxy_id"]))
+    place = np.searchsorted(earlier["galaxy_id"], matched.galaxy_id[rows])
+    if has_stages:
+        same = np.isclose(values["t_type"][rows], earlier["t_type"][place], equal_nan=True)
+    else:
+        same = values["label"][rows] == earlier["label"][place]
+        same |= np.equal(values["original"][rows], None) & np.equal(earlier["original"][place], None)
+    return np.setdiff1d(matched.galaxy_id[rows], matched.galaxy_id[rows[~same]])
 
 
 def _uses_flags(table: UserTable) -> bool:
     """Galaxy Zoo's flags outrank a column such as `type`, but not one that is called or chosen as the label."""
     has_label = "label" in table.chosen or table.headed("label")
-    return not has_label and all(table.find(flag) for flag in GALAXY_ZOO_FLAGS[:2])
+    return not has_label and all(flag in table.chosen or table.headed(flag) for flag in GALAXY_ZOO_FLAGS[:2])
 
 
 def _t_types(table: UserTable) -> NDArray[np.float64]:

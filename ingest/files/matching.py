@@ -8,11 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import csv
+from sqlalchemy import Connection
 
-from catalog import Catalog
 from catalog.bulk import driver
-from catalog.sdss_ids import ID_COLUMNS
+from catalog.locks import lock_transaction
+from catalog.sdss_ids import FIRST_FIELD_BIT, ID_COLUMNS
+from ingest.sky import NAMESAKES_APART_ARCSEC, separation_arcsec, unit_vectors
 from ingest.tables import UserTable, names, positions, sdss_ids
+from ingest.tables.identifiers import plain_spaces
 from ingest.tables.table import Indices
 from morphology.errors import InvalidInputError
 
@@ -20,7 +23,7 @@ METHODS = ("id", "name", "position")
 COLUMNS = ("name", "objid", "dr7_objid", "ra", "dec")
 DEFAULT_RADIUS_ARCSEC = 3.0
 MAX_RADIUS_ARCSEC = 600.0
-_NAMESAKES_APART_ARCSEC = 60.0
+_SAME_ROW_ARCSEC = 0.1
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -31,36 +34,45 @@ class Matches:
     galaxy_id: Indices  # 0 where the row matched no galaxy
     method: Indices  # index into METHODS
     unreadable: set[int]  # rows whose keys could not be read
+    ra: NDArray[np.float64]
+    dec: NDArray[np.float64]
 
     def usable_rows(self, has_value: NDArray[np.bool_]) -> Indices:
         """The matched rows that hold a value and no fault."""
         return np.flatnonzero((self.galaxy_id > 0) & has_value & self.table.sound_rows())
 
+    def positions_matched(self, rows: Indices) -> dict[str, NDArray[np.float64]]:
+        """The positions of those of these rows that found their galaxy by it."""
+        by_position = self.method[rows] == METHODS.index("position")
+        return {f"row_{axis}": np.where(by_position, getattr(self, axis)[rows], np.nan) for axis in ("ra", "dec")}
 
-def separation_arcsec(ra: Any, dec: Any, other_ra: Any, other_dec: Any) -> Any:
-    chord = np.linalg.norm(_unit_vectors(ra, dec) - _unit_vectors(other_ra, other_dec), axis=-1)
-    return 3600 * np.degrees(2 * np.arcsin(np.minimum(chord / 2, 1)))
+    def has_row_at(self, ra: NDArray[np.float64], dec: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Whether the table has a sound row at each of these positions."""
+        own_ra = np.where(self.table.sound_rows(), self.ra, np.nan)
+        nearest = _by_position(own_ra, self.dec, ra, dec, _SAME_ROW_ARCSEC)
+        return np.isin(np.arange(len(ra)), nearest)
 
 
-def match_rows(catalog: Catalog, table: UserTable, by: str | None, radius_arcsec: float) -> Matches:
+def match_rows(connection: Connection, table: UserTable, by: str | None, radius_arcsec: float) -> Matches:
     """Match by one method, or by all that the table allows. A row whose key is unreadable matches nothing.
 
-    A galaxy takes its rows from the first method that finds any, and by position only the nearest.
+    A galaxy takes its rows from the first method that finds any, and by position only the nearest. The
+    galaxies stay as they are until the transaction ends.
     """
     if by not in (None, *METHODS):
         raise InvalidInputError(f"--match must be one of {', '.join(METHODS)}, not {by!r}.")
     if not 0 < radius_arcsec <= MAX_RADIUS_ARCSEC:
         raise InvalidInputError(f"--radius must be above 0 and at most {MAX_RADIUS_ARCSEC:g} arcsec.")
-    keys = {"id": ("objid", "dr7_objid", "name"), "name": ("name",), "position": ("ra", "dec")}
-    if not any(table.find(column) for method in ([by] if by else METHODS) for column in keys[method]):
-        raise table.missing(f"the {by}" if by else "a name, an SDSS ID or a position", keys[by or "name"][0])
-    known = _read_galaxies(catalog)
-    known_ra, known_dec = (known[name].to_numpy(zero_copy_only=False) for name in ("ra", "dec"))
-    found, method = np.full(len(table), -1), np.zeros(len(table), np.int64)
-
     ids = sdss_ids(table) if by in (None, "id") else None
     given = names(table, ids) if by in (None, "name") else None
     ra, dec = positions(table) if by in (None, "position") else np.full((2, len(table)), np.nan)
+    if not table.used.keys() & COLUMNS:
+        example = {"id": "objid", "position": "ra"}.get(by or "", "name")
+        raise table.missing(f"the {by}" if by else "a name, an SDSS ID or a position", example)
+    lock_transaction(connection, "galaxies")
+    known = _read_galaxies(connection)
+    known_ra, known_dec = (known[name].to_numpy(zero_copy_only=False) for name in ("ra", "dec"))
+    found, method = np.full(len(table), -1), np.zeros(len(table), np.int64)
     usable = table.sound_rows()
 
     def accept(candidates: Indices, name: str) -> None:
@@ -71,25 +83,29 @@ def match_rows(catalog: Catalog, table: UserTable, by: str | None, radius_arcsec
         found[new], method[new] = candidates[new], METHODS.index(name)
 
     if ids:
-        recent, dr7 = _lookup(pa.array(ids.objid), known["objid"]), _lookup(pa.array(ids.dr7_objid), known["dr7_objid"])
-        accept(np.where(recent >= 0, recent, dr7), "id")
+        candidates = _lookup(pa.array(ids.objid), known["objid"])
+        for form in (ids.dr7_objid, ids.dr7_objid ^ FIRST_FIELD_BIT) if ids.dr7_objid.any() else ():
+            candidates = np.where(candidates >= 0, candidates, _lookup(pa.array(form), known["dr7_objid"]))
+        accept(candidates, "id")
     if given is not None and given.null_count < len(given):
         candidates = _by_name(given, known["name"], usable)
         # Names such as "12" or "A0" mean different galaxies in different tables.
         apart = separation_arcsec(ra, dec, known_ra[candidates], known_dec[candidates])
-        namesake = apart > max(_NAMESAKES_APART_ARCSEC, radius_arcsec)
+        namesake = apart > max(NAMESAKES_APART_ARCSEC, radius_arcsec)
         for era in ID_COLUMNS if ids else ():
             ours, theirs = known[era].fill_null(0).to_numpy()[candidates], getattr(ids, era)
-            namesake |= np.isnan(apart) & (ours > 0) & (theirs > 0) & (ours != theirs)
+            differ = (ours ^ theirs) & ~(FIRST_FIELD_BIT if era == "dr7_objid" else 0) != 0
+            namesake |= np.isnan(apart) & (ours > 0) & (theirs > 0) & differ
         accept(np.where(namesake, -1, candidates), "name")
     accept(_by_position(np.where(usable, ra, np.nan), dec, known_ra, known_dec, radius_arcsec), "position")
-    return Matches(table, np.where(found >= 0, known["galaxy_id"].to_numpy()[found], 0), method, set(table.problems))
+    galaxy_ids = np.where(found >= 0, known["galaxy_id"].to_numpy()[found], 0)
+    return Matches(table, galaxy_ids, method, set(table.problems), ra, dec)
 
 
-def _read_galaxies(catalog: Catalog) -> pa.RecordBatch:
+def _read_galaxies(connection: Connection) -> pa.RecordBatch:
     kinds = {"galaxy_id": "int64", "name": "string", "objid": "int64", "dr7_objid": "int64", "ra": "f8", "dec": "f8"}
     statement = f"COPY galaxy ({', '.join(kinds)}) TO STDOUT (FORMAT CSV, HEADER)"
-    with catalog.engine.begin() as connection, driver(connection).cursor().copy(statement) as copy:
+    with driver(connection).cursor().copy(statement) as copy:
         content = pa.py_buffer(b"".join(map(bytes, copy)))
     parsing, types = csv.ParseOptions(newlines_in_values=True), csv.ConvertOptions(column_types=kinds)
     known = csv.read_csv(content, parse_options=parsing, convert_options=types)
@@ -117,8 +133,9 @@ def _by_name(given: pa.Array, known: pa.Array, wanted: NDArray[np.bool_]) -> Ind
 
 def _spelling_free(cells: pa.Array) -> pa.Array:
     """``NGC 941``, ``ngc0941`` and ``NGC_941.fits`` as one key."""
-    keys = pc.utf8_lower(cells)
+    keys = pc.utf8_lower(plain_spaces(cells))
     for clue, pattern, replacement in (
+        (r"\t|  ", r"\s+", " "),
         (r"\.f|\.0+$", r"\.(?:fits?|fts)(?:\.(?:gz|bz2|fz))?$|^(\d+)\.0+$", r"\1"),
         (r"^[a-z]+[ _0-]", r"^([a-z]+)[ _-]*0*(\d+[a-z]?)$", r"\1\2"),
         (r"[a-z][ _]|[ _][a-z]", r"[ _]+([a-z])|([a-z])[ _]+", r"\1\2"),
@@ -139,9 +156,9 @@ def _by_position(ra: Any, dec: Any, known_ra: Any, known_dec: Any, radius_arcsec
         return found
     from scipy.spatial import KDTree
 
-    tree = KDTree(_unit_vectors(known_ra[galaxies], known_dec[galaxies]), balanced_tree=False, compact_nodes=False)
+    tree = KDTree(unit_vectors(known_ra[galaxies], known_dec[galaxies]), balanced_tree=False, compact_nodes=False)
     reach = 2 * np.sin(np.radians(radius_arcsec / 3600) / 2)
-    chord, nearest = tree.query(_unit_vectors(ra[rows], dec[rows]), distance_upper_bound=reach)
+    chord, nearest = tree.query(unit_vectors(ra[rows], dec[rows]), distance_upper_bound=reach)
     least = np.full(galaxies.size + 1, np.inf)
     np.minimum.at(least, nearest, chord)
     best = np.isfinite(chord) & (chord == least[nearest])
@@ -164,8 +181,3 @@ def _may_be_near(ra: Any, dec: Any, known_ra: Any, known_dec: Any, radius_arcsec
         for north in (-reach, reach):
             touched[cell(known_ra + east, known_dec + north)] = True
     return touched[cell(ra, dec)] | (np.abs(dec) > 60)
-
-
-def _unit_vectors(ra_deg: Any, dec_deg: Any) -> NDArray[np.float64]:
-    ra, dec = np.radians(ra_deg), np.radians(dec_deg)
-    return np.stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)], axis=-1)

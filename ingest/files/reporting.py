@@ -1,18 +1,18 @@
-"""Telling the user which rows were refused, and keeping the list for `status`."""
+"""Telling the user which rows and columns were not used, and keeping the refusals for `status`."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import islice
 
 from catalog import Catalog
 from catalog.messages import log
 from catalog.refusals import record_refusals
-from ingest.counting import counted as counted
 from ingest.tables import UserTable
 from ingest.tables.headings import key_of
 
 MOST_RECORDED = 10_000
 _MOST_SHOWN = 10
+_MOST_NAMED = 50
 
 
 def report_refusals(catalog: Catalog, origin: str, refused: Mapping[str, str]) -> None:
@@ -25,17 +25,27 @@ def report_refusals(catalog: Catalog, origin: str, refused: Mapping[str, str]) -
             shown[reason[-40:]] += 1
             log.warning("Refused %s: %s", item, reason)
     if len(refused) > shown.total():
-        listed = "them" if len(refused) <= MOST_RECORDED else f"the first {MOST_RECORDED:,}"
-        log.warning("%s more refused; `morphcat status --all` lists %s.", f"{len(refused) - shown.total():,}", listed)
+        which = "them" if len(refused) <= MOST_RECORDED else f"the first {MOST_RECORDED:,}"
+        log.warning("%s more refused; `morphcat status --all` lists %s.", f"{len(refused) - shown.total():,}", which)
 
 
 def report_columns(table: UserTable) -> None:
-    """Say which columns were read under another name, or in preference to one of the same name."""
+    """Say which columns were read under another name, or in preference to one of the same name, and which were not."""
     keys = Counter(key_of(column.heading) for column in table.columns)
     readings = [
-        f"{name} from {column.heading!r}" + (" (the first so named)" if keys[key_of(column.heading)] > 1 else "")
+        f"{name} from {column.heading!r}" + (" (of several so named)" if keys[key_of(column.heading)] > 1 else "")
         for name, column in table.used.items()
+        if " " not in name
         if key_of(column.heading) != key_of(name) or (keys[key_of(name)] > 1 and name not in table.chosen)
     ]
     if readings:
         log.info("Reading %s.", ", ".join(readings))
+    for note in table.notes:
+        log.info("%s", note)
+    if unused := table.unused():
+        log.info("Columns not used: %s. --column NAME=HEADING reads one as another.", listed_headings(unused))
+
+
+def listed_headings(headings: Sequence[str]) -> str:
+    more = f" and {len(headings) - _MOST_NAMED:,} more" if len(headings) > _MOST_NAMED else ""
+    return ", ".join(repr(heading[:40]) for heading in headings[:_MOST_NAMED]) + more

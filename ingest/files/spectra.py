@@ -1,41 +1,51 @@
 """`ingest spectra`: redshifts, spectral indices and stellar populations from the user's table."""
 
 import math
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from psycopg.rows import dict_row
 from sqlalchemy import Connection, Float, Integer
 
 from catalog import Catalog
 from catalog.bulk import driver
-from catalog.galaxies import follow_spectra
+from catalog.galaxies import take_redshifts
 from catalog.messages import log
-from catalog.observations import store_spectra
-from catalog.schema.observations import spectrum
-from ingest.files.attaching import Attached, account, open_table
-from ingest.files.matching import DEFAULT_RADIUS_ARCSEC, match_rows
+from catalog.observations import sources_galaxies, store_spectra
+from catalog.schema.galaxies import WITH_IMAGES
+from catalog.schema.observations import QUALIFIES, spectrum
+from ingest.files.attaching import Attached, account, open_table, settle
+from ingest.files.matching import DEFAULT_RADIUS_ARCSEC, Matches, match_rows
+from ingest.files.reporting import listed_headings
 from ingest.files.rows import REDSHIFT_RANGE
 from ingest.tables import TableSource, UserTable
 from ingest.tables.table import Column, Indices, matches
+from ingest.tables.units import REDSHIFT
 
-QUANTITIES = tuple(name for name in spectrum.c.keys() if name not in ("galaxy_id", "source", "rank", "extra"))  # noqa: SIM118
+_NOT_QUANTITIES = ("galaxy_id", "source", "rank", "extra", "row_ra", "row_dec")
+QUANTITIES = tuple(column.name for column in spectrum.c if column.name not in _NOT_QUANTITIES)
 MAX_SPECTRA_OF_A_GALAXY = 1000
 _BATCH_GALAXIES = 20_000
 
 # Wide enough for any real value, and narrow enough to catch a wrong unit or a missing logarithm.
-_CHECKED = {
-    "redshift": ("", REDSHIFT_RANGE),
+_CHECKED: dict[str, Any] = {
+    "redshift": (REDSHIFT, REDSHIFT_RANGE),
+    "redshift_err": (REDSHIFT,),
     "velocity_dispersion": ("km/s", (0.0, 5000.0)),
-    "velocity_dispersion_err": ("km/s", (-10.0, math.inf)),
+    "velocity_dispersion_err": ("km/s",),
     "age_gyr": ("Gyr", (0.0, 30.0)),
-    "log_mass": ("", (-1.0, 15.0)),
-    "log_sfr": ("", (-50.0, 6.0)),
+    "log_mass": ("log(solMass)", (-1.0, 15.0)),
+    "log_sfr": ("log(solMass/yr)", (-50.0, 6.0)),
+    "log_ssfr": ("log(1/yr)",),
     "bpt_class": ("", (-1.0, 5.0)),
     "redshift_warning": ("", (0.0, 2.0**31 - 1)),
 }
+_LINE_UNITS = {name: "Angstrom" for name in QUANTITIES if name.endswith(("_ew", "h_delta_a"))}
+_LINE_UNITS |= {name: "1e-17 erg/(s cm2)" for name in QUANTITIES if name.endswith("_flux")}
 _MINUS_ONE_IS_BLANK = ("redshift", "log_mass")
 
 
@@ -47,35 +57,48 @@ def ingest_spectra(
     match: str | None = None,
     radius: float = DEFAULT_RADIUS_ARCSEC,
     columns: Mapping[str, str] | None = None,
+    replace: bool = False,
 ) -> Attached:
     """Add or replace a source's spectra of each galaxy that the table matches, as ``ingest_labels`` does labels.
 
     Columns that the spectrum table lacks are kept in its ``extra``. A galaxy without a redshift takes the table's.
     """
     given = open_table(table, source, columns, QUANTITIES)
-    matched = match_rows(catalog, given, match, radius)
-    values = {name: _read_quantity(given, name) for name in QUANTITIES if given.find(name)}
-    others = [column for column in given.columns if column is given.headed(column.heading)]
-    extras = {c.heading: cells for c in others if c not in given.used.values() and (cells := _read_extra(given, c))}
-    if not values and not extras:
-        raise given.missing("any spectral quantity", "redshift")
-
-    galaxy_ids = matched.galaxy_id
-    for row in np.flatnonzero((galaxy_ids > 0) & (np.bincount(galaxy_ids)[galaxy_ids] > MAX_SPECTRA_OF_A_GALAXY)):
-        given.problems[int(row)] = f"Its galaxy has over the limit of {MAX_SPECTRA_OF_A_GALAXY:,} rows."
-    rows = matched.usable_rows(np.any([cells.is_valid() for cells in (*values.values(), *extras.values())], axis=0))
-    changed = 0
     with catalog.engine.begin() as connection:
-        before = _redshifts(connection, source)
-        for batch in _batches(rows, galaxy_ids[rows]):
-            spectra = zip(galaxy_ids[batch].tolist(), _as_rows(values, batch), _as_rows(extras, batch), strict=True)
-            stored = [known | {"galaxy_id": galaxy_id, "extra": extra or None} for galaxy_id, known, extra in spectra]
-            changed += store_spectra(connection, source, stored)
-        if "redshift" in values and (given_one := follow_spectra(connection, before, _redshifts(connection, source))):
-            log.info("Galaxies whose redshift is new or changed: %s.", f"{given_one:,}")
+        matched = match_rows(connection, given, match, radius)
+        values, extras = _read_values(given)
+        ids = matched.galaxy_id
+        for row in np.flatnonzero((ids > 0) & (np.bincount(ids)[ids] > MAX_SPECTRA_OF_A_GALAXY)):
+            given.problems[int(row)] = f"Its galaxy has over the limit of {MAX_SPECTRA_OF_A_GALAXY:,} rows."
+        has_value = np.any([cells.is_valid() for cells in (*values.values(), *extras.values())], axis=0)
+        rows, listed = matched.usable_rows(has_value), matched.usable_rows(np.ones_like(has_value))
+        had, before = sources_galaxies(connection, spectrum, source), _redshifts(connection)
+        changed, kept = 0, []
+        for batch in _batches(listed, ids[listed]):
+            earlier = _lone_spectra(connection, source, ids[batch]) if had.size and not replace else {}
+            spectra = list(_spectra(matched, batch, has_value, values, extras, earlier))
+            changed += store_spectra(connection, source, spectra)
+            kept += [each["galaxy_id"] for each in spectra]
+        changes = settle(connection, spectrum, source, matched, had, np.array(kept, np.int64), changed, replace)
+        take_redshifts(connection, kept if "redshift" in values else ())
+        if moved := len({key for key, _ in before.items() ^ _redshifts(connection).items()}):
+            log.info("Galaxies whose redshift is new, changed or withdrawn: %s.", f"{moved:,}")
     if extras and rows.size:
-        log.info("Kept in spectrum.extra: %s.", ", ".join(list(extras)[:20]) + (", ..." if len(extras) > 20 else ""))
-    return account(catalog, source, matched, rows, changed)
+        log.info("Kept in spectrum.extra: %s.", listed_headings(list(extras)))
+    return account(catalog, source, matched, rows, changes)
+
+
+def _read_values(table: UserTable) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The quantities by name, and the other columns by heading."""
+    values = {name: _read_quantity(table, name) for name in QUANTITIES if table.find(name)}
+    extras = {}
+    for column in table.columns:
+        is_free = column not in table.used.values() and column.heading not in extras
+        if is_free and (cells := _read_extra(table, column)):
+            extras[column.heading], table.used[f"extra {column.heading}"] = cells, column
+    if not values and not extras:
+        raise table.missing("any spectral quantity", "redshift")
+    return values, extras
 
 
 def _read_quantity(table: UserTable, name: str) -> Any:
@@ -85,9 +108,16 @@ def _read_quantity(table: UserTable, name: str) -> Any:
         return pc.if_else(matches(column.text, r"^[1-9]\d{0,19}$"), column.text, None)
     if not isinstance(kind, Float | Integer):
         return column.text
-    numbers = table.numbers(name, *_CHECKED.get(name, ()))
+    if name == "metallicity":  # as its source defines it
+        column.unit = ""
+    if name in _LINE_UNITS:
+        numbers = table.numbers(name, _LINE_UNITS[name], any_size=True)
+    else:
+        numbers = table.numbers(name, *_CHECKED.get(name, ()))
     if name in _MINUS_ONE_IS_BLANK:
         numbers[numbers == -1] = np.nan
+    if name == "velocity_dispersion_err":  # -999 is no value, and as much the mark of a failed fit as -1
+        numbers[matches(column.text, r"^-0*[1-9]")] = -1
     if isinstance(kind, Integer):
         table.refuse(numbers % 1 > 0, column, "which is not a whole number.")
     return pa.array(numbers, from_pandas=True).cast("int64" if isinstance(kind, Integer) else "f8", safe=False)
@@ -96,7 +126,7 @@ def _read_quantity(table: UserTable, name: str) -> Any:
 def _read_extra(table: UserTable, column: Column) -> Any:
     """Numbers if every cell is one that a float holds exactly, and otherwise text; None if it is neither."""
     try:
-        numbers, unreadable = table.parse_numbers(column)
+        numbers, unreadable = table.parse_numbers(column, any_size=True)
     except ValueError:
         return None
     if unreadable.any() or matches(column.text, r"^(\d{16,}|0\d+)$").any():
@@ -116,10 +146,50 @@ def _as_rows(columns: dict[str, Any], rows: Indices) -> list[dict[str, Any]]:
     return [{name: value for name, value in row.items() if value is not None} for row in found]
 
 
-def _redshifts(connection: Connection, source: str) -> dict[int, float]:
-    """Each galaxy's best sound redshift from a source."""
-    query = """
-        SELECT DISTINCT ON (galaxy_id) galaxy_id, redshift FROM spectrum
-        WHERE source = %s AND redshift IS NOT NULL AND coalesce(redshift_warning, 0) = 0 ORDER BY galaxy_id, rank
-    """
-    return dict(driver(connection).execute(query, (source,)).fetchall())
+def _spectra(
+    matched: Matches,
+    rows: Indices,
+    has_value: Any,
+    values: dict[str, Any],
+    extras: dict[str, Any],
+    earlier: dict[int, dict[str, Any]],
+) -> Iterator[dict[str, Any]]:
+    """The rows to store. A galaxy's only spectrum keeps what it has in the columns that the table lacks."""
+    galaxy_ids = matched.galaxy_id[rows].tolist()
+    filled = Counter(matched.galaxy_id[rows[has_value[rows]]].tolist())
+    places = matched.positions_matched(rows)
+    for i, (galaxy_id, known, extra) in enumerate(
+        zip(galaxy_ids, _as_rows(values, rows), _as_rows(extras, rows), strict=True)
+    ):
+        if filled[galaxy_id] and not has_value[rows[i]]:
+            continue
+        old = earlier.pop(galaxy_id, None) if filled[galaxy_id] <= 1 else None
+        if old and known.get("specobjid") in (None, str(old["specobjid"] or known.get("specobjid"))):
+            outdated = [name for name, value in QUALIFIES.items() if value in values and _is_revised(old, known, value)]
+            known |= {
+                name: old[name] for name in QUANTITIES if name not in (*values, *outdated) and old[name] is not None
+            }
+            extra |= {heading: value for heading, value in (old["extra"] or {}).items() if heading not in extras}
+        if known.get("velocity_dispersion_err", 0) < 0:  # SDSS's mark of a failed fit
+            known |= {"velocity_dispersion": None, "velocity_dispersion_err": None}
+        if known or extra:
+            yield known | {"galaxy_id": galaxy_id, "extra": extra or None} | {name: places[name][i] for name in places}
+
+
+def _is_revised(old: dict[str, Any], new: dict[str, Any], name: str) -> bool:
+    return old[name] is not None and not math.isclose(old[name], new.get(name, math.nan), rel_tol=1e-6)
+
+
+def _lone_spectra(connection: Connection, source: str, galaxy_ids: Indices) -> dict[int, dict[str, Any]]:
+    """A source's stored spectra of those of these galaxies that have just one."""
+    query = "SELECT * FROM spectrum WHERE source = %s AND galaxy_id = ANY (%b::bigint[])"
+    cursor = driver(connection).cursor(row_factory=dict_row)
+    rows = cursor.execute(query, (source, galaxy_ids.tolist()), prepare=False).fetchall()
+    counts = Counter(row["galaxy_id"] for row in rows)
+    return {row["galaxy_id"]: row for row in rows if counts[row["galaxy_id"]] == 1}
+
+
+def _redshifts(connection: Connection) -> dict[int, float]:
+    """Those that galaxies have from spectra."""
+    query = "SELECT galaxy_id, redshift FROM galaxy WHERE redshift_source <> %s"
+    return dict(driver(connection).execute(query, (WITH_IMAGES,)).fetchall())

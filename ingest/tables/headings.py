@@ -1,6 +1,5 @@
-"""What people call the columns that morphcat reads, and the units they give them in."""
+"""What people call the columns that morphcat reads."""
 
-import math
 import re
 
 _FRAMES = ("deg", "j2000", "2000", "icrs")
@@ -10,6 +9,10 @@ HEADINGS: dict[str, tuple[str, ...]] = {
     "dr7_objid": ("objid dr7", "objid7"),
     "ra": (*(f"ra {frame}" for frame in _FRAMES), "right ascension", "alpha j2000"),
     "dec": (*(f"{de} {end}" for end in _FRAMES for de in ("dec", "de")), "de", "decl", "declination", "delta j2000"),
+    "equinox": (),
+    "x": ("x image", "xwin image", "x centroid", "x pix", "x pixel"),
+    "y": ("y image", "ywin image", "y centroid", "y pix", "y pixel"),
+    "number": (),
     "redshift": ("z spec", "spec z", "z"),
     "image": ("file", "file name", "image file", "image path", "path", "fits"),
     "band": ("filter",),
@@ -17,6 +20,11 @@ HEADINGS: dict[str, tuple[str, ...]] = {
     "psf_fwhm": ("psf fwhm arcsec", "seeing", "seeing arcsec"),
     "psf_beta": (),
     "sigma": ("sigma file",),
+    "variance": ("variance file",),
+    "weight": ("weight file", "weight map"),
+    "segmentation": ("segmentation file", "segmap"),
+    "segment": ("segment id", "seg id"),
+    "psf_oversampling": ("oversampling",),
     "mask": ("mask file",),
     "pixel_scale": ("pixel scale arcsec", "pix scale", "plate scale"),
     "zeropoint": ("zeropoint mag", "zp", "mag zero", "mag zp"),
@@ -43,20 +51,6 @@ HEADINGS: dict[str, tuple[str, ...]] = {
 }
 """Other headings for each column, in order of preference. Case, spaces and punctuation do not count."""
 
-_ARCSEC_PER = {
-    **dict.fromkeys(("deg", "degree", "degrees", "d", "°"), 3600.0),
-    **dict.fromkeys(("arcmin", "'"), 60.0),
-    **dict.fromkeys(("arcsec", "arcsecs", "arcsecond", "arcseconds", "asec", '"', "''"), 1.0),
-    **dict.fromkeys(("h", "hr", "hour", "hours", "hourangle"), 54000.0),
-    **dict.fromkeys(("rad", "radian", "radians"), 648000 / math.pi),
-    "mas": 1e-3,
-}
-_UNITS = {
-    "arcsec": _ARCSEC_PER,
-    "deg": {unit: arcsec / 3600 for unit, arcsec in _ARCSEC_PER.items()} | {"j2000": 1.0, "icrs": 1.0},
-    "Gyr": {"gyr": 1.0, "myr": 1e-3, "yr": 1e-9},
-    "km/s": {"km/s": 1.0, "kms-1": 1.0, "km.s**-1": 1.0, "km.s-1": 1.0, "m/s": 1e-3, "ms-1": 1e-3},
-}
 _BRACKETED = re.compile(r"(.+?)\s*[(\[](.*)[)\]]")
 
 
@@ -75,18 +69,3 @@ def split_unit(heading: str) -> tuple[str, str]:
     heading = heading.strip()
     match = _BRACKETED.fullmatch(heading)
     return (match[1], match[2]) if match else (heading, "")
-
-
-def conversion(given: str, wanted: str) -> float | None:
-    """The factor from a column's unit, or from each pixel's, to the one wanted; None if there is none."""
-    unit = re.sub(r"(/pix(el)?|/px|\.?pix(el)?(\*\*)?-1)$", "", given.casefold().replace(" ", ""))
-    return _UNITS[wanted].get(re.sub(r",?j2000,?(?=.)|,j2000", "", unit)) if unit.strip("-") else 1.0
-
-
-def is_unit(cell: str) -> bool:
-    """Whether a cell could belong to a row of units, or to a rule drawn under the headings."""
-    unit = cell.strip("()[]")
-    others = r"[-=:+ ]*|mag|pix(els?)?|px|\"?[hd]:?m:?s\"?|hh:mm:ss|dd:mm:ss|0\.1nm|angstrom|(log\(?)?(solmass|msun)\)?"
-    return bool(re.fullmatch(others, unit, re.IGNORECASE)) or (
-        len(unit) > 1 and any(conversion(unit, wanted) for wanted in _UNITS)
-    )

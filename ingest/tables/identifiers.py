@@ -1,5 +1,6 @@
 """A table's names and SDSS IDs. An ID has 18 or 19 digits, of which a spreadsheet keeps 15 and a float 16."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from catalog.schema.galaxies import ODD_SPACES
 from catalog.sdss_ids import END_OF_IDS, FIRST_DR7_ID, FIRST_DR8_ID
-from catalog.sdss_ids import spelt_id as spelt_id
 from ingest.tables.table import Column, UserTable, flags, matches, plain_characters
 
 _MOST_OBJECTS_IN_A_FIELD = 5000
@@ -44,7 +45,14 @@ def sdss_ids(table: UserTable) -> SdssIds:
 def names(table: UserTable, ids: SdssIds | None) -> pa.Array:
     """Each row's name or null. An objid column that holds no SDSS ID at all is the user's own numbering."""
     own_numbering = ids is not None and not ids.objid.any() and not ids.dr7_objid.any()
-    return _undressed(table.text("objid" if own_numbering and not table.find("name") else "name"))
+    return plain_spaces(_undressed(table.text("objid" if own_numbering and not table.find("name") else "name")))
+
+
+def plain_spaces(cells: pa.Array) -> pa.Array:
+    """No-break, thin and other typeset spaces as the plain one."""
+    if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        return cells
+    return pc.replace_substring_regex(cells, re.sub(r"\\u(\w{4})", r"\\x{\1}", ODD_SPACES), " ")
 
 
 def _undressed(cells: pa.Array) -> pa.Array:

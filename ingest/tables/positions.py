@@ -1,11 +1,29 @@
-"""A table's positions, from degrees or sexagesimal."""
+"""A table's positions: in degrees or sexagesimal, in one column or several, and in any of the usual frames."""
+
+from functools import partial
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ingest.tables.table import Column, UserTable, flags, floats, plain_characters
+from ingest.tables.frames import ICRS, frame_named, to_icrs
+from ingest.tables.table import Column, UserTable, flags, floats, matches, plain_characters
+from morphology.errors import InvalidInputError
 
+_AXES = {"ra": "(ra|alpha)", "dec": "(dec?|decl|delta)"}
+_EQUINOX = r"([bj]?\d{4}(\.\d*)?|fk[45])"
+_PARTS = {
+    "ra": ("(h|hh|hr|hours?)", "(m|mm|min|minutes?)", "(s|ss|sec|seconds?)"),
+    "dec": ("(d|dd|deg|degrees?)", "(m|mm|(arc)?min|minutes?)", "(s|ss|(arc)?sec|seconds?)"),
+}
+_BOTH = rf"(ra[,/]?dec?|coord(s|inates)?|position){_EQUINOX}?"
+_HALVES = r"^(?P<ra>[\d.]+|\d[^-+,]*?[\ds])(?:\s*,\s*|\s*)(?P<dec>[-+].*)$|^(?P<first>\S+?),?\s+(?P<second>\S+)$"
+_SKY_SYSTEMS = {  # by astropy's name
+    "galactic": ("glon|gall(on)?|lii", "glat|gal(b|lat)|bii"),
+    "barycentricmeanecliptic": ("elon|ecllon", "elat|ecllat"),
+    "supergalactic": ("sgl(on)?", "sg(b|lat)"),
+}
 _SEXAGESIMAL = (
     r"^(?P<sign>[-+]?) ?(?P<whole>\d{1,3}) ?(?P<mark>[:hd° ]) *(?P<minutes>\d{1,2}(?:[.,]\d*)?)"
     r"(?: ?[:m'\x{2032} ] *(?P<seconds>\d{1,2}(?:[.,]\d*)?))?[ms\"'\x{2032}]{0,2}$"
@@ -13,20 +31,96 @@ _SEXAGESIMAL = (
 
 
 def positions(table: UserTable) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Each row's (ra, dec) in degrees, or NaN in both."""
-    ra_column, dec_column = table.find("ra"), table.find("dec")
+    """Each row's ICRS (ra, dec) in degrees, or NaN in both."""
+    ra_column, dec_column, frame = _columns(table)
     if not ra_column and not dec_column:
         return np.full(len(table), np.nan), np.full(len(table), np.nan)
     if not ra_column or not dec_column:
         absent = "dec" if ra_column else "ra"
         raise table.missing(f"{absent}, which is half of a position", absent)
-    ra, dec = _degrees(table, ra_column, is_ra=True), _degrees(table, dec_column, is_ra=False)
+    ra, dec = _degrees(table, ra_column, is_ra=frame is None), _degrees(table, dec_column, is_ra=False)
     table.refuse(np.abs(ra) > 360, ra_column, "which is not a right ascension in degrees.")
     table.refuse(np.abs(dec) > 90, dec_column, "which is not a declination in degrees. Are ra and dec swapped?")
     table.refuse(np.isnan(dec) & ~np.isnan(ra), ra_column, "but the row has no declination.")
     table.refuse(np.isnan(ra) & ~np.isnan(dec), dec_column, "but the row has no right ascension.")
     sound = (np.abs(ra) <= 360) & (np.abs(dec) <= 90)
-    return np.where(sound, ra % 360, np.nan), np.where(sound, dec, np.nan)
+    ra, dec = np.where(sound, ra % 360, np.nan), np.where(sound, dec, np.nan)
+    for name, rows in ({frame: sound} if frame else _frames(table, ra_column, dec_column, sound)).items():
+        if name != ICRS and rows.any():
+            ra[rows], dec[rows] = to_icrs(ra[rows], dec[rows], name)
+            table.notes.append(f"Positions were converted from {name.removeprefix('barycentricmean')} to ICRS.")
+    return ra, dec
+
+
+def _columns(table: UserTable) -> tuple[Column | None, Column | None, str | None]:
+    """The longitude and latitude, and their frame unless that is equatorial."""
+    ra, dec = (_equatorial(table, axis) for axis in _AXES)
+    if ra or dec:
+        return ra, dec, None
+    if both := table.like("ra", _BOTH):
+        if matches(cells := plain_characters(both.text), _HALVES).any():
+            halves = [Column(both.heading, partial(_half, cells, i), both.unit, both.remark) for i in (0, 1)]
+            return halves[0], halves[1], None
+        del table.used["ra"]
+    for frame, patterns in _SKY_SYSTEMS.items():
+        pair = [table.like(axis, f"({pattern})(deg|rad)?") for axis, pattern in zip(_AXES, patterns, strict=True)]
+        if any(pair):
+            return pair[0], pair[1], frame
+    # As capitals they are more often a luminosity and a magnitude.
+    small = [next((c for c in table.columns if c.heading.split(" ")[0] == letter), None) for letter in "lb"]
+    if small[0] and small[1]:
+        table.used |= {"ra": small[0], "dec": small[1]}
+        return small[0], small[1], "galactic"
+    return None, None, None
+
+
+def _equatorial(table: UserTable, axis: str) -> Column | None:
+    """One column, or else the hours or degrees, minutes and seconds of several, joined."""
+    whole, stem = table.find(axis), _AXES[axis]
+    if axis in table.chosen:
+        return whole
+    before = dict(table.used)
+    names = (axis, f"{axis} minutes", f"{axis} seconds")
+    patterns = (rf"{stem}{_EQUINOX}?{part}{_EQUINOX}?" for part in _PARTS[axis])
+    first, minutes, seconds = map(table.like, names, patterns)
+    sign = table.like(f"{axis} sign", rf"{stem}([-+]+|\+/-|si?gn)|sign") if axis == "dec" else None
+    is_part = whole in (None, first, minutes, seconds, sign)
+    if not (first and minutes and is_part) or matches(first.text, r"\.\d*[1-9]").any():
+        table.used = before
+        return whole or table.like(axis, f"{stem}{_EQUINOX}(deg)?")
+    parts = [pc.replace_substring_regex(plain_characters(part.text), r"\.0*$", "") for part in (first, minutes)]
+    parts.append(seconds.text.fill_null("0") if seconds else pa.scalar("0"))
+    negative = matches(plain_characters(sign.values.cast(pa.string())), "-") if sign else np.zeros(len(table), bool)
+    parts[0] = pc.if_else(negative, pc.replace_substring_regex(parts[0], "^[-+]?", "-"), parts[0])
+    joined = pc.binary_join_element_wise(*parts, ":", null_handling="replace", null_replacement="?")
+    return Column(first.heading, lambda: pc.if_else(first.text.is_null(), None, joined), remark=first.remark)
+
+
+def _half(cells: pa.Array, index: int) -> pa.Array:
+    """A cell that cannot be split is marked, so that it is refused and not read as both halves."""
+    parts = pc.extract_regex(cells, _HALVES).flatten()
+    unsplit = pc.binary_join_element_wise(cells, "?", "")
+    return pc.coalesce(pc.binary_join_element_wise(parts[index], parts[index + 2], ""), unsplit)
+
+
+def _frames(table: UserTable, ra: Column, dec: Column, sound: NDArray[np.bool_]) -> dict[str, NDArray[np.bool_]]:
+    """The rows in each frame."""
+    if ra.frame and dec.frame and ra.frame != dec.frame:
+        raise InvalidInputError(
+            f"{ra.heading!r} of {table.origin} is in {ra.frame} and {dec.heading!r} in {dec.frame}. "
+            "Name a pair with --column ra=HEADING --column dec=HEADING."
+        )
+    stated = ra.frame or dec.frame
+    if stated or not (column := table.find("equinox")):
+        return {stated or ICRS: sound}
+    rows: dict[str, NDArray[np.bool_]] = {}
+    for word in column.text.drop_null().unique().to_pylist():
+        among = sound & flags(pc.equal(column.text, word))
+        if frame := frame_named(word):
+            rows[frame] = rows.get(frame, False) | among
+        else:
+            table.refuse(among, column, "which is not an equinox such as J2000 or B1950.")
+    return rows
 
 
 def _degrees(table: UserTable, column: Column, is_ra: bool) -> NDArray[np.float64]:

@@ -55,7 +55,7 @@ def read_table(source: TableSource, columns: Mapping[str, str] | None = None, kn
     for heading in chosen.values():
         if not table.headed(heading):
             raise InvalidInputError(f"{table.origin} has no column {heading!r}. Its columns are {table.listing()}.")
-    table.chosen = chosen
+    table.chosen, table.known = chosen, known
     return table
 
 
@@ -92,8 +92,8 @@ def _read_delimited(text: str, path: Path, wanted: Collection[str]) -> UserTable
     if not (description := re.match(r"# %ECSV.*\n((?:#.*\n)*)", text)):
         return read_text(text, str(path), wanted)
     # astropy would refuse the whole of an ECSV file for one bad cell.
-    units = _described_units(re.sub(r"(?m)^##.*|^# ?", "", description[1]))
-    return read_text("\n" * description[0].count("\n") + text[description.end() :], str(path), units).with_units(units)
+    facts = _described(re.sub(r"(?m)^##.*|^# ?", "", description[1]))
+    return read_text("\n" * description[0].count("\n") + text[description.end() :], str(path), facts).described(facts)
 
 
 def _read_parquet(path: Path) -> UserTable:
@@ -110,14 +110,33 @@ def _read_parquet(path: Path) -> UserTable:
 
     columns = [Column(name, partial(load, name)) for name in names if not name.endswith(".mask")]
     table = UserTable(columns=columns, row_numbers=range(1, file.metadata.num_rows + 1))
-    return table.with_units(_described_units(description.decode())) if description else table
+    return table.described(_described(description.decode())) if description else table
 
 
-def _described_units(yaml: str) -> dict[str, str]:
-    """Each column's unit, from the description that astropy writes into ECSV and Parquet files."""
+def _described(yaml: str) -> dict[str, dict[str, str]]:
+    """Each column's unit and remark, from the description that astropy writes into ECSV and Parquet files."""
     from astropy.table.meta import get_header_from_yaml
 
-    return {str(entry["name"]): entry.get("unit", "") for entry in get_header_from_yaml(yaml.split("\n"))["datatype"]}
+    header = get_header_from_yaml(yaml.split("\n"))
+    meta, facts = header.get("meta", {}), {}
+    for entry in header["datatype"]:
+        sky = meta.get("__serialized_columns__", {}).get(str(entry["name"]).rpartition(".")[0], {})
+        frame = f"{sky.get('frame', '')} {sky.get('equinox', '')}"
+        remark = f"{frame} {entry.get('description', '')} {_stated_frame(meta)}"
+        facts[str(entry["name"])] = {"unit": entry.get("unit", ""), "remark": remark}
+    return facts
+
+
+def _stated_frame(meta: Mapping[str, Any]) -> str:
+    """What a table's FITS or IPAC keywords say of its positions."""
+    cards = {**meta, **{key: card.get("value") for key, card in _ipac_keywords(meta).items()}}
+    stated = {str(key).upper(): value for key, value in cards.items()}
+    return f"{stated.get('RADESYS') or stated.get('RADECSYS') or ''} equinox {stated.get('EQUINOX', '')}"
+
+
+def _ipac_keywords(meta: Mapping[str, Any]) -> dict[str, Any]:
+    keywords = meta.get("keywords")
+    return {key: card for key, card in keywords.items() if isinstance(card, dict)} if isinstance(keywords, dict) else {}
 
 
 def _read_with_astropy(path: Path, name: str) -> UserTable:
@@ -131,22 +150,32 @@ def _read_with_astropy(path: Path, name: str) -> UserTable:
                 raise NoTableError(f"{path} is a FITS image, not a table.")
             check_row_count(first.header["NAXIS2"], str(path))
             return _from_astropy(Table.read(first))
-    options = {"table_id": 0, "use_names_over_ids": True} if name == "votable" else {}
-    return _from_astropy(Table.read(path, format=name, **options))
+    if name != "votable":
+        return _from_astropy(Table.read(path, format=name))
+    from astropy.io import votable
+
+    document = votable.parse(path, table_number=0, verify="ignore")
+    first = document.get_first_table()
+    systems = {each.ID: f"{each.system} equinox {each.equinox or ''}" for each in document.iter_coosys()}
+    frames = {field.name: {"remark": systems.get(field.ref, "")} for field in first.fields}
+    return _from_astropy(first.to_table(use_names_over_ids=True)).described(frames)
 
 
 def _from_astropy(source: Any) -> UserTable:
     from astropy.table import Table
 
-    table, columns = Table(source, copy=False), []
+    table, columns, arrays = Table(source, copy=False), [], []
     for name, values in table.columns.items():
         if hasattr(values, "icrs"):
             position = values.icrs
             parts = {f"{name}.ra": position.ra.deg, f"{name}.dec": position.dec.deg}
-            columns += [Column(heading, partial(_as_arrow, part), "deg") for heading, part in parts.items()]
+            columns += [Column(heading, partial(_as_arrow, part), "deg", "ICRS") for heading, part in parts.items()]
         elif len(values.shape) == 1:
-            columns.append(Column(name, partial(_as_arrow, values), str(getattr(values, "unit", None) or "")))
-    return UserTable(columns=columns, row_numbers=range(1, len(table) + 1))
+            remark = f"{values.info.description or ''} {_stated_frame(table.meta)}"
+            columns.append(Column(name, partial(_as_arrow, values), str(getattr(values, "unit", None) or ""), remark))
+        else:
+            arrays.append(name)
+    return UserTable(columns=columns, row_numbers=range(1, len(table) + 1), arrays=arrays)
 
 
 def _as_arrow(column: Any) -> pa.Array:

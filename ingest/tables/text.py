@@ -5,13 +5,16 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ingest.tables.headings import HEADINGS, is_unit, key_of, keys_for
-from ingest.tables.table import Column, Indices, UserTable, check_row_count, flags, matches
+from ingest.tables.headings import HEADINGS, key_of, keys_for
+from ingest.tables.ruled import with_tabs
+from ingest.tables.table import NUMBER, Column, Indices, UserTable, check_row_count, flags, matches
+from ingest.tables.units import is_unit
 from morphology.errors import InvalidInputError
 
 SEPARATORS = (",", "\t", ";", "|", " ")
@@ -23,28 +26,30 @@ _ALSO_CELLS = {"elliptical", "spiral", "uncertain"}
 # A spreadsheet's error values begin with # too.
 _COMMENT, _ERROR_VALUE = r"^\s*(#|```)", r"^\s*#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!)"
 _BLANK = r'^[\s,;|"\x1a]*$'
+_RULE = r"^[-=+|:\s]*[-=]{3}[-=+|:\s]*$"
+_THREE_FIELDS = r"([-+]?\d+)\s+(\d+)\s+(\d+\.?\d*)"
 _BARE_LISTS = {"objid": r"\d{18,19}|\d\.\d+[eE]\+?1[78]", "image": r"(?i)[^,;\t]+\.(fits?|fts)(\.(gz|bz2|fz))?"}
 
 
 def read_text(text: str, origin: str, wanted: Collection[str]) -> UserTable:
     """Read delimited or spaced text. ``wanted`` are further headings by which to know the header line."""
     lines = pc.split_pattern(pa.array([text]), "\n").flatten()
-    # Only the few lines that open with neither a letter nor a digit need a closer look.
-    skipped = ~flags(pc.ascii_is_alnum(pc.utf8_slice_codeunits(lines, 0, 1)))
-    doubtful = lines.filter(skipped)
-    skipped[skipped] = (matches(doubtful, _COMMENT) & ~matches(doubtful, _ERROR_VALUE)) | matches(doubtful, _BLANK)
-    filled = np.flatnonzero(~skipped)
+    filled, comments = _filled_lines(lines)
     if not filled.size:
         raise InvalidInputError(f"{origin} is empty.")
 
+    lines = with_tabs(lines, filled, _LINES_SEARCHED)
     line, separator, headings = _find_header(lines, filled, _KNOWN_KEYS | set(map(key_of, wanted)) - _ALSO_CELLS)
     body, units = filled[filled > line], [""] * len(headings)
     while body.size and all(map(is_unit, cells := _split_line(lines[body[0]].as_py(), separator))):
         if len(cells) == len(units):
             units = [unit or cell.strip("()[]-=:+ ") for unit, cell in zip(units, cells, strict=True)]
         body = body[1:]
+    body = np.setdiff1d(body, _odd_lines(lines, _RULE), assume_unique=True)
+    body, notes = _with_hashed_rows(lines, body, comments[comments > line], separator, len(headings))
     check_row_count(body.size, origin)
-    rows, body = _split_rows(lines.take(body), body, separator, len(headings), origin)
+    rows = _joined_positions(lines.take(body), headings) if separator == " " and body.size else lines.take(body)
+    rows, body = _split_rows(rows, body, separator, len(headings), origin)
     starts, widths = rows.offsets.to_numpy()[:-1], np.diff(rows.offsets.to_numpy())
 
     def load(index: int) -> pa.Array:
@@ -56,7 +61,45 @@ def read_text(text: str, origin: str, wanted: Collection[str]) -> UserTable:
         row_word="line",
         decimal_comma=separator == ";",
         problems=dict(_ragged(rows, widths, headings)),
+        notes=notes,
     )
+
+
+def _odd_lines(lines: pa.Array, pattern: str) -> Indices:
+    """Those that match, among the few that open with neither a letter nor a digit."""
+    doubtful = np.flatnonzero(~flags(pc.ascii_is_alnum(pc.utf8_slice_codeunits(lines, 0, 1))))
+    return doubtful[matches(lines.take(doubtful), pattern)]
+
+
+def _filled_lines(lines: pa.Array) -> tuple[Indices, Indices]:
+    """The lines that are neither blank nor comments, and the comments."""
+    skipped = _odd_lines(lines, f"{_COMMENT}|{_BLANK}")
+    skipped = skipped[~matches(lines.take(skipped), _ERROR_VALUE)]
+    return np.delete(np.arange(len(lines)), skipped), skipped[matches(lines.take(skipped), _COMMENT)]
+
+
+def _with_hashed_rows(
+    lines: pa.Array, body: Indices, comments: Indices, separator: str, width: int
+) -> tuple[Indices, list[str]]:
+    """``#12`` opens a row, unless the other rows open with numbers. A comment that looks like a row is mentioned."""
+    unspaced = comments[matches(lines.take(comments), r"^\s*#[^\s#]")].tolist()
+    alike = np.array([at for at in unspaced if len(_split_line(lines[at].as_py(), separator)) == width], np.int64)
+    firsts = [_split_line(line, separator)[0] for line in lines.take(body[:_LINES_SEARCHED]).to_pylist()]
+    are_numbered = bool(firsts) and all(re.match(NUMBER, cell.split(":")[0]) for cell in firsts)
+    named = matches(lines.take(alike), r"^\s*#\d") & (not are_numbered)
+    left = alike[~named]
+    note = f"Lines that open with # were skipped as comments, such as line {left[:1].sum() + 1}. Quote such a name."
+    return np.union1d(body, alike[named]) if named.any() else body, [note] * bool(left.size)
+
+
+def _joined_positions(lines: pa.Array, headings: list[str]) -> pa.Array:
+    """Spaced rows with ``12 30 00 -00 15 00`` under two headings, as ``12:30:00 -00:15:00``."""
+    pairs = map(" ".join, pairwise(map(key_of, headings)))
+    at = next((i for i, pair in enumerate(pairs) if re.fullmatch(r"ra\w* de\w*", pair)), None)
+    if at is None or len(_split_line(lines[0].as_py(), " ")) != len(headings) + 4:
+        return lines
+    pattern = rf'^(\s*(?:(?:"[^"]*"|\S+)\s+){{{at}}}){_THREE_FIELDS}\s+{_THREE_FIELDS}'
+    return pc.replace_substring_regex(lines, pattern, r"\1\2:\3:\4 \5:\6:\7")
 
 
 def _find_header(lines: pa.Array, filled: Indices, known: set[str]) -> tuple[int, str, list[str]]:

@@ -4,12 +4,10 @@ from astropy import units
 from astropy.coordinates import SkyCoord
 from astropy.cosmology import FlatLambdaCDM
 
-from catalog.galaxies import GalaxyRecord, find_galaxy, follow_spectra, upsert_galaxies
+from catalog.galaxies import GalaxyRecord, find_galaxy, upsert_galaxies
 from catalog.observations import store_labels, store_photometry, store_spectra
-from ingest.store import store_galaxies
 from morphology.errors import InvalidInputError, MorphcatError
-from tests.galaxies import new_galaxy
-from tests.support import rows, value
+from tests.support import rows
 
 OBJID, DR7 = 1237645879551000764, 587722981742018587
 
@@ -63,15 +61,6 @@ def test_simulated_galaxies_stay_out_of_a_real_catalog(catalog):
         upsert(catalog, {"name": "made up", "simulated": True})
 
 
-def test_a_filled_redshift_makes_a_new_input_and_never_replaces_one(catalog):
-    ids = store_galaxies(catalog, [new_galaxy(0, redshift=None), new_galaxy(1)], "test").galaxy_ids
-    with catalog.engine.begin() as connection:
-        assert follow_spectra(connection, {}, dict.fromkeys(ids.values(), 0.02)) == 1
-    newest = "SELECT i.redshift FROM galaxy JOIN input i USING (input_id) ORDER BY name"
-    assert rows(catalog, newest) == [(0.02,), (0.04,)]
-    assert value(catalog, "SELECT count(*) FROM input") == 3
-
-
 def test_the_summary_takes_each_quantity_from_the_first_source_that_has_it(catalog):
     (galaxy,) = ({"galaxy_id": number} for number in upsert(catalog, {"name": "a"}))
     with catalog.engine.begin() as connection:
@@ -85,12 +74,12 @@ def test_the_summary_takes_each_quantity_from_the_first_source_that_has_it(catal
             connection, [galaxy | {"band": b, "model_mag": m, "extinction_mag": a} for b, (m, a) in magnitudes.items()]
         )
     summary = "SELECT spectrum_sources, d4000, age_gyr, label, t_type, u_r FROM galaxy_summary"
-    assert rows(catalog, summary) == [("starlight, sdss", 2, 9, "spiral", 3, 2.5)]
+    assert rows(catalog, summary) == [("starlight, sdss", 2, 9, None, 3, 2.5)]
     rows(catalog, "DELETE FROM spectrum WHERE source = 'starlight'")
-    assert rows(catalog, summary) == [("sdss", 2, 2, "spiral", 3, 2.5)]
+    assert rows(catalog, summary) == [("sdss", 2, 2, None, 3, 2.5)]
     with catalog.engine.begin() as connection:
         store_spectra(connection, "sdss", [galaxy | {"d4000": 1.5}])
-    assert rows(catalog, summary) == [("sdss", 1.5, None, "spiral", 3, 2.5)]
+    assert rows(catalog, summary) == [("sdss", 1.5, None, None, 3, 2.5)]
     assert rows(catalog, "DELETE FROM galaxy RETURNING name") == [("a",)]
 
 

@@ -1,0 +1,79 @@
+"""Refusing the edits in SQL that could not take effect, or that would falsify a run's record."""
+
+from collections.abc import Iterator
+
+from psycopg import sql
+
+from catalog.schema import metadata
+from catalog.schema.galaxies import cutout
+from catalog.schema.measurements import RESULT_TABLES
+from catalog.triggers.inputs import class_tables
+from catalog.triggers.summaries import SUMMARIES
+from catalog.triggers.writing import BY_USER, LOCK_GALAXIES, after, trigger, trigger_function
+
+_INGEST_AGAIN = "Ingest the corrected image, or use `morphcat remove` and `morphcat db prune`."
+_REFIT = "It is a model's record of its fit. Fit another, or use `morphcat runs delete`."
+_FITTED = ("model", "training_row", "run_dependency", "component", "component_band", "lda_model", "lda_feature")
+
+
+def functions() -> Iterator[str]:
+    refusal = """
+        RAISE '% of % is refused. %', TG_OP, TG_TABLE_NAME, TG_ARGV[0] USING ERRCODE = 'insufficient_privilege';
+    """
+    # The first argument is the way out. A second is a query, and then the edit is refused only if it leaves a row.
+    yield trigger_function(
+        "refuse_edit",
+        f"""
+        IF TG_NARGS > 1 THEN
+            EXECUTE format('SELECT EXISTS (%s)', TG_ARGV[1]) INTO is_harmful;
+        END IF;
+        IF is_harmful THEN {refusal} END IF;
+        """,
+        "is_harmful boolean := true;",
+    )
+    yield trigger_function("lock_galaxies", f"PERFORM {LOCK_GALAXIES};")
+
+
+def triggers() -> Iterator[str]:
+    # The triggers that choose among a galaxy's rows must see each other's work.
+    for name in ("galaxy", *(table.name for table in SUMMARIES.values())):
+        yield trigger("in_turn", "BEFORE INSERT OR UPDATE OR DELETE", name, "lock_galaxies()", when=BY_USER)
+
+    for summary, table in SUMMARIES.items():
+        way_out = f"It is made from {table.name}: edit that."
+        yield from _whole(summary.name, "INSERT OR UPDATE OR DELETE", way_out, f"TABLE {table.name}")
+
+    yield from _whole("input", "UPDATE", _INGEST_AGAIN, "SELECT FROM galaxy WHERE input_id IS NOT NULL")
+    in_use = _refuse(_INGEST_AGAIN, "SELECT FROM changed JOIN galaxy USING (input_id)")
+    yield after("delete", "input", in_use, name="refuse", when=BY_USER)
+    in_use = _refuse(_INGEST_AGAIN, "SELECT FROM changed JOIN input USING (checksum)")
+    yield after("delete", "cutout", in_use, name="refuse")
+    yield after("truncate", "cutout", _refuse(_INGEST_AGAIN, "TABLE input"), name="refuse")
+    yield _columns("cutout", [each.name for each in cutout.c if not each.name.endswith("origin")], _INGEST_AGAIN)
+
+    yield _columns("run", ["kind", "settings", "seed"], "Make another run with `morphcat measure --set` or `fit`.")
+    for name in RESULT_TABLES:
+        yield _columns(name, ["run_id", "input_id", "band"], "Delete the row, and measure again.")
+    yield _columns("assignment", ["run_id", "input_id"], "Delete the row, and classify again.")
+    for table in class_tables():
+        if table.name not in ("assignment", "withheld"):
+            yield from _whole(table.name, "DELETE", "Delete from assignment instead.", "TABLE assignment")
+    for name in filter(metadata.tables.__contains__, _FITTED):
+        events = "DELETE" if name == "model" else "UPDATE OR DELETE"  # fit and classify go by what model says
+        yield from _whole(name, events, _REFIT, "SELECT FROM run WHERE kind <> ALL (measurement_kinds())")
+    yield _columns("mixture_class", ["class_name", "position", "weight", "mean", "covariance"], _REFIT)
+
+
+def _refuse(*arguments: str) -> str:
+    return f"refuse_edit({', '.join(map(sql.quote, arguments))})"
+
+
+def _whole(table: str, events: str, way_out: str, needs_it: str) -> Iterator[str]:
+    """Refuse these events, and TRUNCATE unless the rows that need the table go with it."""
+    yield trigger("refuse_edit", f"AFTER {events}", table, _refuse(way_out), when=BY_USER, each="ROW")
+    yield after("truncate", table, _refuse(way_out, needs_it), name="refuse")
+
+
+def _columns(table: str, names: list[str], way_out: str) -> str:
+    changed = " OR ".join(f'OLD."{name}" IS DISTINCT FROM NEW."{name}"' for name in names)
+    return trigger("refuse_change", "BEFORE UPDATE", table, _refuse(way_out), when=changed, each="ROW")

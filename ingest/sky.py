@@ -1,0 +1,19 @@
+"""Angles between positions."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+NAMESAKES_APART_ARCSEC = 60.0
+"""Names such as "12" or "A0" mean different galaxies in different tables. Further apart than this, they are two."""
+
+
+def separation_arcsec(ra: Any, dec: Any, other_ra: Any, other_dec: Any) -> Any:
+    chord = np.linalg.norm(unit_vectors(ra, dec) - unit_vectors(other_ra, other_dec), axis=-1)
+    return 3600 * np.degrees(2 * np.arcsin(np.minimum(chord / 2, 1)))
+
+
+def unit_vectors(ra_deg: Any, dec_deg: Any) -> NDArray[np.float64]:
+    ra, dec = np.radians(ra_deg), np.radians(dec_deg)
+    return np.stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)], axis=-1)
