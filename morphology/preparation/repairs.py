@@ -43,7 +43,7 @@ def repaired(
     drawn_on = next((each for each in bands if each.band == band), None)
     if drawn_on is None:
         raise InvalidInputError(f"The galaxy has no band {band!r}. Its bands are {', '.join(b.band for b in bands)}.")
-    hidden, kept = _checked("hide", hide, drawn_on), _checked("keep", keep, drawn_on)
+    hidden, kept = checked_marks("hide", hide, drawn_on), checked_marks("keep", keep, drawn_on)
     if both := np.count_nonzero(hidden & kept):
         raise InvalidInputError(f"{both} pixels are both to be hidden and to be kept; give each to one of the two.")
 
@@ -105,7 +105,8 @@ def marked(plane: NDArray[Any] | None, shape: tuple[int, ...]) -> NDArray[np.boo
     return np.zeros(shape, np.bool_) if plane is None else np.ma.filled(plane, 1) != 0
 
 
-def _checked(name: str, given: ArrayLike | None, band: BandImage) -> NDArray[np.bool_]:
+def checked_marks(name: str, given: ArrayLike | None, band: BandImage) -> NDArray[np.bool_]:
+    """Where an array that a user gave is neither zero nor NaN."""
     shape = band.image.shape
     plane = np.zeros(shape, np.bool_) if given is None else np.ma.filled(np.asanyarray(given), 0)
     if plane.shape != shape or plane.dtype.kind not in "fiub":
