@@ -162,3 +162,18 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION subspace_angles IS
 'Principal angles between two mixture runs'' leading components (by default as many as both were fitted on), in the bands and orders they share.';
+
+CREATE FUNCTION compare_stages(run_a text, run_b text)
+RETURNS TABLE (galaxies bigint, shift float8, scatter float8, largest float8)
+LANGUAGE plpgsql STABLE SET search_path = morphcat SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+DECLARE
+    id_a integer := model_named(run_a);
+    id_b integer := model_named(run_b);
+BEGIN
+    RETURN QUERY
+    SELECT count(change), avg(change), stddev_pop(change), max(abs(change))
+    FROM hubble_type AS a JOIN hubble_type AS b USING (input_id) JOIN galaxy USING (input_id),
+        CAST(b.hubble_t - a.hubble_t AS float8) AS change
+    WHERE a.run_id = id_a AND b.run_id = id_b;
+END $$;
+COMMENT ON FUNCTION compare_stages IS 'The mean, standard deviation and largest size of B - A in two hubble runs'' stages.';

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, text
 from catalog.models import describing
 from catalog.models.base import SHIPPED, Model, held
 from catalog.models.gmm import StoredMixture
+from catalog.models.hubble import StoredHubble
 from catalog.models.lda import StoredDiscriminant
 from catalog.models.samples import classified
 from catalog.models.stored import record_of, rows_of
@@ -15,7 +16,7 @@ from catalog.runs import Run, current_run, find_run, needed_runs
 from catalog.schema.models import description
 from morphology.errors import InvalidInputError
 
-MODEL_KINDS: dict[str, type[Model]] = {each.kind: each for each in (StoredMixture, StoredDiscriminant)}
+MODEL_KINDS: dict[str, type[Model]] = {each.kind: each for each in (StoredHubble, StoredMixture, StoredDiscriminant)}
 
 
 def load_model(connection: Connection, run: str | int) -> Model:
@@ -24,7 +25,7 @@ def load_model(connection: Connection, run: str | int) -> Model:
     if found.kind not in MODEL_KINDS:
         raise InvalidInputError(
             f"Run {found.name!r} measures {found.kind} and is not a model. "
-            f"`morphcat runs list` shows the {' and '.join(MODEL_KINDS)} runs."
+            f"`morphcat runs list` shows the {', '.join(MODEL_KINDS)} runs."
         )
     return MODEL_KINDS[found.kind].load(connection, found)
 

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from sqlalchemy import Column, Connection, Table, select, text
 
 from catalog.bulk import Columns
-from catalog.models.samples import MAIN_BAND, Ids, Sample
+from catalog.models.packed import Ids
+from catalog.models.samples import MAIN_BAND, Sample
 from catalog.models.stored import Rows, add_per_input, trained_on
 from catalog.runs import Run, current_run, find_run
 from catalog.schema.models import assignment
@@ -54,6 +55,7 @@ class Model(ABC):
     summary: ClassVar[dict[str, tuple[Column[Any], str]]]  # its columns of galaxy_summary, with their comments
     results: ClassVar[dict[str, str]]  # the queries, by title, that sum up the run :run
     details: ClassVar[dict[str, str]] = {}  # those that `runs show` adds
+    differences: ClassVar[dict[str, str]] = {}  # the SQL functions, by title, that compare two runs of this kind
     stages: ClassVar[dict[str, str | None]]  # the presets that `build` fits, by title; None is the default fit
     is_shipped: ClassVar[bool] = False  # a trained model comes in the package, and `classify KIND` applies it
 

@@ -5,19 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ARRAY, Connection, Text, func, literal, select
+from sqlalchemy import ARRAY, Connection, Integer, Text, func, literal, select
 
-from catalog.bulk import read_columns
 from catalog.messages import progress
-from catalog.models.samples import Ids, among
+from catalog.models.packed import Ids, among, batches, places_of, read_packed
 from catalog.runs import Run
 from catalog.schema.measurements import shapelets
 from morphology.models.basis import normalise
 from morphology.models.settings import MixtureSettings
 from morphology.shapelets.coefficients import coefficient_count
-
-BATCH_GALAXIES = 2000
-_HEADER_WORDS = 5  # of a one-dimensional array in PostgreSQL's binary format; then a length and a value for each item
 
 
 def measured_order(connection: Connection, run: Run) -> int:
@@ -41,27 +37,23 @@ def stream_vectors(
     """
     assert settings.order is not None
     count, rows = coefficient_count(settings.order), shapelets.c
-    # Taken as bytes, a whole batch is decoded in one step.
     query = select(
         rows.input_id,
-        func.array_position(literal(list(bands), ARRAY(Text)), rows.band).label("place"),
-        func.array_send(rows.coefficients).label("packed"),
+        func.array_position(literal(list(bands), ARRAY(Text)), rows.band, type_=Integer).label("place"),
         func.sqrt(rows.scale1_kpc * rows.scale2_kpc).label("size_kpc"),
         (func.sqrt(rows.scale1_arcsec * rows.scale2_arcsec) / rows.resolution_arcsec).label("resolved"),
         rows.snr,
+        rows.coefficients,
     ).where(rows.run_id == run.run_id, rows.band.in_(bands), rows.coefficients.is_not(None))
     with progress(task, len(input_ids)) as advance:
-        for start in range(0, len(input_ids), BATCH_GALAXIES):
-            ids = input_ids[start : start + BATCH_GALAXIES]
+        for ids in batches(input_ids):
             advance(len(ids))
-            found = read_columns(connection, query.where(among(rows.input_id, ids)))
-            if not len(found["packed"]):
+            found = read_packed(connection, query.where(among(rows.input_id, ids)))
+            if not len(found["input_id"]):
                 continue
-            order = np.argsort(ids)
-            cell = order[np.searchsorted(ids, found["input_id"], sorter=order)], found["place"] - 1
-            words = np.frombuffer(b"".join(found["packed"]), ">f4").reshape(len(found["packed"]), -1)
+            cell = places_of(ids, found["input_id"]), found["place"] - 1
             coefficients = np.full((len(ids), len(bands), count), np.nan, dtype=np.float32)
-            coefficients[cell] = words[:, _HEADER_WORDS + 1 :: 2][:, :count]
+            coefficients[cell] = found["coefficients"][:, :count]
             vectors = normalise(coefficients, each_band=settings.normalisation == "band")
             if settings.keep_size:
                 vectors[cell] /= found["size_kpc"][:, None]

@@ -12,7 +12,8 @@ from sqlalchemy import Connection, Integer, Text, cast, func, select
 
 from catalog.models.base import Model
 from catalog.models.features import read_band, read_summary
-from catalog.models.samples import Ids, Values
+from catalog.models.packed import Ids
+from catalog.models.samples import Values
 from catalog.models.stored import Rows, replace_rows
 from catalog.runs import Run
 from catalog.schema import models as tables

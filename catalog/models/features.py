@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Float, column, select, table
 
-from catalog.models.samples import Ids, Reason, Sample, Values, in_band, look_up, screen
+from catalog.models.packed import Ids
+from catalog.models.samples import Reason, Sample, Values, in_band, look_up, screen
 from catalog.runs import Run
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES, morphometry

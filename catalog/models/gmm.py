@@ -15,7 +15,8 @@ from catalog.models.base import Fitted, Model, Plan, source_run
 from catalog.models.coefficients import measured_order, stream_vectors
 from catalog.models.features import read_scores, read_summary
 from catalog.models.labels import TYPES, read_types
-from catalog.models.samples import Ids, Reason, Sample, choose_bands, look_up, screen
+from catalog.models.packed import Ids
+from catalog.models.samples import Reason, Sample, choose_bands, look_up, screen
 from catalog.models.stored import Rows, add_per_input, as_rows, replace_rows, rows_of, score_rows, scores_of
 from catalog.runs import Run
 from catalog.schema import models as tables
@@ -76,6 +77,7 @@ class StoredMixture(Model):
             ON bands.name = band WHERE run_id = :run GROUP BY 1, 2, 3 ORDER BY 1
         """
     }
+    differences: ClassVar = {"Angles between the subspaces": "subspace_angles"}
 
     settings: MixtureSettings  # with the dimensions and components that the fit arrived at
     basis: Basis

@@ -20,7 +20,8 @@ from sqlalchemy import (
     select,
 )
 
-from catalog.models.samples import Ids, look_up
+from catalog.models.packed import Ids
+from catalog.models.samples import look_up
 from catalog.schema.galaxies import galaxy
 from catalog.schema.observations import best_label, visual_label
 from morphology.models.errors import NotEnoughDataError

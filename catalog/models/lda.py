@@ -17,7 +17,8 @@ from catalog.models.base import Fitted, Model, Plan, source_run
 from catalog.models.features import Feature, parse_features, read_band, read_features, read_summary
 from catalog.models.gmm import StoredMixture
 from catalog.models.labels import ADD_LABELS, TYPES, commonest_labels, read_stages, read_types, type_columns
-from catalog.models.samples import MAIN_BAND, Ids, Reason, Sample, Values, choose_bands
+from catalog.models.packed import Ids
+from catalog.models.samples import MAIN_BAND, Reason, Sample, Values, choose_bands
 from catalog.models.stored import as_rows, read_assigned, replace_rows, rows_of, score_rows, scoring_run
 from catalog.runs import Run
 from catalog.schema import models as tables

@@ -10,22 +10,20 @@ import numpy as np
 import psycopg
 from numpy.typing import NDArray
 from sqlalchemy import (
-    ARRAY,
-    BigInteger,
     ColumnElement,
     Connection,
+    Double,
     Select,
-    SelectBase,
     Table,
-    any_,
+    cast,
     func,
-    literal,
     select,
     tuple_,
 )
 
 from catalog.bulk import driver, read_columns
 from catalog.locks import lock_transaction
+from catalog.models.packed import Ids, among, places_of, read_ids, read_packed
 from catalog.runs import Run
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES
@@ -36,7 +34,6 @@ from morphology.flags import DescribedFlag
 from morphology.models.errors import NotEnoughDataError
 from morphology.shapelets.flags import ShapeletFlag
 
-Ids = NDArray[np.int64]
 Values = dict[str, NDArray[np.float64]]  # a number for each of some inputs, by quantity
 
 MOST_LISTED_IDS = 30_000  # past this it is quicker to read every row than to name the wanted ones
@@ -177,7 +174,7 @@ def screen(
     query = select(
         rows.c.input_id,
         func.coalesce(func.bit_or(rows.c.flags).filter(rows.c.band.in_(read)), 0).label("flags"),
-        *(func.bool_or(rows.c.band == band).label(f"band_{index}") for index, band in enumerate(read)),
+        *(func.count().filter(rows.c.band == band).label(f"band_{index}") for index, band in enumerate(read)),
     ).outerjoin(galaxy, galaxy.c.input_id == rows.c.input_id)
     found = look_up(connection, query.where(rows.c.run_id == run.run_id).group_by(rows.c.input_id), sample.input_ids)
     flags = np.nan_to_num(found["flags"]).astype(np.int64)
@@ -246,24 +243,12 @@ def _commonest_main_band(connection: Connection, sample: Sample) -> str:
     return str(connection.scalar(commonest.where(among(galaxy.c.input_id, sample.some(MOST_LISTED_IDS)))))
 
 
-def among(column: ColumnElement[Any], ids: Ids) -> ColumnElement[bool]:
-    return column == any_(literal(ids.tolist(), ARRAY(BigInteger)))
-
-
-def read_ids(connection: Connection, query: SelectBase) -> Ids:
-    """The one column of a query, less any NULL, in no order. Packed as bytes, it comes in one step."""
-    (column,) = query.subquery().c
-    packed = connection.scalar(select(func.string_agg(func.int8send(column), literal(b""))))
-    return np.frombuffer(packed or b"", ">i8").astype(np.int64)
-
-
 def look_up(connection: Connection, query: Select[Any], input_ids: Ids) -> Values:
     """The numeric columns of a query with a row per input_id, for these inputs in order; NaN where there is no row."""
     if len(input_ids) <= MOST_LISTED_IDS:
         query = query.where(among(query.selected_columns.input_id, input_ids))
-    columns = read_columns(connection, query)
-    keys = columns.pop("input_id")
-    order = np.argsort(keys)
-    place = np.searchsorted(keys, input_ids, sorter=order)
-    rows = np.where(np.isin(input_ids, keys), np.append(order, -1)[place], -1)
-    return {name: np.append(values.astype(float), np.nan)[rows] for name, values in columns.items()}
+    found = query.subquery().c
+    values = (cast(each, Double).label(each.name) for each in found if each.name != "input_id")
+    columns = read_packed(connection, select(found.input_id, *values))
+    rows = places_of(columns.pop("input_id"), input_ids)
+    return {name: np.append(values, np.nan)[rows] for name, values in columns.items()}

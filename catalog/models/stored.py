@@ -7,7 +7,8 @@ import numpy as np
 from sqlalchemy import Connection, Row, Table, case, delete, exists, func, insert, select, text, union_all
 
 from catalog.bulk import Columns, copy_in, read_columns
-from catalog.models.samples import NOT_MEASURED, Ids, Sample, Values, among, look_up, read_ids
+from catalog.models.packed import Ids, among, read_ids
+from catalog.models.samples import NOT_MEASURED, Sample, Values, look_up
 from catalog.runs import Run, needed_runs
 from catalog.schema import models as tables
 from catalog.schema.galaxies import galaxy, input_version
@@ -53,16 +54,15 @@ def add_per_input(connection: Connection, table: Table, run: Run, input_ids: Ids
 def trained_on(connection: Connection, run: Run) -> Ids:
     """The inputs of every galaxy that a model was trained on: as they were then, and as they are now."""
     rows, digests = tables.training_row.c, record_of(connection, run).trained_names
-    if digests:
-        return read_ids(
-            connection, select(galaxy.c.input_id).where(among(func.name_digest(galaxy.c.name), np.array(digests)))
-        )
     own = select(rows.input_id).where(rows.run_id == run.run_id)
     # A galaxy may since have new pixels or another name, or have been removed and ingested again.
     changed = own.where(~exists().where(galaxy.c.input_id == rows.input_id).correlate(tables.training_row))
     gone = changed.add_columns(rows.trained_galaxy_id, rows.trained_name).cte()
     links = (gone.c.trained_galaxy_id == galaxy.c.galaxy_id, gone.c.trained_name == galaxy.c.name)
-    return read_ids(connection, union_all(own, *(select(galaxy.c.input_id).join(gone, link) for link in links)))
+    queries = [own, *(select(galaxy.c.input_id).join(gone, link) for link in links)]
+    if digests:
+        queries.append(select(galaxy.c.input_id).where(among(func.name_digest(galaxy.c.name), np.array(digests))))
+    return read_ids(connection, union_all(*queries))
 
 
 def identities(connection: Connection, input_ids: Ids) -> Columns:

@@ -38,9 +38,7 @@ model = _table(
         JSONB(none_as_null=True),
         "Kind, settings and algorithm version of the measurements that it reads; NULL if it reads none itself.",
     ),
-    optional(
-        "trained_names", ARRAY(BigInteger), "If fitted elsewhere, name_digest() of each galaxy it was trained on."
-    ),
+    optional("trained_names", ARRAY(BigInteger), "name_digest() of each galaxy that it learnt from in another place."),
 )
 
 assignment = _table(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Connection
 
 from catalog import Catalog
+from catalog.models import MODEL_KINDS
 from catalog.runs import Run
 from catalog.schema.measurements import RESULT_TABLES
 from jobs.modelling.showing import Tables, astropy_tables, fresh_runs, select_rows
@@ -58,7 +59,11 @@ def comparison(connection: Connection, first: Run, second: Run, moved: int | Non
     return tables | {
         "Classes": cells,
         "Agreement": [agreement] if cells else [],
-        "Angles between the subspaces": called("subspace_angles"),
+        **{
+            title: called(function) if first.kind == second.kind == kind.kind else []
+            for kind in MODEL_KINDS.values()
+            for title, function in kind.differences.items()
+        },
         "Scores": called("compare_scores"),
         "Galaxies that moved, surest first": called("moved_galaxies", most=moved) if agreement["moved"] else [],
     }

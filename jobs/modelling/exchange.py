@@ -61,12 +61,12 @@ def import_run(catalog: Catalog, source: str | Path | Mapping[str, Any], *, name
 def _document(connection: Connection, run: Run) -> dict[str, Any]:
     mixture, record = scoring_run(connection, run), record_of(connection, run)
     digest = func.name_digest(training_row.c.trained_name)
-    trained = connection.scalars(select(digest).where(training_row.c.run_id == run.run_id).order_by(digest)).all()
+    trained = connection.scalars(select(digest).where(training_row.c.run_id == run.run_id)).all()
     return {
         "format": FORMAT,
         **{key: getattr(run, key) for key in ("name", "kind", "settings", "algorithm_version", "libraries")},
         "measurement": record.measurement,
-        "trained_names": [f"{number:x}" for number in record.trained_names or trained],
+        "trained_names": [f"{number:x}" for number in sorted({*trained, *(record.trained_names or ())})],
         "tables": {
             table.name: [
                 {key: value for key, value in row._asdict().items() if key != "run_id"}

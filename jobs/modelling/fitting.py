@@ -11,7 +11,7 @@ from sqlalchemy import ARRAY, Connection, Text, func, literal, select
 from catalog import Catalog
 from catalog.locks import lock_transaction
 from catalog.messages import log
-from catalog.models import StoredDiscriminant, StoredMixture
+from catalog.models import StoredDiscriminant, StoredHubble, StoredMixture
 from catalog.models.base import Model, Plan, held, source_run
 from catalog.models.labels import require_sources
 from catalog.models.samples import classified, galaxies_with_images, unclassified
@@ -35,6 +35,11 @@ def fit_gmm(catalog: Catalog, **choices: Any) -> StoredMixture:
 def fit_lda(catalog: Catalog, **choices: Any) -> StoredDiscriminant:
     """Train and store a discriminant, and classify the galaxies with and without labels. ``fit`` gives the choices."""
     return fit(catalog, StoredDiscriminant, **choices)
+
+
+def fit_hubble(catalog: Catalog, **choices: Any) -> StoredHubble:
+    """Teach the Hubble model the catalog's own T-types, and type every galaxy. ``fit`` gives the choices."""
+    return fit(catalog, StoredHubble, **choices)
 
 
 def fit(

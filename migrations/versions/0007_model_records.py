@@ -186,7 +186,7 @@ def upgrade() -> None:
             "trained_names",
             sa.ARRAY(sa.BigInteger()),
             nullable=True,
-            comment="If fitted elsewhere, name_digest() of each galaxy it was trained on.",
+            comment="name_digest() of each galaxy that it learnt from in another place.",
         ),
     )
     op.alter_column(

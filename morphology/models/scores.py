@@ -19,6 +19,21 @@ def type_scores(is_late: NDArray[np.bool_], predicted_late: NDArray[np.bool_]) -
     return scores
 
 
+def stage_scores(visual: NDArray[np.float64], t: NDArray[np.float64], t_err: NDArray[np.float64]) -> dict[str, float]:
+    """How Hubble stages agree with visual ones, over the galaxies that have both. Early is a stage of 0 or less."""
+    known = ~np.isnan(visual + t)
+    if not known.any():
+        return {}
+    misses = (t - visual)[known]
+    return {
+        "galaxies": len(misses),
+        "offset": misses.mean(),
+        "scatter": np.sqrt(np.mean(misses**2)),
+        "within_error": np.mean(abs(misses) <= t_err[known]),
+        "accuracy": np.mean((t[known] > 0.5) == (visual[known] > 0.5)),
+    }
+
+
 def stratified_folds(groups: NDArray[np.bool_], folds: int, rng: np.random.Generator) -> NDArray[np.intp]:
     """A fold for each item, with each group dealt as evenly as it can be, even among more folds than members."""
     shuffled = rng.permutation(len(groups))

@@ -26,7 +26,8 @@ DEFAULT_BANDS = ("g", "r", "i")
 FERRARI_FEATURES = ("c1", "a3", "s3", "entropy", "sigma_psi")
 STANDARD_FEATURES = tuple(f"{name}_std" for name in FERRARI_FEATURES)
 FEATURE_SETS = {"standard": STANDARD_FEATURES, "ferrari": FERRARI_FEATURES, "wide": (*FERRARI_FEATURES, "q")}
-LABELS_HELP = "Sources of visual labels, in order of precedence. [default: as galaxy_summary shows them]"
+_FLAGGED_HELP = "Also use galaxies that a flag rules out of default samples."
+_LABELS_HELP = "Sources of visual labels, in order of precedence. [default: as galaxy_summary shows them]"
 _LETTER_BANDS = "ugrizy"  # from blue to red
 
 Tidy = Callable[[str, Any], Any]
@@ -86,8 +87,7 @@ class ModelSettings:
     measurement: str | None = setting(None, "RUN", "The measurement run to read. [default: the current one]")
     bands: tuple[str, ...] | None = setting(None, "r", "The bands to read. [default: each galaxy's main band]", _bands)
     where: str | None = setting(None, "SQL", "Use only galaxies that meet this condition on galaxy_summary.")
-    include_flagged: bool = setting(False, "", "Also use galaxies that a flag rules out of default samples.")
-    labels: str | None = setting(None, "LIST", LABELS_HELP, lambda _, value: ",".join(np.atleast_1d(value)))
+    labels: str | None = setting(None, "LIST", _LABELS_HELP, lambda _, value: ",".join(np.atleast_1d(value)))
     seed: int = whole(0, 0, 2**32 - 1, "Seed of the random numbers.")
 
     @classmethod
@@ -113,6 +113,7 @@ class MixtureSettings(ModelSettings):
     }
 
     bands: tuple[str, ...] | None = setting(None, "gri", "Bands, as letters or with commas. [default: gri]", _bands)
+    include_flagged: bool = setting(False, "", _FLAGGED_HELP)
     normalisation: str = _choice(("band", "total"), "Unit flux in each band, or in their total as in Kelly & McKay.")
     keep_size: bool = setting(False, "", "Divide by sqrt(g1 g2) in kpc, which puts size and inclination back.")
     order: int | None = whole(None, 0, 60, "Highest shapelet order used. [default: all that were measured]")
@@ -138,6 +139,7 @@ class MixtureSettings(ModelSettings):
 @dataclass(frozen=True, kw_only=True)
 class DiscriminantSettings(ModelSettings):
     features: tuple[str, ...] = setting("standard", "LIST", "standard, ferrari, wide, or c1,g.a3,pc2,u_r.", _features)
+    include_flagged: bool = setting(False, "", _FLAGGED_HELP)
     scores_from: str | None = setting(None, "RUN", "The mixture behind pc1, pc2... [default: the current one]")
     early: tuple[str, ...] | None = setting(None, "LIST", "Labels that mean an early type, such as E,S0.", _words)
     late: tuple[str, ...] | None = setting(None, "LIST", "Labels that mean a late type.", _words)

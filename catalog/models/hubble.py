@@ -1,0 +1,237 @@
+"""The Hubble model as a run: the one that is shipped, or one that has learnt a user's own stages."""
+
+import json
+from dataclasses import dataclass, replace
+from functools import partial
+from math import ceil
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import ARRAY, Connection, Integer, Text, delete, func, literal, literal_column, select
+
+from catalog.messages import log, progress
+from catalog.models import describing
+from catalog.models.base import Fitted, Model, Plan, source_run
+from catalog.models.features import read_summary
+from catalog.models.labels import ADD_LABELS, TYPES, read_stages, type_columns
+from catalog.models.packed import Ids, among, batches, places_of, read_ids, read_packed
+from catalog.models.samples import MAIN_BAND, Reason, Sample, choose_bands, in_band, look_up, screen
+from catalog.models.stored import Rows, add_per_input, read_assigned, record_of, replace_rows, rows_of, score_rows
+from catalog.runs import Run
+from catalog.schema import models as tables
+from catalog.schema.galaxies import galaxy
+from catalog.schema.measurements import RESULT_TABLES
+from morphology.hubble.flags import HubbleFlag
+from morphology.hubble.model import LATE_ABOVE, HubbleModel, shipped_model, withheld
+from morphology.hubble.result import FEATURE_COUNT, HubbleTypes
+from morphology.models.errors import NotEnoughDataError
+from morphology.models.scores import stage_scores, stratified_folds
+from morphology.models.settings import HubbleSettings
+
+MOST_TRAINED = 50_000  # galaxies; more would not move so few fitted numbers
+_NO_TYPE = {flag: Reason(f"flagged {flag.name}", flag.meaning) for flag in HubbleFlag if flag.rules_out}
+_SHOWN = ("hubble_t", "hubble_t_err", "hubble_type", "prob_late", "prob_edge_on", "prob_barred", "prob_disturbed")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class StoredHubble(Model):
+    kind = "hubble"
+    purpose = "Learn Hubble stages from your own T-types. `morphcat classify hubble` needs none."
+    Settings = HubbleSettings
+    measurement_kind = "appearance"
+    is_shipped = True
+    stages: ClassVar = {"Hubble types": None}
+    own_tables = fitted_tables = (tables.hubble_parameter,)
+    summary: ClassVar = {
+        name: (tables.hubble_type.c[name], tables.hubble_type.c[name].comment) for name in (*_SHOWN, "hubble_flags")
+    }
+    results: ClassVar = {
+        "Types": """
+            SELECT hubble_type AS type, count(*) AS galaxies, avg(hubble_t_err) AS mean_error,
+                count(t_type) AS with_visual_t, avg(t_type) AS mean_visual_t
+            FROM hubble_type JOIN galaxy USING (input_id) LEFT JOIN best_label USING (galaxy_id)
+            WHERE run_id = :run AND hubble_t IS NOT NULL GROUP BY hubble_type ORDER BY min(hubble_t)
+        """,
+        "Out-of-fold scores, in {folds} folds": """
+            SELECT name AS score, value FROM run_score WHERE run_id = :run AND topic = 'validation' ORDER BY name
+        """,
+        "Against the visual stages of galaxies that it was not trained on": """
+            SELECT name AS score, value FROM run_score WHERE run_id = :run AND topic = 't_type' ORDER BY name
+        """,
+        "Classes, with mean properties": describing.CLASS_MEANS,
+    }
+    differences: ClassVar = {"Hubble stages, B - A": "compare_stages"}
+
+    settings: HubbleSettings
+    model: HubbleModel
+
+    def __repr__(self) -> str:
+        return f"<Hubble model {self.run.name!r}>"
+
+    @property
+    def bands(self) -> tuple[str, ...]:
+        return self.settings.bands or (MAIN_BAND,)
+
+    @classmethod
+    def shipped(cls, connection: Connection, measurement: Run) -> Plan:
+        model = shipped_model()
+        identity = json.dumps([model.digest, measurement.settings, measurement.algorithm_version], sort_keys=True)
+        scores = score_rows("fit", {"galaxies": model.parameters["trained_on"].size})
+        fitted = Fitted(_rows(model, scores), np.empty(0, np.int64), {}, _names_seen(model))
+        settings = HubbleSettings(measurement=measurement.name)
+        return Plan(settings, [np.frombuffer(identity.encode(), np.uint8)], lambda: fitted, measurement)
+
+    @classmethod
+    def plan(cls, connection: Connection, settings: HubbleSettings, sample: Sample) -> Plan:
+        from morphology.hubble.training import FEWEST_GALAXIES
+
+        source = source_run(connection, settings.measurement, cls.measurement_kind)
+        choose_bands(connection, source, sample, settings.bands, (), cls.kind)
+        (band,) = settings.bands or (MAIN_BAND,)
+        sample = screen(connection, sample, source, [band], keep_flagged=True)
+        stages = read_stages(connection, settings.labels, sample.input_ids, only=True)
+        labelled = Sample(sample.input_ids[~np.isnan(stages)]).some(MOST_TRAINED)
+        features, flags, _ = _read(connection, source, band, labelled)
+        typed = withheld(features, flags) == 0
+        ids, features, flags = labelled[typed], features[typed], flags[typed]
+        if len(ids) < (fewest := ceil(FEWEST_GALAXIES * settings.folds / (settings.folds - 1))):  # enough for each fold
+            raise NotEnoughDataError(
+                f"A Hubble model needs at least {fewest} galaxies with a T-type and an image that can be typed, and "
+                f"there are {len(ids):,}. {ADD_LABELS} `morphcat classify {cls.kind}` needs none."
+            )
+        log.info("%s %s have a T-type and an image that can be typed.", sample.account(), f"{len(ids):,}")
+        stages, settings = stages[places_of(sample.input_ids, ids)], replace(settings, measurement=source.name)
+        base = np.frombuffer(shipped_model().digest.encode(), np.uint8)
+        return Plan(
+            settings, [ids, stages, features, base], partial(_fit, settings, ids, features, flags, stages), source
+        )
+
+    @classmethod
+    def load(cls, connection: Connection, run: Run) -> Self:
+        rows = rows_of(connection, tables.hubble_parameter, run)
+        model = HubbleModel({row.parameter: np.array(row.numbers, np.float32).reshape(row.shape) for row in rows})
+        return cls(run=run, settings=HubbleSettings.of(run.settings), model=model)
+
+    def classify(self, connection: Connection, measurement: Run | None, sample: Sample) -> Sample:
+        assert measurement is not None
+        sample = screen(connection, sample, measurement, self.bands, True, self.stand_ins)
+        if not len(ids := np.sort(sample.input_ids)):
+            return sample
+        band, parts = self.stand_ins.get(self.bands[0], self.bands[0]), []
+        with progress("Hubble types", len(ids)) as advance:
+            for batch in batches(ids):
+                features, flags, bands = _read(connection, measurement, band, batch)
+                parts.append(_columns(self.model.predict(features, flags)) | {"hubble_band": bands})
+                advance(len(batch))
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+        rows = tables.hubble_type.c  # those that had no type are tried again
+        present = read_ids(connection, select(rows.input_id).where(rows.run_id == self.run.run_id))
+        again = among(rows.input_id, np.intersect1d(present, ids))
+        connection.execute(delete(tables.hubble_type).where(rows.run_id == self.run.run_id, again))
+        add_per_input(connection, tables.hubble_type, self.run, ids, columns)
+        typed = ~np.isnan(columns["hubble_t"])
+        self.assign(connection, ids[typed], type_columns(columns["prob_late"][typed]))
+        flags = columns["hubble_flags"][places_of(ids, sample.input_ids)]
+        return sample.without({reason: flags & flag.value != 0 for flag, reason in _NO_TYPE.items()})
+
+    def describe(self, connection: Connection, measurement: Run | None, input_ids: Ids) -> None:
+        late = read_assigned(connection, self.run, input_ids)["late"]
+        known = read_summary(connection, describing.PROPERTIES, input_ids)
+        known["t_type"] = read_stages(connection, self.settings.labels, input_ids)
+        rows, classes = tables.hubble_type.c, tables.assignment.c
+        same = (classes.run_id == rows.run_id) & (classes.input_id == rows.input_id)
+        unseen = select(rows.input_id, rows.hubble_t, rows.hubble_t_err).join(tables.assignment, same)
+        t, t_err = look_up(
+            connection, unseen.where(rows.run_id == self.run.run_id, classes.held_out), input_ids
+        ).values()
+        replace_rows(
+            connection, tables.run_score, self.run, score_rows("t_type", stage_scores(known["t_type"], t, t_err))
+        )
+        chances, targets = {"early": 1 - late, "late": late}, {describing.EARLY_LATE: (late > 0.5).astype(float)}
+        describing.store_classes(connection, self, measurement, input_ids, chances, known, targets)
+
+    def try_out(self) -> NDArray[np.float32]:
+        return HubbleModel.from_json(self.model.to_json()).parameters["stage"]
+
+    def warnings(self, connection: Connection) -> list[str]:
+        rows, names = tables.training_row.c, np.array(record_of(connection, self.run).trained_names or [])
+        twice = select(func.count()).where(
+            rows.run_id == self.run.run_id, among(func.name_digest(rows.trained_name), names)
+        )
+        if not (count := connection.scalar(twice)):
+            return []
+        return [
+            f"The shipped network had already seen {count:,} of its galaxies, so the out-of-fold scores flatter it."
+        ]
+
+
+def _read(connection: Connection, run: Run, band: str, input_ids: Ids) -> tuple[NDArray[Any], ...]:
+    """The features, flags and band's name of inputs that have the band. Features that are NULL come as NaN."""
+    table = RESULT_TABLES[run.kind]
+    rows, names = table.c, [band]
+    if band == MAIN_BAND:
+        names = list(
+            connection.scalars(select(galaxy.c.main_band).distinct().where(among(galaxy.c.input_id, input_ids)))
+        )
+    query = select(
+        rows.input_id,
+        rows.flags,
+        func.array_position(literal(names, ARRAY(Text)), rows.band, type_=rows.flags.type).label("place"),
+        func.coalesce(
+            rows.features, func.array_fill(literal_column("'NaN'::real"), literal([FEATURE_COUNT], ARRAY(Integer)))
+        ).label("features"),
+    ).where(rows.run_id == run.run_id, in_band(table, band), among(rows.input_id, input_ids))
+    found = read_packed(connection, query)
+    order = places_of(found["input_id"], input_ids)
+    features = found["features"].reshape(-1, FEATURE_COUNT)[order]
+    return features, found["flags"][order], np.array(names, dtype=object)[found["place"][order] - 1]
+
+
+def _columns(types: HubbleTypes) -> dict[str, NDArray[Any]]:
+    shown = (
+        types.t,
+        types.t_err,
+        types.names,
+        types.prob_late,
+        types.prob_edge_on,
+        types.prob_barred,
+        types.prob_disturbed,
+    )
+    likeness = dict(zip(tables.LIKENESS_COLUMNS, types.likeness.T, strict=True))
+    return dict(zip(_SHOWN, shown, strict=True)) | {"hubble_flags": types.flags} | likeness
+
+
+def _fit(settings: HubbleSettings, ids: Ids, features: NDArray, flags: NDArray, stages: NDArray[np.float64]) -> Fitted:
+    from morphology.hubble.training import fit_hubble
+
+    is_late = stages > LATE_ABOVE
+    fold = stratified_folds(is_late, settings.folds, np.random.default_rng(settings.seed))
+    t, t_err = np.empty((2, len(ids)))
+    for held in fold == np.unique(fold)[:, None]:
+        unseen = fit_hubble(features[~held], flags[~held], stages[~held], settings.seed).predict(
+            features[held], flags[held]
+        )
+        t[held], t_err[held] = unseen.t, unseen.t_err
+    model = fit_hubble(features, flags, stages, settings.seed)
+    scores = score_rows("fit", {"galaxies": len(ids), "early": (~is_late).sum(), "late": is_late.sum()})
+    scores += score_rows("validation", stage_scores(stages, t, t_err))
+    taught = {"visual_type": TYPES[is_late.astype(int)], "fold": fold + 1, "taught_t": stages, "out_of_fold_t": t}
+    return Fitted(_rows(model, scores), ids, {tables.training_row: taught}, _names_seen(model))
+
+
+def _rows(model: HubbleModel, scores: Rows) -> dict[Any, Rows]:
+    arrays = [
+        {"parameter": name, "shape": list(values.shape), "numbers": values.ravel()}
+        for name, values in model.parameters.items()
+    ]
+    return {tables.hubble_parameter: arrays, tables.run_score: scores}
+
+
+def _names_seen(model: HubbleModel) -> list[str]:
+    """The usual spellings of the names of the galaxies that its network learnt from."""
+    numbers = model.parameters["trained_on"].astype(int).tolist()
+    return sorted(
+        {f"PGC{space}{number:0{digits}d}" for number in numbers for space in ("", " ") for digits in (1, 6, 7)}
+    )

@@ -1,0 +1,103 @@
+"""The Hubble kind in a catalog. How good its types are is tested with the model itself."""
+
+import copy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import morphcat as api
+from catalog.galaxies import GalaxyRecord
+from ingest.simulated import ingest_simulated, simulate_galaxy
+from ingest.store import NewGalaxy, store_galaxies
+from jobs.build import analyse
+from jobs.measuring.driver import measure
+from jobs.modelling import NotEnoughDataError, classify, compare, export_run, fit_hubble, import_run, show_run
+from morphology.errors import InvalidInputError
+from morphology.hubble.model import shipped_model
+from tests.support import morphcat, rows, value
+
+TYPES = "SELECT name, hubble_t, hubble_t_err, prob_late FROM hubble_type JOIN galaxy USING (input_id)"
+
+
+def store(catalog, name, band):
+    store_galaxies(catalog, [NewGalaxy(record=GalaxyRecord(name=name), bands=(band,))], "test")
+
+
+@pytest.fixture(scope="module")
+def sky(new_catalog):
+    """80 simulated galaxies, typed by the shipped model. Tests may add runs."""
+    with new_catalog() as catalog:
+        ingest_simulated(catalog, 80)
+        measure(catalog, only="appearance", workers=1)
+        classify(catalog, "hubble")
+        yield catalog
+
+
+def test_build_types_one_galaxy_without_labels_redshift_or_zero_point(catalog):
+    band = replace(simulate_galaxy(0, 1).bands[2], band="F814W", zeropoint_mag=None, extinction_mag=None)
+    store(catalog, "lone", band)
+    built = analyse(catalog, workers=1)
+    expected = api.hubble_type(band.image, band.psf, pixel_scale=band.pixel_scale_arcsec, sigma=band.sigma)
+    ((t, words, late),) = rows(catalog, "SELECT hubble_t, hubble_type, prob_late FROM galaxy_summary")
+    assert (t, words, late) == (
+        pytest.approx(expected.t, abs=0.1),
+        expected.name,
+        pytest.approx(expected.prob_late, abs=0.03),
+    )
+    assert built.runs == {"Hubble types": "hubble"}
+
+
+def test_a_star_has_a_flag_and_no_type_and_a_training_galaxy_is_not_held_out(catalog):
+    band = simulate_galaxy(0, 1).bands[2]
+    star = np.pad(500 * band.psf, 30) + np.random.default_rng(0).normal(0, 0.02, np.add(band.psf.shape, 60))
+    store(catalog, "star", replace(band, image=star, sigma=None, x_pix=50.0, y_pix=50.0))
+    store(catalog, f"PGC{int(shipped_model().parameters['trained_on'][0]):07d}", band)
+    measure(catalog, only="appearance", workers=1)
+    for _ in range(2):
+        assert "1 flagged TYPE_STAR" in str(classify(catalog, "hubble"))
+    query = "SELECT hubble_t, flag_names(hubble_flags) FROM galaxy_summary WHERE name = 'star'"
+    assert rows(catalog, query) == [(None, ["TYPE_STAR"])]
+    assert rows(catalog, "SELECT held_out FROM classes") == [(False,)]
+    assert rows(catalog, "SELECT name FROM run WHERE kind = 'hubble'") == [("hubble",)]
+
+
+def test_stored_types_are_the_models_answer_to_each_main_bands_features(sky):
+    query = """
+        SELECT features, a.flags, hubble_t, prob_barred FROM galaxy_summary JOIN galaxy USING (galaxy_id)
+        JOIN current_appearance AS a USING (galaxy_id) WHERE a.band = main_band AND hubble_t IS NOT NULL
+    """
+    features, flags, t, barred = zip(*rows(sky, query), strict=True)
+    expected = shipped_model().predict(features, flags)
+    assert len(t) > 70
+    assert (t, barred) == (pytest.approx(expected.t, abs=1e-3), pytest.approx(expected.prob_barred, abs=1e-3))
+    assert value(sky, "SELECT count(*) FROM classes WHERE run_name = 'hubble' AND held_out") == len(t)
+
+
+def test_a_fit_learns_the_users_own_scale_and_travels(sky, tmp_path):
+    halved = "SELECT galaxy_id, 'halved', hubble_t / 2 + 1 FROM galaxy_summary WHERE hubble_t IS NOT NULL"
+    rows(sky, f"INSERT INTO visual_label (galaxy_id, source, t_type) {halved}")
+    assert "Out-of-fold scores" in morphcat(sky, "fit", "hubble", "--labels", "halved").stdout
+    theirs, ours = (
+        {name: t for name, t, *_ in rows(sky, f"{TYPES} WHERE run_id = run_named(%s) AND hubble_t IS NOT NULL", run)}
+        for run in ("hubble-fit", "hubble")
+    )
+    assert theirs == pytest.approx({name: t / 2 + 1 for name, t in ours.items()}, abs=0.05)
+    assert value(sky, "SELECT count(*) FROM classes WHERE run_name = 'hubble-fit' AND held_out") == 0
+    (stages,) = compare(sky, "hubble", "hubble-fit")["Hubble stages, B - A"]
+    assert stages["shift"] == pytest.approx(np.mean([theirs[name] - ours[name] for name in ours]), abs=1e-5)
+
+    export_run(sky, "hubble-fit", tmp_path / "model.json")
+    import_run(sky, tmp_path / "model.json", name="copy")
+    classify(sky, "copy")
+    assert compare(sky, "hubble-fit", "copy")["Hubble stages, B - A"]["largest"][0] == 0
+    assert sum(show_run(sky, "copy").tables["Types"]["galaxies"]) == len(ours)
+
+
+def test_too_few_stages_and_a_damaged_file_are_refused(sky):
+    with pytest.raises(NotEnoughDataError, match=r"at least 63 galaxies.*classify hubble"):
+        fit_hubble(sky, where="galaxy_id < 30")
+    document = copy.deepcopy(export_run(sky, "hubble"))
+    del document["tables"]["hubble_parameter"][0]
+    with pytest.raises(InvalidInputError, match="not the numbers"):
+        import_run(sky, document)
