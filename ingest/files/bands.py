@@ -256,7 +256,11 @@ class RowImage:
     def _psf(self, scale: float) -> tuple[NDArray[Any], str, bool]:
         """The PSF, where it came from, and whether it is only assumed."""
         if plane := self.companions.psf():
-            return *psf_from_image(plane, self.header, scale, self.row.psf_oversampling), False
+            psf, factor = psf_from_image(plane, self.header, scale, self.row.psf_oversampling)
+            resampled = f", resampled from pixels {factor:g} times finer" if factor != 1 else ""
+            if resampled:
+                self.notes[f"with the PSF{resampled[1:]}"] += 1
+            return psf, plane.title + resampled, False
         stated = (self.row.psf_fwhm, None) if self.row.psf_fwhm else self.header.seeing_arcsec(scale)
         asks_for_profile = stated and self.row.psf_beta
         if not asks_for_profile and (stack := psf_from_stars(self.plane, self.placement, stated and stated[0] / scale)):

@@ -19,7 +19,7 @@ from morphology.noise import check_sigma, scaled_to_sky, sky_over_sigma
 
 _POWERS = {"sigma": 1.0, "variance": 0.5, "inverse variance": -0.5, "weight": -0.5}  # that make a sigma of each
 _FITS_THE_SKY_WITHIN = 2.0
-_NO_DATA_OVER_TYPICAL = 1e5  # Euclid and drizzle mark an empty pixel with a huge sigma; no star's photons come near
+_NO_DATA_OVER_USUAL = 1e3  # Euclid and drizzle mark an empty pixel with a sigma far beyond the others and any signal
 _OWN_SEGMENT_WITHIN_PIX = 2
 _NOISE_ADVICE = "Say what it holds with sigma, variance or weight, or do without it with --sigma none."
 
@@ -49,11 +49,11 @@ class Companions:
         values = stamp.cut(plane)
         if not (values > 0).any():
             raise InvalidInputError(f"The {forms[0]} {plane.title} has no positive pixel there. {_NOISE_ADVICE}")
-        form, sigma = forms[0], _as_sigma(values, forms[0])
+        form, sigma = forms[0], _as_sigma(pixels, values, forms[0])
         if len(forms) > 1 and not _fits_the_sky(pixels, sigma):
             # People make a sigma from a weight map, and keep its name or its header.
-            form = next((other for other in forms[1:] if _fits_the_sky(pixels, _as_sigma(values, other))), form)
-            sigma = _as_sigma(values, form)
+            form = next((other for other in forms[1:] if _fits_the_sky(pixels, _as_sigma(pixels, values, other))), form)
+            sigma = _as_sigma(pixels, values, form)
         if form != "sigma":
             self.notes[f"with the noise taken from {'an' if form[0] == 'i' else 'a'} {form} map"] += 1
         if form == "weight" and (scaled := scaled_to_sky(pixels, sigma)) is not None:
@@ -192,12 +192,13 @@ class Companions:
         return plane
 
 
-def _as_sigma(values: NDArray[Any], form: str) -> NDArray[Any]:
+def _as_sigma(pixels: NDArray[Any], values: NDArray[Any], form: str) -> NDArray[Any]:
     with np.errstate(all="ignore"):
         sigma = values if form == "sigma" else np.where(values > 0, values, np.nan) ** _POWERS[form]
     usable = sigma[(sigma > 0) & (sigma < np.inf)]
-    if usable.size and usable.max() > _NO_DATA_OVER_TYPICAL * usable.min():
-        return np.where(sigma > _NO_DATA_OVER_TYPICAL * np.quantile(usable, 0.1), np.nan, sigma)
+    if usable.size and usable.max() > _NO_DATA_OVER_USUAL * float(usable.min()):
+        usual = max(np.quantile(usable, 0.1), np.nanmax(np.abs(pixels)))
+        return np.where(sigma > _NO_DATA_OVER_USUAL * usual, np.nan, sigma)
     return sigma
 
 

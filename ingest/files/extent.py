@@ -34,7 +34,8 @@ def _reach_pix(pixels: NDArray[np.floating], centre: Placement) -> float:
     height, width = pixels.shape[0] // _BIN, pixels.shape[1] // _BIN
     if min(height, width) < 4:
         return 0.0
-    binned = pixels[: height * _BIN, : width * _BIN].reshape(height, _BIN, width, _BIN).mean(axis=(1, 3), dtype=float)
+    rows = pixels[: height * _BIN, : width * _BIN].reshape(height, _BIN, -1).sum(axis=1, dtype=float)
+    binned = rows.reshape(height, width, _BIN) @ np.full(_BIN, _BIN**-2.0)
     binned[binned == 0] = np.nan  # a mosaic's unobserved parts
     rim = np.concatenate([binned[0], binned[-1], binned[:, 0], binned[:, -1]])
     steps = np.abs(np.diff(binned))

@@ -3,7 +3,6 @@
 import gzip
 import os
 import re
-import tempfile
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from astropy.io import fits
 
 from ingest.files.headers import Header
 from ingest.files.names import NOISES
-from ingest.files.planes import Plane, reading
+from ingest.files.planes import Plane, reading, scratch_file
 from morphology.errors import InvalidInputError
 
 MAX_UNPACKED_BYTES = 20_000_000_000
@@ -48,7 +47,7 @@ NO_FILE = FileRef(Path(os.devnull))
 
 
 class FitsFile:
-    """A file that is whole. A compressed one is unpacked into a file in ``scratch`` that even a kill removes."""
+    """A file that is whole. A compressed one is unpacked into the folder ``scratch``."""
 
     def __init__(self, path: Path, scratch: Path) -> None:
         if not path.is_file():
@@ -119,7 +118,6 @@ class OpenFiles:
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
-        scratch.mkdir(parents=True, exist_ok=True)
         self._files: dict[Path, FitsFile | str] = {}  # or why it cannot be read; the most recently used last
 
     def open(self, path: Path) -> FitsFile:
@@ -156,7 +154,7 @@ def _unpacked(path: Path, scratch: Path) -> BinaryIO:
         open_packed = gzip.open
     else:
         raise InvalidInputError(f"{path} is not a FITS file." if opening else f"{path} is empty.")
-    with open_packed(str(path)) as packed, tempfile.TemporaryFile(dir=scratch) as content:
+    with open_packed(str(path)) as packed, scratch_file(scratch) as content:
         while content.write(piece := packed.read(1 << 22)):
             if content.tell() == len(piece) and not piece.startswith(b"SIMPLE"):
                 raise InvalidInputError(f"{path} is not a FITS file.")

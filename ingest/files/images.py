@@ -174,7 +174,14 @@ class _Reader:
         position_deg, size_arcsec, reference = position_of(record), None, None
         images = self._open(galaxy, position_deg)
         by_pixel = position_deg is None and any(image.pixel for image in images)
-        for image in sorted(images, key=lambda image: not image.pixel if by_pixel else image.band != "r"):
+        images.sort(key=lambda image: not image.pixel if by_pixel else image.band != "r")
+        if by_pixel and images[0].row.on_mosaic:
+            # The pixel is on the first mosaic, and without that one would be another place on the others.
+            first, others, images = images[0], images[1:], []
+            with self._trying(galaxy, first.row):
+                position_deg = first.own_position()
+                images = [first, *others] if first.row.image == galaxy.rows[0].image else []
+        for image in images:
             with self._trying(galaxy, image.row):
                 if reference:
                     _check_can_be_aligned(image, reference)

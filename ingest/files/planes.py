@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from astropy.io import fits
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from ingest.files import surveys
 from ingest.files.headers import Header
 from ingest.files.names import NOISES, role_and_label
-from morphology.bands import wavelength_um
+from morphology.bands import NUMBERED_FILTER, wavelength_um
 from morphology.errors import InvalidInputError
 
 _KIND_KEYWORDS = ("EXTTYPE", "IMAGETYP", "IMTYPE", "PRODTYPE", "DES_EXT", "BTYPE", "FILETYPE")
@@ -66,7 +66,10 @@ class Plane:
         if self.depth > 1:
             names = self.header.bands_of_layers(self.depth) or (label if label.islower() else "")
             return names[self.layer] if len(names) == self.depth else None
-        return self.header.own_band or (label if wavelength_um(label) else None) or self.header.band
+        # CH1 or AMP_B may as well be a chip as a band, and so yields to the primary header.
+        is_plain = re.fullmatch(f"[ugrizy]|{NUMBERED_FILTER}", label.lower())
+        named = label if wavelength_um(label) else None
+        return self.header.own_band or (named if is_plain else self.header.band or named)
 
     @property
     def size(self) -> str:
@@ -113,7 +116,7 @@ class Plane:
         dtype = self.hdu.section[(*self._index, slice(0, 1))].dtype
         # A block without a blank may be decoded as integers, and the next as floats.
         dtype = np.result_type(dtype, np.float32) if self.header.own("BLANK") else dtype
-        self._copy = tempfile.TemporaryFile(dir=self.scratch)  # noqa: SIM115
+        self._copy = scratch_file(self.scratch)
         self._undecoded = set(range((self.shape[0] - 1) // _BLOCK_ROWS + 1))
         return np.asarray(np.memmap(self._copy, dtype, "w+", shape=self.shape))
 
@@ -136,6 +139,12 @@ class Plane:
         self.derived.clear()
         if hasattr(self, "_copy"):
             self._copy.close()
+
+
+def scratch_file(folder: Path) -> IO[bytes]:
+    """A file without a name, which even a kill removes. The system's temporary folder is often small, or is memory."""
+    folder.mkdir(parents=True, exist_ok=True)
+    return tempfile.TemporaryFile(dir=folder)
 
 
 @contextmanager

@@ -80,8 +80,8 @@ def psf_from_stars(image: Plane, placement: Placement, stated_fwhm_pix: float | 
 
 def psf_from_image(
     plane: Plane, image: Header, scale_arcsec: float, oversampling: float | None
-) -> tuple[NDArray[Any], str]:
-    """The PSF in an HDU, on the pixels of an image with this header and scale, and where it came from."""
+) -> tuple[NDArray[Any], float]:
+    """The PSF in an HDU, on the pixels of an image with this header and scale, and how many times finer its own are."""
     fitted_step = plane.header.positive("PSF_SAMP")  # PSFEx fits a finer grid to the image's own pixels
     factor = oversampling or (1 / fitted_step if fitted_step else _stated_oversampling(plane, image, scale_arcsec))
     factor = 1.0 if abs(factor - 1) < _SAME_SAMPLING else float(f"{factor:.4g}")
@@ -95,7 +95,7 @@ def psf_from_image(
         )
     if max(plane.shape) > (most := MAX_PSF_SIDE_PIX * min(factor, 4)):
         raise InvalidInputError(f"The PSF {plane.title} is over the limit of {most:.0f} pixels a side.")
-    psf, origin = plane[:, :], plane.title
+    psf = plane[:, :]
     if not np.isfinite(psf).all():
         raise InvalidInputError(f"The PSF {plane.title} has pixels that are NaN or infinite.")
     if min(psf.shape) >= 15 and float(psf.min()) * psf.size > 0.5 * psf.sum(dtype=float) > 0:
@@ -106,9 +106,8 @@ def psf_from_image(
     if factor != 1:
         blurred = bool(fitted_step) or factor < 1 or _is_effective_psf(plane)
         psf = psf_on_image_pixels(psf, factor, has_pixel_response=blurred)
-        origin += f", from pixels {factor:g} times finer"
     check_psf(psf)
-    return plane.derived.setdefault(key, (psf, origin))
+    return plane.derived.setdefault(key, (psf, factor))
 
 
 def _stated_oversampling(plane: Plane, image: Header, scale_arcsec: float) -> float:

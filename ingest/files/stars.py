@@ -14,11 +14,13 @@ from morphology.images import FWHM_PER_SIGMA
 
 _PEAK_SIGMAS = 25.0  # fainter, noise blurs the difference in size between stars and galaxies
 _MOST_PEAKS, _MOST_STARS = 1000, 100
+_MOST_UNDERNEATH = 0.03  # of a peak: more light round about makes it a knot, or spoils a star's wings
 _BOX_REACH_PIX = 15
 _SIGMA_RANGE_PIX = (0.6, 5.0)  # narrower is a cosmic ray, or too coarsely sampled to be shifted
 _SAME_SIZE, _SAME_SHAPE, _MOST_ELLIPTICITY = 1.08, 0.1, 0.3
 _LARGER_SIZES = 1.27  # up to here lies a range of sizes as wide as the stars'
 _FEWEST_STARS, _FEWEST_UNVOUCHED, _MANY_STARS = 3, 5, 10
+_FEW_MUST_REACH_FWHMS = 4.0
 _STATED_WITHIN, _STATED_WITHIN_FOR_MANY = 1.2, 1.6
 _LEAST_IN_CORE = 0.5  # of the light, within one FWHM of the centre: a telescope puts more there, and a bulge less
 _REACH_FWHMS, _SKY_RING_PIX = (2.5, 7.0), 4
@@ -36,6 +38,8 @@ class StarStack:
         """A stated width vouches for a few stars, and warns of a crowd of like galaxies."""
         if not stated_fwhm_pix:
             return self.stars >= _FEWEST_UNVOUCHED
+        if self.stars < _FEWEST_UNVOUCHED and len(self.psf) < 2 * _FEW_MUST_REACH_FWHMS * self.fwhm_pix:
+            return False  # typical wings are better than none
         widest = _STATED_WITHIN_FOR_MANY if self.stars >= _MANY_STARS else _STATED_WITHIN
         return 1 / _STATED_WITHIN_FOR_MANY < self.fwhm_pix / stated_fwhm_pix < widest
 
@@ -48,7 +52,7 @@ def stack_stars(pixels: NDArray[np.floating]) -> StarStack | None:
         return None
     sky = float(np.median(sample))
     noise = 1.4826 * float(np.median(np.abs(sample - sky)))
-    rows, columns = _peaks(pixels, sky + _PEAK_SIGMAS * noise)
+    rows, columns = _peaks(pixels, sky, _PEAK_SIGMAS * noise)
     if rows.size < _FEWEST_STARS or not noise:
         return None
     dx, dy, size, shape = _moments(_boxes(pixels, rows, columns, _BOX_REACH_PIX, noise))
@@ -65,15 +69,18 @@ def stack_stars(pixels: NDArray[np.floating]) -> StarStack | None:
     return StarStack(psf.astype(np.float32), stars.size, fwhm) if is_starlike else None
 
 
-def _peaks(pixels: NDArray[np.floating], threshold: float) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The rows and columns of local maxima away from the edges, brightest first."""
+def _peaks(pixels: NDArray[np.floating], sky: float, height: float) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The rows and columns of local maxima away from the edges and from large galaxies, brightest first."""
     edge = _BOX_REACH_PIX
-    rows, columns = np.add(np.nonzero(pixels[edge:-edge, edge:-edge] > threshold), edge)
+    rows, columns = np.add(np.nonzero(pixels[edge:-edge, edge:-edge] > sky + height), edge)
     for dy, dx in np.ndindex(5, 5):
         beside, own = pixels[rows + dy - 2, columns + dx - 2], pixels[rows, columns]
         highest = own > beside if (dy, dx) < (2, 2) else own >= beside
         rows, columns = rows[highest], columns[highest]
-    order = np.argsort(-pixels[rows, columns], kind="stable")[:_MOST_PEAKS]
+    above = pixels[rows, columns] - sky
+    around = np.median([pixels[rows + dy, columns + dx] for dy in (-edge, edge) for dx in (-edge, edge)], axis=0) - sky
+    order = np.argsort(-above, kind="stable")
+    order = order[~(around > _MOST_UNDERNEATH * above)[order]][:_MOST_PEAKS]
     return rows[order], columns[order]
 
 

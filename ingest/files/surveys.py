@@ -25,6 +25,7 @@ _LARGEST_ASINH = 25.0  # ten thousand million times the softening
 
 _RUBIN_BAD_PLANES = ("BAD", "SAT", "NO_DATA", "UNMASKEDNAN")
 _LEGACY_BAD_BITS = {"g": (2, 5), "r": (3, 6), "z": (4, 7), "i": (14, 15)}  # SATUR and ALLMASK
+_PANSTARRS_BAD_BITS = 0x217F  # the others only mark a pixel as suspect
 _ANY_BIT = -1
 
 
@@ -118,7 +119,9 @@ def bad_bits(header: Header, name: str, band: str) -> int | None:
         return 1  # DO_NOT_USE, or INVALID
     if re.search(r"\bDQ\b", name):
         return int(header.number("SDQFLAGS") or _ANY_BIT)  # HST lists its serious flags
-    return _ANY_BIT if re.search(r"\bBPM\b", name) or header.text("DES_EXT") or is_panstarrs(header) else None
+    if is_panstarrs(header):
+        return _PANSTARRS_BAD_BITS
+    return _ANY_BIT if re.search(r"\bBPM\b", name) or header.text("DES_EXT") else None
 
 
 def has_parent_frames_wcs(header: Header, shape: tuple[int, ...]) -> bool:
