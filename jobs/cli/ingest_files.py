@@ -98,12 +98,6 @@ def files(
         print(ingest_files(catalog, source, **file_options))
 
 
-Band = Annotated[str | None, typer.Option(help="Filter name. [default: the header's, or else r]")]
-Psf = Annotated[str | None, typer.Option(metavar="FILE", help="PSF image, on the images' pixels.")]
-PsfFwhm = Annotated[float | None, typer.Option(metavar="ARCSEC", help="Seeing, in place of a PSF image.")]
-PixelScale = Annotated[float | None, typer.Option(metavar="ARCSEC", help="Side of a pixel. [default: the header's]")]
-Zeropoint = Annotated[float | None, typer.Option(metavar="MAG", help="AB magnitude of one image unit.")]
-Redshift = Annotated[float | None, typer.Option(metavar="Z", help="Redshift.")]
 Columns = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="NAME=HEADING", help="Read a column under your own heading, as in ra=ALPHA."),
