@@ -24,7 +24,7 @@ from morphology.errors import InvalidInputError
 _KIND_KEYWORDS = ("EXTTYPE", "IMAGETYP", "IMTYPE", "PRODTYPE", "DES_EXT", "BTYPE", "FILETYPE")
 _DECODED_WHOLE_PIXELS = 1_000_000
 _BLOCK_ROWS = 128
-_BOXES_BETWEEN_RELEASES = 32
+_MOST_MAPPED_BYTES = 16_000_000
 
 
 @dataclass(eq=False)
@@ -45,7 +45,7 @@ class Plane:
         self._index = tuple(map(int, np.unravel_index(self.layer, self.axes[:-2]))) if self.depth else ()
         self._pixels: Any = None
         self._undecoded: set[int] = set()  # blocks of rows
-        self._boxes = 0
+        self._mapped_bytes = 0
 
     @cached_property
     def role(self) -> str | None:
@@ -102,8 +102,8 @@ class Plane:
                 self._decode(rows)
                 self._undecoded.remove(block)
         pixels = self._pixels[box].astype(self._pixels.dtype.newbyteorder("="))
-        self._boxes += 1 + pixels.size // _DECODED_WHOLE_PIXELS * _BOXES_BETWEEN_RELEASES
-        if self._boxes >= _BOXES_BETWEEN_RELEASES:
+        self._mapped_bytes += (stop - start) * self._pixels.strides[0]  # the kernel may map whole rows
+        if self._mapped_bytes > _MOST_MAPPED_BYTES:
             self._release()
         return pixels
 
@@ -128,7 +128,7 @@ class Plane:
 
     def _release(self) -> None:
         """Hand the mapped pages back, or a mosaic would come to count as this process's memory."""
-        self._boxes, base = 0, self._pixels
+        self._mapped_bytes, base = 0, self._pixels
         while isinstance(base, np.ndarray):
             base = base.base
         if isinstance(base, mmap.mmap):

@@ -81,7 +81,7 @@ def test_each_file_is_unpacked_once_whatever_the_order_of_the_rows(catalog, tmp_
 
 def test_large_compressed_and_scaled_images_are_decoded_a_block_at_a_time(catalog, tmp_path, monkeypatch):
     monkeypatch.setattr(planes, "_DECODED_WHOLE_PIXELS", 1000)
-    monkeypatch.setattr(planes, "_BOXES_BETWEEN_RELEASES", 1)
+    monkeypatch.setattr(planes, "_MOST_MAPPED_BYTES", 1)
     counts = np.rint(mosaic() + 100).astype(np.int16)
     counts[150, 150] = -99
     cards = {"BSCALE": 0.5, "BZERO": 10, "BLANK": -99}

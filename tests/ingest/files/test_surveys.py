@@ -29,7 +29,7 @@ def test_each_surveys_folder_goes_to_types_and_magnitudes(catalog):
     found = {name: values for name, *values in summary}
     assert len(found) == 20
     for name, (radius, magnitude, stage) in found.items():
-        assert radius and stage is not None and (magnitude is None) == name.endswith("_image"), name
+        assert radius and stage is not None and (magnitude is None) == name.endswith(("_image", "hsc")), name
     assert found["DES"][0] == pytest.approx(found["PS1"][0], rel=0.05)
     assert found["DES"][1] == pytest.approx(found["PS1"][1], abs=0.1)
     bands = dict(rows(catalog, "SELECT name, count(*) FROM current_morphometry GROUP BY name HAVING count(*) > 1"))
