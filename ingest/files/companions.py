@@ -52,7 +52,8 @@ class Companions:
         form, sigma = forms[0], _as_sigma(pixels, values, forms[0])
         if len(forms) > 1 and not _fits_the_sky(pixels, sigma):
             # People make a sigma from a weight map, and keep its name or its header.
-            form = next((other for other in forms[1:] if _fits_the_sky(pixels, _as_sigma(pixels, values, other))), form)
+            fitting = (other for other in forms[1:] if _fits_the_sky(pixels, _as_sigma(pixels, values, other)))
+            form = next(fitting, "weight" if forms[:2] == ["inverse variance", "weight"] else form)
             sigma = _as_sigma(pixels, values, form)
         if form != "sigma":
             self.notes[f"with the noise taken from {'an' if form[0] == 'i' else 'a'} {form} map"] += 1
@@ -96,7 +97,7 @@ class Companions:
         if not plane or plane.shape != self.image.shape:
             return None
         stated = [self._form_of_unit(plane), plane.role]
-        if plane.path != self.image.path or not set(stated) & set(NOISES):
+        if plane.path != self.image.path or column == "weight" or not set(stated) & set(NOISES):
             stated += [parse_name(plane.path).role, column]
         if surveys.is_panstarrs(plane.header):
             stated = ["variance" if form == "weight" else form for form in stated]

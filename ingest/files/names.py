@@ -21,12 +21,14 @@ _WORDS = {
     "weight": "wht wt wgt weight weights weightmap wtmap",
     "mask": "mask msk dq dqmask flag flags bpm maskbits",
     "segmentation": "seg segm segmap segmentation",
-    "other": "ctx con bkg sky area model resid nexp expwt depth galdepth chi2 psfsize varpoisson varrnoise varflat",
+    "other": (
+        "ctx con bkg sky area model blobmodel resid nexp expwt depth galdepth chi2 psfsize varpoisson varrnoise varflat"
+    ),
 }
 _ROLE_OF = {word: role for role, words in _WORDS.items() for word in words.split()}
 
 # In the name of a file these may be part of a galaxy's own.
-_TOO_COMMON = ("con", "sky", "area", "error", "std", "flag", "depth", "bkg")
+_TOO_COMMON = ("con", "sky", "area", "error", "std", "flag", "bkg")
 _ROLE = "|".join(word for word, role in _ROLE_OF.items() if role != "image" and word not in _TOO_COMMON)
 _PRODUCT = "sci|science|image|img|data|cutout|stamp|drz|drc|i2d|unconv"
 _LETTER = "[ugrizy]|Ks|VIS|[FN]UV"

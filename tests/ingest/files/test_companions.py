@@ -33,6 +33,7 @@ def test_every_form_of_noise_gives_the_same_sigma(catalog, tmp_path):
         ",plain2.fits,": (SIGMA**2, {}),
         ",,plain3.fits": (0.01 * SIGMA**-2, {}),
         "a_ivar.fits,,": (SIGMA**-2, {}),
+        ",,relative_ivar.fits": (900 * SIGMA**-2, {}),
         "squared.fits,,": (SIGMA**2, {"BUNIT": "nJy^2"}),
         "made_from_weight.fits,,": (SIGMA, {"EXTNAME": "WHT"}),
         ",,stack.wt.fits": (SIGMA**2, {"PSCAMERA": "GPC1"}),
