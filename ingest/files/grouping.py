@@ -7,9 +7,9 @@ from pathlib import Path
 
 from catalog.galaxies import GalaxyRecord
 from catalog.sdss_ids import spelt_id
-from ingest.files.matching import separation_arcsec
 from ingest.files.names import galaxy_name
 from ingest.files.rows import ImageRow
+from ingest.sky import separation_arcsec
 
 _SAME_POSITION_ARCSEC = 5.0
 _SAME_REDSHIFT = 1e-3

@@ -87,7 +87,7 @@ def ingest_files(
         closing(job.files),
         progress("Reading images", len(galaxies)) as advance,
     ):
-        stored = store_galaxies(catalog, reader.read_all(galaxies, advance), listed.origin)
+        stored = store_galaxies(catalog, reader.read_all(galaxies, advance), listed.origin, replace=replace)
     for note, count in job.notes.items():
         log.info("%s %s.", counted(count, "image"), note)
     for unseen in options.bands_unseen:
@@ -203,6 +203,10 @@ class _Reader:
             bands=tuple(bands),
             origins=origins,
             psf_origins=psf_origins,
+            position_from_image=from_image and not by_pixel,
+            named_after_file=galaxy.named_after_file,
+            redshift_blank=self.listed.has_redshifts and record.redshift is None,
+            main_band=self.main_band,
         )
 
     def _open(self, galaxy: ListedGalaxy, position_deg: Position | None) -> list[RowImage]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ingest.files.fits_files import NO_FILE, FileRef
 from ingest.files.rows import FILES, NUMBERS, ImageRow
+from ingest.tables.units import REDSHIFT
 from morphology.errors import InvalidInputError
 
 # Other ways of giving one thing: a row that has any takes none from the options.
@@ -56,6 +57,7 @@ def checked_value(name: str, value: Any) -> Any:
             raise InvalidInputError(f"{_flag(name)}: there is no file {file.path}.")
         return file
     unit, (low, high) = NUMBERS[name]
+    unit = "" if unit == REDSHIFT else unit
     try:
         number = float(value.to_value(unit) if hasattr(value, "to_value") else value)
     except (TypeError, ValueError):

@@ -13,6 +13,7 @@ from ingest.files.fits_files import FileRef
 from ingest.files.names import galaxy_name
 from ingest.tables import UserTable, names, positions, sdss_ids
 from ingest.tables.headings import key_of
+from ingest.tables.units import REDSHIFT
 from morphology.errors import InvalidInputError
 
 MAX_IMAGE_ROWS = 5_000_000
@@ -50,7 +51,7 @@ class ImageRow:
     zeropoint: float | None = _number(-100, 100, "mag")
     extinction: float | None = _number(0, 50, "mag")
     cutout_size: float | None = _number(0.1, 36000, "arcsec")
-    redshift: float | None = _number(*REDSHIFT_RANGE)
+    redshift: float | None = _number(*REDSHIFT_RANGE, REDSHIFT)
 
     def with_blanks(self, values: Mapping[str, Any]) -> "ImageRow":
         """The row with these values where it has none."""
@@ -82,7 +83,7 @@ def rows_of_table(table: UserTable, mosaics: Sequence[ImageRow] = ()) -> tuple[l
         for (name, objid, dr7_objid), ra, dec in zip(aliases, *map(_cells, positions(table)), strict=True)
     ]
     cells: dict[str, list[Any]] = {"record": records, "pixel": _pixels(table), "band": table.words("band")}
-    if mosaics and not table.find("ra") and not any(cells["pixel"]):
+    if mosaics and "ra" not in table.used and not any(cells["pixel"]):
         raise table.missing("the galaxies' positions on the image, as ra and dec or as x and y", "x")
     for name in FILES:
         # A catalog of sources may well have a number called sigma or weight.
@@ -124,7 +125,7 @@ def _field_name(table: UserTable, mosaics: Sequence[ImageRow]) -> str:
 def _pixels(table: UserTable) -> list[tuple[float, float] | None]:
     x_column, y_column = table.find("x"), table.find("y")
     if not (x_column and y_column):  # alone, y is a band's magnitude
-        if x_column and not table.find("ra"):
+        if x_column and "ra" not in table.used:
             raise table.missing("y, which is half of a position", "y")
         table.used.pop("x" if x_column else "y", None)
         return [None] * len(table)
