@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from benchmarks.sersic_trials import prepared
 from morphology.images import BandImage
+from morphology.preparation.cropping import Crop
 from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.result import PreparedBand
 
@@ -60,3 +61,13 @@ def run_galmex(given: PeerInput) -> tuple[float, ...]:
         gini = Gini_index(image, segment).get_gini()
         m20 = Moment_of_light(image, segment).get_m20(minimize_total=True)[0]
     return rp_pix, c, a, s, gini, m20
+
+
+def galmex_g2(given: PeerInput) -> float:
+    """With its runner's defaults: inside the ellipse of Rp, on a square about the centre's pixel."""
+    from galmex.Metrics_module import GPA
+
+    band = given.band
+    crop = Crop.around(ellipse_of(band), band.rp_pix + 3, band.rp_pix + 3)
+    inside = crop.inward(ellipse_of(band)).radii(crop.shape) <= band.rp_pix
+    return GPA(crop.of(band.pixels, 0.0), inside.astype(np.float32)).get_g2(mtol=0.06, ptol=160)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from benchmarks.awkward_galaxies import SCENES, awkward_galaxies
-from benchmarks.speed.morphometry import compare
+from benchmarks.speed.morphometry import WORST_TARGET, against_statmorph
 from benchmarks.timing import Comparison
 
 
 def comparisons() -> Iterator[Comparison]:
     for scene in SCENES:
-        yield next(compare(scene, [galaxy.band for galaxy in awkward_galaxies(scene)], 20.0))
+        yield against_statmorph(scene, [galaxy.band for galaxy in awkward_galaxies(scene)], WORST_TARGET)[0]

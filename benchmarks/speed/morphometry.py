@@ -1,15 +1,22 @@
 """Morphometry of one band against statmorph and galmex. Our times include the sky and masks; theirs do not."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
+from benchmarks import efigi
 from benchmarks.galaxies import SIZES, real_stamps, sersic_galaxies
-from benchmarks.morphometry_peers import peer_input, run_galmex, run_statmorph
+from benchmarks.morphometry_peers import PeerInput, peer_input, run_galmex, run_statmorph
+from benchmarks.real_sets import other_surveys, spirals
 from benchmarks.timing import Comparison, cpu_ms, print_comparisons
 from morphology.images import BandImage
 from morphology.morphometry.measure import measure_morphometry
 from morphology.morphometry.settings import MorphometrySettings
+
+MEDIAN_TARGET, WORST_TARGET, GALMEX_TARGET = 60.0, 25.0, 20.0
 
 
 def _measure(band: BandImage, fit_sersic: bool) -> None:
@@ -19,30 +26,44 @@ def _measure(band: BandImage, fit_sersic: bool) -> None:
     )
 
 
-def compare(inputs: str, bands: list[BandImage], statmorph_target: float) -> Iterator[Comparison]:
-    """Against statmorph, and then against galmex."""
-    given = [peer_input(band) for band in bands]
-    for work, peer, run_peer, fit_sersic, target in (
-        ("All morphometry of one band", "statmorph", run_statmorph, True, statmorph_target),
-        ("The non-parametric set", "galmex", run_galmex, False, 20.0),
-    ):
-        ours = partial(_measure, fit_sersic=fit_sersic)
-        # Turn by turn, so that both meet the same load on the machine.
-        run_peer(given[0])
-        ours_ms = peer_ms = 0.0
-        for band, each in zip(bands, given, strict=True):
-            ours_ms += cpu_ms(ours, [band] * 3) / len(bands)
-            start = time.process_time()
-            run_peer(each)
-            peer_ms += 1e3 * (time.process_time() - start) / len(bands)
-        yield Comparison(work=work, inputs=inputs, peer=peer, ours_ms=ours_ms, peer_ms=peer_ms, target=target)
+def _times_ms(bands: list[BandImage], run_peer: Callable[[PeerInput], object], fit_sersic: bool) -> np.ndarray:
+    """Ours and the peer's for each band, from the lowest ratio up. Turn by turn, so both meet the same load."""
+    run_peer(peer_input(bands[0]))
+    times = []
+    for band in bands:
+        given, ours_ms = peer_input(band), cpu_ms(partial(_measure, fit_sersic=fit_sersic), [band] * 3)
+        start = time.process_time()
+        run_peer(given)
+        times.append((ours_ms, 1e3 * (time.process_time() - start)))
+    return np.array(sorted(times, key=lambda pair: pair[1] / pair[0]))
+
+
+def against_statmorph(inputs: str, bands: list[BandImage], target: float) -> tuple[Comparison, Comparison]:
+    """The galaxy with the median ratio, and the one with the worst."""
+    times = _times_ms(bands, run_statmorph, fit_sersic=True)
+    ours_ms, peer_ms = times[(len(times) - 1) // 2]
+    work = "All morphometry of one band"
+    median = Comparison(work=work, inputs=inputs, peer="statmorph", ours_ms=ours_ms, peer_ms=peer_ms, target=target)
+    return median, replace(median, ours_ms=times[0, 0], peer_ms=times[0, 1], target=WORST_TARGET)
 
 
 def comparisons() -> Iterator[Comparison]:
+    stamps = [stamp.band for stamp in real_stamps()[::3]]
+    for title, bands in (
+        ("real stamps", stamps),
+        ("EFIGI galaxies", [efigi.observe(name) for name in efigi.attributes()["PGCname"][5::40]]),
+        ("spirals", spirals()[1][1::5]),
+        ("from other surveys", other_surveys()),
+    ):
+        median, worst = against_statmorph(title, bands, MEDIAN_TARGET)
+        yield replace(median, inputs=f"median of {len(bands)} {title}")
+        yield replace(worst, inputs="the worst of those")
     for side_pix in SIZES:
-        galaxies = sersic_galaxies(side_pix, 2048 // side_pix, seed=8)
-        yield from compare(f"simulated, {side_pix} pixels", [galaxy.band for galaxy in galaxies], 20.0)
-    yield from compare("real stamps", [stamp.band for stamp in real_stamps()[::3]], 30.0)
+        bands = [galaxy.band for galaxy in sersic_galaxies(side_pix, 1536 // side_pix, seed=8)]
+        yield against_statmorph(f"simulated, {side_pix} pixels", bands, WORST_TARGET)[0]
+    ours_ms, peer_ms = _times_ms(stamps, run_galmex, fit_sersic=False)[(len(stamps) - 1) // 2]
+    work, inputs = "The non-parametric set", f"median of {len(stamps)} real stamps"
+    yield Comparison(work=work, inputs=inputs, peer="galmex", ours_ms=ours_ms, peer_ms=peer_ms, target=GALMEX_TARGET)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,17 @@
-"""Prints the tables of docs/validation/morphometry.md. Takes about two minutes, most of it in statmorph."""
+"""Prints the tables of docs/validation/morphometry.md. Takes about five minutes; name studies to run only those."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from scipy.stats import spearmanr
 
+from benchmarks import efigi
 from benchmarks.galaxies import nanomaggies, real_stamps, sersic_galaxies
-from benchmarks.morphometry_peers import peer_input, run_statmorph
+from benchmarks.morphometry_peers import galmex_g2, peer_input, run_statmorph
 from benchmarks.tables import print_table
+from benchmarks.validation import morphometry_disc as disc
+from benchmarks.validation import morphometry_faint as faint
 from benchmarks.validation import morphometry_real as real
 from benchmarks.validation import morphometry_simulated as simulated
 from benchmarks.validation.morphometry_scenes import blurred, exact_petrosian, sersic_light, spiral_light
@@ -40,7 +43,7 @@ def errors() -> None:
         for n in (1, 4)
         for mag in (16.5, 17.8)
     } | {"spiral, r = 15": nanomaggies(15) * spiral}
-    names = (*PROPAGATED, *INDICES)
+    names = (*PROPAGATED, *INDICES, "lopsidedness", "bar_strength", "arm_strength")
     ratios = [simulated.scatter_over_error(image, names, trials=200, resampled=10) for image in scenes.values()]
     print_study("Errors", ("Column", *scenes), ([name, *(f"{each[name]:.2f}" for each in ratios)] for name in names))
 
@@ -87,18 +90,45 @@ def stamps() -> None:
 
 
 def peer() -> None:
+    names = efigi.attributes()["PGCname"][1::16]
+    stamps = real.beside_statmorph([stamp.band for stamp in real_stamps()])
+    near, again, deep = (
+        real.beside_statmorph([efigi.observe(name, condition, seed=seed) for name in names])
+        for condition, seed in ((efigi.NEAR, 0), (efigi.NEAR, 1), (efigi.DEEP, 0))
+    )
     rows = []
-    for name, (ours, theirs) in real.beside_statmorph(real_stamps()).items():
+    for name, (ours, theirs) in stamps.items():
         gap, form = (ours / theirs - 1, ".1%") if name.endswith("arcsec") else (ours - theirs, ".3f")
-        correlation = spearmanr(ours, theirs).statistic
-        rows.append(
-            [name, ours.size, f"{np.median(gap):+{form}}", f"{np.median(abs(gap)):{form}}", f"{correlation:.3f}"]
-        )
-    print_study("statmorph", ("Column", "Stamps", "Median difference", "Median size of it", "Rank correlation"), rows)
+        pairs = stamps[name], near[name], deep[name], *zip(near[name], again[name], strict=True)
+        rows.append([name, f"{np.nanmedian(gap):+{form}}", *(f"{real.rank_correlation(*pair):.2f}" for pair in pairs)])
+    header = ("Column", "Median difference", "Stamps", "EFIGI near", "Deep", "Ours twice", "statmorph twice")
+    print_study("statmorph", header, rows)
+    print("Galaxies:", *(np.isfinite(each["cas_c"][0]).sum() for each in (stamps, near, deep)))
+    bands = [efigi.observe(name) for name in names]
+    ours, theirs = np.array([(real.measure(b, fit_sersic=False).g2, galmex_g2(peer_input(b))) for b in bands]).T
+    print(f"G2 and galmex's: rank {real.rank_correlation(ours, theirs):.2f}, ratio {np.nanmedian(ours / theirs):.2f}")
     symmetric = [galaxy.band for galaxy in sersic_galaxies(128, 12)]
-    ours = np.median([real.measure(band, fit_sersic=False).cas_a for band in symmetric])
-    theirs = np.median([run_statmorph(peer_input(band)).asymmetry for band in symmetric])
-    print(f"Median A of {len(symmetric)} symmetric simulated galaxies: ours {ours:.3f}, statmorph's {theirs:.3f}")
+    results = [(real.measure(band, fit_sersic=False), run_statmorph(peer_input(band))) for band in symmetric]
+    for name in ("cas_a", "outer_asymmetry"):
+        values = [(getattr(ours, name), getattr(theirs, real.STATMORPH_NAMES[name])) for ours, theirs in results]
+        print(f"{name} of {len(symmetric)} symmetric galaxies, ours and statmorph's: {np.median(values, axis=0)}")
+
+
+def drawn_discs() -> None:
+    header = ("Rp / FWHM", "Drawn", "Bar found", "Length error", "Within 15%", "Arms found", "Pitch error", "Within 3°")
+    print_study("Drawn bars and arms", header, disc.drawn_rows())
+
+
+def labels() -> None:
+    scores, drifts = disc.efigi_studies()
+    print_study("Visual labels", ("Label and score", "Column", "Near", "Far"), [*scores, *disc.spiral_scores()])
+    print_study("Drift", ("Column", "Median", "Spread", "Far", "Deep", "Rank, near and far"), drifts)
+
+
+def faint_galaxies() -> None:
+    header = ("Flag", "Images", "Rp off by 20% or C1 by 0.1", "Rp", "C1", "petro_mag", "m20")
+    print_study("Faint galaxies", header, faint.rows_by_flag())
+    print(*faint.latest_types_lost(), sep="\n")
 
 
 def morfometryka() -> None:
@@ -134,5 +164,7 @@ def survey() -> None:
 
 
 if __name__ == "__main__":
-    for study in (exact_profiles, errors, drift, masks, morfometryka, survey, stamps, peer):
-        study()
+    real_studies = (morfometryka, survey, stamps, peer, labels, faint_galaxies)
+    for study in (exact_profiles, errors, drift, masks, drawn_discs, *real_studies):
+        if study.__name__ in sys.argv or not sys.argv[1:]:
+            study()

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from astropy.io import fits
 from astropy.wcs import WCS
+from scipy.stats import spearmanr
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
@@ -37,6 +38,8 @@ STATMORPH_NAMES = {
     "lotz_m20": "m20",
     "cas_a": "asymmetry",
     "cas_s": "smoothness",
+    **{name: name for name in ("gini_m20_bulge", "gini_m20_merger", "multimode", "intensity", "deviation")},
+    **{name: name for name in ("outer_asymmetry", "shape_asymmetry")},
 }
 MORFOMETRYKA_NAMES = {
     "rp_arcsec": "Rp",
@@ -79,20 +82,20 @@ def balanced_accuracies(stamps: Sequence[RealStamp], results: Sequence[Morphomet
     return np.array(scores), labels
 
 
-def beside_statmorph(stamps: Sequence[RealStamp]) -> dict[str, np.ndarray]:
-    """For each quantity, our values and statmorph's as two rows, over the stamps that neither program flags."""
-    pairs = []
-    for stamp in stamps:
-        ours = measure(stamp.band, fit_sersic=False)
-        if ours.flags == 0 and (theirs := run_statmorph(peer_input(stamp.band))).flag == 0:
-            pairs.append((ours, theirs))
-    values = {}
-    for name, their_name in STATMORPH_NAMES.items():
-        scale = PIXEL_SCALE_ARCSEC if name.endswith("arcsec") else 1.0
-        values[name] = np.array(
-            [(getattr(ours, name), scale * getattr(theirs, their_name)) for ours, theirs in pairs]
-        ).T
+def beside_statmorph(bands: Sequence[BandImage]) -> dict[str, np.ndarray]:
+    """For each quantity, our values and statmorph's as two rows. NaN where we rule out or it flags a galaxy."""
+    values = {name: np.full((2, len(bands)), np.nan) for name in STATMORPH_NAMES}
+    for k, band in enumerate(bands):
+        ours = measure(band, fit_sersic=False)
+        if not ruled_out(ours) and (theirs := run_statmorph(peer_input(band))).flag == 0:
+            for name, their_name in STATMORPH_NAMES.items():
+                scale = band.pixel_scale_arcsec if name.endswith("arcsec") else 1.0
+                values[name][:, k] = getattr(ours, name), scale * getattr(theirs, their_name)
     return values
+
+
+def rank_correlation(one: np.ndarray, other: np.ndarray) -> float:
+    return float(spearmanr(one, other, nan_policy="omit").statistic)
 
 
 def beside_morfometryka(band: str, *, their_sky: bool = False) -> dict[str, tuple[float, float]]:

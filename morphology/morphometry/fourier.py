@@ -11,6 +11,7 @@ from morphology.morphometry.disc import FLATTEST_Q, PITCHES_DEG, RADII_RP, STEP_
 from morphology.morphometry.region import Region
 
 WEAKEST_BAR, WEAKEST_ARMS = 0.08, 0.07  # below these there is no length or pitch to give
+_SURE_BAR = 2.0  # times its error, of which one is already off the strength
 _SURE_ARMS = 9.0  # times the noise's power; the best of all the spirals tried seldom reaches it by chance
 
 _LOPSIDED = (RADII_RP > 0.5) & (RADII_RP < 1.1)  # about R50 to R90 of an exponential disc
@@ -76,7 +77,7 @@ def bar(disc: Disc) -> tuple[float, float]:
     strengths = np.sqrt(np.maximum(sizes**2 - errors, 0.0)) - np.sqrt(np.maximum(across, 0.0)) - np.sqrt(errors)
     first = min(int(RADII_RP.searchsorted(max(disc.fwhm_rp, _SHORTEST_BAR_RP))), strengths.size - 1)
     last = first + int(strengths[first:].argmax())
-    if strengths[last] < WEAKEST_BAR:
+    if strengths[last] < max(WEAKEST_BAR, _SURE_BAR * sqrt(errors[last])):
         return max(float(strengths[last]), 0.0), nan
     return float(strengths[last]), _bar_length(disc, last, complex(backs[last]), complex(_SPANS[last] @ seen))
 

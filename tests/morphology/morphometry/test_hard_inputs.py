@@ -249,9 +249,11 @@ def test_a_star():
     assert MorphFlag.STAR_LIKE in flags(measure(noisy(300 * moffat((64, 64), 31.2, 31.7), 0)))
 
 
-def test_a_faint_galaxy():
-    result = measure(noisy(0.08 * LIGHT, 0))
-    assert MorphFlag.LOW_SNR in flags(result)
+@pytest.mark.parametrize(("share", "flag"), [(0.08, MorphFlag.FAINT), (0.025, MorphFlag.LOW_SNR)])
+def test_a_faint_galaxy(share, flag):
+    result = measure(noisy(share * LIGHT, 0))
+    assert flags(result) & (MorphFlag.FAINT | MorphFlag.LOW_SNR) == flag
+    assert ruled_out(result) == (flag is MorphFlag.LOW_SNR)
     assert result.rp_arcsec == pytest.approx(clean().rp_arcsec, abs=3 * result.rp_arcsec_err)
 
 

@@ -28,10 +28,8 @@ COLUMNS = [field for field in fields(Morphometry) if field.metadata]
 
 def test_every_column_is_filled_and_has_a_readable_unit():
     result = measure(IMAGE, zeropoint=22.5, sigma=0.025, settings=MorphometrySettings(resamples=5))
-    assert [field.name for field in COLUMNS if not np.isfinite(getattr(result, field.name))] == [
-        "pa_deg",
-        "sersic_pa_deg",
-    ]
+    empty = {field.name.removesuffix("_err") for field in COLUMNS if not np.isfinite(getattr(result, field.name))}
+    assert empty == {"pa_deg", "sersic_pa_deg", "bar_length_arcsec", "pitch_angle_deg"}  # no WCS, bar or arms
     assert result.petro_mag == pytest.approx(22.5 - 2.5 * np.log10(result.petro_flux))
     assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
     for field in COLUMNS:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.stats import spearmanr
 
 from benchmarks.galaxies import real_stamps
 from benchmarks.validation import morphometry_real as real
@@ -42,13 +41,15 @@ def test_the_five_features_separate_ellipticals_from_spirals(stamps, results):
 
 
 def test_agreement_with_statmorph(stamps):
-    values = real.beside_statmorph([stamp for stamp in stamps if stamp.band.image.shape[0] < 140][::2])
+    values = real.beside_statmorph([stamp.band for stamp in stamps if stamp.band.image.shape[0] < 140][::2])
     ours, theirs = values["rp_arcsec"]
-    assert ours.size >= 8
-    assert np.median(abs(ours / theirs - 1)) < 0.03
-    assert spearmanr(*values["cas_c"]).statistic > 0.9
-    for name, tolerance in (("lotz_gini", 0.01), ("lotz_m20", 0.03)):  # too few, and too alike, to rank
-        assert np.median(abs(np.subtract(*values[name]))) < tolerance
+    assert np.isfinite(ours).sum() >= 8
+    assert np.nanmedian(abs(ours / theirs - 1)) < 0.03
+    assert real.rank_correlation(*values["cas_c"]) > 0.9
+    tolerances = {"lotz_gini": 0.01, "lotz_m20": 0.03, "gini_m20_bulge": 0.05, "gini_m20_merger": 0.01}
+    tolerances |= {"multimode": 0.01, "intensity": 0.02, "deviation": 0.01, "shape_asymmetry": 0.03}
+    for name, tolerance in tolerances.items():  # too few, and too alike, to rank
+        assert np.nanmedian(abs(np.subtract(*values[name]))) < tolerance, name
 
 
 @pytest.mark.parametrize("band", "gri")
@@ -96,4 +97,6 @@ def test_a_spiral_beside_the_frames_edge():
 
 def test_an_interacting_pair():
     result = real.measure(real.cut_out(real.read_frame("003918-3-0213"), 229.5255, 42.74586, 150))
-    assert MorphFlag.NEIGHBOUR in MorphFlag(result.flags)
+    assert result.rp_arcsec == pytest.approx(29, rel=0.15)
+    assert result.gini_m20_merger > 0
+    assert result.shape_asymmetry > 0.4
