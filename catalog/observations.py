@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Table, delete, func, insert, select
+from sqlalchemy import Connection, Engine, Table, delete, func, insert, select, text
 
 from catalog.bulk import as_columns, driver, upsert
 from catalog.locks import lock_transaction
@@ -63,6 +63,15 @@ def clear(connection: Connection, table: Table, source: str, galaxy_ids: Sequenc
     """Delete a source's rows of these galaxies. Returns how many."""
     statement = f"DELETE FROM {table.name} WHERE source = %s AND galaxy_id = ANY (%b::bigint[])"
     return driver(connection).execute(statement, (source, galaxy_ids), prepare=False).rowcount if galaxy_ids else 0
+
+
+def describe_again(engine: Engine) -> None:
+    """Bring the current models' statistics of labels and spectra up to date, once a change to those is committed."""
+    with engine.begin() as connection:
+        if connection.scalar(text("SELECT EXISTS (TABLE model)")):
+            from catalog.models import refresh_descriptions  # slow to load, and a new catalog has no model
+
+            refresh_descriptions(connection)
 
 
 def store_spectra(connection: Connection, source: str, rows: Rows) -> int:

@@ -23,6 +23,7 @@ from catalog.galaxies import (
 )
 from catalog.locks import lock_transaction
 from catalog.refusals import clear_refusals, record_refusals
+from catalog.removal import wait_for_readers
 from catalog.schema.galaxies import bandpass, cutout, galaxy
 from catalog.sdss_ids import dr7_forms
 from ingest.corrections import Bands, StoredBands, check_bands, is_namesake, joined, withdraws_redshift
@@ -123,6 +124,8 @@ def _batches(galaxies: Iterable[NewGalaxy]) -> Iterator[list[NewGalaxy]]:
 def _store_batch(
     catalog: Catalog, connection: Connection, batch: list[NewGalaxy], writers: Executor, may_replace: bool
 ) -> Stored:
+    if may_replace:
+        wait_for_readers(connection)
     found = look_up(connection, [new.record for new in batch])
     earlier = _stored_bands(connection, [row["galaxy_id"] for rows in found for row in rows])
     before = inputs_of(connection, earlier)

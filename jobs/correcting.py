@@ -12,7 +12,7 @@ from catalog.bulk import driver
 from catalog.galaxies import delete_galaxies, find_galaxy
 from catalog.messages import log, progress
 from catalog.models.samples import _matching
-from catalog.observations import clear
+from catalog.observations import clear, describe_again
 from catalog.removal import Unneeded, delete_unneeded, find_unneeded, wait_for_readers
 from catalog.schema.observations import spectrum, visual_label
 from ingest.counting import counted
@@ -64,7 +64,7 @@ def remove_galaxies(
     with catalog.engine.begin() as connection:
         wait_for_readers(connection)
         delete_galaxies(connection, ids)
-        _describe_again(connection)
+    describe_again(catalog.engine)
     return replace(plan, remark="`morphcat db prune` frees their cutouts.", done=True)
 
 
@@ -167,12 +167,8 @@ def _remove_source(
         return plan
     with catalog.engine.begin() as connection:
         clear(connection, table, source, ids)
-        _describe_again(connection)
+    describe_again(catalog.engine)
     return replace(plan, done=True)
-
-
-def _describe_again(connection: Connection) -> None:
-    pass
 
 
 def _chosen(connection: Connection, names: Names, where: str | None) -> list[int] | None:

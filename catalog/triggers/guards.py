@@ -4,16 +4,17 @@ from collections.abc import Iterator
 
 from psycopg import sql
 
-from catalog.schema import metadata
+from catalog.models import MODEL_KINDS
 from catalog.schema.galaxies import cutout
 from catalog.schema.measurements import RESULT_TABLES
+from catalog.schema.models import assignment, model, training_row, withheld
+from catalog.schema.runs import run_dependency
 from catalog.triggers.inputs import class_tables
 from catalog.triggers.summaries import SUMMARIES
 from catalog.triggers.writing import BY_USER, LOCK_GALAXIES, after, trigger, trigger_function
 
 _INGEST_AGAIN = "Ingest the corrected image, or use `morphcat remove` and `morphcat db prune`."
 _REFIT = "It is a model's record of its fit. Fit another, or use `morphcat runs delete`."
-_FITTED = ("model", "training_row", "run_dependency", "component", "component_band", "lda_model", "lda_feature")
 
 
 def functions() -> Iterator[str]:
@@ -56,11 +57,12 @@ def triggers() -> Iterator[str]:
         yield _columns(name, ["run_id", "input_id", "band"], "Delete the row, and measure again.")
     yield _columns("assignment", ["run_id", "input_id"], "Delete the row, and classify again.")
     for table in class_tables():
-        if table.name not in ("assignment", "withheld"):
+        if table not in (assignment, withheld):
             yield from _whole(table.name, "DELETE", "Delete from assignment instead.", "TABLE assignment")
-    for name in filter(metadata.tables.__contains__, _FITTED):
-        events = "DELETE" if name == "model" else "UPDATE OR DELETE"  # fit and classify go by what model says
-        yield from _whole(name, events, _REFIT, "SELECT FROM run WHERE kind <> ALL (measurement_kinds())")
+    any_model = "SELECT FROM run WHERE kind <> ALL (measurement_kinds())"
+    yield from _whole(model.name, "DELETE", _REFIT, any_model)
+    for table in (training_row, run_dependency, *(each for kind in MODEL_KINDS.values() for each in kind.fitted_tables)):
+        yield from _whole(table.name, "UPDATE OR DELETE", _REFIT, any_model)
     yield _columns("mixture_class", ["class_name", "position", "weight", "mean", "covariance"], _REFIT)
 
 

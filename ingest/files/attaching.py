@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Table, select
 
 from catalog import Catalog
 from catalog.bulk import read_columns
-from catalog.observations import check_source, clear
+from catalog.observations import check_source, clear, describe_again
 from catalog.refusals import clear_refusals
 from ingest.counting import counted
 from ingest.files.matching import COLUMNS, METHODS, Matches
@@ -86,8 +86,6 @@ def settle(
     gone = blanked | (replace or np.isin(rest, _left_by_their_rows(connection, stored, source, matches, rest)))
     gone &= listed.any()
     clear(connection, stored, source, rest[gone].tolist())
-    if changed or gone.any():
-        _describe_again(connection)
     return Changes(changed, int(gone.sum()), int((~gone).sum()), bool(had.size))
 
 
@@ -101,10 +99,6 @@ def _left_by_their_rows(
     earlier = read_columns(connection, query.where(stored.c.row_ra.is_not(None)))
     rows = np.isin(earlier["galaxy_id"], among)
     return earlier["galaxy_id"][rows][matches.has_row_at(earlier["row_ra"][rows], earlier["row_dec"][rows])]
-
-
-def _describe_again(connection: Connection) -> None:
-    pass
 
 
 def account(catalog: Catalog, source: str, matches: Matches, used: Indices, changes: Changes) -> Attached:
@@ -124,6 +118,8 @@ def account(catalog: Catalog, source: str, matches: Matches, used: Indices, chan
     matched_by = {METHODS[index]: int(count) for index, count in enumerate(np.bincount(matches.method[used])) if count}
     galaxies = len(np.unique(matches.galaxy_id[used]))
     changed, cleared, omitted, _ = changes
+    if changed or cleared:
+        describe_again(catalog.engine)
     return Attached(source, len(table), matched_by, galaxies, changed, blank, unmatched, refused, cleared, omitted)
 
 

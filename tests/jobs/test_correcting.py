@@ -1,0 +1,123 @@
+"""Removing and pruning."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from unittest import mock
+
+import pytest
+
+from catalog.cutouts import CutoutStore
+from catalog.observations import store_labels, store_spectra
+from catalog.removal import cutouts_kept
+from catalog.runs import create_run
+from ingest.store import store_galaxies
+from jobs.correcting import prune, remove_band, remove_galaxies, remove_labels, remove_spectra
+from morphology.errors import InvalidInputError
+from tests.galaxies import blob, new_galaxy
+from tests.support import contents, morphcat, rows, value, wait_for
+
+
+@pytest.fixture
+def three(catalog):
+    store_galaxies(catalog, [new_galaxy(0, "gr"), new_galaxy(1, "gr", redshift=None), new_galaxy(2, "g")], "test")
+    with catalog.engine.begin() as connection:
+        for source in ("me", "you"):
+            store_labels(connection, source, [{"galaxy_id": key, "label": source} for key in (1, 2, 3)])
+        store_spectra(connection, "me", [{"galaxy_id": key, "redshift": 0.1} for key in (1, 2)])
+    return catalog
+
+
+def files(catalog):
+    return {path.stem for path in catalog.cutouts.folder.glob("*/*")}
+
+
+def is_waiting(catalog):
+    return value(catalog, "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted")
+
+
+def test_the_command_says_what_will_go_and_asks_first(three):
+    before = contents(three)
+    said = morphcat(three, "remove", "galaxies", "galaxy 0", input="", status=1).stderr
+    assert "This will remove 'galaxy 0': 1 galaxy, 2 labels, 1 spectrum, 1 image version." in said
+    assert contents(three) == before
+    morphcat(three, "remove", "galaxies", "--where", "redshift < 0.05", input="y\n")
+    assert "2 cutout files" in morphcat(three, "db", "prune", "--yes").stdout
+    assert (rows(three, "SELECT name FROM galaxy"), len(files(three))) == ([("galaxy 1",)], 1)
+
+
+@pytest.mark.parametrize(
+    ("job", "arguments", "message"),
+    [
+        (remove_galaxies, (), "Name the galaxies"),
+        (remove_galaxies, (["galaxy 0", "galaxy 9"],), "No galaxy has the name"),
+        (remove_band, ("R",), "The bands are: g, r"),
+        (remove_labels, ("mine",), "The sources are: me, you"),
+        (remove_spectra, ("me", "galaxy 2"), "among those galaxies"),
+    ],
+)
+def test_a_mistake_removes_nothing(three, job, arguments, message):
+    before = contents(three)
+    with pytest.raises(InvalidInputError, match=message):
+        job(three, *arguments)
+    assert contents(three) == before
+
+
+def test_a_source_goes_with_the_redshifts_that_it_gave(three):
+    assert remove_labels(three, "me", "galaxy 0").counts == {"label": 1}
+    assert remove_spectra(three, "me").counts == {"spectrum": 2, "redshift": 1}
+    shown = "SELECT label, redshift FROM galaxy_summary ORDER BY name"
+    assert rows(three, shown) == [("you", 0.04), ("me", None), ("me", 0.04)]
+
+
+def test_a_band_goes_and_its_galaxy_stays(three):
+    assert "only band of 1" in str(remove_band(three, "g", confirm=lambda plan: False))
+    assert remove_band(three, "g").counts == {"image": 3}
+    assert [band.band for band in three.images("galaxy 0").bands] == ["r"]
+    shown = "SELECT main_band, label FROM galaxy JOIN best_label USING (galaxy_id) ORDER BY name"
+    assert rows(three, shown) == [("r", "me"), ("r", "me"), (None, "me")]
+
+
+def test_prune_keeps_what_is_current_trained_on_shared_or_unknown(three):
+    with three.engine.begin() as connection:
+        run_id = create_run(connection, "lda", {}, "1").run_id
+    trained = "INSERT INTO training_row SELECT %s, input_id, galaxy_id, 'x', checksum FROM input WHERE input_id = 1"
+    rows(three, trained, run_id)
+    twin = replace(new_galaxy(2, "g"), record=new_galaxy(3).record)
+    store_galaxies(three, [twin, *(replace(new_galaxy(seed), bands=(blob(9, "g"),)) for seed in range(3))], "test")
+    three.cutouts.write("f" * 64, b"another database's")
+    before = files(three)
+    (lost,) = rows(three, "SELECT checksum FROM input WHERE input_id = 2")[0]
+
+    outcome = prune(three)
+    assert (outcome.counts, before - files(three)) == ({"superseded version": 3, "cutout file": 1}, {lost})
+    assert "1 file unknown" in str(outcome)
+    assert str(prune(three)).startswith("Nothing to remove")
+    prune(three, unknown=True)
+    assert files(three) == {checksum for (checksum,) in rows(three, "SELECT checksum FROM input")}
+
+
+def test_prune_spares_a_file_that_a_running_ingest_has_found_in_place(three):
+    remove_galaxies(three, "galaxy 0")
+    write = CutoutStore.write
+    with ThreadPoolExecutor() as pool:
+        pruning = []
+
+        def write_then_dawdle(store, checksum, content):
+            write(store, checksum, content)
+            pruning.append(pool.submit(prune, three))
+            wait_for(lambda: is_waiting(three))
+
+        with mock.patch.object(CutoutStore, "write", write_then_dawdle):
+            store_galaxies(three, [new_galaxy(0, "gr")], "test")
+    assert pruning[0].result().counts["cutout file"] == 0
+    assert len(three.images("galaxy 0").bands) == 2
+
+
+def test_prune_waits_for_a_backup(three):
+    before = files(three)
+    with ThreadPoolExecutor() as pool, cutouts_kept(three.engine):
+        remove_galaxies(three, "galaxy 0")
+        pool.submit(prune, three)
+        wait_for(lambda: is_waiting(three))
+        assert files(three) == before
+    assert len(before - files(three)) == 1
