@@ -61,7 +61,11 @@ def triggers() -> Iterator[str]:
             yield from _whole(table.name, "DELETE", "Delete from assignment instead.", "TABLE assignment")
     any_model = "SELECT FROM run WHERE kind <> ALL (measurement_kinds())"
     yield from _whole(model.name, "DELETE", _REFIT, any_model)
-    for table in (training_row, run_dependency, *(each for kind in MODEL_KINDS.values() for each in kind.fitted_tables)):
+    for table in (
+        training_row,
+        run_dependency,
+        *(each for kind in MODEL_KINDS.values() for each in kind.fitted_tables),
+    ):
         yield from _whole(table.name, "UPDATE OR DELETE", _REFIT, any_model)
     yield _columns("mixture_class", ["class_name", "position", "weight", "mean", "covariance"], _REFIT)
 

@@ -12,13 +12,12 @@ from benchmarks.large_catalog import fill
 from catalog import versions
 from catalog.backup import restore
 from catalog.bulk import driver
+from catalog.runs import create_run
 from ingest.store import store_galaxies
 from jobs.correcting import set_main_band
-from jobs.measuring.ledger import pending_inputs, run_for
 from jobs.modelling import classify, fit_gmm, fit_lda
 from morphology.bands import by_nearness_to_rest_r
 from morphology.errors import InvalidInputError
-from morphology.kinds import MEASUREMENT_KINDS
 from morphology.preparation.flags import MorphFlag
 from tests.galaxies import blob, new_galaxy
 from tests.support import rows, value
@@ -58,7 +57,7 @@ def classes(ask):
     return dict(ask("SELECT run_name, count(*) FROM classes GROUP BY 1"))
 
 
-def test_a_new_redshift_outdates_only_what_reads_it(connection, ask):
+def test_a_new_redshift_outdates_only_what_reads_it(ask):
     kept = "SELECT name, c1, sersic_n, lda_class, lda_probability FROM galaxy_summary ORDER BY name"
     before, held_out = ask(kept), ask("SELECT name, held_out FROM classes WHERE run_name = 'lda' ORDER BY 1")
     all_classes = classes(ask)
@@ -67,9 +66,8 @@ def test_a_new_redshift_outdates_only_what_reads_it(connection, ask):
     assert ask(kept) == before
     assert ask("SELECT name, held_out FROM classes WHERE run_name = 'lda' ORDER BY 1") == held_out
     assert classes(ask) == {name: all_classes[name] for name in ("lda", "spectral")}
-    for kind in ("morphometry", "shapelets"):
-        pending = pending_inputs(connection, run_for(connection, kind, {}), retry=False)
-        assert len(pending) == (81 if MEASUREMENT_KINDS[kind].reads_redshift else 1)
+    assert ask("SELECT count(DISTINCT name) FROM current_morphometry") == [(80,)]
+    assert ask("SELECT count(*) FROM current_shapelets") == [(0,)]
 
 
 def test_the_former_redshift_brings_its_results_back(ask):
@@ -192,7 +190,7 @@ def test_the_main_band_is_the_one_nearest_rest_frame_r(catalog):
 def test_the_main_band_yields_to_flags_promotion_and_the_user(catalog):
     store_galaxies(catalog, [with_bands(["F115W", "F277W", "F444W"], redshift=6.0)], "test")
     with catalog.engine.begin() as connection:
-        first, second = (run_for(connection, "morphometry", each).run for each in ({}, {"preparation.sky": 0}))
+        first, second = (create_run(connection, "morphometry", {}, "1") for _ in range(2))
     flagged = "INSERT INTO morphometry (run_id, input_id, band, flags) VALUES (%s, 1, 'F444W', %s)"
     shown = "SELECT main_band FROM galaxy"
     assert value(catalog, shown) == "F444W"  # r is at 4.3 microns
@@ -232,5 +230,7 @@ def test_an_upgrade_mends_what_the_first_release_left_wrong(catalog):
     versions.upgrade(catalog.engine)
     catalog.close()
     assert rows(catalog, mended) == [("elliptical", None, None)]
-    inputs = "SELECT i.redshift = 0.011, redshift_source FROM galaxy g JOIN input i USING (input_id) ORDER BY g.galaxy_id"
+    inputs = (
+        "SELECT i.redshift = 0.011, redshift_source FROM galaxy g JOIN input i USING (input_id) ORDER BY g.galaxy_id"
+    )
     assert rows(catalog, inputs)[:3] == [(True, "(images)"), (True, "simulated"), (False, "(images)")]
