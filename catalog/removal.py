@@ -66,7 +66,7 @@ def delete_unneeded(engine: Engine, found: Unneeded) -> Unneeded:
     """Delete what is still unneeded of what was found, and return that. Rows go before the files they refer to."""
     with engine.begin() as connection:
         wait_for_readers(connection)
-        statement = f"DELETE FROM input WHERE input_id IN ({_SUPERSEDED} INTERSECT SELECT unnest(%b::bigint[]))"
+        statement = f"DELETE FROM input WHERE input_id IN (({_SUPERSEDED}) INTERSECT SELECT unnest(%b::bigint[]))"
         try:
             deleted = driver(connection).execute(f"{statement} RETURNING input_id", (found.input_ids,)).fetchall()
         except ForeignKeyViolation as error:

@@ -13,6 +13,7 @@ from catalog.cutouts import CutoutStore, DamagedCutoutError
 from catalog.galaxies import Facts, GalaxyRecord
 from catalog.messages import log
 from catalog.schema.galaxies import WITH_IMAGES
+from ingest.files.names import galaxy_name, stem_of
 from ingest.sky import NAMESAKES_APART_ARCSEC, separation_arcsec
 from morphology.checks import check_band
 from morphology.errors import InvalidInputError
@@ -148,7 +149,8 @@ def _refuse_other_file(new: NewGalaxy, row: Facts, stored: StoredBands) -> None:
     """Two files of one name may be two galaxies. Once the first is gone, only their positions can say they are not."""
     for band in new.bands:
         before = _file_of(stored.origins().get(band.band))
-        if before and before != _file_of(new.origins.get(band.band)) and new.record.title in str(before):
+        names = (galaxy_name(before, None), galaxy_name(before, band.band), stem_of(before)) if before else ()
+        if before and before != _file_of(new.origins.get(band.band)) and new.record.title in names:
             is_in_place = _apart_arcsec(new.record, row) <= NAMESAKES_APART_ARCSEC and not before.exists()
             if not is_in_place and not _same_pixels(band, stored.bands[band.band]):
                 raise InvalidInputError(

@@ -213,13 +213,13 @@ def test_the_main_band_yields_to_flags_promotion_and_the_user(catalog):
 
 
 def test_an_upgrade_mends_what_the_first_release_left_wrong(catalog):
-    with mock.patch("catalog.backup.upgrade"):
+    with mock.patch.multiple("catalog.backup.restoring", upgrade=mock.Mock(), _finish=lambda *_: {}):
         restore(catalog, RELEASE)
     rows(
         catalog,
         """
         TRUNCATE visual_label;
-        INSERT INTO visual_label (galaxy_id, source, label, t_type) VALUES (1, 'a', 'elliptical', NULL), (1, 'b', 'S', 5);
+        INSERT INTO visual_label VALUES (1, 'a', 'elliptical', NULL), (1, 'b', 'S', 5);
         UPDATE spectrum SET velocity_dispersion = 850, velocity_dispersion_err = -3 WHERE galaxy_id = 1;
         UPDATE galaxy SET redshift = 0.011 WHERE galaxy_id IN (1, 2);
         UPDATE spectrum SET redshift = 0.011 WHERE galaxy_id = 2;

@@ -80,16 +80,22 @@ def test_a_band_goes_and_its_galaxy_stays(three):
 def test_prune_keeps_what_is_current_trained_on_shared_or_unknown(three):
     with three.engine.begin() as connection:
         run_id = create_run(connection, "lda", {}, "1").run_id
-    trained = "INSERT INTO training_row SELECT %s, input_id, galaxy_id, 'x', checksum FROM input WHERE input_id = 1"
+    trained = """
+        INSERT INTO training_row (run_id, input_id, trained_galaxy_id, trained_name, trained_checksum)
+        SELECT %s, input_id, galaxy_id, 'galaxy 0', checksum FROM input WHERE input_id = 1
+    """
     rows(three, trained, run_id)
     twin = replace(new_galaxy(2, "g"), record=new_galaxy(3).record)
-    store_galaxies(three, [twin, *(replace(new_galaxy(seed), bands=(blob(9, "g"),)) for seed in range(3))], "test")
+    store_galaxies(
+        three, [twin, *(replace(new_galaxy(seed, redshift=None), bands=(blob(9, "g"),)) for seed in range(3))], "test"
+    )
     three.cutouts.write("f" * 64, b"another database's")
     before = files(three)
     (lost,) = rows(three, "SELECT checksum FROM input WHERE input_id = 2")[0]
 
     outcome = prune(three)
     assert (outcome.counts, before - files(three)) == ({"superseded version": 3, "cutout file": 1}, {lost})
+    assert rows(three, "SELECT input_id FROM input WHERE input_id < 5") == [(1,)]
     assert "1 file unknown" in str(outcome)
     assert str(prune(three)).startswith("Nothing to remove")
     prune(three, unknown=True)
