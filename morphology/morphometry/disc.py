@@ -24,6 +24,7 @@ UNWINDING = {m: np.exp(1j * m * _WINDINGS).astype(np.complex64) for m in range(2
 
 _SMOOTHING_RP, _LEAST_SMOOTHING_PIX = 0.02, 0.6  # so that samples a ring apart still use every pixel
 _BILINEAR_VARIANCE = 1 / 6  # the smoothing that interpolation adds, in square pixels
+_LEAST_NOISE = 1e-6  # of the mean brightness, which keeps the weights of a noiseless image finite
 _LEAST_USABLE = 0.5  # a ring's modes are scaled up for its masked part, but no more than twice
 _SHAPE_FLOOR = 0.1  # the share of a ring's light that counts as structure, beside noise, in finding the disc's shape
 _SHAPE_PRIOR, _LARGEST_STRETCH = 0.1, 0.25  # the usual and the largest correction to the moments' ellipse
@@ -43,7 +44,7 @@ class Disc:
     """Light I0 + A cos(m (theta - phi)) has mode m = A exp(-i m phi), with theta from the major axis."""
 
     ellipse: Ellipse
-    modes: NDArray[np.complex128]  # as [m, ring]
+    modes: NDArray[np.complex128]  # as [m, ring], in units of the mean brightness inside Rp
     variances: NDArray[np.float64]  # that the sky's noise adds to the square of each ring's modes
     rings_per_draw: float  # how many neighbouring rings share their noise
     fwhm_rp: float  # of the PSF
@@ -52,27 +53,24 @@ class Disc:
     @classmethod
     def of(cls, region: Region) -> Self:
         """Deprojected by the shape of its outer isophotes."""
-        if min(region.pixels.shape) // 2 < REACH_RP * region.rp_pix + 2:
-            region = region.widened(*[REACH_RP * region.rp_pix] * 2)
-        sigma_pix = max(_SMOOTHING_RP * region.rp_pix, _LEAST_SMOOTHING_PIX)
-        smooth = blurred(region.pixels * np.float32(1 / region.unit), sigma_pix)
-        first = cls._on(region.ellipse, smooth, region, sigma_pix)
-        return cls._on(first.outer_ellipse(), smooth, region, sigma_pix)
+        smooth, usable = _smoothed(region), _usable_shares(region)
+        ellipse = cls._on(region.ellipse, region, smooth, usable).outer_ellipse()
+        half_x, half_y = ellipse.half_sides(REACH_RP * region.rp_pix)
+        if half_x + 2 > region.pixels.shape[1] // 2 or half_y + 2 > region.pixels.shape[0] // 2:
+            region = region.widened(half_x, half_y)
+            ellipse, smooth = ellipse.moved_to(region.ellipse.x_pix, region.ellipse.y_pix), _smoothed(region)
+        return cls._on(ellipse, region, smooth, usable)
 
     @classmethod
-    def _on(cls, ellipse: Ellipse, smooth: NDArray[np.float32], region: Region, sigma_pix: float) -> Self:
-        radii_pix = RADII_RP * region.rp_pix
+    def _on(cls, ellipse: Ellipse, region: Region, smooth: NDArray[np.float32], usable: NDArray[np.float64]) -> Self:
+        radii_pix, sigma_pix = RADII_RP * region.rp_pix, _sigma_pix(region)
         modes = (ellipse.sample(smooth, radii_pix, _ANGLES) @ _TO_MODES).view(np.complex64).T.astype(np.complex128)
+        modes /= region.unit
+        modes[1:] /= usable
         # Smoothing spreads a ring over this width, and the ring's mean is that of the pixels in the strip.
         width_pix = 2 * sqrt(pi * (sigma_pix**2 + _BILINEAR_VARIANCE))
-        noise = region.sky_sigma / region.unit * region.band.broad_noise
-        variances = 4 * max(noise, 1e-6) ** 2 / (pi * (1 + ellipse.q) * width_pix) / radii_pix
-        if (lost := region.lost_radii_pix).size:  # these were filled from the profile, which has no modes
-            counts = np.bincount((lost / (STEP_RP * region.rp_pix)).astype(np.intp), minlength=RINGS)[:RINGS]
-            areas = 2 * pi * region.ellipse.q * STEP_RP * region.rp_pix * radii_pix
-            usable = np.maximum(1 - _TO_SMOOTH @ (counts / areas), _LEAST_USABLE)
-            modes[1:] /= usable
-            variances /= usable
+        noise = max(region.sky_sigma / region.unit * region.band.broad_noise, _LEAST_NOISE)
+        variances = 4 * noise**2 / (pi * (1 + ellipse.q) * width_pix) / (radii_pix * usable)
         return cls(
             ellipse=ellipse,
             modes=modes,
@@ -114,3 +112,22 @@ class Disc:
         stretch /= max(abs(stretch) / _LARGEST_STRETCH, 1.0)
         matrix = self.ellipse.from_circle @ [[1 + stretch.real, -stretch.imag], [-stretch.imag, 1 - stretch.real]]
         return Ellipse(0.0, 0.0).transformed(matrix, self.ellipse.x_pix, self.ellipse.y_pix)[0]
+
+
+def _sigma_pix(region: Region) -> float:
+    return max(_SMOOTHING_RP * region.rp_pix, _LEAST_SMOOTHING_PIX)
+
+
+def _smoothed(region: Region) -> NDArray[np.float32]:
+    return blurred(region.pixels, _sigma_pix(region))
+
+
+def _usable_shares(region: Region) -> NDArray[np.float64]:
+    """Of each ring. The rest was filled from the profile, which has no modes."""
+    if not region.petrosian.lost:
+        return np.ones(RINGS)
+    step_pix = STEP_RP * region.rp_pix
+    lost = region.radii[region.petrosian.inside > region.usable]
+    counts = np.bincount((lost / step_pix).astype(np.intp), minlength=RINGS)[:RINGS]
+    areas = 2 * pi * region.ellipse.q * step_pix * region.rp_pix * RADII_RP
+    return np.maximum(1 - _TO_SMOOTH @ (counts / areas), _LEAST_USABLE)

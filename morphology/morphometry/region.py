@@ -110,10 +110,6 @@ class Region:
         return turned_about_middle(self.pixels), turned_about_middle(self.usable)
 
     @cached_property
-    def lost_radii_pix(self) -> NDArray[np.float32]:
-        return self.radii[~self.usable]
-
-    @cached_property
     def radii(self) -> NDArray[np.float32]:
         return self.ellipse.radii(self.pixels.shape)
 

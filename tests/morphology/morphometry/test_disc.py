@@ -25,7 +25,7 @@ def test_a_bars_length_comes_back(bar, q, angle_rad):
     disc = Disc(q=q, bar=bar, bar_share=0.15, bar_length_pix=16.0, bar_angle_rad=angle_rad)
     result = measured_disc(disc, 0)
     assert result.bar_length_arcsec == pytest.approx(17.5 if bar == "flat" else 16, rel=0.15)
-    assert result.disc_q == pytest.approx(q, abs=0.06)
+    assert result.disc_q == pytest.approx(q, abs=0.1)  # the ends of a strong bar reach the rings that give it
     assert np.isnan(result.pitch_angle_deg)
 
 
