@@ -35,3 +35,7 @@ def tally_triggers() -> Iterator[str]:
         for event, rows in (("insert", "NEW"), ("delete", "OLD"), ("truncate", None)):
             seeing = f"REFERENCING {rows} TABLE AS changed" if rows else ""
             yield f"CREATE TRIGGER tally_{event} AFTER {event} ON {name} {seeing} EXECUTE FUNCTION tally_{name}()"
+    yield """
+        CREATE TRIGGER refuse_edit BEFORE INSERT OR UPDATE OR DELETE ON run_tally WHEN (pg_trigger_depth() = 0)
+        EXECUTE FUNCTION refuse_edit('It counts the rows of each run: edit those.')
+    """

@@ -5,6 +5,7 @@ from catalog.backup import backup, restore
 from ingest.files import ingest_files, ingest_labels, ingest_spectra
 from ingest.sdss import SdssRequest, ingest_sdss
 from jobs.build import build
+from jobs.correcting import prune, remove_band, remove_galaxies, remove_labels, remove_spectra, set_main_band
 from jobs.demo import demo
 from jobs.measuring.driver import measure
 from jobs.modelling import (
@@ -13,6 +14,7 @@ from jobs.modelling import (
     compare,
     export_run,
     fit_gmm,
+    fit_hubble,
     fit_lda,
     import_run,
     list_runs,
@@ -35,6 +37,7 @@ __all__ = [
     "demo",
     "export_run",
     "fit_gmm",
+    "fit_hubble",
     "fit_lda",
     "galaxy_figure",
     "import_run",
@@ -46,10 +49,16 @@ __all__ = [
     "list_schedules",
     "measure",
     "promote_run",
+    "prune",
+    "remove_band",
+    "remove_galaxies",
+    "remove_labels",
     "remove_schedule",
+    "remove_spectra",
     "restore",
     "run_due",
     "serve",
+    "set_main_band",
     "show_galaxy",
     "show_run",
     "status",

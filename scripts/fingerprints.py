@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks import efigi
 from benchmarks.galaxies import read_pixels, real_stamps
 from benchmarks.shared_data import DATA
 from morphology.columns import described_fields
@@ -36,6 +37,10 @@ def fingerprints() -> dict[str, dict[str, Any]]:
     files = sorted((DATA / "ugriz").glob("*.fits"))
     five_bands = tuple(replace(model, image=read_pixels(file), band=file.stem[-1]) for file in files)
     galaxies = [GalaxyImages(bands=bands, redshift=0.03) for bands in (*zip(stamps), five_bands)]
+    crowded = efigi.attributes()
+    crowded.sort(["Contamination", "Perturbation", "PGCname"])
+    galaxies += [efigi.observe_galaxy(name, efigi.DEEP, "gr") for name in crowded["PGCname"][-30:]]
+    galaxies += [efigi.observe_galaxy(name, efigi.FAR) for name in crowded["PGCname"][::20]]
     prepared = [prepare_galaxy(galaxy, PreparationSettings()) for galaxy in galaxies]
     found = {}
     for name, kind in MEASUREMENT_KINDS.items():

@@ -25,6 +25,7 @@ from catalog.connection import Catalog
 from catalog.cutouts import CutoutStore, sync
 from catalog.messages import log
 from catalog.privacy import make_private
+from catalog.removal import cutouts_kept
 from catalog.server.address import SCHEMA
 from catalog.server.programs import client, major_of
 from catalog.versions import server_major, stored_revision
@@ -44,7 +45,7 @@ def backup(catalog: Catalog, folder: str | Path, *, replace: bool = False) -> No
         if not stored_revision(connection) or not holds_data(connection):
             raise MorphcatError(f"The catalog in {catalog.home} is empty. Is MORPHCAT_HOME set as you meant?")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with turn_at(folder, writing=True):
+    with turn_at(folder, writing=True), cutouts_kept(catalog.engine):
         if {path.name.removesuffix(_PARTIAL) for path in folder.iterdir()} - {MANIFEST, DUMP, CUTOUTS}:
             raise InvalidInputError(f"{folder} holds other files. Name a new or empty folder for the backup.")
         if (folder / MANIFEST).exists():

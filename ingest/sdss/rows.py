@@ -34,6 +34,7 @@ def store_page(catalog: Catalog, server: SkyServer, page: Page, membership: dict
             ra=photometry[objid]["ra"],
             dec=photometry[objid]["dec"],
             redshift=sound_redshift(spectra[objid]),
+            redshift_source="sdss",
         )
         for objid in page.objids
     ]

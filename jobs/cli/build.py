@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from shlex import quote
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -14,9 +14,6 @@ from jobs.cli.measure import Scheduler, Settings, Workers
 from jobs.cli.options import parse_pairs
 from jobs.cli.sql import print_result
 from morphology.errors import InvalidInputError
-
-if TYPE_CHECKING:
-    from jobs.build import Built
 
 
 @with_image_options
@@ -69,8 +66,7 @@ def build(
             scheduler=scheduler,
             promote=promote,
         )
-    _print_stages(built)
-    print(f"Report: {built.report}")
+    print(f"{built}\nReport: {built.report}\nLook through the galaxies with `morphcat explore`.")
 
 
 def demo(
@@ -84,20 +80,14 @@ def demo(
     opened = catalog.Catalog(demo_home())
     try:
         built = demo(galaxies, workers)
-        _print_stages(built)
+        print(built)
         print("\nThe mixture's classes against spectra. All of these galaxies are simulated.\n")
         with run_query(opened.engine, CLASSES_AGAINST_SPECTRA) as result:
             print_result(result)
     finally:
         opened.stop()
-    print(f"\nQuery them:\n  MORPHCAT_DATABASE_URL= MORPHCAT_HOME={quote(str(opened.home))} morphcat sql \\")
-    print('    "SELECT name, gmm_class, sersic_n, d4000 FROM galaxy_summary LIMIT 5"')
+    there = f"MORPHCAT_DATABASE_URL= MORPHCAT_HOME={quote(str(opened.home))} morphcat"
+    print(f"\nQuery them:\n  {there} sql \\")
+    print('    "SELECT name, hubble_type, gmm_class, sersic_n, d4000 FROM galaxy_summary LIMIT 5"')
     print("Do the same on real SDSS galaxies:\n  morphcat build --sample kelly --limit 300")
-    print(f"Report: {built.report}")
-
-
-def _print_stages(built: "Built") -> None:
-    for stage, run in built.runs.items():
-        print(f"Fitted the {stage}: `morphcat runs show {run}`")
-    for stage, reason in built.skipped.items():
-        print(f"Skipped the {stage}: {reason}")
+    print(f"Report: {built.report}\nLook through them in a browser:\n  {there} explore")

@@ -11,7 +11,7 @@ import catalog
 if TYPE_CHECKING:
     from catalog.server.address import Address
 
-app = typer.Typer(help="Reach, stop, migrate, back up or restore the database.", no_args_is_help=True)
+app = typer.Typer(help="Reach, stop, migrate, prune, back up or restore the database.", no_args_is_help=True)
 
 
 def _reached() -> "Address":

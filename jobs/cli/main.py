@@ -11,7 +11,20 @@ from typing import Any, cast
 
 import typer
 
-from jobs.cli import build, db, fit, ingest_files, ingest_sdss, measure, report, runs, schedule, sql
+from jobs.cli import (
+    build,
+    correct,
+    db,
+    fit,
+    ingest_files,
+    ingest_sdss,
+    ingest_tables,
+    measure,
+    report,
+    runs,
+    schedule,
+    sql,
+)
 from morphology.errors import InvalidInputError, MorphcatError
 
 app = typer.Typer(
@@ -25,8 +38,8 @@ app = typer.Typer(
 ingest = typer.Typer(help="Add galaxies, labels or spectra to the catalog.", no_args_is_help=True)
 ingest.command()(ingest_sdss.sdss)
 ingest.command()(ingest_files.files)
-ingest.command()(ingest_files.labels)
-ingest.command()(ingest_files.spectra)
+ingest.command()(ingest_tables.labels)
+ingest.command()(ingest_tables.spectra)
 
 app.command()(build.demo)
 app.command()(build.build)
@@ -36,10 +49,13 @@ app.command()(fit.classify)
 app.command()(sql.sql)
 app.command()(report.show)
 app.command()(report.report)
+app.command("main-band")(correct.main_band)
 app.add_typer(ingest, name="ingest")
+app.add_typer(correct.app, name="remove")
 app.add_typer(fit.app, name="fit")
 app.add_typer(runs.app, name="runs")
 app.add_typer(schedule.app, name="schedule")
+db.app.command()(correct.prune)
 app.add_typer(db.app, name="db")
 
 
@@ -92,7 +108,9 @@ def _explain(error: Exception) -> str | None:
     cause = getattr(error, "orig", error)  # SQLAlchemy wraps the driver's error
     if isinstance(cause, MorphcatError | OSError):
         return str(cause)
-    if isinstance(cause, psycopg.errors.InsufficientPrivilege | psycopg.errors.ReadOnlySqlTransaction):
+    if isinstance(
+        cause, psycopg.errors.InsufficientPrivilege | psycopg.errors.ReadOnlySqlTransaction | psycopg.IntegrityError
+    ):
         return f"the database refused: {cause}"
     if isinstance(cause, psycopg.errors.DiskFull):
         return f"the database's disk is full: {cause}\nWhat was stored is safe. Make room, and run this again."

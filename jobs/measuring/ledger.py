@@ -126,9 +126,9 @@ def write_down(
 
     failed = len(outcomes) - len(measured)
     filling = replace(filling, measured=filling.measured + len(measured), failed=filling.failed + failed)
-    for rows in measured.values():
-        main_row = min(rows, key=lambda row: (row[0] != "r", row[0]))  # as galaxy.main_band is chosen
-        flags = main_row[names.index("flags") - 1]
+    main_rows = (table.c.input_id == galaxy.c.input_id) & (table.c.band == galaxy.c.main_band)
+    main_flags = select(table.c.flags).join(galaxy, main_rows).where(table.c.run_id == run_id)
+    for flags in connection.scalars(main_flags.where(table.c.input_id.in_(measured))):
         filling.ruled_out.update(str(flag.name) for flag in RULING_OUT if flags & flag.value)
     if measured:
         pace = {"galaxies": filling.measured, "seconds": seconds, "updated_at": func.now()}

@@ -71,3 +71,9 @@ def test_a_table_without_ids_or_without_matches_says_so(catalog, sdss, tmp_path)
         ingest(catalog, ids=tmp_path / "positions.csv")
     with pytest.raises(MorphcatError, match="no primary object"):
         ingest(catalog, ids=id_table(tmp_path, [obj_id(1, 1, 11, 1)]))
+
+
+def test_a_dr7_id_is_found_with_or_without_its_first_field_bit(catalog, sdss, tmp_path):
+    objid = objid_of(sdss, 0)
+    ingest(catalog, ids=id_table(tmp_path, [dr7_id(objid) ^ 1 << 28]))
+    assert stored(catalog) == {objid}

@@ -122,3 +122,11 @@ def test_the_users_name_and_dr7_id_for_a_galaxy_stand(catalog, sdss):
         upsert_galaxies(connection, [GalaxyRecord(name="Mine", objid=objid, dr7_objid=theirs)])
     assert ingest(catalog).added == 7
     assert rows(catalog, "SELECT name, dr7_objid FROM galaxy WHERE objid = %s", objid) == [("Mine", theirs)]
+
+
+def test_a_redshift_that_sdss_later_doubts_is_withdrawn(catalog, sdss):
+    ingest(catalog)
+    assert value(catalog, "SELECT count(redshift) FROM galaxy") > 0
+    sdss.execute("UPDATE SpecObjAll SET zWarning = 4, zWarning_noqso = 4")
+    ingest(catalog)
+    assert value(catalog, "SELECT count(redshift) FROM galaxy") == 0
