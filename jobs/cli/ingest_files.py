@@ -12,6 +12,10 @@ import typer
 from jobs.cli.options import parse_pairs
 from morphology.errors import InvalidInputError
 
+Columns = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="NAME=HEADING", help="Read a column under your own heading, as in ra=ALPHA."),
+]
 _PANEL = "Your own images (FILE, ARCSEC and MAG may differ by band, as in g=1.4,r=1.2)"
 
 
@@ -43,7 +47,7 @@ _OPTIONS = {
     "band": _option(str | None, "NAME", "Filter, if the header does not say; or a cube's, as in g,r,z."),
     "main_band": _option(str | None, "NAME", "The band to summarise, in place of the nearest to rest-frame r."),
     "redshift": _option(float | None, "Z", "Redshift."),
-    "columns": _option(list[str] | None, "NAME=HEADING", "Read a column under your own heading.", "--column"),
+    "columns": Columns,
     **{name: _option(bool, None, *words) for name, words in _SWITCHES.items()},
 }
 
@@ -96,47 +100,3 @@ def files(
 
     with connect() as catalog:
         print(ingest_files(catalog, source, **file_options))
-
-
-Columns = Annotated[
-    list[str] | None,
-    typer.Option("--column", metavar="NAME=HEADING", help="Read a column under your own heading, as in ra=ALPHA."),
-]
-Source = Annotated[str, typer.Option(metavar="NAME", help="The name to store these under, such as gz1.")]
-Match = Annotated[str | None, typer.Option(metavar="id|name|position", help="Match by this alone. [default: all]")]
-Radius = Annotated[float, typer.Option(metavar="ARCSEC", help="How far apart positions may be.")]
-
-
-def labels(
-    table: Annotated[str, typer.Argument(metavar="TABLE", help="A name, SDSS ID or position, and label or t_type.")],
-    source: Source,
-    match: Match = None,
-    radius: Radius = 3.0,
-    meanings: Annotated[
-        list[str] | None, typer.Option("--map", metavar="CODE=LABEL", help="What a code means, as in 0=elliptical.")
-    ] = None,
-    columns: Columns = None,
-) -> None:
-    """Add visual classes or T-types to the catalog's galaxies."""
-    from catalog import connect
-    from ingest.files import ingest_labels
-
-    codes, headings = parse_pairs(meanings, "--map"), parse_pairs(columns, "--column")
-    with connect() as catalog:
-        print(ingest_labels(catalog, table, source, match=match, radius=radius, meanings=codes, columns=headings))
-
-
-def spectra(
-    table: Annotated[str, typer.Argument(metavar="TABLE", help="A name, SDSS ID or position, and any quantities.")],
-    source: Source,
-    match: Match = None,
-    radius: Radius = 3.0,
-    columns: Columns = None,
-) -> None:
-    """Add redshifts, spectral indices or stellar populations to the catalog's galaxies."""
-    from catalog import connect
-    from ingest.files import ingest_spectra
-
-    headings = parse_pairs(columns, "--column")
-    with connect() as catalog:
-        print(ingest_spectra(catalog, table, source, match=match, radius=radius, columns=headings))
