@@ -16,17 +16,16 @@ Columns = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="NAME=HEADING", help="Read a column under your own heading, as in ra=ALPHA."),
 ]
-_PANEL = "Your own images (FILE, ARCSEC and MAG may differ by band, as in g=1.4,r=1.2)"
 
 
 def _option(kind: Any, metavar: str | None, meaning: str, *flags: str) -> Any:
-    return Annotated[kind, typer.Option(*flags, metavar=metavar, help=meaning, rich_help_panel=_PANEL)]
+    return Annotated[kind, typer.Option(*flags, metavar=metavar, help=meaning)]
 
 
 _BY_BAND = {
     "image": ("FILE", "The mosaic that the table's galaxies lie on. Repeat it for each band."),
     "psf": ("FILE", "PSF image. Without one, it is built from the image's stars."),
-    "psf_fwhm": ("ARCSEC", "Seeing, for images with no PSF image and too few stars."),
+    "psf_fwhm": ("ARCSEC", "Seeing, for images with no PSF image and too few stars. Or by band: g=1.4,r=1.2."),
     "psf_beta": ("BETA", "Use a Moffat profile of this index and that seeing, stars or none."),
     "psf_oversampling": ("FACTOR", "How many times finer the PSF's pixels are, if its header does not say."),
     "sigma": ("FILE", "Noise of each pixel; none ignores the file's own."),
@@ -94,6 +93,7 @@ def files(
 
     A table has a row per galaxy and image, and a column image; or with --image, a row per galaxy with ra and dec or
     x and y. It may also have name, redshift and a column for most options, which fill the cells that it leaves empty.
+    Files and numbers may differ by band, as in --psf g=a.fits,r=b.fits.
     """
     from catalog import connect
     from ingest.files import ingest_files

@@ -94,3 +94,15 @@ def test_large_compressed_and_scaled_images_are_decoded_a_block_at_a_time(catalo
         expected = np.where(counts == -99, np.nan, 0.5 * counts + 10)
         np.testing.assert_array_equal(stored_bands(catalog, f"{name}2")["r"].image, expected[105:156, 125:176])
         np.testing.assert_array_equal(stored_bands(catalog, f"{name}3")["r"].image, expected[25:76, 35:86])
+
+
+def test_a_corrected_table_moves_the_galaxy_in_every_band_and_withdraws_its_redshift(catalog, tmp_path):
+    images = [save(tmp_path / f"field_{band}.fits", mosaic(), **wcs_cards()) for band in "gr"]
+    ingest_files(catalog, table(tmp_path, "name,x,y,redshift", "a,150,100,0.1"), image=images, psf_fwhm=1.2)
+    ingest_files(
+        catalog, table(tmp_path, "name,x,y,redshift", "a,164,100,"), image=images[1], psf_fwhm=1.2, main_band="g"
+    )
+    ra, dec = WCS(wcs_cards()).all_pix2world([PLACES[2]], 0)[0]
+    assert rows(catalog, "SELECT ra, redshift, main_band FROM galaxy") == [(pytest.approx(ra, abs=1e-8), None, "g")]
+    for band in stored_bands(catalog, "a").values():
+        assert band.radec_deg == pytest.approx((ra, dec), abs=1e-8)
