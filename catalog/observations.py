@@ -41,10 +41,10 @@ def set_label(
     if not connection.scalar(select(galaxy.c.galaxy_id).filter_by(galaxy_id=galaxy_id)):
         raise InvalidInputError(f"No galaxy has the number {galaxy_id}. It may have been removed.")
     key, values = {"galaxy_id": galaxy_id, "source": source}, {"label": label, "t_type": t_type, "original": original}
-    former = connection.execute(delete(visual_label).filter_by(**key).returning(visual_label.c[*values])).first()
+    former = connection.execute(delete(visual_label).filter_by(**key).returning(visual_label)).mappings().first()
     if label is not None or t_type is not None:
         connection.execute(insert(visual_label).values(key | values))
-    return dict(former._mapping) if former else dict.fromkeys(values)
+    return {name: former[name] if former else None for name in values}
 
 
 def check_source(name: str) -> None:

@@ -186,7 +186,8 @@ def _bands(connection: Connection, ids: list[int] | None, band: str) -> dict[int
     held = "(SELECT g.galaxy_id, band FROM galaxy g JOIN input USING (input_id) JOIN cutout USING (checksum)) held"
     held += f" WHERE {_CHOSEN}" * bool(ids)
     query = f"SELECT galaxy_id, count(*) FROM {held} GROUP BY 1 HAVING bool_or(band = %(band)s) ORDER BY 1"
-    if not (found := dict(driver(connection).execute(query, {"ids": ids, "band": band}).fetchall())):
+    found: dict[int, int] = dict(driver(connection).execute(query, {"ids": ids, "band": band}).fetchall())
+    if not found:
         others = ", ".join(_column(connection, f"SELECT DISTINCT band FROM {held} ORDER BY 1", ids=ids)) or "none"
         raise InvalidInputError(f"No {'such ' * bool(ids)}galaxy has a band {band!r}. The bands are: {others}.")
     return found

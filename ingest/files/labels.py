@@ -50,7 +50,7 @@ def ingest_labels(
     with catalog.engine.begin() as connection:
         matched = match_rows(connection, given, match, radius)
         values = _read_labels(given, flagged, meanings)
-        has_value = np.not_equal(values["original"], None) | np.isfinite(values["t_type"])
+        has_value = values["original"].astype(bool) | np.isfinite(values["t_type"])
         stages = np.nan_to_num(values["t_type"], nan=np.inf)
         rows, distinct = _without_conflicts(matched, matched.usable_rows(has_value), values["label"], stages)
         had = sources_galaxies(connection, visual_label, source)
@@ -81,7 +81,7 @@ def _as_before(connection: Connection, source: str, matched: Matches, values: di
     if has_stages and has_words:
         return np.empty(0, np.int64)
     other, compared = ("original", ["t_type"]) if has_stages else ("t_type", ["label", "original"])
-    query = select(visual_label.c["galaxy_id", *compared]).filter_by(source=source)
+    query = select(*(visual_label.c[name] for name in ("galaxy_id", *compared))).filter_by(source=source)
     earlier = read_columns(connection, query.where(visual_label.c[other].is_not(None)).order_by("galaxy_id"))
     rows = matched.usable_rows(np.isin(matched.galaxy_id, earlier["galaxy_id"]))
     place = np.searchsorted(earlier["galaxy_id"], matched.galaxy_id[rows])
@@ -89,7 +89,7 @@ def _as_before(connection: Connection, source: str, matched: Matches, values: di
         same = np.isclose(values["t_type"][rows], earlier["t_type"][place], equal_nan=True)
     else:
         same = values["label"][rows] == earlier["label"][place]
-        same |= np.equal(values["original"][rows], None) & np.equal(earlier["original"][place], None)
+        same |= ~values["original"][rows].astype(bool) & ~earlier["original"][place].astype(bool)
     return np.setdiff1d(matched.galaxy_id[rows], matched.galaxy_id[rows[~same]])
 
 

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ingest.tables.frames import ICRS, frame_named, to_icrs
+from ingest.tables.headings import split_unit
 from ingest.tables.table import Column, UserTable, flags, floats, matches, plain_characters
 from morphology.errors import InvalidInputError
 
@@ -17,13 +18,13 @@ _PARTS = {
     "ra": ("(h|hh|hr|hours?)", "(m|mm|min|minutes?)", "(s|ss|sec|seconds?)"),
     "dec": ("(d|dd|deg|degrees?)", "(m|mm|(arc)?min|minutes?)", "(s|ss|(arc)?sec|seconds?)"),
 }
-_BOTH = rf"(ra[,/]?dec?|coord(s|inates)?|position){_EQUINOX}?"
-_HALVES = r"^(?P<ra>[\d.]+|\d[^-+,]*?[\ds])(?:\s*,\s*|\s*)(?P<dec>[-+].*)$|^(?P<first>\S+?),?\s+(?P<second>\S+)$"
-_SKY_SYSTEMS = {  # by astropy's name
-    "galactic": ("glon|gall(on)?|lii", "glat|gal(b|lat)|bii"),
-    "barycentricmeanecliptic": ("elon|ecllon", "elat|ecllat"),
-    "supergalactic": ("sgl(on)?", "sg(b|lat)"),
-}
+_BOTH = rf"(ra[,/]?dec?|coord(s|inates)?){_EQUINOX}?"
+_HALVES = r"^(?P<ra>[\d.]+|\d[^-+,]*?[\ds])(?:\s*,\s*|\s*)(?P<dec>[-+].*)$|^(?P<first>\d\S*?),?\s+(?P<second>\d\S*)$"
+_SKY_SYSTEMS = (  # by astropy's name
+    ("galactic", ("glon|gall(on)?|lii|l", "glat|gal(b|lat)|bii|b")),
+    ("barycentricmeanecliptic", ("elon|ecllon", "elat|ecllat")),
+    ("supergalactic", ("sgl(on)?", "sg(b|lat)")),
+)
 _SEXAGESIMAL = (
     r"^(?P<sign>[-+]?) ?(?P<whole>\d{1,3}) ?(?P<mark>[:hd° ]) *(?P<minutes>\d{1,2}(?:[.,]\d*)?)"
     r"(?: ?[:m'\x{2032} ] *(?P<seconds>\d{1,2}(?:[.,]\d*)?))?[ms\"'\x{2032}]{0,2}$"
@@ -62,16 +63,24 @@ def _columns(table: UserTable) -> tuple[Column | None, Column | None, str | None
             halves = [Column(both.heading, partial(_half, cells, i), both.unit, both.remark) for i in (0, 1)]
             return halves[0], halves[1], None
         del table.used["ra"]
-    for frame, patterns in _SKY_SYSTEMS.items():
-        pair = [table.like(axis, f"({pattern})(deg|rad)?") for axis, pattern in zip(_AXES, patterns, strict=True)]
-        if any(pair):
-            return pair[0], pair[1], frame
-    # As capitals they are more often a luminosity and a magnitude.
-    small = [next((c for c in table.columns if c.heading.split(" ")[0] == letter), None) for letter in "lb"]
-    if small[0] and small[1]:
-        table.used |= {"ra": small[0], "dec": small[1]}
-        return small[0], small[1], "galactic"
+    before = dict(table.used)
+    for frame, patterns in _SKY_SYSTEMS:
+        longitude, latitude = (
+            table.like(axis, f"({each})(deg|rad)?") for axis, each in zip(_AXES, patterns, strict=True)
+        )
+        if longitude and latitude and _can_place(table, longitude, latitude):
+            return longitude, latitude, frame
+        table.used = dict(before)
     return None, None, None
+
+
+def _can_place(table: UserTable, longitude: Column, latitude: Column) -> bool:
+    """Catalogs list l and b to a hundredth of a degree, for the extinction. B is more often a magnitude."""
+    if "B" in split_unit(latitude.heading):
+        return False
+    hundredths = 100 * np.concatenate([table.parse_numbers(each)[0] for each in (longitude, latitude)])
+    is_fine = (np.abs(hundredths - np.round(hundredths)) > 1e-3).any()
+    return bool(is_fine) or not any(map(table.find, ("name", "objid", "image")))
 
 
 def _equatorial(table: UserTable, axis: str) -> Column | None:

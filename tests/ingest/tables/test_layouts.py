@@ -65,6 +65,13 @@ def test_a_frame_in_a_files_metadata_is_read(tmp_path, form):
     assert is_3c273(read_table(path))
 
 
+@pytest.mark.parametrize("lines", [("name,GLON,GLAT", "x,289.95,64.36"), ("name,L,B", "x,10.1234,12.3456")])
+def test_columns_that_cannot_place_a_galaxy_are_left_unused(lines):
+    table = read(*lines)
+    assert np.isnan(positions(table)).all()
+    assert set(table.unused()) >= set(lines[0].split(",")[1:])
+
+
 def test_halves_of_a_position_in_two_frames_are_refused():
     with pytest.raises(InvalidInputError, match="is in B1950 and 'DEJ2000' in ICRS"):
         positions(read("RAB1950,DEJ2000", "1,2"))
