@@ -1,24 +1,18 @@
 """Neighbours whose light reaches past their masks onto the galaxy, and so must be fitted with it."""
 
 from dataclasses import dataclass, replace
-from math import sqrt
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from morphology.preparation.ellipse import Ellipse
-from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.registration import PixelMap
 from morphology.preparation.result import PreparedBand
 from morphology.sersic.fit import first_guess, galaxy_part
+from morphology.sersic.neighbours import overlapping_neighbours, without_star_wings
 from morphology.sersic.scene import Part, Scene, SceneFit
 
 _MOST = 3
-_LEAST_SHARE = 0.25  # of the galaxy's light within 2 Rp; for a fainter neighbour a mask does as well
-_TOUCHING_RP = 2.0  # a neighbour overlaps if its mask comes this near to the centre
-_SEARCH_RP = 5.0
-_STAR_PEAK = 0.6  # a source whose brightest pixel has this share of a star's is one, and a mask serves it better
 _MODEL_ERROR = 0.05  # of a neighbour's light in each pixel, since it need not be a Sersic profile
 
 
@@ -33,6 +27,7 @@ class Blend:
 
     def scene(self, band: PreparedBand) -> Scene:
         """Any band of the galaxy, with these neighbours unmasked."""
+        band = without_star_wings(band)
         if band.neighbours is None or band.observed is None:
             return Scene(band)
         to_band = PixelMap.between(self.band.source, band.source)
@@ -57,37 +52,12 @@ class Blend:
 
 
 def find_blend(band: PreparedBand) -> Blend | None:
-    """The brightest extended neighbours whose masks touch the galaxy, or None if there are none."""
-    if band.neighbours is None or band.observed is None or band.profile is None:
+    """The brightest extended neighbours that overlap the galaxy, or None if there are none."""
+    neighbours = [neighbour for neighbour in overlapping_neighbours(band) if not neighbour.is_star][:_MOST]
+    if not neighbours:
         return None
-    ellipse, least = ellipse_of(band), _LEAST_SHARE * abs(band.profile.light(2 * band.rp_pix))
-    top, bottom, left, right = Ellipse(band.x_pix, band.y_pix).box(_SEARCH_RP * band.rp_pix, band.mask.shape)
-    window = np.s_[top:bottom, left:right]
-    masked = band.neighbours[window]
-    light = band.observed[window][masked] - band.pixels[window][masked]
-    if not light.sum() > least:
-        return None
-    numbers, (rows, columns) = ndimage.label(masked)[0][masked], masked.nonzero()
-    rows, columns, fluxes = rows + top, columns + left, np.bincount(numbers, light)
-    touching = np.unique(numbers[ellipse.radius_at(columns, rows) < _TOUCHING_RP * band.rp_pix])
-    pixels, radii = np.zeros(band.mask.shape, np.bool_), []
-    ellipses: list[Ellipse] = []
-    for number in sorted(touching[fluxes[touching] > least], key=lambda each: -fluxes[each]):
-        own = numbers == number
-        if len(ellipses) < _MOST and light[own].max() < _STAR_PEAK * band.psf.max() * fluxes[number]:
-            pixels[rows[own], columns[own]] = True
-            shape, radius_pix = _half_light_ellipse(columns[own], rows[own], light[own])
-            ellipses.append(shape)
-            radii.append(radius_pix)
-    return Blend(band=band, pixels=pixels, ellipses=tuple(ellipses), radii_pix=tuple(radii)) if ellipses else None
-
-
-def _half_light_ellipse(x: NDArray[np.intp], y: NDArray[np.intp], light: NDArray[np.float32]) -> tuple[Ellipse, float]:
-    """The shape and semi-major axis of the brightest pixels that hold half of the light."""
-    order = np.argsort(-light)
-    order = order[: max(int(np.argmax(light[order].cumsum() > light.sum() / 2)) + 1, min(order.size, 5))]
-    points, weights = np.array([x[order], y[order]]), np.abs(light[order])
-    (xx, xy), (_, yy) = np.cov(points, bias=True) + np.eye(2) / 12
-    x_pix, y_pix = np.average(points, axis=1, weights=weights).tolist()
-    ellipse = Ellipse.from_moments(x_pix, y_pix, xx, xy, yy)
-    return ellipse, sqrt(order.size / (np.pi * ellipse.q))
+    pixels = np.zeros(band.mask.shape, np.bool_)
+    for neighbour in neighbours:
+        pixels[neighbour.rows, neighbour.columns] = True
+    ellipses, radii_pix = zip(*(neighbour.core() for neighbour in neighbours), strict=True)
+    return Blend(band=band, pixels=pixels, ellipses=ellipses, radii_pix=radii_pix)
