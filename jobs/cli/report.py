@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from morphology.errors import InvalidInputError
+
 
 def report(
     runs: Annotated[
@@ -27,16 +29,30 @@ def report(
 
 
 def show(
-    name: Annotated[str, typer.Argument(help="The galaxy's name or SDSS ID.")],
-    band: Annotated[str | None, typer.Option(help="The band. [default: r, or the galaxy's first]")] = None,
+    name: Annotated[str | None, typer.Argument(help="The galaxy's name or SDSS ID.")] = None,
+    band: Annotated[str | None, typer.Option(help="The band. [default: the galaxy's main one]")] = None,
+    where: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SQL", help="Draw a contact sheet of the galaxies that meet a condition on galaxy_summary."
+        ),
+    ] = None,
+    limit: Annotated[int, typer.Option(metavar="N", help="The most galaxies on a contact sheet.")] = 100,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="A .png, .pdf or .svg file. [default: in the catalog]"),
     ] = None,
 ) -> None:
-    """Draw one galaxy with what was measured of it."""
+    """Draw one galaxy with what was measured of it, or many on a contact sheet."""
+    if (name is None) == (where is None):
+        raise InvalidInputError("Give either a galaxy's name, or --where and a condition for a contact sheet.")
+    if where is not None and band is not None:
+        raise InvalidInputError("A contact sheet is in colour, so it takes no --band.")
     from catalog import connect
-    from jobs.reporting import show_galaxy
+    from jobs.reporting import contact_sheet, show_galaxy
 
     with connect() as catalog:
-        print(show_galaxy(catalog, name, band, output))
+        if name is not None:
+            print(show_galaxy(catalog, name, band, output))
+        elif where is not None:
+            print(contact_sheet(catalog, where, output, limit=limit))

@@ -2,5 +2,6 @@
 
 from jobs.reporting.galaxy import galaxy_figure, show_galaxy
 from jobs.reporting.report import write_report
+from jobs.reporting.sheet import contact_sheet
 
-__all__ = ["galaxy_figure", "show_galaxy", "write_report"]
+__all__ = ["contact_sheet", "galaxy_figure", "show_galaxy", "write_report"]

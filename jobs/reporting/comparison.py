@@ -23,6 +23,7 @@ _MOVE = "A: {class_a}, p = {probability_a:.2f}\nB: {class_b}, p = {probability_b
 _COMPARED = {
     "morphometry": [*FERRARI_FEATURES, "rp_arcsec", "sersic_n", "sersic_re_arcsec"],
     "shapelets": ["scale1_arcsec", "captured_share", "residual"],
+    "components": ["bulge_to_total", "bulge_re_arcsec", "bulge_n", "disc_re_arcsec"],
 }
 _DISTANCES = """
     SELECT input_id, relative_distance(a.coefficients, b.coefficients) AS distance
@@ -40,7 +41,9 @@ def comparison_section(connection: Connection, images: gallery.Gallery, a: Run, 
         query = text(_DISTANCES).bindparams(a=a.run_id, b=b.run_id).columns(input_id=BigInteger, distance=Double)
         changes = look_up(connection, query.subquery().select(), drawn["input_id"]) if a.kind == "shapelets" else {}
         before, after = (measured(connection, run, drawn) for run in (a, b))
-        panels = _measurements(images, _COMPARED[a.kind], before, after, changes.get("distance"))
+        panels = _measurements(
+            images, _COMPARED.get(a.kind) or _numbers(a.kind), before, after, changes.get("distance")
+        )
     else:
         cells, moved = tables.pop("Classes"), tables.pop("Galaxies that moved, surest first")
         panels = _classes(cells, tables["Agreement"], images.tiles(moved, _MOVE))
@@ -51,6 +54,10 @@ def comparison_section(connection: Connection, images: gallery.Gallery, a: Run, 
         Panel("The comparison in numbers", blocks, f"As `morphcat runs compare {a.run_id} {b.run_id}` prints.")
     )
     return Section(f"Comparison: {a.name} and {b.name}", lead, panels)
+
+
+def _numbers(kind: str) -> list[str]:
+    return [column.name for column in RESULT_TABLES[kind].c if column.type.python_type is float][:8]
 
 
 def _classes(cells: list[dict[str, Any]], agreements: list[dict[str, Any]], moved: list[Tile]) -> list[Panel]:

@@ -130,7 +130,7 @@ def class_means(model: StoredMixture, groups: Sequence[charts.Group]) -> Panel:
         columns.append(("Colour", [_composite(bands, image, mean) for image in images]))
         caption += f" {_colour_key(model)}"
     if len(images) > 1:
-        columns.append(("Less the mean", [Tile(pictures.signed(image / abs(excess).max())) for image in excess]))
+        columns.append(("Less the mean", [_tile(pictures.signed(image / abs(excess).max())) for image in excess]))
         caption += " The last column is red where a class has more light than the mean galaxy, and blue where less."
     headings, tiles = zip(*columns, strict=True)
     rows = list(zip((group.label for group in groups), zip(*tiles, strict=True), strict=True))
@@ -138,7 +138,11 @@ def class_means(model: StoredMixture, groups: Sequence[charts.Group]) -> Panel:
 
 
 def _by_band(bands: Sequence[str], images: NDArray[np.float64], shade: Any) -> list[tuple[str, list[Tile]]]:
-    return [(band, [Tile(shade(image)) for image in images[:, index]]) for index, band in enumerate(bands)]
+    return [(band, [_tile(shade(image)) for image in images[:, index]]) for index, band in enumerate(bands)]
+
+
+def _tile(colours: pictures.Image) -> Tile:
+    return Tile(pictures.data_uri(colours))
 
 
 def _mean_galaxy(model: StoredMixture) -> NDArray[np.float64]:
@@ -155,7 +159,7 @@ def _composite(bands: Sequence[str], image: NDArray[np.float64], reference: NDAr
     """An image in every band, in the stretch that suits ``reference``."""
     shown = [bands.index(band) for band in pictures.colour_bands(bands)]
     top = reference[shown].mean(axis=0).max() or 1.0
-    return Tile(pictures.lupton(list(image[shown]), top / 25, top))
+    return _tile(pictures.lupton(list(image[shown]), top / 25, top))
 
 
 def _colour_key(model: StoredMixture) -> str:

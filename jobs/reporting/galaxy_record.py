@@ -1,98 +1,169 @@
-"""What the catalog holds of one band of a galaxy, with the maps behind it made afresh, and the same in words."""
+"""What the catalog holds of one band of a galaxy, and the same in words."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from sqlalchemy import select
 
 from catalog import Catalog
 from catalog.reconstruction import current_result, find_band
 from catalog.runs import current_run
-from jobs.measuring.recipes import ALGORITHM_VERSIONS, Recipe
+from catalog.schema.galaxies import cutout
 from jobs.modelling.showing import select_rows
 from jobs.reporting.page import minus, number, with_error
+from jobs.reporting.pictures import blue_to_red
 from jobs.reporting.quantities import quantity
 from morphology.all_flags import ALL_FLAGS
 from morphology.columns import described_fields
+from morphology.flags import DescribedFlag
+from morphology.images import GalaxyImages
+from morphology.kinds import MEASUREMENT_KINDS
 from morphology.morphometry.result import Morphometry
 
-Lines = list[tuple[str, str]]
+if TYPE_CHECKING:
+    from jobs.reporting.galaxy_maps import BandMaps
 
+# Each table's source and columns. Every kind of measurement is a source, for this band, and so is the summary.
 _TABLES = {
-    "Light": "rp_arcsec r50_arcsec petro_mag q pa_deg psf_fwhm_arcsec snr snr_within_rp masked_share",
-    "Indices": "c1 c2 a1 a3 s1 s3 gini m20 entropy sigma_psi",
-    "2D Sérsic fit": "sersic_n sersic_re_arcsec sersic_q sersic_mag sersic_chi2",
-    "Shapelets": "resolution_arcsec scale1_arcsec scale2_arcsec captured_share residual",
+    "Hubble type": ("summary", "hubble_type hubble_t prob_late prob_barred prob_edge_on prob_disturbed"),
+    "Light": ("morphometry", "rp_arcsec r50_arcsec petro_mag q pa_deg psf_fwhm_arcsec snr snr_within_rp masked_share"),
+    "Morfometryka's indices": ("morphometry", "c1 c2 a1 a3 s1 s3 gini m20 entropy sigma_psi"),
+    "The literature's indices": (
+        "morphometry",
+        "lotz_gini lotz_m20 gini_m20_merger gini_m20_bulge cas_c cas_a cas_s multimode intensity deviation "
+        "outer_asymmetry shape_asymmetry",
+    ),
+    "2D Sérsic fit": ("morphometry", "sersic_n sersic_re_arcsec sersic_q sersic_mag sersic_chi2"),
+    "Components": ("components", "best_model bulge_to_total bulge_re_arcsec bulge_n disc_re_arcsec nucleus_share"),
+    "Bar and arms": ("morphometry", "bar_strength bar_length_arcsec arm_strength pitch_angle_deg lopsidedness"),
+    "Shapelets": ("shapelets", "resolution_arcsec scale1_arcsec scale2_arcsec captured_share residual"),
+    "Colour and spectrum": (
+        "summary",
+        "r_mag u_r g_r log_mass log_ssfr velocity_dispersion d4000 h_delta_a h_alpha_ew age_gyr metallicity bpt_class",
+    ),
 }
 _SUMMARY = "SELECT * FROM galaxy_summary WHERE galaxy_id = :id"
-_CLASSES = "SELECT * FROM classes JOIN run USING (run_id, kind) WHERE galaxy_id = :id AND is_current ORDER BY kind"
+_CLASSES = """
+    SELECT run_name, kind, is_current, class_name, probability, m_index, held_out
+    FROM classes JOIN run USING (run_id, kind) WHERE galaxy_id = :id ORDER BY is_current DESC, run_id
+"""
+_LABELS = "SELECT source, label, t_type, original FROM visual_label WHERE galaxy_id = :id ORDER BY source"
+
+
+class Line(NamedTuple):
+    label: str
+    value: str
+    column: str = ""
 
 
 class BandRecord:
     def __init__(self, catalog: Catalog, name: str | int, band: str | None) -> None:
-        from morphology.morphometry.measure import measure_prepared
-        from morphology.preparation.prepare import prepare_galaxy
-
-        with catalog.engine.connect() as connection:
+        with catalog.engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
             self.galaxy = galaxy = find_band(connection, name, band)  # with the band's row of cutout
             self.run = current_run(connection, "morphometry")
-            rows = (current_result(connection, kind, galaxy) for kind in ("morphometry", "shapelets"))
-            self.stored, self.shapelets = (row._asdict() if row else {} for row in rows)
+            rows = {kind: current_result(connection, kind, galaxy) for kind in MEASUREMENT_KINDS}
+            self.stored = {kind: row._asdict() for kind, row in rows.items() if row}
             self.classes = select_rows(connection, _CLASSES, id=galaxy.galaxy_id)
+            self.labels = select_rows(connection, _LABELS, id=galaxy.galaxy_id)
             (self.summary,) = select_rows(connection, _SUMMARY, id=galaxy.galaxy_id)
-        images = catalog.images(galaxy.name)
-        recipe = Recipe.of("morphometry", {} if self.run is None else self.run.settings)
-        prepared = prepare_galaxy(images, recipe.preparation)
-        results = measure_prepared(prepared, replace(recipe.own, resamples=0), maps=True)
-        index = [each.band for each in images.bands].index(galaxy.band)
-        self.source, self.fresh = images.bands[index], results[index]  # measured now, with its maps
-        assert self.fresh.maps is not None
-        self.maps = self.fresh.maps
-        self.values = self.stored or {name: getattr(self.fresh, name) for name in described_fields(Morphometry)}
+            bands = connection.scalars(select(cutout.c.band).where(cutout.c.checksum == galaxy.checksum))
+            self.bands = blue_to_red(sorted(bands))
+        self._cutouts = catalog.cutouts
 
-    def title(self) -> str:
-        galaxy = self.galaxy
-        parts = [_shortened(galaxy.name, 50), f"band {galaxy.band}"]
+    def images(self) -> GalaxyImages:
+        return GalaxyImages(bands=self._cutouts.read(self.galaxy.checksum), redshift=self.galaxy.redshift)
+
+    def maps_of(self, images: GalaxyImages) -> "BandMaps":
+        """Measure this band of some images now, with the current run's settings."""
+        from jobs.reporting.galaxy_maps import BandMaps  # brings in the measuring kernels, which a report can skip
+
+        return BandMaps(images, self.galaxy.band, {} if self.run is None else self.run.settings, self.stored)
+
+    @cached_property
+    def maps(self) -> "BandMaps":
+        return self.maps_of(self.images())
+
+    @property
+    def values(self) -> Mapping[str, Any]:
+        """The stored morphometry, or else that measured now."""
+        return self.stored.get("morphometry") or fresh_values(self.maps)
+
+    def facts(self) -> list[str]:
+        galaxy, parts = self.galaxy, []
         if galaxy.ra is not None:
             parts.append(minus(f"RA {galaxy.ra:.5f}°, Dec {galaxy.dec:+.5f}°"))
         if galaxy.redshift is not None:
             parts.append(minus(f"z = {galaxy.redshift:.4f}"))
-        return "  ·  ".join(parts + ["SIMULATED"] * galaxy.simulated)
+        return parts + ["SIMULATED"] * galaxy.simulated
 
-    def tables(self) -> dict[str, Lines]:
-        """Named values, by heading."""
-        values = self.shapelets | self.values
-        return {heading: _lines(values, names) for heading, names in _TABLES.items()} | {"Classes": self._classes()}
+    def title(self) -> str:
+        return "  ·  ".join([shortened(self.galaxy.name, 50), f"band {self.galaxy.band}", *self.facts()])
 
-    def _classes(self) -> Lines:
-        known = self.summary
-        lines = [(f"Run {r['run_name']:.20}", f"{r['class_name']}, p = {r['probability']:.2f}") for r in self.classes]
-        lines.append((quantity("m_index").label, number(known["m_index"])))
-        stage = "" if known["t_type"] is None else minus(f"T = {known['t_type']:g}")
-        label = ", ".join(filter(None, [_shortened(known["label"] or "", 18), stage]))
-        return [*lines, ("Visual type", label or number(None))]
+    def tables(self) -> dict[str, list[Line]]:
+        """Named values, by heading. A table with no value at all is left out."""
+        sources = self.stored | {"summary": self.summary, "morphometry": self.values}
+        tables = {heading: lines(sources.get(source, {}), names) for heading, (source, names) in _TABLES.items()}
+        tables["Classes"] = self._classes()
+        return {heading: own for heading, own in tables.items() if any(line.value != number(None) for line in own)}
+
+    def _classes(self) -> list[Line]:
+        found = [
+            Line(f"Run {shortened(row['run_name'], 20)}", f"{row['class_name']}, p = {row['probability']:.2f}")
+            for row in self.classes
+            if row["is_current"]
+        ]
+        return [*found, *lines(self.summary, "m_index"), Line("Visual type", visual_type(self.summary) or number(None))]
+
+    def flags(self) -> list[DescribedFlag]:
+        bits = [row["flags"] for row in (self.values, *self.stored.values())]
+        bits += [value or 0 for name, value in self.summary.items() if name.endswith("_flags")]  # a model's
+        return [flag for flag in ALL_FLAGS if any(each & flag.value for each in bits)]
+
+    def origin(self) -> str:
+        """Where the values came from."""
+        if "morphometry" not in self.stored or self.run is None:
+            return "These values were measured just now. `morphcat measure` stores them."
+        origin = f"Values are those stored by run {shortened(self.run.name, 50)}; the maps were made with its settings"
+        if self.run.algorithm_version != MEASUREMENT_KINDS["morphometry"].version:
+            origin += ", but by a newer algorithm, so they may differ. `morphcat measure` measures afresh"
+        if self.galaxy.zeropoint_mag is None:
+            return f"{origin}. There are no magnitudes, since the image has no zero point."
+        return f"{origin}. Measured magnitudes are not corrected for extinction."
 
     def remarks(self) -> list[str]:
         """Each flag in words, and then where the values came from."""
-        bits = self.values["flags"] | self.shapelets.get("flags", 0)
-        remarks = [
+        flags = [
             f"{flag.name}: {flag.meaning}{' This rules it out of default samples.' if flag.rules_out else ''}"
-            for flag in ALL_FLAGS
-            if bits & flag.value
-        ] or ["No flag is set in this band."]
-        if not self.stored or self.run is None:
-            return [*remarks, "These values were measured for this figure. `morphcat measure` stores them."]
-        origin = f"Values are those stored by run {_shortened(self.run.name, 50)}; the maps were made with its settings"
-        if self.run.algorithm_version != ALGORITHM_VERSIONS["morphometry"]:
-            origin += ", but by a newer algorithm, so they may differ. `morphcat measure --promote` measures afresh"
-        if self.source.zeropoint_mag is None:
-            return [*remarks, f"{origin}. There are no magnitudes, since the image has no zero point."]
-        return [*remarks, f"{origin}. Magnitudes are not corrected for extinction."]
+            for flag in self.flags()
+        ]
+        return [*(flags or ["No flag is set in this band."]), self.origin()]
 
 
-def _lines(values: Mapping[str, Any], names: str) -> Lines:
-    return [(quantity(name).label, with_error(values.get(name), values.get(f"{name}_err"))) for name in names.split()]
+def fresh_values(maps: "BandMaps") -> dict[str, Any]:
+    return {name: getattr(maps.fresh, name) for name in described_fields(Morphometry)}
 
 
-def _shortened(text: str, most: int) -> str:
+def lines(values: Mapping[str, Any], names: str) -> list[Line]:
+    """Each of these columns with its error."""
+    return [Line(quantity(name).label, _worded(values, name), name) for name in names.split()]
+
+
+def _worded(values: Mapping[str, Any], name: str) -> str:
+    value = values.get(name)
+    if name.startswith("prob_") and value is not None:
+        return f"{value:.2f}"
+    if isinstance(value, str | int):
+        return str(value)
+    return with_error(value, values.get(f"{name}_err"))
+
+
+def visual_type(row: Mapping[str, Any]) -> str:
+    """A row's label and Hubble stage; empty if it has neither."""
+    stage = "" if row["t_type"] is None else minus(f"T = {row['t_type']:g}")
+    return ", ".join(filter(None, [shortened(row["label"] or "", 18), stage]))
+
+
+def shortened(text: str, most: int) -> str:
     text = "".join(character if character.isprintable() else " " for character in text)
     return text if len(text) <= most else f"{text[: most - 1]}…"

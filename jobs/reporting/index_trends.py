@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from jobs.reporting import charts
-from jobs.reporting.model_panels import INGEST_SPECTRA, INGEST_STAGES, refresh
+from jobs.reporting.model_panels import INGEST_SPECTRA, INGEST_STAGES
 from jobs.reporting.page import Panel, listed, minus
 from jobs.reporting.quantities import quantity
 from jobs.reporting.reading import Drawn, ModelData
@@ -13,7 +13,7 @@ _SPECTRAL = ("age_gyr", "sigma_re8", "d4000", "eclass")
 _EXPECTED = {"age_gyr": "an age", "sigma_re8": "a velocity dispersion"}
 _QUARTILES = (
     "The line and band are the median and quartiles in bins of equal numbers, and ρ is Spearman's correlation, of all "
-    "the galaxies when the run was last fitted."
+    "the galaxies."
 )
 _JITTER = 0.3
 
@@ -35,7 +35,7 @@ def _trend(axes: Axes, data: ModelData, drawn: Drawn, x_name: str, y_name: str) 
 def against_stage(data: ModelData) -> Panel:
     title, staged = "Mᵢ against T-type", data.staged
     if not charts.varies(staged["t_type"]):
-        return Panel(title, missing=f"Too few classified galaxies have a Hubble stage. {INGEST_STAGES} {refresh(data)}")
+        return Panel(title, missing=f"Too few classified galaxies have a Hubble stage. {INGEST_STAGES}")
     (axes,) = charts.sheet((6.0, 4.0))
     spread = staged["t_type"] + np.random.default_rng(0).uniform(-_JITTER, _JITTER, len(staged))
     _trend(axes, data, Drawn(staged.columns | {"t_type": spread}, staged.total), "m_index", "t_type")

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
+from catalog.models.base import SHIPPED
 from catalog.models.describing import EARLY_LATE
 from catalog.models.labels import STAGES
 from jobs.reporting import charts
@@ -39,6 +40,8 @@ def model_section(data: ModelData, title: str, lead: str, panels: list[Panel]) -
 
 def refresh(data: RunData) -> str:
     """The sentence that tells how to set a model against data that came after it."""
+    if data.tables["model"][0].fingerprint.startswith(SHIPPED):
+        return f"Then `morphcat classify {data.run.kind}` counts them."
     return f"Then `morphcat fit {data.run.kind} --like {quote(data.run.name)}` counts them."
 
 
@@ -51,8 +54,8 @@ def class_table(data: ModelData, groups: Sequence[charts.Group], remark: str = "
         rows.append([group.label, count, 100 * count / total, *(means.get((group.name, column)) for column in shown)])
     headings = ["Class", "Galaxies", "Share [%]", *(quantity(column).label for column in shown)]
     caption = (
-        "Galaxies are counted in their most probable class. Properties are the mean ± the standard deviation when "
-        "the run was last fitted, with each galaxy that has a value weighted by its probability of the class."
+        "Galaxies are counted in their most probable class. Properties are the mean ± the standard deviation, "
+        "with each galaxy that has a value weighted by its probability of the class."
     )
     return Panel("Classes", [Listing(headings, rows)], caption + remark)
 
@@ -67,13 +70,10 @@ def hubble_types(data: ModelData, groups: Sequence[charts.Group], remark: str = 
         counts = cross_table(cells, commonest, [group.name for group in groups]).tolist()
         rows = [[*label, *own] for label, own in zip(commonest, counts, strict=True)]
         blocks.append(Listing(["Source", "Label", *(group.label for group in groups)], rows))
-    caption = (
-        "Galaxies in each most probable class against their visual types, as the catalog had them when the run was "
-        f"last fitted (Kelly & McKay's Figure 13).{remark}"
-    )
+    caption = "Galaxies in each most probable class against their visual types (Kelly & McKay's Figure 13)." + remark
     if len(commonest) < len(totals):
         caption += f" Only the {_MOST_LABELS} commonest labels are listed."
-    missing = f"No classified galaxy had a Hubble stage. {INGEST_STAGES} {refresh(data)}"
+    missing = f"No classified galaxy has a Hubble stage. {INGEST_STAGES}"
     return Panel("Classes against Hubble type", blocks, caption if blocks else "", "" if stages else missing)
 
 

@@ -1,25 +1,43 @@
 """Where a report or figure is written."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from catalog import Catalog
+from catalog.cutouts import replacing, sync
 from catalog.export.files import check_writable
-from morphology.errors import InvalidInputError
+from morphology.errors import InvalidInputError, MorphcatError
+
+FIGURE_ENDINGS = (".png", ".pdf", ".svg")
 
 
 def output_path(catalog: Catalog, output: str | Path | None, stem: str, endings: Sequence[str]) -> Path:
     """The file asked for, or else one in the catalog's reports with the first of the endings."""
     if output is None:
         folder = catalog.home / "reports"
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder / f"{stem}{endings[0]}"
     path = Path(output).expanduser().absolute()
     if path.suffix.lower() not in endings:
         raise InvalidInputError(f"Cannot write {path}: give a file whose name ends in {' or '.join(endings)}.")
     check_writable(path)
     return path
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of ``path`` only once it is whole."""
+    try:
+        with replacing(path) as partial:
+            partial.touch(path.stat().st_mode & 0o777 if path.exists() else 0o666)
+            yield partial
+            sync(partial)  # some file systems report a full disk only now
+    except OSError as error:
+        raise MorphcatError(
+            f"Cannot write {path}: {error.strerror or error}. Any earlier file is unchanged."
+        ) from error
 
 
 def file_word(name: str, number: int) -> str:

@@ -11,6 +11,7 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 from matplotlib.axes import Axes
 
 _COMMAND = re.compile(r"`(morphcat [^`]*)`")
@@ -67,7 +68,7 @@ class Section:
 def render(sections: Sequence[Section], **facts: Any) -> str:
     loader = PackageLoader(__name__, ".")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters |= {"cell": _cell, "svg": _svg, "split_at_commands": _COMMAND.split}
+    environment.filters |= FILTERS | {"svg": _svg}
     return environment.get_template("report.html").render(sections=sections, **facts)
 
 
@@ -111,3 +112,13 @@ def _cell(item: Any, decimals: int | None = None) -> str:
     if isinstance(item, float):
         return number(item) if decimals is None else minus(f"{item:z,.{decimals}f}")
     return item.isoformat(" ", "seconds") if isinstance(item, datetime) else str(item)
+
+
+def _prose(text: str) -> Markup:
+    """Words in which each `morphcat ...` is set as a command."""
+    parts = enumerate(_COMMAND.split(text))
+    return Markup().join(Markup("<code>{}</code>").format(part) if place % 2 else part for place, part in parts)
+
+
+FILTERS: dict[str, Any] = {"cell": _cell, "prose": _prose}
+"""For templates."""

@@ -1,59 +1,94 @@
-"""Arrays as small images in data URIs. Row 0 is at the bottom."""
+"""Arrays as small images. Row 0 is at the bottom, and colours are red, green and blue from 0 to 1."""
 
 import io
 from base64 import b64encode
 from collections.abc import Sequence
+from math import ceil, sqrt
+from typing import Any
 
 import numpy as np
+import PIL.Image
 from matplotlib import colormaps
-from matplotlib.image import imsave
 from numpy.typing import NDArray
 
-Image = NDArray[np.float64]
+from morphology.bands import wavelength_um
 
-_ENCODINGS = {"png": {"compress_level": 3}, "jpeg": {"quality": 90, "subsampling": 0}}
-_KNOWN_BANDS = ("FUV", "NUV", *"uUBgVrRiIzZyYJH", "Ks", "K")
+Image = NDArray[np.floating[Any]]
+
+_ENCODINGS: dict[str, dict[str, Any]] = {"png": {"compress_level": 3}, "jpeg": {"quality": 90, "subsampling": 0}}
+_USUAL_COLOURS = ("i", "r", "g")  # the deepest three of most ground-based surveys
+_MOST_SAMPLES = 6
 
 
 def blue_to_red(bands: Sequence[str]) -> list[str]:
-    """Bands in order of wavelength if all their names are well known, and otherwise as given."""
-    return sorted(bands, key=_KNOWN_BANDS.index) if set(bands) <= set(_KNOWN_BANDS) else list(bands)
+    """Bands in order of wavelength if all their names are known, and otherwise as given."""
+    return sorted(bands, key=lambda band: wavelength_um(band) or 0) if all(map(wavelength_um, bands)) else list(bands)
 
 
 def colour_bands(bands: Sequence[str]) -> list[str]:
     """The bands shown as red, green and blue. One or two bands give as many."""
-    if set("gri") <= set(bands):
-        return list("irg")
+    if set(_USUAL_COLOURS) <= set(bands):
+        return list(_USUAL_COLOURS)
     bands = blue_to_red(bands)
     return [bands[-1], bands[len(bands) // 2], bands[0]] if len(bands) > 2 else list(bands[::-1])
 
 
-def lupton(channels: Sequence[Image], softening: float, top: float, kind: str = "png") -> str:
+def north_up(
+    pixels: NDArray[np.float32],
+    centre_pix: Sequence[float],
+    to_sky: NDArray[np.float64],
+    width_arcsec: float,
+    side_pix: int,
+    *,
+    smooth: bool = True,
+    outside: float = 0.0,
+) -> Image:
+    """A square about a point, with north along +y and east along -x. ``to_sky`` is as a BandImage has it."""
+    # Several samples in each pixel of the picture, so that a large galaxy is averaged and not merely picked from.
+    samples = min(ceil(width_arcsec / sqrt(abs(np.linalg.det(to_sky))) / side_pix), _MOST_SAMPLES)
+    side = side_pix * samples
+    steps = np.linalg.inv(to_sky) @ np.diag([-1, 1]) * width_arcsec / side
+    corner = np.add(centre_pix, 0.5) - steps @ np.full(2, side / 2)  # Pillow counts from a pixel's edge
+    resample = PIL.Image.Resampling.BILINEAR if smooth else PIL.Image.Resampling.NEAREST
+    matrix = np.column_stack([steps, corner]).ravel().tolist()
+    view = PIL.Image.fromarray(pixels).transform(
+        (side, side), PIL.Image.Transform.AFFINE, matrix, resample, fillcolor=outside
+    )
+    return np.asarray(view.reduce(samples))
+
+
+def lupton(channels: Sequence[Image], softening: float, top: float) -> Image:
     """Lupton et al.'s composite, in which a pixel's hue does not depend on its brightness.
 
     The channels are red, green and blue; or red and blue; or one, for grey. Their mean is stretched as
-    asinh(mean / softening), up to ``top``. A noisy image is a fifth the size as ``kind="jpeg"``.
+    asinh(mean / softening), up to ``top``.
     """
     middle = channels[1] if len(channels) == 3 else np.mean(channels, axis=0)
-    rgb = np.maximum(np.dstack([channels[0], middle, channels[-1]]), 0)
-    mean = np.maximum(rgb.mean(axis=2, keepdims=True), 1e-9 * softening)
-    rgb *= np.arcsinh(mean / softening) / np.arcsinh(top / softening) / mean
+    rgb = np.maximum([channels[0], middle, channels[-1]], 0)
+    mean = np.maximum(rgb.mean(axis=0), 1e-9 * softening)
+    rgb *= np.arcsinh(mean / softening) / float(np.arcsinh(top / softening)) / mean
+    brightest = rgb.max(axis=0)
     # Dimming the whole image keeps a coloured core from saturating into a plateau.
-    rgb /= np.max(rgb, where=mean <= top, initial=1.0)
-    return _encoded(rgb / np.maximum(rgb.max(axis=2, keepdims=True), 1), kind)
+    rgb /= np.maximum(brightest, np.max(brightest, where=mean <= top, initial=1.0))
+    return np.moveaxis(rgb, 0, -1)
 
 
-def signed(image: Image) -> str:
+def signed(image: Image) -> Image:
     """Red above zero and blue below, in a square-root stretch up to 1."""
-    return _encoded(colormaps["RdBu_r"](0.5 + 0.5 * np.sign(image) * np.sqrt(abs(image))))
+    return colormaps["RdBu_r"](0.5 + 0.5 * np.sign(image) * np.sqrt(abs(image)))
 
 
-def negative(image: Image) -> str:
+def negative(image: Image) -> Image:
     """Dark on white, in a square-root stretch up to 1."""
-    return _encoded(colormaps["Greys"](np.sqrt(np.maximum(image, 0))))
+    return colormaps["Greys"](np.sqrt(np.maximum(image, 0)))
 
 
-def _encoded(colours: Image, kind: str = "png") -> str:
-    content, upright = io.BytesIO(), np.ascontiguousarray(colours[::-1])
-    imsave(content, upright, format=kind, origin="upper", pil_kwargs=dict(_ENCODINGS[kind]))
-    return f"data:image/{kind};base64,{b64encode(content.getvalue()).decode()}"
+def encoded(colours: Image, kind: str = "png") -> bytes:
+    """A noisy image is a fifth the size as ``kind="jpeg"``."""
+    content, upright = io.BytesIO(), (255 * colours[::-1] + 0.5).astype(np.uint8, order="C")
+    PIL.Image.fromarray(upright).save(content, kind, **_ENCODINGS[kind])
+    return content.getvalue()
+
+
+def data_uri(colours: Image, kind: str = "png") -> str:
+    return f"data:image/{kind};base64,{b64encode(encoded(colours, kind)).decode()}"

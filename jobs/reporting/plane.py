@@ -49,8 +49,8 @@ def score_plane(model: StoredMixture, drawn: Drawn, staged: Drawn, groups: Seque
         axes.set_title(heading)
     caption = (
         "Each galaxy's scores on the first two components (Kelly & McKay's Figures 4 and 11). Crosses are the classes' "
-        f"centres, ellipses hold {_HELD:.0%} of each Gaussian, and dashed lines are where the most probable class "
-        "changes."
+        f"centres, ellipses hold {_HELD:.0%} of each Gaussian at the median noise, and dashed lines are where the most "
+        "probable class changes."
     )
     if dimensions == 1:
         caption += " The mixture was fitted on a₁ alone, so it has no ellipses."

@@ -32,13 +32,22 @@ class Quantity:
         return np.arcsinh(values) if self.scale == "asinh" else values
 
 
-_KNOWN = {
+QUANTITIES = {
     "redshift": Quantity("Redshift"),
     "r_mag": Quantity("r", "mag"),
     "absolute_mag": Quantity("Absolute r", "mag"),
     "u_r": Quantity("u − r", "mag"),
     "g_r": Quantity("g − r", "mag"),
-    "t_type": Quantity("Hubble stage T"),
+    "galaxy_id": Quantity("Catalog order"),
+    "hubble_type": Quantity("Hubble type"),
+    "hubble_t": Quantity("Hubble stage T"),
+    "hubble_t_err": Quantity("Error of T"),
+    "prob_late": Quantity("Probability of a late type"),
+    "prob_barred": Quantity("Probability of a bar"),
+    "prob_edge_on": Quantity("Probability of being edge-on"),
+    "prob_disturbed": Quantity("Probability of being disturbed"),
+    "label": Quantity("Visual label"),
+    "t_type": Quantity("Visual stage T"),
     "m_index": Quantity("Morphometric index Mᵢ"),
     "velocity_dispersion": Quantity("Fibre σ", "km s⁻¹", "log₁₀"),
     "sigma_re8": Quantity("σ at Rₑ/8", "km s⁻¹", "log₁₀"),
@@ -48,6 +57,8 @@ _KNOWN = {
     "h_delta_a": Quantity("Lick Hδ A", "Å"),
     "h_alpha_ew": Quantity("Hα EW", "Å", "asinh"),
     "age_gyr": Quantity("Age", "Gyr", "log₁₀"),
+    "metallicity": Quantity("Metallicity"),
+    "bpt_class": Quantity("BPT class"),
     "eclass": Quantity("Spectral eClass"),
     "psf_fwhm_arcsec": Quantity("PSF FWHM", "arcsec"),
     "snr": Quantity("S/N at Rₑ", scale="log₁₀"),
@@ -69,10 +80,28 @@ _KNOWN = {
     "cas_c": Quantity("Conselice's C"),
     "cas_a": Quantity("Conselice's A"),
     "cas_s": Quantity("Conselice's S"),
-    "gini": Quantity("Gini"),
-    "m20": Quantity("M₂₀"),
+    "gini": Quantity("Gini (Morfometryka)"),
+    "m20": Quantity("M₂₀ (Morfometryka)"),
     "lotz_gini": Quantity("Gini (Lotz)"),
     "lotz_m20": Quantity("M₂₀ (Lotz)"),
+    "gini_m20_merger": Quantity("Gini-M₂₀ merger statistic"),
+    "gini_m20_bulge": Quantity("Gini-M₂₀ bulge statistic"),
+    "multimode": Quantity("Multimode M"),
+    "intensity": Quantity("Intensity I"),
+    "deviation": Quantity("Deviation D"),
+    "outer_asymmetry": Quantity("Outer asymmetry"),
+    "shape_asymmetry": Quantity("Shape asymmetry"),
+    "lopsidedness": Quantity("Lopsidedness"),
+    "bar_strength": Quantity("Bar strength"),
+    "bar_length_arcsec": Quantity("Bar length", "arcsec"),
+    "arm_strength": Quantity("Arm strength"),
+    "pitch_angle_deg": Quantity("Pitch angle", "deg"),
+    "best_model": Quantity("Best model"),
+    "bulge_to_total": Quantity("Bulge-to-total ratio"),
+    "bulge_re_arcsec": Quantity("Bulge Rₑ", "arcsec", "log₁₀"),
+    "bulge_n": Quantity("Bulge n"),
+    "disc_re_arcsec": Quantity("Disc Rₑ", "arcsec", "log₁₀"),
+    "nucleus_share": Quantity("Nucleus's share of the light"),
     "q": Quantity("Axis ratio"),
     "sersic_n": Quantity("Sérsic n", scale="log₁₀"),
     "sersic_re_arcsec": Quantity("Sérsic Rₑ", "arcsec", "log₁₀"),
@@ -91,7 +120,7 @@ def quantity(column: str) -> Quantity:
     """A column without a name of its own here keeps the catalog's."""
     if column.startswith("pc") and column[2:].isdecimal():
         return Quantity(f"Score {subscripted('a', int(column[2:]))}")
-    return _KNOWN.get(column, Quantity(column))
+    return QUANTITIES.get(column, Quantity(column))
 
 
 def subscripted(letter: str, index: int) -> str:

@@ -3,6 +3,7 @@
 Past a limit the galaxies drawn are a fixed random sample, so that a survey's report stays quick.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Row, select, text
 
 from catalog.bulk import read_columns
-from catalog.models import load_model
+from catalog.models import is_stale, load_model
 from catalog.models.features import SUMMARY_COLUMNS, read_summary
 from catalog.models.labels import read_stages
 from catalog.models.samples import look_up
@@ -30,6 +31,7 @@ MOST_DRAWN = 10_000
 _SUMMARY = ("galaxy_id", *SUMMARY_COLUMNS, "c1", "a3", "q", "snr", "sersic_n", "sersic_re_arcsec")
 _CLASSIFIED = "SELECT input_id, class_name, probability, m_index FROM classes WHERE run_id = :run"
 _WITH_STAGE = f"{_CLASSIFIED} AND galaxy_id IN (SELECT galaxy_id FROM best_label WHERE t_type IS NOT NULL)"
+_OF_LABELS = re.compile(r"labels\.|t_type\.|correlation\.t_type")
 _MEMBERS = text("SELECT class_name, count(*) FROM classes WHERE run_id = :run GROUP BY 1")
 
 
@@ -100,6 +102,19 @@ class ModelData(RunData):
         self.members: dict[str, int] = dict(connection.execute(_MEMBERS, {"run": run.run_id}).all())
         self.drawn, self.staged = (draw(connection, query, run=run.run_id) for query in (_CLASSIFIED, _WITH_STAGE))
         self.staged.columns["t_type"] = read_stages(connection, None, self.staged["input_id"])
+        if is_stale(connection, run) and self.members:
+            self._forget_labels()
+
+    def _forget_labels(self) -> None:
+        """A reader who may not write cannot count the labels again, and is not shown the old counts."""
+        self.warnings.append(
+            "Labels or classes have changed since the run was set against them, and this account may not store new "
+            "counts, so they are left out. A report by the catalog's owner brings them up to date."
+        )
+        self.scores = {name: value for name, value in self.scores.items() if not _OF_LABELS.match(name)}
+        for name, rows in self.tables.items():
+            self.tables[name] = [row for row in rows if not {"t_type", "labels"} & set(map(str, row[:3]))]
+        self.tables |= {"class_label": [], "class_stage": []}
 
 
 def cross_table(cells: Iterable[tuple[Any, Any, int]], rows: Sequence[Any], columns: Sequence[Any]) -> NDArray[Any]:

@@ -86,7 +86,7 @@ def _morphometry(run_name: str, drawn: Drawn) -> Panel:
     if not blocks:
         return Panel(_MORPHOMETRY, missing="No galaxy has values. Run `morphcat measure`, and see the flags below.")
     caption = (
-        f"Run {run_name}, in r or else the galaxy's first band. S/N is the Sérsic fit's intensity at Rₑ over the noise "
+        f"Run {run_name}, in each galaxy's main band. S/N is the Sérsic fit's intensity at Rₑ over the noise "
         "of a sky pixel. Galaxies that a flag rules out are left out of the models unless they are asked for."
     )
     return Panel(_MORPHOMETRY, blocks, caption + drawn.note)
@@ -115,6 +115,6 @@ def _flags(drawn: Drawn, runs: Mapping[str, dict[str, Any]], absent: list[str]) 
     blocks.append(Listing(["Flag", "In the main band", "In any band", "Rules out", "Meaning"], reasons))
     caption = (
         "Numbers of galaxies. A row is usable if no flag rules it out, and a model looks only at the bands that it "
-        "uses. The main band is r, or else the galaxy's first."
+        "uses. The main band is the one that galaxy_summary shows."
     )
     return Panel("Flags", blocks, caption + drawn.note, " ".join(pending))

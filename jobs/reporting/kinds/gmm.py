@@ -1,12 +1,15 @@
 """The section on a mixture run: Kelly & McKay's figures."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.lines import Line2D
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from catalog.models.features import read_scores
+from catalog.models.samples import look_up
+from catalog.schema.models import mixture_score
 from jobs.reporting import charts, components, gallery, model_panels
 from jobs.reporting.model_panels import INGEST_COLOURS, INGEST_SPECTRA
 from jobs.reporting.page import Listing, Mosaic, Panel, Section, listed
@@ -32,6 +35,12 @@ def section(connection: Connection, data: ModelData, brief: bool = False) -> Sec
     count = min(len(model.basis.shapes), max(components.MOST_COMPONENTS, model.classes.means.shape[1]))
     for each in (drawn, data.staged):
         each.columns.update(read_scores(connection, data.run, range(1, count + 1), each["input_id"]))
+    if model.noise_shape is not None and len(drawn):  # the stored classes are as they would be with no noise
+        query = select(mixture_score.c["input_id", "noise_level"]).where(mixture_score.c.run_id == data.run.run_id)
+        noise = np.median(look_up(connection, query, drawn["input_id"])["noise_level"]) ** 2 * model.noise_shape
+        model = data.model = replace(
+            model, classes=replace(model.classes, covariances=model.classes.covariances + noise)
+        )
 
     types = {row.class_name: row.broad_type for row in sorted(data.tables["mixture_class"], key=lambda r: r.position)}
     groups = charts.class_groups(types, drawn["class_name"])

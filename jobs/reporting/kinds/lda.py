@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from shlex import quote
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection, Row
 
 from catalog.models.describing import read_conditions
-from catalog.models.labels import read_stages
+from catalog.models.labels import read_stages, read_types
 from jobs.modelling.showing import select_rows
 from jobs.reporting import charts, gallery, index_trends, model_panels
 from jobs.reporting.page import Listing, Mosaic, Panel, Section, listed, number
@@ -46,6 +47,13 @@ def section(connection: Connection, data: ModelData) -> Section:
         drawn.columns["snr"] = read_conditions(connection, needed, bands, drawn["input_id"], drawn["redshift"])["snr"]
     wrong = {kind: select_rows(connection, _MISTAKES, run=run.run_id, type=kind, most=gallery.ROW) for kind in _TYPES}
     taught = draw(connection, _TRAINING, run=run.run_id)
+    now = read_types(connection, model.settings.labels, taught["input_id"], model.settings.early, model.settings.late)
+    if changed := np.count_nonzero(now != (taught["visual_type"] == "late")):
+        data.warnings.append(
+            f"{changed:,} of {len(taught):,} training galaxies have since been relabelled, replaced or removed. The "
+            "features by type, confusion matrix and scores describe the fit, and so the labels as they were then. "
+            f"`morphcat fit {run.kind} --like {quote(run.name)}` trains on today's."
+        )
 
     groups = charts.class_groups(_TYPES, drawn["class_name"])
     features = sorted(data.tables["lda_feature"], key=lambda row: -row.mic)

@@ -8,7 +8,7 @@ from catalog.observations import store_labels
 from ingest.simulated import ingest_simulated
 from ingest.store import store_galaxies
 from jobs.measuring.driver import measure
-from jobs.modelling import fit_gmm, fit_lda
+from jobs.modelling import classify, fit_gmm, fit_lda
 from jobs.reporting import write_report
 from tests.galaxies import new_galaxy
 from tests.jobs.reporting.pages import FORMULA, MARKUP
@@ -30,6 +30,7 @@ def sky(new_catalog):
         fit_gmm(catalog, preset="kelly")
         fit_gmm(catalog, name=f"run {MARKUP}{FORMULA}", bands="r", dimensions=1, components=1, classes=2)
         fit_lda(catalog)
+        classify(catalog, "hubble")
         yield catalog
 
 

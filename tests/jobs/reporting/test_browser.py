@@ -1,24 +1,13 @@
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
+from benchmarks.browser import chromium
 from tests.jobs.reporting.pages import FORMULA, MARKUP
-
-QUIET = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run"),
-    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
-]
 
 
 @pytest.fixture
 def page():
-    """A tab of the Chromium on PATH, or else of Playwright's own."""
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
+    with chromium() as browser:
         yield browser.new_page(viewport={"width": 1280, "height": 900}, offline=True)
-        browser.close()
 
 
 def test_the_report_loads_alone_and_names_stay_text(page, sky_report):

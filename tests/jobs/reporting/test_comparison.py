@@ -15,7 +15,7 @@ MOVED = "Galaxies that moved"
 def moved_tiles(catalog, a, b):
     with catalog.engine.connect() as connection:
         runs = find_run(connection, a), find_run(connection, b)
-        section = comparison_section(catalog, connection, Gallery(connection, catalog.cutouts), *runs)
+        section = comparison_section(connection, Gallery(connection, catalog.cutouts), *runs)
     (gallery,) = (panel for panel in section.panels if panel.title == MOVED)
     return [tile for _, tiles in gallery.blocks[0].rows for tile in tiles]
 

@@ -32,7 +32,7 @@ def test_north_is_up_and_east_left_however_the_cutout_lies(angle, parity):
 
 def test_a_composite_keeps_hue_and_puts_row_zero_at_the_bottom():
     ramp = np.geomspace(1, 100, 20)[:, None] * np.ones(4)
-    rgb = pixels(pictures.lupton([1.0 * ramp, 0.6 * ramp, 0.3 * ramp], softening=1, top=70))
+    rgb = pixels(pictures.data_uri(pictures.lupton([1.0 * ramp, 0.6 * ramp, 0.3 * ramp], softening=1, top=70)))
     assert (np.diff(rgb[:, 0, 0]) < 0).all()
     np.testing.assert_allclose(rgb, rgb[..., :1] * [1, 0.6, 0.3], atol=1.01 / 255)
 

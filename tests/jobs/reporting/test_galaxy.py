@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -6,7 +7,7 @@ from matplotlib.image import imread
 
 from ingest.store import store_galaxies
 from jobs.measuring.driver import measure
-from jobs.reporting import galaxy_figure, show_galaxy
+from jobs.reporting import contact_sheet, galaxy_figure, show_galaxy
 from jobs.reporting.galaxy_record import BandRecord
 from morphology.errors import InvalidInputError, MorphcatError
 from morphology.preparation.flags import MorphFlag
@@ -20,22 +21,33 @@ def written(figure):
 
 
 def test_the_figure_has_every_panel_with_the_stored_values_and_flags(sky):
-    query = "SELECT name, gini, flags FROM current_morphometry WHERE band = 'u' AND flags > 0 AND gini > 0.1 LIMIT 1"
-    ((name, gini, flags),) = rows(sky, query)
+    query = """
+        SELECT m.name, gini, lotz_gini, cas_a, m.flags | c.flags, best_model
+        FROM current_morphometry m JOIN current_components c USING (galaxy_id, band)
+        WHERE band = 'u' AND m.flags > 0 AND lotz_gini > 0.1 AND cas_a > 0 AND best_model = 'bulge+disc' LIMIT 1
+    """
+    ((name, gini, lotz_gini, cas_a, flags, model),) = rows(sky, query)
     figure = galaxy_figure(sky, name, "u")
-    assert [bool(axes.images or axes.lines) for axes in figure.axes] == [True] * 8
+    assert [bool(axes.images or axes.lines) for axes in figure.axes] == [True] * 12
     texts = written(figure)
     assert "band u" in texts[0]
     assert "SIMULATED" in texts[0]
-    assert texts[texts.index("Gini") + 1] == f"{gini:.3f}"
+    for label, stored in {"Gini (Morfometryka)": gini, "Gini (Lotz)": lotz_gini, "Conselice's A": cas_a}.items():
+        assert texts[texts.index(label) + 1] == f"{stored:#.3g}"
+    hubble_type, stage = rows(sky, "SELECT hubble_type, hubble_t FROM galaxy_summary WHERE name = %s", name)[0]
+    assert texts[texts.index("Hubble stage T") - 1] == hubble_type
+    assert float(texts[texts.index("Hubble stage T") + 1].split()[0].replace("−", "-")) == pytest.approx(
+        stage, abs=0.05
+    )
+    assert texts[texts.index("Best model") + 1] == model
     for flag in MorphFlag:
         assert (flag.meaning in " ".join(texts)) == bool(flags & flag.value)
 
 
 def test_the_model_and_shapelets_lie_on_the_image(sky):
     axes = galaxy_figure(sky, "sim-0-00046").axes
-    image, model, shapelets = (axes[index].images[0] for index in (0, 4, 6))
-    for other in (model, shapelets):
+    image, model, shapelets, components = (axes[index].images[-1] for index in (1, 4, 6, 8))
+    for other in (model, shapelets, components):
         assert other.get_extent() == image.get_extent()
         peaks = [np.unravel_index(each.get_array().argmax(), each.get_array().shape) for each in (image, other)]
         assert np.abs(np.subtract(*peaks)).max() <= 1
@@ -49,15 +61,15 @@ def test_maps_are_made_with_the_current_runs_settings(catalog):
     galaxy.bands[0].image[5:16, 5:16] += 300 * galaxy.bands[0].psf
     store_galaxies(catalog, [galaxy], "test")
     record = BandRecord(catalog, "galaxy 0", None)
-    assert record.maps.mask[10, 10]
-    assert "measured for this figure" in record.remarks()[-1]
+    assert record.maps.whole["mask"].pixels[10, 10]
+    assert "measured just now" in record.remarks()[-1]
     assert value(catalog, "SELECT count(*) FROM run") == 0
 
     measure(catalog, settings={"preparation.mask_neighbours": "false", "morphometry.fit_sersic": "false"}, workers=1)
     record = BandRecord(catalog, "galaxy 0", None)
-    assert not record.maps.mask.any()
-    assert record.maps.model is None
-    assert record.fresh.c1 == pytest.approx(record.stored["c1"], rel=1e-6)  # stored in single precision
+    assert not record.maps.whole["mask"].pixels.any()
+    assert "sersic" not in record.maps.whole
+    assert record.maps.fresh.c1 == pytest.approx(record.values["c1"], rel=1e-6)  # stored in single precision
 
 
 def test_a_name_is_neither_a_formula_nor_a_path(blobs):
@@ -72,6 +84,32 @@ def test_a_blank_cutout_is_shown_with_its_reason(catalog, tmp_path):
     done = morphcat(catalog, "show", "galaxy 0", "--band", "r", "-o", tmp_path / "blank.svg")
     assert "NO_SOURCE: No galaxy was found" in (tmp_path / "blank.svg").read_text(encoding="utf-8")
     assert done.stdout.strip() == str(tmp_path / "blank.svg")
+
+
+def test_a_contact_sheet_has_the_galaxies_that_meet_the_condition_in_its_order(sky, tmp_path):
+    condition = "hubble_t > 3 AND name LIKE 'sim%' ORDER BY c1"
+    morphcat(sky, "show", "--where", condition, "--limit", 7, "-o", tmp_path / "sheet.svg")
+    drawing = (tmp_path / "sheet.svg").read_text(encoding="utf-8")
+    names = [
+        name[:11] for (name,) in rows(sky, f"SELECT name FROM galaxy_summary WHERE {condition}".replace("%", "%%"))
+    ]
+    assert re.findall(r"sim-0-\d{5}", drawing) == names[:7]
+    assert drawing.count("<image") == 7
+    assert f"The first 7 of {len(names)} SIMULATED galaxies" in drawing
+    with pytest.raises(InvalidInputError, match="No galaxy meets"):
+        contact_sheet(sky, "hubble_t > 99")
+
+
+def test_a_large_cutout_is_kept_and_drawn_at_a_screens_size(catalog, monkeypatch):
+    monkeypatch.setattr("jobs.reporting.galaxy_maps._MOST_SIDE_PIX", 40)
+    galaxy = replace(new_galaxy(0), bands=(blob(0, side=160),))
+    store_galaxies(catalog, [galaxy], "test")
+    maps = BandRecord(catalog, "galaxy 0", None).maps
+    assert max(max(layer.pixels.shape) for layer in (*maps.whole.values(), *maps.close.values())) <= 40
+    whole = maps.whole["image"]
+    assert maps.extent_arcsec(whole) == pytest.approx((-32, 32, -32, 32), abs=0.1)
+    light = galaxy.bands[0].image - maps.fresh.sky
+    assert whole.pixels.mean() * maps.sigma == pytest.approx(light.mean(), rel=0.01)
 
 
 def test_each_refusal_names_its_cause(catalog, tmp_path):

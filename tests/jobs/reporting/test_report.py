@@ -1,9 +1,12 @@
 import re
+import stat
 from collections import Counter
+from resource import RLIMIT_FSIZE, setrlimit
 
 import pytest
 
 from benchmarks.large_catalog import fill
+from catalog.schema.measurements import RESULT_TABLES
 from ingest.store import store_galaxies
 from jobs.cli.main import check_arguments
 from jobs.modelling import export_run, fit_gmm, fit_lda, import_run
@@ -16,6 +19,7 @@ from tests.support import morphcat, rows, value
 
 FIGURES = {
     "The sample": ["Galaxies at random", "Redshift, luminosity and colour", "Image quality and morphometry"],
+    "Hubble types: run hubble": ["Types", "The Hubble sequence", "T against visual stages", "Null test"],
     "Shapelet classes: run gmm": [
         *("Eigen-galaxies", "The first component's profile", "Number of classes", "The a₁–a₂ plane", "Class means"),
         *("Typical members", "Colour outliers", "Scores by class", "Colour by class"),
@@ -53,10 +57,8 @@ def test_tables_agree_with_plain_sql(sky, sky_report):
     listed = {row[0].split()[0]: int(row[1]) for row in table_rows(mixture["Classes"])}
     assert listed == dict(rows(sky, "SELECT class_name, count(*) FROM classes WHERE run_name = 'gmm' GROUP BY 1"))
 
-    flagged = """
-        SELECT unnest(flag_names(flags)) AS flag, galaxy_id, band FROM current_morphometry
-        UNION ALL SELECT unnest(flag_names(flags)), galaxy_id, band FROM current_shapelets
-    """
+    each_kind = "SELECT unnest(flag_names(flags)) AS flag, galaxy_id, band FROM current_{}"
+    flagged = " UNION ".join(map(each_kind.format, RESULT_TABLES))
     query = f"SELECT flag, count(*) FILTER (WHERE band = 'r'), count(DISTINCT galaxy_id) FROM ({flagged}) f GROUP BY 1"
     listed = {
         (row[0], int(row[1]), int(row[2])) for row in table_rows(found["The sample"]["Flags"]) if row[0].isupper()
@@ -132,6 +134,40 @@ def test_a_sample_is_owned_up_to_and_counts_of_classes_stay_whole(catalog, monke
     index, total = panels(found["Morphometric index: run lda"]), value(catalog, "SELECT count(*) FROM classes")
     assert f"a random 100 of {total} galaxies" in index["Mᵢ against S/N"]
     assert sum(int(row[1]) for row in table_rows(index["Classes"])) == total
+
+
+def test_label_statistics_follow_a_correction_or_are_left_out(catalog, monkeypatch):
+    def visual_counts():
+        section = sections(write_report(catalog))["Morphometric index: run lda"]
+        cells = table_rows(panels(section)["Classes against Hubble type"])
+        return {label: int(early) + int(late) for _, label, early, late in cells}, words(section)
+
+    fill(catalog, 150)
+    fit_lda(catalog, splits=1)
+    rows(catalog, "UPDATE visual_label SET label = 'ring', t_type = NULL WHERE label = 'spiral' AND galaxy_id < 60")
+    with monkeypatch.context() as reader:
+        reader.setattr("jobs.reporting.report.refresh_descriptions", lambda *_: None)  # as for one who may not write
+        counts, text = visual_counts()
+    assert counts == {}
+    assert "they are left out" in text
+    assert "Theil-Sen" not in text
+    counts, text = visual_counts()
+    assert counts == dict(
+        rows(catalog, "SELECT label, count(*) FROM classes JOIN best_label USING (galaxy_id) GROUP BY 1")
+    )
+    relabelled = value(catalog, "SELECT count(*) FROM classes JOIN best_label USING (galaxy_id) WHERE label = 'ring'")
+    assert re.search(rf"\b{relabelled} of \d+ training galaxies have since been relabelled", text)
+
+
+def test_a_full_disk_leaves_the_earlier_report_and_no_other(catalog):
+    path = write_report(catalog)
+    assert stat.S_IMODE(path.parent.stat().st_mode) == 0o700
+    before = path.read_bytes()
+    for arguments in ([], ["-o", path.with_name("new.html")]):
+        done = morphcat(catalog, "report", *arguments, status=1, preexec_fn=lambda: setrlimit(RLIMIT_FSIZE, (999, 999)))
+        assert "Cannot write" in done.stderr
+    assert list(path.parent.iterdir()) == [path]
+    assert path.read_bytes() == before
 
 
 def test_imported_models_that_have_classified_nothing(sky, catalog, tmp_path):

@@ -1,0 +1,187 @@
+"""The images and curves behind one band's values, made afresh and kept at the size that they are looked at."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from math import ceil, isfinite, radians
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jobs.measuring.recipes import Recipe
+from morphology.columns import described_fields
+from morphology.components.drawing import component_images
+from morphology.components.result import Components
+from morphology.images import GalaxyImages
+from morphology.morphometry.measure import measure_prepared
+from morphology.morphometry.result import MorphometryMaps
+from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.prepare import prepare_galaxy
+from morphology.preparation.result import PreparedBand
+from morphology.shapelets.reconstruction import reconstruct
+
+Image = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+
+_MOST_SIDE_PIX = 768
+_ZOOM = 1.15  # times the region
+_CLOSE = 1.5  # times the zoomed view, which leaves room to turn it
+_RESIDUAL_SIGMAS = 5
+_PROFILE_MAG = 11
+
+
+@dataclass(frozen=True, slots=True)
+class Layer:
+    """Pixels on the cutout's axes. Each is ``step`` of the cutout's a side, and the first starts at ``corner_pix``."""
+
+    pixels: Image
+    corner_pix: tuple[float, float]
+    step: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Profile:
+    radii_arcsec: NDArray[np.float64]
+    mag: NDArray[np.float64]  # of a square arcsecond
+    error_mag: NDArray[np.float64]
+    models: dict[str, NDArray[np.float64]]
+    sky_error_mag: float
+    label: str
+
+    @property
+    def limits_mag(self) -> tuple[float, float]:
+        """The faintest and the brightest level worth showing."""
+        brightest = float(self.mag.min())
+        return min(float(self.mag.max()), brightest + _PROFILE_MAG) + 0.5, brightest - 0.5
+
+
+class BandMaps:
+    """``whole`` and ``close`` hold each layer, over the cutout and round the galaxy. Light is in the sky's sigmas.
+
+    The layers are image and mask, and where they can be made sersic, sersic_residual, shapelets, bulge, disc,
+    components and components_residual.
+    """
+
+    def __init__(
+        self, images: GalaxyImages, band: str, settings: Mapping[str, Any], stored: Mapping[str, Mapping[str, Any]]
+    ) -> None:
+        """``settings`` are the morphometry run's, and ``stored`` has the band's row of each kind of measurement."""
+        recipe = Recipe.of("morphometry", settings)
+        galaxy = prepare_galaxy(images, recipe.preparation)
+        prepared = next(each for each in galaxy.bands if each.source.band == band)
+        galaxy = replace(galaxy, bands=tuple(dict.fromkeys([prepared, galaxy.reference])))
+        result = measure_prepared(galaxy, replace(recipe.own, resamples=0), maps=True)[0]
+        source, maps = prepared.source, result.maps
+        self.fresh = result = replace(result, maps=None)
+        assert maps is not None
+
+        self.shape, self.scale_arcsec, self.to_sky = source.image.shape, source.pixel_scale_arcsec, source.to_sky
+        self.zeropoint_mag = source.zeropoint_mag
+        self.is_repaired = any(each.hide is not None or each.keep is not None for each in images.bands)
+        self.centre_pix = (result.x_pix, result.y_pix) if isfinite(result.x_pix) else source.position_pix
+        reach_pix = max(
+            max(at + 0.5, size - at - 0.5) for at, size in zip(self.centre_pix, self.shape[::-1], strict=True)
+        )
+        self.half_width_arcsec = float(np.fmin(reach_pix * self.scale_arcsec, _ZOOM * result.region_arcsec))
+        self.sigma = result.sky_sigma if result.sky_sigma > 0 else 1.0
+        self.polar = None if maps.polar is None else maps.polar / self.sigma
+        own = maps.region & ~maps.mask if maps.region.any() else True
+        self.peak = float(np.max(maps.image, where=own & np.isfinite(maps.image), initial=10 * self.sigma)) / self.sigma
+        self.soft = max(2.0, self.peak / 1000)
+        self.profile, self.residual_top = self._profile(maps), float(_RESIDUAL_SIGMAS)
+
+        self.whole: dict[str, Layer] = {}
+        self.close: dict[str, Layer] = {}
+        self._keep("image", maps.image)
+        self._keep("mask", maps.mask, unit=1)
+        if maps.model is not None and maps.residual is not None:
+            self._keep("sersic", maps.model)
+            on_its_own_sky = np.subtract(maps.image, maps.residual, out=maps.model, casting="same_kind")
+            self._add_curve("2D Sérsic fit", on_its_own_sky)
+            self._keep_residual("sersic_residual", maps.residual, maps.mask, maps.region)
+            del on_its_own_sky
+        image, region = maps.image.astype(np.float32), maps.region
+        del maps  # those of the largest cutout take 400 MB
+        if stored.get("shapelets", {}).get("coefficients"):
+            self._keep("shapelets", reconstruct(stored["shapelets"], self.shape))
+        if "components" in stored:
+            self._keep_components(stored["components"], prepared, image, region)
+
+    def extent_arcsec(self, layer: Layer) -> tuple[float, float, float, float]:
+        """A layer's left, right, bottom and top, from the galaxy's centre."""
+        left, bottom = np.subtract(layer.corner_pix, self.centre_pix) * self.scale_arcsec
+        height, width = np.multiply(layer.pixels.shape, layer.step * self.scale_arcsec)
+        return left, left + width, bottom, bottom + height
+
+    def outlines(self) -> dict[str, NDArray[np.float64]]:
+        """Points on the Petrosian ellipse and on the region's, as (x, y) in arcseconds from the centre."""
+        turn, fresh = np.linspace(0, 2 * np.pi, 181), self.fresh
+        unit = (np.cos(turn) + 1j * fresh.q * np.sin(turn)) * np.exp(1j * radians(fresh.angle_deg))
+        radii = {"Rₚ": fresh.rp_arcsec, "Region": fresh.region_arcsec}
+        return {name: size * np.column_stack([unit.real, unit.imag]) for name, size in radii.items() if isfinite(size)}
+
+    def _keep(self, name: str, pixels: NDArray[Any], unit: float | None = None) -> None:
+        reach = _CLOSE * self.half_width_arcsec / self.scale_arcsec
+        (left, right), (bottom, top) = (
+            (max(int(at - reach), 0), max(ceil(at + reach), 0) + 1) for at in self.centre_pix
+        )
+        self.whole[name] = _layer(pixels, 0, 0, unit or self.sigma)
+        self.close[name] = _layer(pixels[bottom:top, left:right], left, bottom, unit or self.sigma)
+
+    def _keep_components(self, row: Mapping[str, Any], band: PreparedBand, image: Image, region: Mask) -> None:
+        known = {name: row[name] for name in described_fields(Components) if row[name] is not None}
+        fit = Components(band=row["band"], **known)
+        if not (parts := component_images(fit, band)):
+            return
+        model = sum(parts.values(), start=np.zeros(self.shape, np.float32))
+        self._keep("components", model)
+        model += fit.sky_offset
+        self._add_curve("All components", model)
+        self._keep_residual("components_residual", np.subtract(image, model, out=model), band.mask, region)
+        if "nucleus" in parts:
+            parts["bulge"] = parts.pop("nucleus") + parts.get("bulge", 0)
+        for name in sorted(parts):
+            self._keep(name, parts[name])
+            if len(parts) > 1:
+                self._add_curve(name.capitalize(), parts[name])
+
+    def _keep_residual(self, name: str, residual: NDArray[Any], mask: Mask, region: Mask) -> None:
+        """Residuals share one scale, so that models can be compared."""
+        residual[mask] = np.nan
+        self._keep(name, residual)
+        some = (slice(None, None, self.whole[name].step),) * 2
+        if (inside := abs(residual[some][region[some] & np.isfinite(residual[some])])).size:
+            self.residual_top = max(self.residual_top, float(np.quantile(inside, 0.995)) / self.sigma)
+
+    def _profile(self, maps: MorphometryMaps) -> Profile | None:
+        radii_pix, light, error = maps.profile_radius_pix, maps.profile_intensity, maps.profile_error
+        if radii_pix is None or light is None or error is None:
+            return None
+        if not (shown := (radii_pix * self.scale_arcsec <= self.half_width_arcsec) & (light > 0)).any():
+            return None
+        return Profile(
+            radii_arcsec=radii_pix[shown] * self.scale_arcsec,
+            mag=self._magnitudes(light[shown]),
+            error_mag=2.5 / np.log(10) * np.nan_to_num(error[shown] / light[shown]),
+            models={},
+            sky_error_mag=float(self._magnitudes(np.array(self.fresh.sky_err))),
+            label="μ [mag arcsec⁻²]" + ", with no zero point" * (self.zeropoint_mag is None),
+        )
+
+    def _add_curve(self, name: str, model: Image) -> None:
+        if self.profile is not None:
+            ellipse = Ellipse(*self.centre_pix, self.fresh.q, radians(self.fresh.angle_deg))
+            rings = ellipse.sample(model, self.profile.radii_arcsec / self.scale_arcsec, 128)
+            self.profile.models[name] = self._magnitudes(np.ma.masked_invalid(rings).mean(axis=1).filled(np.nan))
+
+    def _magnitudes(self, intensity: NDArray[Any]) -> NDArray[np.float64]:
+        positive = np.where(intensity > 0, intensity, np.nan)
+        return (self.zeropoint_mag or 0.0) - 2.5 * np.log10(positive / self.scale_arcsec**2)
+
+
+def _layer(pixels: NDArray[Any], left: int, bottom: int, unit: float) -> Layer:
+    """Means of square blocks, so that a vast cutout costs no more to draw than a screen can show."""
+    step = min(ceil(max(pixels.shape) / _MOST_SIDE_PIX), *pixels.shape)
+    rows, columns = (size // step for size in pixels.shape)
+    blocks = pixels[: rows * step, : columns * step].reshape(rows, step, columns, step)
+    return Layer(blocks.mean(axis=(1, 3), dtype=np.float32) / np.float32(unit), (left - 0.5, bottom - 0.5), step)
