@@ -1,8 +1,9 @@
-"""A seeded catalog of made-up measurements, without images, for timing fits, queries and reports at survey size.
+"""A seeded catalog of made-up measurements, for timing fits, queries, reports and the explorer at survey size.
 
     python -m benchmarks.large_catalog FOLDER [--galaxies 700000] [--fit]
 
 Every number is drawn around a hidden Hubble stage. It has the shape and size of real data, and no scientific worth.
+The command's galaxies share 1,000 real cutouts, and each has one's appearance with a little noise.
 """
 
 import argparse
@@ -11,7 +12,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +20,17 @@ from sqlalchemy import Connection, Float, Table, case, func, literal, select, te
 from sqlalchemy.dialects.postgresql import insert
 
 from catalog import Catalog, connect
-from catalog.bulk import copy_in
+from catalog.bulk import as_columns, copy_in, upsert
+from catalog.cutout_format import encode
+from catalog.cutouts import checksum_of
 from catalog.messages import progress
-from catalog.schema.galaxies import galaxy, input_version
-from catalog.schema.measurements import morphometry, shapelets
+from catalog.runs import delete_run
+from catalog.schema.galaxies import cutout, galaxy, input_version
+from catalog.schema.measurements import RESULT_TABLES, morphometry, shapelets
 from catalog.schema.observations import photometry, spectrum, visual_label
 from jobs.measuring.ledger import run_for
-from jobs.modelling import compare, fit_gmm, fit_lda
+from jobs.modelling import classify, compare, fit_gmm, fit_lda
+from morphology.images import GalaxyImages
 from morphology.preparation.flags import MorphFlag
 from morphology.shapelets.coefficients import flux, orders
 from morphology.shapelets.flags import ShapeletFlag
@@ -33,22 +38,59 @@ from morphology.shapelets.flags import ShapeletFlag
 BANDS = "ugriz"
 ORDER = 15
 BATCH = 10_000
+CUTOUTS = 1000
 _REDNESS = np.array([-1.0, -0.35, 0.0, 0.13, 0.22])  # how much of u - r each band's magnitude takes, as a brightening
 _NOISE = np.array([4.0, 1.3, 1.0, 1.2, 2.5])
 
 Arrays = dict[str, Any]
 
 
-def fill(catalog: Catalog, count: int, seed: int = 0, settings: dict[str, Any] | None = None) -> None:
-    """Add galaxies, measured by the runs that have these settings. Two in five are early types."""
+class Looks(NamedTuple):
+    """Stored cutouts of real galaxies, in order of Hubble stage, with the features that the Hubble model reads."""
+
+    checksums: NDArray[np.str_]
+    features: NDArray[np.float32]
+
+
+def real_looks(catalog: Catalog, count: int = CUTOUTS) -> Looks:
+    """Store EFIGI's galaxies in three bands, as cutouts that no galaxy has yet."""
+    from benchmarks import efigi
+    from morphology.hubble.appearance import band_features
+    from morphology.preparation.prepare import prepare_galaxy
+    from morphology.preparation.settings import PreparationSettings
+
+    checksums, features, rows = [], [], []
+    known = efigi.attributes()[:count]
+    for name in known["PGCname"][np.argsort(known["T"], kind="stable")]:
+        images = efigi.observe_galaxy(name, bands="gri")
+        found = band_features(prepare_galaxy(GalaxyImages(bands=images.bands[1:2]), PreparationSettings()).reference)
+        features.append(features[-1] if found is None else found)
+        checksums.append(checksum := checksum_of(content := encode(images.bands)))
+        catalog.cutouts.write(checksum, content)
+        for band in images.bands:
+            size = dict(zip(("height_pix", "width_pix"), band.image.shape, strict=True))
+            scales = {"pixel_scale_arcsec": band.pixel_scale_arcsec, "zeropoint_mag": band.zeropoint_mag}
+            rows.append({"checksum": checksum, "band": band.band, "is_repaired": False} | size | scales)
+    with catalog.engine.begin() as connection:
+        upsert(connection, cutout, as_columns(rows), update=False)
+    return Looks(np.array(checksums), np.array(features))
+
+
+def fill(
+    catalog: Catalog, count: int, seed: int = 0, settings: dict[str, Any] | None = None, looks: Looks | None = None
+) -> None:
+    """Add galaxies, measured by the runs that have these settings. Two in five are early types.
+
+    Without ``looks`` they have no images, and only morphometry and shapelets.
+    """
     with progress("Galaxies", count) as advance:
         for start in range(0, count, BATCH):
             with catalog.engine.begin() as connection:
-                _add_batch(connection, min(BATCH, count - start), seed, settings or {})
+                _add_batch(connection, min(BATCH, count - start), seed, settings or {}, looks)
             advance(min(BATCH, count - start))
 
 
-def _add_batch(connection: Connection, count: int, seed: int, settings: dict[str, Any]) -> None:
+def _add_batch(connection: Connection, count: int, seed: int, settings: dict[str, Any], looks: Looks | None) -> None:
     first = (connection.scalar(select(func.max(input_version.c.input_id))) or 0) + 1
     rng, ids = np.random.default_rng([seed, first]), np.arange(first, first + count)
     late = rng.random(count) < 0.6
@@ -58,7 +100,10 @@ def _add_batch(connection: Connection, count: int, seed: int, settings: dict[str
     place = {"ra": rng.uniform(110, 260, count), "dec": np.degrees(np.arcsin(rng.uniform(0, 0.87, count)))}
     identity = {"galaxy_id": ids, "name": [f"made-up-{number:07d}" for number in ids], "simulated": True}
     copy_in(connection, galaxy, identity | place | {"redshift": redshift, "input_id": ids, "main_band": "r"})
-    checksums = [f"{number:064x}" for number in ids]
+    checksums: Any = [f"{number:064x}" for number in ids]
+    if looks:
+        like = np.argsort(np.argsort(stage)) * len(looks.checksums) // count
+        checksums = looks.checksums[like]
     copy_in(connection, input_version, {"input_id": ids, "galaxy_id": ids, "checksum": checksums, "redshift": redshift})
     for table, key in ((galaxy, "galaxy_id"), (input_version, "input_id")):
         connection.execute(select(func.setval(func.pg_get_serial_sequence(table.name, key), int(ids[-1]))))
@@ -76,15 +121,23 @@ def _add_batch(connection: Connection, count: int, seed: int, settings: dict[str
 
     shared = {"input_id": ids[:, None], "psf_fwhm_arcsec": rng.normal(1.35, 0.12, (count, len(BANDS)))}
     shared["snr"] = rng.lognormal(2.3, 0.5, (count, 1)) / _NOISE
-    runs = {
-        table: {"run_id": run_for(connection, table.name, settings).run.run_id} for table in (morphometry, shapelets)
-    }
+    filled = RESULT_TABLES.values() if looks else (morphometry, shapelets)
+    runs = {table: {"run_id": run_for(connection, table.name, settings).run.run_id} for table in filled}
     per_band(morphometry, runs[morphometry], _filler(rng, morphometry, count) | shared | _morphometry(rng, stage))
     vectors = _coefficients(rng, stage, 10 ** (-0.4 * magnitudes))
     known = {"flux_share": flux(vectors), "n_max": ORDER, "flags": _flags(rng, count, ShapeletFlag.POOR_FIT)}
     known |= {"snr": 1000 / _NOISE * rng.lognormal(0, 0.1, (count, 1)), "resolution_arcsec": 2.0}
     keys = runs[shapelets] | {"coefficients": vectors.reshape(count * len(BANDS), -1)}
     per_band(shapelets, keys, _filler(rng, shapelets, count) | shared | known)
+    if looks:
+        components, appearance = RESULT_TABLES["components"], RESULT_TABLES["appearance"]
+        ratio = np.clip(rng.normal(0.45 - 0.07 * stage, 0.12), 0, 1)[:, None]
+        clean = {"input_id": ids[:, None], "flags": 0}
+        split = {"best_model": "bulge+disc", "neighbours_fitted": 0, "bulge_to_total": ratio}
+        per_band(components, runs[components], _filler(rng, components, count) | clean | split)
+        features = np.repeat(looks.features[like], len(BANDS), axis=0)
+        features += 0.1 * looks.features.std(axis=0) * rng.standard_normal(features.shape, np.float32)
+        per_band(appearance, runs[appearance] | {"features": features}, _filler(rng, appearance, count) | clean)
 
 
 def _filler(rng: np.random.Generator, table: Table, count: int) -> Arrays:
@@ -194,9 +247,11 @@ def _vacuum(catalog: Catalog) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path, help="the catalog's home; 700,000 galaxies take about 12 GB")
+    parser.add_argument("folder", type=Path, help="the catalog's home; 700,000 galaxies take about 22 GB")
     parser.add_argument("--galaxies", type=int, default=700_000, help="how many the catalog should hold")
-    parser.add_argument("--fit", action="store_true", help="replace its models by two mixtures and a discriminant")
+    parser.add_argument(
+        "--fit", action="store_true", help="replace its models by the Hubble model, two mixtures and a discriminant"
+    )
     arguments = parser.parse_args()
     with connect(arguments.folder) as catalog:
         print("| Work | Seconds | Peak memory so far [GB] |\n|---|---|---|")
@@ -206,15 +261,17 @@ def main() -> None:
             missing = arguments.galaxies - connection.execute(select(func.count()).select_from(galaxy)).scalar_one()
         if missing > 0:
             with _timed(f"Make {missing:,} galaxies"):
-                fill(catalog, missing)
+                fill(catalog, missing, looks=real_looks(catalog, min(missing, CUTOUTS)))
                 _measure_again(catalog)
                 _vacuum(catalog)
         if arguments.fit:
             with catalog.engine.begin() as connection:  # or an identical fit would only be looked up
-                connection.execute(text("TRUNCATE assignment, mixture_score, training_row, withheld, hubble_type"))
-                connection.execute(
-                    text("DELETE FROM run WHERE run_id IN (SELECT run_id FROM model)")
-                )
+                for (name,) in connection.execute(
+                    text("SELECT name FROM run JOIN model USING (run_id) ORDER BY run_id DESC")
+                ):
+                    delete_run(connection, name)
+            with _timed("`classify hubble`"):
+                classify(catalog, "hubble")
             with _timed("`fit gmm`"):
                 default = fit_gmm(catalog)
             with _timed("`fit gmm --preset kelly`"):

@@ -54,8 +54,9 @@ def _commands(catalog: Catalog, scratch: Path, galaxy: str) -> dict[str, list[st
     commands["report"] = ["report", "-o", str(scratch / "report.html")]
     for ending in ("csv", "ecsv", "vot", "fits", "parquet"):
         commands[f"12 columns to {ending}"] = ["sql", _EXPORT, "-o", str(scratch / f"all.{ending}")]
-    if any(catalog.cutouts.folder.glob("*/*.fits")):  # a made-up survey has rows alone
-        commands["show"] = ["show", galaxy, "-o", str(scratch / "galaxy.png")]
+    commands["show"] = ["show", galaxy, "-o", str(scratch / "galaxy.png")]
+    commands["similar"] = ["similar", galaxy]
+    if not galaxy.startswith("made-up-"):  # a made-up survey shares a few cutouts, so its backup would mislead
         commands["db backup"] = ["db", "backup", str(scratch / "backup")]
     return commands
 

@@ -1,0 +1,244 @@
+"""Figures for Plotly, as plain data. Every number in them is worked out here; the browser only draws."""
+
+from dataclasses import dataclass
+from html import escape
+from math import isfinite
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
+from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter
+
+from jobs.exploring.selection import Axis, Selection
+from jobs.exploring.snapshot import Snapshot
+from jobs.reporting.charts import limits
+from morphology.errors import InvalidInputError
+
+Figure = dict[str, Any]
+
+MOST_POINTS = 5000
+MOST_WORDS = 40
+_CELLS = 80
+# Okabe and Ito's colours, which everyone can tell apart, each with a shape of its own.
+_COLOURS = ("#56B4E9", "#E69F00", "#009E73", "#F0E442", "#CC79A7", "#D55E00", "#0072B2", "#FFFFFF")
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "triangle-down", "star")
+_VIRIDIS = [[place / 8, to_hex(colormaps["viridis"](0.2 + place / 10))] for place in range(9)]  # less its darkest end
+_GREY, _GRID, _TEXT = "#5B6472", "#262C36", "#D5DAE1"
+_DASHES = ("solid", "solid", "dash", "dot", "dashdot")
+_QUIET = {"showlegend": False, "hoverinfo": "skip"}
+
+
+@dataclass(frozen=True, slots=True)
+class _Scale:
+    """An axis, with where each galaxy lies along it and the range that is shown."""
+
+    axis: Axis
+    places: NDArray[Any]
+    low: float
+    high: float
+    layout: dict[str, Any]
+
+    def values(self, places: NDArray[Any]) -> list[Any]:
+        return _listed(10.0**places if self.axis.log else places)
+
+    @property
+    def edges(self) -> list[Any]:
+        return self.values(np.linspace(self.low, self.high, _CELLS + 1))
+
+    @property
+    def centres(self) -> list[Any]:
+        return self.values(np.linspace(self.low, self.high, 2 * _CELLS + 1)[1::2])
+
+    def cells(self, rows: NDArray[np.bool_]) -> NDArray[np.intp]:
+        cells = ((self.places[rows] - self.low) * (_CELLS / (self.high - self.low))).astype(np.intp)
+        return np.minimum(cells, _CELLS - 1)
+
+
+def plane(snapshot: Snapshot, selection: Selection, x: Axis, y: Axis, colour: str) -> Figure:
+    """The selection on two columns. Galaxies that are outside its region are grey."""
+    snapshot.load(filter(None, [x.key, y.key, colour]))
+    x, y = (Axis(axis.key, axis.log and not snapshot.column(axis.key).is_text) for axis in (x, y))
+    filtered, places = selection.chosen(snapshot, within_region=False), [x.places(snapshot), y.places(snapshot)]
+    known = filtered & np.isfinite(places[0]) & np.isfinite(places[1])
+    if not (count := int(known.sum())):
+        return {"data": [], "layout": _layout(), "note": "No galaxy here has both values. Choose other columns."}
+    across, up = (_scale(snapshot, axis, own, known) for axis, own in zip((x, y), places, strict=True))
+    shown = known.copy()
+    for scale in (across, up):
+        shown &= (scale.places >= scale.low) & (scale.places <= scale.high)
+    chosen, shading = selection.chosen(snapshot), _Shading(snapshot, colour, known)
+    if count <= MOST_POINTS:
+        traces = _points(snapshot, across, up, known & ~chosen, known & chosen, shading)
+        notes = [f"{count:,} drawn"]
+    else:
+        traces = _densities(across, up, shown & ~chosen, shown & chosen, shading)
+        notes = [f"Density of {count:,}{shading.summary}"]
+    if (region := selection.region) and (region.x, region.y) == (x, y):
+        outline = dict(zip("xy", zip(*region.corners, region.corners[0], strict=True), strict=True))
+        traces.append(outline | _QUIET | {"mode": "lines", "line": {"color": "white", "width": 1.5, "dash": "dot"}})
+    notes += [f"{outside:,} off scale"] if (outside := count - shown.sum()) else []
+    notes += [f"{lacking:,} without both values"] if (lacking := filtered.sum() - count) else []
+    layout = _layout(xaxis=across.layout, yaxis=up.layout, uirevision=f"{x},{y},{count}", meta=f"{x},{y}")
+    return {"data": traces, "layout": layout | shading.layout, "note": "; ".join(notes) + "."}
+
+
+def profile(maps: Any) -> Figure:
+    """A galaxy's surface brightness on its ellipses, with each model's."""
+    if (found := maps.profile) is None:
+        return {"data": [], "layout": _layout(), "note": "No galaxy was found above the sky."}
+    radii, bars = _listed(found.radii_arcsec), {"array": _listed(found.error_mag), "width": 0, "thickness": 1}
+    marker = {"color": "white", "size": 4}
+    traces = [{"y": _listed(found.mag), "name": "Measured", "mode": "markers", "marker": marker, "error_y": bars}]
+    for (name, model), colour, dash in zip(found.models.items(), _COLOURS, _DASHES, strict=False):
+        traces.append({"y": _listed(model), "name": name, "mode": "lines", "line": {"color": colour, "dash": dash}})
+    layout = _layout(
+        xaxis=_axis("Semi-major axis [arcsec]", range=[0, float(maps.half_width_arcsec)]),
+        yaxis=_axis(found.label, range=list(found.limits_mag)),
+        dragmode="zoom",
+    )
+    return {"data": [trace | {"x": radii} for trace in traces], "layout": layout, "note": ""}
+
+
+class _Shading:
+    """How a third column colours the galaxies: a few words by colours of their own, and all else along a scale."""
+
+    def __init__(self, snapshot: Snapshot, key: str, rows: NDArray[np.bool_]) -> None:
+        self.values = snapshot[key] if key and np.isfinite(snapshot[key][rows]).any() else None
+        self.words = _words(snapshot, key) if self.values is not None else []
+        self.is_discrete = 0 < len(self.words) <= len(_COLOURS) and not snapshot.column(key).is_ordered
+        bar: dict[str, Any] = {"orientation": "h", "thickness": 8, "y": 1, "yanchor": "bottom", "ypad": 4}
+        bar |= {"outlinewidth": 0, "tickangle": 0, "title": {"text": "Galaxies in a cell", "side": "top"}}
+        scale: dict[str, Any] = {"colorscale": _VIRIDIS, "colorbar": bar}
+        if self.values is None:
+            self.summary = ""
+            bar |= {"tickvals": list(range(7)), "ticktext": [f"{10**power:,}" for power in range(7)]}
+        elif self.words:
+            self.summary = ", coloured by each cell's commonest"
+            step = -(-len(self.words) // 9)
+            bar |= {"tickvals": list(range(len(self.words)))[::step], "ticktext": self.words[::step]}
+            scale |= {"cmin": -0.5, "cmax": len(self.words) - 0.5}
+        else:
+            self.summary = ", coloured by each cell's mean"
+            low, high = np.nanquantile(_some(self.values[rows & np.isfinite(self.values)]), [0.02, 0.98])
+            scale |= {"cmin": float(low), "cmax": float(high)} if high > low else {}
+        if self.is_discrete:
+            steps = [(place + end, _COLOURS[place]) for place in range(len(self.words)) for end in (0, 1)]
+            scale["colorscale"] = [[step / len(self.words), colour] for step, colour in steps]
+        if self.values is not None:
+            bar["title"]["text"] = _text(snapshot.column(key).label)
+        self.layout = {"coloraxis": scale}
+
+
+def _points(
+    snapshot: Snapshot, x: _Scale, y: _Scale, outside: NDArray[np.bool_], inside: NDArray[np.bool_], shading: _Shading
+) -> list[dict[str, Any]]:
+    size = float(np.clip(26 / (outside.sum() + inside.sum()) ** 0.25, 3.5, 9))
+
+    def trace(rows: NDArray[np.bool_], name: str = "", **marker: Any) -> dict[str, Any]:
+        points = {
+            "x": x.values(x.places[rows]),
+            "y": y.values(y.places[rows]),
+            "customdata": snapshot.ids[rows].tolist(),
+        }
+        style = {"mode": "markers", "hoverinfo": "none", "marker": {"size": size, "opacity": 0.9} | marker}
+        return points | style | {"name": name, "showlegend": bool(name)}
+
+    traces = [trace(outside, color=_GREY, opacity=0.55)]
+    if (values := shading.values) is None:
+        return [*traces, trace(inside, color=_COLOURS[0])]
+    traces.append(trace(inside & np.isnan(values), color="#AAB2BD", symbol="circle-open"))
+    if not shading.is_discrete:
+        inside = inside & np.isfinite(values)
+        return [*traces, trace(inside, color=_listed(values[inside]), coloraxis="coloraxis")]
+    for place, word in enumerate(shading.words):
+        traces.append(trace(inside & (values == place), word, color=_COLOURS[place], symbol=_SYMBOLS[place]))
+    return traces
+
+
+def _densities(
+    x: _Scale, y: _Scale, outside: NDArray[np.bool_], inside: NDArray[np.bool_], shading: _Shading
+) -> list[dict[str, Any]]:
+    def summed(rows: NDArray[np.bool_], weights: Any = None) -> NDArray[np.float64]:
+        sums = np.bincount(y.cells(rows) * _CELLS + x.cells(rows), weights, _CELLS**2)
+        return sums.reshape(_CELLS, _CELLS).astype(float)
+
+    def image(z: NDArray[np.float64], **style: Any) -> dict[str, Any]:
+        return {"type": "heatmap", "x": x.edges, "y": y.edges, "z": [_listed(row) for row in z], **_QUIET, **style}
+
+    counts, values = summed(inside), shading.values
+    with np.errstate(divide="ignore", invalid="ignore"):
+        everything, level = np.log10(counts + summed(outside)), np.log10(counts)
+        if values is None:
+            shade = level
+        elif shading.words:
+            each = np.array([summed(inside & (values == place)) for place in range(len(shading.words))])
+            shade = np.where(each.any(axis=0), each.argmax(axis=0), np.nan)
+        else:
+            known = inside & np.isfinite(values)
+            shade = summed(known, values[known]) / summed(known)
+    traces = [image(everything, colorscale=[[0, _GRID], [1, "#8A93A1"]], showscale=False)]
+    traces.append(image(shade, coloraxis="coloraxis"))
+    if values is not None and counts.max() >= 30:  # the colours no longer show where the galaxies are
+        lines = {"coloring": "none", "start": 1, "end": 7, "size": 0.5}
+        style = {"type": "contour", "contours": lines, "line": {"color": "#10131A", "width": 0.8}}
+        traces.append(image(np.log10(gaussian_filter(counts, 1) + 0.1), **style, x=x.centres, y=y.centres))
+    # Plotly offers its lasso only where there are points.
+    return [*traces, {"x": x.edges[:1], "y": y.edges[:1], "mode": "markers", "opacity": 0, **_QUIET}]
+
+
+def _scale(snapshot: Snapshot, axis: Axis, places: NDArray[Any], rows: NDArray[np.bool_]) -> _Scale:
+    title = _text(snapshot.column(axis.key).label)
+    if words := _words(snapshot, axis.key):
+        low, high = -0.6, len(words) - 0.4
+        layout = _axis(title, tickvals=list(range(len(words))), ticktext=words)
+    else:
+        low, high = limits(_some(places[rows]).astype(float))
+        layout = _axis(title, type="log" if axis.log else "linear")
+    return _Scale(axis, places, low, high, layout | {"range": [low, high]})
+
+
+def _words(snapshot: Snapshot, key: str) -> list[str]:
+    if len(words := snapshot.words(key)) > MOST_WORDS:
+        raise InvalidInputError(f"{key} has {len(words):,} different words, and a plot can show {MOST_WORDS}.")
+    return [_text(word if len(word) <= 24 else f"{word[:23]}…") for word in words]
+
+
+def _some(values: NDArray[Any]) -> NDArray[Any]:
+    """Enough of them to find their range by."""
+    return values[:: len(values) // 50_000 + 1]
+
+
+def _text(words: str) -> str:
+    """Plotly reads tags in its labels."""
+    return escape(words, quote=False)
+
+
+def _listed(values: NDArray[Any]) -> list[float | None]:
+    return [float(f"{value:.8g}") if isfinite(value) else None for value in values.tolist()]
+
+
+def _axis(title: str, **options: Any) -> dict[str, Any]:
+    style = {"gridcolor": _GRID, "linecolor": _GREY, "showline": True, "zeroline": False, "automargin": True}
+    return {"title": {"text": title, "standoff": 8}, "exponentformat": "power", **style, **options}
+
+
+def _layout(**options: Any) -> dict[str, Any]:
+    return {
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "font": {"color": _TEXT, "family": "system-ui, sans-serif", "size": 12},
+        "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1,
+            "yanchor": "bottom",
+            "itemclick": False,
+            "itemdoubleclick": False,
+        },
+        "hovermode": "closest",
+        "xaxis": {"visible": False},
+        "yaxis": {"visible": False},
+    } | options

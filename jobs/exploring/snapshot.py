@@ -1,0 +1,191 @@
+"""Whole columns of the catalog, held in memory.
+
+One pass over a survey's galaxy_summary takes seconds, and a filter, sort or plot on arrays takes a hundredth of that.
+"""
+
+import re
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from psycopg import sql
+from sqlalchemy import Connection, Engine, text
+
+from catalog.bulk import driver
+from jobs.reporting.quantities import QUANTITIES, quantity
+from morphology.errors import InvalidInputError
+from morphology.kinds import MEASUREMENT_KINDS
+
+SUMMARY = "galaxy_summary"
+
+# How each type travels: the SQL that packs a value, and NumPy's name for the result.
+_PACKING = {
+    "real": ("float4send(coalesce({}, 'NaN'))", ">f4"),
+    "bigint": ("int8send(coalesce({}, -1))", ">i8"),
+    "text": (r"convert_to(coalesce({}::text, ''), 'UTF8') || '\x00'::bytea", ""),
+    "number": ("float8send(coalesce({}::float8, 'NaN'))", ">f8"),
+}
+_TYPES = {"boolean": "text", "double precision": "number", "integer": "number", "smallint": "number"}
+_DESCRIPTION = text("""
+    SELECT attname, format_type(atttypid, NULL), coalesce(col_description(attrelid, attnum), '')
+    FROM pg_attribute WHERE attrelid = CAST(:view AS regclass) AND attnum > 0 ORDER BY attnum
+""")
+_IN_ORDER_OF = {"hubble_type": "hubble_t"}  # other words are in alphabetical order
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """A column of galaxy_summary or, with a key such as components.bulge_n, of a measurement in the main band."""
+
+    key: str
+    packing: str
+    meaning: str
+
+    @property
+    def is_text(self) -> bool:
+        return self.packing == "text"
+
+    @property
+    def is_offered(self) -> bool:
+        """Whether it can be plotted and sorted by. The others are flags and IDs."""
+        return self.packing != "bigint"
+
+    @property
+    def is_class(self) -> bool:
+        return self.is_text and self.key.endswith(("_type", "_class", "label", "best_model"))
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether its words run in a sequence."""
+        return self.key in _IN_ORDER_OF
+
+    @property
+    def is_common(self) -> bool:
+        return self.is_class or self.key == "flags" or self.key.rpartition(".")[2] in QUANTITIES
+
+    @property
+    def label(self) -> str:
+        kind, _, name = self.key.rpartition(".")
+        named, stated = quantity(name), re.search(r"\[([^][]+)\][.;,:]", self.meaning)
+        unit = named.unit or (stated[1] if stated else "")
+        return f"{named.name}{f' ({kind})' if kind and name not in QUANTITIES else ''}{f' [{unit}]' if unit else ''}"
+
+
+def catalog_version(connection: Connection) -> str:
+    """Text that differs once any transaction that could write has ended."""
+    return connection.execute(text("SELECT pg_current_snapshot()::text")).scalar_one()
+
+
+class Snapshot:
+    """Each column is an array in the order of ``ids``, with NaN for NULL. Text is held as a place in ``words``."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine, self.read_at = engine, datetime.now().astimezone()
+        with engine.connect() as connection:
+            self.version = catalog_version(connection)
+            self.ids = np.sort(_read_packed(connection, "galaxy", {})[0])
+            self.columns = _describe(connection)
+        self._values: dict[str, NDArray[Any]] = {}
+        self._words: dict[str, list[str]] = {}
+        self._loading = threading.RLock()
+        self.remembered: Callable[..., Any] = lru_cache(maxsize=16)(lambda work, *given: work(self, *given))
+
+    def column(self, key: str) -> Column:
+        if key not in self.columns:
+            raise InvalidInputError(f"The catalog has no column {key!r}. Choose one from the list.")
+        return self.columns[key]
+
+    def __getitem__(self, key: str) -> NDArray[Any]:
+        self.load([key])
+        return self._values[key]
+
+    def words(self, key: str) -> list[str]:
+        self.load([key])
+        return self._words.get(key, [])
+
+    def counts(self, key: str) -> dict[str, int]:
+        """How many galaxies have each word of a column of text."""
+        places = self[key][np.isfinite(self[key])].astype(np.intp)
+        return dict(zip(self.words(key), np.bincount(places, minlength=len(self.words(key))).tolist(), strict=True))
+
+    def has(self, ids: NDArray[np.int64]) -> NDArray[np.bool_]:
+        return np.isin(self.ids, ids)
+
+    def found_in(self, rows: str, *values: Any) -> NDArray[np.bool_]:
+        """Which galaxies are among some rows that have a galaxy_id. The values are quoted, and fill each {}."""
+        with self.engine.connect() as connection:
+            return self.has(_read_packed(connection, sql.SQL(rows).format(*values).as_string(None), {})[0])
+
+    def load(self, keys: Iterable[str]) -> None:
+        """Read those not yet held, in one pass over each view."""
+        if not (wanted := [self.column(key) for key in keys if key not in self._values]):
+            return
+        with self._loading:
+            wanted += [self.columns[_IN_ORDER_OF[each.key]] for each in wanted if each.key in _IN_ORDER_OF]
+            by_kind: dict[str, dict[str, str]] = {}
+            for column in (each for each in reversed(wanted) if each.key not in self._values):
+                kind, _, name = column.key.rpartition(".")
+                by_kind.setdefault(kind, {})[name] = column.packing
+            for kind, packings in by_kind.items():
+                rows = f"current_{kind} JOIN galaxy USING (galaxy_id) WHERE band = main_band" if kind else SUMMARY
+                for name, values in self.read(rows, packings).items():
+                    self._hold(f"{kind}.{name}".lstrip("."), *values)
+
+    def read(self, rows: str, packings: Mapping[str, str]) -> dict[str, tuple[NDArray[Any], list[str]]]:
+        """Columns of any rows that have a galaxy_id, each with its words if it is text."""
+        with self.engine.connect() as connection:
+            ids, columns = _read_packed(connection, rows, packings)
+        known = np.isin(ids, self.ids)  # some may have come since
+        places, result = np.searchsorted(self.ids, ids[known]), {}
+        for name, (values, words) in columns.items():
+            aligned = np.full(len(self.ids), -1 if values.dtype.kind == "i" else np.nan, values.dtype)
+            aligned[places] = values[known]
+            result[name] = aligned, words
+        return result
+
+    def _hold(self, key: str, values: NDArray[Any], words: list[str]) -> None:
+        if key in _IN_ORDER_OF and words:
+            guide = self[_IN_ORDER_OF[key]]
+            order = np.argsort([np.nanmean(guide[values == place]) for place in range(len(words))])
+            ranks = np.append(np.argsort(order), np.nan).astype(np.float32)
+            values, words = ranks[np.nan_to_num(values, nan=-1).astype(np.intp)], [words[place] for place in order]
+        self._words[key], self._values[key] = words, values
+
+
+def _describe(connection: Connection) -> dict[str, Column]:
+    columns: dict[str, Column] = {}
+    others = [kind for kind, known in MEASUREMENT_KINDS.items() if known.summary is not None]
+    for view, prefix in ((SUMMARY, ""), *((f"current_{kind}", f"{kind}.") for kind in others)):
+        for name, kind, meaning in connection.execute(_DESCRIPTION, {"view": view}):
+            is_repeat = prefix and name != "flags" and (name in columns or name in ("run_id", "input_id"))
+            if (packing := _TYPES.get(kind, kind)) in _PACKING and not is_repeat:
+                columns[prefix + name] = Column(prefix + name, packing, meaning)
+    return columns
+
+
+def _read_packed(
+    connection: Connection, rows: str, packings: Mapping[str, str]
+) -> tuple[NDArray[np.int64], dict[str, tuple[NDArray[Any], list[str]]]]:
+    """Each column comes as one string of bytes, many times faster than as rows. All are in the same order."""
+    parts: Sequence[sql.Composable] = [
+        sql.SQL("string_agg({}, '')").format(sql.SQL(_PACKING[packing][0]).format(sql.Identifier(name)))
+        for name, packing in (("galaxy_id", "bigint"), *packings.items())
+    ]
+    query = sql.SQL("SELECT {} FROM ").format(sql.SQL(", ").join(parts)).as_bytes(None) + rows.encode()
+    ((ids, *packed),) = driver(connection).execute(query, binary=True)
+    columns = {name: _unpack(each or b"", packings[name]) for name, each in zip(packings, packed, strict=True)}
+    return _unpack(ids or b"", "bigint")[0], columns
+
+
+def _unpack(packed: bytes, packing: str) -> tuple[NDArray[Any], list[str]]:
+    if packing != "text":
+        return np.frombuffer(packed, dtype := _PACKING[packing][1]).astype(dtype[1:]), []
+    texts = packed.decode().split("\0")[:-1]
+    words = sorted(set(texts) - {""})
+    places = {"": np.nan} | {word: place for place, word in enumerate(words)}
+    return np.fromiter(map(places.__getitem__, texts), np.float32, len(texts)), words

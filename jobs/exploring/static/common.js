@@ -1,0 +1,92 @@
+// What every screen shares: asking the server, parts that load late, keys, and the plot library.
+
+export const $ = (selector) => document.querySelector(selector);
+export const $$ = (selector) => [...document.querySelectorAll(selector)];
+
+/** The server's answer, or an Error in its words. A body makes the request a POST of JSON. */
+export async function ask(url, { body, ...options } = {}) {
+  if (body) {
+    Object.assign(options, { method: "POST", body: JSON.stringify(body) });
+    options.headers = { "Content-Type": "application/json" };
+  }
+  const response = await fetch(url, options).catch((error) => {
+    throw error.name === "AbortError" ? error : new Error("The explorer does not answer. Is it still running?");
+  });
+  const answer = await (response.headers.get("Content-Type")?.includes("json") ? response.json() : response.text());
+  if (!response.ok) throw Object.assign(new Error(answer.message ?? answer), { answer });
+  return answer;
+}
+
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+const underway = new WeakMap();
+
+/** Ask for what a part of the page shows. A later request for the same part overtakes an earlier one. */
+export async function load(part, url, show, fail, body) {
+  underway.get(part)?.abort();
+  const controller = new AbortController();
+  underway.set(part, controller);
+  part.ariaBusy = "true";
+  try {
+    await show(await ask(url, { body, signal: controller.signal }));
+  } catch (error) {
+    if (error.name === "AbortError") return;
+    fail(error.message);
+  }
+  if (underway.get(part) === controller) part.ariaBusy = "false";
+}
+
+/** Fill a part with HTML, which the server's templates have escaped. */
+export function fill(part, url) {
+  const fail = (message) => part.replaceChildren(element("p", { className: "alert", role: "alert" }, message));
+  return load(part, url, (html) => (part.innerHTML = html), fail);
+}
+
+let library;
+
+export async function draw(part, figure, options = {}) {
+  library ??= new Promise((onload) => document.head.append(element("script", { src: "/static/plotly.js", onload })));
+  await library;
+  const config = { responsive: true, displaylogo: false, displayModeBar: false, showTips: false, ...options };
+  return globalThis.Plotly.react(part, figure.data, figure.layout, config);
+}
+
+export const isTyping = (event) =>
+  event.target.matches("textarea, select, input:not([type=checkbox], [type=radio], [type=range])");
+
+function moveAmongTiles(event) {
+  const links = $$(".tiles a");
+  const place = links.indexOf(event.target);
+  if (!links.length || (place < 0 && (!$("#results") || event.target.matches("input")))) return;
+  const columns = getComputedStyle((links[place] ?? links[0]).closest(".tiles")).gridTemplateColumns.split(" ").length;
+  const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
+  links[place < 0 ? 0 : place + step]?.focus();
+  event.preventDefault();
+}
+
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && isTyping(event)) event.target.blur();
+  if (event.ctrlKey || event.metaKey || event.altKey || isTyping(event)) return;
+  if (event.key.startsWith("Arrow")) return moveAmongTiles(event);
+  const control = $$("[data-key]").find((each) => each.dataset.key === event.key.toLowerCase());
+  if (!control || control.closest("[hidden]")) return;
+  event.preventDefault();
+  if (event.repeat && "label" in control.dataset) return; // a key held down must not label a run of galaxies
+  control.type === "search" ? control.focus() : control.click();
+});
+
+for (const [name, broken] of [["error", true], ["load", false]]) {
+  document.addEventListener(name, ({ target }) => target.parentElement?.classList.toggle("broken", broken), true);
+}
+
+// The cookie now holds the secret, so the address can be bookmarked or shown without it.
+const address = new URL(location);
+if (address.searchParams.has("token")) {
+  address.searchParams.delete("token");
+  history.replaceState(null, "", address);
+}
+for (const part of $$("[data-load]")) fill(part, part.dataset.load);

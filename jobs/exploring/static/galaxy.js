@@ -1,0 +1,20 @@
+// A galaxy's page. The display settings carry over from one galaxy to the next.
+import { $, $$, draw } from "./common.js";
+
+const form = $("#display");
+
+function show() {
+  const settings = String(new URLSearchParams(new FormData(form)));
+  sessionStorage.display = settings;
+  for (const image of $$("[data-source]")) image.src = `${image.dataset.source}&${settings}`;
+  $("#width").textContent = Number(($("#width").dataset.arcsec / 2 ** form.zoom.value).toPrecision(2));
+}
+
+if (form) {
+  for (const [name, value] of new URLSearchParams(sessionStorage.display)) form[name].value = value;
+  form.addEventListener("change", show);
+  form.addEventListener("reset", () => setTimeout(show));
+  show();
+  const figure = JSON.parse($("#profile").dataset.figure);
+  if (figure.data.length) draw($("#profile"), figure);
+}
