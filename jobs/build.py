@@ -32,7 +32,7 @@ class Built:
     def __str__(self) -> str:
         lines = [f"Made the {stage}: `morphcat runs show {quote(run)}`" for stage, run in self.runs.items()]
         lines += [f"Skipped the {stage}: {reason}" for stage, reason in self.skipped.items()]
-        return "\n".join([*lines, "Look through the galaxies with `morphcat explore`."])
+        return "\n".join(lines)
 
 
 def build(

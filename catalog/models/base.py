@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from shlex import quote
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from catalog.bulk import Columns
 from catalog.models.packed import Ids
 from catalog.models.samples import MAIN_BAND, Sample
 from catalog.models.stored import Rows, add_per_input, trained_on
-from catalog.runs import Run, current_run, find_run
+from catalog.runs import Run, current_run, find_run, find_runs
 from catalog.schema.models import assignment
 from catalog.schema.runs import run as run_table
 from morphology.errors import InvalidInputError
@@ -116,9 +117,9 @@ def source_run(
     """The run that an option names, or else the current one of its kind, which ``command`` would make."""
     found = current_run(connection, kind) if name is None else find_run(connection, name)
     if found is None:
-        raise NotEnoughDataError(
-            f"There is no current {kind} run to read. Run `morphcat {command}`, or `morphcat runs promote` one."
-        )
+        others = find_runs(connection, kind=kind)
+        command = f"runs promote {quote(others[-1].name)}" if others else command
+        raise NotEnoughDataError(f"There is no current {kind} run to read. Run `morphcat {command}`.")
     if found.kind != kind:
         raise InvalidInputError(f"{option} needs a {kind} run, and {found.name!r} is of kind {found.kind}.")
     return held(connection, found)

@@ -8,8 +8,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ARRAY, Connection, Integer, Text, delete, func, literal, literal_column, select
+from sqlalchemy import ARRAY, Connection, Integer, Text, func, literal, literal_column, select
 
+from catalog.bulk import upsert
 from catalog.messages import log, progress
 from catalog.models import describing
 from catalog.models.base import Fitted, Model, Plan, source_run
@@ -126,11 +127,12 @@ class StoredHubble(Model):
                 advance(len(batch))
         columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
-        rows = tables.hubble_type.c  # those that had no type are tried again
-        present = read_ids(connection, select(rows.input_id).where(rows.run_id == self.run.run_id))
-        again = among(rows.input_id, np.intersect1d(present, ids))
-        connection.execute(delete(tables.hubble_type).where(rows.run_id == self.run.run_id, again))
-        add_per_input(connection, tables.hubble_type, self.run, ids, columns)
+        rows = tables.hubble_type.c
+        # One that had no type is tried again, perhaps in another band.
+        again = np.isin(ids, read_ids(connection, select(rows.input_id).where(rows.run_id == self.run.run_id)))
+        retried, new = ({name: values[which] for name, values in columns.items()} for which in (again, ~again))
+        upsert(connection, tables.hubble_type, {"run_id": self.run.run_id, "input_id": ids[again], **retried})
+        add_per_input(connection, tables.hubble_type, self.run, ids[~again], new)
         typed = ~np.isnan(columns["hubble_t"])
         self.assign(connection, ids[typed], type_columns(columns["prob_late"][typed]))
         flags = columns["hubble_flags"][places_of(ids, sample.input_ids)]

@@ -123,10 +123,11 @@ def galaxies_with_images(connection: Connection, where: str | None) -> Sample:
         return Sample(rows["input_id"])
     if not where.strip():
         raise InvalidInputError('--where is empty. Give a condition such as "redshift < 0.05", or leave it out.')
-    return Sample(rows["input_id"][np.isin(rows["galaxy_id"], _matching(connection, where))])
+    return Sample(rows["input_id"][np.isin(rows["galaxy_id"], matching_galaxies(connection, where))])
 
 
-def _matching(connection: Connection, where: str) -> list[int]:
+def matching_galaxies(connection: Connection, where: str) -> list[int]:
+    """The galaxy_ids that meet a user's condition on galaxy_summary, which may change nothing."""
     raw = driver(connection)
     raw.execute("SAVEPOINT matching; SET LOCAL transaction_read_only = on")
     try:
@@ -140,6 +141,9 @@ def _matching(connection: Connection, where: str) -> list[int]:
     if not found:
         raise NotEnoughDataError(f"No galaxy meets --where {where!r}. Try the condition on galaxy_summary in SQL.")
     return found
+
+
+_matching = matching_galaxies
 
 
 def classified(connection: Connection, run: Run) -> Ids:

@@ -105,6 +105,8 @@ def test_another_band_can_stand_for_a_models_own(small):
 
 def test_a_discriminant_told_no_band_reads_each_main_band(small):
     rows(small, "DELETE FROM morphometry WHERE band <> 'z' AND input_id > 60")
+    pixels = "INSERT INTO cutout (checksum, band, width_pix, height_pix, pixel_scale_arcsec)"
+    rows(small, f"{pixels} SELECT checksum, 'z', 9, 9, 1 FROM input WHERE input_id > 60 ON CONFLICT DO NOTHING")
     rows(small, "UPDATE galaxy SET main_band = 'z' WHERE galaxy_id > 60")
     model = fit_lda(small, features="c1,q", splits=1)
     found = np.array(rows(small, "SELECT c1, q, m_index FROM galaxy_summary WHERE galaxy_id > 60 AND lda_class > ''"))
