@@ -1,6 +1,7 @@
 # Each target installs what it needs first. PYTHON picks the interpreter, 3.11 or later.
 PYTHON ?= python3
 BIN := .venv/bin
+export DENO_NO_UPDATE_CHECK := 1
 SET_UP := PYTHON=$(PYTHON) sh scripts/set-up.sh
 
 .PHONY: install demo test lint bench hubble-model schema-page
@@ -21,6 +22,8 @@ lint:
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deno lint jobs/exploring/static
+	$(BIN)/deno fmt --check --line-width 120 jobs/exploring/static/*.js
 
 bench:
 	@$(SET_UP) bench

@@ -2,11 +2,14 @@
 
 from catalog import Catalog, runs
 from catalog.backup import backup, restore
+from catalog.similarity import similar
 from ingest.files import ingest_files, ingest_labels, ingest_spectra
 from ingest.sdss import SdssRequest, ingest_sdss
 from jobs.build import build
 from jobs.correcting import prune, remove_band, remove_galaxies, remove_labels, remove_spectra, set_main_band
 from jobs.demo import demo
+from jobs.exploring import explore
+from jobs.masks import export_maps, preview_mask, repair_mask
 from jobs.measuring.driver import measure
 from jobs.modelling import (
     NotEnoughDataError,
@@ -20,7 +23,7 @@ from jobs.modelling import (
     list_runs,
     show_run,
 )
-from jobs.reporting import galaxy_figure, show_galaxy, write_report
+from jobs.reporting import contact_sheet, galaxy_figure, show_galaxy, write_report
 from jobs.scheduling.runner import run_due, serve
 from jobs.scheduling.schedules import add_schedule, list_schedules, remove_schedule
 from jobs.status import status
@@ -33,8 +36,11 @@ __all__ = [
     "build",
     "classify",
     "compare",
+    "contact_sheet",
     "delete_run",
     "demo",
+    "explore",
+    "export_maps",
     "export_run",
     "fit_gmm",
     "fit_hubble",
@@ -48,6 +54,7 @@ __all__ = [
     "list_runs",
     "list_schedules",
     "measure",
+    "preview_mask",
     "promote_run",
     "prune",
     "remove_band",
@@ -55,12 +62,14 @@ __all__ = [
     "remove_labels",
     "remove_schedule",
     "remove_spectra",
+    "repair_mask",
     "restore",
     "run_due",
     "serve",
     "set_main_band",
     "show_galaxy",
     "show_run",
+    "similar",
     "status",
     "write_report",
 ]

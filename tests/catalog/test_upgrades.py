@@ -34,13 +34,13 @@ def test_every_stored_value_and_a_users_view_come_through_wider_flags_and_new_co
     before = rows(released, "SELECT mine::text FROM mine ORDER BY name")
     assert (
         value(released, COLUMN_TYPE, "morphometry", "flags"),
-        rows(released, COLUMN_TYPE, "run", "was_shown"),
+        rows(released, COLUMN_TYPE, "morphometry", "lopsidedness"),
     ) == ("integer", [])
 
     upgrade(released)
 
     assert value(released, COLUMN_TYPE, "morphometry", "flags") == "bigint"
-    assert value(released, COLUMN_TYPE, "run", "was_shown") == "boolean"
+    assert value(released, COLUMN_TYPE, "galaxy_summary", "lopsidedness") == "real"
     assert column_digests(released).items() >= json.loads((RELEASE / "contents.json").read_text()).items()
     assert before and rows(released, "SELECT mine::text FROM mine ORDER BY name") == before
     assert rows(released, "SELECT usable(1::bigint << 62), flag_names(256)") == [(True, ["LOW_SNR"])]
