@@ -15,10 +15,12 @@ from jobs.cli import (
     build,
     correct,
     db,
+    explore,
     fit,
     ingest_files,
     ingest_sdss,
     ingest_tables,
+    mask,
     measure,
     report,
     runs,
@@ -43,12 +45,15 @@ ingest.command()(ingest_tables.spectra)
 
 app.command()(build.demo)
 app.command()(build.build)
+app.command()(explore.explore)
 app.command()(measure.measure)
 app.command()(measure.status)
 app.command()(fit.classify)
 app.command()(sql.sql)
 app.command()(report.show)
+app.command()(explore.similar)
 app.command()(report.report)
+app.command()(mask.mask)
 app.command("main-band")(correct.main_band)
 app.add_typer(ingest, name="ingest")
 app.add_typer(correct.app, name="remove")
