@@ -62,7 +62,7 @@ def detect(band: BandImage, subtract_sky: bool) -> Detection:
     sigma_pix = min(max(fwhm_pix / FWHM_PER_SIGMA, _NARROWEST_PIX), _WIDEST_PIX)
     taps = gaussian_taps(sigma_pix)
     smoothed = _smoothed(pixels, bad, taps)
-    floor = _ROUNDING * (max(float(pixels.max()), 1e-30) + abs(pedestal)) if pixels.any() else 0.0
+    floor = _ROUNDING * (max(float(pixels.max()), 1e-30) + abs(pedestal)) if noise or pixels.any() else 0.0
     noise = max(noise, floor)
     left, growth = smoothed_noise(smoothed, bad, sigma_pix, noise * float(taps @ taps), shared_pix)
     level = _mode(even_sample(smoothed)[~even_sample(bad)]) if subtract_sky else -pedestal

@@ -1,5 +1,6 @@
 """The family of concentric ellipses on which a galaxy is measured. A radius is always a semi-major axis."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from math import atan2, ceil, cos, floor, hypot, pi, sin, sqrt
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 MIN_AXIS_RATIO = 0.05
 
 Axes = tuple[float, float, float, float, float]  # centre x and y, cosine and sine of the angle, axis ratio
+Matrix = Sequence[Sequence[float]] | NDArray[np.float64]  # 2 x 2
 Box = tuple[int, int, int, int]  # first row, last row + 1, first column, last column + 1
 
 
@@ -48,10 +50,11 @@ class Ellipse:
     def distance_to(self, other: "Ellipse") -> float:
         return hypot(self.x_pix - other.x_pix, self.y_pix - other.y_pix)
 
-    def transformed(self, matrix: NDArray[np.float64], x_pix: float, y_pix: float) -> tuple["Ellipse", float]:
+    def transformed(self, matrix: Matrix, x_pix: float, y_pix: float) -> tuple["Ellipse", float]:
         """The image of this ellipse under a linear map, placed at (x, y), and the factor by which radii grow."""
-        mapped = matrix @ self.from_circle
-        (xx, xy), (_, yy) = (mapped @ mapped.T).tolist()
+        _, _, c, s, q = self.axes
+        (x_u, x_v), (y_u, y_v) = [(one * c + two * s, q * (two * c - one * s)) for one, two in matrix]
+        xx, xy, yy = x_u * x_u + x_v * x_v, x_u * y_u + x_v * y_v, y_u * y_u + y_v * y_v
         return Ellipse.from_moments(x_pix, y_pix, xx, xy, yy), sqrt(0.5 * (xx + yy + hypot(xx - yy, 2 * xy)))
 
     def half_sides(self, radius_pix: float) -> tuple[float, float]:
@@ -72,8 +75,8 @@ class Ellipse:
     def farthest_corner(self, shape: tuple[int, ...]) -> float:
         """The radius that takes in a whole image of this shape."""
         x0, y0, c, s, q = self.axes
-        corners = ((x - x0, y - y0) for x in (-0.5, shape[1] - 0.5) for y in (-0.5, shape[0] - 0.5))
-        return max(hypot(dx * c + dy * s, (dy * c - dx * s) / q) for dx, dy in corners)
+        left, right, low, high = -0.5 - x0, shape[1] - 0.5 - x0, -0.5 - y0, shape[0] - 0.5 - y0
+        return max([hypot(dx * c + dy * s, (dy * c - dx * s) / q) for dx in (left, right) for dy in (low, high)])
 
     def radius_at(self, x_pix: NDArray[Any], y_pix: NDArray[Any]) -> NDArray[np.float64]:
         x0, y0, c, s, q = self.axes
@@ -101,6 +104,19 @@ def unit_circle(angles: int) -> NDArray[np.float64]:
     """Cosines and sines of evenly spaced angles, as two rows."""
     theta = np.arange(angles) * (2 * pi / angles)
     return np.array([np.cos(theta), np.sin(theta)])
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def row_span(axes: Axes, radius: float, y: int, width: int) -> tuple[int, int]:
+    """The first column, and the last + 1, of the pixels in a row whose centres lie within a radius."""
+    x0, y0, c, s, q = axes
+    curvature, dy = q * q * c * c + s * s, y - y0
+    room = curvature * radius * radius - dy * dy
+    if not room > 0:
+        return 0, 0
+    middle, half = x0 + c * s * (1 - q * q) * dy / curvature, q * np.sqrt(room) / curvature
+    left = int(min(max(middle - half + 1, 0.0), width))
+    return left, int(min(max(middle + half + 1, left), width))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -19,7 +19,7 @@ _LARGEST_VALUE = 1e30  # anything beyond is a fill value, and would overflow sin
 
 def even_sample(image: NDArray[Any], per_side: int = SAMPLE_SIDE) -> NDArray[Any]:
     """An even grid of the image's pixels, which is the same set however the image is turned or mirrored."""
-    return image.take(even_indices(image.shape[0], per_side), 0).take(even_indices(image.shape[1], per_side), 1)
+    return image[even_indices(image.shape[0], per_side)].take(even_indices(image.shape[1], per_side), 1)
 
 
 @cache
@@ -41,11 +41,11 @@ def usable_pixels(band: BandImage) -> tuple[NDArray[np.float32], NDArray[np.bool
     pixels = np.empty(image.shape, np.float32)
     with np.errstate(over="ignore", invalid="ignore"):
         np.subtract(image, pedestal, out=pixels, casting="unsafe")
-    missing = ~(np.abs(pixels) < _LARGEST_VALUE)
+    all_finite = pixels.min() > -_LARGEST_VALUE and pixels.max() < _LARGEST_VALUE
+    missing = np.zeros(image.shape, np.bool_) if all_finite else ~(np.abs(pixels) < _LARGEST_VALUE)
     if np.ma.is_masked(band.image):
         missing |= np.ma.getmaskarray(band.image)
-    if band.sigma is not None:
-        sigma = np.ma.filled(band.sigma, 0)
+    if band.sigma is not None and not ((sigma := np.ma.filled(band.sigma, 0)).min() > 0 and sigma.max() < np.inf):
         unweighted = ~((sigma > 0) & (sigma < np.inf))
         if unweighted.all() and not missing.all():
             raise InvalidInputError(

@@ -17,7 +17,7 @@ from morphology.preparation.outline import Outline, outline_about, rough_outline
 from morphology.preparation.own_structure import CORE_FWHM
 from morphology.preparation.peaks import stands_out
 from morphology.preparation.profile import RadialProfile, radial_profile
-from morphology.preparation.quality import coverage_flags, is_star_like, sky_flags
+from morphology.preparation.quality import coverage, is_star_like, sky_flags
 from morphology.preparation.registration import PixelMap
 from morphology.preparation.result import PreparedBand
 from morphology.preparation.settings import PreparationSettings
@@ -31,6 +31,7 @@ _STRAY_RP, _STRAY_SIDE, _STRAY_FWHM = 0.5, 0.05, 2  # how far a knot, a loose cu
 _DRIFT_RP = 0.25  # room left in the crop for the centre and the window to move in one round
 _ROUNDS, _STEADY_RP, _STEADY_Q = 4, 0.03, 0.15  # a further round would change Rp and q by less than their noise
 _CENTROID_SNR, _ASTRAY_FWHM, _ASTRAY_RP = 40, 0.5, 0.1  # at this S/N, noise and colour cannot move a centre so far
+_DENSE_RP = 1.25  # the first look at the profile reads every pixel only as far as Rp depends on them
 _MODE_ERROR = 0.3  # of a sample's mode, in units of the sample's noise
 
 
@@ -66,7 +67,7 @@ def _prepare_about(
 ) -> Reference:
     fwhm_pix = detection.fwhm_pix
     for attempt in range(1, _MASKINGS + 1):
-        neighbours = _neighbours(detection, bands, outline, settings, 1.0)
+        neighbours = _neighbours(detection, bands, outline, settings, None)
         mask, before = detection.masked_with(neighbours.mask), outline
         outline, sky, profile = _refined(detection, mask, outline, settings)
         may_level = settings.subtract_sky and attempt < _MASKINGS
@@ -92,7 +93,7 @@ def _refined(
 ) -> tuple[Outline, Sky, RadialProfile]:
     """Sky, Rp, centre and shape each depend on the others, so they are measured in turn until Rp holds still."""
     ellipse, fwhm_pix = outline.ellipse, detection.fwhm_pix
-    sky, profile = _sky_and_profile(detection, mask, ellipse, outline.rp_pix, settings)
+    sky, profile = _sky_and_profile(detection, mask, ellipse, outline.rp_pix, settings, rough=True)
     rp_pix = _petrosian_or_limit(profile, fwhm_pix)
     for _ in range(_ROUNDS):
         reach = (SHAPE_WINDOW_RP + _DRIFT_RP) * rp_pix
@@ -116,8 +117,9 @@ def prepare_other(detection: Detection, reference: Reference, settings: Preparat
     height, width = detection.pixels.shape
     if detection.noise == 0 or not (-1 < ellipse.x_pix < width and -1 < ellipse.y_pix < height):
         return without_source(detection)
-    own = _neighbours(detection, [], Outline(ellipse=ellipse, rp_pix=rp_pix), settings, _OTHER_BAND_CAUTION).mask
-    mask = detection.masked_with(own | to_band.mask(reference.neighbours.mask, own.shape))
+    carried = to_band.mask(reference.neighbours.mask, (height, width))
+    outline = Outline(ellipse=ellipse, rp_pix=rp_pix)
+    mask = detection.masked_with(_neighbours(detection, [], outline, settings, carried).mask)
     sky, profile = _sky_and_profile(detection, mask, ellipse, rp_pix, settings)
     if settings.subtract_sky and (level := without_bowl(detection, mask, ellipse, rp_pix, sky, profile)):
         detection = level
@@ -137,19 +139,30 @@ def _petrosian_or_limit(profile: RadialProfile, fwhm_pix: float) -> float:
 
 
 def _neighbours(
-    detection: Detection, bands: list[Detection], outline: Outline, settings: PreparationSettings, caution: float
+    detection: Detection,
+    bands: list[Detection],
+    outline: Outline,
+    settings: PreparationSettings,
+    carried: NDArray[np.bool_] | None,
 ) -> Neighbours:
     if not settings.mask_neighbours:
         return Neighbours(np.zeros_like(detection.bad))
-    return find_neighbours(detection, bands, outline, settings.detection_sigma, caution * settings.neighbour_contrast)
+    contrast = settings.neighbour_contrast * (1.0 if carried is None else _OTHER_BAND_CAUTION)
+    return find_neighbours(detection, bands, outline, settings.detection_sigma, contrast, carried)
 
 
 def _sky_and_profile(
-    detection: Detection, mask: NDArray[np.bool_], ellipse: Ellipse, rp_pix: float, settings: PreparationSettings
+    detection: Detection,
+    mask: NDArray[np.bool_],
+    ellipse: Ellipse,
+    rp_pix: float,
+    settings: PreparationSettings,
+    rough: bool = False,
 ) -> tuple[Sky, RadialProfile]:
     """The sky that is left in the detection's pixels, and their profile without it."""
-    profile = radial_profile(detection.pixels, mask, ellipse, sky_annulus_pix(rp_pix, ellipse.q)[1])
-    sky = measure_sky(detection.pixels, mask, ellipse, profile, rp_pix, detection.noise, detection.noise_growth)
+    reach_pix, dense_pix = sky_annulus_pix(rp_pix, ellipse.q)[1], _DENSE_RP * rp_pix if rough else inf
+    profile = radial_profile(detection.pixels, mask, ellipse, reach_pix, dense_pix)
+    sky = measure_sky(detection.pixels, mask, ellipse, profile, rp_pix, detection.noise, detection.noise_growth, rough)
     if not settings.subtract_sky:
         sky = replace(sky, level=0.0, error=0.0, scarce=False)
     return sky, profile.less(sky.level)
@@ -174,12 +187,13 @@ def _finished(
     flags: int,
 ) -> PreparedBand:
     observed = detection.pixels - np.float32(sky.level)
-    filled = observed.copy()
+    filled, leak = observed.copy(), 0.0
     profile.paint(filled, mask, ellipse, rp_pix)
     if flags & MorphFlag.NO_PETROSIAN.value and profile.mean_between(0.0, rp_pix) < sky.sigma:
         flags |= MorphFlag.LOW_SNR.value  # the radius ran off through the noise, so what it crosses means nothing
     else:
-        flags |= coverage_flags(detection, sky.level, filled, mask, ellipse, rp_pix) | sky_flags(sky, profile, rp_pix)
+        hidden, leak = coverage(detection, observed, filled, mask, ellipse, rp_pix)
+        flags |= hidden | sky_flags(sky, profile, rp_pix)
     if not flags & MorphFlag.NO_PETROSIAN.value and is_star_like(detection, profile, ellipse, rp_pix):
         flags |= MorphFlag.STAR_LIKE.value
     if detection.bowl_error:
@@ -196,7 +210,7 @@ def _finished(
         psf_fwhm_pix=detection.fwhm_pix,
         sky=detection.sky + sky.level,
         sky_sigma=sky.sigma,
-        sky_error=hypot(sky.error, detection.bowl_error),
+        sky_error=hypot(sky.error, detection.bowl_error, leak if sky.error else 0.0),
         x_pix=ellipse.x_pix,
         y_pix=ellipse.y_pix,
         q=ellipse.q,

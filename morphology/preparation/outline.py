@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from math import hypot, isnan
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from morphology.preparation.detection import Detection
@@ -38,17 +39,19 @@ def rough_outline(detection: Detection, peak: tuple[int, int]) -> Outline:
     if profile is None or outline.rp_pix < _RESOLVED_FWHM * detection.fwhm_pix:
         return outline
     top = float(detection.smoothed[peak[::-1]])
-    clipped = np.minimum(detection.pixels, np.float32(2 * top))  # so that a star cannot pull far
+    ceiling = 2 * top  # so that a star cannot pull far
     shoulder = profile.mean_between(*(share * outline.rp_pix for share in _SHOULDER_RP))
     flat_topped = shoulder > _FLAT_TOP * top - 2 * detection.smoothed_noise
     middle: Ellipse | None
     if flat_topped:  # the peak is wherever the noise put it, and only a wide window finds the middle
-        middle = windowed_centre(clipped, Ellipse(start.x_pix, start.y_pix), _PLATEAU_RP * outline.rp_pix)
+        middle = windowed_centre(
+            detection.pixels, Ellipse(start.x_pix, start.y_pix), _PLATEAU_RP * outline.rp_pix, ceiling
+        )
         level = float(middle.sample(detection.smoothed, np.zeros(1), 1)[0, 0])
         if not abs(level - top) < _SAME_LEVEL * top + 3 * detection.smoothed_noise:  # drawn off by a neighbour
             return outline
     else:
-        middle = _middle_of_host(detection, clipped, outline)
+        middle = _middle_of_host(detection, ceiling, outline)
     if middle is None or middle.distance_to(start) < 0.5 * detection.fwhm_pix:
         return outline
     other, other_profile = outline_about(detection, middle.x_pix, middle.y_pix)
@@ -59,12 +62,14 @@ def rough_outline(detection: Detection, peak: tuple[int, int]) -> Outline:
     return other if there > _MORE_LIGHT * here else outline
 
 
-def _middle_of_host(detection: Detection, clipped: NDArray[np.float32], outline: Outline) -> Ellipse | None:
+def _middle_of_host(detection: Detection, ceiling: float, outline: Outline) -> Ellipse | None:
     """Where the light round a peak leads, if that is elsewhere."""
-    middle = windowed_centre(clipped, outline.ellipse, _HOST_RP * outline.rp_pix)
+    middle = windowed_centre(detection.pixels, outline.ellipse, _HOST_RP * outline.rp_pix, ceiling)
     if middle.distance_to(outline.ellipse) < detection.fwhm_pix:
         return None
-    middle = windowed_centre(clipped, middle, centre_window_pix(0.5 * outline.rp_pix, detection.fwhm_pix))
+    middle = windowed_centre(
+        detection.pixels, middle, centre_window_pix(0.5 * outline.rp_pix, detection.fwhm_pix), ceiling
+    )
     if detection.source.x_pix is not None and middle.distance_to(outline.ellipse) > _PARTNER_RP * outline.rp_pix:
         return None  # a stated position may well mean the fainter of a pair
     return middle
@@ -74,30 +79,51 @@ def outline_about(detection: Detection, x_pix: float, y_pix: float) -> tuple[Out
     """The outline about a point, and the profile of the light that is symmetric about it."""
     ellipse, rp_pix, profile = Ellipse(x_pix, y_pix), 0.0, None
     reach_pix = 0.5 * max(detection.smoothed.shape)
-    cos, sin = unit_circle(_ANGLES)[:, : _ANGLES // 2]
-    harmonics = np.array([cos * cos, cos * sin, sin * sin]).T
     for _ in range(_ROUNDS):
         radii = ring_middles(reach_pix)
-        polar = ellipse.sample(detection.smoothed, radii, _ANGLES)
-        polar = np.fmin(polar[:, : _ANGLES // 2], polar[:, _ANGLES // 2 :])
-        seen = polar == polar
-        counts = np.add.reduce(seen, axis=1)
-        polar = np.where(seen, polar, np.float32(0))
-        mean = np.add.reduce(polar, axis=1, dtype=np.float64) / np.maximum(counts, 1)
-        (rings,) = counts.nonzero()
-        if not rings.size:
+        rings = np.empty((4, radii.size))
+        if not (
+            seen := _symmetric_rings(ellipse.sample(detection.smoothed, radii, _ANGLES), unit_circle(_ANGLES), rings)
+        ):
             break
-        profile = RadialProfile(ellipse.q, np.interp(radii, radii[rings], mean[rings]), counts)
+        means, counts, cosines, sines = rings
+        profile = RadialProfile(ellipse.q, means, counts)
         previous_pix, rp_pix = rp_pix, profile.petrosian_radius(detection.fwhm_pix)
         if isnan(rp_pix):
-            rp_pix = _UNBOUNDED * min(reach_pix, radii[rings[-1]])
-        weight = np.maximum(1 - (radii / (SHAPE_WINDOW_RP * rp_pix)) ** 2, 0) ** 2 * radii**2 * profile.areas
-        uu, uv, vv = (weight @ np.where(seen, polar, mean[:, None]) @ harmonics).tolist()
-        if not uu + vv > 0:
+            rp_pix = _UNBOUNDED * min(reach_pix, radii[seen - 1])
+        squares = radii * radii
+        weight = np.maximum(1 - squares / (SHAPE_WINDOW_RP * rp_pix) ** 2, 0) ** 2 * squares * profile.areas
+        if not (total := float(weight @ means)) > 0:
             break
-        e1, e2 = (uu - vv) / (uu + vv), 2 * uv / (uu + vv)
+        e1, e2 = float(weight @ cosines) / total, float(weight @ sines) / total
         ellipse = reshaped(ellipse, e1, e2)
         reach_pix = min(_REACH_RP * rp_pix, ellipse.farthest_corner(detection.smoothed.shape))
         if hypot(e1, e2) < _STEADY_SHAPE and abs(rp_pix - previous_pix) < _STEADY_RP * rp_pix:
             break
     return Outline(ellipse=ellipse, rp_pix=max(rp_pix, 1.0)), profile
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _symmetric_rings(polar: NDArray[np.float32], circle: NDArray[np.float64], rings: NDArray[np.float64]) -> int:
+    """Of the fainter in each opposite pair: the mean, the count, and the means under cos and sin of twice the angle.
+
+    A ring that was not seen takes the mean of the last that was, or the first. Returns the last that was, + 1.
+    """
+    seen, half = 0, polar.shape[1] // 2
+    for k in range(polar.shape[0]):
+        total = count = cosines = sines = seen_cosines = seen_sines = 0.0
+        for j in range(half):
+            one, other = polar[k, j], polar[k, j + half]
+            value = one if one < other or other != other else other
+            if value == value:
+                total, count = total + value, count + 1
+                cosines, sines = cosines + value * circle[0, 2 * j], sines + value * circle[1, 2 * j]
+                seen_cosines, seen_sines = seen_cosines + circle[0, 2 * j], seen_sines + circle[1, 2 * j]
+        mean = total / count if count else rings[0, k - 1] if seen else 0.0
+        rings[0, k], rings[1, k] = mean, count
+        rings[2, k], rings[3, k] = (cosines - mean * seen_cosines) / half, (sines - mean * seen_sines) / half
+        if count:
+            for inner in range(0 if seen else k):
+                rings[0, inner] = mean
+            seen = k + 1
+    return seen

@@ -5,7 +5,7 @@ from math import inf
 from morphology.bands import by_nearness_to_rest_r, wavelength_um
 from morphology.checks import check_band
 from morphology.errors import InvalidInputError
-from morphology.images import BandImage, GalaxyImages
+from morphology.images import GalaxyImages
 from morphology.preparation.detection import Detection, detect
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.one_band import prepare_other, prepare_reference, without_source
@@ -33,30 +33,26 @@ def prepare_galaxy(galaxy: GalaxyImages, settings: PreparationSettings) -> Prepa
     reach_arcsec = first_reach_arcsec(sources[names.index(likely)])
     while True:
         windows = [Window.of(source, reach_arcsec) for source in sources]
-        bands, leader = _prepare_bands([window.band for window in windows], settings)
-        if reach_arcsec == inf or (wider := wider_reach_arcsec(bands[leader], reach_arcsec)) is None:
+        detections = [detect(window.band, settings.subtract_sky) for window in windows]
+        leader, peak = _leader(detections, settings)
+        reference = None if peak is None else prepare_reference(leader, peak, detections, settings)
+        wider_arcsec = inf if reference is None else wider_reach_arcsec(reference.band, reach_arcsec)
+        if wider_arcsec is None or all(window.part is None for window in windows):
             break
-        reach_arcsec = wider
+        reach_arcsec = wider_arcsec
+    if reference is None:
+        bands = [without_source(each) for each in detections]
+    else:
+        bands = [reference.band if each is leader else prepare_other(each, reference, settings) for each in detections]
     whole = tuple(map(Window.restore, windows, bands, galaxy.bands))
-    return PreparedGalaxy(bands=whole, reference=whole[leader], redshift=galaxy.redshift)
+    return PreparedGalaxy(bands=whole, reference=whole[detections.index(leader)], redshift=galaxy.redshift)
 
 
 def ellipse_of(band: PreparedBand) -> Ellipse:
     return Ellipse(band.x_pix, band.y_pix, band.q, band.angle_rad)
 
 
-def _prepare_bands(sources: list[BandImage], settings: PreparationSettings) -> tuple[list[PreparedBand], int]:
-    """Every band, and which of them leads."""
-    detections = [detect(source, settings.subtract_sky) for source in sources]
-    leader, peak = _reference(detections, settings)
-    if peak is None:
-        return [without_source(detection) for detection in detections], detections.index(leader)
-    reference = prepare_reference(leader, peak, detections, settings)
-    bands = [reference.band if each is leader else prepare_other(each, reference, settings) for each in detections]
-    return bands, detections.index(leader)
-
-
-def _reference(detections: list[Detection], settings: PreparationSettings) -> tuple[Detection, tuple[int, int] | None]:
+def _leader(detections: list[Detection], settings: PreparationSettings) -> tuple[Detection, tuple[int, int] | None]:
     """The band named in the settings if it shows the galaxy, else the nearest to r of those that show it well."""
     by_name = {detection.source.band: detection for detection in detections}
     named = by_name.pop(settings.reference_band, None)

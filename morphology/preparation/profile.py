@@ -1,21 +1,23 @@
 """The light profile on elliptical rings, and the Petrosian radius."""
 
-from dataclasses import dataclass, replace
+from bisect import bisect_left
+from dataclasses import dataclass
 from functools import cached_property
-from math import ceil, nan, pi, sqrt
+from math import ceil, inf, nan, pi, sqrt
 from typing import Any
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from morphology.preparation.ellipse import Axes, Box, Ellipse
+from morphology.preparation.ellipse import Axes, Ellipse, row_span
 
 PETROSIAN_RATIO = 0.2
 # The ring that stands for I(R): its mean is within 1% of I(Rp) for Sersic indices of 0.5 to 4.
 RING_INNER, RING_OUTER = 0.9, 1.105
 _NUCLEUS_FWHM = 2.5  # a Petrosian radius under this many PSF widths may be a nucleus's
 _HOST_SIZE, _HOST_LIGHT, _HOST_BODY = 2.5, 2, (0.5, 0.8)  # a host is far larger and brighter, and no blip of noise
+_CROSSINGS = 3  # a nucleus's, its host's, and one to spare for noise
 _PAINTED_RP = 4.0  # where the sky's annulus starts
 _SPLIT_3_PIX, _SPLIT_7_PIX = (10, 30), (3, 10)  # pixels are split to this minor axis, but to no longer a major one
 
@@ -23,7 +25,10 @@ _SPLIT_3_PIX, _SPLIT_7_PIX = (10, 30), (3, 10)  # pixels are split to this minor
 _SPACING, _OFFSET = 0.01, 10.0
 _EDGES_PIX = _SPACING * ((np.arange(4096) + _OFFSET) ** 2 - _OFFSET**2)
 _MIDDLES_PIX = 0.5 * (_EDGES_PIX[1:] + _EDGES_PIX[:-1])
+_MIDDLES: list[float] = _MIDDLES_PIX.tolist()
+_PARTS_3, _PARTS_7 = (((np.indices((n, n)).reshape(2, -1) - n // 2) / n).astype(np.float32) for n in (3, 7))
 _EDGES_SQUARED = _EDGES_PIX**2
+_AREAS = pi * np.diff(_EDGES_SQUARED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +53,7 @@ class RadialProfile:
 
     @cached_property
     def areas(self) -> NDArray[np.float64]:
-        size = self.brightness.size
-        return pi * self.q * (_EDGES_SQUARED[1 : size + 1] - _EDGES_SQUARED[:size])
+        return self.q * _AREAS[: self.brightness.size]
 
     @cached_property
     def growth(self) -> NDArray[np.float64]:
@@ -62,10 +66,12 @@ class RadialProfile:
     def petrosian_ratios(self) -> NDArray[np.float64]:
         """I(R) / mean I(<R) at each ring's middle, as far out as I(R) can be measured."""
         ratios = np.empty(self.brightness.size)
-        return ratios[: _petrosian_ratios(self.growth, _EDGES_SQUARED, _MIDDLES_PIX, ratios)]
+        return ratios[: _petrosian_ratios(self.growth, ratios)]
 
     def light(self, radius_pix: Any) -> Any:
         """Light within a radius, or within each of an array of radii."""
+        if isinstance(radius_pix, float):
+            return _light(self.growth, radius_pix)
         return np.interp(radius_pix * radius_pix, _EDGES_SQUARED[: self.growth.size], self.growth)
 
     def mean_between(self, inner_pix: Any, outer_pix: Any) -> Any:
@@ -82,12 +88,13 @@ class RadialProfile:
 
     def crossings_pix(self, fwhm_pix: float) -> list[float]:
         """The first few radii where the Petrosian ratio falls through 0.2. One well inside the PSF is only noise."""
-        ratios, first = self.petrosian_ratios, max(int(_MIDDLES_PIX.searchsorted(max(0.5 * fwhm_pix, 1.0))) - 1, 0)
-        (falls,) = ((ratios[first:-1] > PETROSIAN_RATIO) & (ratios[first + 1 :] <= PETROSIAN_RATIO)).nonzero()
-        crossings = []
-        for k in (first + falls[:3]).tolist():
-            share = (ratios[k] - PETROSIAN_RATIO) / (ratios[k] - ratios[k + 1])
-            crossings.append(float(_MIDDLES_PIX[k] + share * (_MIDDLES_PIX[k + 1] - _MIDDLES_PIX[k])))
+        ratios, crossings = self.petrosian_ratios.tolist(), []
+        for k in range(max(bisect_left(_MIDDLES, max(0.5 * fwhm_pix, 1.0)) - 1, 0), len(ratios) - 1):
+            if ratios[k + 1] <= PETROSIAN_RATIO < ratios[k]:
+                share = (ratios[k] - PETROSIAN_RATIO) / (ratios[k] - ratios[k + 1])
+                crossings.append(_MIDDLES[k] + share * (_MIDDLES[k + 1] - _MIDDLES[k]))
+                if len(crossings) == _CROSSINGS:
+                    break
         return crossings
 
     def petrosian_radius(self, fwhm_pix: float) -> float:
@@ -102,12 +109,11 @@ class RadialProfile:
 
     def less(self, level: float) -> "RadialProfile":
         """The profile with a constant taken off."""
-        return replace(self, brightness=self.brightness - level)
+        return RadialProfile(self.q, self.brightness - level, self.pixels)
 
     def paint(self, image: NDArray[np.float32], where: NDArray[np.bool_], ellipse: Ellipse, rp_pix: float) -> None:
         """Write the profile into the chosen pixels of an image. Far out it is only noise, and fades from 3 to 4 Rp."""
-        fade = np.minimum(np.maximum(_PAINTED_RP - self.radii_pix / rp_pix, 0.0), 1.0)
-        _paint(image, where, ellipse.axes, self.brightness * fade)
+        _paint(image, where, ellipse.axes, self.brightness, float(rp_pix))
 
 
 def ring_middles(radius_pix: float) -> NDArray[np.float64]:
@@ -116,13 +122,17 @@ def ring_middles(radius_pix: float) -> NDArray[np.float64]:
 
 
 def radial_profile(
-    image: NDArray[np.float32], mask: NDArray[np.bool_], ellipse: Ellipse, radius_pix: float
+    image: NDArray[np.float32], mask: NDArray[np.bool_], ellipse: Ellipse, radius_pix: float, dense_pix: float = inf
 ) -> RadialProfile:
-    """The profile out to a radius, or to the last ring with an unmasked pixel."""
+    """The profile out to a radius, or to the last ring with an unmasked pixel.
+
+    Beyond ``dense_pix``, one pixel stands for each two by two.
+    """
     rings = ring_middles(min(radius_pix, ellipse.farthest_corner(image.shape))).size
-    sums, pixels = np.zeros((2, rings))
-    _sum_rings(image, mask, ellipse.axes, ellipse.box(_EDGES_PIX[rings] + 1, image.shape), sums, pixels)
-    if pixels.all():
+    sums, work = np.zeros((2, rings + 1)), np.empty(max(image.shape[1], _PARTS_7.shape[1]), np.uint32)
+    _sum_rings(image, mask, ellipse.axes, float(dense_pix), _PARTS_3, _PARTS_7, work, sums[0], sums[1])
+    sums, pixels = sums[0, :-1], sums[1, :-1]
+    if np.count_nonzero(pixels) == rings:
         return RadialProfile(ellipse.q, sums / pixels, pixels)
     (seen,) = pixels.nonzero()
     if not seen.size:
@@ -132,84 +142,114 @@ def radial_profile(
     return RadialProfile(ellipse.q, brightness, pixels[:rings])
 
 
+@njit(cache=True, nogil=True, error_model="numpy")
+def _edge(ring: float) -> float:
+    return _SPACING * ((ring + _OFFSET) ** 2 - _OFFSET**2)
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+def _ring(u: np.float32, v: np.float32) -> np.float32:
+    """The ring of a point, counted from 0 with a fraction, from its place along the axes in the circular frame."""
+    return np.sqrt(np.sqrt(u * u + v * v) * np.float32(1 / _SPACING) + np.float32(_OFFSET**2)) - np.float32(_OFFSET)
+
+
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
 def _sum_rings(
     image: NDArray[np.float32],
     mask: NDArray[np.bool_],
     axes: Axes,
-    box: Box,
+    dense: float,
+    parts_3: NDArray[np.float32],
+    parts_7: NDArray[np.float32],
+    rings: NDArray[np.uint32],
     sums: NDArray[np.float64],
     pixels: NDArray[np.float64],
 ) -> None:
-    """Pixels near the centre, where rings are narrower than they are, are split into 3 x 3 or 7 x 7 parts."""
+    """Pixels near the centre, where rings are narrower than they are, are split into 3 x 3 or 7 x 7 parts.
+
+    The last of the sums takes whatever does not count.
+    """
     x0, y0, c, s, q = axes
-    c_minor, s_minor = c / q, s / q
-    top, bottom, left, right = box
-    split_3 = np.sqrt(min(_SPLIT_3_PIX[0] / q, _SPLIT_3_PIX[1]) / _SPACING + _OFFSET**2) - _OFFSET
-    split_7 = np.sqrt(min(_SPLIT_7_PIX[0] / q, _SPLIT_7_PIX[1]) / _SPACING + _OFFSET**2) - _OFFSET
-    rings = np.empty(max(right - left, 0), np.int32)
-    for y in range(top, bottom):
-        row, hidden, dy = image[y, left:right], mask[y, left:right], y - y0
-        for i in range(rings.size):
-            dx = left + i - x0
-            u, v = dx * c + dy * s, dy * c_minor - dx * s_minor
-            rings[i] = np.int32(np.sqrt(np.sqrt(u * u + v * v) / _SPACING + _OFFSET**2) - _OFFSET)
-        for i in range(rings.size):
-            k = np.uint32(rings[i])
-            if hidden[i]:
-                continue
-            if k >= split_3:
-                if k < sums.size:
-                    sums[k] += row[i]
-                    pixels[k] += 1.0
-                continue
-            parts = 7 if k < split_7 else 3
-            weight = 1.0 / parts**2
-            for a in range(parts):
-                part_y = dy + (a - parts // 2) / parts
-                for b in range(parts):
-                    part_x = left + i - x0 + (b - parts // 2) / parts
-                    u, v = part_x * c + part_y * s, part_y * c_minor - part_x * s_minor
-                    k = np.uint32(np.sqrt(np.sqrt(u * u + v * v) / _SPACING + _OFFSET**2) - _OFFSET)
-                    if k < sums.size:
-                        sums[k] += weight * row[i]
-                        pixels[k] += weight
+    u_x, u_y, v_x, v_y = np.float32(c), np.float32(s), np.float32(-s / q), np.float32(c / q)
+    width, spare, reach = image.shape[1], np.float32(sums.size - 1), _edge(sums.size - 1.0)
+    split_3, split_7 = min(_SPLIT_3_PIX[0] / q, _SPLIT_3_PIX[1]), min(_SPLIT_7_PIX[0] / q, _SPLIT_7_PIX[1])
+    dense = min(max(dense, split_3), reach + 1)
+    for y in range(image.shape[0]):
+        left, right = row_span(axes, reach + 1, y, width)
+        if left == right:
+            continue
+        dense_left, dense_right = row_span(axes, dense, y, width)
+        split_left, split_right = row_span(axes, min(split_3, dense), y, width)
+        u_row, v_row = (y - y0) * s - x0 * c, ((y - y0) * c + x0 * s) / q
+        for side in range(4):
+            start, stop = (dense_left, split_left) if side == 0 else (max(split_right, dense_left), dense_right)
+            stride = 1
+            if side > 1:
+                if (y - round(y0)) % 2:
+                    break
+                start, stop = (left, dense_left) if side == 2 else (max(dense_right, left), right)
+                start, stride = start + (start - round(x0)) % 2, 2
+            count, row, hidden = max(stop - start + stride - 1, 0) // stride, image[y, start:], mask[y, start:]
+            u_start, v_start = np.float32(u_row + start * c), np.float32(v_row - start * s / q)
+            for i in range(count):
+                along = np.float32(i * stride)
+                rings[i] = np.uint32(min(_ring(u_start + along * u_x, v_start + along * v_x), spare))
+            for i in range(count):
+                at = np.uint32(i * stride)
+                k = np.uint32(spare) if hidden[at] else rings[i]
+                sums[k] += row[at] * np.float64(stride * stride)
+                pixels[k] += stride * stride
+        for x in range(split_left, split_right):
+            if not mask[y, x]:
+                u, v = np.float32(u_row + x * c), np.float32(v_row - x * s / q)
+                parts = parts_7 if u * u + v * v < split_7**2 else parts_3
+                count, weight = parts.shape[1], 1 / parts.shape[1]
+                for i in range(count):
+                    dx, dy = parts[0, i], parts[1, i]
+                    rings[i] = np.uint32(min(_ring(u + dx * u_x + dy * u_y, v + dx * v_x + dy * v_y), spare))
+                light = weight * image[y, x]
+                for i in range(count):
+                    sums[rings[i]] += light
+                    pixels[rings[i]] += weight
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _petrosian_ratios(
-    growth: NDArray[np.float64],
-    edges_squared: NDArray[np.float64],
-    middles: NDArray[np.float64],
-    out: NDArray[np.float64],
-) -> int:
+def _light(growth: NDArray[np.float64], radius: float) -> float:
+    if not abs(radius) < _edge(growth.size - 1.0):
+        return growth[-1] if radius == radius else np.nan
+    k = min(int(np.sqrt(abs(radius) / _SPACING + _OFFSET**2) - _OFFSET), growth.size - 2)
+    inner, outer = _edge(k + 0.0) ** 2, _edge(k + 1.0) ** 2
+    return growth[k] + (radius**2 - inner) / (outer - inner) * (growth[k + 1] - growth[k])
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _petrosian_ratios(growth: NDArray[np.float64], out: NDArray[np.float64]) -> int:
     """Returns how many could be measured."""
     for k in range(out.size):
-        ring = inside = 0.0
-        for factor, sign in ((RING_OUTER, 1.0), (RING_INNER, -1.0), (1.0, 0.0)):
-            radius = factor * middles[k]
-            i = int(np.sqrt(radius / _SPACING + _OFFSET**2) - _OFFSET)
-            if i >= out.size:
-                return k
-            share = (radius**2 - edges_squared[i]) / (edges_squared[i + 1] - edges_squared[i])
-            inside = growth[i] + share * (growth[i + 1] - growth[i])
-            ring += sign * inside
+        middle = 0.5 * (_edge(k + 0.0) + _edge(k + 1.0))
+        if RING_OUTER * middle >= _edge(out.size + 0.0):
+            return k
+        ring, inside = _light(growth, RING_OUTER * middle) - _light(growth, RING_INNER * middle), _light(growth, middle)
         out[k] = ring / (RING_OUTER**2 - RING_INNER**2) / inside if inside > 0 else np.nan
     return out.size
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _paint(image: NDArray[np.float32], where: NDArray[np.bool_], axes: Axes, brightness: NDArray[np.float64]) -> None:
+def _paint(
+    image: NDArray[np.float32], where: NDArray[np.bool_], axes: Axes, brightness: NDArray[np.float64], rp: float
+) -> None:
     x0, y0, c, s, q = axes
     last = brightness.size - 1
-    reach_squared = (_SPACING * ((last + 1 + _OFFSET) ** 2 - _OFFSET**2)) ** 2
+    reach = min(_edge(last + 1.0), _PAINTED_RP * rp)
     for y in range(image.shape[0]):
-        for x in range(image.shape[1]):
-            if where[y, x]:
-                u, v = (x - x0) * c + (y - y0) * s, ((y - y0) * c - (x - x0) * s) / q
-                value = 0.0
-                if u * u + v * v < reach_squared:
-                    place = min(max(np.sqrt(np.sqrt(u * u + v * v) / _SPACING + _OFFSET**2) - _OFFSET - 0.5, 0), last)
-                    k = min(int(place), last - 1)
-                    value = brightness[k] + (place - k) * (brightness[k + 1] - brightness[k])
-                image[y, x] = value
+        row, chosen, any_chosen = image[y], where[y], False
+        for x in range(row.size):
+            row[x] = np.float32(0) if chosen[x] else row[x]
+            any_chosen |= chosen[x]
+        left, right = row_span(axes, reach if any_chosen else 0.0, y, row.size)
+        for x in range(left, right):
+            if chosen[np.uint32(x)]:
+                u, v = np.float32((x - x0) * c + (y - y0) * s), np.float32(((y - y0) * c - (x - x0) * s) / q)
+                place = min(max(_ring(u, v) - 0.5, 0.0), last)
+                k, fade = min(int(place), last - 1), min(_PAINTED_RP - _edge(place + 0.5) / rp, 1.0)
+                row[x] = fade * (brightness[k] + (place - k) * (brightness[k + 1] - brightness[k]))

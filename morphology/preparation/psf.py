@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 _CENTRED_WITHIN_PIX = 0.01
-_CONTOUR_CELLS, _CONTOUR_SHARPNESS = 41, 8  # a grid and a soft threshold that give the width to well under 1%
+_CORE_SIGMAS = 7  # the centroid's window is nothing beyond this, though a PSF's image may be hundreds of pixels wide
+_CONTOUR_GRID, _CONTOUR_SHARPNESS = np.linspace(-1, 1, 41), 8  # these give the width to well under 1%
 _STEPS, _GAIN, _SETTLED_PIX = 30, 1.4, 1e-4  # the search for the centroid ends far inside _CENTRED_WITHIN_PIX
 
 
@@ -25,20 +26,24 @@ def psf_fwhm_pix(psf: NDArray[np.float64]) -> float:
     """Diameter of the circle with the area of a centred PSF's half-maximum contour."""
     height, width = psf.shape
     reach = sqrt(np.count_nonzero(psf > 0.5 * psf.max())) + 1.0
-    offsets = np.linspace(-reach, reach, _CONTOUR_CELLS)
-    fine = _sinc_rows(height // 2 + offsets, height) @ psf @ _sinc_rows(width // 2 + offsets, width).T
+    offsets = reach * _CONTOUR_GRID
+    rows = _sinc_rows(height // 2 + offsets, height)
+    fine = rows @ psf @ (rows if width == height else _sinc_rows(width // 2 + offsets, width)).T
     # A soft threshold counts the cells that the contour crosses in part.
-    cells = np.clip((fine / fine.max() - 0.5) * _CONTOUR_SHARPNESS + 0.5, 0.0, 1.0).sum()
-    return float(2 * (offsets[1] - offsets[0]) * sqrt(cells / pi))
+    soft = fine * (_CONTOUR_SHARPNESS / fine.max()) + (0.5 - 0.5 * _CONTOUR_SHARPNESS)
+    return float(2 * (offsets[1] - offsets[0]) * sqrt(np.minimum(np.maximum(soft, 0.0), 1.0).sum() / pi))
 
 
 def _core_centroid(image: NDArray[np.float64]) -> tuple[float, float]:
     """Centroid under a Gaussian window as wide as the core, which noise in the wings cannot move."""
     row, column = divmod(int(image.argmax()), image.shape[1])
     variance = max(np.count_nonzero(image > 0.5 * image[row, column]) / 2, 2.0)
-    x, y = float(column), float(row)
+    x, y, reach = float(column), float(row), ceil(_CORE_SIGMAS * sqrt(variance))
+    top, left = max(row - reach, 0), max(column - reach, 0)
+    image = image[top : row + reach + 1, left : column + reach + 1]
+    rows, columns = top + np.arange(image.shape[0]), left + np.arange(image.shape[1])
     for _ in range(_STEPS):
-        dx, dy = np.arange(image.shape[1]) - x, np.arange(image.shape[0]) - y
+        dx, dy = columns - x, rows - y
         window_x, window_y = np.exp(dx * dx / (-2 * variance)), np.exp(dy * dy / (-2 * variance))
         across = window_y @ image
         total = across @ window_x
@@ -46,7 +51,7 @@ def _core_centroid(image: NDArray[np.float64]) -> tuple[float, float]:
             break
         # The window drags the centroid about a third of the way to itself; the longer step makes up for it.
         step_x, step_y = _GAIN * (across @ (window_x * dx)) / total, _GAIN * (window_y * dy @ image @ window_x) / total
-        x, y = x + step_x, y + step_y
+        x, y = x + float(step_x), y + float(step_y)
         if max(abs(step_x), abs(step_y)) < _SETTLED_PIX:
             break
     return x, y
@@ -60,6 +65,6 @@ def _centred_axis(centre: float, size: int) -> NDArray[np.float64]:
 def _sinc_rows(positions: NDArray[np.float64], size: int) -> NDArray[np.float64]:
     """The matrix that interpolates a band-limited line of pixels at these positions."""
     # sin(pi (p - k)) is (-1)^k sin(pi p), so one sine serves a whole row. The nudge avoids 0 / 0 on a pixel.
-    positions = np.where(np.abs(positions - np.rint(positions)) < 1e-7, np.rint(positions) + 1e-7, positions)
+    positions = positions + 1e-7
     pixels = np.arange(size)
-    return np.outer(np.sin(pi * positions) / pi, 1 - 2 * (pixels % 2)) / (positions[:, None] - pixels)
+    return (np.sin(pi * positions) / pi)[:, None] / (positions[:, None] - pixels) * (1.0 - 2 * (pixels & 1))

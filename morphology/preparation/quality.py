@@ -1,16 +1,16 @@
 """The flags that preparation can raise: edges, masks, neighbours and the sky."""
 
-from math import pi
+from math import inf, pi
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 from morphology.preparation.detection import Detection
-from morphology.preparation.ellipse import Axes, Box, Ellipse, unit_circle
+from morphology.preparation.ellipse import Axes, Ellipse, row_span, unit_circle
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.profile import RadialProfile, radial_profile
-from morphology.preparation.sky import Sky
+from morphology.preparation.sky import Sky, sector_means
 
 # The shares that the flags' meanings state.
 _NEIGHBOUR_LIGHT, _BLENDED_LIGHT, _MASKED_AREA, _HIDDEN_LIGHT, _HIDDEN_AREA, _SKY_LIGHT = 0.1, 0.5, 0.2, 0.3, 0.5, 0.05
@@ -18,20 +18,21 @@ _STAR_LIKE_SIZE, _STAR_R50_FWHM = 1.15, 1.5  # no PSF has a larger R50, so most 
 _CORE_RP, _CORE_PIX = 0.1, 1.5  # the part that fixes the centre and the Sersic index
 _MOAT_AREA, _RAISED_LIGHT = 1.25, 0.01  # 2 to 3 Rp over the region's area; a raised sky that takes less is harmless
 _PAST_LIMIT, _RAY_STEPS = 1.25, 100  # a ray starts beyond the region, so that a gap on its rim is no edge
-_ZONE = np.dtype([(name, np.float64) for name in ("area", "masked_area", "light", "hidden_light", "foreign_light")])
-_RAYS = 64
-_CUT_RAYS = 3  # fewer may only be following a dead row or column
+_LEAK_LIGHT, _LEAK_SHARE = 0.02, 0.25  # of the galaxy's light, to matter; and the most that escapes a mask, of its own
+_RAYS, _CUT_RAYS = 64, 3  # fewer than the second may only be following a dead row or column
+_ZONE_FIELDS = ("area", "masked_area", "light", "hidden_light", "foreign_light")
+_ZONE = np.dtype([(name, np.float64) for name in _ZONE_FIELDS])
 
 
-def coverage_flags(
+def coverage(
     detection: Detection,
-    sky_level: float,
+    observed: NDArray[np.float32],
     filled: NDArray[np.float32],
     mask: NDArray[np.bool_],
     ellipse: Ellipse,
     rp_pix: float,
-) -> int:
-    """Flags for what hides the galaxy. ``filled`` is the detection's pixels less ``sky_level``, and filled."""
+) -> tuple[int, float]:
+    """Flags for what hides the galaxy, and the doubt in its background from neighbours' wings that the masks missed."""
     flags = 0
     reach = np.empty(_RAYS)
     _observed_reach(detection.missing, ellipse.axes, unit_circle(_RAYS), 2.0 * rp_pix, reach)
@@ -41,9 +42,8 @@ def coverage_flags(
         flags |= MorphFlag.OUTSKIRTS_CUT.value
     sums = np.zeros(3, _ZONE)
     limits = (max(detection.fwhm_pix, _CORE_RP * rp_pix, _CORE_PIX), rp_pix, 2.0 * rp_pix)
-    box = ellipse.box(2 * rp_pix, mask.shape)
-    _sum_zones(detection.pixels, sky_level, filled, mask, detection.bad, ellipse.axes, box, limits, sums)
-    core, inner, region = np.add.accumulate(sums.view(np.float64).reshape(3, -1)).view(_ZONE).ravel()
+    _sum_zones(observed, filled, mask, detection.bad, ellipse.axes, limits, sums)
+    core, inner, region = (dict(zip(_ZONE_FIELDS, zone, strict=True)) for zone in sums.tolist())
     if region["foreign_light"] > _NEIGHBOUR_LIGHT * abs(region["light"]):
         flags |= MorphFlag.NEIGHBOUR.value
     if inner["foreign_light"] > _BLENDED_LIGHT * abs(inner["light"]):
@@ -53,7 +53,13 @@ def coverage_flags(
     hidden = inner["hidden_light"] > _HIDDEN_LIGHT * inner["light"] > 0
     if hidden or any(zone["masked_area"] > _HIDDEN_AREA * zone["area"] for zone in (core, region)):
         flags |= MorphFlag.HEAVILY_MASKED.value
-    return flags
+    leak = 0.0
+    if region["foreign_light"] > _LEAK_LIGHT * abs(region["light"]):
+        levels = sector_means(filled, mask, ellipse, rp_pix, 2.0 * rp_pix, 0.0, inf)
+        leak = _LEAK_SHARE * region["foreign_light"] / region["area"]
+        if (levels := levels[levels == levels]).size > 1:  # what escapes makes the outskirts uneven
+            leak = min(leak, float(levels.std()))
+    return flags, leak
 
 
 def is_star_like(detection: Detection, profile: RadialProfile, ellipse: Ellipse, rp_pix: float) -> bool:
@@ -104,29 +110,24 @@ def _observed_reach(
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
 def _sum_zones(
-    unfilled: NDArray[np.float32],
-    sky_level: float,
+    observed: NDArray[np.float32],
     filled: NDArray[np.float32],
     mask: NDArray[np.bool_],
     bad: NDArray[np.bool_],
     axes: Axes,
-    box: Box,
-    limits: tuple[float, float, float],
+    radii: tuple[float, float, float],
     sums: NDArray[np.void],
 ) -> None:
-    """In each of three zones: area, masked area, the galaxy's light, its masked part, and the neighbours' light."""
-    x0, y0, c, s, q = axes
-    top, bottom, left, right = box
-    core, inner, region = limits
-    for y in range(top, bottom):
-        for x in range(left, right):
-            radius_squared = ((x - x0) * c + (y - y0) * s) ** 2 + (((y - y0) * c - (x - x0) * s) / q) ** 2
-            if radius_squared < region**2:
-                zone = sums[2 if radius_squared > inner**2 else int(radius_squared > core**2)]
-                zone["area"] += 1.0
-                zone["light"] += filled[y, x]
-                if mask[y, x]:
-                    zone["masked_area"] += 1.0
-                    zone["hidden_light"] += filled[y, x]
-                    if not bad[y, x]:
-                        zone["foreign_light"] += unfilled[y, x] - sky_level - filled[y, x]
+    """Within each of three radii: area, masked area, the galaxy's light, its masked part, and the neighbours' light."""
+    for k in range(len(radii)):
+        masked_area = light = hidden_light = foreign_light = 0.0
+        for y in range(mask.shape[0]):
+            left, right = row_span(axes, radii[k], y, mask.shape[1])
+            sums[k]["area"] += right - left
+            for x in range(np.uint64(left), np.uint64(right)):
+                masked_area += mask[y, x]
+                light += filled[y, x]
+                hidden_light += filled[y, x] * mask[y, x]
+                foreign_light += (observed[y, x] - filled[y, x]) * (not bad[y, x])
+        sums[k]["masked_area"], sums[k]["light"] = masked_area, light
+        sums[k]["hidden_light"], sums[k]["foreign_light"] = hidden_light, foreign_light

@@ -29,7 +29,7 @@ class PixelMap:
     def ellipse(self, ellipse: Ellipse) -> tuple[Ellipse, float]:
         """The same ellipse of the sky on the target's grid, and the factor by which its radii in pixels grow."""
         x, y = (self.matrix @ (ellipse.x_pix, ellipse.y_pix) + self.offset).tolist()
-        return ellipse.transformed(self.matrix, x, y)
+        return ellipse.transformed(self.matrix.tolist(), x, y)
 
     def mask(self, mask: NDArray[np.bool_], shape: tuple[int, ...]) -> NDArray[np.bool_]:
         """The target's pixels whose centres fall on masked pixels of the origin."""

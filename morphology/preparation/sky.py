@@ -1,5 +1,6 @@
 """The sky's level, noise and uncertainty, from unmasked pixels in a wide annulus round the galaxy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import log, pi, sqrt
 
@@ -7,10 +8,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from morphology.preparation.ellipse import Axes, Box, Ellipse
+from morphology.preparation.ellipse import Axes, Ellipse, row_span
 from morphology.preparation.profile import RadialProfile
 
-ANCHORS = np.array([0.25, 0.5, 1.0])
+ANCHORS, _ANCHOR_WIDTH = (0.25, 0.5, 1.0), 0.15  # radii in even ratios fix a Sersic law in closed form
 _SLIGHT = 0.01  # of the brightness at the last anchor
 _SECTORS = 16
 _CLIP_SIGMA = 4.5
@@ -50,21 +51,26 @@ def measure_sky(
     rp_pix: float,
     noise: float,
     growth: float,
+    rough: bool = False,
 ) -> Sky:
-    """``profile`` is that of these pixels out to the end of the annulus, and the last two are first guesses."""
+    """``profile`` is that of these pixels out to the end of the annulus, and the noises are first guesses.
+
+    A ``rough`` sky is taken from the profile alone, and only its level counts.
+    """
     inner, outer = sky_annulus_pix(rp_pix, ellipse.q)
-    cramped = min(_CRAMPED_RP * rp_pix, _radius_leaving(profile, _LEAST_SHARE))
-    inner = min(inner, max(_radius_leaving(profile, _AMPLE_SHARE), cramped))
+    inner = _annulus_start(profile, rp_pix, inner)
     first = min(int(profile.radii_pix.searchsorted(inner)), profile.brightness.size - 1)
     weights = profile.pixels[first:]
-    if not weights.any():
+    if not (count := float(np.add.reduce(weights))) > 0:
         return Sky(level=0.0, sigma=noise, error=noise, correlation=0.0, growth=growth, scarce=True)
-    weights = weights / weights.sum()
-    mean = float(weights @ profile.brightness[first:])
-    spread = sqrt(weights @ (profile.brightness[first:] - mean) ** 2)
-    sums = np.zeros(_SECTORS, _SECTOR)
-    limits = (float(profile.edges_pix[first]), outer, mean, _CLIP_SIGMA * max(noise, spread))
-    _sum_sectors(pixels, mask, ellipse.axes, ellipse.box(outer, pixels.shape), limits, sums)
+    weights, brightness = weights / count, profile.brightness[first:]
+    mean = float(weights @ brightness)
+    if rough:
+        expected = _expected_wings(profile, mean, rp_pix, inner, first, weights)
+        wings, error = _confirmed_wings(expected, brightness, weights, 2 * noise * growth / sqrt(count))
+        return Sky(level=mean - wings, sigma=noise, error=error, correlation=0.0, growth=growth, scarce=False)
+    spread = sqrt(weights @ (brightness - mean) ** 2)
+    sums = _sectors(pixels, mask, ellipse, (profile.edges_pix[first], outer, mean, _CLIP_SIGMA * max(noise, spread)))
     sums = sums[sums["count"] > 1]
     counts, totals = sums["count"], sums["total"]
     if not counts.size:
@@ -80,7 +86,7 @@ def measure_sky(
     median = 0.5 * (ordered[means.size // 2] + ordered[(means.size - 1) // 2])
     offset, variance_of_level = _combine(means, (sigma * growth) ** 2 / counts, median)
     expected = _expected_wings(profile, mean + offset, rp_pix, inner, first, weights)
-    wings, wings_error = _confirmed_wings(expected, profile.brightness[first:], weights, sqrt(variance_of_level))
+    wings, wings_error = _confirmed_wings(expected, brightness, weights, sqrt(variance_of_level))
     return Sky(
         level=mean + offset - wings,
         sigma=sigma,
@@ -92,19 +98,36 @@ def measure_sky(
 
 
 def sector_means(
-    pixels: NDArray[np.float32], mask: NDArray[np.bool_], ellipse: Ellipse, inner_pix: float, outer_pix: float, sky: Sky
+    pixels: NDArray[np.float32],
+    mask: NDArray[np.bool_],
+    ellipse: Ellipse,
+    inner_pix: float,
+    outer_pix: float,
+    guess: float,
+    clip: float,
 ) -> NDArray[np.float64]:
-    """The level above the sky in each sector of an annulus; NaN where there are no pixels."""
-    sums, limits = np.zeros(_SECTORS, _SECTOR), (inner_pix, outer_pix, sky.level, 2 * _CLIP_SIGMA * sky.sigma)
-    _sum_sectors(pixels, mask, ellipse.axes, ellipse.box(outer_pix, pixels.shape), limits, sums)
+    """The level above a guess in each sector of an annulus, of the pixels within ``clip`` of it; NaN without any."""
+    sums = _sectors(pixels, mask, ellipse, (inner_pix, outer_pix, guess, min(clip, 1e30)))
     return sums["total"] / np.where(sums["count"] > 0, sums["count"], np.nan)
 
 
-def _radius_leaving(profile: RadialProfile, share: float) -> float:
-    """The radius beyond which this share of the profile's pixels lie, and at least the fewest that serve."""
+def _sectors(
+    pixels: NDArray[np.float32], mask: NDArray[np.bool_], ellipse: Ellipse, limits: tuple[float, ...]
+) -> NDArray[np.void]:
+    sums, work = np.zeros(_SECTORS, _SECTOR), np.full((2, pixels.shape[1] + 2), -1, np.int8)
+    inner, outer, guess, clip = map(float, limits)
+    _sum_sectors(pixels, mask, ellipse.axes, (inner, outer, guess, clip), work, sums)
+    return sums
+
+
+def _annulus_start(profile: RadialProfile, rp_pix: float, inner_pix: float) -> float:
+    """``inner_pix``, or in a small cutout the radius that leaves enough of the profile's pixels beyond it."""
     inside = np.add.accumulate(profile.pixels)
-    wanted = max(share * inside[-1], min(_SPARE * _FEWEST_PIXELS, _MOST_SHARE * inside[-1]))
-    return float(profile.edges_pix[inside.searchsorted(inside[-1] - wanted)])
+    total = float(inside[-1])
+    fewest = min(_SPARE * _FEWEST_PIXELS, _MOST_SHARE * total)
+    wanted = [total - max(share * total, fewest) for share in (_AMPLE_SHARE, _LEAST_SHARE)]
+    ample_pix, least_pix = profile.edges_pix[inside.searchsorted(wanted)].tolist()
+    return min(inner_pix, max(ample_pix, min(_CRAMPED_RP * rp_pix, least_pix)))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -134,22 +157,28 @@ def _expected_wings(
 ) -> NDArray[np.float64]:
     """The galaxy's light in the annulus's rings, by the Sersic law through its profile at 1/4, 1/2 and 1 anchor."""
     anchor_pix = min(2 * rp_pix, _ANCHOR_SHARE * inner_pix)
-    radii, wings = anchor_pix * ANCHORS, np.zeros(weights.size)
-    if radii[0] < 0.5:
-        return wings
-    measured = profile.mean_between(0.85 * radii, 1.15 * radii) - level
+    if ANCHORS[0] * anchor_pix < 0.5:
+        return np.zeros(weights.size)
+    measured = [brightness - level for brightness in anchor_brightness(profile, anchor_pix)]
     scaled = profile.radii_pix[first:] / anchor_pix
-    wings = sersic_wings(measured, scaled, anchor_pix / rp_pix)
+    wings, lowered = sersic_wings(measured, scaled, anchor_pix / rp_pix), 0.0
     for _ in range(3):  # the wings lower the sky, which raises the wings
-        if not (lowered := float(weights @ wings)) > _SLIGHT * measured[-1] > 0:
+        before, lowered = lowered, float(weights @ wings)
+        if not lowered - before > _SLIGHT * measured[-1] > 0:
             break
-        wings = sersic_wings(measured + lowered, scaled, anchor_pix / rp_pix)
+        wings = sersic_wings([each + lowered for each in measured], scaled, anchor_pix / rp_pix)
     return wings
 
 
-def sersic_wings(brightness: NDArray[np.float64], scaled: NDArray[np.float64], anchor_rp: float) -> NDArray[np.float64]:
+def anchor_brightness(profile: RadialProfile, anchor_pix: float) -> list[float]:
+    """The profile round each of ANCHORS."""
+    radii = [float(share * anchor_pix) for share in ANCHORS]
+    return [profile.mean_between((1 - _ANCHOR_WIDTH) * radius, (1 + _ANCHOR_WIDTH) * radius) for radius in radii]
+
+
+def sersic_wings(brightness: Sequence[float], scaled: NDArray[np.float64], anchor_rp: float) -> NDArray[np.float64]:
     """The Sersic law through a brightness at each of ANCHORS, at radii in units of the last; zero if there is none."""
-    inner, middle, outer = brightness.tolist()
+    inner, middle, outer = brightness
     if not inner > middle > outer > 0:
         return np.zeros(scaled.size)
     far = max(log(middle / outer), _LEAST_FALL * min(anchor_rp, 1.0) ** 2)
@@ -183,46 +212,49 @@ def _sum_sectors(
     image: NDArray[np.float32],
     mask: NDArray[np.bool_],
     axes: Axes,
-    box: Box,
     limits: tuple[float, float, float, float],
+    work: NDArray[np.int8],
     sums: NDArray[np.void],
 ) -> None:
-    """By sector: pixels, their sum and sum of squares about a guess, adjacent pairs and their squared differences."""
+    """By sector: pixels, their sum and sum of squares about a guess, adjacent pairs and their squared differences.
+
+    The two rows of ``work`` take turns to hold each pixel's sector, or -1, after one column of padding.
+    """
     x0, y0, c, s, q = axes
-    c_minor, s_minor = c / q, s / q
-    top, bottom, left, right = box
     inner, outer, guess, clip = limits
-    width = max(right - left, 0)
-    sectors, sectors_above = np.full(width, -1, np.int32), np.full(width, -1, np.int32)
-    for y in range(top, bottom):
+    u_x, v_x, tangent, least = np.float32(c), np.float32(-s / q), np.float32(_TAN_SECTOR), np.float32(inner * inner)
+    for y in range(image.shape[0]):
+        for x in range(work.shape[1]):
+            work[y % 2, x] = -1
+        left, right = row_span(axes, outer, y, image.shape[1])
         row, above, hidden = image[y, left:right], image[max(y - 1, 0), left:right], mask[y, left:right]
-        sectors, sectors_above = sectors_above, sectors
-        for i in range(width):
-            u, v = (left + i - x0) * c + (y - y0) * s, (y - y0) * c_minor - (left + i - x0) * s_minor
-            along, across, radius_squared = abs(u), abs(v), u * u + v * v
+        sectors, sectors_above = work[y % 2, left + 1 :], work[1 - y % 2, left + 1 :]
+        u_left, v_left = np.float32((left - x0) * c + (y - y0) * s), np.float32(((y - y0) * c - (left - x0) * s) / q)
+        for i in range(row.size):
+            u, v = u_left + np.float32(i) * u_x, v_left + np.float32(i) * v_x
+            along, across = abs(u), abs(v)
             sector = 8 * (u > 0) + 4 * (v > 0) + (across > along)
-            sector += int(across > _TAN_SECTOR * along) + int(along < _TAN_SECTOR * across)
-            free = (radius_squared >= inner**2) & (radius_squared < outer**2) & (abs(row[i] - guess) <= clip)
-            sectors[i] = sector if free & (not hidden[i]) else -1
-        i = 0
-        while i < width:
-            sector, start = sectors[i], i
-            total = squares = pairs = differences = 0.0
-            while i < width and sectors[i] == sector:
-                if sector >= 0:
-                    value = row[i] - guess
-                    total += value
-                    squares += value * value
-                    if i > 0 and sectors[i - 1] >= 0:
-                        pairs += 1.0
-                        differences += np.float64(row[i] - row[i - 1]) ** 2
-                    if sectors_above[i] >= 0:
-                        pairs += 1.0
-                        differences += np.float64(row[i] - above[i]) ** 2
-                i += 1
-            if sector >= 0:
-                sums[sector]["count"] += i - start
-                sums[sector]["total"] += total
-                sums[sector]["squares"] += squares
-                sums[sector]["pairs"] += pairs
-                sums[sector]["differences"] += differences
+            sector += int(across > tangent * along) + int(along < tangent * across)
+            free = (u * u + v * v >= least) & (abs(row[i] - np.float32(guess)) <= np.float32(clip)) & (not hidden[i])
+            sectors[i] = sector if free else -1
+        at, end, one = np.uint64(0), np.uint64(row.size), np.uint64(1)
+        while at < end:
+            sector, start = sectors[at], at
+            if sector < 0:
+                at += one
+                continue
+            total = squares = differences = 0.0
+            pairs, before = 0, row[at]
+            while sectors[at] == sector:
+                value, joined = row[at] - guess, sectors_above[at] >= 0
+                total += value
+                squares += value * value
+                pairs += joined
+                differences += np.float64(row[at] - before) ** 2 + np.float64(row[at] - above[at]) ** 2 * joined
+                before = row[at]
+                at += one
+            sums[sector]["count"] += at - start
+            sums[sector]["total"] += total
+            sums[sector]["squares"] += squares
+            sums[sector]["pairs"] += pairs + (at - start - 1.0)
+            sums[sector]["differences"] += differences

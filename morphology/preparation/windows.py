@@ -15,10 +15,10 @@ from morphology.preparation.result import PreparedBand
 from morphology.preparation.sky import sky_annulus_pix
 
 _LEAST_REACH_PIX = 96  # holds the smallest sky annulus
-_WORTHWHILE = 0.5  # of the frame's area; a larger window saves too little to risk a second attempt
+_WORTHWHILE = 0.4  # of the frame's area; a larger window saves too little to risk a second attempt
 _PROBE_PIX = np.geomspace(3, 2048, 48)
 _PROBE_SIGMA, _PROBE_RINGS = 1.5, 3  # the galaxy has ended where so many rings in a row are no brighter than this
-_REACH_PER_EXTENT = 5.0  # a faint galaxy's light is lost near Rp, and its sky annulus ends at 6.4 Rp
+_REACH_PER_EXTENT = 3.5  # a galaxy's light is lost near 2 Rp, and its sky annulus ends at 6.4 Rp
 _SPARE = 1.25  # for Rp to grow when the sky is taken from further out
 _LOST = MorphFlag.NO_SOURCE | MorphFlag.NO_PETROSIAN | MorphFlag.OFF_CENTRE | MorphFlag.EDGE
 
