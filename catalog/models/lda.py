@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import count, product
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,14 +26,13 @@ from morphology.errors import InvalidInputError
 from morphology.models.conditions import Conditions
 from morphology.models.discriminant import FEWEST_OF_A_TYPE, Discriminant, Training, check_training_set, rank_features
 from morphology.models.errors import NotEnoughDataError
-from morphology.models.settings import DiscriminantSettings
+from morphology.models.settings import STANDARD_FEATURES, DiscriminantSettings
 from morphology.models.trends import dispersion_at_re8, running_quartiles, theil_sen
 
 FEWEST_IN_A_TREND = 10
-UNLIKE = Reason(
-    "unlike its training images in S/N and resolution",
-    "Raw indices follow those. `FIT --features standard` uses indices that do not.",
-)
+_STANDARDISE = "Raw indices follow depth and resolution. `FIT --features standard` uses indices that do not."
+UNLIKE = Reason("unlike its training images in S/N and resolution", _STANDARDISE)
+SWAYED = Reason("put in a class by S/N and resolution, not by shape", _STANDARDISE)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -110,10 +109,8 @@ class StoredDiscriminant(Model):
         ids, values, is_late = sample.input_ids[taught], values[taught], types[taught] == 1
         check_training_set(values, is_late, [str(feature) for feature in features])
         log.info("%s %s have a visual type.", sample.account(), f"{len(ids):,}")
-        conditions = None
-        if raw := [feature.band for feature in features if feature.is_raw]:
-            conditions = Conditions.of(*_conditions(connection, measurement, raw[0], stand_ins, ids))
-        fit = partial(_fit, settings, features, ids, values, is_late, conditions)
+        images = _images(connection, measurement, features, stand_ins, ids, values)
+        fit = partial(_fit, settings, features, ids, values, is_late, images)
         return Plan(settings, [ids, values, is_late], fit, measurement, mixture)
 
     @classmethod
@@ -138,10 +135,11 @@ class StoredDiscriminant(Model):
     def classify(self, connection: Connection, measurement: Run | None, sample: Sample) -> Sample:
         flagged, stand_ins = self.settings.include_flagged, self.stand_ins
         sample, values = read_features(connection, self.features, sample, measurement, self.mixture, flagged, stand_ins)
-        if self.conditions is not None:
-            band = next(feature.band for feature in self.features if feature.is_raw)
-            unlike = self.conditions.excludes(*_conditions(connection, measurement, band, stand_ins, sample.input_ids))
-            sample, values = sample.without({UNLIKE: unlike}), values[~unlike]
+        images = _images(connection, measurement, self.features, stand_ins, sample.input_ids, values)
+        if self.conditions and images:
+            unlike = self.conditions.excludes(images.snr, images.resolution)
+            swayed = self.conditions.decide(self.discriminant.m_index(values), images.drifts(self.discriminant))
+            sample, values = sample.without({UNLIKE: unlike, SWAYED: swayed}), values[~(unlike | swayed)]
         self.assign(connection, sample.input_ids, _classes(self.discriminant, values))
         return sample
 
@@ -180,14 +178,37 @@ class StoredDiscriminant(Model):
         return self.discriminant.m_index(np.zeros((1, len(self.features))))
 
 
-def _conditions(
-    connection: Connection, measurement: Run | None, band: str | None, stand_ins: Mapping[str, str], input_ids: Ids
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Each galaxy's S/N, and its Petrosian radius over the PSF's FWHM."""
-    assert measurement is not None and band is not None
-    names = ["snr", "rp_arcsec", "psf_fwhm_arcsec"]
-    snr, radius, seeing = read_band(connection, measurement, stand_ins.get(band, band), names, input_ids).values()
-    return snr, radius / seeing
+class _Images(NamedTuple):
+    """What galaxies' raw measurements owe to their images."""
+
+    snr: NDArray[np.float64]
+    resolution: NDArray[np.float64]  # the Petrosian radius over the PSF's FWHM
+    gaps: NDArray[np.float64]  # (galaxies, features): each less its standardised value, or 0 if there is no such column
+
+    def drifts(self, discriminant: Discriminant) -> NDArray[np.float64]:
+        return self.gaps @ discriminant.weights / np.linalg.norm(discriminant.weights)
+
+
+def _images(
+    connection: Connection,
+    measurement: Run | None,
+    features: tuple[Feature, ...],
+    stand_ins: Mapping[str, str],
+    input_ids: Ids,
+    values: NDArray[np.float64],
+) -> _Images | None:
+    """None if no feature is raw. The conditions are those of the first raw feature's band."""
+    bands = list(dict.fromkeys(feature.band for feature in features if feature.band and feature.is_raw))
+    if measurement is None or not bands:
+        return None
+    names = ["snr", "rp_arcsec", "psf_fwhm_arcsec", *STANDARD_FEATURES]
+    found = {band: read_band(connection, measurement, stand_ins.get(band, band), names, input_ids) for band in bands}
+    gaps = np.zeros_like(values)
+    for index, feature in enumerate(features):
+        if feature.band and (standard := f"{feature.name}_std") in STANDARD_FEATURES:
+            gaps[:, index] = values[:, index] - found[feature.band][standard]
+    first = found[bands[0]]
+    return _Images(first["snr"], first["rp_arcsec"] / first["psf_fwhm_arcsec"], gaps)
 
 
 def _visual_types(connection: Connection, settings: DiscriminantSettings, sample: Sample) -> NDArray[np.float64]:
@@ -210,11 +231,12 @@ def _fit(
     ids: Ids,
     values: NDArray,
     is_late: NDArray[np.bool_],
-    conditions: Conditions | None,
+    images: _Images | None,
 ) -> Fitted:
     training = Training(equal_priors=settings.priors == "equal", select=settings.select, seed=settings.seed)
     plane, tested = training.fit(values, is_late), training.validate(values, is_late, settings.folds, settings.splits)
     visual, unseen = TYPES[is_late.astype(int)], type_columns(tested.probability_late) | {"m_index": tested.m_index}
+    conditions = images and Conditions.of(images.snr, images.resolution, images.drifts(plane))
     cells = Counter(zip(visual, unseen["class_name"], strict=True))
     rows = {
         tables.lda_model: [{"intercept": plane.intercept, "norm": np.linalg.norm(plane.weights)}],

@@ -20,6 +20,7 @@ from sqlalchemy import (
     select,
 )
 from sqlalchemy import any_ as any_of
+from sqlalchemy.types import NullType
 
 from catalog.bulk import driver
 
@@ -30,8 +31,9 @@ _HEADER_WORDS = 5  # of a one-dimensional array in PostgreSQL's binary format; t
 
 
 def among(column: ColumnElement[Any], ids: Ids) -> ColumnElement[bool]:
-    # As one text, the list is not adapted item by item.
-    return column == any_of(cast(literal("{" + ",".join(map(str, ids.tolist())) + "}"), ARRAY(BigInteger)))
+    # As one text of no stated type, the list is not adapted item by item, and is a constant that the server hashes.
+    listed = literal("{" + ",".join(map(str, ids.tolist())) + "}", NullType())
+    return column == any_of(cast(listed, ARRAY(BigInteger)))
 
 
 def batches(input_ids: Ids) -> Iterator[Ids]:

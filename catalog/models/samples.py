@@ -76,7 +76,7 @@ class TooFewGalaxiesError(NotEnoughDataError):
 class Sample:
     """The newest inputs of some galaxies.
 
-    They are in order of name, so that a seed picks the same galaxies however the catalog was filled.
+    For a fit they are in order of name, so that a seed picks the same galaxies however the catalog was filled.
     """
 
     input_ids: Ids
@@ -115,10 +115,14 @@ class Sample:
         return self.input_ids[:: len(self) // most + 1]
 
 
-def galaxies_with_images(connection: Connection, where: str | None) -> Sample:
-    """All of them, or those that meet a condition on galaxy_summary."""
+def galaxies_with_images(connection: Connection, where: str | None, *, by_name: bool = True) -> Sample:
+    """All of them, or those that meet a condition on galaxy_summary. Only a fit needs them ``by_name``."""
     query = select(galaxy.c.galaxy_id, galaxy.c.input_id).where(galaxy.c.input_id.is_not(None))
-    rows = read_columns(connection, query.order_by(galaxy.c.name.collate("C")))
+    rows = (
+        read_columns(connection, query.order_by(galaxy.c.name.collate("C")))
+        if by_name
+        else read_packed(connection, query)
+    )
     if where is None:
         return Sample(rows["input_id"])
     if not where.strip():

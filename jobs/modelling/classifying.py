@@ -53,7 +53,7 @@ def classify(
         found = _shipped_run(connection, str(run), measurement) or held(connection, find_run(connection, run))
         model = load_model(connection, found.run_id)
         model = replace(model, chosen_bands=_chosen_bands(model, band))
-        sample = galaxies_with_images(connection, where)
+        sample = galaxies_with_images(connection, where, by_name=False)
         added = _extend(connection, model, sample, measurement)
     if not len(added) and added.left_out.total() == len(sample):
         raise TooFewGalaxiesError(f"Run {found.name!r} can classify none.", added, found.kind, found)

@@ -78,6 +78,7 @@ def astropy_tables(tables: Tables) -> dict[str, "Table"]:
 
 
 def list_runs(catalog: Catalog) -> "Table":
+    """A row for each measurement run and model run, oldest first."""
     return catalog.query(f"{RUNS} ORDER BY run_id")
 
 

@@ -49,7 +49,10 @@ def test_the_noise_of_scores_is_that_of_simulated_draws(each_band):
 
 def test_conditions_take_in_a_like_sample_and_shut_out_one_that_breaks_its_trend():
     logs = np.random.default_rng(3).multivariate_normal([2, 2.4], [[0.5, -0.25], [-0.25, 0.16]], 4000).T
-    conditions = Conditions.of(*np.exp(logs[:, :2000]))
+    conditions = Conditions.of(*np.exp(logs[:, :2000]), drifts=np.array([0.0, 0.2, np.nan]))
     assert conditions.excludes(*np.exp(logs[:, 2000:])).mean() < np.exp(-4.5) + 0.005  # chi-squared's tail at 9
     assert conditions.excludes(*np.exp(logs[:, 2000:] - 0.7)).mean() > 0.9
     assert conditions.excludes(np.array([np.nan, -1.0]), np.array([10.0, 10.0])).all()
+    # The drift is 0.1 +- 0.1: only the first is both unusual and enough to cross zero.
+    swayed = conditions.decide(np.array([0.2, 0.5, 0.05, 0.2]), np.array([0.4, 0.4, 0.2, np.nan]))
+    assert swayed.tolist() == [True, False, False, False]
