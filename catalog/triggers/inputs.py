@@ -1,4 +1,7 @@
-"""Keeping each galaxy's redshift, input and main band, so that a result goes only when what it reads has changed."""
+"""Keeping each galaxy's redshift, input and main band, so that a result goes only when what it reads has changed.
+
+Rows are looked up galaxy by galaxy, in subqueries. As joins, the planner takes them for a few rows and goes quadratic.
+"""
 
 from collections.abc import Iterator
 
@@ -60,14 +63,13 @@ def _redshifts() -> Iterator[str]:
         "take_redshifts(touched bigint[], own_is_withdrawn boolean)",
         f"""
         UPDATE galaxy g SET redshift = best.redshift, redshift_source = best.source FROM (
-            SELECT DISTINCT ON (g.galaxy_id) g.galaxy_id, s.redshift, s.source FROM galaxy g LEFT JOIN (
-                SELECT galaxy_id, source, rank, redshift FROM spectrum
-                WHERE galaxy_id = ANY (touched) AND {SOUND_REDSHIFT}
+            SELECT galaxy_id, s.redshift, s.source FROM galaxy g LEFT JOIN LATERAL (
+                SELECT source, redshift FROM spectrum WHERE galaxy_id = g.galaxy_id AND {SOUND_REDSHIFT}
                 AND (redshift > 0 OR source NOT IN {SURVEY_SOURCES})
-            ) s USING (galaxy_id)
-            WHERE g.galaxy_id = ANY (touched)
+                ORDER BY source IS DISTINCT FROM redshift_source, {PRECEDENCE}, rank LIMIT 1
+            ) s ON true
+            WHERE galaxy_id = ANY (touched)
             AND (g.redshift IS NULL OR redshift_source <> '{WITH_IMAGES}' OR own_is_withdrawn)
-            ORDER BY g.galaxy_id, source IS DISTINCT FROM redshift_source, {PRECEDENCE}, rank
         ) best
         WHERE g.galaxy_id = best.galaxy_id
         AND (g.redshift, redshift_source) IS DISTINCT FROM (best.redshift, best.source);
@@ -94,13 +96,15 @@ def _main_bands() -> Iterator[str]:
         END IF;
         PERFORM {LOCK_GALAXIES};
         UPDATE galaxy g SET main_band = best.band FROM (
-            SELECT DISTINCT ON (g.galaxy_id) g.galaxy_id, c.band
-            FROM galaxy g LEFT JOIN input i USING (input_id) LEFT JOIN cutout c USING (checksum)
-            LEFT JOIN bandpass USING (band)
-            LEFT JOIN morphometry m ON (m.run_id, m.input_id, m.band) = (shown, g.input_id, c.band)
-            WHERE g.galaxy_id = ANY (touched) AND (c.band IS NOT NULL OR g.input_id IS NULL)
-            ORDER BY g.galaxy_id, c.band IS DISTINCT FROM chosen_band, NOT coalesce(usable(flags), true),
-                abs(ln(wavelength_um / {REST_R_UM} / (1 + greatest(g.redshift, 0)))), c.band <> 'r', c.band COLLATE "C"
+            SELECT galaxy_id, band FROM galaxy g LEFT JOIN LATERAL (
+                SELECT band FROM cutout c WHERE checksum = (SELECT checksum FROM input WHERE input_id = g.input_id)
+                ORDER BY band IS DISTINCT FROM chosen_band, (
+                    SELECT usable(flags) FROM morphometry WHERE (run_id, input_id, band) = (shown, g.input_id, c.band)
+                ) IS FALSE, (
+                    SELECT abs(ln(wavelength_um / {REST_R_UM} / (1 + greatest(g.redshift, 0))))
+                    FROM bandpass WHERE band = c.band
+                ), band <> 'r', band COLLATE "C" LIMIT 1
+            ) nearest ON true WHERE galaxy_id = ANY (touched) AND (band IS NOT NULL OR input_id IS NULL)
         ) best WHERE g.galaxy_id = best.galaxy_id AND main_band IS DISTINCT FROM best.band;
         """,
         "shown integer := (SELECT run_id FROM run WHERE kind = 'morphometry' AND is_current);",
@@ -109,13 +113,13 @@ def _main_bands() -> Iterator[str]:
         "follow_flags",
         """
         IF TG_TABLE_NAME = 'morphometry' THEN
-            PERFORM refresh_main_bands(ARRAY(SELECT galaxy_id FROM galaxy WHERE input_id IN (
-                SELECT input_id FROM changed JOIN run USING (run_id) WHERE is_current
-            )));
+            measured := ARRAY(SELECT DISTINCT input_id FROM changed JOIN run USING (run_id) WHERE is_current);
+            PERFORM refresh_main_bands(ARRAY(SELECT galaxy_id FROM galaxy WHERE input_id = ANY (measured)));
         ELSE
             PERFORM refresh_main_bands(ARRAY(SELECT galaxy_id FROM galaxy));
         END IF;
         """,
+        "measured bigint[];",
     )
     yield trigger_function(
         "follow_wavelengths",
@@ -139,19 +143,19 @@ def _main_bands() -> Iterator[str]:
 
 
 def _versions() -> Iterator[str]:
+    wanted = "unnest(galaxy_ids, checksums) AS w (galaxy_id, checksum)"
+    version = """(
+        SELECT input_id FROM input i WHERE (i.galaxy_id, i.checksum) = (w.galaxy_id, w.checksum)
+        AND i.redshift IS NOT DISTINCT FROM (SELECT redshift FROM galaxy WHERE galaxy_id = w.galaxy_id) LIMIT 1
+    )"""
     yield function(
         "set_inputs(galaxy_ids bigint[], checksums text[])",
-        """
+        f"""
         INSERT INTO input (galaxy_id, checksum, redshift)
-        SELECT galaxy_id, checksum, redshift
-        FROM unnest(galaxy_ids, checksums) AS w (galaxy_id, checksum) JOIN galaxy g USING (galaxy_id) WHERE NOT EXISTS (
-            SELECT FROM input i
-            WHERE (i.galaxy_id, i.checksum) = (w.galaxy_id, w.checksum) AND i.redshift IS NOT DISTINCT FROM g.redshift
-        ) ORDER BY galaxy_id;
-        UPDATE galaxy g SET input_id = i.input_id
-        FROM unnest(galaxy_ids, checksums) AS w (galaxy_id, checksum) JOIN input i USING (galaxy_id, checksum)
-        WHERE g.galaxy_id = i.galaxy_id AND i.redshift IS NOT DISTINCT FROM g.redshift
-        AND g.input_id IS DISTINCT FROM i.input_id;
+        SELECT galaxy_id, checksum, (SELECT redshift FROM galaxy WHERE galaxy_id = w.galaxy_id)
+        FROM {wanted} WHERE {version} IS NULL ORDER BY galaxy_id;
+        UPDATE galaxy g SET input_id = {version} FROM {wanted}
+        WHERE g.galaxy_id = w.galaxy_id AND g.input_id IS DISTINCT FROM {version};
         """,
     )
     yield function(
@@ -173,34 +177,36 @@ def _versions() -> Iterator[str]:
     yield trigger_function(
         "follow_galaxies",
         """
-        SELECT array_agg(galaxy_id) FILTER (WHERE n.redshift IS DISTINCT FROM o.redshift),
+        -- A statement without a variable would keep the plan of its first call, perhaps one for a single row.
+        EXECUTE 'SELECT array_agg(galaxy_id) FILTER (WHERE n.redshift IS DISTINCT FROM o.redshift),
             array_agg(galaxy_id) FILTER (WHERE n.input_id IS DISTINCT FROM o.input_id),
+            array_agg(o.input_id) FILTER (WHERE n.input_id IS DISTINCT FROM o.input_id),
             array_agg(galaxy_id) FILTER (WHERE n.main_band IS DISTINCT FROM o.main_band),
             array_agg(galaxy_id) FILTER (WHERE n.chosen_band IS DISTINCT FROM o.chosen_band OR n.main_band IS NULL
                 AND o.main_band IS NOT NULL AND n.input_id IS NOT NULL)
-        INTO new_redshift, new_input, new_band, new_choice FROM changed n JOIN earlier o USING (galaxy_id);
+        FROM changed n JOIN earlier o USING (galaxy_id)' INTO new_redshift, new_input, old_inputs, new_band, new_choice;
         IF new_input IS NOT NULL THEN
             IF EXISTS (
-                SELECT FROM changed n LEFT JOIN input i USING (input_id, galaxy_id)
-                WHERE n.input_id IS NOT NULL AND checksum IS NULL
+                SELECT FROM galaxy g WHERE galaxy_id = ANY (new_input) AND input_id IS NOT NULL
+                AND galaxy_id IS DISTINCT FROM (SELECT galaxy_id FROM input WHERE input_id = g.input_id)
             ) THEN
                 RAISE 'A galaxy''s input_id must be that of one of its own inputs.' USING ERRCODE = 'check_violation';
             END IF;
             -- Versions with one cutout differ only in their redshift.
-            PERFORM carry_results(array_agg(twin), array_agg(input_id)) FROM (
-                SELECT DISTINCT ON (n.input_id) n.input_id, twin.input_id AS twin
-                FROM changed n JOIN earlier o USING (galaxy_id) JOIN input i ON i.input_id = n.input_id
-                JOIN input twin ON (twin.galaxy_id, twin.checksum) = (i.galaxy_id, i.checksum)
-                WHERE n.input_id IS DISTINCT FROM o.input_id AND twin.input_id <> n.input_id
-                ORDER BY n.input_id, twin.input_id IS DISTINCT FROM o.input_id, twin.input_id DESC
-            ) pairs HAVING count(*) > 0;
+            PERFORM carry_results(array_agg(twin), array_agg(newest))
+            FROM unnest(new_input, old_inputs) AS moved (galaxy_id, former), LATERAL (
+                SELECT t.input_id AS twin, i.input_id AS newest
+                FROM galaxy g JOIN input i USING (input_id) JOIN input t USING (checksum)
+                WHERE g.galaxy_id = moved.galaxy_id AND t.galaxy_id = moved.galaxy_id AND t.input_id <> i.input_id
+                ORDER BY t.input_id IS DISTINCT FROM former, t.input_id DESC LIMIT 1
+            ) twins HAVING count(*) > 0;
         END IF;
         PERFORM renew_inputs(new_redshift || new_input) WHERE new_redshift || new_input IS NOT NULL;
         PERFORM refresh_main_bands(new_input || new_choice) WHERE new_input || new_choice IS NOT NULL;
         PERFORM outdate('redshift', new_redshift) WHERE new_redshift IS NOT NULL;
         PERFORM outdate('band', new_band) WHERE new_band IS NOT NULL;
         """,
-        "new_redshift bigint[]; new_input bigint[]; new_band bigint[]; new_choice bigint[];",
+        "new_redshift bigint[]; new_input bigint[]; old_inputs bigint[]; new_band bigint[]; new_choice bigint[];",
     )
 
 
@@ -208,8 +214,9 @@ def _carry(table: Table) -> str:
     others = ", ".join(f'"{column.name}"' for column in table.c if column.name != "input_id")
     return f"""
         INSERT INTO {table.name} (input_id, {others}) SELECT to_input, {others}
-        FROM unnest(from_inputs, to_inputs) AS pair (input_id, to_input) JOIN {table.name} USING (input_id)
-        WHERE run_id = ANY (carried) ORDER BY run_id, to_input ON CONFLICT DO NOTHING;
+        FROM unnest(from_inputs, to_inputs) AS pair (from_input, to_input),
+            LATERAL (SELECT * FROM {table.name} WHERE input_id = from_input OFFSET 0) former
+        WHERE run_id = ANY (carried) ON CONFLICT DO NOTHING;
     """
 
 
