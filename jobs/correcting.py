@@ -11,7 +11,7 @@ from catalog import Catalog
 from catalog.bulk import driver
 from catalog.galaxies import delete_galaxies, find_galaxy
 from catalog.messages import log, progress
-from catalog.models.samples import _matching
+from catalog.models.samples import matching_galaxies
 from catalog.observations import clear, describe_again
 from catalog.removal import Unneeded, delete_unneeded, find_unneeded, wait_for_readers
 from catalog.schema.observations import spectrum, visual_label
@@ -177,7 +177,7 @@ def _chosen(connection: Connection, names: Names, where: str | None) -> list[int
     if listed and where is not None:
         raise InvalidInputError("Give names or --where, not both.")
     if where is not None:
-        return _matching(connection, where)
+        return matching_galaxies(connection, where)
     return sorted({find_galaxy(connection, name).galaxy_id for name in listed}) or None
 
 
