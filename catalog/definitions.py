@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from catalog.bulk import driver
 from catalog.tallies import tally_triggers
-from catalog.triggers import summary_triggers
+from catalog.triggers import upkeep
 from catalog.views import VIEWS
 from morphology.all_flags import ALL_FLAGS, RULING_OUT
 from morphology.cosmology import H0_KM_S_MPC, OMEGA_M, comoving_kpc_formula
@@ -25,7 +25,7 @@ _DEFINED = """
 
 def install_definitions(connection: Connection) -> None:
     raw = driver(connection)
-    statements = [*_flags(), *_distances(), *summary_triggers()]
+    statements = [*_flags(), *_distances(), *upkeep()]
     for view in VIEWS:
         query = view.query.compile(connection, compile_kwargs={"literal_binds": True})
         statements += _view(view.name, str(query), view.comment, view.column_comments())
