@@ -25,8 +25,8 @@ _SHOWCASE = 12
 _MOST_CHOICES = 24
 # The plot starts with the first of each that has values.
 _FIRST_PLOT = {
-    "x": ("c1", "redshift", "ra"),
-    "y": ("sigma_psi", "dec", "galaxy_id"),
+    "x": ("c1", "ra", "galaxy_id"),
+    "y": ("sigma_psi", "dec", "redshift", "galaxy_id"),
     "colour": ("hubble_t", "t_type", "sersic_n"),
 }
 _SELECTED = "SELECT galaxy_summary.* FROM selection JOIN galaxy_summary USING (galaxy_id) ORDER BY selection.place"

@@ -20,10 +20,10 @@ _SIMILAR = 20
 _LAYERS = {
     "image": "Image",
     "sersic": "Sérsic model",
-    "sersic_residual": "Image − Sérsic model",
+    "components": "Bulge and disc model",
     "shapelets": "Shapelets",
     "mask": "Mask, Rₚ and region",
-    "components": "Bulge and disc model",
+    "sersic_residual": "Image − Sérsic model",
     "components_residual": "Image − bulge and disc",
 }
 

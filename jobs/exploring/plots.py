@@ -96,7 +96,8 @@ def profile(maps: Any) -> Figure:
     layout = _layout(
         xaxis=_axis("Semi-major axis [arcsec]", range=[0, float(maps.half_width_arcsec)]),
         yaxis=_axis(found.label, range=list(found.limits_mag)),
-        dragmode="zoom",
+        margin={"l": 10, "r": 4, "t": 4, "b": 10},
+        legend={"x": 1, "xanchor": "right", "y": 1, "font": {"size": 11}},
     )
     return {"data": [trace | {"x": radii} for trace in traces], "layout": layout, "note": ""}
 
@@ -195,7 +196,7 @@ def _scale(snapshot: Snapshot, axis: Axis, places: NDArray[Any], rows: NDArray[n
         layout = _axis(title, tickvals=list(range(len(words))), ticktext=words)
     else:
         low, high = limits(_some(places[rows]).astype(float))
-        layout = _axis(title, type="log" if axis.log else "linear")
+        layout = _axis(title, type="log" if axis.log else "linear", minorloglabels="complete")
     return _Scale(axis, places, low, high, layout | {"range": [low, high]})
 
 
@@ -229,7 +230,8 @@ def _layout(**options: Any) -> dict[str, Any]:
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
         "font": {"color": _TEXT, "family": "system-ui, sans-serif", "size": 12},
-        "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
+        "margin": {"l": 10, "r": 30, "t": 10, "b": 10},
+        "modebar": {"orientation": "v", "bgcolor": "rgba(0,0,0,0)", "color": "#8590A0", "activecolor": _COLOURS[0]},
         "legend": {
             "orientation": "h",
             "x": 0,

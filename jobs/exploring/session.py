@@ -77,7 +77,7 @@ class Session:
         return found or abort(404, f"The catalog has no galaxy number {galaxy_id}. It may have been removed.")
 
     def _read_ahead(self, snapshot: Snapshot) -> None:
-        keys = [key for key, column in snapshot.columns.items() if column.is_common]
+        keys = [key for key, column in snapshot.columns.items() if column.is_common and key != "name"]
         for start in range(0, len(keys), _COLUMNS_AT_ONCE):
             if snapshot is self._snapshot and not self._closed.is_set():
                 snapshot.load(keys[start : start + _COLUMNS_AT_ONCE])

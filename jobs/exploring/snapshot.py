@@ -52,8 +52,8 @@ class Column:
 
     @property
     def is_offered(self) -> bool:
-        """Whether it can be plotted and sorted by. The others are flags and IDs."""
-        return self.packing != "bigint"
+        """Whether it can be plotted and sorted by. The others are flags and surveys' IDs."""
+        return self.packing != "bigint" or self.key == "galaxy_id"
 
     @property
     def is_class(self) -> bool:

@@ -35,7 +35,7 @@ def upright(maps: "BandMaps", name: str, side_pix: int, stretch: str, zoom: floa
         layer = (maps.close if zoom >= 1 else maps.whole)[name]
         centre = (np.subtract(maps.centre_pix, layer.corner_pix) / layer.step - 0.5).tolist()
         to_sky = axes_on_sky(maps) * maps.scale_arcsec * layer.step
-        return north_up(layer.pixels, centre, to_sky, width_arcsec, side_pix, smooth=False, outside=np.nan)
+        return north_up(layer.pixels, centre, to_sky, width_arcsec, side_pix, smooth=False)
 
     if name.endswith("residual"):
         return _filled(_SIGNED(0.5 + 0.5 * (pixels := view(name)) * boost / maps.residual_top)[..., :3], pixels)

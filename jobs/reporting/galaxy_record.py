@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from math import isfinite
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import select
@@ -48,6 +49,7 @@ _CLASSES = """
     SELECT run_name, kind, is_current, class_name, probability, m_index, held_out
     FROM classes JOIN run USING (run_id, kind) WHERE galaxy_id = :id ORDER BY is_current DESC, run_id
 """
+_WITHHELD = "SELECT name AS run_name, reason FROM withheld JOIN run USING (run_id) WHERE input_id = :id ORDER BY run_id"
 _LABELS = "SELECT source, label, t_type, original FROM visual_label WHERE galaxy_id = :id ORDER BY source"
 
 
@@ -65,6 +67,7 @@ class BandRecord:
             rows = {kind: current_result(connection, kind, galaxy) for kind in MEASUREMENT_KINDS}
             self.stored = {kind: row._asdict() for kind, row in rows.items() if row}
             self.classes = select_rows(connection, _CLASSES, id=galaxy.galaxy_id)
+            self.withheld = select_rows(connection, _WITHHELD, id=galaxy.input_id)
             self.labels = select_rows(connection, _LABELS, id=galaxy.galaxy_id)
             (self.summary,) = select_rows(connection, _SUMMARY, id=galaxy.galaxy_id)
             bands = connection.scalars(select(cutout.c.band).where(cutout.c.checksum == galaxy.checksum))
@@ -151,8 +154,8 @@ def lines(values: Mapping[str, Any], names: str) -> list[Line]:
 
 def _worded(values: Mapping[str, Any], name: str) -> str:
     value = values.get(name)
-    if name.startswith("prob_") and value is not None:
-        return f"{value:.2f}"
+    if value is not None and (name.startswith("prob_") or (name.endswith("_mag") and f"{name}_err" not in values)):
+        return minus(f"{value:.2f}") if isfinite(value) else number(None)
     if isinstance(value, str | int):
         return str(value)
     return with_error(value, values.get(f"{name}_err"))

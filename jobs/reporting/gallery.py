@@ -23,6 +23,7 @@ CAPTION = (
 _SIDE_PIX = 130
 _WIDTH_RP = 3.5
 _FEWEST_PIX = 30
+_COLOUR_SIGMAS = 4
 _BALANCE = {"i": 0.85, "r": 1.0, "g": 1.55}  # a galaxy between the red and blue sequences comes out near white
 _PORTRAITS = """
     SELECT galaxy_id, name, checksum, main_band, skies, rp_arcsec FROM galaxy JOIN input USING (input_id, galaxy_id),
@@ -126,4 +127,7 @@ def _stretched(channels: Sequence[Image], boost: float) -> Image:
     below = -mean[::2, ::2][mean[::2, ::2] < 0]
     noise = 1.5 * float(np.median(below)) if below.size else 0.0
     top = max(float(mean[core, core].max()), 10 * noise) or 1.0
+    if len(channels) > 1 and noise:  # where a colour is mostly noise, it is faded to grey
+        trust = 1 - 1 / (1 + np.square(np.maximum(mean, 0) / (_COLOUR_SIGMAS * noise)))
+        channels = [mean + trust * (channel - mean) for channel in channels]
     return lupton(channels, max(4 * noise, top / 150) / boost, top / boost)

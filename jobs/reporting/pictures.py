@@ -41,7 +41,6 @@ def north_up(
     side_pix: int,
     *,
     smooth: bool = True,
-    outside: float = 0.0,
 ) -> Image:
     """A square about a point, with north along +y and east along -x. ``to_sky`` is as a BandImage has it."""
     # Several samples in each pixel of the picture, so that a large galaxy is averaged and not merely picked from.
@@ -51,9 +50,7 @@ def north_up(
     corner = np.add(centre_pix, 0.5) - steps @ np.full(2, side / 2)  # Pillow counts from a pixel's edge
     resample = PIL.Image.Resampling.BILINEAR if smooth else PIL.Image.Resampling.NEAREST
     matrix = np.column_stack([steps, corner]).ravel().tolist()
-    view = PIL.Image.fromarray(pixels).transform(
-        (side, side), PIL.Image.Transform.AFFINE, matrix, resample, fillcolor=outside
-    )
+    view = PIL.Image.fromarray(pixels).transform((side, side), PIL.Image.Transform.AFFINE, matrix, resample)
     return np.asarray(view.reduce(samples))
 
 

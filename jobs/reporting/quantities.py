@@ -33,6 +33,9 @@ class Quantity:
 
 
 QUANTITIES = {
+    "name": Quantity("Name"),
+    "ra": Quantity("RA", "deg"),
+    "dec": Quantity("Dec", "deg"),
     "redshift": Quantity("Redshift"),
     "r_mag": Quantity("r", "mag"),
     "absolute_mag": Quantity("Absolute r", "mag"),
@@ -120,7 +123,8 @@ def quantity(column: str) -> Quantity:
     """A column without a name of its own here keeps the catalog's."""
     if column.startswith("pc") and column[2:].isdecimal():
         return Quantity(f"Score {subscripted('a', int(column[2:]))}")
-    return QUANTITIES.get(column, Quantity(column))
+    kind, _, ending = column.rpartition("_")
+    return QUANTITIES.get(column) or Quantity(f"Class by {kind}" if ending == "class" else column)
 
 
 def subscripted(letter: str, index: int) -> str:

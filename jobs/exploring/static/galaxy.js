@@ -8,6 +8,8 @@ function show() {
   sessionStorage.display = settings;
   for (const image of $$("[data-source]")) image.src = `${image.dataset.source}&${settings}`;
   $("#width").textContent = Number(($("#width").dataset.arcsec / 2 ** form.zoom.value).toPrecision(2));
+  const top = $("#top-sigmas");
+  top?.replaceChildren(Number((top.dataset.sigmas / 2 ** form.brightness.value).toPrecision(2)));
 }
 
 if (form) {

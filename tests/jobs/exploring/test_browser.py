@@ -83,7 +83,8 @@ def on_plot(page, x, y):
 def test_the_first_screen_leads_to_a_gallery_that_filters_sorts_and_comes_back(sky, explorer, page, monkeypatch):
     page.goto(explorer.url)
     expect(page.locator("h1")).to_contain_text(f"{COUNT} galaxies")
-    expect(page.get_by_text("SIMULATED")).to_be_visible()
+    expect(page.get_by_text("SIMULATED galaxies, not")).to_be_visible()
+    page.get_by_text("Runs and failures").click()
     expect(page.get_by_text("Measurement runs")).to_be_visible()
     assert "token" not in page.url
     pictures_load(page)
