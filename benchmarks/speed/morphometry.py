@@ -17,6 +17,7 @@ from morphology.morphometry.measure import measure_morphometry
 from morphology.morphometry.settings import MorphometrySettings
 
 MEDIAN_TARGET, WORST_TARGET, GALMEX_TARGET = 60.0, 25.0, 20.0
+_LARGEST_SIDE_PIX = 310  # statmorph takes minutes over the larger images of other surveys
 
 
 def _measure(band: BandImage, fit_sersic: bool) -> None:
@@ -53,7 +54,7 @@ def comparisons() -> Iterator[Comparison]:
         ("real stamps", stamps),
         ("EFIGI galaxies", [efigi.observe(name) for name in efigi.attributes()["PGCname"][5::40]]),
         ("spirals", spirals()[1][1::5]),
-        ("from other surveys", other_surveys()),
+        ("from other surveys", [band for band in other_surveys() if max(band.image.shape) <= _LARGEST_SIDE_PIX]),
     ):
         median, worst = against_statmorph(title, bands, MEDIAN_TARGET)
         yield replace(median, inputs=f"median of {len(bands)} {title}")

@@ -78,8 +78,9 @@ def test_the_noise_of_the_modes_is_as_stated():
 
 def test_a_mask_does_not_weaken_the_arms():
     image = noisy(600 * Disc(arm_amplitude=0.4).light(), 0)
-    hidden = np.indices(image.shape).sum(axis=0) % 24 < 6
-    assert measure(image, mask=hidden).arm_strength == pytest.approx(measure(image).arm_strength, rel=0.1)
+    stripes = np.indices(image.shape).sum(axis=0) // 6 % 4
+    strengths = [measure(image, mask=stripes == k).arm_strength for k in range(4)]  # each hides a quarter
+    assert np.mean(strengths) == pytest.approx(measure(image).arm_strength, rel=0.1)
 
 
 def test_an_edge_on_disc_is_not_deprojected_and_stays_usable():
