@@ -147,7 +147,9 @@ def _encode(column: Column[Any], values: Any) -> list[Any]:
         return np.where(np.isfinite(numbers), numbers, cast(Any, None)).tolist()
     if _is_float_array(column):
         dtype = _float_dtype(cast(ARRAY, column.type).item_type)
-        return [None if vector is None else _pack_floats(vector, dtype) for vector in values]
+        if isinstance(values, np.ndarray) and values.ndim == 2:
+            return _pack_floats(values, dtype)
+        return [None if vector is None else _pack_floats(np.asarray(vector)[None], dtype)[0] for vector in values]
     if isinstance(column.type, JSON):
         return [None if item is None else b"\x01" + json.dumps(item, allow_nan=False).encode() for item in values]
     items = values.tolist() if isinstance(values, np.ndarray) else values
@@ -157,14 +159,15 @@ def _encode(column: Column[Any], values: Any) -> list[Any]:
     return items
 
 
-def _pack_floats(values: Any, dtype: str) -> bytes:
-    vector = np.asarray(values)
-    if vector.ndim != 1 or not np.isfinite(vector).all():
+def _pack_floats(matrix: NDArray[Any], dtype: str) -> list[bytes]:
+    """Each row as an array in PostgreSQL's binary format."""
+    if matrix.ndim != 2 or not np.isfinite(matrix).all():
         raise ValueError("Only a vector of finite numbers can be stored as an array.")
-    elements = np.empty(vector.size, [("size", ">i4"), ("value", dtype)])
-    elements["size"], elements["value"] = np.dtype(dtype).itemsize, vector
-    element_type = _TYPES["float4" if dtype == ">f4" else "float8"].oid
-    return _ARRAY_HEADER.pack(1, 0, element_type, vector.size, 1) + elements.tobytes()
+    item = [("size", ">i4"), ("value", dtype)]
+    rows = np.empty(len(matrix), [("header", f"V{_ARRAY_HEADER.size}"), ("items", item, matrix.shape[1:])])
+    rows["header"] = _ARRAY_HEADER.pack(1, 0, _TYPES["float4" if dtype == ">f4" else "float8"].oid, matrix.shape[1], 1)
+    rows["items"]["size"], rows["items"]["value"] = np.dtype(dtype).itemsize, matrix
+    return rows.view(f"V{rows.itemsize}").tolist()
 
 
 class _FloatArrayLoader(Loader):
