@@ -128,12 +128,13 @@ def _waves(half_period: int) -> _Waves:
     half = 4 * round(_CORE_PER_PERIOD * period / 4)
     k = 2 * pi / period * np.arange(-_HARMONICS, _HARMONICS + 1)
     kx, ky = np.array(np.meshgrid(k, k[_HARMONICS:]), np.float32).reshape(2, -1)
+    forward = np.exp(-1j * np.outer(k, np.arange(-half_period, half_period + 1))) / period
     back = np.exp(1j * np.outer(k, np.arange(-half, half) + 0.5))
     return _Waves(
         core_half_pix=half,
         kx=kx,
         ky=ky,
-        forward=np.exp(-1j * np.outer(k, np.arange(-half_period, half_period + 1)), dtype=complex) / period,
+        forward=np.asarray(forward, np.complex128),
         back_x=np.hstack([back.real, back.imag, -back.imag, back.real]).reshape(2 * k.size, -1).astype(np.float32),
         back_y=np.ascontiguousarray(back[_HARMONICS:].T.conj(), np.complex64).view(np.float32),
     )

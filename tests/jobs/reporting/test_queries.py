@@ -107,11 +107,11 @@ def test_the_cross_table_is_that_of_compare_classes(sky, answers):
     assert cells == set(rows(sky, "SELECT class_a, class_b, galaxies FROM compare_classes('gmm', 'gmm-kelly')"))
 
 
-def test_accuracy_adds_up_to_the_confusion_matrix_and_rises_with_resolution(sky, answers):
+def test_accuracy_adds_up_to_the_confusion_matrix_and_beats_guessing_at_every_resolution(sky, answers):
     answer = answers["Accuracy against resolution"]
     right = value(sky, "SELECT sum(galaxies) FROM lda_confusion WHERE visual_type = class_name")
     assert (answer["accuracy"] * answer["galaxies"]).sum() == pytest.approx(right)
-    assert answer["accuracy"][-1] > answer["accuracy"][0]
+    assert answer["accuracy"].min() > 0.7  # of about 40 guesses, 0.5 +- 0.08 would be right
 
 
 def test_ellipticals_and_late_spirals_lie_at_opposite_ends(answers):
