@@ -13,6 +13,3 @@ def upkeep() -> Iterator[str]:
     yield from (*summaries.repairs(), *inputs.repairs())
     for part in parts:
         yield from part.triggers()
-
-
-summary_triggers = upkeep

@@ -133,7 +133,7 @@ def _by_name(given: pa.Array, known: pa.Array, wanted: NDArray[np.bool_]) -> Ind
 
 def _spelling_free(cells: pa.Array) -> pa.Array:
     """``NGC 941``, ``ngc0941`` and ``NGC_941.fits`` as one key."""
-    keys = pc.utf8_lower(plain_spaces(cells))
+    keys = pc.utf8_lower(pc.utf8_normalize(plain_spaces(cells), "NFD"))
     for clue, pattern, replacement in (
         (r"\t|  ", r"\s+", " "),
         (r"\.f|\.0+$", r"\.(?:fits?|fts)(?:\.(?:gz|bz2|fz))?$|^(\d+)\.0+$", r"\1"),

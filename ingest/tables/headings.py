@@ -1,6 +1,7 @@
 """What people call the columns that morphcat reads."""
 
 import re
+import unicodedata
 
 _FRAMES = ("deg", "j2000", "2000", "icrs")
 HEADINGS: dict[str, tuple[str, ...]] = {
@@ -66,6 +67,6 @@ def keys_for(column: str) -> list[str]:
 
 def split_unit(heading: str) -> tuple[str, str]:
     """``RA (deg)`` as ("RA", "deg")."""
-    heading = heading.strip()
+    heading = unicodedata.normalize("NFKC", heading).strip()
     match = _BRACKETED.fullmatch(heading)
     return (match[1], match[2]) if match else (heading, "")

@@ -124,7 +124,9 @@ def test_unused_columns_are_named(catalog, give, capsys):
     assert "Columns not used: 'flux'." in capsys.readouterr().err
 
 
-def test_a_name_matches_whatever_its_kind_of_space(catalog):
-    add_galaxies(catalog, {"name": "ESO 12 3"}, {"name": "Mrk\N{NO-BREAK SPACE}1 2"})
-    ingest_labels(catalog, Table({"name": ["ESO\N{THIN SPACE}12  3", "Mrk 1 2"], "t_type": [1, 2]}), "me")
+def test_a_name_matches_whatever_its_kind_of_space_or_accent(catalog):
+    add_galaxies(catalog, {"name": "ESO 12 3"}, {"name": "Mé\N{NO-BREAK SPACE}1 2"})
+    ingest_labels(
+        catalog, Table({"name": ["ESO\N{THIN SPACE}12  3", "Me\N{COMBINING ACUTE ACCENT} 1 2"], "t_type": [1, 2]}), "me"
+    )
     assert shown(catalog, "t_type") == [(1,), (2,)]

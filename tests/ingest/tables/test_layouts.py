@@ -29,6 +29,7 @@ def is_3c273(table):
     "lines",
     [
         ("RA (B1950),Dec (B1950)", ",".join(B1950)),
+        ("RA \uff08B1950\uff09,Dec \uff08B1950\uff09", ",".join(B1950)),
         ("RA1950 DE1950", " ".join(B1950)),
         ("RA_B1950,DEC_B1950", "{},{}".format(*B1950_DEG)),
         ("ra [deg B1950],dec [deg]", "{},{}".format(*B1950_DEG)),
