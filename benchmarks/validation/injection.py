@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 
@@ -23,6 +23,8 @@ RESOLVED_RE_ARCSEC = 16.0
 SNR_EDGES = (0, 1, 2, 4, 8, 16, 32)  # of a pixel inside Rp
 RESOLUTION_EDGES = (0, 2, 3, 5, 8)  # Rp over the PSF's FWHM
 RELIABLE_SHARE = 0.68
+# Counting these would thin the flagged group with galaxies whose Rp and C1 were never in doubt.
+NOT_OF_THE_PROFILE = MorphFlag.NUCLEUS | MorphFlag.NOT_DEPROJECTED
 
 RATIOS = {
     "rp_arcsec": 0.1,
@@ -140,11 +142,28 @@ def _print_groups(injections: Sequence[Injection]) -> None:
 
 
 def _print_flags(injections: Sequence[Injection]) -> None:
-    wrong = ~((np.abs(offsets(injections, "rp_arcsec")) < 0.2) & (np.abs(offsets(injections, "c1")) < 0.1))
-    flags, usable = np.array([each.found.flags for each in injections]), np.array(list(map(is_usable, injections)))
-    groups = {"No flag": flags == 0, "Only flags that leave it usable": usable & (flags != 0), "Ruled out": ~usable}
-    rows = [[label, chosen.sum(), f"{wrong[chosen].mean():.1%}"] for label, chosen in groups.items()]
-    print_table(["Flags", "Galaxies", "Rp off by 20% or C1 by 0.1"], rows)
+    found = [each.found for each in injections]
+    off = np.abs([offsets(injections, "rp_arcsec"), offsets(injections, "c1")])
+    errors = np.array(
+        [(each.found.rp_arcsec_err / expected(each, "rp_arcsec"), each.found.c1_err) for each in injections]
+    ).T
+    wrong, unforeseen = ~(off < [[0.2], [0.1]]), [~(off < sigmas * errors) for sigmas in (2, 3)]
+    flags, usable = np.array([each.flags for each in found]), np.array(list(map(is_usable, injections)))
+    flags &= ~NOT_OF_THE_PROFILE.value
+    faint = flags & MorphFlag.FAINT.value != 0
+    groups = {"No flag": flags == 0, "Only flags that leave it usable": usable & (flags != 0)}
+    groups |= {"Of those, not `FAINT`": usable & (flags != 0) & ~faint, "Ruled out": ~usable}
+    rows = [
+        [
+            label,
+            chosen.sum(),
+            *(f"{each.any(axis=0)[chosen].mean():.1%}" for each in (wrong, *(wrong & far for far in unforeseen))),
+            ", ".join(f"{pull_spread(list(compress(injections, chosen)), name):.2f}" for name in ("rp_arcsec", "c1")),
+        ]
+        for label, chosen in groups.items()
+    ]
+    header = ["Flags", "Galaxies", "Rp off by 20% or C1 by 0.1", "And by 2 errors", "And by 3", "Pulls of Rp, C1"]
+    print_table(header, rows)
 
 
 def report(injections: Sequence[Injection]) -> None:

@@ -13,9 +13,7 @@ from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.moments import SHAPE_WINDOW_RP, centre_window_pix, windowed_centre, windowed_shape
 from morphology.preparation.neighbours import Neighbours, find_neighbours
-from morphology.preparation.outline import Outline, outline_about, rough_outline
-from morphology.preparation.own_structure import CORE_FWHM
-from morphology.preparation.peaks import stands_out
+from morphology.preparation.outline import Outline
 from morphology.preparation.profile import RadialProfile, radial_profile
 from morphology.preparation.quality import coverage, is_star_like, sky_flags
 from morphology.preparation.registration import PixelMap
@@ -25,8 +23,6 @@ from morphology.preparation.sky import Sky, measure_sky, sky_annulus_pix
 
 _OTHER_BAND_CAUTION = 3.0  # knots are brighter in the blue, so only a glaring source is masked in one band alone
 _MASKINGS, _OUTGROWN, _MOVED_RP = 3, 1.4, 0.15  # masks are judged against the outline, and made again if it changes so
-_WRONG_SOURCE = MorphFlag.OFF_CENTRE | MorphFlag.STAR_LIKE
-_STAR_ON_HOST = 0.6  # a source with a smaller share of the Rp at the position is no part of that galaxy
 _STRAY_RP, _STRAY_SIDE, _STRAY_FWHM = 0.5, 0.05, 2  # how far a knot, a loose cut or the seeing can move a position
 _DRIFT_RP = 0.25  # room left in the crop for the centre and the window to move in one round
 _ROUNDS, _STEADY_RP, _STEADY_Q = 4, 0.03, 0.15  # a further round would change Rp and q by less than their noise
@@ -44,27 +40,10 @@ class Reference:
     neighbours: Neighbours
 
 
-def prepare_reference(
-    detection: Detection, peak: tuple[int, int], bands: list[Detection], settings: PreparationSettings
-) -> Reference:
-    """The galaxy about the peak or, if that is a bright star beside the position, the galaxy at the position."""
-    first = _prepare_about(detection, rough_outline(detection, peak), bands, settings)
-    x, y = detection.source.position_pix
-    if not settings.mask_neighbours or hypot(peak[0] - x, peak[1] - y) < CORE_FWHM * detection.fwhm_pix:
-        return first
-    wrong = bool(first.band.flags & _WRONG_SOURCE.value)
-    if not (wrong or stands_out(detection, peak)):
-        return first
-    second = _prepare_about(detection, outline_about(detection, x, y)[0], bands, settings)
-    found = not second.band.flags & (_WRONG_SOURCE | MorphFlag.NO_PETROSIAN | MorphFlag.HEAVILY_MASKED).value
-    found &= bool(second.band.mask[peak[::-1]])
-    outshone = wrong and first.band.rp_pix < _STAR_ON_HOST * second.band.rp_pix
-    return second if found and (outshone or not second.band.flags & MorphFlag.ruling_out()) else first
-
-
-def _prepare_about(
+def prepare_about(
     detection: Detection, outline: Outline, bands: list[Detection], settings: PreparationSettings
 ) -> Reference:
+    """The reference band, from a first outline of the galaxy."""
     fwhm_pix = detection.fwhm_pix
     for attempt in range(1, _MASKINGS + 1):
         neighbours = _neighbours(detection, bands, outline, settings, None)

@@ -26,6 +26,7 @@ _WAY = np.linspace(0.0, 1.0, 24) ** 2  # finest near the lump
 STAR_WIDTH, _STAR_CONTRAST, _STAR_SIGMA = 1.27, 3.0, 12.0  # the last is enough to measure a width to a tenth
 _KNOT_LIGHT = 0.007  # of the galaxy's; a point with less may well be a knot, and does little harm if it is a star
 _RED, _RED_WIDTH, _RED_CONTRAST = 0.5, 1.45, 0.4  # 0.25 mag in g - i; no part of a disc is so red and so compact
+_DUSTY_RP = 0.3  # inside this, a red point may be a nucleus behind dust
 _BLUE, _BLUE_WIDTH, _BLUE_CONTRAST = -0.4, 1.17, 8.0  # a blue peak on a lumpy galaxy is a knot, unless plainly a star
 
 
@@ -81,6 +82,7 @@ def choose_seeds(
     compact |= measurable & (widths < STAR_WIDTH) & (contrast > _STAR_CONTRAST) & (rise > largest_knot)
     if len(bands) > 1:
         may_be_star = ~(compact | seeds) & measurable & (widths < _RED_WIDTH) & (contrast > _RED_CONTRAST)
+        may_be_star &= radii_rp > _DUSTY_RP
         may_be_knot = compact & own & lumpy & (widths > _BLUE_WIDTH) & (contrast < _BLUE_CONTRAST)
         (asked,) = (may_be_star | may_be_knot).nonzero()
         if asked.size and (colours := redness(peaks["x"][asked], peaks["y"][asked], detection, bands, outline)):

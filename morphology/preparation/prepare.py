@@ -8,8 +8,9 @@ from morphology.errors import InvalidInputError
 from morphology.images import GalaxyImages
 from morphology.preparation.detection import Detection, detect
 from morphology.preparation.ellipse import Ellipse
-from morphology.preparation.one_band import prepare_other, prepare_reference, without_source
+from morphology.preparation.one_band import prepare_other, without_source
 from morphology.preparation.peaks import find_peak
+from morphology.preparation.reference import prepare_reference
 from morphology.preparation.repairs import with_shared_repairs
 from morphology.preparation.result import PreparedBand, PreparedGalaxy
 from morphology.preparation.settings import PreparationSettings

@@ -91,3 +91,31 @@ def test_the_reference_band_is_a_setting():
 def test_bands_must_be_distinct(names):
     with pytest.raises(InvalidInputError, match="at least one"):
         prepare(*map(view, names))
+
+
+@pytest.mark.parametrize(
+    ("brightness", "leader"),
+    [
+        ({"F435W": 1, "F606W": 0.8, "F160W": 1.2}, "F606W"),
+        ({"F115W": 0.2, "F200W": 0.8, "F444W": 1}, "F200W"),
+        ({"one": 0.8, "two": 1}, "two"),
+    ],
+)
+def test_without_r_the_nearest_band_that_shows_the_galaxy_well_leads(brightness, leader):
+    bands = tuple(replace(view("r", brightness=level), band=name) for name, level in brightness.items())
+    for redshift in (None, 3.0):
+        galaxy = prepare_galaxy(GalaxyImages(bands=bands, redshift=redshift), PreparationSettings())
+        assert galaxy.reference.source.band == leader
+
+
+def test_an_assumed_psf_is_flagged_in_its_own_band():
+    galaxy = prepare(view("r"), replace(view("g"), psf_assumed=True))
+    assert [band.flags for band in galaxy.bands] == [0, MorphFlag.PSF_ASSUMED]
+
+
+def test_keep_overrules_the_mask_of_its_own_band_only():
+    spot = np.zeros((150, 150), bool)
+    spot[70:73, 80:83] = True
+    r, g = prepare(replace(view("r"), mask=spot, keep=spot), replace(view("g"), mask=spot)).bands
+    assert not r.mask[spot].any()
+    assert g.mask[spot].all()

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from benchmarks.validation.morphometry_scenes import moffat
-from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.ellipse import Ellipse, row_span
 from morphology.preparation.filtering import blurred, filtered
 from morphology.preparation.profile import radial_profile
 from morphology.preparation.psf import centred_psf, psf_fwhm_pix
@@ -58,3 +58,12 @@ def test_any_psf_comes_out_centred_and_as_wide_as_it_was(height, width, dx, dy, 
     assert psf == pytest.approx(expected / expected.sum(), abs=0.01 * expected.max())
     assert psf.sum() == pytest.approx(1)
     assert psf_fwhm_pix(psf) == pytest.approx(fwhm, rel=0.015)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_rows_span_holds_the_pixels_inside_the_ellipse(seed):
+    rng = np.random.default_rng(seed)
+    ellipse, radius = Ellipse(*rng.uniform(-10, 50, 2), rng.uniform(0.05, 1), rng.uniform(0, np.pi)), rng.uniform(0, 60)
+    inside = ellipse.radius_at(np.arange(40), np.arange(30)[:, None]) < radius
+    for y, row in enumerate(inside):
+        assert list(range(*row_span(ellipse.axes, radius, y, 40))) == np.flatnonzero(row).tolist()
