@@ -69,7 +69,7 @@ def similar(galaxy_id: int) -> str:
 
 @pages.get("/galaxy/<int:galaxy_id>/colour.jpg")
 def colour(galaxy_id: int) -> Response:
-    """A browser may keep one whose address has the version of the galaxy's input."""
+    """A browser may keep one whose address has its cutout's checksum. Galaxies' numbers recur in other catalogs."""
     with session().catalog.engine.connect() as connection:
         portrait = portraits(connection, [min(galaxy_id, 2**63 - 1)]).get(galaxy_id)
     if portrait is None:

@@ -91,7 +91,7 @@ def queue() -> dict[str, Any]:
         {
             "id": tile["galaxy_id"],
             "name": tile["name"],
-            "version": tile["input_id"],
+            "version": tile["version"],
             "guess": _guess(tile),
             "own": own.get(tile["galaxy_id"], _NO_LABEL),
         }
@@ -110,6 +110,8 @@ def store(galaxy_id: int) -> tuple[dict[str, Any], int]:
     if not isinstance(given, dict):
         abort(400, "A label is sent as an object.")
     source, name = _source(given.get("source")), session().name_of(galaxy_id)
+    if given.get("name") != name:  # a tab can outlive its explorer, and another catalog's take the port
+        abort(409, "This page is of another catalog, or the galaxy has been renamed. Reload it.")
     row = _checked(given["restore"]) if "restore" in given else _chosen(given.get("key"))
     with session().catalog.engine.connect() as connection:
         connection.execute(text(f"SET LOCAL lock_timeout = {_PATIENCE_MS}"))

@@ -5,7 +5,7 @@ One pass over a survey's galaxy_summary takes seconds, and a filter, sort or plo
 
 import re
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -92,8 +92,17 @@ class Snapshot:
             self.columns = _describe(connection)
         self._values: dict[str, NDArray[Any]] = {}
         self._words: dict[str, list[str]] = {}
-        self._loading = threading.RLock()
-        self.remembered: Callable[..., Any] = lru_cache(maxsize=16)(lambda work, *given: work(self, *given))
+        self._loading, self._asking = threading.RLock(), threading.Lock()
+        self._answers = lru_cache(maxsize=16)(lambda *_: (threading.Lock(), []))
+
+    def remembered(self, work: Callable[..., Any], *given: Hashable) -> Any:
+        """``work(snapshot, *given)``, done once, even if the gallery and its plot ask at the same moment."""
+        with self._asking:
+            lock, answer = self._answers(work, *given)
+        with lock:
+            if not answer:
+                answer.append(work(self, *given))
+        return answer[0]
 
     def column(self, key: str) -> Column:
         if key not in self.columns:

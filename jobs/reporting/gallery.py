@@ -22,7 +22,7 @@ CAPTION = (
 )
 _SIDE_PIX = 130
 _WIDTH_RP = 3.5
-_FEWEST_PIX = 30
+_FEWEST_PIX = 45
 _COLOUR_SIGMAS = 4
 _BALANCE = {"i": 0.85, "r": 1.0, "g": 1.55}  # a galaxy between the red and blue sequences comes out near white
 _PORTRAITS = """
@@ -34,8 +34,8 @@ _PORTRAITS = """
     ) AS measured WHERE galaxy_id = ANY (CAST(:ids AS bigint[]))
 """
 _CAPTIONS = """
-    SELECT galaxy_id, s.name, s.simulated, input_id, hubble_type, hubble_t, label, t_type,
-        NOT usable(flags) AS ruled_out
+    SELECT galaxy_id, s.name, s.simulated, hubble_type, hubble_t, label, t_type, NOT usable(flags) AS ruled_out,
+        (SELECT left(checksum, 16) FROM input WHERE input_id = galaxy.input_id) AS version
     FROM galaxy_summary s JOIN galaxy USING (galaxy_id) WHERE galaxy_id = ANY (CAST(:ids AS bigint[]))
 """
 

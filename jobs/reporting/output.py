@@ -30,7 +30,7 @@ def output_path(catalog: Catalog, output: str | Path | None, stem: str, endings:
 def writing(path: Path) -> Iterator[Path]:
     """A file to write, which takes the place of ``path`` only once it is whole."""
     try:
-        with replacing(path) as partial:
+        with replacing(path.resolve()) as partial:
             partial.touch(path.stat().st_mode & 0o777 if path.exists() else 0o666)
             yield partial
             sync(partial)  # some file systems report a full disk only now

@@ -8,12 +8,21 @@ function show() {
   sessionStorage.display = settings;
   for (const image of $$("[data-source]")) image.src = `${image.dataset.source}&${settings}`;
   $("#width").textContent = Number(($("#width").dataset.arcsec / 2 ** form.zoom.value).toPrecision(2));
+  const chosen = $(".maps [aria-pressed=true] img");
+  if (chosen) $("#enlarged").src = chosen.src;
   const top = $("#top-sigmas");
   top?.replaceChildren(Number((top.dataset.sigmas / 2 ** form.brightness.value).toPrecision(2)));
 }
 
 if (form) {
   for (const [name, value] of new URLSearchParams(sessionStorage.display)) form[name].value = value;
+  for (const button of $$(".maps button")) {
+    button.addEventListener("click", () => {
+      for (const each of $$(".maps button")) each.ariaPressed = String(each === button && each.ariaPressed === "false");
+      $(".large figcaption").textContent = ($(".maps [aria-pressed=true] img") ?? $("#enlarged")).alt;
+      show();
+    });
+  }
   form.addEventListener("change", show);
   form.addEventListener("reset", () => setTimeout(show));
   show();

@@ -31,7 +31,9 @@ function show() {
   );
   if (!galaxy) return;
   for (const view in VIEWS) {
-    $(`#${view}`).src = picture(galaxy, view);
+    // A new element is blank while it loads, where the old one would go on showing the last galaxy.
+    const [old, src] = [$(`#${view}`), picture(galaxy, view)];
+    if (old.getAttribute("src") !== src) old.replaceWith(element("img", { id: view, alt: old.alt, src }));
     for (const later of queue.slice(1, AHEAD + 1)) element("img", { src: picture(later, view) });
   }
   Object.assign($("#name"), { textContent: galaxy.name, href: `/galaxy/${galaxy.id}` });
@@ -61,7 +63,7 @@ async function fetchMore() {
 
 async function store(galaxy, change) {
   try {
-    const body = { source, expected: galaxy.own, ...change };
+    const body = { source, name: galaxy.name, expected: galaxy.own, ...change };
     const answer = await ask(`/label/${galaxy.id}`, { body, keepalive: true });
     galaxy.own = answer.own;
     if (answer.message) notify(answer.message, "note");

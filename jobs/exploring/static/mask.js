@@ -4,7 +4,7 @@ import { $, ask, isTyping, load } from "./common.js";
 const [easel, brush, form] = ["#easel", "#brush", "#tools"].map($);
 const { checksum, band } = easel.dataset;
 const url = (ending) => `${location.pathname}${ending}?${new URLSearchParams({ band })}`;
-const draft = `strokes ${url("")}`; // they outlast a reload
+const draft = `strokes ${document.title} ${band}`; // they outlast a reload
 const strokes = JSON.parse(sessionStorage[draft] ?? "[]");
 let view = { x: 0, y: 0, half: Number(easel.dataset.half) };
 let stroke;

@@ -180,6 +180,8 @@ def test_a_point_opens_its_galaxy_with_everything_known_of_it(sky, page):
     stretched = page.request.get(image.get_attribute("src")).body()
     page.get_by_label("Stretch").select_option("linear")
     assert page.request.get(image.get_attribute("src")).body() != stretched
+    page.get_by_alt_text("Shapelets").click()
+    expect(page.locator("#enlarged")).to_have_attribute("src", re.compile("shapelets.*stretch=linear"))
     page.get_by_role("link", name="u", exact=True).click()
     expect(image).to_have_attribute("src", re.compile("band=u.*stretch=linear"))
     for (meaning,) in rows(

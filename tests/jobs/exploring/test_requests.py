@@ -1,0 +1,76 @@
+"""Requests that the pages would not send, and galaxies with something missing."""
+
+import re
+
+import pytest
+
+from ingest.store import store_galaxies
+from jobs.exploring import Explorer
+from tests.galaxies import new_galaxy
+from tests.jobs.exploring.conftest import Client
+from tests.support import rows, value
+
+LABEL = {"source": "y", "name": "sim-0-00008", "key": "1", "expected": dict.fromkeys(["label", "t_type", "original"])}
+STROKE = {"keep": False, "radius": 3, "points": [[10, 10]]}
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "message"),
+    [
+        ({"name": "of another catalog"}, 409, "another catalog"),
+        ({"source": " "}, 400, "Give a name"),
+        ({"source": "gz1"}, 400, "a survey's source"),
+        ({"source": "a\nb"}, 400, "1 to 100 characters"),
+        ({"key": ["1"]}, 400, "The keys"),
+        ({"restore": {"label": 3}}, 400, "A row to restore"),
+    ],
+)
+def test_a_bad_label_is_refused_and_stores_nothing(sky, client, change, status, message):
+    answer = client.post("/label/9", json=LABEL | change)
+    assert (answer.status_code, message in answer.text) == (status, True), answer.text
+    assert value(sky, "SELECT count(*) FROM visual_label WHERE galaxy_id = 9") == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        ({"checksum": "an earlier cutout's"}, 409),
+        ({"strokes": None}, 400),
+        ({"strokes": [STROKE] * 501}, 400),
+        *(
+            ({"strokes": [STROKE | odd]}, 400)
+            for odd in ({"points": []}, {"points": [[0, 0], [1e9, 0]]}, {"radius": 0})
+        ),
+    ],
+)
+def test_a_bad_repair_is_refused_and_stores_nothing(sky, client, change, status):
+    checksum = value(sky, "SELECT checksum FROM input WHERE galaxy_id = 10 ORDER BY input_id DESC LIMIT 1")
+    inputs = value(sky, "SELECT count(*) FROM input")
+    assert (
+        client.post("/galaxy/10/mask", json={"checksum": checksum, "strokes": [STROKE]} | change).status_code == status
+    )
+    assert value(sky, "SELECT count(*) FROM input") == inputs
+
+
+@pytest.mark.parametrize("path", ["/galaxy/999", f"/galaxy/{10**30}/colour.jpg", "/galaxy/3/other.png", "/export/xls"])
+def test_what_is_not_there_is_not_found(client, path):
+    assert client.get(path).status_code == 404
+
+
+def test_galaxies_that_are_unmeasured_or_have_lost_their_cutout_or_never_had_one(catalog):
+    store_galaxies(catalog, [new_galaxy(0), new_galaxy(1)], "test")
+    rows(catalog, "INSERT INTO galaxy (name) VALUES ('listed')")
+    catalog.cutouts.path(value(catalog, "SELECT checksum FROM input WHERE galaxy_id = 2")).unlink()
+    with Explorer(catalog, port=0) as explorer, Client(explorer) as client:
+        assert "3 galaxies" in client.get(explorer.url).text
+        assert "<code>morphcat measure</code>" in client.get("/holdings").text
+        tiles = client.get("/gallery/tiles").text
+        assert "No image yet" in tiles
+        assert [client.get(source).status_code for source in re.findall(r'src="(.*?)"', tiles)] == [200, 400]
+        assert client.get("/gallery/plot").json()["data"]
+        assert "measured just now" in client.get("/galaxy/1").text
+        assert "morphcat classify hubble" in client.get("/galaxy/1/similar").text
+        assert "Ingest the galaxy again" in client.get("/galaxy/2").text
+        assert "has no images yet" in client.get("/galaxy/3").text
+        assert [each["id"] for each in client.get("/label/queue?source=me").json()["galaxies"]] == [1, 2]
+        assert "needs a current model" in client.get("/label/queue?source=me&order=unsure").text
