@@ -1,6 +1,6 @@
 """The tables of docs/validation/models.md.
 
-python -m benchmarks.validation.models [known] [sky] [skies] [stamps] [califa]
+python -m benchmarks.validation.models [known] [sky] [stamps] [califa]
 """
 
 import csv
@@ -141,14 +141,6 @@ def sky() -> None:
     print_table(["Sky 1", *_COLUMNS], table)
 
 
-def skies() -> None:
-    def judged(seed: int) -> list[object]:
-        with _measured_sky(seed) as catalog:
-            return [seed, *_judged(catalog, {})]
-
-    print_table(["Sky", *_COLUMNS], map(judged, range(2, 11)))
-
-
 def stamps() -> None:
     with scratch_catalog() as catalog:
         ingest_files(catalog, DATA / "stamps" / "images.csv")
@@ -159,7 +151,7 @@ def stamps() -> None:
         )
         table = []
         for where in (None, counts):
-            for features in ("ferrari", "wide"):
+            for features in ("standard", "ferrari", "wide"):
                 model = fit_lda(catalog, labels="gz1", features=features, where=where)
                 fit, scores = _scores(catalog, model, "fit"), _scores(catalog, model, "validation")
                 sample = ["`counts` folder" if where else "All", f"{fit['early']:.0f} + {fit['late']:.0f}"]
@@ -228,7 +220,7 @@ def califa() -> None:
 
 
 def main() -> None:
-    studies = {study.__name__: study for study in (known, sky, skies, stamps, califa)}
+    studies = {study.__name__: study for study in (known, sky, stamps, califa)}
     for name in sys.argv[1:] or studies:
         studies[name]()
 

@@ -1,7 +1,8 @@
 """What a kind of model must give. Fitting, classifying, showing and carrying a run are written once, on this."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from shlex import quote
 from typing import Any, ClassVar, NamedTuple, Self
@@ -12,8 +13,8 @@ from sqlalchemy import Column, Connection, Table, select, text
 
 from catalog.bulk import Columns
 from catalog.models.packed import Ids
-from catalog.models.samples import MAIN_BAND, Sample
-from catalog.models.stored import Rows, add_per_input, trained_on
+from catalog.models.samples import MAIN_BAND, Reason, Sample
+from catalog.models.stored import Rows, add_per_input, note_growth, trained_on
 from catalog.runs import Run, current_run, find_run, find_runs
 from catalog.schema.models import assignment
 from catalog.schema.runs import run as run_table
@@ -31,6 +32,15 @@ class Fitted(NamedTuple):
     input_ids: Ids  # those that it was trained on
     per_input: Mapping[Table, Columns]  # training_row, and any other table with a row for each of them
     trained_names: Sequence[str] = ()  # for a model that was trained outside the catalog
+
+
+class Answer(NamedTuple):
+    """What a model makes of some galaxies."""
+
+    input_ids: Ids  # those that it gives a class
+    classes: Columns  # their columns of assignment
+    more: Mapping[Table, tuple[Ids, Columns]] = {}  # rows for its own tables
+    withheld: Mapping[Reason, Ids] = {}
 
 
 class Plan(NamedTuple):
@@ -100,11 +110,22 @@ class Model(ABC):
         """The band that is read for each of its own, where that is another. A model told no band reads the main one."""
         return (dict.fromkeys(self.bands, MAIN_BAND) if self.settings.bands is None else {}) | dict(self.chosen_bands)
 
-    def assign(self, connection: Connection, input_ids: Ids, columns: Columns) -> None:
-        """Store classes. A galaxy is held out unless the model was trained on some version of it."""
+    def store(self, connection: Connection, sample: Sample, answers: Iterable[Answer]) -> Sample:
+        """Store the answers about a sample as they come, and return those that have a class."""
+        if not len(sample):
+            return sample
         swaps = ",".join(f"{own}={other}" for own, other in self.chosen_bands.items()) or None
-        more = {"held_out": ~np.isin(input_ids, trained_on(connection, self.run)), "stand_ins": swaps}
-        add_per_input(connection, assignment, self.run, input_ids, {**columns, **more})
+        seen, grown, lost = np.sort(trained_on(connection, self.run, sample)), set(), defaultdict(list)
+        for answer in answers:
+            held_out = np.searchsorted(seen, answer.input_ids) == np.searchsorted(seen, answer.input_ids, "right")
+            classes = answer.input_ids, {**answer.classes, "held_out": held_out, "stand_ins": swaps}
+            for table, (input_ids, columns) in {assignment: classes, **answer.more}.items():
+                add_per_input(connection, table, self.run, input_ids, columns)
+                grown.add(table)
+            for reason, input_ids in answer.withheld.items():
+                lost[reason].append(input_ids)
+        note_growth(connection, grown, len(sample))
+        return sample.without({reason: np.isin(sample.input_ids, np.concatenate(ids)) for reason, ids in lost.items()})
 
     def warnings(self, connection: Connection) -> list[str]:
         """What a reader should know of this kind's run before trusting its classes."""

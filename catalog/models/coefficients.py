@@ -1,14 +1,13 @@
-"""Streaming normalised shapelet coefficients from the database."""
+"""Reading normalised shapelet coefficients from the database."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ARRAY, Connection, Integer, Text, func, literal, select
 
-from catalog.messages import progress
-from catalog.models.packed import Ids, among, batches, places_of, read_packed
+from catalog.models.packed import Ids, among, places_of, read_packed
 from catalog.runs import Run
 from catalog.schema.measurements import shapelets
 from morphology.models.basis import normalise
@@ -28,10 +27,8 @@ class Batch(NamedTuple):
     resolved: NDArray[np.float64]  # the galaxy's mean scale over the FWHM that it was brought to
 
 
-def stream_vectors(
-    connection: Connection, run: Run, settings: MixtureSettings, bands: Sequence[str], input_ids: Ids, task: str
-) -> Iterator[Batch]:
-    """Yield inputs and their coefficients, in the order given.
+def read_vectors(run: Run, settings: MixtureSettings, bands: Sequence[str], connection: Connection, ids: Ids) -> Batch:
+    """Inputs and their coefficients, in the order given.
 
     A galaxy is passed over if a band lacks coefficients, or if it cannot be normalised as the settings ask.
     """
@@ -45,22 +42,17 @@ def stream_vectors(
         rows.snr,
         rows.coefficients,
     ).where(rows.run_id == run.run_id, rows.band.in_(bands), rows.coefficients.is_not(None))
-    with progress(task, len(input_ids)) as advance:
-        for ids in batches(input_ids):
-            advance(len(ids))
-            found = read_packed(connection, query.where(among(rows.input_id, ids)))
-            if not len(found["input_id"]):
-                continue
-            cell = places_of(ids, found["input_id"]), found["place"] - 1
-            coefficients = np.full((len(ids), len(bands), count), np.nan, dtype=np.float32)
-            coefficients[cell] = found["coefficients"][:, :count]
-            vectors = normalise(coefficients, each_band=settings.normalisation == "band")
-            if settings.keep_size:
-                vectors[cell] /= found["size_kpc"][:, None]
-            noise, resolved = np.zeros((2, len(ids), len(bands)))
-            # A noiseless image has no S/N.
-            noise[cell] = np.nan_to_num(abs(vectors[*cell, 0] / np.where(found["snr"] != 0, found["snr"], np.nan)))
-            resolved[cell] = found["resolved"]
-            batch = Batch(ids, vectors, noise, resolved.mean(axis=1))
-            usable = np.isfinite(vectors[:, :, 0]).all(axis=1)
-            yield batch if usable.all() else Batch._make(values[usable] for values in batch)
+    found = read_packed(connection, query.where(among(rows.input_id, ids)))
+    cell = places_of(ids, found["input_id"]), found["place"] - 1
+    coefficients = np.full((len(ids), len(bands), count), np.nan, dtype=np.float32)
+    coefficients[cell] = found["coefficients"][:, :count].reshape(-1, count)
+    vectors = normalise(coefficients, each_band=settings.normalisation == "band")
+    if settings.keep_size:
+        vectors[cell] /= found["size_kpc"][:, None]
+    noise, resolved = np.zeros((2, len(ids), len(bands)))
+    # A noiseless image has no S/N.
+    noise[cell] = np.nan_to_num(abs(vectors[*cell, 0] / np.where(found["snr"] != 0, found["snr"], np.nan)))
+    resolved[cell] = found["resolved"]
+    batch = Batch(ids, vectors, noise, resolved.mean(axis=1))
+    usable = np.isfinite(vectors[:, :, 0]).all(axis=1)
+    return batch if usable.all() else Batch._make(values[usable] for values in batch)

@@ -11,13 +11,13 @@ from sqlalchemy import Connection, Row, Table, select
 
 from catalog.messages import log
 from catalog.models import describing
-from catalog.models.base import Fitted, Model, Plan, source_run
-from catalog.models.coefficients import measured_order, stream_vectors
+from catalog.models.base import Answer, Fitted, Model, Plan, source_run
+from catalog.models.coefficients import measured_order, read_vectors
 from catalog.models.features import read_scores, read_summary
 from catalog.models.labels import TYPES, read_types
-from catalog.models.packed import Ids
+from catalog.models.packed import Ids, in_batches
 from catalog.models.samples import Reason, Sample, choose_bands, look_up, screen
-from catalog.models.stored import Rows, add_per_input, as_rows, replace_rows, rows_of, score_rows, scores_of
+from catalog.models.stored import Rows, as_rows, replace_rows, rows_of, score_rows, scores_of
 from catalog.runs import Run
 from catalog.schema import models as tables
 from morphology.errors import InvalidInputError
@@ -150,31 +150,25 @@ class StoredMixture(Model):
     def classify(self, connection: Connection, measurement: Run | None, sample: Sample) -> Sample:
         assert measurement is not None
         sample = screen(connection, sample, measurement, self.bands, self.settings.include_flagged, self.stand_ins)
-        bands, parts = [self.stand_ins.get(band, band) for band in self.bands], []
-        for batch in stream_vectors(
-            connection, measurement, self.settings, bands, np.sort(sample.input_ids), "Classes"
-        ):
-            scores, levels = self.basis.scores(batch.vectors), noise.noise_levels(batch.noise)
-            parts.append((batch.input_ids, scores, levels, batch.resolved, self.probabilities(scores, levels)))
-        if not parts:
-            return sample.without({UNNORMALISABLE: np.ones(len(sample), dtype=bool)})
-        ids, scores, levels, resolved, chances = map(np.concatenate, zip(*parts, strict=True))
+        answers = in_batches(connection, partial(self._answer, measurement), np.sort(sample.input_ids), "Classes")
+        return self.store(connection, sample, answers)
+
+    def _answer(self, measurement: Run, connection: Connection, asked: Ids) -> Answer:
+        bands = [self.stand_ins.get(band, band) for band in self.bands]
+        ids, vectors, band_noise, resolved = read_vectors(measurement, self.settings, bands, connection, asked)
+        scores, levels = self.basis.scores(vectors), noise.noise_levels(band_noise)
         own_noise = self._noise(levels)
         drowned = noise.is_drowned(self.classes, own_noise) if own_noise else np.zeros(len(ids), dtype=bool)
         unresolved = resolved < RESOLVED_MARGIN * self.least_resolved
-        lost = {
-            DROWNED: np.isin(sample.input_ids, ids[drowned]),
-            UNRESOLVED: np.isin(sample.input_ids, ids[unresolved]),
-        }
-        sample = sample.without({UNNORMALISABLE: ~np.isin(sample.input_ids, ids)} | lost)
+        withheld = {UNNORMALISABLE: np.setdiff1d(asked, ids), DROWNED: ids[drowned], UNRESOLVED: ids[unresolved]}
 
         kept = ~(drowned | unresolved)
-        ids, scores, levels, chances = ids[kept], scores[kept], levels[kept], chances[kept]
+        ids, scores, levels = ids[kept], scores[kept], levels[kept]
+        chances = self.probabilities(scores, levels)
         best = np.array(self.class_names, dtype=object)[chances.argmax(axis=1)]
-        self.assign(connection, ids, {"class_name": best, "probability": chances.max(axis=1)})
         columns = {"scores": scores, "probabilities": chances, "noise_level": levels if own_noise else None}
-        add_per_input(connection, tables.mixture_score, self.run, ids, columns)
-        return sample
+        classes = {"class_name": best, "probability": chances.max(axis=1)}
+        return Answer(ids, classes, {tables.mixture_score: (ids, columns)}, withheld)
 
     def describe(self, connection: Connection, measurement: Run | None, input_ids: Ids) -> None:
         """What the classes are: early or late, red or blue, and whether observing conditions predict them."""
@@ -240,16 +234,16 @@ def _fit(connection: Connection, source: Run, settings: MixtureSettings, sample:
     """A fit that holds only a seeded subsample's coefficients in memory, and streams everyone's for the basis."""
     bands = settings.bands or ()
     wanted = sample.input_ids[subsample(len(sample), settings.subsample, settings.seed)]
-    batches = list(stream_vectors(connection, source, settings, bands, wanted, "Subsample"))
-    pilot_ids = np.concatenate([wanted[:0], *(batch.input_ids for batch in batches)])
+    read = partial(read_vectors, source, settings, bands)
+    batches = in_batches(connection, read, wanted, "Subsample")
+    pilot_ids, pilot, pilot_noise, _ = map(np.concatenate, zip(*batches, strict=True))
     fewest = mixture.fewest_galaxies(settings.classes or min(2, settings.max_classes), settings.dimensions or 2)
     usable = Sample(wanted, sample.dropped).without({UNNORMALISABLE: ~np.isin(wanted, pilot_ids)})
     usable.require(fewest, f"A mixture in bands {','.join(bands)}", StoredMixture.kind)
-    _, pilot, pilot_noise, _ = map(np.concatenate, zip(*batches, strict=True))
     levels = noise.noise_levels(pilot_noise)
 
     clip, typical, moments, parts = Clip.of(pilot, settings.clip_sigmas), float(np.median(levels)), Moments(), []
-    for batch in stream_vectors(connection, source, settings, bands, np.sort(sample.input_ids), "Basis"):
+    for batch in in_batches(connection, read, np.sort(sample.input_ids), "Basis"):
         rejected, weights = clip.rejects(batch.vectors), noise.basis_weights(noise.noise_levels(batch.noise), typical)
         moments.add(batch.vectors[~rejected], weights[~rejected])
         parts.append((batch.input_ids, rejected, batch.resolved))

@@ -1,6 +1,7 @@
 """The Hubble model as a run: the one that is shipped, or one that has learnt a user's own stages."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
@@ -11,14 +12,14 @@ from numpy.typing import NDArray
 from sqlalchemy import ARRAY, Connection, Integer, Text, func, literal, literal_column, select
 
 from catalog.bulk import upsert
-from catalog.messages import log, progress
+from catalog.messages import log
 from catalog.models import describing
-from catalog.models.base import Fitted, Model, Plan, source_run
+from catalog.models.base import Answer, Fitted, Model, Plan, source_run
 from catalog.models.features import read_summary
 from catalog.models.labels import ADD_LABELS, TYPES, read_stages, type_columns
-from catalog.models.packed import Ids, among, batches, places_of, read_ids, read_packed
+from catalog.models.packed import Ids, among, in_batches, places_of, read_ids, read_packed
 from catalog.models.samples import MAIN_BAND, Reason, Sample, choose_bands, in_band, look_up, screen
-from catalog.models.stored import Rows, add_per_input, read_assigned, record_of, replace_rows, rows_of, score_rows
+from catalog.models.stored import Rows, read_assigned, record_of, replace_rows, rows_of, score_rows
 from catalog.runs import Run
 from catalog.schema import models as tables
 from catalog.schema.galaxies import galaxy
@@ -117,26 +118,28 @@ class StoredHubble(Model):
     def classify(self, connection: Connection, measurement: Run | None, sample: Sample) -> Sample:
         assert measurement is not None
         sample = screen(connection, sample, measurement, self.bands, True, self.stand_ins)
-        if not len(ids := np.sort(sample.input_ids)):
-            return sample
-        band, parts = self.stand_ins.get(self.bands[0], self.bands[0]), []
-        with progress("Hubble types", len(ids)) as advance:
-            for batch in batches(ids):
-                features, flags, bands = _read(connection, measurement, band, batch)
-                parts.append(_columns(self.model.predict(features, flags)) | {"hubble_band": bands})
-                advance(len(batch))
-        columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-        rows = tables.hubble_type.c
+        rows, band = tables.hubble_type.c, self.stand_ins.get(self.bands[0], self.bands[0])
         # One that had no type is tried again, perhaps in another band.
-        again = np.isin(ids, read_ids(connection, select(rows.input_id).where(rows.run_id == self.run.run_id)))
-        retried, new = ({name: values[which] for name, values in columns.items()} for which in (again, ~again))
-        upsert(connection, tables.hubble_type, {"run_id": self.run.run_id, "input_id": ids[again], **retried})
-        add_per_input(connection, tables.hubble_type, self.run, ids[~again], new)
-        typed = ~np.isnan(columns["hubble_t"])
-        self.assign(connection, ids[typed], type_columns(columns["prob_late"][typed]))
-        flags = columns["hubble_flags"][places_of(ids, sample.input_ids)]
-        return sample.without({reason: flags & flag.value != 0 for flag, reason in _NO_TYPE.items()})
+        had_none = select(rows.input_id).where(rows.run_id == self.run.run_id, rows.hubble_t.is_(None))
+        untyped = np.intersect1d(read_ids(connection, had_none), sample.input_ids)
+
+        def predict(reader: Connection, ids: Ids) -> tuple[Ids, dict[str, NDArray[Any]]]:
+            features, flags, bands = _read(reader, measurement, band, ids)
+            return ids, _columns(self.model.predict(features, flags)) | {"hubble_band": bands}
+
+        def answers() -> Iterator[Answer]:
+            for ids, columns in in_batches(connection, predict, np.sort(sample.input_ids), "Hubble types"):
+                again, typed = np.isin(ids, untyped), ~np.isnan(columns["hubble_t"])
+                retried, new = ({name: each[which] for name, each in columns.items()} for which in (again, ~again))
+                if again.any():
+                    upsert(
+                        connection, tables.hubble_type, {"run_id": self.run.run_id, "input_id": ids[again], **retried}
+                    )
+                reasons = {reason: ids[columns["hubble_flags"] & flag.value != 0] for flag, reason in _NO_TYPE.items()}
+                classes = type_columns(columns["prob_late"][typed])
+                yield Answer(ids[typed], classes, {tables.hubble_type: (ids[~again], new)}, reasons)
+
+        return self.store(connection, sample, answers())
 
     def describe(self, connection: Connection, measurement: Run | None, input_ids: Ids) -> None:
         late = read_assigned(connection, self.run, input_ids)["late"]

@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from catalog.messages import log
 from catalog.models import describing
-from catalog.models.base import Fitted, Model, Plan, source_run
+from catalog.models.base import Answer, Fitted, Model, Plan, source_run
 from catalog.models.features import Feature, parse_features, read_band, read_features, read_summary
 from catalog.models.gmm import StoredMixture
 from catalog.models.labels import ADD_LABELS, TYPES, commonest_labels, read_stages, read_types, type_columns
@@ -140,8 +140,7 @@ class StoredDiscriminant(Model):
             unlike = self.conditions.excludes(images.snr, images.resolution)
             swayed = self.conditions.decide(self.discriminant.m_index(values), images.drifts(self.discriminant))
             sample, values = sample.without({UNLIKE: unlike, SWAYED: swayed}), values[~(unlike | swayed)]
-        self.assign(connection, sample.input_ids, _classes(self.discriminant, values))
-        return sample
+        return self.store(connection, sample, [Answer(sample.input_ids, _classes(self.discriminant, values))])
 
     def describe(self, connection: Connection, measurement: Run | None, input_ids: Ids) -> None:
         """What M_i follows: Hubble stage, S/N, age and velocity dispersion (Ferrari et al., sections VII and VIII)."""

@@ -1,8 +1,10 @@
 """Reading a number or an array for each of very many inputs, as bytes that NumPy decodes in one step."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,30 +16,58 @@ from sqlalchemy import (
     Double,
     Integer,
     SelectBase,
+    any_,
     cast,
     func,
     literal,
     select,
+    text,
 )
-from sqlalchemy import any_ as any_of
 from sqlalchemy.types import NullType
 
 from catalog.bulk import driver
+from catalog.messages import progress
 
 Ids = NDArray[np.int64]
+Result = TypeVar("Result")
 
 BATCH_GALAXIES = 2000
+READERS = 2  # threads, which together keep up with the one connection that writes
+LONGEST_WAIT_S = 60
 _HEADER_WORDS = 5  # of a one-dimensional array in PostgreSQL's binary format; then a length and a value for each item
 
 
 def among(column: ColumnElement[Any], ids: Ids) -> ColumnElement[bool]:
     # As one text of no stated type, the list is not adapted item by item, and is a constant that the server hashes.
     listed = literal("{" + ",".join(map(str, ids.tolist())) + "}", NullType())
-    return column == any_of(cast(listed, ARRAY(BigInteger)))
+    return column == any_(cast(listed, ARRAY(BigInteger)))
 
 
-def batches(input_ids: Ids) -> Iterator[Ids]:
-    return (input_ids[start : start + BATCH_GALAXIES] for start in range(0, len(input_ids), BATCH_GALAXIES))
+def in_batches(
+    connection: Connection, work: Callable[[Connection, Ids], Result], input_ids: Ids, task: str
+) -> Iterator[Result]:
+    """Yield the work's result for each batch of inputs, in order.
+
+    The next few batches are worked meanwhile, on threads and connections of their own. Those see only what has been
+    committed, which measurements always are.
+    """
+
+    def apart(ids: Ids) -> Result:
+        with connection.engine.begin() as own:
+            # Behind someone who waits for the caller's locks, it would wait for ever, unseen by the server.
+            own.execute(text(f"SET LOCAL lock_timeout = '{LONGEST_WAIT_S}s'"))
+            return work(own, ids)
+
+    if len(input_ids) <= BATCH_GALAXIES:
+        yield work(connection, input_ids)
+        return
+    batches = np.split(input_ids, range(BATCH_GALAXIES, len(input_ids), BATCH_GALAXIES))
+    with progress(task, len(input_ids)) as advance, ThreadPoolExecutor(READERS) as pool:
+        ahead = deque(pool.submit(apart, ids) for ids in batches[:READERS])
+        for index, ids in enumerate(batches, start=READERS):
+            ahead += [pool.submit(apart, later) for later in batches[index : index + 1]]
+            yield ahead.popleft().result()
+            advance(len(ids))
 
 
 def read_packed(connection: Connection, query: SelectBase) -> dict[str, NDArray[Any]]:

@@ -147,9 +147,6 @@ def matching_galaxies(connection: Connection, where: str) -> list[int]:
     return found
 
 
-_matching = matching_galaxies
-
-
 def classified(connection: Connection, run: Run) -> Ids:
     """The newest inputs that a model run has. No other transaction can add to the run until this one ends."""
     lock_transaction(connection, f"assignments {run.run_id}")

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, Table, case, delete, exists, func, inser
 
 from catalog.bulk import Columns, copy_in, read_columns
 from catalog.models.packed import Ids, among, read_ids
-from catalog.models.samples import NOT_MEASURED, Sample, Values, look_up
+from catalog.models.samples import MOST_LISTED_IDS, NOT_MEASURED, Sample, Values, look_up
 from catalog.runs import Run, needed_runs
 from catalog.schema import models as tables
 from catalog.schema.galaxies import galaxy, input_version
@@ -47,12 +47,16 @@ def add_per_input(connection: Connection, table: Table, run: Run, input_ids: Ids
     order = np.argsort(input_ids)
     ordered = {name: values[order] if isinstance(values, np.ndarray) else values for name, values in columns.items()}
     copy_in(connection, table, {"run_id": run.run_id, "input_id": input_ids[order], **ordered})
-    if len(input_ids) >= _ROWS_THAT_CHANGE_PLANS:
+
+
+def note_growth(connection: Connection, grown: Iterable[Table], rows: int) -> None:
+    """Tell the planner of rows that were added, if they are many."""
+    for table in grown if rows >= _ROWS_THAT_CHANGE_PLANS else ():
         connection.execute(text(f"ANALYZE (SKIP_LOCKED) {table.name} (run_id, input_id)"))
 
 
-def trained_on(connection: Connection, run: Run) -> Ids:
-    """The inputs of every galaxy that a model was trained on: as they were then, and as they are now."""
+def trained_on(connection: Connection, run: Run, sample: Sample) -> Ids:
+    """Those of the sample whose galaxy a model was trained on, in this version or another."""
     rows, digests = tables.training_row.c, record_of(connection, run).trained_names
     own = select(rows.input_id).where(rows.run_id == run.run_id)
     # A galaxy may since have new pixels or another name, or have been removed and ingested again.
@@ -61,8 +65,11 @@ def trained_on(connection: Connection, run: Run) -> Ids:
     links = (gone.c.trained_galaxy_id == galaxy.c.galaxy_id, gone.c.trained_name == galaxy.c.name)
     queries = [own, *(select(galaxy.c.input_id).join(gone, link) for link in links)]
     if digests:
-        queries.append(select(galaxy.c.input_id).where(among(func.name_digest(galaxy.c.name), np.array(digests))))
-    return read_ids(connection, union_all(*queries))
+        named = select(galaxy.c.input_id).where(among(func.name_digest(galaxy.c.name), np.array(digests)))
+        queries.append(
+            named if len(sample) > MOST_LISTED_IDS else named.where(among(galaxy.c.input_id, sample.input_ids))
+        )
+    return sample.input_ids[np.isin(sample.input_ids, read_ids(connection, union_all(*queries)))]
 
 
 def identities(connection: Connection, input_ids: Ids) -> Columns:

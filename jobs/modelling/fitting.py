@@ -15,7 +15,7 @@ from catalog.models import StoredDiscriminant, StoredHubble, StoredMixture
 from catalog.models.base import Model, Plan, held, source_run
 from catalog.models.labels import require_sources
 from catalog.models.samples import classified, galaxies_with_images, unclassified
-from catalog.models.stored import add_per_input, identities, record_of, record_withheld, replace_rows
+from catalog.models.stored import add_per_input, identities, note_growth, record_of, record_withheld, replace_rows
 from catalog.runs import Run, check_new_name, create_run, find_runs, promote_run
 from catalog.schema.models import model as model_table
 from catalog.schema.models import training_row
@@ -107,6 +107,7 @@ def store_plan(
     for table, columns in fitted.per_input.items():
         lasting = identities(connection, fitted.input_ids) if table is training_row else {}
         add_per_input(connection, table, run, fitted.input_ids, {**columns, **lasting})
+    note_growth(connection, fitted.per_input, len(fitted.input_ids))
     return run
 
 

@@ -148,3 +148,12 @@ def test_a_model_of_an_older_algorithm_says_how_to_refit_it(small):
     with small.engine.begin() as connection:
         assert refit_advice(connection) == []
     assert value(small, "SELECT count(lda_class) FROM galaxy_summary") > 70
+
+
+def test_batches_on_threads_give_what_one_batch_gives(small, monkeypatch):
+    fit_gmm(small, name="whole")
+    monkeypatch.setattr("catalog.models.packed.BATCH_GALAXIES", 7)
+    fit_gmm(small, name="batched")
+    whole, batched = (rows(small, CLASSES, name) for name in ("whole", "batched"))
+    assert len(whole) > 70
+    assert_alike(batched, whole)
