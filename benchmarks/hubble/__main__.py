@@ -6,6 +6,7 @@ from pathlib import Path
 from benchmarks.hubble.fitting import ship
 from benchmarks.hubble.held_out import held_out_types, print_stages, print_standard, print_traits
 from benchmarks.hubble.sample import Sample
+from benchmarks.hubble.speed import print_speed
 from benchmarks.hubble.transfer import print_transfer
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.hubble", description=__doc__)
@@ -18,6 +19,7 @@ sample = Sample.measured(options.cache)
 if options.retrain:
     ship(sample)
 print_transfer()
+print_speed(sample)
 if not options.no_folds:
     types = held_out_types(sample)
     print_stages(types)

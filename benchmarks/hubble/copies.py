@@ -1,7 +1,7 @@
 """Copies of a galaxy, in random conditions and in the reference conditions of the standardised indices."""
 
 from dataclasses import dataclass
-from math import ceil, exp, log, sqrt
+from math import ceil, exp, hypot, log, sqrt
 from typing import Self
 
 import numpy as np
@@ -20,7 +20,8 @@ BINNING = (0.85, 4.0)  # pixels of the template to one of the copy
 FWHM_PIX = (1.8, 5.0)
 MOFFAT_BETA = (2.2, 7.0)
 SKY_SIGMA = (0.004, 0.15)  # below this, a template's own noise would pass for structure
-SNR = (0.6, 40.0)  # the mean of a pixel inside Rp
+SNR = (0.3, 40.0)  # the mean of a pixel inside Rp
+TEMPLATE_SEEING_PIX = 1.0  # the least that EFIGI's pictures have
 _STRETCH = 0.07  # scatter in the log of each axis, as if the galaxy were seen at another angle
 _PSF_GUESS = 0.12  # scatter in the log of a guessed width
 
@@ -47,16 +48,18 @@ class Original:
     cube: NDArray[np.float32]  # g, r and i
     rp_pix: float
     brightness: float  # the mean inside Rp
+    seeing_pix: float  # the FWHM that it already has
 
     @classmethod
-    def of(cls, cube: NDArray[np.float32], rng: np.random.Generator) -> Self:
+    def of(cls, cube: NDArray[np.float32], seeing_pix: float, rng: np.random.Generator) -> Self:
         psf = efigi.moffat(REFERENCE_FWHM_PIX)
         image, _ = efigi.exposed(cube[1], psf, efigi.DEEP.sky_sigma, rng)
         band = prepared(BandImage(image=image, psf=psf, pixel_scale_arcsec=efigi.PIXEL_SCALE_ARCSEC))
         # Preparation can settle on a star beside a faint galaxy; its copies then get a typical size and brightness.
         if band.profile is None or not 12 < band.rp_pix < 100:
-            return cls(cube=cube, rp_pix=40.0, brightness=0.15)
-        return cls(cube=cube, rp_pix=band.rp_pix, brightness=float(band.profile.mean_between(0.0, band.rp_pix)))
+            return cls(cube=cube, rp_pix=40.0, brightness=0.15, seeing_pix=seeing_pix)
+        brightness = float(band.profile.mean_between(0.0, band.rp_pix))
+        return cls(cube=cube, rp_pix=band.rp_pix, brightness=brightness, seeing_pix=seeing_pix)
 
     def reference_copy(self, rng: np.random.Generator) -> BandImage:
         step, psf = self.rp_pix / (REFERENCE_RESOLUTION * REFERENCE_FWHM_PIX), efigi.moffat(REFERENCE_FWHM_PIX)
@@ -68,8 +71,8 @@ class Original:
         """The galaxy as some survey might see it, in some blend of its bands.
 
         Late types are dim. Were every copy drawn with a survey's noise, a model would learn to call noise late; were
-        every copy drawn with a S/N, it would call the dim galaxies of real surveys too early. With half of each, the
-        mean stage does not move with depth.
+        every copy drawn with a S/N, it would call the dim galaxies of real surveys too early. The shares are those at
+        which the mean stage does not move with depth.
         """
 
         def between(low: float, high: float) -> float:
@@ -83,10 +86,10 @@ class Original:
         psf = efigi.moffat(fwhm_pix, between(*MOFFAT_BETA))
         light = fftconvolve(light, psf.astype(np.float32), mode="same")
 
-        if rng.random() < 0.5:
+        if rng.random() < 0.7:
             sky_sigma = sqrt(between(*SKY_SIGMA) * between(*SKY_SIGMA))
         else:
-            sky_sigma = max(self.brightness / sqrt(between(*SNR) * between(*SNR)), SKY_SIGMA[0])
+            sky_sigma = max(self.brightness / between(*SNR), SKY_SIGMA[0])
         noise = rng.standard_normal(light.shape, np.float32)
         noise *= sky_sigma * np.sqrt(1 + np.maximum(light, 0) / between(0.3, 5.0))
         if rng.random() < 0.25:  # resampled
@@ -95,11 +98,14 @@ class Original:
                 noise = correlate1d(noise, [side, 1 - 2 * side, side], axis)
         image = light + noise
         if rng.random() < 0.2:  # a tight stamp
-            cut = max(round(min(image.shape) / 2 - max(rng.uniform(1.5, 2.2) * self.rp_pix / binning, 16)), 1)
+            cut = max(round(min(image.shape) / 2 - max(rng.uniform(1.1, 2.2) * self.rp_pix / binning, 16)), 1)
             image = image[cut:-cut, cut:-cut]
-        if rng.random() < 0.4:
-            psf = efigi.moffat(fwhm_pix * exp(rng.normal(0.0, _PSF_GUESS)))
-        return BandImage(image=image, psf=psf, pixel_scale_arcsec=efigi.PIXEL_SCALE_ARCSEC)
+        elif rng.random() < 0.06:  # at the edge of a frame
+            image[round(len(image) / 2 + rng.uniform(0.4, 1.2) * self.rp_pix / binning) :] = np.nan
+        stated_pix = hypot(fwhm_pix, self.seeing_pix / binning) * exp(
+            rng.normal(0.0, _PSF_GUESS) * (rng.random() < 0.4)
+        )
+        return BandImage(image=image, psf=efigi.moffat(stated_pix), pixel_scale_arcsec=efigi.PIXEL_SCALE_ARCSEC)
 
 
 def smooth_galaxy(rng: np.random.Generator) -> NDArray[np.float32]:

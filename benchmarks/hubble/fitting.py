@@ -18,7 +18,7 @@ from morphology.morphometry import settings as morphometry
 from morphology.preparation import settings as preparation
 
 # An index may be carried a little past the trained range, as a stage may not.
-_STANDARD = Recipe(steps=2500, decay=0.3, jitter=0.1, agreement=0.3, largest_error=1.0, margin=1.0, hidden=(64, 32))
+_STANDARD = Recipe(steps=2500, decay=1.5, jitter=0.1, largest_error=0.4, margin=1.0)
 
 
 def fit_types(sample: Sample, rows: NDArray[np.intp]) -> HubbleModel:

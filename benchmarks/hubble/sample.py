@@ -1,6 +1,6 @@
 """Every copy of every galaxy, measured: what the model is trained and scored on."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from math import log10, nan
 from pathlib import Path
 from typing import Any, Self
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks import efigi
-from benchmarks.hubble.copies import Original, prepared, smooth_galaxy
+from benchmarks.hubble.copies import TEMPLATE_SEEING_PIX, Original, prepared, smooth_galaxy
 from morphology.hubble.appearance import band_features
 from morphology.hubble.result import FEATURE_COUNT
 from morphology.hubble.training import ATTRIBUTES
@@ -21,8 +21,10 @@ from morphology.morphometry.settings import MorphometrySettings
 from morphology.morphometry.standard import STANDARDISED
 from morphology.preparation.flags import MorphFlag
 
-COPIES = 24
+COPIES = 28
 SMOOTH_GALAXIES = 120  # unlabelled, so they train the standardised indices alone
+VARIANTS = ("g band", "i band", "PSF given 20% too narrow", "PSF given 20% too wide", "Ten times the noise")
+_NOISY = replace(efigi.NEAR, name="noisy", sky_sigma=10 * efigi.NEAR.sky_sigma)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -32,7 +34,7 @@ class Sample:
     features: NDArray[np.float32]  # [galaxy, random copy, feature]
     flags: NDArray[np.int64]
     reference: NDArray[np.float32]  # [galaxy, index], measured in the reference conditions
-    test_features: NDArray[np.float32]  # [galaxy, condition, feature]; never trained on
+    test_features: NDArray[np.float32]  # [galaxy, one of ``scored_images``, feature]; never trained on
     test_flags: NDArray[np.int64]
 
     @classmethod
@@ -43,10 +45,13 @@ class Sample:
         names, copies, reference = efigi.attributes()["PGCname"], [], []
         for row in range(len(names) + SMOOTH_GALAXIES):
             rng = np.random.default_rng(row)
-            original = Original.of(efigi.template(names[row]) if row < len(names) else smooth_galaxy(rng), rng)
+            if row < len(names):
+                original = Original.of(efigi.template(names[row]), TEMPLATE_SEEING_PIX, rng)
+            else:
+                original = Original.of(smooth_galaxy(rng), 0.0, rng)
             copies.append(appearances([original.random_copy(rng) for _ in range(COPIES)]))
             reference.append(raw_indices(original.reference_copy(rng)))
-        tests = [appearances([efigi.observe(name, condition) for condition in efigi.CONDITIONS]) for name in names]
+        tests = [appearances(scored_images(name)) for name in names]
         features, flags, test_features, test_flags = map(
             np.array, (*zip(*copies, strict=True), *zip(*tests, strict=True))
         )
@@ -61,6 +66,13 @@ class Sample:
             with cache.open("wb") as file:
                 np.savez(file, **asdict(sample))
         return sample
+
+
+def scored_images(name: str) -> list[BandImage]:
+    """The galaxy near, far and deep, then near in each of the ``VARIANTS``."""
+    images = [efigi.observe(name, condition) for condition in efigi.CONDITIONS]
+    guessed = [replace(images[0], psf=efigi.moffat(each * 1.3 / efigi.PIXEL_SCALE_ARCSEC)) for each in (0.8, 1.2)]
+    return [*images, *(efigi.observe(name, band=band) for band in "gi"), *guessed, efigi.observe(name, _NOISY)]
 
 
 def labels() -> dict[str, NDArray[Any]]:

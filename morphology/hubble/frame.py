@@ -53,13 +53,13 @@ class Frame:
         pixels, hidden, ellipse = crop.of(band.pixels, 0.0), crop.of(band.mask, True), crop.inward(ellipse)
         band.profile.paint(pixels, hidden, ellipse, band.rp_pix)
         down, across = (
-            _gathering(centre + _OFFSETS * step_pix, blur_pix, 2 * reach_pix + 1)
+            gathering(centre + _OFFSETS * step_pix, blur_pix, 2 * reach_pix + 1)
             for centre in (ellipse.y_pix, ellipse.x_pix)
         )
         # Correlated noise is taken for white noise, stronger by ``broad_noise``, under a small Gaussian blur.
         noise = band.sky_sigma * band.broad_noise / (step_pix * brightness)
         return cls(
-            light=down @ (pixels * np.float32(1 / brightness)) @ across.T,
+            light=down @ pixels @ across.T / np.float32(brightness),
             seen=down @ (~hidden).astype(np.float32) @ across.T,
             ellipse=ellipse.moved_to(MIDDLE, MIDDLE),
             resolution=band.rp_pix / fwhm_pix,
@@ -81,7 +81,7 @@ class Frame:
         return 0.5 * self.noise_under(sigma) * (1 - exp(-1 / (sigma**2 + self.noise_blur)))
 
 
-def _gathering(centres_pix: NDArray[np.float64], sigma_pix: float, size: int) -> NDArray[np.float32]:
+def gathering(centres_pix: NDArray[np.float64], sigma_pix: float, size: int) -> NDArray[np.float32]:
     """The matrix that takes a line of pixels to their Gaussian-weighted means about these points."""
     offsets = np.subtract.outer(
         (centres_pix / sigma_pix).astype(np.float32), np.arange(size, dtype=np.float32) / sigma_pix

@@ -13,7 +13,7 @@ from morphology.hubble.network import Network, activations
 from morphology.hubble.result import CONDITION_COUNT
 
 _BATCH, _RATE, _WARM_STEPS = 256, 4e-3, 30
-_CONDITION_GAIN = 2.5  # the conditions say how to read every other feature, so they are given more weight
+_CONDITION_GAIN = 3.5  # the conditions say how to read every other feature, so they are given more weight
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

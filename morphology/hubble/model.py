@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from hashlib import sha256
+from math import log
 from typing import Any, Self
 
 import numpy as np
@@ -22,9 +23,9 @@ _WORDS = {
     **{-6: "E", -3: "E-S0", -2: "S0", 0: "S0/a", 1: "Sa", 2: "Sab", 3: "Sb"},
     **{4: "Sbc", 5: "Sc", 6: "Scd", 7: "Sd", 8: "Sdm", 9: "Sm", 10: "Im"},
 }
-POOREST_RESOLUTION, POOREST_DEPTH = 2.0, 0.6  # about where the training images end
-LIKENESS_SIZE = 8
-_OBSCURING = MorphFlag.EDGE | MorphFlag.BLENDED | MorphFlag.HEAVILY_MASKED | MorphFlag.OFF_CENTRE
+POOREST_RESOLUTION, POOREST_DEPTH = 2.0, 0.3  # about where the training images end
+_OBSCURING = MorphFlag.BLENDED | MorphFlag.HEAVILY_MASKED | MorphFlag.OFF_CENTRE
+_MUCH_HIDDEN, _MOST_HIDDEN = 0.35, 0.65  # a point counts as hidden if the one opposite is
 _UNFAMILIAR_WIDENING = 1.5
 _ERROR_KNOTS = (-4.0, -1.0, 2.0, 5.0, 8.0)
 _ROWS_AT_ONCE = 2048  # what they need stays in the processor's cache
@@ -36,29 +37,30 @@ class HubbleModel:
 
     ``stage``; ``odds``, the log-odds of a bar, a disturbance and an edge-on disc; ``likeness``; ``error``, which
     weights ``error_terms``; ``late_slope``, the log-odds of being late one error above the divide; ``axes``,
-    ``variances`` and ``strangest``, the trained galaxies' principal components and how far they stray; ``versions``.
+    ``variances`` and ``strangest``, the trained galaxies' principal components and how far they stray; ``versions``,
+    of preparation and of the appearance; and ``trained_on``, the PGC numbers of the galaxies that the network saw.
     """
 
     parameters: Mapping[str, NDArray[np.float32]]
 
     @classmethod
     def from_json(cls, document: Mapping[str, Any]) -> Self:
-        try:
-            model = cls({name: np.array(document[name], np.float32) for name in shipped_model().parameters})
-            model.predict(np.zeros((1, FEATURE_COUNT), np.float32), [0])
-        except (KeyError, TypeError, ValueError, IndexError) as error:
-            raise InvalidInputError(f"These are not the numbers of this release's Hubble model ({error!r}).") from None
-        if not all(np.isfinite(values).all() for values in model.parameters.values()):
-            raise InvalidInputError("The Hubble model holds a number that is not finite.")
-        return model
+        """From what ``to_json`` gave. Every model has the shipped one's arrays, in the same shapes."""
+        parameters = {}
+        for name, shipped in shipped_model().parameters.items():
+            try:
+                parameters[name] = values = np.array(document.get(name), np.float32)
+            except (TypeError, ValueError):
+                values = np.array(np.nan)
+            if values.shape != shipped.shape or not np.isfinite(values).all():
+                raise InvalidInputError(
+                    f"The Hubble model's {name!r} is not an array of finite numbers of the shape {shipped.shape}. "
+                    "It is damaged, or comes from a release that measures other features: fit it again."
+                )
+        return cls(parameters)
 
     def to_json(self) -> dict[str, Any]:
         return {name: values.tolist() for name, values in self.parameters.items()}
-
-    @property
-    def versions(self) -> dict[str, int]:
-        """Of the algorithms whose features it was trained on."""
-        return dict(zip(("preparation", "appearance"), map(int, self.parameters["versions"]), strict=True))
 
     @property
     def digest(self) -> str:
@@ -68,26 +70,27 @@ class HubbleModel:
         """Types from [galaxy, feature] and the flags of each ``Appearance``. A row of NaN was not measured."""
         features = np.asarray(features, np.float32)
         reasons = withheld(features, flags)
+        features = np.where(reasons[:, None] == 0, features, np.float32("nan"))
         outputs, strangeness = self.read(features)
-        outputs[reasons != 0] = np.nan
         numbers = self.parameters
         t = np.clip(outputs @ numbers["stage"], EARLIEST, LATEST).astype(np.float64)
         # Errors were learnt on the network's own scale of stages, which is its first output.
         t_err = np.exp(error_terms(outputs[:, 0], features, strangeness) @ numbers["error"])
-        unfamiliar = (strangeness > numbers["strangest"]) & (reasons == 0)
+        unfamiliar = strangeness > numbers["strangest"]
+        cut = np.asarray(flags, np.int64) & MorphFlag.EDGE.value != 0
+        partial = (cut | (features[:, HIDDEN] > _MUCH_HIDDEN)) & (reasons == 0)
         widening = np.where(unfamiliar, _UNFAMILIAR_WIDENING, 1.0)
         t_err *= widening
         barred, disturbed, edge_on = _probability((outputs @ numbers["odds"]).T / widening)
-        words = np.array([*_WORDS.values(), None], object)
         return HubbleTypes(
             t=t,
             t_err=t_err,
-            names=words[np.where(reasons, -1, np.searchsorted(list(_WORDS), t + 0.5) - 1)],
+            names=type_names(t),
             prob_late=_probability(numbers["late_slope"] * (t - LATE_ABOVE) / t_err),
             prob_barred=barred,
             prob_disturbed=disturbed,
             prob_edge_on=edge_on,
-            flags=reasons | unfamiliar * HubbleFlag.TYPE_UNFAMILIAR.value,
+            flags=reasons | unfamiliar * HubbleFlag.TYPE_UNFAMILIAR.value | partial * HubbleFlag.TYPE_PARTIAL.value,
             likeness=outputs @ numbers["likeness"],
         )
 
@@ -108,11 +111,16 @@ def shipped_model() -> HubbleModel:
     return HubbleModel(fitted("types"))
 
 
+def type_names(t: NDArray[np.float64]) -> NDArray[np.object_]:
+    """The word for each stage from -6 to 10, or None for NaN."""
+    words = np.array([None, *_WORDS.values()], object)
+    return words[np.where(np.isnan(t), 0, np.searchsorted(list(_WORDS), t + 0.5))]
+
+
 def too_poor(features: NDArray[np.float32]) -> Any:
     """Whether each galaxy is unmeasured, or smaller or fainter than those trained on."""
-    return ~(
-        (features[..., RESOLUTION] >= np.log(POOREST_RESOLUTION)) & (features[..., NOISE] <= -np.log(POOREST_DEPTH))
-    )
+    resolved, deep = features[..., RESOLUTION] >= log(POOREST_RESOLUTION), features[..., NOISE] <= -log(POOREST_DEPTH)
+    return ~(resolved & deep & np.isfinite(features).all(axis=-1))
 
 
 def withheld(features: NDArray[np.float32], flags: ArrayLike) -> NDArray[np.int64]:
@@ -123,8 +131,9 @@ def withheld(features: NDArray[np.float32], flags: ArrayLike) -> NDArray[np.int6
             f"The features have the shape {features.shape} and the flags {bits.shape}; "
             f"give a row of {FEATURE_COUNT} features and one set of flags for each galaxy."
         )
+    obscured = (bits & _OBSCURING.value != 0) | (features[:, HIDDEN] > _MOST_HIDDEN)
     return np.select(
-        [bits & MorphFlag.STAR_LIKE.value != 0, too_poor(features), bits & _OBSCURING.value != 0],
+        [bits & MorphFlag.STAR_LIKE.value != 0, too_poor(features), obscured],
         [HubbleFlag.TYPE_STAR.value, HubbleFlag.TYPE_TOO_POOR.value, HubbleFlag.TYPE_OBSCURED.value],
     ).astype(np.int64)
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from morphology.columns import column, measured
 
-FEATURE_COUNT = 297
+FEATURE_COUNT = 309
 # The first features: the logs of the conditions, the share of the galaxy that is hidden, and its axis ratio.
 RESOLUTION, NOISE, NOISE_BLUR, HIDDEN, AXIS_RATIO = range(5)
 CONDITION_COUNT = 3

@@ -7,12 +7,13 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from morphology.hubble.frame import CELLS_PER_RP, MIDDLE, SIDE, Frame, zone_weights
-from morphology.preparation.filtering import filtered, gaussian_taps
+from morphology.hubble.frame import CELLS_PER_RP, MIDDLE, SIDE, Frame, gathering, zone_weights
 
 SIGMAS = (0.0, 1.1, 2.2, 4.4)  # a scale lies between two of these Gaussians
 ZONES_RP = (0.08, 0.35, 0.7, 1.1, 1.55)
-_TAPS = [gaussian_taps(sqrt(coarse**2 - fine**2)) for fine, coarse in pairwise(SIGMAS)]
+# On so small an image, products of matrices are quicker than filters.
+_BLURS = np.array([gathering(np.arange(float(SIDE)), sigma, SIDE) for sigma in SIGMAS[1:]])
+_BLURS_ACROSS = _BLURS.transpose(0, 2, 1).copy()
 _FAINTEST = np.array([[0.008], [0.012], [0.015]])  # on each scale, the contrast that counts as smooth
 _FLATTEST = 0.004  # likewise, for the slope of the contrast
 _DIM = 0.3  # added to the light that contrast is relative to, so that noise does not rule the outskirts
@@ -21,15 +22,12 @@ _ZONES = zone_weights(np.arange(int(ZONES_RP[-1] * CELLS_PER_RP)) + 0.5, ZONES_R
 # What the kernel sums in each ring.
 _CELLS, _SEEN, _GAIN_SQUARED, _PEAK, _ODD, _EVEN, _ODD_SIZE, _EVEN_SIZE, _SIGN, _SKEW, _KNOTS = range(11)
 _INWARD, _RADIAL, _WINDING, _DISC_SLOPE, _RADIAL_SLOPE, _WINDING_SLOPE, _SKY_SLOPE, _MAJOR_SLOPE = range(11, 19)
-_SUMS = 19
+_OPPOSED, _SUMS = 19, 20
 
 
 def smoothings(image: NDArray[np.float32]) -> NDArray[np.float32]:
     """The image under each of ``SIGMAS``."""
-    images = [image]
-    for taps in _TAPS:
-        images.append(filtered(images[-1], taps))
-    return np.array(images)
+    return np.concatenate([image[None], _BLURS @ image @ _BLURS_ACROSS])
 
 
 def texture_features(
@@ -41,7 +39,7 @@ def texture_features(
     grand arms are even. Mean sizes and mean directions stand beside mean squares, as a star sways them less.
     """
     noises = np.array([[frame.noise_between(*pair), frame.noise_of_slope(pair[0])] for pair in pairwise(SIGMAS)])
-    sums = np.zeros((len(_TAPS), _ZONES.shape[1], _SUMS))
+    sums = np.zeros((len(_BLURS), _ZONES.shape[1], _SUMS))
     _sum_rings(lights, smoothings(residual), frame.seen, radii, frame.ellipse.axes, noises, frame.noise_lacking, sums)
     totals = (_ZONES @ sums).transpose(2, 0, 1)  # [quantity, scale, zone]
     mean = totals / (totals[_SEEN] + 1e-3)
@@ -57,7 +55,7 @@ def texture_features(
     features = (
         *(odd / floor, mean[_EVEN] / floor, 5 * mean[_ODD_SIZE], 5 * mean[_EVEN_SIZE], mean[_SIGN]),
         *(mean[_SKEW] / cubed, mean[_KNOTS] / cubed, mean[_PEAK] / 0.03),
-        *(50 * (1 + mean[_INWARD]), mean[_RADIAL], sense * mean[_WINDING]),
+        *(50 * (1 + mean[_INWARD]), 50 * (1 + mean[_OPPOSED]), mean[_RADIAL], sense * mean[_WINDING]),
         *(mean[_RADIAL_SLOPE, 1:] / disc_slope, sense * mean[_WINDING_SLOPE, 1:] / disc_slope),
         mean[_MAJOR_SLOPE, 1:] / (mean[_SKY_SLOPE, 1:] + slope_floor),
     )
@@ -107,6 +105,11 @@ def _sum_rings(
 
                 right = 0.5 * (lights[k, y, x + 1] - lights[k, y, x - 1])
                 up = 0.5 * (lights[k, y + 1, x] - lights[k, y - 1, x])
+                far_right = 0.5 * (lights[k, far_y, far_x + 1] - lights[k, far_y, far_x - 1])
+                far_up = 0.5 * (lights[k, far_y + 1, far_x] - lights[k, far_y - 1, far_x])
+                # As in gradient pattern analysis (Rosa et al. 2018), a regular galaxy's opposite slopes cancel.
+                size = 0.5 * (right**2 + up**2 + far_right**2 + far_up**2) + 2 * lacking * noises[k, 1] + 1e-8
+                sums[k, ring, _OPPOSED] += weight * (right * far_right + up * far_up) / size
                 major, minor = right * c + up * s, q * (up * c - right * s)
                 outward, around = major * cos + minor * sin, minor * cos - major * sin
                 per_size = 1 / sqrt(major * major + minor * minor + lacking * noises[k, 1] + 1e-8)

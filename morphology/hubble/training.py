@@ -15,7 +15,6 @@ from morphology.hubble.model import (
     EARLIEST,
     LATE_ABOVE,
     LATEST,
-    LIKENESS_SIZE,
     HubbleModel,
     error_terms,
     shipped_model,
@@ -40,8 +39,8 @@ _LIKENESS = {
     **{"T": 2.0, "Inclination": 0.25, "Bulge_to_Total": 0.4, "Arm_Strength": 0.3, "Bar_Length": 0.25},
     **{"Perturbation": 0.25, "Flocculence": 0.35, "Inner_Ring": 0.25},
 }
-_TEACHERS = 6
-_TEACHER = Recipe(steps=600, decay=2.0, jitter=0.15, agreement=0.3, largest_error=1.0)
+_TEACHERS = 8
+_TEACHER = Recipe(steps=800, decay=3.0, jitter=0.15, agreement=0.4, largest_error=1.0)
 _PUPIL = Recipe(steps=2500, decay=0.05, jitter=0.05, hidden=(96, 64))
 _AXES = 32
 _FAMILIAR_SHARE, _ONE_SIGMA = 0.997, 0.683
@@ -90,7 +89,6 @@ def train(
         "strangest": np.quantile(strangeness, [_FAMILIAR_SHARE]),
         "versions": [preparation.ALGORITHM_VERSION, settings.ALGORITHM_VERSION],
     }
-    assert len(_LIKENESS) == LIKENESS_SIZE
     return HubbleModel({name: np.asarray(values, np.float32) for name, values in numbers.items()})
 
 

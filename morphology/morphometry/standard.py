@@ -15,7 +15,7 @@ from morphology.preparation.flags import MorphFlag
 from morphology.preparation.result import PreparedBand
 
 # Rp over the FWHM of a Moffat PSF of beta 3, that FWHM, and the mean S/N of a pixel inside Rp.
-REFERENCE_RESOLUTION, REFERENCE_FWHM_PIX, REFERENCE_SNR = 12.0, 3.3, 7.0
+REFERENCE_RESOLUTION, REFERENCE_FWHM_PIX, REFERENCE_SNR = 12.0, 3.3, 20.0
 STANDARDISED = ("c1", "a3", "s3", "entropy", "sigma_psi")
 
 

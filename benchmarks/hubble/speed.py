@@ -1,0 +1,28 @@
+"""What a type costs, in CPU time. No other package gives one from an array, so there is no peer."""
+
+from dataclasses import replace
+
+from benchmarks.galaxies import real_stamps
+from benchmarks.hubble.copies import prepared
+from benchmarks.hubble.sample import Sample
+from benchmarks.tables import print_table
+from benchmarks.timing import cpu_ms
+from morphology.hubble.appearance import band_features
+from morphology.hubble.classify import hubble_type
+from morphology.hubble.model import shipped_model
+from morphology.hubble.result import FEATURE_COUNT
+
+
+def print_speed(sample: Sample) -> None:
+    images = [stamp.band for stamp in real_stamps()]
+    stored = sample.features.reshape(-1, FEATURE_COUNT), sample.flags.ravel()
+    # A copy of a band is one whose features are not yet known.
+    features_ms = cpu_ms(lambda band: band_features(replace(band)), [prepared(image) for image in images])
+    whole_ms = cpu_ms(lambda band: hubble_type(band.image, band.psf, pixel_scale=band.pixel_scale_arcsec), images)
+    stored_ms = cpu_ms(lambda rows: shipped_model().predict(*rows), [stored] * 3) / sample.flags.size
+    rows = [
+        ("`hubble_type` on a real stamp", f"{whole_ms:.1f} ms"),
+        ("Of that, the features", f"{features_ms:.2f} ms"),
+        ("A type from stored features", f"{1e3 * stored_ms:.1f} µs"),
+    ]
+    print_table(["Work", "CPU time"], rows)

@@ -1,0 +1,77 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks import efigi
+from benchmarks.hubble.sample import appearances, labels
+from morphology.errors import InvalidInputError
+from morphology.hubble import training
+from morphology.hubble.learning import Recipe, learn
+from morphology.hubble.model import shipped_model
+from morphology.hubble.training import fit_hubble, train
+from tests.morphology.hubble.scenes import band, elliptical, spiral
+from tests.shared_data import needs_data
+
+
+@pytest.fixture(scope="module")
+def observed():
+    """Every fifth of EFIGI's galaxies: features and flags near and far, and labels."""
+    names = efigi.attributes()["PGCname"][::5]
+    near, far = (appearances([efigi.observe(name, each) for name in names]) for each in (efigi.NEAR, efigi.FAR))
+    return near, far, {name: values[::5] for name, values in labels().items()}
+
+
+def test_a_network_learns_a_formula_and_passes_over_unknown_targets():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 1, (3000, 6)).astype(np.float32)
+    truth = np.array([10 + 3 * x[:, 4] * x[:, 5], np.abs(x[:, 3])]).T
+    targets = np.where(rng.random(truth.shape) < 0.3, np.float32("nan"), truth)[:2500]
+    network = learn(x[:2500], targets, np.ones(2, np.float32), np.arange(2500), Recipe(steps=600, decay=0.01), rng)
+    assert (np.std(network(x[2500:]) - truth[2500:], axis=0) < 0.2 * truth.std(axis=0)).all()
+
+
+@needs_data
+def test_a_model_trained_from_nothing_types_galaxies_that_it_never_saw(observed, monkeypatch):
+    for name, steps in (("_TEACHER", 80), ("_PUPIL", 300)):  # so few galaxies need no more
+        monkeypatch.setattr(training, name, replace(getattr(training, name), steps=steps))
+    near, far, known = observed
+    features, flags = (np.stack([a[:170], b[:170]], axis=1) for a, b in zip(near, far, strict=True))
+    model = train(features.reshape(340, -1), flags.ravel(), np.arange(170).repeat(2), known)
+    types, truth = model.predict(near[0][170:], near[1][170:]), known["T"][170:]
+    assert np.sqrt(np.nanmean((types.t - truth) ** 2)) < 0.65 * truth.std()
+    assert 0.5 < np.mean(np.abs(types.t - truth) < types.t_err) < 0.85  # 68% of 80, to three sigma
+
+
+@needs_data
+def test_a_users_own_scale_is_learnt_near_and_holds_far(observed):
+    near, far, known = observed
+    own = 4 - 0.5 * known["T"]  # nothing like the shipped scale
+    model = fit_hubble(near[0][:150], near[1][:150], own[:150])
+    for features, flags in (near, far):
+        types = model.predict(features[150:], flags[150:])
+        assert np.sqrt(np.nanmean((types.t - own[150:]) ** 2)) < 0.55 * own.std()
+        assert 0.54 < np.mean(np.abs(types.t - own[150:]) < types.t_err) < 0.82  # 68% of 100, to three sigma
+    np.testing.assert_array_equal(model.predict(*near).prob_barred, shipped_model().predict(*near).prob_barred)
+
+
+@needs_data
+def test_labels_that_mean_nothing_give_wide_errors_and_no_certainty(observed):
+    near, _, known = observed
+    types = fit_hubble(*near, np.random.default_rng(0).permutation(known["T"])).predict(*near)
+    assert np.nanmedian(types.t_err) > 0.8 * known["T"].std()
+    assert np.nanmax(types.prob_late) < 0.95
+
+
+@pytest.mark.parametrize(
+    ("stages", "message"),
+    [
+        (np.tile([np.nan, 99.0, 3.0], 20), "Only 20 galaxies"),
+        (np.full(60, 3.0), "at least two stages"),
+        (np.arange(5.0), "5 stages for 60 galaxies"),
+    ],
+)
+def test_labels_that_cannot_teach_are_refused(stages, message):
+    features, flags = appearances([band(spiral()), band(elliptical())])
+    with pytest.raises(InvalidInputError, match=message):
+        fit_hubble(features.repeat(30, axis=0), flags.repeat(30), stages)
