@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from pyarrow import csv
 from sqlalchemy import Connection
 
 from catalog.bulk import driver
@@ -103,15 +102,19 @@ def match_rows(connection: Connection, table: UserTable, by: str | None, radius_
 
 
 def _read_galaxies(connection: Connection) -> pa.RecordBatch:
-    kinds = {"galaxy_id": "int64", "name": "string", "objid": "int64", "dr7_objid": "int64", "ra": "f8", "dec": "f8"}
-    statement = f"COPY galaxy ({', '.join(kinds)}) TO STDOUT (FORMAT CSV, HEADER)"
-    with driver(connection).cursor().copy(statement) as copy:
-        content = pa.py_buffer(b"".join(map(bytes, copy)))
-    parsing, types = csv.ParseOptions(newlines_in_values=True), csv.ConvertOptions(column_types=kinds)
-    known = csv.read_csv(content, parse_options=parsing, convert_options=types)
-    if not known.num_rows:
+    """Each column travels as one value, which is far quicker than a row at a time."""
+    numbers = dict.fromkeys(("galaxy_id", *ID_COLUMNS), ("int8", "0", "i8"))
+    numbers |= dict.fromkeys(("ra", "dec"), ("float8", "'NaN'", "f8"))
+    packed = (f"string_agg({kind}send(coalesce({name}, {blank})), '')" for name, (kind, blank, _) in numbers.items())
+    query = rf"SELECT string_agg(convert_to(name, 'UTF8'), '\x00'), {', '.join(packed)} FROM galaxy"
+    titles, *columns = driver(connection).execute(query, binary=True).fetchall()[0]
+    if titles is None:
         raise InvalidInputError("The catalog has no galaxies to match. Ingest their images first.")
-    return known.combine_chunks().to_batches()[0]
+    known = {"name": pc.split_pattern(pa.array([titles.decode()]), "\0").flatten()}
+    for (name, (*_, dtype)), column in zip(numbers.items(), columns, strict=True):
+        values = np.frombuffer(column, f">{dtype}").astype(dtype)
+        known[name] = pa.array(values, mask=values == 0 if name in ID_COLUMNS else None)
+    return pa.record_batch(known)
 
 
 def _lookup(wanted: pa.Array, among: pa.Array) -> Indices:

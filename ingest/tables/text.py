@@ -49,7 +49,12 @@ def read_text(text: str, origin: str, wanted: Collection[str]) -> UserTable:
     body, notes = _with_hashed_rows(lines, body, comments[comments > line], separator, len(headings))
     check_row_count(body.size, origin)
     rows = _joined_positions(lines.take(body), headings) if separator == " " and body.size else lines.take(body)
-    rows, body = _split_rows(rows, body, separator, len(headings), origin)
+    if separator == " ":
+        rows = pc.utf8_trim_whitespace(pc.replace_substring(rows, "\t", " "))
+    if '"' in text and matches(rows, '"').any():
+        rows, body = _split_quoted(rows, body, separator, len(headings), origin)
+    else:  # the csv module would double the time of a large table
+        rows = pc.ascii_split_whitespace(rows) if separator == " " else pc.split_pattern(rows, separator)
     starts, widths = rows.offsets.to_numpy()[:-1], np.diff(rows.offsets.to_numpy())
 
     def load(index: int) -> pa.Array:
@@ -115,12 +120,13 @@ def _find_header(lines: pa.Array, filled: Indices, known: set[str]) -> tuple[int
     for index in [*list(opening)[:_LINES_SEARCHED], *reversed(comments)]:
         for gap in SEPARATORS:
             headings = split[gap][index] if index in opening else _split_line(lines[index].as_py().lstrip("# "), gap)
-            count = len(known.intersection(map(key_of, headings)))
+            if not (count := len(known.intersection(map(key_of, headings)))):
+                continue
             below = [cells for at, cells in split[gap].items() if at > index][:_LINES_COMPARED]
             fitting = [_width(headings) <= len(cells) and _width(cells) <= len(headings) for cells in below]
             share = float(np.mean(fitting)) if below else 0.5
-            score = (count > 0, count > 1 or share >= 0.5, count * (share > 0), index in opening, share)
-            if count and (index in opening or share >= 0.5) and score > best_score:
+            score = (True, count > 1 or share >= 0.5, count * (share > 0), index in opening, share)
+            if (index in opening or share >= 0.5) and score > best_score:
                 best, best_score = (index, gap, headings), score
     return best
 
@@ -137,12 +143,10 @@ def _width(cells: list[str]) -> int:
     return max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
 
 
-def _split_rows(lines: pa.Array, indices: Indices, separator: str, width: int, origin: str) -> tuple[pa.Array, Indices]:
+def _split_quoted(
+    lines: pa.Array, indices: Indices, separator: str, width: int, origin: str
+) -> tuple[pa.Array, Indices]:
     """Each row's cells, and the index of the line that it starts on. pyarrow.csv would drop rows of another width."""
-    if separator == " ":
-        lines = pc.utf8_trim_whitespace(pc.replace_substring(lines, "\t", " "))
-    if not matches(lines, '"').any():  # the csv module would double the time of a large table
-        return pc.ascii_split_whitespace(lines) if separator == " " else pc.split_pattern(lines, separator), indices
     reader = csv.reader((f"{line}\n" for line in lines.to_pylist()), delimiter=separator, skipinitialspace=True)
     rows, starts = [], [0]
     with suppress(csv.Error):
