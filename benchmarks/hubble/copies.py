@@ -100,8 +100,8 @@ class Original:
         if rng.random() < 0.2:  # a tight stamp
             cut = max(round(min(image.shape) / 2 - max(rng.uniform(1.1, 2.2) * self.rp_pix / binning, 16)), 1)
             image = image[cut:-cut, cut:-cut]
-        elif rng.random() < 0.06:  # at the edge of a frame
-            image[round(len(image) / 2 + rng.uniform(0.4, 1.2) * self.rp_pix / binning) :] = np.nan
+        elif rng.random() < 0.08:  # at the edge of a frame
+            image[round(len(image) / 2 + rng.uniform(0.15, 1.2) * self.rp_pix / binning) :] = np.nan
         stated_pix = hypot(fwhm_pix, self.seeing_pix / binning) * exp(
             rng.normal(0.0, _PSF_GUESS) * (rng.random() < 0.4)
         )

@@ -23,7 +23,14 @@ from morphology.preparation.flags import MorphFlag
 
 COPIES = 28
 SMOOTH_GALAXIES = 120  # unlabelled, so they train the standardised indices alone
-VARIANTS = ("g band", "i band", "PSF given 20% too narrow", "PSF given 20% too wide", "Ten times the noise")
+VARIANTS = (
+    "g band",
+    "i band",
+    "PSF given 20% too narrow",
+    "PSF given 20% too wide",
+    "Ten times the noise",
+    "Cut 5 arcsec from the centre",
+)
 _NOISY = replace(efigi.NEAR, name="noisy", sky_sigma=10 * efigi.NEAR.sky_sigma)
 
 
@@ -72,7 +79,10 @@ def scored_images(name: str) -> list[BandImage]:
     """The galaxy near, far and deep, then near in each of the ``VARIANTS``."""
     images = [efigi.observe(name, condition) for condition in efigi.CONDITIONS]
     guessed = [replace(images[0], psf=efigi.moffat(each * 1.3 / efigi.PIXEL_SCALE_ARCSEC)) for each in (0.8, 1.2)]
-    return [*images, *(efigi.observe(name, band=band) for band in "gi"), *guessed, efigi.observe(name, _NOISY)]
+    cut = images[0].image.copy()
+    cut[len(cut) // 2 + round(5 / efigi.PIXEL_SCALE_ARCSEC) :] = nan
+    bands = [efigi.observe(name, band=band) for band in "gi"]
+    return [*images, *bands, *guessed, efigi.observe(name, _NOISY), replace(images[0], image=cut)]
 
 
 def labels() -> dict[str, NDArray[Any]]:

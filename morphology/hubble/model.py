@@ -25,7 +25,7 @@ _WORDS = {
 }
 POOREST_RESOLUTION, POOREST_DEPTH = 2.0, 0.3  # about where the training images end
 _OBSCURING = MorphFlag.BLENDED | MorphFlag.HEAVILY_MASKED | MorphFlag.OFF_CENTRE
-_MUCH_HIDDEN, _MOST_HIDDEN = 0.35, 0.65  # a point counts as hidden if the one opposite is
+_MUCH_HIDDEN, _MOST_HIDDEN = 0.35, 0.85  # a point counts as hidden if the one opposite is
 _UNFAMILIAR_WIDENING = 1.5
 _ERROR_KNOTS = (-4.0, -1.0, 2.0, 5.0, 8.0)
 _ROWS_AT_ONCE = 2048  # what they need stays in the processor's cache

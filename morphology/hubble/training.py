@@ -43,7 +43,7 @@ _TEACHERS = 8
 _TEACHER = Recipe(steps=800, decay=3.0, jitter=0.15, agreement=0.4, largest_error=1.0)
 _PUPIL = Recipe(steps=2500, decay=0.05, jitter=0.05, hidden=(96, 64))
 _AXES = 32
-_FAMILIAR_SHARE, _ONE_SIGMA = 0.997, 0.683
+_FAMILIAR_SHARE, _ONE_SIGMA = 0.994, 0.683
 _LOGISTIC_SLOPE = 1.67  # the log-odds of lying below one sigma
 
 
