@@ -1,6 +1,7 @@
 """The ways in which a user points at pixels of a cutout: arrays, circles, region files and FITS images."""
 
 import os
+import re
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -72,8 +73,10 @@ def _regions(path: Path, band: BandImage) -> NDArray[np.bool_]:
     from regions import Regions, SkyRegion
 
     try:
-        with warnings.catch_warnings(action="error"):  # the parser skips what it cannot read, with a warning
-            shapes = Regions.parse(path.read_text("utf-8-sig"), format="ds9")
+        with warnings.catch_warnings(action="error", category=UserWarning):  # the parser only warns of what it skips
+            # A cutout's physical coordinates, in which DS9 saves by default, are its image coordinates.
+            text = re.sub(r"(?im)^\s*physical\b", "image", path.read_text("utf-8-sig"))
+            shapes = Regions.parse(text, format="ds9")
     except Exception as error:
         raise InvalidInputError(f"{path} cannot be read as DS9 regions in image or sky coordinates: {error}") from error
     wcs, (inside, excluded) = WCS(cutout_header(band)), np.zeros((2, *band.image.shape), np.bool_)

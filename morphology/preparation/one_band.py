@@ -144,7 +144,7 @@ def _sky_and_profile(
     sky = measure_sky(detection.pixels, mask, ellipse, profile, rp_pix, detection.noise, detection.noise_growth, rough)
     if not settings.subtract_sky:
         sky = replace(sky, level=0.0, error=0.0, scarce=False)
-    return sky, profile.less(sky.level)
+    return sky, profile.less(sky.level, sky.sigma * sky.growth)
 
 
 def _astray(band: PreparedBand, ellipse: Ellipse, profile: RadialProfile) -> bool:

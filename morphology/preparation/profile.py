@@ -15,6 +15,8 @@ from morphology.preparation.ellipse import Axes, Ellipse, row_span
 PETROSIAN_RATIO = 0.2
 # The ring that stands for I(R): its mean is within 1% of I(Rp) for Sersic indices of 0.5 to 4.
 RING_INNER, RING_OUTER = 0.9, 1.105
+_RING_AREA = RING_OUTER**2 - RING_INNER**2
+_QUIET_ERROR, _SPAN_PER_ERROR, _WIDEST_SPAN = 0.008, 15.0, 0.5  # in ln R; a wider span would blur the bend
 _NUCLEUS_FWHM = 2.5  # a Petrosian radius under this many PSF widths may be a nucleus's
 _HOST_SIZE, _HOST_LIGHT, _HOST_BODY = 2.5, 2, (0.5, 0.8)  # a host is far larger and brighter, and no blip of noise
 _CROSSINGS = 3  # a nucleus's, its host's, and one to spare for noise
@@ -41,6 +43,7 @@ class RadialProfile:
     q: float
     brightness: NDArray[np.float64]  # per pixel
     pixels: NDArray[np.float64]  # how many stand behind each mean
+    noise: float = 0.0  # of a pixel, as sums over many see it; it smooths the Petrosian ratio of a faint galaxy
 
     @property
     def edges_pix(self) -> NDArray[np.float64]:
@@ -65,8 +68,8 @@ class RadialProfile:
     @cached_property
     def petrosian_ratios(self) -> NDArray[np.float64]:
         """I(R) / mean I(<R) at each ring's middle, as far out as I(R) can be measured."""
-        ratios = np.empty(self.brightness.size)
-        return ratios[: _petrosian_ratios(self.growth, ratios)]
+        ratios = np.empty((2, self.brightness.size))
+        return ratios[1, : _petrosian_ratios(self.growth, self.noise * sqrt(pi * self.q), ratios[0], ratios[1])]
 
     def light(self, radius_pix: Any) -> Any:
         """Light within a radius, or within each of an array of radii."""
@@ -107,9 +110,9 @@ class RadialProfile:
                     return radius if between.size and between.min() > PETROSIAN_RATIO else first
         return first
 
-    def less(self, level: float) -> "RadialProfile":
-        """The profile with a constant taken off."""
-        return RadialProfile(self.q, self.brightness - level, self.pixels)
+    def less(self, level: float, noise: float = 0.0) -> "RadialProfile":
+        """The profile with a sky of this level and noise taken off."""
+        return RadialProfile(self.q, self.brightness - level, self.pixels, noise)
 
     def paint(self, image: NDArray[np.float32], where: NDArray[np.bool_], ellipse: Ellipse, rp_pix: float) -> None:
         """Write the profile into the chosen pixels of an image. Far out it is only noise, and fades from 3 to 4 Rp."""
@@ -223,15 +226,31 @@ def _light(growth: NDArray[np.float64], radius: float) -> float:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _petrosian_ratios(growth: NDArray[np.float64], out: NDArray[np.float64]) -> int:
-    """Returns how many could be measured."""
+def _petrosian_ratios(
+    growth: NDArray[np.float64], unit_noise: float, raw: NDArray[np.float64], out: NDArray[np.float64]
+) -> int:
+    """Returns how many could be measured. ``unit_noise`` is that of the light within a radius of one.
+
+    A noisy ratio dips through 0.2 before its time, so each is averaged over a span of radii that grows with its noise.
+    """
+    count = 0
     for k in range(out.size):
-        middle = 0.5 * (_edge(k + 0.0) + _edge(k + 1.0))
+        middle = _edge(k + 0.5) + _SPACING / 4
         if RING_OUTER * middle >= _edge(out.size + 0.0):
-            return k
+            break
         ring, inside = _light(growth, RING_OUTER * middle) - _light(growth, RING_INNER * middle), _light(growth, middle)
-        out[k] = ring / (RING_OUTER**2 - RING_INNER**2) / inside if inside > 0 else np.nan
-    return out.size
+        raw[k] = ring / _RING_AREA / inside if inside > 0 else np.nan
+        out[k], count = unit_noise * middle / np.sqrt(_RING_AREA) / inside, k + 1  # its error, for now
+    for k in range(count):
+        span = min(_SPAN_PER_ERROR * (out[k] - _QUIET_ERROR), _WIDEST_SPAN)
+        # Rings are evenly spaced in the root of the radius, so this many on either side make up the span.
+        reach = min(span * _edge(k + 0.5) / (_edge(k + 1.0) - _edge(k + 0.0)), k + 1.0, count - k + 0.0)
+        total, weights = raw[k], 1.0
+        for step in range(1, int(np.ceil(reach)) if reach > 1 else 1):
+            total += (1 - step / reach) * (raw[k - step] + raw[k + step])
+            weights += 2 * (1 - step / reach)
+        out[k] = total / weights
+    return count
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

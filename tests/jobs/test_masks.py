@@ -16,6 +16,7 @@ from morphology.errors import InvalidInputError, MorphcatError
 from tests.support import morphcat, value
 
 STAR, STAR_FLUX, PATCH = (78, 66, 14), 80.0, (45, 60, 4)
+DS9_HEADER = '# Region file format: DS9 version 4.1\r\nglobal color=green font="helvetica 10" include=1\r\n'
 DISC = 1000 * blurred(sersic_light(121, 1.0, 10.0))
 BAND = BandImage(
     image=noisy(DISC + STAR_FLUX * moffat(DISC.shape, *STAR[:2]), 0).astype(np.float32),
@@ -87,7 +88,14 @@ def test_an_export_adds_up_and_can_be_edited(held, tmp_path):
     assert (mask_of(held)[60, 42], mask_of(held)[66, 78]) == (True, False)
 
 
-@pytest.mark.parametrize("text", ["image\ncircle(46,61,0.5)", f'icrs\ncircle({150 + 6 / 3600 / 0.99939},2,0.2")'])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "image\ncircle(46,61,0.5)",
+        DS9_HEADER + "physical\r\nbox(46,61,1,1,0) # color=red\r\n",
+        f'icrs\ncircle({150 + 6 / 3600 / 0.99939},2,0.2")',
+    ],
+)
 def test_regions_count_from_one_or_lie_on_the_sky(held, tmp_path, text):
     (tmp_path / "ds9.reg").write_text(text)
     repair_mask(held, "disc", hide=tmp_path / "ds9.reg")

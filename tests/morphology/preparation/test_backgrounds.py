@@ -66,3 +66,10 @@ def test_a_nucleus_in_a_frame_is_not_cut_from_its_host():
     host = 30_000 * sersic_light(901, 1.0, 70.0)
     band = prepare(noisy(host + 300 * moffat(host.shape, 450, 450), 0))
     assert band.rp_pix == pytest.approx(2.16 * 70, rel=0.05)  # an exponential's Rp over its Re
+
+
+def test_noise_does_not_cut_a_faint_spheroid_short():
+    """Where the Petrosian ratio is shallow, noise makes it dip through 0.2 long before its time."""
+    light = blurred(sersic_light(161, 4.0, 10.0))
+    radii = np.array([prepare(noisy(40 * light, seed)).rp_pix for seed in range(40)])
+    assert np.mean(radii < 0.75 * prepare(light).rp_pix) < 0.08
