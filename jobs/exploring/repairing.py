@@ -65,7 +65,7 @@ def preview(galaxy_id: int) -> dict[str, Any]:
         "values": render_template(
             "_repaired.html",
             pairs=list(zip(old, new, strict=True)),
-            flags=[list(MorphFlag(maps.fresh.flags)) for maps in (before, after)],
+            flags=[[flag for flag in MorphFlag if flag & maps.fresh.flags] for maps in (before, after)],
             residuals=[_residual(maps) for maps in (before, after)],
         ),
     }

@@ -156,7 +156,7 @@ def flag_columns() -> dict[str, tuple[DescribedFlag, str]]:
 
 
 def _filtered(snapshot: Snapshot, selection: Selection) -> Chosen:
-    snapshot.load(key for key, *_ in (*selection.words, *selection.ranges))
+    snapshot.load([*dict(selection.words), *(key for key, _, _ in selection.ranges)])
     chosen = np.ones(len(snapshot.ids), dtype=bool)
     for test in _tests(snapshot, selection):
         chosen &= test

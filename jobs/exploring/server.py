@@ -6,7 +6,8 @@ import threading
 import webbrowser
 from typing import Any, Self
 
-from waitress import create_server, wasyncore
+from waitress import wasyncore
+from waitress.server import create_server
 
 from catalog import Catalog
 from catalog.messages import log

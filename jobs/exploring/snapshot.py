@@ -93,7 +93,7 @@ class Snapshot:
         self._values: dict[str, NDArray[Any]] = {}
         self._words: dict[str, list[str]] = {}
         self._loading, self._asking = threading.RLock(), threading.Lock()
-        self._answers = lru_cache(maxsize=16)(lambda *_: (threading.Lock(), []))
+        self._answers: Callable[..., tuple[Any, list[Any]]] = lru_cache(maxsize=16)(lambda *_: (threading.Lock(), []))
 
     def remembered(self, work: Callable[..., Any], *given: Hashable) -> Any:
         """``work(snapshot, *given)``, done once, even if the gallery and its plot ask at the same moment."""

@@ -1,7 +1,7 @@
 """The images and curves behind one band's values, made afresh and kept at the size that they are looked at."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from math import ceil, isfinite, radians
 from typing import Any
 
@@ -24,6 +24,7 @@ Image = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
 _MOST_SIDE_PIX = 768
+_MEASURED_RP = 8  # no measurement reads further out
 _ZOOM = 1.15  # times the region
 _CLOSE = 1.5  # times the zoomed view, which leaves room to turn it
 _RESIDUAL_SIGMAS = 5
@@ -68,17 +69,19 @@ class BandMaps:
         """``settings`` are the morphometry run's, and ``stored`` has the band's row of each kind of measurement."""
         recipe = Recipe.of("morphometry", settings)
         galaxy = prepare_galaxy(images, recipe.preparation)
-        prepared = next(each for each in galaxy.bands if each.source.band == band)
-        galaxy = replace(galaxy, bands=tuple(dict.fromkeys([prepared, galaxy.reference])))
+        whole = next(each for each in galaxy.bands if each.source.band == band)
+        (prepared, self._origin), (reference, _) = _near_the_galaxy(whole), _near_the_galaxy(galaxy.reference)
+        reference = prepared if whole is galaxy.reference else reference
+        galaxy = replace(galaxy, bands=tuple(dict.fromkeys([prepared, reference])), reference=reference)
         result = measure_prepared(galaxy, replace(recipe.own, resamples=0), maps=True)[0]
-        source, maps = prepared.source, result.maps
-        self.fresh = result = replace(result, maps=None)
+        source, maps = whole.source, result.maps
+        self.fresh = result = replace(result, maps=None)  # its positions count from the origin of ``prepared``
         assert maps is not None
 
         self.shape, self.scale_arcsec, self.to_sky = source.image.shape, source.pixel_scale_arcsec, source.to_sky
         self.zeropoint_mag = source.zeropoint_mag
         self.is_repaired = any(each.hide is not None or each.keep is not None for each in images.bands)
-        self.centre_pix = (result.x_pix, result.y_pix) if isfinite(result.x_pix) else source.position_pix
+        self.centre_pix = (whole.x_pix, whole.y_pix) if isfinite(result.x_pix) else source.position_pix
         reach_pix = max(
             max(at + 0.5, size - at - 0.5) for at, size in zip(self.centre_pix, self.shape[::-1], strict=True)
         )
@@ -94,6 +97,9 @@ class BandMaps:
         self.close: dict[str, Layer] = {}
         self._keep("image", maps.image)
         self._keep("mask", maps.mask, unit=1)
+        if prepared is not whole:
+            self.whole["image"] = _layer(source.image - np.float32(whole.sky), 0, 0, self.sigma)
+            self.whole["mask"] = _layer(whole.mask, 0, 0, 1)
         if maps.model is not None and maps.residual is not None:
             self._keep("sersic", maps.model)
             on_its_own_sky = np.subtract(maps.image, maps.residual, out=maps.model, casting="same_kind")
@@ -103,9 +109,9 @@ class BandMaps:
         image, region = maps.image.astype(np.float32), maps.region
         del maps  # those of the largest cutout take 400 MB
         if stored.get("shapelets", {}).get("coefficients"):
-            self._keep("shapelets", reconstruct(stored["shapelets"], self.shape))
+            self._keep("shapelets", reconstruct(self._moved(stored["shapelets"]), image.shape))
         if "components" in stored:
-            self._keep_components(stored["components"], prepared, image, region)
+            self._keep_components(self._moved(stored["components"]), prepared, image, region)
 
     def extent_arcsec(self, layer: Layer) -> tuple[float, float, float, float]:
         """A layer's left, right, bottom and top, from the galaxy's centre."""
@@ -120,20 +126,23 @@ class BandMaps:
         radii = {"Rₚ": fresh.rp_arcsec, "Region": fresh.region_arcsec}
         return {name: size * np.column_stack([unit.real, unit.imag]) for name, size in radii.items() if isfinite(size)}
 
+    def _moved(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        """A stored row, with its centre on the part of the cutout that is drawn."""
+        offsets = zip(("x_pix", "y_pix"), self._origin, strict=True)
+        return {**row, **{name: row[name] - offset for name, offset in offsets if row[name] is not None}}
+
     def _keep(self, name: str, pixels: NDArray[Any], unit: float | None = None) -> None:
-        reach = _CLOSE * self.half_width_arcsec / self.scale_arcsec
-        (left, right), (bottom, top) = (
-            (max(int(at - reach), 0), max(ceil(at + reach), 0) + 1) for at in self.centre_pix
-        )
-        self.whole[name] = _layer(pixels, 0, 0, unit or self.sigma)
-        self.close[name] = _layer(pixels[bottom:top, left:right], left, bottom, unit or self.sigma)
+        (x, y), unit = self._origin, unit or self.sigma
+        rows, columns = _box(np.subtract(self.centre_pix, (x, y)), _CLOSE * self.half_width_arcsec / self.scale_arcsec)
+        self.whole[name] = _layer(pixels, x, y, unit)
+        self.close[name] = _layer(pixels[rows, columns], x + columns.start, y + rows.start, unit)
 
     def _keep_components(self, row: Mapping[str, Any], band: PreparedBand, image: Image, region: Mask) -> None:
         known = {name: row[name] for name in described_fields(Components) if row[name] is not None}
         fit = Components(band=row["band"], **known)
         if not (parts := component_images(fit, band)):
             return
-        model = sum(parts.values(), start=np.zeros(self.shape, np.float32))
+        model = sum(parts.values(), start=np.zeros_like(image))
         self._keep("components", model)
         model += fit.sky_offset
         self._add_curve("All components", model)
@@ -170,13 +179,39 @@ class BandMaps:
 
     def _add_curve(self, name: str, model: Image) -> None:
         if self.profile is not None:
-            ellipse = Ellipse(*self.centre_pix, self.fresh.q, radians(self.fresh.angle_deg))
+            ellipse = Ellipse(self.fresh.x_pix, self.fresh.y_pix, self.fresh.q, radians(self.fresh.angle_deg))
             rings = ellipse.sample(model, self.profile.radii_arcsec / self.scale_arcsec, 128)
             self.profile.models[name] = self._magnitudes(np.ma.masked_invalid(rings).mean(axis=1).filled(np.nan))
 
     def _magnitudes(self, intensity: NDArray[Any]) -> NDArray[np.float64]:
         positive = np.where(intensity > 0, intensity, np.nan)
         return (self.zeropoint_mag or 0.0) - 2.5 * np.log10(positive / self.scale_arcsec**2)
+
+
+def _box(centre_pix: Any, reach_pix: float) -> tuple[slice, slice]:
+    """The rows and columns about a point."""
+    columns, rows = (slice(max(int(at - reach_pix), 0), max(ceil(at + reach_pix), 0) + 1) for at in centre_pix)
+    return rows, columns
+
+
+def _near_the_galaxy(band: PreparedBand) -> tuple[PreparedBand, tuple[int, int]]:
+    """Of a cutout far larger than its galaxy, a part that holds all that is measured, and its first column and row."""
+    reach_pix = max(_MEASURED_RP * band.rp_pix, _MOST_SIDE_PIX / 2)
+    if not 3 * reach_pix < max(band.pixels.shape):
+        return band, (0, 0)
+    rows, columns = _box((band.x_pix, band.y_pix), reach_pix)
+
+    def cut(value: Any, x_pix: float, y_pix: float, **others: Any) -> Any:
+        planes = {each.name: getattr(value, each.name) for each in fields(value) if each.name != "psf"}
+        parts = {
+            name: plane[rows, columns].copy() for name, plane in planes.items() if np.shape(plane) == band.pixels.shape
+        }
+        return replace(value, x_pix=x_pix - columns.start, y_pix=y_pix - rows.start, **parts, **others)
+
+    return cut(band, band.x_pix, band.y_pix, source=cut(band.source, *band.source.position_pix)), (
+        columns.start,
+        rows.start,
+    )
 
 
 def _layer(pixels: NDArray[Any], left: int, bottom: int, unit: float) -> Layer:

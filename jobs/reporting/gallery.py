@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ CAPTION = (
     "green and blue, and north is up and east left where it has a WCS. `morphcat show NAME` shows more."
 )
 _SIDE_PIX = 130
-_WIDTH_RP = 3.5
+_WIDTH_RP = 4.0
 _FEWEST_PIX = 45
 _COLOUR_SIGMAS = 4
 _BALANCE = {"i": 0.85, "r": 1.0, "g": 1.55}  # a galaxy between the red and blue sequences comes out near white
@@ -66,7 +67,8 @@ class Portrait:
             shown = [main]
         skies, width_arcsec = self.skies or {}, width_arcsec / zoom
         views = [sky_view(b, skies.get(b.band), width_arcsec, side_pix) * _BALANCE.get(b.band, 1) for b in shown]
-        return _stretched(views, boost), width_arcsec
+        pixel = ceil(main.pixel_scale_arcsec * side_pix / width_arcsec)
+        return _stretched(views, pixel, boost), width_arcsec
 
 
 def portraits(connection: Connection, galaxy_ids: Iterable[int]) -> dict[int, Portrait]:
@@ -120,12 +122,16 @@ def sky_view(band: BandImage, sky: float | None, width_arcsec: float, side_pix: 
     return north_up(light, band.position_pix, to_sky, width_arcsec, side_pix)
 
 
-def _stretched(channels: Sequence[Image], boost: float) -> Image:
-    """Brightest at the galaxy's own peak, and linear up to a few times the noise."""
+def _stretched(channels: Sequence[Image], pixel: int, boost: float) -> Image:
+    """Brightest at the galaxy's own peak, and linear up to a few times the noise.
+
+    ``pixel`` is how many of the picture's pixels span one of the cutout's.
+    """
     mean = np.mean(channels, axis=0)
     core = slice(3 * len(mean) // 8, 5 * len(mean) // 8)
-    below = -mean[::2, ::2][mean[::2, ::2] < 0]
-    noise = 1.5 * float(np.median(below)) if below.size else 0.0
+    # From differences between near pixels, since a galaxy may leave no sky in view.
+    steps = abs(mean[::4, 2 * pixel :] - mean[::4, : -2 * pixel])
+    noise = float(np.median(steps[steps > 0])) if steps.any() else 0.0
     top = max(float(mean[core, core].max()), 10 * noise) or 1.0
     if len(channels) > 1 and noise:  # where a colour is mostly noise, it is faded to grey
         trust = 1 - 1 / (1 + np.square(np.maximum(mean, 0) / (_COLOUR_SIGMAS * noise)))

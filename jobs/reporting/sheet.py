@@ -2,6 +2,7 @@
 
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -44,7 +45,7 @@ def contact_sheet(catalog: Catalog, where: str, output: str | Path | None = None
     )
     with styled(), writing(path) as partial:
         figure = Figure((width, height))
-        inches = {"transform": figure.dpi_scale_trans}
+        inches: dict[str, Any] = {"transform": figure.dpi_scale_trans}
         figure.text(_GAP, height - 0.38, shortened(title, 16 * columns), size=12, weight="bold", **inches)
         for index, row in enumerate(rows):
             line, column = divmod(index, _COLUMNS)

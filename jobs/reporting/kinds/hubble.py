@@ -32,7 +32,7 @@ _WITHHELD = """
 
 def section(connection: Connection, data: ModelData) -> Section:
     run, drawn = data.run, data.drawn
-    query = select(hubble_type.c["input_id", *_VALUES]).where(hubble_type.c.run_id == run.run_id)
+    query = select(*hubble_type.c["input_id", *_VALUES]).where(hubble_type.c.run_id == run.run_id)
     for each in (drawn, data.staged):
         each.columns.update(look_up(connection, query, each["input_id"]))
     types, withheld = (select_rows(connection, each, run=run.run_id) for each in (_TYPES, _WITHHELD))
@@ -43,7 +43,7 @@ def section(connection: Connection, data: ModelData) -> Section:
     lead = (
         f"Each galaxy's Hubble stage T, read from its shape and the conditions of its image alone, by a model of "
         f"{data.scores['fit.galaxies']:,.0f} galaxies with visual stages. It used no colour, redshift or spectrum. "
-        f"{sum(data.members.values()):,} galaxies have a type. Early types have T of 0 or less."
+        f"{sum(data.members.values()):,} galaxies have a type. Early types run from E to S0/a."
     )
     if "validation.scatter" in data.scores:
         lead += f" Out of fold, T differs from the stages it was taught by {data.scores['validation.scatter']:.2f} rms."
@@ -93,7 +93,10 @@ def _against_visual(data: ModelData) -> Panel:
     shown = Drawn(staged.columns | {"t_type": spread}, staged.total)
     charts.scatter(axes, shown, "t_type", "hubble_t", charts.COOL[0], (-7, 11, -7, 11))
     axes.axline((0, 0), slope=1, color="black", linewidth=0.8)
-    caption = f"Visual stages are spread by ±{_JITTER} so that they can be seen, and the line is equality."
+    caption = (
+        f"Visual stages are spread by ±{_JITTER} so that they can be seen, and the line is equality. Any galaxies that "
+        "the model was trained on are drawn too, and flatter it."
+    )
     if "t_type.scatter" in scores:
         offset = minus(f"{scores['t_type.offset']:+.2f}")
         caption += (

@@ -112,6 +112,25 @@ def test_a_large_cutout_is_kept_and_drawn_at_a_screens_size(catalog, monkeypatch
     assert whole.pixels.mean() * maps.sigma == pytest.approx(light.mean(), rel=0.01)
 
 
+def test_only_the_galaxys_part_of_a_vast_cutout_is_modelled(catalog, monkeypatch):
+    small, frame = blob(0), np.random.default_rng(1).normal(size=(300, 700)).astype(np.float32)
+    frame[100:164, 400:464] = small.image
+    band = replace(small, image=frame, x_pix=431.5, y_pix=131.5)
+    store_galaxies(catalog, [replace(new_galaxy(0), bands=(band,))], "test")
+    measure(catalog, workers=1)
+    monkeypatch.setattr("jobs.reporting.galaxy_maps._MOST_SIDE_PIX", 350)
+    record = BandRecord(catalog, "galaxy 0", None)
+    maps = record.maps
+    assert maps.whole["sersic"].corner_pix[0] > 200
+    assert maps.extent_arcsec(maps.whole["image"]) == pytest.approx(0.4 * np.array([-432, 268, -132, 168]), abs=0.1)
+    for name in ("c1", "a3", "sersic_n"):
+        assert getattr(maps.fresh, name) == pytest.approx(record.values[name], rel=1e-3)  # sums in another order
+    for name in ("image", "sersic", "shapelets", "components"):
+        layer = maps.close[name]
+        y, x = np.argwhere(layer.pixels > layer.pixels.max() / 2).mean(axis=0) + 0.5
+        assert np.add(layer.corner_pix, (x, y)) == pytest.approx((431.5, 131.5), abs=0.5)
+
+
 def test_each_refusal_names_its_cause(catalog, tmp_path):
     store_galaxies(catalog, [new_galaxy(0, "gr")], "test")
     with pytest.raises(InvalidInputError, match="Its bands are g, r"):
