@@ -14,7 +14,7 @@ if __name__ == "__main__":
     with connect(demo_home()) as catalog, Explorer(catalog, port=0) as explorer, chromium() as browser:
         page = browser.new_page(viewport=LAPTOP, base_url=explorer.url)
         page.goto(explorer.url)
-        page.goto(f"/gallery?x=c1&y=sigma_psi&region=c1,sigma_psi,{_REGION}&sort=rp_arcsec&descending=1")
+        page.goto(f"/gallery?x=c1&y=sigma_psi&region=c1,sigma_psi,{_REGION}&min.q=0.5&sort=rp_arcsec&descending=1")
         page.wait_for_selector("#plot[aria-busy=false]")
         page.wait_for_load_state("networkidle")
         page.screenshot(path=PICTURE, quality=82)

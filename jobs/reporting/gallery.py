@@ -12,6 +12,7 @@ from catalog.cutouts import CutoutStore, DamagedCutoutError
 from jobs.modelling.showing import select_rows
 from jobs.reporting.page import Tile, minus, number
 from jobs.reporting.pictures import Image, colour_bands, data_uri, lupton, north_up
+from morphology.bands import wavelength_um
 from morphology.images import BandImage
 
 ROW = 8
@@ -22,10 +23,11 @@ CAPTION = (
     "green and blue, and north is up and east left where it has a WCS. `morphcat show NAME` shows more."
 )
 _SIDE_PIX = 130
-_WIDTH_RP = 4.0
+_WIDTH_RP = 3.6
 _FEWEST_PIX = 45
 _COLOUR_SIGMAS = 4
-_BALANCE = {"i": 0.85, "r": 1.0, "g": 1.55}  # a galaxy between the red and blue sequences comes out near white
+_WHITE_SLOPE = 1.4  # of flux with wavelength; a galaxy between the red and blue sequences comes out near white
+_GREEN = 0.89  # galaxies' spectra bulge above a straight slope
 _PORTRAITS = """
     SELECT galaxy_id, name, checksum, main_band, skies, rp_arcsec FROM galaxy JOIN input USING (input_id, galaxy_id),
     LATERAL (
@@ -66,7 +68,11 @@ class Portrait:
         if any(band.zeropoint_mag is None for band in shown) or len({band.to_sky is None for band in shown}) > 1:
             shown = [main]
         skies, width_arcsec = self.skies or {}, width_arcsec / zoom
-        views = [sky_view(b, skies.get(b.band), width_arcsec, side_pix) * _BALANCE.get(b.band, 1) for b in shown]
+        views = [sky_view(band, skies.get(band.band), width_arcsec, side_pix) for band in shown]
+        if all(wavelengths := [wavelength_um(band.band) or 0 for band in shown]):
+            views = [view * (wavelengths[0] / um) ** _WHITE_SLOPE for view, um in zip(views, wavelengths, strict=True)]
+            if len(views) == 3:
+                views[1] *= _GREEN
         pixel = ceil(main.pixel_scale_arcsec * side_pix / width_arcsec)
         return _stretched(views, pixel, boost), width_arcsec
 

@@ -17,6 +17,7 @@ Image = NDArray[np.floating[Any]]
 
 _ENCODINGS: dict[str, dict[str, Any]] = {"png": {"compress_level": 3}, "jpeg": {"quality": 90, "subsampling": 0}}
 _USUAL_COLOURS = ("i", "r", "g")  # the deepest three of most ground-based surveys
+_FAINT_BELOW_UM = 0.4  # ultraviolet images of galaxies are mostly noise
 _MOST_SAMPLES = 6
 
 
@@ -30,6 +31,8 @@ def colour_bands(bands: Sequence[str]) -> list[str]:
     if set(_USUAL_COLOURS) <= set(bands):
         return list(_USUAL_COLOURS)
     bands = blue_to_red(bands)
+    while len(bands) > 3 and (wavelength_um(bands[0]) or 1) < _FAINT_BELOW_UM:
+        bands = bands[1:]
     return [bands[-1], bands[len(bands) // 2], bands[0]] if len(bands) > 2 else list(bands[::-1])
 
 

@@ -39,7 +39,7 @@ def test_a_composite_keeps_hue_and_puts_row_zero_at_the_bottom():
 
 @pytest.mark.parametrize(
     ("bands", "expected"),
-    [("giruz", "irg"), ("HJK", "KHJ"), ("gr", "rg"), (["F606W"], ["F606W"])],
+    [("giruz", "irg"), ("HJK", "KHJ"), ("ugrH", "Hrg"), ("gr", "rg"), (["F606W"], ["F606W"])],
 )
 def test_the_reddest_band_is_red(bands, expected):
     assert pictures.colour_bands(list(bands)) == list(expected)
