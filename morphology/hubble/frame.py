@@ -91,6 +91,6 @@ def gathering(centres_pix: NDArray[np.float64], sigma_pix: float, size: int) -> 
     return weights / np.add.reduce(weights, axis=1, keepdims=True)
 
 
-def zone_weights(radii_cells: NDArray[np.float64], peaks_rp: tuple[float, ...]) -> NDArray[np.float64]:
+def zone_weights(radii_cells: NDArray[np.floating], peaks_rp: tuple[float, ...]) -> NDArray[np.float64]:
     """As [zone, radius], weights that fall from each zone's peak to the next. The last peak only ends the last zone."""
     return np.array([np.interp(radii_cells / CELLS_PER_RP, peaks_rp, row) for row in np.eye(len(peaks_rp))[:-1]])
