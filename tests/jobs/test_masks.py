@@ -124,3 +124,11 @@ def test_the_command(held, tmp_path):
     said = morphcat(held, "mask", "disc", "--keep", "78,66,14", "--hide", "45,60,4", "-o", tmp_path / "d.fits").stdout
     assert "Stored" in said
     assert fits.getdata(tmp_path / "d.fits", "MASK")[[60, 66], [45, 78]].tolist() == [1, 0]
+
+
+def test_a_repair_that_cannot_be_carried_stops_the_ingest(catalog):
+    bare = replace(BAND, to_sky=None, radec_deg=None)
+    ingest(catalog, bare)
+    repair_mask(catalog, "disc", hide=PATCH)
+    assert "--reset" in ingest(catalog, replace(bare, image=bare.image[5:], y_pix=55.0)).refused["disc"]
+    assert mask_of(catalog)[60, 45]
