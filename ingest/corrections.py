@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import cos, radians
-from pathlib import Path
 
 import numpy as np
 
@@ -13,12 +12,13 @@ from catalog.cutouts import CutoutStore, DamagedCutoutError
 from catalog.galaxies import Facts, GalaxyRecord
 from catalog.messages import log
 from catalog.schema.galaxies import WITH_IMAGES
-from ingest.files.names import galaxy_name, stem_of
+from ingest.files.names import file_of, galaxy_name, stem_of
 from ingest.sky import NAMESAKES_APART_ARCSEC, separation_arcsec
 from morphology.checks import check_band
 from morphology.errors import InvalidInputError
 from morphology.images import BandImage
 from morphology.preparation.repairs import with_repair_of
+from morphology.resampling import on_square_pixels
 
 MAX_BANDS = 100
 _FIRST_BANDS = "ugriz"  # the others follow by name; a cutout's checksum depends on the order
@@ -115,11 +115,6 @@ def _apart_arcsec(record: GalaxyRecord, row: Facts) -> float:
     return float(separation_arcsec(record.ra, record.dec, row["ra"], row["dec"]))
 
 
-def _file_of(origin: str | None) -> Path | None:
-    path = Path(re.sub(r"(\[[^][]*\])?( plane \d+)?$", "", origin or ""))
-    return path if path.is_absolute() else None
-
-
 def _same_pixels(band: BandImage, other: BandImage) -> bool:
     """Whether two cutouts are of one image. They need not be of one size."""
 
@@ -132,25 +127,38 @@ def _same_pixels(band: BandImage, other: BandImage) -> bool:
     return len(np.unique(core(band))) > 1 and np.array_equal(core(band), core(other))
 
 
+def _is_rescaled(band: BandImage, other: BandImage) -> bool:
+    """Whether one image is the other on another scale of brightness, so that even its noise keeps its order."""
+    if band.image.shape != other.image.shape:
+        return False
+    rising = other.image.flat[np.argsort(band.image, axis=None)]
+    return bool(np.isfinite(rising).any() and not (np.diff(rising) < 0).any())
+
+
 def _former_name(band: BandImage, new: NewGalaxy, stored: StoredBands) -> str | None:
     """The stored band that this one replaces: its namesake, unless the same image was stored under another name."""
     origins, origin = stored.origins(), new.origins.get(band.band)
     if origin and origins.get(band.band) != origin:
         for name, before in origins.items():
             is_listed = any(each.band == name for each in new.bands)
-            was_moved = (path := _file_of(before)) and not path.exists()
-            if not is_listed and (before == origin or was_moved) and _same_pixels(band, stored.bands[name]):
+            was_moved = (path := file_of(before)) and not path.exists()
+            if is_listed or not (before == origin or was_moved):
+                continue
+            if _same_pixels(band, stored.bands[name]) or _is_rescaled(band, on_square_pixels(stored.bands[name])):
                 log.info("%s: the image that was band %s is now %s.", new.record.title, name, band.band)
                 return name
+            if before == origin:
+                kept = "%s keeps its band %s, from other pixels of %s. If that is false, use `morphcat remove band`."
+                log.warning(kept, new.record.title, name, origin)
     return band.band if band.band in origins else None
 
 
 def _refuse_other_file(new: NewGalaxy, row: Facts, stored: StoredBands) -> None:
     """Two files of one name may be two galaxies. Once the first is gone, only their positions can say they are not."""
     for band in new.bands:
-        before = _file_of(stored.origins().get(band.band))
+        before = file_of(stored.origins().get(band.band))
         names = (galaxy_name(before, None), galaxy_name(before, band.band), stem_of(before)) if before else ()
-        if before and before != _file_of(new.origins.get(band.band)) and new.record.title in names:
+        if before and before != file_of(new.origins.get(band.band)) and new.record.title in names:
             is_in_place = _apart_arcsec(new.record, row) <= NAMESAKES_APART_ARCSEC and not before.exists()
             if not is_in_place and not _same_pixels(band, stored.bands[band.band]):
                 raise InvalidInputError(

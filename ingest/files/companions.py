@@ -94,7 +94,7 @@ class Companions:
             in_file = ([each for each in self.file.named(form) if each.shape == self.image.shape] for form in NOISES)
             plane = next(filter(None, (self._partner(planes, "noise") for planes in in_file)), None)
             plane = plane or next(filter(None, map(self._nearby, NOISES)), None)
-        if not plane or plane.shape != self.image.shape:
+        if not plane:
             return None
         stated = [self._form_of_unit(plane), plane.role]
         if plane.path != self.image.path or column == "weight" or not set(stated) & set(NOISES):
@@ -112,7 +112,8 @@ class Companions:
 
     def _bad_bits(self, plane: Plane) -> int | None:
         of_file = plane.path.name if plane.path != self.image.path else ""
-        return surveys.bad_bits(plane.header, f"{plane.hdu.name} {of_file}".upper().replace("_", " "), self.band)
+        name = f"{plane.hdu.name} {of_file}".upper().replace("_", " ")
+        return surveys.bad_bits(plane.header, name, self.image.header, self.band)
 
     def _bad_pixels(self, plane: Plane, stamp: Stamp, bits: int | None) -> NDArray[np.bool_]:
         flags = stamp.cut(plane)
@@ -159,6 +160,9 @@ class Companions:
             name = parse_name(file.path)
             fits = name.role == role and (name.band or self.band).casefold() == self.band.casefold()
             if fits and (plane := self._partner(self.files.open(file.path).candidates(None, role), role)):
+                if role != "psf" and plane.shape != self.image.shape:
+                    self.notes[f"with a {role} file of another size beside it, which is not used"] += 1
+                    continue
                 self.notes[f"with the {'PSF' if role == 'psf' else role} from a file beside it"] += 1
                 return plane
         return None
@@ -177,9 +181,8 @@ class Companions:
         for chips in ([chip for chip in siblings if chip.band == self.image.band], siblings):
             if len(chips) == len(planes):
                 return planes[chips.index(self.image)]
-        simulated = [plane for name in surveys.STPSF_EXTENSIONS for plane in planes if plane.hdu.name == name]
-        if role == "psf" and simulated:
-            return simulated[0]
+        if preferred := [plane for name in surveys.PREFERRED_EXTENSIONS for plane in planes if plane.hdu.name == name]:
+            return preferred[0]
         if role:
             raise InvalidInputError(
                 f"{len(planes)} images of {planes[0].path} could be the {role}. Name one as FILE[1]."

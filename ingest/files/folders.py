@@ -23,16 +23,13 @@ def fits_files_in(folder: Path, avoiding: Path) -> Iterator[Path]:
 def rows_of_files(paths: Collection[Path], folder: Path) -> tuple[list[ImageRow], list[Path]]:
     """A row for each image with the PSF, noise and mask named after it, and the files that are none of these."""
     companions = _Companions(paths)
-    rows = [
-        ImageRow(
-            where=str(path.relative_to(folder)),
-            image=FileRef(path),
-            nearby=companions.shared_psfs(path),
-            **companions.own(path),
-        )
-        for path in paths
-        if not parse_name(path).role
-    ]
+    rows = []
+    for path in paths:
+        if not parse_name(path).role:
+            own = companions.own(path)
+            named: dict[str, Any] = {role: own.pop(role, None) for role in ("psf", "sigma", "mask")}
+            nearby = (*own.values(), *companions.shared_psfs(path))
+            rows.append(ImageRow(where=str(path.relative_to(folder)), image=FileRef(path), nearby=nearby, **named))
     used = {file.path for row in rows for file in row.files}
     return rows, [path for path in paths if path not in used]
 
@@ -41,7 +38,7 @@ def with_nearby_files(row: ImageRow) -> ImageRow:
     """The row of an image that was named alone, with the PSF and noise beside it to fall back on."""
     path = row.image.path
     companions = _Companions(_fits_files(path.parent, next(os.walk(path.parent), ("", [], []))[2]))
-    own = [file for column, file in companions.own(path).items() if column != "mask" and file.path != path]
+    own = [file for role, file in companions.own(path).items() if role != "mask" and file.path != path]
     return replace(row, nearby=(*own, *companions.shared_psfs(path)))
 
 
@@ -58,19 +55,14 @@ class _Companions:
             if name.role == "psf" and (path.parent, name.key, None) not in self._files:
                 self._spare_psfs[path.parent, max(_words(path), default="")].append(FileRef(path))
 
-    def own(self, image: Path) -> dict[str, Any]:
-        """The files with the image's own name, under the columns that they would have in a table."""
+    def own(self, image: Path) -> dict[str, FileRef]:
+        """The files with the image's own name, by what they hold: its PSF, its mask and the best form of noise."""
         name = parse_name(image)
         found = {role: self._files.get((image.parent, name.key, role)) for role in ("psf", "mask", *NOISES)}
         # One map of flags may serve all of a field's bands.
         found["mask"] = found["mask"] or self._files.get((image.parent, _IMAGE_AT_THE_END.sub("", name.galaxy), "mask"))
         noise = next((role for role in NOISES if found[role]), "")
-        columns = {
-            "psf": found["psf"],
-            "mask": found["mask"],
-            noise.replace("inverse variance", "weight"): found.get(noise),
-        }
-        return {column: file for column, file in columns.items() if file}
+        return {role: file for role, file in found.items() if file and role in ("psf", "mask", noise)}
 
     def shared_psfs(self, image: Path) -> tuple[FileRef, ...]:
         """Such as ``psf_F115W.fits``: those of no one image that name only what this image does, most exact first."""

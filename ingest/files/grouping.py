@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sqlalchemy import Connection
+
+from catalog.bulk import driver
 from catalog.galaxies import GalaxyRecord
 from catalog.sdss_ids import spelt_id
-from ingest.files.names import galaxy_name
+from ingest.files.names import file_of, galaxy_name, stem_of
 from ingest.files.rows import ImageRow
 from ingest.sky import separation_arcsec
 
@@ -26,6 +29,35 @@ def position_of(record: GalaxyRecord) -> tuple[float, float] | None:
     return None if record.ra is None or record.dec is None else (record.ra, record.dec)
 
 
+def with_stored_names(connection: Connection, rows: Sequence[ImageRow]) -> list[ImageRow]:
+    """A nameless row whose file is stored under the file's whole name, or under the row's position, keeps that name.
+
+    Otherwise the galaxy would gain a twin whenever its name is made another way.
+    """
+    choices = [() if row.record.title else (stem_of(row.image.path), _name_of_place(row.record)) for row in rows]
+    query = """
+        SELECT name, c.origin FROM galaxy JOIN input USING (input_id) JOIN cutout c USING (checksum)
+        WHERE name = ANY (%b::text[])
+    """
+    stored = driver(connection).execute(query, ([name for names in choices for name in names if name],), prepare=False)
+    known = {(name, _identity(path)) for name, origin in stored if (path := file_of(origin))}
+    return [
+        replace(row, stored_name=next((name for name in names if (name, _identity(row.image.path)) in known), None))
+        if known
+        else row
+        for row, names in zip(rows, choices, strict=True)
+    ]
+
+
+def _identity(path: Path) -> tuple[str, str]:
+    """What stays of a file's path when its folder is moved."""
+    return stem_of(path), galaxy_name(path, None)
+
+
+def _name_of_place(record: GalaxyRecord) -> str | None:
+    return "J{:09.5f}{:+09.5f}".format(*place) if (place := position_of(record)) else None
+
+
 def group_rows(rows: Sequence[ImageRow], refused: dict[str, str]) -> list[ListedGalaxy]:
     """The galaxies, with those on one frame together. A row that contradicts an earlier one goes into ``refused``."""
     places_on: dict[Path, set[tuple[float, float]]] = defaultdict(set)
@@ -38,15 +70,13 @@ def group_rows(rows: Sequence[ImageRow], refused: dict[str, str]) -> list[Listed
     galaxies: dict[str, ListedGalaxy] = {}
     for row in rows:
         record, place = replace(row.record, redshift=row.redshift), position_of(row.record)
-        if (
-            not record.title
-            and place
-            and (row.on_mosaic or len(places_on[row.image.path]) > 1 or len(names_at[place]) > 1)
-        ):
+        if not record.title and place:
             # The file's name would not tell these apart.
-            record = replace(record, name="J{:09.5f}{:+09.5f}".format(*place))
+            is_shared = row.on_mosaic or len(places_on[row.image.path]) > 1 or len(names_at[place]) > 1
+            if is_shared or row.stored_name == _name_of_place(record):
+                record = replace(record, name=_name_of_place(record))
         if named_after_file := not record.title:
-            name = galaxy_name(row.image.path, row.band)
+            name = row.stored_name or galaxy_name(row.image.path, row.band)
             spelt = spelt_id(name)
             record = replace(record, name=name, objid=spelt.get("objid"), dr7_objid=spelt.get("dr7_objid"))
         galaxy = galaxies.setdefault(record.title, ListedGalaxy(record, [], named_after_file))

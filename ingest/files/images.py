@@ -18,7 +18,7 @@ from ingest.counting import counted
 from ingest.files.bands import Position, Reading, RowImage, bands_in_file
 from ingest.files.fits_files import FileRef, OpenFiles
 from ingest.files.folders import fits_files_in, rows_of_files, with_nearby_files
-from ingest.files.grouping import ListedGalaxy, group_rows, position_of
+from ingest.files.grouping import ListedGalaxy, group_rows, position_of, with_stored_names
 from ingest.files.options import Options, checked_value
 from ingest.files.reporting import report_columns, report_refusals
 from ingest.files.rows import COLUMNS, ImageRow, rows_of_table
@@ -74,9 +74,10 @@ def ingest_files(
     listed = _list_rows(catalog, source, columns, mosaics)
     bands = band if isinstance(band, str | None) else ",".join(band)
     shared = {"band": bands, "redshift": options.by_band[None].get("redshift")}
-    galaxies = group_rows([row.with_blanks(shared) for row in listed.rows], listed.refused)
     with catalog.engine.begin() as connection:
+        rows = with_stored_names(connection, listed.rows)
         clear_refusals(connection, listed.origin)
+    galaxies = group_rows([row.with_blanks(shared) for row in rows], listed.refused)
 
     job = Reading(options, OpenFiles(catalog.cutouts.folder), centred, Counter())
     reader = _Reader(job, listed, main_band)

@@ -45,6 +45,10 @@ _IMAGE_WORD = re.compile(rf"{_STARTS}(?:{_PRODUCT}|galaxy){_ENDS}", re.IGNORECAS
 _PRODUCTS_AT_THE_END = re.compile(rf"(?:{_STARTS}(?:{_PRODUCT}))+$", re.IGNORECASE)
 _LETTER_AT_THE_END = re.compile(rf"{_STARTS}({_LETTER})$")
 _NUMBERED = re.compile(rf"{_STARTS}({NUMBERED_FILTER}){_ENDS}", re.IGNORECASE)
+_EUCLID_MOSAIC = re.compile(
+    r"EUC_MER_(?P<kind>BGSUB-MOSAIC|MOSAIC|GRID-PSF|CATALOG-PSF|BGMOD|FINAL-SEGMAP)(?:-(?P<band>[A-Z-]+?))?"
+    r"(?:-(?P<map>RMS|FLAG))?_(?P<tile>TILE\d+)-[\dA-F]+_[\dT.]+Z_\d\d\.\d\d(?P<rest>.*)"
+)
 _RUN_TOGETHER = re.compile(rf"({NUMBERED_FILTER})(?=(?:{_ROLE}|{_PRODUCT})$)", re.IGNORECASE)
 
 
@@ -67,6 +71,10 @@ class FileName:
 
 @lru_cache(maxsize=4096)
 def parse_name(path: Path) -> FileName:
+    if euclid := _EUCLID_MOSAIC.fullmatch(stem_of(path)):  # each of a tile's files has its own hash and time
+        role = _ROLE_OF[euclid["map"].lower()] if euclid["map"] else None if "MOSAIC" in euclid["kind"] else "other"
+        band, galaxy = (euclid["band"] or "").replace("-", "_"), euclid["tile"] + euclid["rest"]
+        return FileName(role, f"{galaxy}_{band}", band or None, galaxy)
     stem, role = _RUN_TOGETHER.sub(r"\1_", stem_of(path)), None
     if found := next(filter(None, (place.search(stem) for place in _ROLE_PLACES)), None):
         stem, role = _without(found, stem), _ROLE_OF.get(found[1].lower(), "other")
@@ -81,6 +89,12 @@ def parse_name(path: Path) -> FileName:
 
 def stem_of(path: Path) -> str:
     return FITS_SUFFIX.sub("", path.name)
+
+
+def file_of(origin: str | None) -> Path | None:
+    """The file that a stored band came from, if it came from one."""
+    path = Path(re.sub(r"(\[[^][]*\])?( plane \d+)?$", "", origin or ""))
+    return path if path.is_absolute() else None
 
 
 def galaxy_name(path: Path, band: str | None) -> str:

@@ -1,7 +1,7 @@
 """The options that fill the blanks of every row, each for all bands or band by band."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +40,10 @@ class Options:
         self.bands_seen.add(band)
         for options in (self.by_band.get(band, {}), self.by_band[None]):
             taken = {name for names in _ALTERNATIVES if any(getattr(row, each) for each in names) for name in names}
+            if options.get("sigma") == NO_FILE:
+                row = replace(row, sigma=NO_FILE, variance=None, weight=None)
+            if options.get("mask") == NO_FILE:
+                row = replace(row, mask=NO_FILE)
             row = row.with_blanks({name: value for name, value in options.items() if name not in taken})
         return row
 

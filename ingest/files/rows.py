@@ -1,6 +1,7 @@
 """What the user says about each image in the cells of a table."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -32,6 +33,7 @@ class ImageRow:
 
     where: str = field(default="", compare=False)
     record: GalaxyRecord = field(default_factory=GalaxyRecord)  # the name, IDs and position
+    stored_name: str | None = None  # for a nameless row, that of the galaxy which already has its file
     pixel: tuple[float, float] | None = None  # (x, y), from 0
     band: str | None = None  # or several, with commas
     image: FileRef = FileRef(Path())  # noqa: RUF009
@@ -93,6 +95,7 @@ def rows_of_table(table: UserTable, mosaics: Sequence[ImageRow] = ()) -> tuple[l
         cells[name] = _cells(table.numbers(name, *NUMBERS[name]))
     numbers = table.words("number") if any(cells["pixel"]) else [None] * len(table)
 
+    rows_on = Counter(filter(None, cells.get("image", ())))  # a stamp names its one galaxy
     rows, refused = [], {}
     for index, values in enumerate(zip(*cells.values(), strict=True)):
         given = {name: value for name, value in zip(cells, values, strict=True) if value is not None}
@@ -101,7 +104,7 @@ def rows_of_table(table: UserTable, mosaics: Sequence[ImageRow] = ()) -> tuple[l
             fault = "It has no position on the image." if mosaics else "It names no image."
             refused[row.where] = table.problems.get(index, fault)
             continue
-        if row.pixel and not row.record.title and row.record.ra is None:
+        if row.pixel and not row.record.title and row.record.ra is None and rows_on[given.get("image")] != 1:
             field_name = galaxy_name(row.image.path, row.band) if "image" in given else _field_name(table, mosaics)
             own = numbers[index] or "x{:.0f}_y{:.0f}".format(*row.pixel)
             row = replace(row, record=replace(row.record, name=f"{field_name}_{own}"))

@@ -13,8 +13,8 @@ from ingest.files.headers import Header
 from morphology.units import zeropoint_of_unit
 
 PARENT_FRAME_FAULT = "Its WCS is still that of the SDSS frame it was cut from."
-STPSF_EXTENSIONS = ("OVERDIST", "OVERSAMP")
-"""Of the images in one of JWST's simulated PSFs, those fit to resample: with the detector's effects, and without."""
+PREFERRED_EXTENSIONS = ("OVERDIST", "OVERSAMP", "WGT")
+"""Among several: STPSF's finer images, with the detector's effects or else without, and DES's weights over WGT_ME."""
 
 _AB_OF_NANOMAGGY = 22.5
 _AB_OF_FLAM = -2.408  # of 1 erg/s/cm2/A at a pivot wavelength of 1 A
@@ -26,6 +26,7 @@ _LARGEST_ASINH = 25.0  # ten thousand million times the softening
 _RUBIN_BAD_PLANES = ("BAD", "SAT", "NO_DATA", "UNMASKEDNAN")
 _LEGACY_BAD_BITS = {"g": (2, 5), "r": (3, 6), "z": (4, 7), "i": (14, 15)}  # SATUR and ALLMASK
 _PANSTARRS_BAD_BITS = 0x217F  # the others only mark a pixel as suspect
+_DES_BAD_BITS = 0x7FF  # SUSPECT, FIXED, NEAREDGE and TAPEBUMP mark usable pixels
 _ANY_BIT = -1
 
 
@@ -103,10 +104,10 @@ def is_panstarrs(header: Header) -> bool:
     return bool(header.text("PSCAMERA") or header.text("FPA.TELESCOPE"))
 
 
-def bad_bits(header: Header, name: str, band: str) -> int | None:
+def bad_bits(header: Header, name: str, image: Header, band: str) -> int | None:
     """The bits of a pipeline's flags that mean a bad pixel, and not a detection or the like; None for unknown flags.
 
-    ``name`` is the extension's and the file's.
+    ``name`` is the extension's and the file's, and ``image`` the header of the image that they go with.
     """
     planes = [header.number(f"MP_{plane}") for plane in _RUBIN_BAD_PLANES]
     if any(plane is not None for plane in planes):  # HSC and Rubin number their planes in the header
@@ -118,10 +119,12 @@ def bad_bits(header: Header, name: str, band: str) -> int | None:
     if ("DQ" in name and telescope in ("JWST", "ROMAN")) or ("FLAG" in name and is_euclids):
         return 1  # DO_NOT_USE, or INVALID
     if re.search(r"\bDQ\b", name):
-        return int(header.number("SDQFLAGS") or _ANY_BIT)  # HST lists its serious flags
+        return int(image.number("SDQFLAGS") or _ANY_BIT)  # HST lists its serious flags with SCI
     if is_panstarrs(header):
         return _PANSTARRS_BAD_BITS
-    return _ANY_BIT if re.search(r"\bBPM\b", name) or header.text("DES_EXT") else None
+    if header.text("DES_EXT"):
+        return _DES_BAD_BITS
+    return _ANY_BIT if re.search(r"\bBPM\b", name) else None
 
 
 def has_parent_frames_wcs(header: Header, shape: tuple[int, ...]) -> bool:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ingest.tables.frames import ICRS, frame_named, to_icrs
+from ingest.tables.frames import ICRS, frame_named, frames_in_comments, to_icrs
 from ingest.tables.headings import split_unit
 from ingest.tables.table import Column, UserTable, flags, floats, matches, plain_characters
 from morphology.errors import InvalidInputError
@@ -121,7 +121,7 @@ def _frames(table: UserTable, ra: Column, dec: Column, sound: NDArray[np.bool_])
         )
     stated = ra.frame or dec.frame
     if stated or not (column := table.find("equinox")):
-        return {stated or ICRS: sound}
+        return {stated or _frame_of_comments(table, ra): sound}
     rows: dict[str, NDArray[np.bool_]] = {}
     for word in column.text.drop_null().unique().to_pylist():
         among = sound & flags(pc.equal(column.text, word))
@@ -130,6 +130,21 @@ def _frames(table: UserTable, ra: Column, dec: Column, sound: NDArray[np.bool_])
         else:
             table.refuse(among, column, "which is not an equinox such as J2000 or B1950.")
     return rows
+
+
+def _frame_of_comments(table: UserTable, ra: Column) -> str:
+    """The frame that the table's title or comments state, unless they speak of other columns."""
+    own = [line for line in table.comments if re.search(rf"(?<!\w){re.escape(ra.heading)}(?!\w)", line)]
+    others = {column.frame for column in table.columns}
+    named = frames_in_comments(own) or frames_in_comments(table.comments)
+    named = {frame: line for frame, line in named.items() if frame not in others}
+    if len(named) > 1:
+        first, second, *_ = named
+        raise InvalidInputError(
+            f"The comments of {table.origin} name both {first} and {second}, as in {named[second][:80]!r}. "
+            f"Say which the positions are in, with a heading such as '{ra.heading} ({first})'."
+        )
+    return next(iter(named), ICRS)
 
 
 def _degrees(table: UserTable, column: Column, is_ra: bool) -> NDArray[np.float64]:

@@ -92,8 +92,9 @@ def _read_delimited(text: str, path: Path, wanted: Collection[str]) -> UserTable
     if not (description := re.match(r"# %ECSV.*\n((?:#.*\n)*)", text)):
         return read_text(text, str(path), wanted)
     # astropy would refuse the whole of an ECSV file for one bad cell.
-    facts = _described(re.sub(r"(?m)^##.*|^# ?", "", description[1]))
-    return read_text("\n" * description[0].count("\n") + text[description.end() :], str(path), facts).described(facts)
+    facts, comments = _described(re.sub(r"(?m)^##.*|^# ?", "", description[1]))
+    table = read_text("\n" * description[0].count("\n") + text[description.end() :], str(path), facts)
+    return table.described(facts, comments)
 
 
 def _read_parquet(path: Path) -> UserTable:
@@ -110,11 +111,11 @@ def _read_parquet(path: Path) -> UserTable:
 
     columns = [Column(name, partial(load, name)) for name in names if not name.endswith(".mask")]
     table = UserTable(columns=columns, row_numbers=range(1, file.metadata.num_rows + 1))
-    return table.described(_described(description.decode())) if description else table
+    return table.described(*_described(description.decode())) if description else table
 
 
-def _described(yaml: str) -> dict[str, dict[str, str]]:
-    """Each column's unit and remark, from the description that astropy writes into ECSV and Parquet files."""
+def _described(yaml: str) -> tuple[dict[str, dict[str, str]], list[str]]:
+    """Each column's unit and remark, and the comments, from the description that astropy gives ECSV and Parquet."""
     from astropy.table.meta import get_header_from_yaml
 
     header = get_header_from_yaml(yaml.split("\n"))
@@ -124,7 +125,12 @@ def _described(yaml: str) -> dict[str, dict[str, str]]:
         frame = f"{sky.get('frame', '')} {sky.get('equinox', '')}"
         remark = f"{frame} {entry.get('description', '')} {_stated_frame(meta)}"
         facts[str(entry["name"])] = {"unit": entry.get("unit", ""), "remark": remark}
-    return facts
+    return facts, _comments(meta)
+
+
+def _comments(meta: Mapping[str, Any]) -> list[str]:
+    stated = (value for key, value in meta.items() if str(key).lower() in ("comments", "title", "description"))
+    return [str(line) for value in stated for line in (value if isinstance(value, list) else [value])]
 
 
 def _stated_frame(meta: Mapping[str, Any]) -> str:
@@ -175,7 +181,9 @@ def _from_astropy(source: Any) -> UserTable:
             columns.append(Column(name, partial(_as_arrow, values), str(getattr(values, "unit", None) or ""), remark))
         else:
             arrays.append(name)
-    return UserTable(columns=columns, row_numbers=range(1, len(table) + 1), arrays=arrays)
+    return UserTable(
+        columns=columns, row_numbers=range(1, len(table) + 1), arrays=arrays, comments=_comments(table.meta)
+    )
 
 
 def _as_arrow(column: Any) -> pa.Array:

@@ -76,6 +76,7 @@ class UserTable:
     problems: dict[int, str] = field(default_factory=dict)
     used: dict[str, Column] = field(default_factory=dict)
     arrays: list[str] = field(default_factory=list)  # the headings of columns with several values a row
+    comments: Sequence[str] = ()  # its titles and comments
     notes: list[str] = field(default_factory=list)  # what the user should hear of how it was read
 
     def __len__(self) -> int:
@@ -84,8 +85,9 @@ class UserTable:
     def where(self, row: int) -> str:
         return f"{self.row_word} {self.row_numbers[row]}"
 
-    def described(self, facts: Mapping[str, Mapping[str, str]]) -> "UserTable":
-        """With each column's unit and remark."""
+    def described(self, facts: Mapping[str, Mapping[str, str]], comments: Sequence[str] = ()) -> "UserTable":
+        """With each column's unit and remark, and further comments."""
+        self.comments = [*self.comments, *comments]
         for column in self.columns:
             vars(column).update({name: fact for name, fact in facts.get(column.heading, {}).items() if fact})
         return self

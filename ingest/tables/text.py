@@ -20,6 +20,7 @@ from morphology.errors import InvalidInputError
 SEPARATORS = (",", "\t", ";", "|", " ")
 _LINES_SEARCHED = 40
 _LINES_COMPARED = 8
+_MOST_COMMENTS = 1000
 _KNOWN_KEYS = {key for name in HEADINGS for key in keys_for(name) if len(key) > 1}
 _ALSO_CELLS = {"elliptical", "spiral", "uncertain"}
 
@@ -48,6 +49,7 @@ def read_text(text: str, origin: str, wanted: Collection[str]) -> UserTable:
     body = np.setdiff1d(body, _odd_lines(lines, _RULE), assume_unique=True)
     body, notes = _with_hashed_rows(lines, body, comments[comments > line], separator, len(headings))
     check_row_count(body.size, origin)
+    remarks = comments[~np.isin(comments, body) & (comments != line)]
     rows = _joined_positions(lines.take(body), headings) if separator == " " and body.size else lines.take(body)
     if separator == " ":
         rows = pc.utf8_trim_whitespace(pc.replace_substring(rows, "\t", " "))
@@ -66,6 +68,7 @@ def read_text(text: str, origin: str, wanted: Collection[str]) -> UserTable:
         row_word="line",
         decimal_comma=separator == ";",
         problems=dict(_ragged(rows, widths, headings)),
+        comments=lines.take(np.union1d(filled[filled < line], remarks)[:_MOST_COMMENTS]).to_pylist(),
         notes=notes,
     )
 
