@@ -30,6 +30,7 @@ from morphology.models.settings import STANDARD_FEATURES, DiscriminantSettings
 from morphology.models.trends import dispersion_at_re8, running_quartiles, theil_sen
 
 FEWEST_IN_A_TREND = 10
+MOST_VALIDATED = 1_000_000  # galaxies times splits; so large a sample scores alike however it is split
 _STANDARDISE = "Raw indices follow depth and resolution. `FIT --features standard` uses indices that do not."
 UNLIKE = Reason("unlike its training images in S/N and resolution", _STANDARDISE)
 SWAYED = Reason("put in a class by S/N and resolution, not by shape", _STANDARDISE)
@@ -109,6 +110,7 @@ class StoredDiscriminant(Model):
         ids, values, is_late = sample.input_ids[taught], values[taught], types[taught] == 1
         check_training_set(values, is_late, [str(feature) for feature in features])
         log.info("%s %s have a visual type.", sample.account(), f"{len(ids):,}")
+        settings = replace(settings, splits=min(settings.splits, max(MOST_VALIDATED // len(ids), 2)))
         images = _images(connection, measurement, features, stand_ins, ids, values)
         fit = partial(_fit, settings, features, ids, values, is_late, images)
         return Plan(settings, [ids, values, is_late], fit, measurement, mixture)

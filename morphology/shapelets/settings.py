@@ -7,7 +7,7 @@ from math import inf
 from morphology.checks import require_number
 from morphology.errors import InvalidInputError
 
-ALGORITHM_VERSION = 1
+ALGORITHM_VERSION = 2
 
 MAX_ORDER = 60
 ROUTES = ("matched", "paper")

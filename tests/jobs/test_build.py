@@ -14,7 +14,7 @@ from tests.support import morphcat, rows, value
 def test_a_cone_of_sdss_ends_as_classes_joined_with_spectra(catalog):
     with StandIn():
         said = morphcat(catalog, "build", "--cone", *FIELD_CONE).stdout
-    assert Path(said.splitlines()[-1].removeprefix("Report: ")).is_file()
+    assert Path(said.splitlines()[-2].removeprefix("Report: ")).is_file()
     for view in ("current_morphometry", "current_shapelets"):
         assert dict(rows(catalog, f"SELECT band, count(*) FROM {view} GROUP BY 1")) == dict.fromkeys("ugriz", 56)
     distant = "SELECT flag_names(flags) FROM current_shapelets JOIN galaxy USING (galaxy_id) WHERE redshift > 0.09"
@@ -24,6 +24,8 @@ def test_a_cone_of_sdss_ends_as_classes_joined_with_spectra(catalog):
     joined = list(csv.DictReader(morphcat(catalog, "sql", query, "--format", "csv").stdout.splitlines()))
     assert len(joined) > 56 / 2
     assert all(row["class_name"] for row in joined)
+    # Most of these galaxies are too faint to differ in more than noise, and noise is no class.
+    assert {row["class_name"] for row in joined} == {"M1"}
     assert sum(not row["d4000"] for row in joined) <= 1  # the stand-in has one spectrum without indices
 
 

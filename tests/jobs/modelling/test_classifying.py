@@ -14,7 +14,7 @@ from morphology.errors import InvalidInputError
 from tests.support import morphcat, rows, value
 
 CLASSES = "SELECT name, class_name, probability, m_index FROM classes WHERE run_name = %s ORDER BY 1"
-RELEASED = Path(__file__).parents[2] / "releases" / "model-1"
+RELEASED = sorted((Path(__file__).parents[2] / "releases").glob("model-*/*.json"))
 PAPER = {"shapelets.route": "paper"}
 
 
@@ -119,15 +119,19 @@ def test_a_damaged_file_is_refused_and_nothing_is_stored(fitted, catalog, tmp_pa
     assert value(catalog, "SELECT count(*) FROM run") == 0
 
 
-@pytest.mark.parametrize("name", ["gmm", "lda", "lda-on-scores"])
-def test_a_file_of_the_first_release_imports_whole_and_classifies(small, name):
-    released = json.loads((RELEASED / f"{name}.json").read_text())
-    import_run(small, RELEASED / f"{name}.json")
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_released_file_imports_whole_and_classifies(small, path):
+    released, name = json.loads(path.read_text()), path.stem
+    import_run(small, path)
     again = export_run(small, name)["tables"]
     for table, stored in released["tables"].items():
         assert [{key: row[key] for key in old} for row, old in zip(again[table], stored, strict=True)] == stored
-    # The files were fitted on this seed's galaxies, as if measured by the first algorithms.
-    rows(small, "UPDATE run SET algorithm_version = '1.1' WHERE kind IN ('morphometry', 'shapelets')")
+    # The made-up galaxies stand for ones measured by that release's algorithms.
+    for document in filter(None, (released, released["scores_from"])):
+        recipe = document["measurement"]
+        rows(
+            small, "UPDATE run SET algorithm_version = %s WHERE kind = %s", recipe["algorithm_version"], recipe["kind"]
+        )
     assert len(classify(small, name).added) > 70
     if name == "lda":
         (plane,) = released["tables"]["lda_model"]

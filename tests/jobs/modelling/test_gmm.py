@@ -129,9 +129,9 @@ def test_keeping_size_divides_by_the_geometric_mean_scale(small):
 def test_the_cap_and_classes_that_follow_redshift_are_called_out(small):
     fill(small, 100)
     fit_gmm(small, max_classes=2)
-    rows(
-        small, "UPDATE galaxy SET redshift = (SELECT d4000 / 30 FROM best_spectrum WHERE galaxy_id = galaxy.galaxy_id)"
-    )
+    # Without the triggers, for which a new redshift is a new input.
+    by_type = "(SELECT d4000 / 30 FROM best_spectrum WHERE galaxy_id = galaxy.galaxy_id)"
+    rows(small, f"SET LOCAL session_replication_role = replica; UPDATE galaxy SET redshift = {by_type}")
     cap, null_test = show_run(small, fit_gmm(small, max_classes=2).run.name).warnings
     assert "still falling at 2 classes, the cap" in cap
     assert "alone predicts" in null_test
