@@ -255,7 +255,7 @@ class RowImage:
 
     def _psf(self, scale: float) -> tuple[NDArray[Any], str, bool]:
         """The PSF, where it came from, and whether it is only assumed."""
-        if plane := self.companions.psf():
+        if plane := self.companions.psf((self.placement.x_pix, self.placement.y_pix)):
             psf, factor = psf_from_image(plane, self.header, scale, self.row.psf_oversampling)
             resampled = f", resampled from pixels {factor:g} times finer" if factor != 1 else ""
             if resampled:

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from astropy.io import fits
 from numpy.typing import NDArray
 
 from ingest.cutting import Stamp
-from ingest.files import surveys
+from ingest.files import psfex, surveys
 from ingest.files.fits_files import NO_FILE, FileRef, FitsFile, OpenFiles
+from ingest.files.headers import Header
 from ingest.files.names import NOISES, parse_name
 from ingest.files.planes import Plane
 from ingest.files.rows import ImageRow
@@ -33,8 +35,10 @@ class Companions:
     files: OpenFiles
     notes: Counter[str]
 
-    def psf(self) -> Plane | None:
-        """The one named. Unless a width is given, also one in the image's file or beside it."""
+    def psf(self, pixel: tuple[float, float]) -> Plane | None:
+        """The one named, at this (x, y). Unless a width is given, also one in the image's file or beside it."""
+        if self.row.psf and (modelled := self._modelled(self.row.psf, pixel)):
+            return modelled
         if self.row.psf or self.row.psf_fwhm:
             return self._given("psf", self.row.psf) if self.row.psf else None
         if own := self._partner(self.file.named("psf"), "psf"):
@@ -155,11 +159,24 @@ class Companions:
             raise InvalidInputError(f"The {role} is the image itself, {plane.title}. Name its own file or HDU.")
         return plane
 
+    def _modelled(self, given: FileRef, pixel: tuple[float, float]) -> Plane | None:
+        """The image that a PSFEx file gives there. It holds a model for each of the image's chips."""
+        file = self.files.open(given.path)
+        hdus = [file.hdu(given.hdu)] if given.hdu else [] if file.planes else file.hdus
+        if not (models := list(filter(psfex.is_model, hdus))):
+            return None
+        chips = self.file.named(self.image.role)
+        if len(models) not in (1, len(chips)):
+            raise InvalidInputError(f"{given} has the PSFs of {len(models)} chips. Name one as FILE[1].")
+        model = models[chips.index(self.image) if len(models) > 1 else 0]
+        image = fits.ImageHDU(psfex.model_at(model, str(given), pixel, self.image.shape).astype(np.float32))
+        return Plane(image, Header(model.header), str(given), given.path, self.image.scratch)
+
     def _nearby(self, role: str) -> Plane | None:
         for file in self.row.nearby:
             name = parse_name(file.path)
-            fits = name.role == role and (name.band or self.band).casefold() == self.band.casefold()
-            if fits and (plane := self._partner(self.files.open(file.path).candidates(None, role), role)):
+            suits = name.role == role and (name.band or self.band).casefold() == self.band.casefold()
+            if suits and (plane := self._partner(self.files.open(file.path).candidates(None, role), role)):
                 if role != "psf" and plane.shape != self.image.shape:
                     self.notes[f"with a {role} file of another size beside it, which is not used"] += 1
                     continue

@@ -79,14 +79,18 @@ class FitsFile:
         if size < needed or (beyond and b"XTENSION".startswith(beyond)):
             raise InvalidInputError(f"{self.path} is cut short, after {size:,} bytes. Download or copy it again.")
 
+    def hdu(self, written: str) -> Any:
+        """The HDU that ``1``, ``SCI`` or ``SCI,2`` names, if there is one."""
+        name, _, version = written.partition(",")
+        try:
+            return self.hdus[int(name) if name.isdecimal() else (name.strip(), int(version)) if version else name]
+        except (KeyError, IndexError):
+            return None
+
     def candidates(self, hdu: str | None, role: str) -> list[Plane]:
         """The HDU named, or else those whose names fit the role, or else those whose names say nothing."""
         if hdu is not None:
-            name, _, version = hdu.partition(",")
-            try:
-                wanted = self.hdus[int(name) if name.isdecimal() else (name.strip(), int(version)) if version else name]
-            except (KeyError, IndexError):
-                wanted = None
+            wanted = self.hdu(hdu)
             found = [plane for plane in self.planes if plane.hdu is wanted]
         elif role == "image" and self.planes and self.planes[0].hdu is self.hdus[0] and not self.planes[0].role:
             found = self.named(None)  # an image in the primary HDU outranks one in an extension of any name

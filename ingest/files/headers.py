@@ -24,7 +24,11 @@ _REQUIRED = ("CRVAL1", "CRVAL2", "CRPIX1", "CRPIX2")
 _SLOAN_LETTER = re.compile(
     r"(?i:(?:sdss|sloan)[ _.-]?([ugriz])'?|([ugriz])[ _.-]?(?:sdss|sloan))|([ugrizy])(?:'|[ .].*)"
 )
-_WHEELS = ("FILTER", "BAND", "FILTNAM", "FILTER1", "FILTER2", "FILTNAM1", "FILTNAM2", "FPA.FILTER", "BANDPASS")
+_WHEELS = (
+    *("FILTER", "BAND", "FILTNAM", "FILTER1", "FILTER2", "FILTNAM1", "FILTNAM2"),
+    *("FPA.FILTER", "BANDPASS", "LSST BUTLER DATAID BAND"),
+)
+_BESIDE_AN_EMPTY_WHEEL = re.compile(r"(?i)^clear\w*[-+;,/ ]+(?=f\d)|(?<=\w)[-+;,/ ]+clear\w*$")
 _NO_FILTER = re.compile(r"(?i)(clear|open|none|n/a|empty|blank|unknown|pol\d)\w*")
 _ANGLES = {"arcs": 1.0, "asec": 1.0, '"': 1.0, "arcm": 60.0, "deg": 3600.0, "mas": 1e-3, "milli": 1e-3}
 _ANGLE = re.compile(r'(?<![a-z])(?:(arcs|asec|"|arcm|milli)|(deg|mas)(?:rees?|s)?(?![a-z]))')
@@ -188,9 +192,9 @@ class Header:
 
 
 def plain_band(written: str) -> str:
-    """``SDSS-G``, ``g'`` and ``g.00000`` are g. Other names stay as they are."""
+    """``SDSS-G``, ``g'`` and ``g.00000`` are g, and ``F444W-CLEAR`` is F444W. Other names stay as they are."""
     letter = _SLOAN_LETTER.fullmatch(written)
-    return next(filter(None, letter.groups())).lower() if letter else written
+    return next(filter(None, letter.groups())).lower() if letter else _BESIDE_AN_EMPTY_WHEEL.sub("", written)
 
 
 def listed_bands(written: str, count: int) -> list[str]:

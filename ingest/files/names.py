@@ -18,11 +18,12 @@ _WORDS = {
     "sigma": "sigma sig err error rms uncert unc std stddev stddevuncertainty",
     "variance": "var variance varianceuncertainty",
     "inverse variance": "ivar invvar ivm inversevariance",
-    "weight": "wht wt wgt weight weights weightmap wtmap",
+    "weight": "wht wt wei wgt weight weights weightmap wtmap",
     "mask": "mask msk dq dqmask flag flags bpm maskbits",
     "segmentation": "seg segm segmap segmentation",
     "other": (
-        "ctx con bkg sky area model blobmodel resid nexp expwt depth galdepth chi2 psfsize varpoisson varrnoise varflat"
+        "ctx con bkg sky area model blobmodel resid nexp expwt expmap depth galdepth chi2 psfsize "
+        "varpoisson varrnoise varflat"
     ),
 }
 _ROLE_OF = {word: role for role, words in _WORDS.items() for word in words.split()}
@@ -36,7 +37,7 @@ _STARTS, _ENDS = r"(?:^|[_.-])", r"(?=$|[_.-])"
 _ROLE_PLACES = [
     re.compile(pattern)
     for pattern in (
-        rf"{_STARTS}(?i:({_ROLE}|(?<=unconv\.)(?:num|exp)))$",
+        rf"{_STARTS}(?i:({_ROLE}|(?<=unconv\.)(?:num|exp)|(?<=dr[cz]_)exp))$",
         rf"^(?i:({_ROLE})){_ENDS}",
         rf"{_STARTS}(?i:({_ROLE}))(?=[_.-](?:{_LETTER}|(?i:{NUMBERED_FILTER}))$)",
     )
@@ -45,10 +46,18 @@ _IMAGE_WORD = re.compile(rf"{_STARTS}(?:{_PRODUCT}|galaxy){_ENDS}", re.IGNORECAS
 _PRODUCTS_AT_THE_END = re.compile(rf"(?:{_STARTS}(?:{_PRODUCT}))+$", re.IGNORECASE)
 _LETTER_AT_THE_END = re.compile(rf"{_STARTS}({_LETTER})$")
 _NUMBERED = re.compile(rf"{_STARTS}({NUMBERED_FILTER}){_ENDS}", re.IGNORECASE)
-_EUCLID_MOSAIC = re.compile(
-    r"EUC_MER_(?P<kind>BGSUB-MOSAIC|MOSAIC|GRID-PSF|CATALOG-PSF|BGMOD|FINAL-SEGMAP)(?:-(?P<band>[A-Z-]+?))?"
-    r"(?:-(?P<map>RMS|FLAG))?_(?P<tile>TILE\d+)-[\dA-F]+_[\dT.]+Z_\d\d\.\d\d(?P<rest>.*)"
-)
+_EMPTY_WHEEL = re.compile(rf"(?i)clearp?[-_](?={NUMBERED_FILTER})|(?<=\d\d[wmn2])-clearp?")
+# Archives whose files for one galaxy share too little of their names to be paired otherwise.
+_ARCHIVES = [
+    re.compile(pattern)
+    for pattern in (
+        r"EUC_MER_(BGSUB-)?MOSAIC-(?P<band>[A-Z-]+?)(-(?P<role>RMS|FLAG))?_(?P<field>TILE\d+)-.+Z_\d\d\.\d\d(?P<own>.*)",
+        r"EUC_MER_(?P<role>[A-Z-]+?)(?P<band>)_(?P<field>TILE\d+)-(?P<own>.+)",
+        r"(?P<field>\d+)-cutout(?P<role>)-(?P<band>HSC-[GRIZY]|NB\d{4})-\d+(?P<own>-\w+)",
+        r"(?P<field>\d+)-(?P<role>psf)-\w+(?P<own>-\w+)-(?P<band>HSC-[GRIZY]|NB\d{4})-.+",
+        r"(?P<field>.+)-(?P<band>w[1-4])-(int|img|(?P<role>unc|cov|msk|invvar|std|n))-(3|1b|m|u)(?P<own>([_.-].*)?)",
+    )
+]
 _RUN_TOGETHER = re.compile(rf"({NUMBERED_FILTER})(?=(?:{_ROLE}|{_PRODUCT})$)", re.IGNORECASE)
 
 
@@ -71,11 +80,11 @@ class FileName:
 
 @lru_cache(maxsize=4096)
 def parse_name(path: Path) -> FileName:
-    if euclid := _EUCLID_MOSAIC.fullmatch(stem_of(path)):  # each of a tile's files has its own hash and time
-        role = _ROLE_OF[euclid["map"].lower()] if euclid["map"] else None if "MOSAIC" in euclid["kind"] else "other"
-        band, galaxy = (euclid["band"] or "").replace("-", "_"), euclid["tile"] + euclid["rest"]
+    if served := next(filter(None, (archive.fullmatch(stem_of(path)) for archive in _ARCHIVES)), None):
+        band, galaxy = served["band"].upper().replace("NIR-", "NIR_"), served["field"] + served["own"]
+        role = _ROLE_OF.get(served["role"].lower(), "other") if served["role"] else None
         return FileName(role, f"{galaxy}_{band}", band or None, galaxy)
-    stem, role = _RUN_TOGETHER.sub(r"\1_", stem_of(path)), None
+    stem, role = _EMPTY_WHEEL.sub("", _RUN_TOGETHER.sub(r"\1_", stem_of(path))), None
     if found := next(filter(None, (place.search(stem) for place in _ROLE_PLACES)), None):
         stem, role = _without(found, stem), _ROLE_OF.get(found[1].lower(), "other")
     key = _NUMBERED.sub(lambda found: found[0].upper(), re.sub(r"^[_.-]", "", _IMAGE_WORD.sub("", stem)))

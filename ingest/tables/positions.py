@@ -1,5 +1,6 @@
 """A table's positions: in degrees or sexagesimal, in one column or several, and in any of the usual frames."""
 
+import re
 from functools import partial
 
 import numpy as np

@@ -69,17 +69,17 @@ def test_no_weight_or_a_huge_sigma_is_no_data(catalog, tmp_path):
 def test_only_the_flags_that_mean_a_bad_pixel_mask_it(catalog, tmp_path):
     pipelines = {  # the extension, its cards, a bad pixel's value and a harmless one
         "jwst": ("DQ", {"TELESCOP": "JWST"}, 1, 4),
-        "hst": ("DQ", {"SDQFLAGS": 31743}, 4096, 1024),
+        "hst": ("DQ", {}, 4096, 1024),
         "hsc": ("MASK", {"MP_BAD": 0, "MP_SAT": 1, "HIERARCH MP_DETECTED": 5, "HIERARCH MP_NO_DATA": 8}, 256, 32),
         "legacy": ("", {"IMAGETYP": "MASKBITS"}, 1 << 3, 1 << 12 | 1 << 2),
-        "des": ("MSK", {"DES_EXT": "MASK"}, 1, 0),
+        "des": ("MSK", {"DES_EXT": "MASK"}, 2, 8192),
         "ccddata": ("MASK", {}, 1, 0),
         "sources": ("MASK", {}, 1, 1),
     }
     for name, (extension, cards, bad, harmless) in pipelines.items():
         flags = np.zeros(SHAPE, np.uint32)
         flags[3, 4], flags[45:55, 45:55] = bad, harmless
-        save_hdus(tmp_path / f"{name}.fits", ("SCI", IMAGE, {}), (extension, flags, cards))
+        save_hdus(tmp_path / f"{name}.fits", ("SCI", IMAGE, {"SDQFLAGS": 31743}), (extension, flags, cards))
     ingest_files(catalog, tmp_path, **KNOWN)
     masks = {name: stored_bands(catalog, name)["r"].mask for name in pipelines}
     assert masks.pop("sources") is None
@@ -130,3 +130,14 @@ def test_a_file_cut_short_is_refused_whole(catalog, tmp_path, lost):
     path.write_bytes(path.read_bytes()[:-lost])
     with pytest.raises(InvalidInputError, match="cut short"):
         ingest_files(catalog, path, **KNOWN)
+
+
+def test_a_folders_weights_are_used_if_they_fit_and_are_wanted(catalog, tmp_path):
+    for name, weights in (("fitting", SIGMA**-2), ("binned", SIGMA[::2, ::2] ** -2)):
+        save(tmp_path / f"{name}.fits", IMAGE)
+        save(tmp_path / f"{name}_wht.fits", weights)
+    save_hdus(tmp_path / "des.fits", ("SCI", IMAGE, {}), ("WGT_ME", SIGMA * 0, {}), ("WGT", SIGMA**-2, {}))
+    for options, with_sigma in (({}, {"fitting", "des"}), ({"sigma": "none"}, set())):
+        assert ingest_files(catalog, tmp_path, **KNOWN, **options).refused == {}
+        names = ("fitting", "binned", "des")
+        assert {name for name in names if stored_bands(catalog, name)["r"].sigma is not None} == with_sigma

@@ -17,10 +17,27 @@ from ingest.files.names import galaxy_name, parse_name, role_and_label
             "ls-0591m305-image-g",
             "ls-0591m305-image",
             "g",
-            {"weight": "ls-0591m305-invvar-g", "mask": "ls-0591m305-maskbits"},
+            {"inverse variance": "ls-0591m305-invvar-g", "mask": "ls-0591m305-maskbits"},
         ),
         ("005.stk.y.unconv", "005.stk", "y", {"weight": "005.stk.y.unconv.wt", "mask": "005.stk.y.unconv.mask"}),
         ("M51_r", "M51", "r", {"psf": "psf_M51_r", "variance": "M51_r_var"}),
+        ("ceers-f444w-clear_drc_sci", "ceers", "F444W", {"weight": "ceers-f444w-clear_drc_wht"}),
+        ("1497p015_ac51-w1-int-3", "1497p015_ac51", "W1", {"sigma": "1497p015_ac51-w1-unc-3"}),
+        (
+            "2-cutout-HSC-I-9813-pdr2_dud",
+            "2-pdr2_dud",
+            "HSC-I",
+            {"psf": "2-psf-calexp-pdr2_dud-HSC-I-9813-4,6-150.1-2.6"},
+        ),
+        (
+            "EUC_MER_BGSUB-MOSAIC-NIR-Y_TILE102044185-3EA2F5_20241021T041200.630008Z_00.00",
+            "TILE102044185",
+            "NIR_Y",
+            {
+                "sigma": "EUC_MER_MOSAIC-NIR-Y-RMS_TILE102044185-8BF2FC_20241021T010718.207983Z_00.00",
+                "mask": "EUC_MER_MOSAIC-NIR-Y-FLAG_TILE102044185-A61C42_20241021T010718.208008Z_00.00",
+            },
+        ),
         ("deep_sky", "deep_sky", None, {}),
     ],
 )
@@ -30,7 +47,7 @@ def test_archives_file_names(image, galaxy, band, companions):
     ]
     (row,), unused = rows_of_files(paths, Path("/d"))
     assert (galaxy_name(row.image.path, None), parse_name(row.image.path).band) == (galaxy, band)
-    assert {column: getattr(row, column).path.stem for column in companions} == companions
+    assert {parse_name(file.path).role: file.path.stem for file in row.files[1:]} == companions
     assert unused == paths[-2:]
 
 

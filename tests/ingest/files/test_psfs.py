@@ -1,8 +1,10 @@
 """PSFs from finer pixels, from stars and from a width, against GalSim's drawings."""
 
 import galsim
+import galsim.des
 import numpy as np
 import pytest
+from astropy.io import fits
 
 from ingest.files import ingest_files
 from ingest.files.psfs import assumed_psf
@@ -41,6 +43,24 @@ def test_a_psf_on_other_pixels_is_brought_to_the_images(catalog, tmp_path):
     assert ingest_files(catalog, table(tmp_path, "name,image,psf,psf_oversampling", *lines)).refused == {}
     for name in names:
         assert difference(stored_bands(catalog, name)["r"].psf) < 0.007, name
+
+
+def test_a_psfex_model_is_read_at_the_galaxy_as_galsim_reads_it(catalog, tmp_path):
+    shears = [(0, 0), (0.3, 0), (0, 0.3), (-0.2, 0), (0, -0.3), (0.2, 0.2)]
+    fine = np.array([drawn(SEEING.shear(g1=g1, g2=g2), 61, SCALE / 2, method="no_pixel") for g1, g2 in shears])
+    fine[1:] = 2 * (fine[1:] - fine[0])
+    cards = {"POLNAXIS": 2, "POLNGRP": 1, "POLDEG1": 2, "PSFNAXIS": 3, "PSFAXIS3": 6, "PSF_SAMP": 0.5}
+    for axis, name in enumerate(("X_IMAGE", "Y_IMAGE"), 1):
+        each = {"POLNAME": name, "POLGRP": 1, "POLZERO": 100.0, "POLSCAL": 190.0, "PSFAXIS": 61}
+        cards |= {f"{keyword}{axis}": value for keyword, value in each.items()}
+    column = fits.Column("PSF_MASK", f"{fine.size}E", dim="(61,61,6)", array=fine[None])
+    fits.BinTableHDU.from_columns([column], fits.Header(cards), name="PSF_DATA").writeto(path := tmp_path / "a.psf")
+    frame = save(tmp_path / "a.fits", blob((200, 200), (160, 50)))
+    ingest_files(catalog, table(tmp_path, "name,x,y", "a,160,50"), image=frame, psf=path, pixel_scale=SCALE)
+    true = galsim.des.DES_PSFEx(str(path)).getPSF(galsim.PositionD(161, 51))
+    ours = stored_bands(catalog, "a")["r"].psf
+    true = drawn(true, len(ours), 1, method="no_pixel")
+    assert ours / ours.sum() == pytest.approx(true / true.sum(), abs=0.003 * true.max())
 
 
 def field(stars, galaxies, seed=0, side=500):
