@@ -46,7 +46,8 @@ class StoredHubble(Model):
     stages: ClassVar = {"Hubble types": None}
     own_tables = fitted_tables = (tables.hubble_parameter,)
     summary: ClassVar = {
-        name: (tables.hubble_type.c[name], tables.hubble_type.c[name].comment) for name in (*_SHOWN, "hubble_flags")
+        name: (tables.hubble_type.c[name], str(tables.hubble_type.c[name].comment))
+        for name in (*_SHOWN, "hubble_flags")
     }
     results: ClassVar = {
         "Types": """

@@ -78,7 +78,7 @@ def read_packed(connection: Connection, query: SelectBase) -> dict[str, NDArray[
     columns = list(query.subquery().c)
     array = columns.pop() if isinstance(columns[-1].type, ARRAY) else None
     layout: list[Any] = [(each.name, ">i8" if isinstance(each.type, Integer) else ">f8") for each in columns]
-    parts = [
+    parts: list[Any] = [
         func.int8send(each) if kind == ">i8" else func.float8send(func.coalesce(cast(each, Double), float("nan")))
         for each, (_, kind) in zip(columns, layout, strict=True)
     ]
