@@ -1,4 +1,4 @@
-"""Prints the tables of docs/validation/morphometry.md. Takes about five minutes; name studies to run only those."""
+"""Prints the tables of docs/validation/morphometry.md. Takes about six minutes; name studies to run only those."""
 
 import sys
 from collections import Counter
@@ -107,6 +107,9 @@ def peer() -> None:
     bands = [efigi.observe(name) for name in names]
     ours, theirs = np.array([(real.measure(b, fit_sersic=False).g2, galmex_g2(peer_input(b))) for b in bands]).T
     print(f"G2 and galmex's: rank {real.rank_correlation(ours, theirs):.2f}, ratio {np.nanmedian(ours / theirs):.2f}")
+    steps = [real.statmorph_step_by_step(band) for band in bands]
+    for step in steps[0]:
+        print(f"{step}: rank {real.rank_correlation(*np.transpose([each[step] for each in steps])):.2f}")
     symmetric = [galaxy.band for galaxy in sersic_galaxies(128, 12)]
     results = [(real.measure(band, fit_sersic=False), run_statmorph(peer_input(band))) for band in symmetric]
     for name in ("cas_a", "outer_asymmetry"):
@@ -126,7 +129,7 @@ def labels() -> None:
 
 
 def faint_galaxies() -> None:
-    header = ("Flag", "Images", "Rp off by 20% or C1 by 0.1", "Rp", "C1", "petro_mag", "m20")
+    header = ("Flag", "Images", "Rp off by 20% or C1 by 0.1", "And by two errors", "Rp", "C1", "petro_mag", "m20")
     print_study("Faint galaxies", header, faint.rows_by_flag())
     print(*faint.latest_types_lost(), sep="\n")
 

@@ -20,7 +20,7 @@ def _measured(name: str, binning: int, sky_sigma: float) -> Morphometry:
 
 
 def rows_by_flag() -> Iterator[list[object]]:
-    """The share with Rp off by 20% or C1 by 0.1, then the 68th percentile of each error's size."""
+    """The share with Rp off by 20% or C1 by 0.1, that off by two errors as well, then the 68th percentile of each error's size."""
     groups: dict[str, list[list[float]]] = {"Neither": [], "`FAINT`": [], "`LOW_SNR`": []}
     for name in efigi.attributes()["PGCname"][1::4]:
         for binning in (1, 2):
@@ -31,12 +31,14 @@ def rows_by_flag() -> Iterator[list[object]]:
                 if not flags & MorphFlag.ruling_out() & ~MorphFlag.LOW_SNR.value:
                     key = next((f"`{f.name}`" for f in (MorphFlag.LOW_SNR, MorphFlag.FAINT) if f in flags), "Neither")
                     gaps = (getattr(result, each) - getattr(deep, each) for each in ("c1", "petro_mag", "m20"))
-                    groups[key].append([result.rp_arcsec / deep.rp_arcsec - 1, *gaps])
+                    limits = 2 * result.rp_arcsec_err / deep.rp_arcsec, 2 * result.c1_err
+                    groups[key].append([result.rp_arcsec / deep.rp_arcsec - 1, *gaps, *limits])
     for key, errors in groups.items():
         sizes = np.abs(errors)
-        rp, *others = np.nanpercentile(sizes, 68, axis=0)
-        wrong = np.mean(~((sizes[:, 0] < 0.2) & (sizes[:, 1] < 0.1)))
-        yield [key, len(errors), f"{wrong:.1%}", f"{rp:.1%}", *(f"{size:.3f}" for size in others)]
+        rp, *others = np.nanpercentile(sizes[:, :4], 68, axis=0)
+        wrong = ~(sizes[:, :2] < (0.2, 0.1))
+        shares = (f"{each.any(axis=1).mean():.1%}" for each in (wrong, wrong & ~(sizes[:, :2] < sizes[:, 4:])))
+        yield [key, len(errors), *shares, f"{rp:.1%}", *(f"{size:.3f}" for size in others)]
 
 
 def latest_types_lost() -> Iterator[str]:

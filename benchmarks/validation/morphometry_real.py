@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from astropy.io import fits
 from astropy.wcs import WCS
+from scipy.ndimage import uniform_filter
 from scipy.stats import spearmanr
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import balanced_accuracy_score
@@ -92,6 +93,32 @@ def beside_statmorph(bands: Sequence[BandImage]) -> dict[str, np.ndarray]:
                 scale = band.pixel_scale_arcsec if name.endswith("arcsec") else 1.0
                 values[name][:, k] = getattr(ours, name), scale * getattr(theirs, their_name)
     return values
+
+
+def statmorph_step_by_step(band: BandImage) -> dict[str, tuple[float, float]]:
+    """Our A and S beside statmorph's, as it gives them and with each of its differences from us taken away."""
+    given, ours = peer_input(band), measure(band, fit_sersic=False)
+    theirs, image, sigma = run_statmorph(given), given.image, given.band.sky_sigma
+    y, x = np.indices(image.shape)
+    radii = np.hypot(x - theirs.xc_asymmetry, y - theirs.yc_asymmetry) / theirs.rpetro_circ
+    inside = (radii < 1.5) & ~given.band.mask
+    # Bilinear interpolation keeps this share of the turned image's noise, and its patch of sky keeps all.
+    steps = 2 * np.array([theirs.xc_asymmetry, theirs.yc_asymmetry]) % 1
+    kept = np.prod(steps**2 + (1 - steps) ** 2)
+    excess = sigma * np.sqrt(2 / np.pi) * (np.sqrt(2) - np.sqrt(1 + kept)) / abs(image[inside]).mean()
+
+    def smoothness(width: int) -> float:
+        annulus, residuals = inside & (radii > 0.25), np.maximum(image - uniform_filter(image, width), 0)
+        return (residuals[annulus].mean() - sigma * np.sqrt((1 - width**-2) / (2 * np.pi))) / image[annulus].mean()
+
+    width = max(int(0.25 * theirs.rpetro_circ), 1)
+    return {
+        "A": (ours.cas_a, theirs.asymmetry),
+        "A, with the noise that its turn keeps": (ours.cas_a, theirs.asymmetry + excess),
+        "S": (ours.cas_s, theirs.smoothness),
+        "S, with the noise computed": (ours.cas_s, smoothness(width)),
+        "S, with a centred boxcar too": (ours.cas_s, smoothness(width | 1)),
+    }
 
 
 def rank_correlation(one: np.ndarray, other: np.ndarray) -> float:
