@@ -20,7 +20,7 @@ def _measured(name: str, binning: int, sky_sigma: float) -> Morphometry:
 
 
 def rows_by_flag() -> Iterator[list[object]]:
-    """The share with Rp off by 20% or C1 by 0.1, that off by two errors as well, then the 68th percentile of each error's size."""
+    """The share that is far off, that off by two errors as well, then the 68th percentile of each error's size."""
     groups: dict[str, list[list[float]]] = {"Neither": [], "`FAINT`": [], "`LOW_SNR`": []}
     for name in efigi.attributes()["PGCname"][1::4]:
         for binning in (1, 2):
