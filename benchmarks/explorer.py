@@ -1,8 +1,8 @@
 """How long the explorer keeps its user waiting, in a real browser.
 
 Make a catalog with `python -m benchmarks.large_catalog FOLDER --fit`, then run `python -m benchmarks.explorer FOLDER`.
-Times are on the clock, with the browser, the explorer and the database sharing the machine. The explorer keeps no
-thumbnails, and the browser is new for each page. The labels given are undone.
+Times are on the clock, with the browser, the explorer and the database sharing the machine; CPU time is the three
+together. The explorer keeps no thumbnails, and each page of them has an empty browser cache. Labels given are undone.
 """
 
 import os
@@ -10,15 +10,15 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from statistics import median
 
 import psutil
 from playwright.sync_api import Browser, Page
 
 from benchmarks.browser import LAPTOP, chromium
+from benchmarks.scratch import postmaster
 from catalog import Catalog, connect
 from catalog.similarity import nearest_galaxies
 
@@ -36,13 +36,15 @@ _THUMBNAILS = """() => {
     const images = [...document.querySelectorAll("#results img")];
     return images.length == 60 && images.every((each) => each.naturalWidth);
 }"""
-# From an event to the frame after a condition holds, by the page's own clock.
-_WAITED = """async ([act, isDone]) => {
-    const start = performance.now();
-    act();
-    do await new Promise(requestAnimationFrame); while (!isDone());
-    return (performance.now() - start) / 1000;
+_SHOWN = '() => [...document.querySelectorAll("#desk img")].every((each) => each.complete)'
+_STORED = '() => !document.querySelector("#progress").textContent.includes("saving")'
+_DRAWN = "#plot[aria-busy=false]"
+_REPLOT = """([y, colour]) => {
+    const form = document.querySelector("#view");
+    [form.y.value, form.colour.value] = [y, colour];
+    form.y.dispatchEvent(new Event("change", { bubbles: true }));
 }"""
+_LABELS = 20
 
 
 @contextmanager
@@ -66,44 +68,79 @@ def fresh_tab(browser: Browser, url: str) -> Iterator[Page]:
         yield page
 
 
-def timed(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+class Stopwatch:
+    def __init__(self, catalog: Catalog) -> None:
+        self.roots = psutil.Process(), postmaster(catalog)
+        self.laps: list[tuple[float, float]] = []
+
+    def cpu(self) -> float:
+        total = 0.0
+        for process in (each for root in self.roots for each in (root, *root.children(recursive=True))):
+            with suppress(psutil.NoSuchProcess):
+                total += sum(process.cpu_times()[:4])  # with its children that have ended
+        return total
+
+    @contextmanager
+    def lap(self) -> Iterator[None]:
+        cpu, start = self.cpu(), time.perf_counter()
+        yield
+        self.laps.append((time.perf_counter() - start, self.cpu() - cpu))
+
+    def say(self, work: str) -> None:
+        (clock, cpu), self.laps = zip(*self.laps, strict=True), []
+        print(f"| {work} | {median(clock):.2f} | {max(clock):.2f} | {median(cpu):.2f} |", flush=True)
 
 
-def waited(page: Page, act: str, is_done: str) -> float:
-    return page.evaluate(f"({_WAITED})([() => {{ {act} }}, () => {is_done}])")
+def time_thumbnails(watch: Stopwatch, browser: Browser, url: str, queries: Iterable[str]) -> None:
+    for query in queries:
+        with fresh_tab(browser, url) as page, watch.lap():
+            page.goto(f"/gallery?plot=off&{query}", wait_until="commit")
+            page.wait_for_function(_THUMBNAILS)
 
 
-def page_of_thumbnails(browser: Browser, url: str, query: str) -> float:
-    with fresh_tab(browser, url) as page:
-        return timed(
-            lambda: (page.goto(f"/gallery?plot=off&{query}", wait_until="commit"), page.wait_for_function(_THUMBNAILS))
-        )
+def time_plots(watch: Stopwatch, page: Page) -> None:
+    with watch.lap():
+        page.goto("/gallery")
+        page.wait_for_selector(_DRAWN)
+    watch.say("The gallery and its plot, with the plot library not yet cached")
+    rare = [(column, "none") for column in _RARE_COLUMNS]
+    for work, plots in {"A plot of every galaxy": _PLOTS, "The first plot of a column that is not held": rare}.items():
+        for choice in plots:
+            with watch.lap():
+                page.evaluate(_REPLOT, choice)
+                page.wait_for_selector(_DRAWN)
+        watch.say(work)
 
 
-def replot(page: Page, y: str, colour: str) -> float:
-    act = f"""
-        const form = document.querySelector("#view");
-        form.y.value = "{y}"; form.colour.value = "{colour}";
-        form.y.dispatchEvent(new Event("change", {{ bubbles: true }}));
-    """
-    return waited(page, act, 'document.querySelector("#plot").ariaBusy == "false"')
+def time_galaxies(watch: Stopwatch, page: Page, catalog: Catalog) -> None:
+    typed = "SELECT name, galaxy_id FROM galaxy_summary WHERE hubble_t IS NOT NULL AND galaxy_id % 97 = 0 LIMIT 5"
+    some = catalog.query(typed)
+    for name in some["name"]:
+        with catalog.engine.connect() as connection, watch.lap():
+            nearest_galaxies(connection, name, 10)
+    watch.say("A similarity search")
+    for galaxy_id in some["galaxy_id"]:
+        with watch.lap():
+            page.goto(f"/galaxy/{galaxy_id}")
+            page.wait_for_selector("#similar img")
+    watch.say("A galaxy's page, with its maps and similar galaxies")
 
 
-def next_to_label(page: Page) -> tuple[float, float]:
-    """Until the next galaxy's three pictures show, and until the label is stored."""
-    page.wait_for_timeout(700)  # a quick look at the galaxy
-    press = 'dispatchEvent.call(document.body, new KeyboardEvent("keydown", { key: "4", bubbles: true }))'
-    start = time.perf_counter()
-    shown = waited(page, press, '[...document.querySelectorAll("#desk img")].every((each) => each.complete)')
-    page.wait_for_function('() => !document.querySelector("#progress").textContent.includes("saving")')
-    return shown, time.perf_counter() - start
-
-
-def say(work: str, seconds: list[float]) -> None:
-    print(f"| {work} | {median(seconds):.2f} | {max(seconds):.2f} |", flush=True)
+def time_labelling(watch: Stopwatch, page: Page) -> None:
+    with watch.lap():
+        page.goto("/label?source=benchmark&order=unsure")
+        page.wait_for_selector("#desk")
+        page.wait_for_function(_SHOWN)
+    watch.say("The first galaxy to label, least sure first")
+    for work, is_done in {"The next galaxy to label": _SHOWN, "Until a label is stored": _STORED}.items():
+        for _ in range(_LABELS):
+            page.wait_for_timeout(700)  # a quick look at the galaxy
+            with watch.lap():
+                page.keyboard.press("4")
+                page.wait_for_function(is_done)
+        watch.say(work)
+    page.keyboard.type("z" * 2 * _LABELS)
+    page.get_by_text(re.compile(r"^0 labelled, [\d,]+ to go$")).wait_for()
 
 
 def wait_until_idle(process: psutil.Process, catalog: Catalog) -> None:
@@ -113,50 +150,24 @@ def wait_until_idle(process: psutil.Process, catalog: Catalog) -> None:
 
 
 def main(catalog: Catalog) -> None:
-    count = catalog.query("SELECT count(*) FROM galaxy")[0][0]
-    typed = "SELECT name, galaxy_id FROM galaxy_summary WHERE hubble_t IS NOT NULL AND galaxy_id % 97 = 0 LIMIT 5"
-    some = catalog.query(typed)
+    watch, count = Stopwatch(catalog), catalog.query("SELECT count(*) FROM galaxy")[0][0]
     print(f"{count:,} galaxies, at a load of {os.getloadavg()[0]:.1f}\n")
-    print("| Work | Median [s] | Slowest [s] |\n|---|---|---|")
+    print("| Work | Median [s] | Slowest [s] | Median CPU [s] |\n|---|---|---|---|")
     with chromium() as browser, serving(catalog) as (url, process):
-        start = time.perf_counter()
-        with fresh_tab(browser, url) as page:
+        with watch.lap(), fresh_tab(browser, url) as page:
             page.goto("/")
-            say("From the printed address to the first screen", [time.perf_counter() - start])
-        wait_until_idle(process, catalog)
-        say("From the printed address until the main columns are held", [time.perf_counter() - start])
-        thumbnails = partial(page_of_thumbnails, browser, url)
-        say("A filtered, sorted page of 60 thumbnails", list(map(thumbnails, _FILTERS)))
-        say("The same, by an SQL condition", list(map(thumbnails, _CONDITIONS)))
-
+        watch.say("From the printed address to the first screen")
+        with watch.lap():
+            wait_until_idle(process, catalog)
+        watch.say("From then until the main columns are held")
+        time_thumbnails(watch, browser, url, _FILTERS)
+        watch.say("A filtered, sorted page of 60 thumbnails")
+        time_thumbnails(watch, browser, url, _CONDITIONS)
+        watch.say("The same, by an SQL condition")
         with fresh_tab(browser, url) as page:
-            say(
-                "The gallery with its plot, loading the plot library",
-                [timed(lambda: (page.goto("/gallery"), page.wait_for_selector("#plot[aria-busy=false]")))],
-            )
-            say("A plot of every galaxy", [replot(page, *each) for each in _PLOTS])
-            say("The first plot of a column that is not held", [replot(page, y, "none") for y in _RARE_COLUMNS])
-            say(
-                "A similarity search, for a galaxy's page",
-                [timed(partial(page.request.get, f"/galaxy/{each}/similar")) for each in some["galaxy_id"]],
-            )
-            with catalog.engine.connect() as connection:
-                say(
-                    "The same, in SQL",
-                    [timed(partial(nearest_galaxies, connection, name, 10)) for name in some["name"]],
-                )
-            say(
-                "A galaxy's page, with its maps",
-                [timed(partial(page.goto, f"/galaxy/{each}")) for each in some["galaxy_id"]],
-            )
-
-            queue = lambda: (page.goto("/label?source=benchmark&order=unsure"), page.wait_for_selector("#desk"))  # noqa: E731
-            say("The first galaxy to label, least sure first", [timed(queue)])
-            shown, stored = zip(*(next_to_label(page) for _ in range(20)), strict=True)
-            say("The next galaxy to label", list(shown))
-            say("Until its label is stored", list(stored))
-            page.keyboard.type("z" * len(shown))
-            page.get_by_text(re.compile(r"^0 labelled, [\d,]+ to go$")).wait_for()
+            time_plots(watch, page)
+            time_galaxies(watch, page, catalog)
+            time_labelling(watch, page)
         print(f"\nThe explorer holds {process.memory_info().rss / 1e6:.0f} MB.")
 
 

@@ -3,6 +3,8 @@ import pytest
 
 from catalog.similarity import similar
 from ingest.store import store_galaxies
+from jobs.measuring.driver import measure
+from jobs.modelling import classify
 from morphology.errors import InvalidInputError
 from tests.galaxies import new_galaxy
 from tests.support import morphcat, rows
@@ -26,6 +28,22 @@ def test_sql_python_and_the_command_give_the_nearest_that_numpy_finds(sky):
     printed = morphcat(sky, "similar", NAME, "-n", "5").stdout.splitlines()[2:]
     assert [line[:11] for line in printed] == [name[:11] for name in nearest]
     assert len(similar(sky, NAME, 1000)) == len(distances)
+
+
+def test_a_superseded_image_is_never_among_them(catalog):
+    def store(seeds):
+        store_galaxies(catalog, [new_galaxy(seed, name=name) for name, seed in seeds.items()], "test")
+        measure(catalog, workers=1)
+        classify(catalog, "hubble")
+
+    store({"one": 0, "twin": 0, "other": 3})
+    assert list(similar(catalog, "one", 1)["name", "distance"][0]) == ["twin", 0]
+    store({"twin": 4})
+    assert len(similar(catalog, "one", 1)) == 1
+    assert sorted(name for name, distance in similar(catalog, "one")["name", "distance"] if distance > 0) == [
+        "other",
+        "twin",
+    ]
 
 
 def test_each_refusal_names_its_cause(catalog):
