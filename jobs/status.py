@@ -49,7 +49,7 @@ def status(catalog: Catalog, listed: int | None = 20) -> Status:
         runs = [run for kind in ALGORITHM_VERSIONS for run in every_run if run.kind == kind]
         models = sorted((run for run in reversed(every_run) if run not in runs), key=lambda run: not run.is_current)
         galaxies, shown = counts["with images"], runs + models[:listed]
-        rates = dict(driver(connection).execute(_RATES).fetchall())
+        rates: dict[int, float | None] = dict(driver(connection).execute(_RATES).fetchall())
         found = list(zip(shown, progress_of(connection, shown, galaxies), strict=True))
         tables = {
             "Measurement runs": [
