@@ -158,13 +158,18 @@ def _refuse_other_file(new: NewGalaxy, row: Facts, stored: StoredBands) -> None:
     for band in new.bands:
         before = file_of(stored.origins().get(band.band))
         names = (galaxy_name(before, None), galaxy_name(before, band.band), stem_of(before)) if before else ()
-        if before and before != file_of(new.origins.get(band.band)) and new.record.title in names:
-            is_in_place = _apart_arcsec(new.record, row) <= NAMESAKES_APART_ARCSEC and not before.exists()
-            if not is_in_place and not _same_pixels(band, stored.bands[band.band]):
-                raise InvalidInputError(
-                    f"The catalog's galaxy of this name came from another file, {before}. "
-                    "Use --replace if it is the same galaxy, or name this one in a table."
-                )
+        if not before or new.record.title not in names:
+            continue
+        if before == file_of(new.origins.get(band.band)):
+            # A file written over is a correction, unless it has lost the WCS that could have shown otherwise.
+            is_vouched = new.record.ra is not None or row["ra"] is None or not stored.bands[band.band].radec_deg
+        else:
+            is_vouched = _apart_arcsec(new.record, row) <= NAMESAKES_APART_ARCSEC and not before.exists()
+        if not is_vouched and not _same_pixels(band, stored.bands[band.band]):
+            raise InvalidInputError(
+                f"The catalog's galaxy of this name came from another file, then at {before}. "
+                "Use --replace if it is the same galaxy, or name this one in a table."
+            )
 
 
 def _moves(new: NewGalaxy, row: Facts, stored: StoredBands, former: dict[str, str]) -> bool:

@@ -1,6 +1,7 @@
 """What the user says about each image in the cells of a table."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -95,6 +96,8 @@ def rows_of_table(table: UserTable, mosaics: Sequence[ImageRow] = ()) -> tuple[l
         cells[name] = _cells(table.numbers(name, *NUMBERS[name]))
     numbers = table.words("number") if any(cells["pixel"]) else [None] * len(table)
 
+    if "image" in cells and "ra" not in table.used and not any(cells["pixel"]):
+        _check_no_position_is_missed(table, cells["image"])
     rows_on = Counter(filter(None, cells.get("image", ())))  # a stamp names its one galaxy
     rows, refused = [], {}
     for index, values in enumerate(zip(*cells.values(), strict=True)):
@@ -106,11 +109,23 @@ def rows_of_table(table: UserTable, mosaics: Sequence[ImageRow] = ()) -> tuple[l
             continue
         if row.pixel and not row.record.title and row.record.ra is None and rows_on[given.get("image")] != 1:
             field_name = galaxy_name(row.image.path, row.band) if "image" in given else _field_name(table, mosaics)
-            own = numbers[index] or "x{:.0f}_y{:.0f}".format(*row.pixel)
+            own = re.sub(r"\.0*$", "", numbers[index] or "") or "x{:.0f}_y{:.0f}".format(*row.pixel)
             row = replace(row, record=replace(row.record, name=f"{field_name}_{own}"))
         row = replace(row, redshift=None) if row.redshift == -1 else row
         rows += [row] if "image" in given else [_on_mosaic(row, mosaic, len(mosaics) > 1) for mosaic in mosaics]
     return rows, refused
+
+
+def _check_no_position_is_missed(table: UserTable, images: list[FileRef | None]) -> None:
+    """Rows that share an image and have no position would all be the galaxy at its centre."""
+    unused = {heading.casefold(): heading for heading in table.unused()}
+    pairs = [(x, unused[y]) for key, x in unused.items() if "x" in key and (y := key.replace("x", "y", 1)) in unused]
+    if pairs and len(set(zip(images, table.words("band"), strict=True))) < len(images):
+        x, y = pairs[0]
+        raise InvalidInputError(
+            f"Rows of {table.origin} share an image and have no positions. If {x} and {y} are those, in pixels "
+            f"from 0, add --column x={x} --column y={y}. Otherwise remove them."
+        )
 
 
 def _on_mosaic(row: ImageRow, mosaic: ImageRow, one_of_several: bool) -> ImageRow:
@@ -134,7 +149,7 @@ def _pixels(table: UserTable) -> list[tuple[float, float] | None]:
         return [None] * len(table)
     # Source Extractor counts from 1.
     x, y = (
-        table.numbers(name, "pix") - key_of(column.heading).endswith("image")
+        table.numbers(name, "pix") - ("image" in key_of(column.heading))
         for name, column in (("x", x_column), ("y", y_column))
     )
     table.refuse(np.isnan(x) & ~np.isnan(y), y_column, "but the row has no x.")

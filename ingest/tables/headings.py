@@ -4,15 +4,22 @@ import re
 import unicodedata
 
 _FRAMES = ("deg", "j2000", "2000", "icrs")
+_CENTRES = ("", "win", "model", "psf", "peak")  # Source Extractor's
 HEADINGS: dict[str, tuple[str, ...]] = {
     "name": ("galaxy", "galaxy name", "gal name", "object", "object name", "obj name", "target", "pgc name", "id"),
     "objid": ("objid8", "dr8 objid", "objid dr8", "dr17 objid", "best objid", "sdss objid", "sdss id"),
     "dr7_objid": ("objid dr7", "objid7"),
-    "ra": (*(f"ra {frame}" for frame in _FRAMES), "right ascension", "alpha j2000"),
-    "dec": (*(f"{de} {end}" for end in _FRAMES for de in ("dec", "de")), "de", "decl", "declination", "delta j2000"),
+    "ra": (
+        *(f"ra {frame}" for frame in _FRAMES),
+        *("right ascension", *(f"alpha{centre} j2000" for centre in _CENTRES), "ra mean", "x world"),
+    ),
+    "dec": (
+        *(f"{de} {end}" for end in _FRAMES for de in ("dec", "de")),
+        *("de", "decl", "declination", *(f"delta{centre} j2000" for centre in _CENTRES), "dec mean", "y world"),
+    ),
     "equinox": (),
-    "x": ("x image", "xwin image", "x centroid", "x pix", "x pixel"),
-    "y": ("y image", "ywin image", "y centroid", "y pix", "y pixel"),
+    "x": (*(f"x{centre} image" for centre in _CENTRES), "x image dbl", "x centroid", "x pix", "x pixel"),
+    "y": (*(f"y{centre} image" for centre in _CENTRES), "y image dbl", "y centroid", "y pix", "y pixel"),
     "number": (),
     "redshift": ("z spec", "spec z", "z"),
     "image": ("file", "file name", "image file", "image path", "path", "fits"),

@@ -17,9 +17,9 @@ def with_tabs(lines: pa.Array, filled: Indices, searched: int) -> pa.Array:
     at = next((index for index in filled[:searched].tolist() if _COLUMN_RULE.fullmatch(lines[index].as_py())), None)
     if at is None:
         return lines
-    cuts = [0, *[dashes.start() for dashes in re.finditer(r"[-=]+", lines[at].as_py())][1:], None]
-    cells = [pc.utf8_slice_codeunits(lines, start, end) for start, end in pairwise(cuts)]
-    aligned = np.all([matches(pc.utf8_slice_codeunits(lines, cut - 1, cut), r"^\pZ?$") for cut in cuts[1:-1]], axis=0)
+    cuts = [dashes.start() for dashes in re.finditer(r"[-=]+", lines[at].as_py())][1:]
+    cells = [pc.utf8_slice_codeunits(lines, start, end) for start, end in pairwise([0, *cuts, None])]
+    aligned = np.all([matches(pc.utf8_slice_codeunits(lines, cut - 1, cut), r"^\pZ?$") for cut in cuts], axis=0)
     aligned &= ~matches(lines, "\t")
     cells = [pc.utf8_trim_whitespace(column) for column in cells]
     whole = np.all([flags(pc.not_equal(column, "")) for column in cells], axis=0)

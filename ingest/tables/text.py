@@ -21,19 +21,23 @@ SEPARATORS = (",", "\t", ";", "|", " ")
 _LINES_SEARCHED = 40
 _LINES_COMPARED = 8
 _MOST_COMMENTS = 1000
+_BOX_WITHIN = 10_000  # characters
 _KNOWN_KEYS = {key for name in HEADINGS for key in keys_for(name) if len(key) > 1}
 _ALSO_CELLS = {"elliptical", "spiral", "uncertain"}
 
 # A spreadsheet's error values begin with # too.
 _COMMENT, _ERROR_VALUE = r"^\s*(#|```)", r"^\s*#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!)"
 _BLANK = r'^[\s,;|"\x1a]*$'
-_RULE = r"^[-=+|:\s]*[-=]{3}[-=+|:\s]*$"
+_RULE = r"^[-=+|:\s]*[-=]{3}[-=+|:\s]*$|^\(\d+ rows?\)\s*$"  # or psql's last line
+_BOX_AS_ASCII = dict.fromkeys(range(0x2500, 0x2580), "-") | dict.fromkeys(map(ord, "│┃║┆"), "|")
 _THREE_FIELDS = r"([-+]?\d+)\s+(\d+)\s+(\d+\.?\d*)"
 _BARE_LISTS = {"objid": r"\d{18,19}|\d\.\d+[eE]\+?1[78]", "image": r"(?i)[^,;\t]+\.(fits?|fts)(\.(gz|bz2|fz))?"}
 
 
 def read_text(text: str, origin: str, wanted: Collection[str]) -> UserTable:
     """Read delimited or spaced text. ``wanted`` are further headings by which to know the header line."""
+    if "│" in text[:_BOX_WITHIN]:
+        text = text.translate(_BOX_AS_ASCII)
     lines = pc.split_pattern(pa.array([text]), "\n").flatten()
     filled, comments = _filled_lines(lines)
     if not filled.size:

@@ -148,3 +148,10 @@ def test_names_that_differ_in_the_kind_of_space_are_one_galaxy(catalog):
     for space in "\N{NO-BREAK SPACE} \N{THIN SPACE}":
         store(catalog, galaxy(name=f"NGC{space}941"))
     assert value(catalog, "SELECT count(*) FROM galaxy") == len(catalog.images("NGC 941").bands) == 1
+
+
+def test_a_file_without_a_position_does_not_take_over_by_being_at_the_same_path(catalog, tmp_path):
+    tonight = {"origin": tmp_path / "1.fits", "named_after_file": True}
+    store(catalog, galaxy(0, **tonight))
+    assert "another file" in store(catalog, galaxy(1, at=None, **tonight)).refused["1"]
+    assert store(catalog, galaxy(1, **tonight)).changed == 1

@@ -162,3 +162,18 @@ def test_the_commands_print_one_line_and_fail_only_if_nothing_is_usable(catalog,
     assert done.stdout == "me: 1 of 2 rows matched 1 galaxy (1 by name), 1 new or changed; 1 unmatched, 0 refused\n"
     morphcat(catalog, "ingest", "spectra", path, "--source", "me")
     assert rows(catalog, "SELECT label, d4000 FROM galaxy_summary") == [("elliptical", 1.5)]
+
+
+def test_a_stored_file_keeps_its_galaxy_whatever_it_would_now_be_named(catalog, tmp_path):
+    """The first release named these after the whole file or the position, and stored asinh pixels as band r."""
+    stack = {"BSOFTEN": 1.0, "BOFFSET": 0.0, "HIERARCH FPA.FILTER": "g.00000"}
+    files = {"M51_F814W": (blob(), {}), "M52_y": (blob(seed=1), {}), "stack": (np.arcsinh(blob(seed=2)), stack)}
+    for stem, (pixels, _) in files.items():
+        save(tmp_path / f"{stem}.fits", pixels, **wcs_cards())
+    as_released = ["M51_F814W,M51_F814W.fits,r", "J150.00000+30.00000,M52_y.fits,r", "stack,stack.fits,r"]
+    before = ingest_files(catalog, table(tmp_path, "name,image,band", *as_released), psf_fwhm=1.2).galaxy_ids
+
+    save(tmp_path / "stack.fits", files["stack"][0], **wcs_cards(), **stack)
+    nightly = table(tmp_path, "image,ra,dec", "M51_F814W.fits,,", "M52_y.fits,150,30", "stack.fits,,")
+    assert ingest_files(catalog, nightly, psf_fwhm=1.2).galaxy_ids == before
+    assert [list(stored_bands(catalog, name)) for name in before] == [["F814W"], ["y"], ["g"]]

@@ -106,3 +106,12 @@ def test_a_corrected_table_moves_the_galaxy_in_every_band_and_withdraws_its_reds
     assert rows(catalog, "SELECT ra, redshift, main_band FROM galaxy") == [(pytest.approx(ra, abs=1e-8), None, "g")]
     for band in stored_bands(catalog, "a").values():
         assert band.radec_deg == pytest.approx((ra, dec), abs=1e-8)
+
+
+def test_rows_on_one_image_are_never_all_its_central_galaxy(catalog, tmp_path):
+    save(tmp_path / "a.fits", blob((120, 120), (30, 40)), **wcs_cards((30, 40)))
+    lines = ("a,a.fits,31,41", "b,a.fits,90,90")
+    with pytest.raises(InvalidInputError, match="--column x=xc --column y=yc"):
+        ingest_files(catalog, table(tmp_path, "name,image,xc,yc", *lines), psf_fwhm=1.2)
+    ingest_files(catalog, table(tmp_path, "name,image,XPEAK_IMAGE,YPEAK_IMAGE", *lines), psf_fwhm=1.2)
+    assert rows(catalog, """SELECT ra, "dec" FROM galaxy WHERE name = 'a'""")[0] == pytest.approx((150, 30), abs=1e-8)

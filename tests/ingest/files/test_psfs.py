@@ -60,7 +60,7 @@ def test_a_psfex_model_is_read_at_the_galaxy_as_galsim_reads_it(catalog, tmp_pat
     true = galsim.des.DES_PSFEx(str(path)).getPSF(galsim.PositionD(161, 51))
     ours = stored_bands(catalog, "a")["r"].psf
     true = drawn(true, len(ours), 1, method="no_pixel")
-    assert ours / ours.sum() == pytest.approx(true / true.sum(), abs=0.003 * true.max())
+    assert ours / ours.sum() == pytest.approx(true / true.sum(), abs=0.003 * float(true.max()))
 
 
 def field(stars, galaxies, seed=0, side=500):

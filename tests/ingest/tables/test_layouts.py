@@ -39,6 +39,13 @@ def is_3c273(table):
         ("GLON,GLAT", "{},{}".format(*GALACTIC)),
         ("name,l (deg),b (deg)", "x,{},{}".format(*GALACTIC)),
         ("name,coordinates (B1950)", "x," + " ".join(B1950)),
+        ("Table 2. Radio sources (positions are B1950.)", "", "name,RA,Dec", "x,{},{}".format(*B1950)),
+        ("# Equinox: 1950", "# ra dec", " ".join(B1950)),
+        ("ra,dec", ",".join(B1950), "# Coordinates (1950.0) are from Schmidt et al. 2000, and not J2000"),
+        ("# RA: right ascension, FK4", "# other: the same in J2000", "RA,Dec,other", "{},{},1".format(*B1950)),
+        ("# 1950 galaxies near PKS B1950-123", "# Positions of Holmberg (1950)", "ra,dec", "{},{}".format(*ICRS_DEG)),
+        ("# Precessed from B1950 to J2000", "ra,dec", "{},{}".format(*ICRS_DEG)),
+        ("# The last two are B1950", "ra,dec,RA1950,DE1950", "{},{},1,1".format(*ICRS_DEG)),
         ("name;RA/Dec", "x;12 29 06.70 +02 03 08.6"),
     ],
 )
@@ -46,7 +53,7 @@ def test_every_frame_gives_icrs(lines):
     assert is_3c273(read(*lines))
 
 
-@pytest.mark.parametrize("form", ["ecsv", "fits", "xml", "described"])
+@pytest.mark.parametrize("form", ["ecsv", "fits", "xml", "described", "comment.ecsv", "comment.fits"])
 def test_a_frame_in_a_files_metadata_is_read(tmp_path, form):
     table = Table({"ra": B1950_DEG[:1], "dec": B1950_DEG[1:]})
     path = tmp_path / f"t.{form}"
@@ -54,6 +61,8 @@ def test_a_frame_in_a_files_metadata_is_read(tmp_path, form):
         Table({"at": SkyCoord(*table.columns.values(), unit="deg", frame="fk4")}).write(path)
     elif form == "fits":
         Table(table, meta={"EQUINOX": 1950.0}).write(path)
+    elif form.startswith("comment"):
+        Table(table, meta={"comments": ["Positions are for B1950"]}).write(path)
     elif form == "xml":
         document = votable.from_table(table)
         document.coordinate_systems.append(votable.tree.CooSys(ID="old", system="eq_FK4", equinox="B1950"))
@@ -76,6 +85,8 @@ def test_columns_that_cannot_place_a_galaxy_are_left_unused(lines):
 def test_halves_of_a_position_in_two_frames_are_refused():
     with pytest.raises(InvalidInputError, match="is in B1950 and 'DEJ2000' in ICRS"):
         positions(read("RAB1950,DEJ2000", "1,2"))
+    with pytest.raises(InvalidInputError, match="name both B1950 and ICRS"):
+        positions(read("# Some positions are B1950 and some J2000", "ra,dec", "1,2"))
 
 
 @pytest.mark.parametrize(
@@ -161,3 +172,15 @@ def test_a_table_of_exactly_the_limit_is_read(monkeypatch):
     assert len(read("# a title", "name", "a", "", "b", "c", "")) == 3
     with pytest.raises(InvalidInputError, match="has 4 rows, and the limit is 3"):
         read("name", *"abcd")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("┌───────┬───┐", "│ name  │ t │", "├───────┼───┤", "│ NGC 1 │ 3 │", "└───────┴───┘"),
+        (" name  | t ", "-------+---", " NGC 1 | 3", "(1 row)"),
+    ],
+)
+def test_a_database_shells_table_is_read(lines):
+    table = read(*lines)
+    assert (table.words("name"), table.words("t_type"), table.problems) == (["NGC 1"], ["3"], {})
