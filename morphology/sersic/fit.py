@@ -13,14 +13,13 @@ from morphology.preparation.registration import PixelMap
 from morphology.preparation.result import PreparedBand, PreparedGalaxy
 from morphology.sersic.algebra import Vector
 from morphology.sersic.neighbours import without_star_wings
+from morphology.sersic.nucleus import is_nucleated
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, galaxy_of, pack
 from morphology.sersic.rendering import Renderer
 from morphology.sersic.result import FitStatus, SersicFit
 from morphology.sersic.scene import MIN_SIZE_PIX, Part, Scene, SceneFit
 
 _FAINT_SNR = 100.0  # within Rp; a band below this keeps the reference band's centre and ellipse
-_NUCLEUS_GAIN = 16.0  # of chi-squared: four sigma
-_NUCLEUS_SHIFT = log(1.1)  # of n
 _PIXELS_PER_STRIP = 1 << 18
 _FAILED = SersicFit(status=FitStatus.FAILED)
 
@@ -145,11 +144,7 @@ def _search(scene: Scene, part: Part) -> SceneFit | None:
 def _described(fit: SceneFit | None) -> SersicFit:
     if fit is None:
         return _FAILED
-    nucleus = fit.nucleus
-    nucleated = (
-        nucleus.flux > 0 and nucleus.gain > _NUCLEUS_GAIN * fit.misfit and nucleus.log_n_change < -_NUCLEUS_SHIFT
-    )
-    return replace(fit.describe(0), chi2_reduced=fit.chi2_per_pixel(), nucleated=nucleated)
+    return replace(fit.describe(0), chi2_reduced=fit.chi2_per_pixel(), nucleated=is_nucleated(fit))
 
 
 def _is_faint(scene: Scene) -> bool:

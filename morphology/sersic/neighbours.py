@@ -66,13 +66,16 @@ def without_star_wings(band: PreparedBand) -> PreparedBand:
     stars = [neighbour for neighbour in overlapping_neighbours(band) if neighbour.is_star]
     if not stars or band.observed is None:
         return band
-    wings, (half_height, half_width) = np.zeros_like(band.pixels), np.array(band.psf.shape) // 2
+    pixels, observed = band.pixels.copy(), band.observed.copy()
+    half_height, half_width = np.array(band.psf.shape) // 2
     for star in stars:
         centre = star.core()[0]
-        top, bottom, left, right = Ellipse(centre.x_pix, centre.y_pix).box(max(half_height, half_width), wings.shape)
+        top, bottom, left, right = Ellipse(centre.x_pix, centre.y_pix).box(max(half_height, half_width), pixels.shape)
         offset = top + half_height - centre.y_pix, left + half_width - centre.x_pix
         image = ndimage.affine_transform(band.psf, [1, 1], offset, (bottom - top, right - left), order=1)
         under = ndimage.map_coordinates(image, [star.rows - top, star.columns - left], order=0).sum()
         if under > 0.5:  # otherwise the mask holds too little of the star to give its flux
-            wings[top:bottom, left:right] += star.light.sum() / under * image
-    return replace(band, pixels=band.pixels - wings, observed=band.observed - wings)
+            wings = star.light.sum() / under * image
+            pixels[top:bottom, left:right] -= wings
+            observed[top:bottom, left:right] -= wings
+    return replace(band, pixels=pixels, observed=observed)

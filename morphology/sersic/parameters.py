@@ -15,9 +15,12 @@ from morphology.sersic.rendering import Galaxy
 
 LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y = range(6)
 
+BY_LOG_N = 1
+"""The rendered row that is the derivative by ln n."""
+
 _ROUND = 1e-9  # a shear below this is treated as this, in quotients that have a limit at zero
 _PLAIN_CHAIN = np.zeros((6, 7))
-_PLAIN_CHAIN[[LOG_N, X, Y], [1, 5, 6]] = 1.0
+_PLAIN_CHAIN[[LOG_N, X, Y], [BY_LOG_N, 5, 6]] = 1.0
 
 
 def pack(n: float, re_pix: float, q: float, angle_rad: float, x_pix: float, y_pix: float) -> Vector:

@@ -41,4 +41,4 @@ class SersicFit(ProfileFit):
     y_err_pix: float = nan
     sky_offset: float = nan  # the level fitted under the galaxy, on top of the sky already removed
     shape_held: bool = False  # centre, q and angle, with their errors, are the reference band's
-    nucleated: bool = False  # a nucleus or compact bulge has raised n by over 10%
+    nucleated: bool = False  # a point source has raised n by over 10%

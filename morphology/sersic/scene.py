@@ -15,7 +15,18 @@ from morphology.sersic.algebra import Vector
 from morphology.sersic.cells import bin_band
 from morphology.sersic.gaussians import ROWS
 from morphology.sersic.law import MAX_INDEX, MIN_INDEX, log_flux_factor, log_flux_factor_slope
-from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, galaxy_of, pack, unpack_ellipse
+from morphology.sersic.parameters import (
+    BY_LOG_N,
+    LOG_N,
+    LOG_SIZE,
+    SHEAR_1,
+    SHEAR_2,
+    X,
+    Y,
+    galaxy_of,
+    pack,
+    unpack_ellipse,
+)
 from morphology.sersic.rendering import Renderer
 from morphology.sersic.result import FitStatus, SersicFit
 from morphology.sersic.search import TOLERANCE, Bounds, Drawn, Prior, Problem
@@ -94,6 +105,12 @@ class Scene:
         """The galaxy as one Sersic profile."""
         return Part.near(start, self.band.rp_pix, max(self.band.rp_pix / 2, self.band.psf_fwhm_pix))
 
+    def light(self, parameters: Vector) -> NDArray[np.float32]:
+        """A profile of unit flux, in the cells."""
+        rows = np.zeros((1, self.cells.x.size), np.float32)
+        self.renderer.add_rows(rows, galaxy_of(parameters)[0], *self.points)
+        return rows.ravel()
+
     def fit(self, parts: Sequence[Part], *, sky: float = 0.0, tolerance: float = TOLERANCE) -> "SceneFit | None":
         """The best fit, starting from this sky; None if there is none."""
         start, lower, upper = np.array([(part.start, part.lower, part.upper) for part in parts]).swapaxes(0, 1)
@@ -144,7 +161,7 @@ class Scene:
         )
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Addition:
     """What a point source at the centre would do to a fit, to first order."""
 
@@ -152,6 +169,7 @@ class Addition:
     flux_err: float
     gain: float  # of chi-squared
     log_n_change: float  # of the first part
+    leftover: Vector  # of a unit flux, as from `Solution.leftover`
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -163,6 +181,7 @@ class SceneFit:
     links: Vector  # [part, parameter, the solver's parameter]: the derivatives of those
     touched: NDArray[np.bool_]  # [part, parameter]: which ended on a bound
     unit: float  # the rise of chi-squared that marks one standard deviation
+    log_n_doubt: float = 0.0  # one sigma of the first part's true ln n, where that was held
 
     @property
     def fluxes(self) -> Vector:
@@ -175,9 +194,9 @@ class SceneFit:
     @cached_property
     def chi2(self) -> float:
         """The cells' chi-squared, less what the likely errors of an assumed PSF would explain."""
-        if not self._doubts:
+        if not self.doubts:
             return self.solution.best.chi2
-        leftovers = np.array([self.solution.leftover(doubt) for doubt in self._doubts])
+        leftovers = np.array([self.solution.leftover(doubt) for doubt in self.doubts])
         pulls = leftovers @ self.solution.best.design[-1]
         precision = leftovers @ leftovers.T + self.scene.noise_unit * np.eye(pulls.size)
         return self.solution.best.chi2 - FIRST_ORDER_MARGIN * float(pulls @ np.linalg.solve(precision, pulls))
@@ -188,8 +207,8 @@ class SceneFit:
         return self.chi2 + self.solution.best.cost - self.solution.best.chi2
 
     @cached_property
-    def _doubts(self) -> list[Vector]:
-        """The change of the model for one sigma of each error that an assumed PSF may have."""
+    def doubts(self) -> list[Vector]:
+        """The change of the model for one sigma of each error that an assumed PSF may have: width, then wings."""
         scene, source = self.scene, self.scene.band.source
         if not source.psf_assumed:
             return []
@@ -209,7 +228,10 @@ class SceneFit:
         spread = np.zeros((parts, FLUX + 1, count + parts))
         spread[:, :FLUX, :count], spread[:, FLUX, count:] = self.links, np.eye(parts)
         spread = spread.reshape(-1, count + parts)
-        covariances = spread @ self.solution.covariances(self.unit, scene.patchings, self._doubts) @ spread.T
+        doubts = self.doubts
+        if self.log_n_doubt:
+            doubts = [*doubts, self.log_n_doubt * self.fluxes[0] * self.solution.best.drawn[0][0, BY_LOG_N]]
+        covariances = spread @ self.solution.covariances(self.unit, scene.patchings, doubts) @ spread.T
         return covariances.reshape(2, parts, FLUX + 1, parts, FLUX + 1)
 
     def describe(self, part: int) -> SersicFit:
@@ -260,11 +282,11 @@ class SceneFit:
     @cached_property
     def nucleus(self) -> Addition:
         """The score test for a point source, which costs no further fit."""
-        parameters, rows = self.parameters[0].copy(), np.zeros((1, self.scene.cells.x.size), np.float32)
+        parameters = self.parameters[0].copy()
         parameters[LOG_SIZE] = -inf
-        self.scene.renderer.add_rows(rows, galaxy_of(parameters)[0], *self.scene.points)
-        leftover = self.solution.leftover(rows[0])
+        point = self.scene.light(parameters)
+        leftover = self.solution.leftover(point)
         pull, precision = float(leftover @ self.solution.best.design[-1]), float(leftover @ leftover) + 1e-200
         flux, flux_err = pull / precision, sqrt(self.unit / precision)
-        by_flux = float(self.links[0, LOG_N] @ self.solution.response(rows[0])[: self.links.shape[2]])
-        return Addition(flux=flux, flux_err=flux_err, gain=flux * pull, log_n_change=-flux * by_flux)
+        by_flux = float(self.links[0, LOG_N] @ self.solution.response(point)[: self.links.shape[2]])
+        return Addition(flux=flux, flux_err=flux_err, gain=flux * pull, log_n_change=-flux * by_flux, leftover=leftover)
