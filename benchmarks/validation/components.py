@@ -15,18 +15,22 @@ from astropy.table import Table
 from joblib import Memory
 from scipy.stats import spearmanr
 
-from benchmarks import efigi, imfit_peer
+from benchmarks import efigi, imfit_peer, real_sets
 from benchmarks.bulges_and_discs import Truth, observed, sample
-from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, ZEROPOINT_MAG
+from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, ZEROPOINT_MAG, real_stamps
 from benchmarks.sersic_trials import prepared, robust_spread
 from benchmarks.shared_data import DATA
 from benchmarks.tables import print_table
 from morphology.components.flags import ComponentFlag
-from morphology.components.measure import fit_components
+from morphology.components.measure import fit_components, measure_prepared
 from morphology.components.result import Components
 from morphology.components.settings import ComponentsSettings
-from morphology.images import BandImage
-from morphology.sersic.fit import fit_sersic
+from morphology.images import BandImage, GalaxyImages
+from morphology.preparation.prepare import prepare_galaxy
+from morphology.preparation.result import PreparedGalaxy
+from morphology.preparation.settings import PreparationSettings
+from morphology.sersic.fit import fit_sersic, sersic_image
+from morphology.sersic.result import FitStatus
 
 _IMFIT = Memory(Path(tempfile.gettempdir()) / "morphcat-benchmarks", verbose=0).cache(imfit_peer.bulge_to_total)
 
@@ -47,6 +51,10 @@ def _percent(truths: Sequence[object]) -> str:
 
 def _is_split(row: Components) -> bool:
     return (row.best_model or "").startswith("bulge+disc")
+
+
+def _is_spheroid(row: Components) -> bool:
+    return (row.best_model or "").startswith("spheroid")
 
 
 def _has_nucleus(row: Components) -> bool:
@@ -75,7 +83,9 @@ def choice() -> None:
         "Disc": {"bulge_to_total": 0.0},
         "Spheroid of n = 3": {"bulge_to_total": 1.0, "size_ratio": 0.7, "bulge_n": 3.0},
         "Spheroid of n = 4": {"bulge_to_total": 1.0, "size_ratio": 0.7, "bulge_n": 4.0},
+        "Bulge and disc": {},
         "Disc with a nucleus of 2%": {"bulge_to_total": 0.0, "nucleus_share": 0.02},
+        "Disc with a nucleus of 5%": {"bulge_to_total": 0.0, "nucleus_share": 0.05},
         "Disc with a nucleus of 10%": {"bulge_to_total": 0.0, "nucleus_share": 0.1},
         "Spheroid of n = 3 with a nucleus of 10%": {
             "bulge_to_total": 0.9,
@@ -191,7 +201,56 @@ def ranks() -> None:
     )
 
 
-STUDIES = {study.__name__: study for study in (accuracy, choice, limits, neighbours, real_discs, ranks)}
+def _real_sets() -> dict[str, list[BandImage]]:
+    """EFIGI's are those that `ranks` uses."""
+    table, stamps = efigi.attributes(), real_stamps()
+    table = table[np.arange(len(table)) % 3 > 0]
+    sets = {}
+    for label, first, last in (("E", -6, -4), ("S0 to S0/a", -3, 0), ("Sa to Sb", 1, 3), ("Sbc to Im", 4, 10)):
+        sets[f"EFIGI near, {label}"] = list(
+            map(efigi.observe, table["PGCname"][(table["T"] >= first) & (table["T"] <= last)])
+        )
+    sets["EFIGI far, E"] = [efigi.observe(name, efigi.FAR) for name in table["PGCname"][table["T"] <= -4]]
+    sets["Galaxy Builder's spirals"] = real_sets.spirals()[1]
+    sets["SDSS stamps"] = [stamp.band for stamp in stamps]
+    for label in ("elliptical", "spiral"):
+        sets[f"Of those, {label}s"] = [stamp.band for stamp in stamps if stamp.label == label]
+    return sets
+
+
+def _with_a_nucleus(band: BandImage) -> BandImage:
+    """The image with a tenth of the galaxy's light in a point at its fitted centre."""
+    galaxy = prepared(band)
+    fit = fit_sersic(galaxy)
+    if galaxy.profile is None or not np.isfinite(fit.n):
+        return band
+    point = replace(fit, re_pix=0.0, flux=galaxy.profile.light(2 * galaxy.rp_pix) / 9)
+    return replace(band, image=band.image + sersic_image(point, galaxy))
+
+
+def real_choices() -> None:
+    rows = []
+    for label, bands in _real_sets().items():
+        found = [measure_prepared(_galaxy(band), ComponentsSettings())[0] for band in bands]
+        doubted = ComponentFlag.DISC_DOUBTFUL | ComponentFlag.ruling_out()
+        nucleated = [fit_sersic(prepared(_with_a_nucleus(band))) for band in bands]
+        shares = (
+            list(map(_is_spheroid, found)),
+            [not _is_spheroid(row) and not row.flags & doubted for row in found],
+            [fit_sersic(prepared(band)).nucleated for band in bands],
+            [fit.nucleated for fit in nucleated],
+            [fit.nucleated or fit.status is not FitStatus.OK for fit in nucleated],
+        )
+        rows.append([label, len(bands), *map(_percent, shares)])
+    heads = ["Spheroid", "An undoubted disc", "`NUCLEUS`", "With a nucleus added", "Or at a bound"]
+    print_table(["Sample", "Galaxies", *heads], rows)
+
+
+def _galaxy(band: BandImage) -> PreparedGalaxy:
+    return prepare_galaxy(GalaxyImages(bands=(band,)), PreparationSettings())
+
+
+STUDIES = {study.__name__: study for study in (accuracy, choice, limits, neighbours, real_discs, real_choices, ranks)}
 
 if __name__ == "__main__":
     for study_name in sys.argv[1:] or STUDIES:

@@ -10,6 +10,7 @@ from math import exp, hypot, inf, log, nan, sqrt
 
 import numpy as np
 
+from morphology.components.spheroids import SPHEROID_N, looks_like_a_spheroid
 from morphology.preparation.prepare import ellipse_of
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X
 from morphology.sersic.scene import FIRST_ORDER_MARGIN, NUCLEUS, Part, SceneFit
@@ -17,15 +18,14 @@ from morphology.sersic.scene import FIRST_ORDER_MARGIN, NUCLEUS, Part, SceneFit
 SPLIT_GAIN = 20.0
 """The scaled chi-squared that a second part must gain. With four more parameters, noise does so once in 2,000."""
 
-SPHEROID_N = 2.0
-"""A lone profile is a spheroid above this index, and a disc below it."""
-
 BULGE_PRIOR = {LOG_N: (log(2.0), 0.6), LOG_SIZE: (log(0.2), 0.5)}
 """Mean and sigma of a bulge's ln n, and of the ln of its size over the disc's. Both span the bulges that are known."""
 
 _NUCLEUS_GAIN = 9.0  # in the larger unit: three sigma
+_ENVELOPE_GAIN = 20.0  # times the structure that bulge and disc leave
 _BODY_RP = 2.0
 _SURE_DISC_N = 1.3
+_DISC_LOG_N_SPREAD = 0.5  # real discs are flatter or steeper than an exponential by about this much
 _BULGE_N = 0.5, 8.0
 _BULGE_SIZE = 0.01, 1.0  # over the disc's, both as Re sqrt(q)
 _BULGE_MIN_Q = 0.3
@@ -44,11 +44,26 @@ class Choice:
     single_n: float  # of the best single profile
     split_gain: float = nan
     rival: SceneFit | None = None  # the disc and bulge that a lone profile was preferred to
+    envelope: bool = False  # the disc, kept or not, may be only the outer part of a spheroid
 
 
 def choose(single: SceneFit, with_nucleus: bool) -> Choice:
     """The best model, given the fit of one profile to the galaxy and one to each neighbour."""
     single = _in_its_unit(single)
+    choice = _by_chi_squared(single, with_nucleus)
+    if choice.names[:2] != ("disc", "bulge"):
+        return choice
+    more = choice.names[2:]
+    lone = _with_a_nucleus(single, choice.fit.unit) if more else single
+    if lone is None or not (lone.fluxes[: 1 + len(more)].all() and looks_like_a_spheroid(lone)):
+        return choice
+    # No real spheroid is exactly a Sersic profile, so a second part always helps. A disc must also finish the job.
+    if lone.chi2 - choice.fit.chi2 > _ENVELOPE_GAIN * _structure(choice.fit, choice.fit.chi2) * lone.scene.noise_unit:
+        return replace(choice, envelope=True)
+    return replace(choice, fit=lone, names=("bulge", *more), rival=choice.fit, envelope=True)
+
+
+def _by_chi_squared(single: SceneFit, with_nucleus: bool) -> Choice:
     disc, bulge = _disc_and_bulge(single)
     plain = _simpler_unless_beaten(single, _fit_split(single, (disc, bulge, *single.parts[1:])), ())
     if not with_nucleus:
@@ -59,12 +74,16 @@ def choose(single: SceneFit, with_nucleus: bool) -> Choice:
         both = _if_it_wins(_fit_split(plain.fit, (parts[0], bulge, NUCLEUS, *parts[2:])), 2, plain)
     # A disc could beat bulge and disc by its free index alone, so its point source must first have won beside those.
     is_disc = single.parameters[0, LOG_N] + single.nucleus.log_n_change < log(_SURE_DISC_N)
-    if (plain.fit is single or both or not is_disc) and _might_win(single, plain):
-        parts = single.parts[0], NUCLEUS, *single.parts[1:]
-        found = single.scene.fit(parts, sky=single.sky, tolerance=_TOLERANCE * plain.fit.unit / single.misfit)
-        if lone := _if_it_wins(found and _in_its_unit(found), 1, plain):
-            return _simpler_unless_beaten(lone, both, ("nucleus",))
+    worth_trying = (plain.fit is single or both or not is_disc) and _might_win(single, plain)
+    if worth_trying and (lone := _if_it_wins(_with_a_nucleus(single, plain.fit.unit), 1, plain)):
+        return _simpler_unless_beaten(lone, both, ("nucleus",))
     return replace(plain, fit=both, names=("disc", "bulge", "nucleus")) if both and both.fluxes[:2].all() else plain
+
+
+def _with_a_nucleus(single: SceneFit, unit: float) -> SceneFit | None:
+    parts = single.parts[0], NUCLEUS, *single.parts[1:]
+    found = single.scene.fit(parts, sky=single.sky, tolerance=_TOLERANCE * unit / single.misfit)
+    return found and _in_its_unit(found)
 
 
 def _simpler_unless_beaten(lone: SceneFit, split: SceneFit | None, more: tuple[str, ...]) -> Choice:
@@ -100,9 +119,13 @@ def _if_it_wins(fit: SceneFit | None, nucleus: int, plain: Choice) -> SceneFit |
 
 def _unit(fit: SceneFit, chi2: float) -> float:
     """The rise of chi-squared that marks one standard deviation: 1 for a true model in white noise."""
-    noise, freedom = fit.scene.noise_unit, fit.solution.freedom
-    structure = max(chi2 / noise - freedom - 3 * sqrt(2 * freedom), 0.0)
-    return noise * min(1 + structure / _STRUCTURES, _LARGEST_UNIT)
+    return fit.scene.noise_unit * min(1 + _structure(fit, chi2) / _STRUCTURES, _LARGEST_UNIT)
+
+
+def _structure(fit: SceneFit, chi2: float) -> float:
+    """The part of chi-squared that noise cannot explain, in the noise's unit."""
+    freedom = fit.solution.freedom
+    return max(chi2 / fit.scene.noise_unit - freedom - 3 * sqrt(2 * freedom), 0.0)
 
 
 def _in_its_unit(fit: SceneFit) -> SceneFit:
@@ -110,7 +133,10 @@ def _in_its_unit(fit: SceneFit) -> SceneFit:
 
 
 def _fit_split(previous: SceneFit, parts: Sequence[Part]) -> SceneFit | None:
-    """Fit a disc, a bulge and the other parts. The prior's weight follows the misfit, so it is eased as that falls."""
+    """Fit a disc, a bulge and the other parts. The prior's weight follows the misfit, so it is eased as that falls.
+
+    A galaxy that shows structure is not trusted to have an exactly exponential disc, which widens its errors.
+    """
     fit, weight = previous, inf
     for _ in range(_ROUNDS):
         if fit.unit > weight / 1.5:
@@ -121,7 +147,9 @@ def _fit_split(previous: SceneFit, parts: Sequence[Part]) -> SceneFit | None:
         found = fit.scene.fit(parts, sky=fit.sky, tolerance=_TOLERANCE * weight / fit.misfit)
         if found is None:
             break
-        fit, parts = _in_its_unit(found), found.parts
+        unit = _unit(found, found.chi2)
+        log_n_doubt = _DISC_LOG_N_SPREAD * sqrt(1 - found.scene.noise_unit / unit)
+        fit, parts = replace(found, unit=unit, log_n_doubt=log_n_doubt), found.parts
     return None if fit is previous else fit
 
 

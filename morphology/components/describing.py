@@ -24,7 +24,6 @@ _CONFUSING = MorphFlag.STAR_LIKE | MorphFlag.OFF_CENTRE | MorphFlag.EDGE | Morph
 _NEITHER_N = 1.5, 2.5  # a lone profile between these indices is not plainly a disc or a spheroid
 _HIDDEN_SHARE = 0.15  # of the light; if this much could lie in a second part, a lone profile proves little
 _SWAPPED_SIZE = 0.8  # the bulge's semi-major axis over the disc's
-_ROUND_DISC_Q = 0.6
 _DETECTED_SIGMA = 2.0
 
 
@@ -155,11 +154,13 @@ def _shape_flags(choice: Choice, profiles: Sequence[SersicFit], hidden_share: fl
     fluxes = dict(zip(choice.names, fit.fluxes, strict=False))
     raised = {
         ComponentFlag.PART_AT_BOUND: any(profile.status is FitStatus.AT_BOUND for profile in profiles),
+        ComponentFlag.DISC_DOUBTFUL: choice.envelope,
         ComponentFlag.BULGE_UNRESOLVED: fluxes.get("nucleus", 0.0) > fluxes.get("bulge", 0.0)
         or ("bulge" in choice.names and inner.re_pix < fit.scene.band.psf_fwhm_pix / 2),
     }
     if len(profiles) == 1:
-        raised[ComponentFlag.NOT_SPLIT] = _NEITHER_N[0] < outer.n < _NEITHER_N[1] or hidden_share > _HIDDEN_SHARE
+        unsure = _NEITHER_N[0] < outer.n < _NEITHER_N[1] or hidden_share > _HIDDEN_SHARE
+        raised[ComponentFlag.NOT_SPLIT] = unsure and not choice.envelope
     else:
         by_solver = fit.links[1] - fit.links[0]  # the disc's n is held, so this leaves the bulge's n and size ratio
         count = by_solver.shape[1]
@@ -169,6 +170,5 @@ def _shape_flags(choice: Choice, profiles: Sequence[SersicFit], hidden_share: fl
                 variances[key] > BULGE_PRIOR[key][1] ** 2 / 2 for key in (LOG_N, LOG_SIZE)
             ),
             ComponentFlag.PARTS_SWAPPED: inner.re_pix > _SWAPPED_SIZE * outer.re_pix,
-            ComponentFlag.DISC_DOUBTFUL: choice.single_n > _NEITHER_N[1] and outer.q > _ROUND_DISC_Q,
         }
     return sum(flag.value for flag, is_raised in raised.items() if is_raised)

@@ -12,6 +12,6 @@ class ComponentFlag(DescribedFlag):
     PARTS_SWAPPED = 44, "components", "The bulge is nearly as large as the disc, so the two may have swapped.", True
     BULGE_UNRESOLVED = 45, "bulge, nucleus", "The bulge's Re is under half the PSF's FWHM, or it may be the nucleus."
     BULGE_ASSUMED = 46, "bulge n, Re", "The bulge's n or size owes more to the prior than to the pixels."
-    DISC_DOUBTFUL = 47, "disc", "The galaxy is concentrated and its disc round, so that may be a spheroid's envelope."
+    DISC_DOUBTFUL = 47, "disc", "It looks like a spheroid, yet a disc fits its outskirts: envelope or face-on disc."
     PART_AT_BOUND = 48, "components", "A part's index, size, axis ratio or centre ended at a limit."
     PART_FAINT = 49, "components", "A part's flux in this band is under twice its error."

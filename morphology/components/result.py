@@ -61,4 +61,4 @@ class Components:
     y_pix_err: float = measured("Error of y_pix [pix].")
     sky_offset: float = measured("Level fitted under the galaxy, on top of the measured sky, in the image's unit.")
     chi2: float = measured("Chi-squared per pixel of the model, within twice the Petrosian radius.")
-    split_gain: float = measured("Fall of the scaled chi-squared from one profile to bulge and disc; over 20 splits.")
+    split_gain: float = measured("Fall of the scaled chi-squared from one profile to bulge and disc; a split needs 20.")

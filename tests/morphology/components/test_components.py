@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.bulges_and_discs import Truth, observed, psf_image
-from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, SKY_SIGMA, nanomaggies
+from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, SKY_SIGMA, nanomaggies, real_stamps
 from benchmarks.sersic_trials import prepared
 from morphology.components.choosing import SPLIT_GAIN
 from morphology.components.drawing import component_images
@@ -22,6 +22,7 @@ from morphology.images import GalaxyImages
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.settings import PreparationSettings
 from morphology.sersic.fit import fit_sersic, fit_sersic_bands
+from tests.shared_data import needs_data
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -108,6 +109,54 @@ def test_a_nucleus_that_moves_the_single_index_is_flagged_and_leaves_the_disc_it
     assert not fit_sersic(prepared(band_of(DISC))).nucleated
     assert found.disc_n == pytest.approx(1, abs=0.05)
     assert found.flags & ComponentFlag.BULGE_UNRESOLVED
+
+
+@pytest.mark.parametrize(
+    ("n", "re_arcsec", "share"), [(1, 1.5, 0.1), (1, 6, 0.05), (2, 3, 0.1), (2, 6, 0.3), (4, 3.5, 0.1)]
+)
+def test_a_point_source_flags_the_single_fit(n, re_arcsec, share):
+    truth = Truth(bulge_to_total=1 - share, nucleus_share=share, bulge_n=n, bulge_re_arcsec=re_arcsec)
+    assert fit_sersic(prepared(band_of(truth))).nucleated
+
+
+def test_a_point_source_is_seen_through_a_guessed_psf():
+    guess = galsim.Gaussian(fwhm=1.3).drawImage(nx=21, ny=21, scale=PIXEL_SCALE_ARCSEC).array
+    band = replace(band_of(replace(DISC, nucleus_share=0.1)), psf=guess, psf_assumed=True)
+    assert fit_sersic(prepared(band)).nucleated
+
+
+@pytest.mark.parametrize("truth", [PLAIN, replace(PLAIN, bulge_n=1.0, bulge_re_arcsec=0.8, bulge_to_total=0.15)])
+def test_a_resolved_bulge_is_no_point_source(truth):
+    single = fit_sersic(prepared(band_of(truth)))
+    assert single.n > 1.5 and not single.nucleated
+
+
+@needs_data
+def test_real_stamps_seldom_have_a_nucleus_and_their_ellipticals_are_spheroids():
+    stamps = real_stamps()
+    assert np.mean([fit_sersic(prepared(stamp.band)).nucleated for stamp in stamps]) < 0.15
+    for label, least, most in (("elliptical", 0.8, 1.0), ("spiral", 0.0, 0.1)):
+        models = [fitted(stamp.band).best_model or "" for stamp in stamps if stamp.label == label]
+        assert least <= np.mean([model.startswith("spheroid") for model in models]) <= most
+
+
+def test_a_spheroid_of_nested_twisted_shells_has_no_disc():
+    shells = [(0.25, 1.0, 0.9, 0.4), (0.4, 3.0, 0.8, 0.7), (0.35, 8.0, 0.7, 1.0)]
+    light = sum(
+        share * replace(SPHEROID, mag=13.5, bulge_n=1.0, bulge_re_arcsec=size, bulge_q=q, bulge_angle_rad=angle).light()
+        for share, size, q, angle in shells
+    )
+    found = fitted(observed(light, np.random.default_rng(0)))
+    assert found.split_gain > SPLIT_GAIN
+    assert (found.best_model, found.bulge_to_total, found.flags) == ("spheroid", 1, ComponentFlag.DISC_DOUBTFUL)
+
+
+def test_errors_cover_a_disc_that_is_not_exponential():
+    disc = replace(SPHEROID, mag=14.5, bulge_n=0.6, bulge_re_arcsec=6.0, bulge_q=0.6)
+    light = 0.7 * disc.light() + 0.3 * replace(disc, bulge_n=2.0, bulge_re_arcsec=1.5, bulge_q=0.8).light()
+    found = fitted(observed(light, np.random.default_rng(0)))
+    assert found.best_model == "bulge+disc"
+    assert abs(found.bulge_to_total - 0.3) < 2 * found.bulge_to_total_err < 0.3
 
 
 @pytest.mark.parametrize(
