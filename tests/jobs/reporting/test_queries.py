@@ -85,10 +85,13 @@ def test_bulge_masses_follow_the_true_bulges_with_their_bars(answers):
 
 def test_the_bar_fraction_is_that_of_the_same_discs_in_truth(sky, answers):
     answer, query = answers["Bar fraction"], QUERIES["Bar fraction"]
-    discs = truths(sky.query("SELECT name " + query[query.index("FROM") : query.index("GROUP BY")])["name"])
-    true = np.mean([truth.pattern is not None and truth.pattern.bar_share > 0 for truth in discs])
+    discs = sky.query("SELECT name, prob_barred " + query[query.index("FROM") : query.index("GROUP BY")])
+    true = np.array([truth.pattern is not None and truth.pattern.bar_share > 0 for truth in truths(discs["name"])])
     assert answer["discs"].sum() == len(discs) >= 15
-    assert np.average(answer["barred"], weights=answer["discs"]) == pytest.approx(true, abs=0.2)  # two sigma
+    barred, strongly = (np.average(answer[name], weights=answer["discs"]) for name in ("barred", "strongly_barred"))
+    assert barred == pytest.approx(true.mean(), abs=0.2)  # two sigma
+    assert 0 < strongly < true.mean()  # not every bar is strong
+    assert discs["prob_barred"][true].mean() > 2 * discs["prob_barred"][~true].mean()
 
 
 def test_galaxies_shrink_towards_the_red(answers):
