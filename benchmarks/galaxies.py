@@ -136,6 +136,7 @@ def real_stamps() -> list[RealStamp]:
             image=read_pixels(root / row["image"]),
             psf=read_pixels(root / row["psf"]) if row["psf"] else psf_of_width(float(row["psf_fwhm"]), scale, None),
             pixel_scale_arcsec=scale,
+            psf_assumed=not row["psf"],
             sigma=read_pixels(root / row["sigma"]) if row["sigma"] else None,
             mask=read_pixels(root / row["mask"]) != 0 if row["mask"] else None,
         )
