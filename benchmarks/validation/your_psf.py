@@ -24,6 +24,8 @@ from morphology.preparation.settings import PreparationSettings
 
 FIELD = DATA / "sdss/000094-1-0012"
 FAINTEST_R_MAG = 20
+CORE_PIX = 10  # SDSS's model has no light beyond
+APERTURES_PIX = {4: 7.51, 6: 18.58}  # two of its catalog's, by index
 QUANTITIES = ("sersic_re_arcsec", "sersic_n")
 
 
@@ -37,6 +39,29 @@ def with_width_alone(band: BandImage) -> BandImage:
     """The band with the PSF that ingest assumes, given the true one's width."""
     fwhm = psf_fwhm_pix(centred_psf(band.psf)) * band.pixel_scale_arcsec
     return replace(band, psf=assumed_psf(fwhm, band.pixel_scale_arcsec), psf_assumed=True)
+
+
+def _radii(psf: np.ndarray) -> np.ndarray:
+    return np.hypot(*np.indices(psf.shape) - len(psf) // 2)
+
+
+def without_wings(band: BandImage) -> BandImage:
+    return replace(band, psf=band.psf * (_radii(band.psf) <= CORE_PIX))
+
+
+def wings_of(psf: np.ndarray) -> float:
+    """The light between the two apertures, over that within the smaller."""
+    inner, outer = (psf[_radii(psf) <= radius].sum() for radius in APERTURES_PIX.values())
+    return outer / inner - 1
+
+
+def wings_of_catalog_stars(band: str) -> float:
+    """The same, from SDSS's own photometry of the field's bright, unsaturated stars."""
+    objects, index = fits.getdata(FIELD / "photoObj-000094-1-0012.fits"), "ugriz".index(band)
+    is_bright = (objects["PSFMAG"][:, index] > 14.5) & (objects["PSFMAG"][:, index] < 17.5)
+    stars = objects[is_bright & (objects["OBJC_TYPE"] == 6) & (objects["NCHILD"] == 0)]
+    inner, outer = (stars["APERFLUX"][:, index, aperture] for aperture in APERTURES_PIX)
+    return np.median(outer / inner) - 1
 
 
 def field_galaxies(catalog: Catalog, band: str = "r") -> list[tuple[BandImage, BandImage]]:
@@ -74,6 +99,10 @@ def _rows(catalog: Catalog) -> Iterator[list[object]]:
         stars, surveys = zip(*field_galaxies(catalog, band), strict=True)
         truths = [measured(each) for each in surveys]
         trials = {"Stars": list(stars), "Width alone": [with_width_alone(each) for each in surveys]}
+        trials["Stars, less their wings"] = [without_wings(each) for each in stars]
+        model = np.mean([wings_of(each.psf) for each in surveys])
+        stack, catalogued = wings_of(stars[0].psf), wings_of_catalog_stars(band)
+        print(f"Wings in {band}: our stack {stack:.1%}, SDSS's stars {catalogued:.1%}, SDSS's model {model:.1%}.")
         for title, trial in trials.items():
             yield [f"SDSS {band}", len(truths), title, *_cells(against(trial, truths))]
     for survey, folder, scale in (

@@ -14,6 +14,7 @@ from ingest.store import store_galaxies
 from jobs.correcting import prune, remove_band, remove_galaxies, remove_labels, remove_spectra
 from morphology.errors import InvalidInputError
 from tests.galaxies import blob, new_galaxy
+from tests.ingest.files.samples import command
 from tests.support import contents, morphcat, rows, value, wait_for
 
 
@@ -40,8 +41,8 @@ def test_the_command_says_what_will_go_and_asks_first(three):
     said = morphcat(three, "remove", "galaxies", "galaxy 0", input="", status=1).stderr
     assert "This will remove 'galaxy 0': 1 galaxy, 2 labels, 1 spectrum, 1 image version." in said
     assert contents(three) == before
-    morphcat(three, "remove", "galaxies", "--where", "redshift < 0.05", input="y\n")
-    assert "2 cutout files" in morphcat(three, "db", "prune", "--yes").stdout
+    command(three, "remove", "galaxies", "--where", "redshift < 0.05", input="y\n")
+    assert "2 cutout files" in command(three, "db", "prune", "--yes")
     assert (rows(three, "SELECT name FROM galaxy"), len(files(three))) == ([("galaxy 1",)], 1)
 
 

@@ -1,12 +1,25 @@
 """Small FITS files and catalogs whose contents the tests know."""
 
+from contextlib import chdir
+
 import numpy as np
 from astropy.io import fits
+from typer.testing import CliRunner
 
 from catalog.galaxies import GalaxyRecord, upsert_galaxies
+from jobs.cli.main import app
 from tests.support import value
 
 RA, DEC, SCALE = 150.0, 30.0, 0.4
+
+
+def command(catalog, *arguments, cwd=".", **options):
+    """What a command prints. It runs in this process, which spares a second of imports."""
+    with chdir(cwd):
+        words = list(map(str, arguments))
+        done = CliRunner().invoke(app, words, env=catalog.environment(), catch_exceptions=False, **options)
+    assert done.exit_code == 0, done.output
+    return done.stdout
 
 
 def blob(shape=(41, 41), at=None, sigma=3.0, peak=100.0, seed=0):

@@ -8,7 +8,7 @@ from astropy.table import Table
 
 from ingest.files import ingest_files
 from morphology.errors import InvalidInputError
-from tests.ingest.files.samples import DEC, RA, blob, save, stored_bands, table, wcs_cards
+from tests.ingest.files.samples import DEC, RA, blob, command, save, stored_bands, table, wcs_cards
 from tests.support import morphcat, rows, value
 
 KNOWN = {"psf_fwhm": 1.2, "pixel_scale": 0.4}
@@ -158,9 +158,9 @@ def test_the_commands_print_one_line_and_fail_only_if_nothing_is_usable(catalog,
     assert done.stdout == "1 galaxy: 1 added, 0 changed, 0 unchanged; 1 row refused\n"
     assert "Refused line 3 (b): There is no file" in done.stderr
 
-    done = morphcat(catalog, "ingest", "labels", path, "--source", "me", "--column", "label=code", "--map", "0=E")
-    assert done.stdout == "me: 1 of 2 rows matched 1 galaxy (1 by name), 1 new or changed; 1 unmatched, 0 refused\n"
-    morphcat(catalog, "ingest", "spectra", path, "--source", "me")
+    said = command(catalog, "ingest", "labels", path, "--source", "me", "--column", "label=code", "--map", "0=E")
+    assert said == "me: 1 of 2 rows matched 1 galaxy (1 by name), 1 new or changed; 1 unmatched, 0 refused\n"
+    command(catalog, "ingest", "spectra", path, "--source", "me")
     assert rows(catalog, "SELECT label, d4000 FROM galaxy_summary") == [("elliptical", 1.5)]
 
 

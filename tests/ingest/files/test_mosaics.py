@@ -9,8 +9,8 @@ from astropy.wcs import WCS
 
 from ingest.files import fits_files, ingest_files, planes
 from morphology.errors import InvalidInputError
-from tests.ingest.files.samples import blob, centroid, save, stored_bands, table, wcs_cards
-from tests.support import morphcat, rows
+from tests.ingest.files.samples import blob, centroid, command, save, stored_bands, table, wcs_cards
+from tests.support import rows
 
 SHAPE, PLACES = (200, 300), [(60.3, 50.6), (150.0, 100.0), (164.0, 100.0)]
 
@@ -30,7 +30,7 @@ def test_source_extractors_pixels_are_found_on_every_bands_mosaic(catalog, tmp_p
         tmp_path, "# 1 NUMBER", "# 2 X_IMAGE [pixel]", "# 3 Y_IMAGE [pixel]", "# 4 WEIGHT", *lines, name="deep.cat"
     )
     images = ("--image", "field_g.fits", "--image", "field_r.fits", "--segmentation", "seg.fits")
-    morphcat(catalog, "ingest", "files", path, *images, "--psf-fwhm", "g=1.4,r=1.2", cwd=tmp_path)
+    command(catalog, "ingest", "files", path, *images, "--psf-fwhm", "g=1.4,r=1.2", cwd=tmp_path)
 
     sky = WCS(wcs_cards((100, 80))).all_pix2world(PLACES, 0)
     assert np.array(rows(catalog, 'SELECT ra, "dec" FROM galaxy ORDER BY name')) == pytest.approx(sky, abs=1e-8)

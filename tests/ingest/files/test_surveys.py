@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 from astropy.io import fits
 
+from benchmarks.validation import your_psf
 from benchmarks.validation.your_psf import against, field_galaxies, measured, with_width_alone
+from tests.ingest.files.samples import command
 from tests.shared_data import DATA, needs_data
-from tests.support import morphcat, rows
+from tests.support import rows
 
 pytestmark = needs_data
 
@@ -22,8 +24,8 @@ def test_each_surveys_folder_goes_to_types_and_magnitudes(catalog):
     assert sorted(folder for folder, *_ in commands) == sorted(path.name for path in (DATA / "surveys").iterdir())
     # Each build measures all that the catalog holds, so the last can do that for the rest.
     for arguments in commands[:-1]:
-        assert "0 rows refused" in morphcat(catalog, "ingest", "files", *arguments, cwd=DATA / "surveys").stdout
-    morphcat(catalog, "build", *commands[-1], "--workers", 1, cwd=DATA / "surveys")
+        assert "0 rows refused" in command(catalog, "ingest", "files", *arguments, cwd=DATA / "surveys")
+    command(catalog, "build", *commands[-1], "--workers", 1, cwd=DATA / "surveys")
 
     summary = rows(catalog, "SELECT name, rp_arcsec, petro_mag, hubble_t FROM galaxy_summary")
     found = {name: values for name, *values in summary}
@@ -43,6 +45,7 @@ def test_each_surveys_folder_goes_to_types_and_magnitudes(catalog):
 
 def test_a_psf_from_stars_or_a_width_gives_the_fits_of_the_surveys_own(catalog):
     stars, surveys = zip(*field_galaxies(catalog), strict=True)
+    assert your_psf.wings_of(stars[0].psf) == pytest.approx(your_psf.wings_of_catalog_stars("r"), abs=0.005)
     truths = [measured(band) for band in surveys]
     (radius, *_), (index, *_) = against(list(stars), truths).values()
     assert abs(radius) < 0.04 and abs(index) < 0.05

@@ -82,7 +82,7 @@ def test_text_as_people_save_it(tmp_path, text):
 
 @settings(max_examples=60)
 @given(
-    cells=st.lists(st.from_regex(r"x[a-z ,;|\"#'é]{0,8}y", fullmatch=True), min_size=1, max_size=5),
+    cells=st.lists(st.text("abz ,;|\"#'é", max_size=8).map("x{}y".format), min_size=1, max_size=5),
     separator=st.sampled_from(",;\t| "),
 )
 def test_what_a_csv_writer_writes_comes_back(cells, separator):
