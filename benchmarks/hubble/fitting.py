@@ -9,7 +9,7 @@ from benchmarks import efigi
 from benchmarks.hubble.sample import COPIES, Sample, labels
 from morphology.hubble import settings as appearance
 from morphology.hubble.learning import Recipe, learn
-from morphology.hubble.model import HubbleModel, withheld
+from morphology.hubble.model import HubbleModel, instructive
 from morphology.hubble.network import Network
 from morphology.hubble.result import FEATURE_COUNT
 from morphology.hubble.stored import FITTED, fitted
@@ -31,7 +31,7 @@ def fit_standard(sample: Sample, rows: NDArray[np.intp]) -> Network:
     """On these of EFIGI's galaxies, and all the smooth ones."""
     rows = np.append(rows, np.arange(len(sample.test_flags), len(sample.flags)))
     features, galaxies = sample.features[rows].reshape(-1, FEATURE_COUNT), rows.repeat(COPIES)
-    kept = withheld(features, sample.flags[rows].ravel()) == 0
+    kept = instructive(features, sample.flags[rows].ravel())
     targets, rng = sample.reference[galaxies[kept]], np.random.default_rng(0)
     return learn(features[kept], targets, np.ones(targets.shape[1], np.float32), galaxies[kept], _STANDARD, rng)
 

@@ -13,10 +13,11 @@ from benchmarks.hubble.fitting import fit_standard, fit_types
 from benchmarks.hubble.sample import VARIANTS, Sample, labels
 from benchmarks.tables import print_table
 from morphology.hubble.flags import HubbleFlag
-from morphology.hubble.model import LATE_ABOVE, withheld
+from morphology.hubble.model import LATE_ABOVE, too_poor
 from morphology.hubble.result import FEATURE_COUNT, HubbleTypes
 from morphology.models.discriminant import Training
 from morphology.morphometry.standard import STANDARDISED, standardised
+from morphology.preparation.flags import MorphFlag
 
 FOLDS = 10
 NEAR = 0
@@ -99,7 +100,7 @@ def print_standard(sample: Sample) -> None:
     """How still the standardised indices hold, and a discriminant on them that is trained near."""
     features, flags = sample.test_features[:, _MAIN], sample.test_flags[:, _MAIN]
     folds, is_late = folds_of(sample), labels()["T"] > LATE_ABOVE
-    usable = withheld(features.reshape(-1, FEATURE_COUNT), flags.ravel()).reshape(flags.shape) == 0
+    usable = ~too_poor(features) & (flags & MorphFlag.ruling_out() == 0)  # as in a default sample
     values, late = np.empty((*usable.shape, len(STANDARDISED))), np.empty(usable.shape, bool)
     for fold in range(FOLDS):
         out = folds == fold

@@ -10,4 +10,8 @@ class HubbleFlag(DescribedFlag):
     TYPE_TOO_POOR = 52, "Hubble type", "The galaxy is too small or too faint for the model to tell; no type.", True
     TYPE_OBSCURED = 53, "Hubble type", "A neighbour, a mask or the image's edge hides the galaxy; no type.", True
     TYPE_UNFAMILIAR = 54, "Hubble type", "The shape is unlike any that the model was trained on; the error is widened."
-    TYPE_PARTIAL = 55, "Hubble type", "Masks or the image's edge hide part of the galaxy; the type is from the rest."
+    TYPE_PARTIAL = (
+        55,
+        "Hubble type",
+        "A neighbour, a mask or an edge hides part of the galaxy; the type is from the rest.",
+    )

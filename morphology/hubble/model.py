@@ -24,9 +24,10 @@ _WORDS = {
     **{4: "Sbc", 5: "Sc", 6: "Scd", 7: "Sd", 8: "Sdm", 9: "Sm", 10: "Im"},
 }
 POOREST_RESOLUTION, POOREST_DEPTH = 2.0, 0.3  # about where the training images end
-_OBSCURING = MorphFlag.BLENDED | MorphFlag.HEAVILY_MASKED | MorphFlag.OFF_CENTRE
+_OBSCURING = MorphFlag.HEAVILY_MASKED | MorphFlag.OFF_CENTRE
 _MUCH_HIDDEN, _MOST_HIDDEN = 0.35, 0.85  # a point counts as hidden if the one opposite is
 _UNFAMILIAR_WIDENING = 1.5
+_BLENDED_WIDENING = 1.7  # the misses on EFIGI's blended copies, over the errors that they would otherwise get
 _ERROR_KNOTS = (-4.0, -1.0, 2.0, 5.0, 8.0)
 _ROWS_AT_ONCE = 2048  # what they need stays in the processor's cache
 
@@ -77,9 +78,9 @@ class HubbleModel:
         # Errors were learnt on the network's own scale of stages, which is its first output.
         t_err = np.exp(error_terms(outputs[:, 0], features, strangeness) @ numbers["error"])
         unfamiliar = strangeness > numbers["strangest"]
-        cut = np.asarray(flags, np.int64) & MorphFlag.EDGE.value != 0
-        partial = (cut | (features[:, HIDDEN] > _MUCH_HIDDEN)) & (reasons == 0)
-        widening = np.where(unfamiliar, _UNFAMILIAR_WIDENING, 1.0)
+        cut, blended = (np.asarray(flags, np.int64) & bit.value != 0 for bit in (MorphFlag.EDGE, MorphFlag.BLENDED))
+        partial = (cut | blended | (features[:, HIDDEN] > _MUCH_HIDDEN)) & (reasons == 0)
+        widening = np.select([blended, unfamiliar], [_BLENDED_WIDENING, _UNFAMILIAR_WIDENING], 1.0)
         t_err *= widening
         barred, disturbed, edge_on = _probability((outputs @ numbers["odds"]).T / widening)
         return HubbleTypes(
@@ -136,6 +137,11 @@ def withheld(features: NDArray[np.float32], flags: ArrayLike) -> NDArray[np.int6
         [bits & MorphFlag.STAR_LIKE.value != 0, too_poor(features), obscured],
         [HubbleFlag.TYPE_STAR.value, HubbleFlag.TYPE_TOO_POOR.value, HubbleFlag.TYPE_OBSCURED.value],
     ).astype(np.int64)
+
+
+def instructive(features: NDArray[np.float32], flags: ArrayLike) -> NDArray[np.bool_]:
+    """Whether each image is fit to learn from: it gets a type, and the light in it is the galaxy's own."""
+    return (withheld(features, flags) == 0) & (np.asarray(flags, np.int64) & MorphFlag.BLENDED.value == 0)
 
 
 def strangeness_of(features: NDArray[np.float32], numbers: Mapping[str, NDArray[np.float32]]) -> NDArray[np.float32]:

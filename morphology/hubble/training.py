@@ -17,6 +17,7 @@ from morphology.hubble.model import (
     LATEST,
     HubbleModel,
     error_terms,
+    instructive,
     shipped_model,
     strangeness_of,
     withheld,
@@ -61,7 +62,7 @@ def train(
     their mean, which is better than any of them, and is all that is kept.
     """
     rng = np.random.default_rng(seed)
-    typed = withheld(features, flags) == 0
+    typed = instructive(features, flags)
     features, galaxies = features[typed], galaxies[typed]
     targets = _targets(labels)[galaxies]
     folds = (rng.permutation(galaxies.max() + 1) % _TEACHERS)[galaxies]

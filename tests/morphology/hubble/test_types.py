@@ -16,6 +16,7 @@ from morphology.hubble.result import FEATURE_COUNT
 from morphology.hubble.stored import fitted
 from morphology.morphometry import settings as morphometry
 from morphology.preparation import settings as preparation
+from morphology.preparation.flags import MorphFlag
 from tests.morphology.hubble.scenes import band, elliptical, seen, spiral
 from tests.shared_data import needs_data
 
@@ -94,6 +95,14 @@ def test_a_galaxy_cut_by_the_edge_is_typed_from_the_rest_until_too_little_is_lef
     assert type_of(cut).flags == HubbleFlag.TYPE_PARTIAL
     assert type_of(cut).t == pytest.approx(type_of(whole).t, abs=type_of(whole).t_err)
     assert type_of(halved).flags == HubbleFlag.TYPE_OBSCURED
+
+
+def test_a_blended_galaxy_keeps_its_type_with_a_flag_and_a_wider_error():
+    features, _ = appearances([band(spiral())] * 2)
+    types = shipped_model().predict(features, [0, MorphFlag.BLENDED])
+    assert types.flags.tolist() == [0, HubbleFlag.TYPE_PARTIAL]
+    assert types.t_err[1] > 1.5 * types.t_err[0]
+    assert 0.5 < types.prob_late[1] < types.prob_late[0]
 
 
 def test_words_follow_de_vaucouleurs_stages():
