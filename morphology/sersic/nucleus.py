@@ -1,7 +1,8 @@
 """Whether a point source has biased the fit of one profile.
 
-Most galaxies have more light at the centre than their best Sersic profile, because they have a bulge. So the excess
-must be a large part of all that the profile misses, and a bulge that is barely resolved must not explain it.
+Most galaxies have more light at the centre than their best Sersic profile, because they have a bulge. So a bulge
+that is barely resolved must not explain the excess. The point must also be a large part of all that the profile misses,
+unless it is bright and the PSF was measured.
 """
 
 from math import log
@@ -14,25 +15,31 @@ from morphology.sersic.scene import SceneFit
 _GAIN = 16.0  # of chi-squared: four sigma
 _SHIFT = log(1.1)  # of n
 _EXPLAINED = 0.3  # of the chi-squared beyond the noise's
-_BULGE_FWHM = 0.25  # the rival bulge's Re sqrt(q); a smaller one could not be told from the point
-_LEAST_SHARE = 0.015  # of the profile's light, which the point must keep beside that bulge
+
+# The rival bulge's Re sqrt(q) in FWHM, and the share of the light that the point must keep beside it.
+_WHEN_IT_EXPLAINS = 0.25, 0.015
+_WHEN_BRIGHT = 0.35, 0.08
 
 
 def is_nucleated(fit: SceneFit) -> bool:
     """Everything is worked out to first order, so this costs no further fit."""
-    point, excess = fit.nucleus, fit.solution.best.chi2 - fit.solution.freedom * fit.scene.noise_unit
-    return (
-        point.flux > 0
-        and point.log_n_change < -_SHIFT
-        and point.gain > max(_GAIN * fit.misfit, _EXPLAINED * excess)
-        and _unresolved_flux(fit) > _LEAST_SHARE * float(fit.fluxes[0])
-    )
+    point, band = fit.nucleus, fit.scene.band
+    if not (point.flux > 0 and point.log_n_change < -_SHIFT and point.gain > _GAIN * fit.misfit):
+        return False
+    excess = fit.solution.best.chi2 - fit.solution.freedom * fit.scene.noise_unit
+    bulge_fwhm, share = _WHEN_IT_EXPLAINS
+    if point.gain > _EXPLAINED * excess and _unresolved_flux(fit, bulge_fwhm) > share * float(fit.fluxes[0]):
+        return True
+    if band.source.psf_assumed or band.profile is None:
+        return False
+    bulge_fwhm, share = _WHEN_BRIGHT
+    return _unresolved_flux(fit, bulge_fwhm) > share * float(band.profile.light(2 * band.rp_pix))
 
 
-def _unresolved_flux(fit: SceneFit) -> float:
+def _unresolved_flux(fit: SceneFit, bulge_fwhm: float) -> float:
     """The point's flux when it is fitted together with a compact exponential bulge, whose own cannot be negative."""
     solution, bulge = fit.solution, fit.parameters[0].copy()
-    bulge[LOG_N], bulge[LOG_SIZE] = 0.0, log(_BULGE_FWHM * fit.scene.band.psf_fwhm_pix)
+    bulge[LOG_N], bulge[LOG_SIZE] = 0.0, log(bulge_fwhm * fit.scene.band.psf_fwhm_pix)
     bulge[SHEAR_1:X] /= 2
     rivals = np.array([fit.nucleus.leftover, solution.leftover(fit.scene.light(bulge))])
     residuals = solution.best.design[-1]
