@@ -144,7 +144,8 @@ def _fit_split(previous: SceneFit, parts: Sequence[Part]) -> SceneFit | None:
         weight = fit.unit
         expected = {parameter: (mean, sigma / sqrt(weight)) for parameter, (mean, sigma) in BULGE_PRIOR.items()}
         parts = parts[0], replace(parts[1], expected=expected), *parts[2:]
-        found = fit.scene.fit(parts, sky=fit.sky, tolerance=_TOLERANCE * weight / fit.misfit)
+        drawn = None if fit is previous else fit.solution.best.drawn
+        found = fit.scene.fit(parts, sky=fit.sky, tolerance=_TOLERANCE * weight / fit.misfit, drawn=drawn)
         if found is None:
             break
         unit = _unit(found, found.chi2)

@@ -111,8 +111,10 @@ class Scene:
         self.renderer.add_rows(rows, galaxy_of(parameters)[0], *self.points)
         return rows.ravel()
 
-    def fit(self, parts: Sequence[Part], *, sky: float = 0.0, tolerance: float = TOLERANCE) -> "SceneFit | None":
-        """The best fit, starting from this sky; None if there is none."""
+    def fit(
+        self, parts: Sequence[Part], *, sky: float = 0.0, tolerance: float = TOLERANCE, drawn: Drawn | None = None
+    ) -> "SceneFit | None":
+        """The best fit, starting from this sky; None if there is none. ``drawn`` is the start's model, if known."""
         start, lower, upper = np.array([(part.start, part.lower, part.upper) for part in parts]).swapaxes(0, 1)
         free = lower < upper
         links = np.eye(free.size)[:, free.ravel()].reshape(len(parts), 6, -1)
@@ -146,7 +148,7 @@ class Scene:
             prior=Prior(mean=mean[free], precision=precision[free]) if precision.any() else None,
             tolerance=tolerance,
         )
-        if (solution := solve(problem, start[free], sky)) is None:
+        if (solution := solve(problem, start[free], sky, drawn)) is None:
             return None
         best, touched = solution.best, np.zeros_like(free)
         start[free], touched[free] = best.parameters, problem.bounds.touched(best.parameters)

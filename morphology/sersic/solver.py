@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.sersic.algebra import RIDGE, Vector, add_by_number
-from morphology.sersic.search import Problem, Trial, descend
+from morphology.sersic.search import Drawn, Problem, Trial, descend
 
 _SKY_PRIOR_ERRORS = 2.0  # loose, since the sky was measured on some of the same pixels
 _SKY_DOUBT_ERRORS = 2.5  # a change of the sky by this many of its errors is half believed
@@ -83,9 +83,9 @@ def errors(covariances: Vector, gradients: Vector) -> list[float]:
     return np.sqrt(np.abs(variances)).tolist()
 
 
-def solve(problem: Problem, start: Vector, sky: float = 0.0) -> Solution | None:
+def solve(problem: Problem, start: Vector, sky: float = 0.0, drawn: Drawn | None = None) -> Solution | None:
     """None if there are too few points, no positive amplitude fits, or the search does not settle."""
-    first = Trial(problem, start.clip(problem.bounds.lower, problem.bounds.upper), sky)
+    first = Trial(problem, start.clip(problem.bounds.lower, problem.bounds.upper), sky, drawn)
     freedom = int(np.count_nonzero(problem.inverse_error)) - first.downhill.size
     if freedom < 1 or (best := descend(problem, first, freedom)) is None:
         return None
