@@ -23,6 +23,7 @@ BULGE_PRIOR = {LOG_N: (log(2.0), 0.6), LOG_SIZE: (log(0.2), 0.5)}
 
 _NUCLEUS_GAIN = 9.0  # in the larger unit: three sigma
 _ENVELOPE_GAIN = 20.0  # times the structure that bulge and disc leave
+_LARGEST_ENVELOPE = 0.75  # of the light; an exponential that holds more is a disc
 _BODY_RP = 2.0
 _SURE_DISC_N = 1.3
 _DISC_LOG_N_SPREAD = 0.5  # real discs are flatter or steeper than an exponential by about this much
@@ -51,7 +52,7 @@ def choose(single: SceneFit, with_nucleus: bool) -> Choice:
     """The best model, given the fit of one profile to the galaxy and one to each neighbour."""
     single = _in_its_unit(single)
     choice = _by_chi_squared(single, with_nucleus)
-    if choice.names[:2] != ("disc", "bulge"):
+    if choice.names[:2] != ("disc", "bulge") or choice.fit.fluxes[0] > _LARGEST_ENVELOPE * choice.fit.fluxes[:2].sum():
         return choice
     more = choice.names[2:]
     lone = _with_a_nucleus(single, choice.fit.unit) if more else single

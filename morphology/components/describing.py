@@ -35,6 +35,7 @@ class Description:
     fit: SceneFit
     profiles: Sequence[SersicFit | None]  # each part's shape on this band's grid; None for the nucleus
     covariances: Vector  # the two estimates, for the fluxes of the galaxy's parts
+    by_disc_index: Vector  # the part of each flux's error, as a share of it, that is owed to the disc's held index
     hidden_share: float  # of the light, in a second part that a lone profile might have
     nucleus_limit: float  # the error of a nucleus's share, were one added
     flags: int  # those of the shapes, which every band shares
@@ -77,7 +78,8 @@ class Description:
         neighbours, flags = len(fit.parts) - len(names), self.flags
         if band.flags & _CONFUSING or (band.flags & MorphFlag.BLENDED and not neighbours):
             flags |= ComponentFlag.PARTS_CONFUSED
-        if (self.fluxes < _DETECTED_SIGMA * np.array(flux_errors)).any():
+        variances = np.square(flux_errors) - (self.by_disc_index * self.fluxes) ** 2  # that part is alike in every band
+        if (self.fluxes**2 < _DETECTED_SIGMA**2 * variances).any():
             flags |= ComponentFlag.PART_FAINT
         finite: dict[str, Any] = {name: float(value) for name, value in values.items() if isfinite(value)}
         return Components(
@@ -97,11 +99,13 @@ def describe(choice: Choice) -> Description:
     ]
     hidden_share = _hidden_share(choice)
     total = float(fit.fluxes[: len(names)].sum())
+    shifts = fit.solution.response(fit.index_doubt)[-len(fit.parts) :]
     return Description(
         choice=choice,
         fit=fit,
         profiles=profiles,
         covariances=_flux_covariances(fit, len(names)),
+        by_disc_index=shifts[: len(names)] / fit.fluxes[: len(names)],
         hidden_share=hidden_share,
         nucleus_limit=0.0 if "nucleus" in names else min(fit.nucleus.flux_err / total, 1.0),
         flags=_shape_flags(choice, [profile for profile in profiles[: len(names)] if profile], hidden_share),

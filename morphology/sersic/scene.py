@@ -219,6 +219,12 @@ class SceneFit:
         return list(np.tensordot(self.fluxes, by_part, 1))
 
     @property
+    def index_doubt(self) -> Vector:
+        """The change of the model for one `log_n_doubt`."""
+        change: Vector = self.log_n_doubt * self.fluxes[0] * self.solution.best.drawn[0][0, BY_LOG_N]
+        return change
+
+    @property
     def misfit(self) -> float:
         """The cells' chi-squared per degree of freedom, or the scene's `noise_unit` if that is more."""
         return max(self.chi2 / self.solution.freedom, self.scene.noise_unit)
@@ -230,9 +236,7 @@ class SceneFit:
         spread = np.zeros((parts, FLUX + 1, count + parts))
         spread[:, :FLUX, :count], spread[:, FLUX, count:] = self.links, np.eye(parts)
         spread = spread.reshape(-1, count + parts)
-        doubts = self.doubts
-        if self.log_n_doubt:
-            doubts = [*doubts, self.log_n_doubt * self.fluxes[0] * self.solution.best.drawn[0][0, BY_LOG_N]]
+        doubts = [*self.doubts, self.index_doubt] if self.log_n_doubt else self.doubts
         covariances = spread @ self.solution.covariances(self.unit, scene.patchings, doubts) @ spread.T
         return covariances.reshape(2, parts, FLUX + 1, parts, FLUX + 1)
 
