@@ -1,5 +1,6 @@
 """Sersic fits with a PSF from the image's stars, or from its width alone, against those with the survey's own PSF."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -102,7 +103,7 @@ def _rows(catalog: Catalog) -> Iterator[list[object]]:
         trials["Stars, less their wings"] = [without_wings(each) for each in stars]
         model = np.mean([wings_of(each.psf) for each in surveys])
         stack, catalogued = wings_of(stars[0].psf), wings_of_catalog_stars(band)
-        print(f"Wings in {band}: our stack {stack:.1%}, SDSS's stars {catalogued:.1%}, SDSS's model {model:.1%}.")
+        print(f"Wings in {band}: stack {stack:.1%}, catalog {catalogued:.1%}, model {model:.1%}.", file=sys.stderr)
         for title, trial in trials.items():
             yield [f"SDSS {band}", len(truths), title, *_cells(against(trial, truths))]
     for survey, folder, scale in (

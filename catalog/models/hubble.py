@@ -120,9 +120,9 @@ class StoredHubble(Model):
         assert measurement is not None
         sample = screen(connection, sample, measurement, self.bands, True, self.stand_ins)
         rows, band = tables.hubble_type.c, self.stand_ins.get(self.bands[0], self.bands[0])
-        # One that had no type is tried again, perhaps in another band.
-        had_none = select(rows.input_id).where(rows.run_id == self.run.run_id, rows.hubble_t.is_(None))
-        untyped = np.intersect1d(read_ids(connection, had_none), sample.input_ids)
+        # One that had no type, or one from its former main band, is tried again.
+        with_rows = select(rows.input_id).where(rows.run_id == self.run.run_id)
+        tried = np.intersect1d(read_ids(connection, with_rows), sample.input_ids)
 
         def predict(reader: Connection, ids: Ids) -> tuple[Ids, dict[str, NDArray[Any]]]:
             features, flags, bands = _read(reader, measurement, band, ids)
@@ -130,7 +130,7 @@ class StoredHubble(Model):
 
         def answers() -> Iterator[Answer]:
             for ids, columns in in_batches(connection, predict, np.sort(sample.input_ids), "Hubble types"):
-                again, typed = np.isin(ids, untyped), ~np.isnan(columns["hubble_t"])
+                again, typed = np.isin(ids, tried), ~np.isnan(columns["hubble_t"])
                 retried, new = ({name: each[which] for name, each in columns.items()} for which in (again, ~again))
                 if again.any():
                     upsert(

@@ -11,7 +11,7 @@ from sqlalchemy import Table
 from catalog.schema import metadata
 from catalog.schema.galaxies import WITH_IMAGES
 from catalog.schema.measurements import RESULT_TABLES, failure
-from catalog.schema.models import assignment, training_row
+from catalog.schema.models import assignment, hubble_type, training_row
 from catalog.schema.observations import SOUND_REDSHIFT, SURVEY_SOURCES
 from catalog.triggers.summaries import PRECEDENCE
 from catalog.triggers.writing import BY_USER, LOCK_GALAXIES, after, function, trigger, trigger_function
@@ -204,7 +204,8 @@ def _versions() -> Iterator[str]:
         PERFORM renew_inputs(new_redshift || new_input) WHERE new_redshift || new_input IS NOT NULL;
         PERFORM refresh_main_bands(new_input || new_choice) WHERE new_input || new_choice IS NOT NULL;
         PERFORM outdate('redshift', new_redshift) WHERE new_redshift IS NOT NULL;
-        PERFORM outdate('band', new_band) WHERE new_band IS NOT NULL;
+        PERFORM outdate('band', array_agg(galaxy_id), main_band IS DISTINCT FROM chosen_band) FROM galaxy
+        WHERE new_band IS NOT NULL AND galaxy_id = ANY (new_band) GROUP BY main_band IS DISTINCT FROM chosen_band;
         """,
         "new_redshift bigint[]; new_input bigint[]; old_inputs bigint[]; new_band bigint[]; new_choice bigint[];",
     )
@@ -221,7 +222,11 @@ def _carry(table: Table) -> str:
 
 
 def _outdating() -> Iterator[str]:
-    """A class that rested on a changed value is dropped, and `classify` gives it again."""
+    """A class that rested on a changed value is dropped, and `classify` gives it again.
+
+    A Hubble type names the band that it was read from. So when the main band moves unasked, as with a new redshift,
+    the type stays shown until `classify` replaces it.
+    """
     yield """
         CREATE FUNCTION runs_resting_on(run_ids integer[]) RETURNS SETOF integer STABLE BEGIN ATOMIC
             WITH RECURSIVE resting (run_id) AS (
@@ -231,19 +236,21 @@ def _outdating() -> Iterator[str]:
         END
     """
     yield function(
-        "drop_classes(run_ids integer[], input_ids bigint[])",
+        "drop_classes(run_ids integer[], input_ids bigint[], keep_types boolean DEFAULT false)",
         "".join(
-            f"DELETE FROM {table.name} WHERE run_id = ANY (run_ids) AND input_id = ANY (input_ids);"
+            f"DELETE FROM {table.name} WHERE run_id = ANY (run_ids) AND input_id = ANY (input_ids)"
+            f"{' AND NOT keep_types' * (table is hubble_type)};"
             for table in class_tables()
         ),
     )
     yield function(
-        "outdate(summary_column text, touched bigint[])",
+        "outdate(summary_column text, touched bigint[], keep_types boolean DEFAULT false)",
         """
         IF readers <> '{}' THEN
             PERFORM drop_classes(
                 ARRAY(SELECT runs_resting_on(readers)),
-                ARRAY(SELECT input_id FROM input WHERE galaxy_id = ANY (touched))
+                ARRAY(SELECT input_id FROM input WHERE galaxy_id = ANY (touched)),
+                keep_types
             );
         END IF;
         """,

@@ -5,6 +5,7 @@ from unittest import mock
 
 import psycopg
 import pytest
+from astropy.table import Table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,8 +14,10 @@ from catalog import versions
 from catalog.backup import restore
 from catalog.bulk import driver
 from catalog.runs import create_run
+from ingest.files import ingest_spectra
 from ingest.store import store_galaxies
 from jobs.correcting import set_main_band
+from jobs.measuring.driver import measure
 from jobs.modelling import classify, fit_gmm, fit_lda
 from morphology.bands import by_nearness_to_rest_r
 from morphology.errors import InvalidInputError
@@ -68,6 +71,25 @@ def test_a_new_redshift_outdates_only_what_reads_it(ask):
     assert classes(ask) == {name: all_classes[name] for name in ("lda", "spectral")}
     assert ask("SELECT count(DISTINCT name) FROM current_morphometry") == [(80,)]
     assert ask("SELECT count(*) FROM current_shapelets") == [(0,)]
+
+
+def test_redshifts_leave_real_measurements_and_types_shown(catalog):
+    store_galaxies(catalog, [new_galaxy(seed, "ri", redshift=None) for seed in (0, 1)], "test")
+    measure(catalog, workers=1)
+    classify(catalog, "hubble")
+    shown = "SELECT rp_arcsec, sersic_n, bar_strength, hubble_t FROM galaxy_summary ORDER BY name"
+    bands = "SELECT main_band, hubble_band FROM galaxy LEFT JOIN hubble_type USING (input_id) ORDER BY name"
+    before = rows(catalog, shown)
+    assert all(None not in row for row in before)
+    for redshifts in ([0.02, 0.05], [0.03, 0.3]):
+        ingest_spectra(catalog, Table({"name": ["galaxy 0", "galaxy 1"], "z": redshifts}), "survey")
+        near, far = rows(catalog, shown)
+        assert near == before[0] and far[-1] == before[1][-1] and None not in far
+    assert rows(catalog, bands) == [("r", "r"), ("i", "r")]
+    classify(catalog, "hubble")
+    assert rows(catalog, bands) == [("r", "r"), ("i", "i")]
+    set_main_band(catalog, "r")
+    assert rows(catalog, bands) == [("r", "r"), ("r", None)]
 
 
 def test_the_former_redshift_brings_its_results_back(ask):
