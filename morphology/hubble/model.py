@@ -55,8 +55,8 @@ class HubbleModel:
                 values = np.array(np.nan)
             if values.shape != shipped.shape or not np.isfinite(values).all():
                 raise InvalidInputError(
-                    f"The Hubble model's {name!r} is not an array of finite numbers of the shape {shipped.shape}. "
-                    "It is damaged, or comes from a release that measures other features: fit it again."
+                    f"These are not the numbers of this release's Hubble model: {name!r} must be finite, and of the "
+                    f"shape {shipped.shape}. The model is damaged, or reads other features; fit it again."
                 )
         return cls(parameters)
 
