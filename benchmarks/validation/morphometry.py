@@ -1,4 +1,4 @@
-"""Prints the tables of docs/validation/morphometry.md. Takes about six minutes; name studies to run only those."""
+"""Prints the tables of docs/validation/morphometry.md. Takes about ten minutes; name studies to run only those."""
 
 import sys
 from collections import Counter
@@ -19,6 +19,7 @@ from morphology.models.settings import FERRARI_FEATURES
 from morphology.morphometry.indices import INDICES
 from morphology.preparation.flags import MorphFlag
 
+_CLEAN = (0, MorphFlag.PSF_ASSUMED)  # most stamps come with a width alone
 PROPAGATED = ("rp_arcsec", "r50_arcsec", "petro_flux", "c1", "c2")
 
 
@@ -84,7 +85,7 @@ def stamps() -> None:
         own = [result for stamp, result in zip(every, results, strict=True) if stamp.folder == folder]
         reasons = Counter(flag.name for result in own for flag in MorphFlag(result.flags) if flag.rules_out)
         measured = np.isfinite(real.features(own)).all(axis=1).sum()
-        kept, clean = sum(not real.ruled_out(result) for result in own), sum(result.flags == 0 for result in own)
+        kept, clean = sum(not real.ruled_out(result) for result in own), sum(result.flags in _CLEAN for result in own)
         rows.append([folder, len(own), measured, kept, clean, ", ".join(f"{n} {name}" for name, n in reasons.items())])
     print_study("Real stamps", ("Set", "Stamps", "Measured", "Not ruled out", "No flag", "Ruled out by"), rows)
 

@@ -25,7 +25,7 @@ _MARGIN_PIX = _SMOOTHING.size // 2 + 2  # smoothing spreads the light, and the k
 def clump_indices(region: Region, falling: NDArray[np.intp]) -> dict[str, float]:
     """M, I and D. ``falling`` indexes the region's pixels from the brightest down."""
     image, segment = region.pixels, _segment(region, falling)
-    (rows,), (columns,) = segment.any(axis=1).nonzero(), segment.any(axis=0).nonzero()
+    rows, columns = np.flatnonzero(segment.any(axis=1)), np.flatnonzero(segment.any(axis=0))
     area = int(np.count_nonzero(segment))
     if area < FEWEST_PIXELS:
         return {"multimode": nan, "intensity": nan, "deviation": nan}

@@ -107,8 +107,8 @@ class Disc:
         of_fall, of_probe, arms = terms.astype(np.complex64) @ _WOUND_ARMS.T
         norms = np.maximum(1 - (of_fall * of_probe.conj()).real / (response * (lit @ self.light)), 0.05)
         best = (abs(arms) ** 2 / norms).argmax()
-        stretch -= complex(arms[best] * of_probe[best].conj() / norms[best]) / (response * (lit @ self.light))
-        stretch /= 1 + self.rings_per_draw * (probe**2 @ self.variances) / (response * _SHAPE_PRIOR) ** 2
+        stretch -= complex(arms[best] * of_probe[best].conj() / norms[best]) / (response * float(lit @ self.light))
+        stretch /= 1 + self.rings_per_draw * float(probe**2 @ self.variances) / (response * _SHAPE_PRIOR) ** 2
         stretch /= max(abs(stretch) / _LARGEST_STRETCH, 1.0)
         matrix = self.ellipse.from_circle @ [[1 + stretch.real, -stretch.imag], [-stretch.imag, 1 - stretch.real]]
         return Ellipse(0.0, 0.0).transformed(matrix, self.ellipse.x_pix, self.ellipse.y_pix)[0]
