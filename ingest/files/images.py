@@ -5,7 +5,7 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -28,6 +28,7 @@ from ingest.tables.reading import NoTableError
 from morphology.errors import InvalidInputError
 
 FOLDER_TABLE = "images.csv"
+_FEWEST_STAMPS = 3  # one or two positions off their images are as likely mistakes
 
 File = str | os.PathLike[str]
 FileByBand = File | Mapping[str, File] | None
@@ -77,9 +78,12 @@ def ingest_files(
     with catalog.engine.begin() as connection:
         rows = with_stored_names(connection, listed.rows)
         clear_refusals(connection, listed.origin)
+    job = Reading(options, OpenFiles(catalog.cutouts.folder), centred, Counter())
+    if _has_pixels_of_parent_frame(rows, job.files):
+        log.warning("x and y lie off the rows' own stamps, so they are taken to be on another frame, and not used.")
+        rows = [dataclasses.replace(row, pixel=None) for row in rows]
     galaxies = group_rows([row.with_blanks(shared) for row in rows], listed.refused)
 
-    job = Reading(options, OpenFiles(catalog.cutouts.folder), centred, Counter())
     reader = _Reader(job, listed, main_band)
     # astropy remarks on every imperfect header, some of it on stdout.
     with (
@@ -99,6 +103,17 @@ def ingest_files(
         item, reason = next(iter(refused.items()))
         raise InvalidInputError(f"No image of {listed.origin} could be used. The first, {item}: {reason}")
     return dataclasses.replace(stored, refused=refused)
+
+
+def _has_pixels_of_parent_frame(rows: list[ImageRow], files: OpenFiles) -> bool:
+    """Whether each row has a file of its own, and even the row of median x or y lies beyond its edges."""
+    placed = sorted(((max(row.pixel), row.image) for row in rows if row.pixel), key=lambda each: each[0])
+    if len(dict(placed)) < _FEWEST_STAMPS or len({image for _, image in placed}) < len(placed) or rows[0].on_mosaic:
+        return False
+    farthest, image = placed[(len(placed) - 1) // 2]
+    with warnings.catch_warnings(action="ignore"), suppress(InvalidInputError):
+        return farthest > max(files.open(image.path).candidates(image.hdu, "image")[0].shape)
+    return False
 
 
 def _mosaics(image: FileByBand | Sequence[File]) -> list[ImageRow]:

@@ -115,3 +115,12 @@ def test_rows_on_one_image_are_never_all_its_central_galaxy(catalog, tmp_path):
         ingest_files(catalog, table(tmp_path, "name,image,xc,yc", *lines), psf_fwhm=1.2)
     ingest_files(catalog, table(tmp_path, "name,image,XPEAK_IMAGE,YPEAK_IMAGE", *lines), psf_fwhm=1.2)
     assert rows(catalog, """SELECT ra, "dec" FROM galaxy WHERE name = 'a'""")[0] == pytest.approx((150, 30), abs=1e-8)
+
+
+def test_stamps_listed_with_their_places_on_the_parent_frame_are_taken_at_their_centres(catalog, tmp_path):
+    places = {"a": "900,400", "b": "10,12", "c": "75,1500"}
+    for seed, name in enumerate(places):
+        save(tmp_path / f"{name}.fits", blob(seed=seed))
+    path = table(tmp_path, "image,X_IMAGE,Y_IMAGE", *(f"{name}.fits,{place}" for name, place in places.items()))
+    assert ingest_files(catalog, path, psf_fwhm=1.2, pixel_scale=0.4).refused == {}
+    assert [stored_bands(catalog, name)["r"].position_pix for name in places] == [(20, 20)] * 3
