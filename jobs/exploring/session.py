@@ -21,6 +21,7 @@ ALWAYS_FRESH = 30_000
 """Up to so many galaxies, reading the columns again is too quick to notice, and is done after any change."""
 
 _COLUMNS_AT_ONCE = 30
+_FIRST_NEEDED = ("hubble_t", "flags", "c1", "sigma_psi")  # with the classes, by the first screen and the first plot
 _MEASURED_BY = text("""
     SELECT name, input_id, (SELECT array_agg(run_id ORDER BY run_id) FROM run WHERE is_current)::text
     FROM galaxy WHERE galaxy_id = :id
@@ -78,9 +79,10 @@ class Session:
 
     def _read_ahead(self, snapshot: Snapshot) -> None:
         keys = [key for key, column in snapshot.columns.items() if column.is_common and key != "name"]
+        snapshot.load([*(key for key in keys if snapshot.columns[key].is_class), *_FIRST_NEEDED])
         for start in range(0, len(keys), _COLUMNS_AT_ONCE):
             if snapshot is self._snapshot and not self._closed.is_set():
-                snapshot.load(keys[start : start + _COLUMNS_AT_ONCE])
+                snapshot.load(keys[start : start + _COLUMNS_AT_ONCE], ahead=True)
 
     def _in_background(self, work: Any) -> None:
         def quietly() -> None:  # the request that needs the work will do it again, and report what is wrong

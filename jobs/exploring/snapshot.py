@@ -6,6 +6,7 @@ One pass over a survey's galaxy_summary takes seconds, and a filter, sort or plo
 import re
 import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -66,14 +67,14 @@ class Column:
 
     @property
     def is_common(self) -> bool:
-        return self.is_class or self.key == "flags" or self.key.rpartition(".")[2] in QUANTITIES
+        return self.is_class or self.key == "flags" or self.key.removeprefix("components.") in QUANTITIES
 
     @property
     def label(self) -> str:
-        kind, _, name = self.key.rpartition(".")
-        named, stated = quantity(name), re.search(r"\[([^][]+)\][.;,:]", self.meaning)
+        name = self.key.rpartition(".")[2]
+        named, stated = quantity(name if self.is_common else self.key), re.search(r"\[([^][]+)\][.;,:]", self.meaning)
         unit = named.unit or (stated[1] if stated else "")
-        return f"{named.name}{f' ({kind})' if kind and name not in QUANTITIES else ''}{f' [{unit}]' if unit else ''}"
+        return f"{named.name} [{unit}]" if unit else named.name
 
 
 def catalog_version(connection: Connection) -> str:
@@ -90,10 +91,9 @@ class Snapshot:
             self.version = catalog_version(connection)
             self.ids = np.sort(_read_packed(connection, "galaxy", {})[0])
             self.columns = _describe(connection)
-        self._values: dict[str, NDArray[Any]] = {}
-        self._words: dict[str, list[str]] = {}
+        self._held: dict[str, tuple[NDArray[Any], list[str]]] = {}
         self._loading, self._asking = threading.RLock(), threading.Lock()
-        self._answers: Callable[..., tuple[Any, list[Any]]] = lru_cache(maxsize=16)(lambda *_: (threading.Lock(), []))
+        self._answers: Callable[..., tuple[Any, list[Any]]] = lru_cache(maxsize=24)(lambda *_: (threading.Lock(), []))
 
     def remembered(self, work: Callable[..., Any], *given: Hashable) -> Any:
         """``work(snapshot, *given)``, done once, even if the gallery and its plot ask at the same moment."""
@@ -111,16 +111,15 @@ class Snapshot:
 
     def __getitem__(self, key: str) -> NDArray[Any]:
         self.load([key])
-        return self._values[key]
+        return self._held[key][0]
 
     def words(self, key: str) -> list[str]:
         self.load([key])
-        return self._words.get(key, [])
+        return self._held[key][1]
 
     def counts(self, key: str) -> dict[str, int]:
         """How many galaxies have each word of a column of text."""
-        places = self[key][np.isfinite(self[key])].astype(np.intp)
-        return dict(zip(self.words(key), np.bincount(places, minlength=len(self.words(key))).tolist(), strict=True))
+        return self.remembered(_counted, key)
 
     def has(self, ids: NDArray[np.int64]) -> NDArray[np.bool_]:
         return np.isin(self.ids, ids)
@@ -130,14 +129,14 @@ class Snapshot:
         with self.engine.connect() as connection:
             return self.has(_read_packed(connection, sql.SQL(rows).format(*values).as_string(None), {})[0])
 
-    def load(self, keys: Iterable[str]) -> None:
-        """Read those not yet held, in one pass over each view."""
-        if not (wanted := [self.column(key) for key in keys if key not in self._values]):
+    def load(self, keys: Iterable[str], ahead: bool = False) -> None:
+        """Read those not yet held, in one pass over each view. No request waits for what is being read ``ahead``."""
+        if not (wanted := [self.column(key) for key in keys if key not in self._held]):
             return
-        with self._loading:
-            wanted += [self.columns[_IN_ORDER_OF[each.key]] for each in wanted if each.key in _IN_ORDER_OF]
+        with nullcontext() if ahead else self._loading:
+            guides = [self.columns[_IN_ORDER_OF[each.key]] for each in wanted if each.is_ordered]
             by_kind: dict[str, dict[str, str]] = {}
-            for column in (each for each in reversed(wanted) if each.key not in self._values):
+            for column in (each for each in (*guides, *wanted) if each.key not in self._held):
                 kind, _, name = column.key.rpartition(".")
                 by_kind.setdefault(kind, {})[name] = column.packing
             for kind, packings in by_kind.items():
@@ -163,7 +162,12 @@ class Snapshot:
             order = np.argsort([np.nanmean(guide[values == place]) for place in range(len(words))])
             ranks = np.append(np.argsort(order), np.nan).astype(np.float32)
             values, words = ranks[np.nan_to_num(values, nan=-1).astype(np.intp)], [words[place] for place in order]
-        self._words[key], self._values[key] = words, values
+        self._held.setdefault(key, (values, words))
+
+
+def _counted(snapshot: Snapshot, key: str) -> dict[str, int]:
+    words, places = snapshot.words(key), snapshot[key][np.isfinite(snapshot[key])].astype(np.intp)
+    return dict(zip(words, np.bincount(places, minlength=len(words)).tolist(), strict=True))
 
 
 def _describe(connection: Connection) -> dict[str, Column]:
