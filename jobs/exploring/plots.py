@@ -168,9 +168,9 @@ def _densities(
     def image(z: NDArray[np.float64], **style: Any) -> dict[str, Any]:
         return {"type": "heatmap", "x": x.edges, "y": y.edges, "z": [_listed(row) for row in z], **_QUIET, **style}
 
-    counts, values = summed(inside), shading.values
+    counts, total, values = summed(inside), summed(inside | outside), shading.values
     with np.errstate(divide="ignore", invalid="ignore"):
-        everything, level = np.log10(counts + summed(outside)), np.log10(counts)
+        everything, level = np.log10(total), np.log10(counts)
         if values is None:
             shade = level
         elif shading.words:
@@ -181,10 +181,10 @@ def _densities(
             shade = summed(known, values[known]) / summed(known)
     traces = [image(everything, colorscale=[[0, _GRID], [1, "#8A93A1"]], showscale=False)]
     traces.append(image(shade, coloraxis="coloraxis"))
-    if values is not None and counts.max() >= 30:  # the colours no longer show where the galaxies are
+    if values is not None and total.max() >= 30:  # the colours no longer show where the galaxies are
         lines = {"coloring": "none", "start": 1, "end": 7, "size": 0.5}
         style = {"type": "contour", "contours": lines, "line": {"color": "#10131A", "width": 0.8}}
-        traces.append(image(np.log10(gaussian_filter(counts, 1) + 0.1), **style, x=x.centres, y=y.centres))
+        traces.append(image(np.log10(gaussian_filter(total, 1) + 0.1), **style, x=x.centres, y=y.centres))
     # Plotly offers its lasso only where there are points.
     return [*traces, {"x": x.edges[:1], "y": y.edges[:1], "mode": "markers", "opacity": 0, **_QUIET}]
 
@@ -196,7 +196,9 @@ def _scale(snapshot: Snapshot, axis: Axis, places: NDArray[Any], rows: NDArray[n
         layout = _axis(title, tickvals=list(range(len(words))), ticktext=words)
     else:
         low, high = limits(_some(places[rows]).astype(float))
-        layout = _axis(title, type="log" if axis.log else "linear", minorloglabels="complete")
+        layout = _axis(title, nticks=8)
+        if axis.log:
+            layout |= {"type": "log", "tickformat": "~g"} | ({"dtick": "D2"} if 0.9 < high - low < 4 else {})
     return _Scale(axis, places, low, high, layout | {"range": [low, high]})
 
 
@@ -230,7 +232,7 @@ def _layout(**options: Any) -> dict[str, Any]:
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
         "font": {"color": _TEXT, "family": "system-ui, sans-serif", "size": 12},
-        "margin": {"l": 10, "r": 30, "t": 10, "b": 10},
+        "margin": {"l": 55, "r": 30, "t": 10, "b": 45},
         "modebar": {"orientation": "v", "bgcolor": "rgba(0,0,0,0)", "color": "#8590A0", "activecolor": _COLOURS[0]},
         "legend": {
             "orientation": "h",
