@@ -92,6 +92,8 @@ def keep(galaxy_id: int) -> dict[str, str]:
                 classify(catalog, model.name, where=f"galaxy_id = {galaxy_id}")
     except MorphcatError as error:
         return {"message": f"The repair is stored, but the galaxy's new values are not: {error}"}
+    if set(record.stored) - set(_record(galaxy_id).stored):  # a current run is of an earlier algorithm, or it failed
+        return {"message": "The repair is stored, but not all of its values are. `morphcat status` says what is left."}
     return {"message": ""}
 
 
