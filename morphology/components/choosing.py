@@ -10,7 +10,7 @@ from math import exp, hypot, inf, log, nan, sqrt
 
 import numpy as np
 
-from morphology.components.spheroids import SPHEROID_N, looks_like_a_spheroid
+from morphology.components.spheroids import NEARLY_SMOOTH, SMOOTH, SPHEROID_N, departure_from_spheroid
 from morphology.preparation.prepare import ellipse_of
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X
 from morphology.sersic.scene import FIRST_ORDER_MARGIN, NUCLEUS, Part, SceneFit
@@ -56,8 +56,10 @@ def choose(single: SceneFit, with_nucleus: bool) -> Choice:
         return choice
     more = choice.names[2:]
     lone = _with_a_nucleus(single, choice.fit.unit) if more else single
-    if lone is None or not (lone.fluxes[: 1 + len(more)].all() and looks_like_a_spheroid(lone)):
+    if lone is None or not lone.fluxes[: 1 + len(more)].all():
         return choice
+    if (departure := departure_from_spheroid(lone)) >= SMOOTH:
+        return replace(choice, envelope=departure < NEARLY_SMOOTH)
     # No real spheroid is exactly a Sersic profile, so a second part always helps. A disc must also finish the job.
     if lone.chi2 - choice.fit.chi2 > _ENVELOPE_GAIN * _structure(choice.fit, choice.fit.chi2) * lone.scene.noise_unit:
         return replace(choice, envelope=True)

@@ -1,6 +1,6 @@
 """Telling a spheroid by its light: concentrated, not flat, and close to one smooth profile."""
 
-from math import log
+from math import inf, log, sqrt
 
 import numpy as np
 
@@ -11,24 +11,24 @@ from morphology.sersic.scene import SceneFit
 SPHEROID_N = 2.0
 """A lone profile is a spheroid above this index, and a disc below it."""
 
+SMOOTH, NEARLY_SMOOTH = 0.12, 0.18
+"""Limits of `departure_from_spheroid`. Most ellipticals have 0.04 to 0.1, and most spirals 0.13 to 0.45."""
+
 _FLATTEST_Q = 0.5  # few ellipticals are flatter than E5
-_ROUGHEST = 0.12  # ellipticals depart from their profile by 4 to 10%, and spirals by 13 to 45%
 
 
-def looks_like_a_spheroid(lone: SceneFit) -> bool:
-    """Whether the galaxy does, given its fit by one profile and perhaps a nucleus."""
-    profile = lone.parameters[0]
-    concentrated = profile[LOG_N] > log(SPHEROID_N)
-    return bool(concentrated and unpack_ellipse(profile)[1] > _FLATTEST_Q and _departure_squared(lone) < _ROUGHEST**2)
+def departure_from_spheroid(fit: SceneFit) -> float:
+    """The rms of a lone profile's residuals over its model within Rp, weighted by light and less the noise's share.
 
-
-def _departure_squared(fit: SceneFit) -> float:
-    """The mean square of the residuals over the model within Rp, weighted by light and less the noise's share."""
+    It is infinite if the profile is too shallow or too flat for a spheroid.
+    """
+    if fit.parameters[0, LOG_N] <= log(SPHEROID_N) or unpack_ellipse(fit.parameters[0])[1] <= _FLATTEST_Q:
+        return inf
     scene, cells, best = fit.scene, fit.scene.cells, fit.solution.best
     model = fit.fluxes @ best.drawn[0][:, 0]
     radii = ellipse_of(scene.band).moved_to(0.0, 0.0).radius_at(cells.x, cells.y)
     inside = (radii < scene.band.rp_pix) & (cells.inverse_error > 0) & (model > 0)
     if not inside.any():
-        return np.inf
+        return inf
     squares = (best.design[-1, inside] ** 2 - 1) / (model[inside] * cells.inverse_error[inside]) ** 2
-    return float(np.average(squares, weights=model[inside] * cells.squares[inside, 2] ** 2))
+    return sqrt(max(np.average(squares, weights=model[inside] * cells.squares[inside, 2] ** 2), 0.0))

@@ -45,11 +45,11 @@ class Solution:
         units = units * units[:, None]
         return np.linalg.inv((curvature + np.diag(extra)) * units) * units
 
-    def response(self, light: Vector | float) -> Vector:
+    def response(self, light: NDArray[np.floating] | float) -> Vector:
         """The change of the unknowns if the values gained this light."""
         return self.stated @ (self.best.design[:-2] @ (light * self.problem.inverse_error))
 
-    def leftover(self, light: Vector | float) -> Vector:
+    def leftover(self, light: NDArray[np.floating] | float) -> Vector:
         """What would remain of this light in the weighted residuals, once the model had adapted to it."""
         return light * self.problem.inverse_error - self.response(light) @ self.best.design[:-2]
 
