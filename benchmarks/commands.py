@@ -1,7 +1,7 @@
 """Whole commands by the clock, with their memory. Run it on an idle machine.
 
-`python -m benchmarks.commands` times start-up and `measure` on 2,000 simulated five-band galaxies. With `--scale` it
-goes on to 20,000, which share the first 2,000's cutout files to spare the disk.
+`python -m benchmarks.commands` times start-up and `measure` on 600 simulated five-band galaxies. With `--scale` it
+goes on to 6,000, which share the first 600's cutout files to spare the disk.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from multiprocessing import get_context
 from pathlib import Path
+from pkgutil import resolve_name
 from statistics import mean, median
 
 import psutil
@@ -22,17 +23,15 @@ from benchmarks.galaxies import sersic_galaxies
 from benchmarks.scratch import scratch_catalog
 from catalog import Catalog, connect
 from catalog.galaxies import GalaxyRecord
+from catalog.models import MODEL_KINDS
 from ingest.simulated import ingest_simulated
 from ingest.store import NewGalaxy, store_galaxies
 from morphology.images import GalaxyImages
-from morphology.morphometry.measure import measure_prepared
-from morphology.morphometry.settings import MorphometrySettings
+from morphology.kinds import MEASUREMENT_KINDS
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.settings import PreparationSettings
-from morphology.shapelets.decomposition import decompose_prepared
-from morphology.shapelets.settings import ShapeletSettings
 
-GALAXIES = 2000
+GALAXIES = 600
 _TENFOLD = """
     WITH copies AS (
         INSERT INTO galaxy (name, redshift, simulated, main_band)
@@ -72,7 +71,7 @@ def run(catalog: Catalog, *arguments: str) -> Usage:
 
 def _finished(process: psutil.Popen) -> int | None:
     with suppress(psutil.TimeoutExpired):
-        return process.wait(0.25)
+        return process.wait(0.02)
     return None
 
 
@@ -82,8 +81,8 @@ def kernel_seconds(catalog: Catalog, names: Sequence[str]) -> float:
     def timed(images: GalaxyImages) -> float:
         start = time.process_time()
         prepared = prepare_galaxy(images, PreparationSettings())
-        measure_prepared(prepared, MorphometrySettings())
-        decompose_prepared(prepared, ShapeletSettings())
+        for kind in MEASUREMENT_KINDS.values():
+            resolve_name(kind.function)(prepared, kind.settings())
         return time.process_time() - start
 
     timed(catalog.images(names[0]))
@@ -121,6 +120,14 @@ def main(catalog: Catalog, scale: bool) -> None:
     print(f"measure, one worker: {one.seconds:.1f} s, {one.seconds / kernels:.2f} x the kernels")
     print(f"measure, two workers: {two.seconds:.1f} s, {one.seconds / two.seconds:.2f} x faster than one")
     print(f"The kernels alone on two cores: {two_core_ceiling(catalog, names[:200]):.2f} x faster than on one")
+    for kind in ("gmm", "lda"):
+        run(catalog, "fit", kind)
+    with catalog.engine.begin() as connection:
+        connection.execute(text("DELETE FROM assignment; DELETE FROM mixture_score"))
+    models = sum(run(catalog, "classify", kind).seconds for kind in MODEL_KINDS)
+    print(
+        f"measure on one worker and classify by every model: {1e3 * (one.seconds + models) / GALAXIES:.1f} ms a galaxy"
+    )
     for arguments in (["--help"], ["status"], ["sql", "SELECT name, c1 FROM galaxy_summary LIMIT 5"]):
         print(f"{arguments[0]}: {median(run(catalog, *arguments).seconds for _ in range(7)):.2f} s")
 

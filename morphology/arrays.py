@@ -11,7 +11,6 @@ from morphology.columns import described_fields
 from morphology.errors import InvalidInputError
 from morphology.images import BandImage
 from morphology.noise import check_sigma
-from morphology.resampling import on_square_pixels
 from morphology.units import in_ordinary_unit, zeropoint_of_unit
 
 Result = TypeVar("Result")
@@ -58,7 +57,7 @@ def band_from_arrays(
     if made.sigma is not None:
         advice = "Give each pixel's noise, and not a variance or a weight, or leave it out."
         check_sigma(made.image, made.sigma, f"The {band} band's sigma", advice)
-    return on_square_pixels(in_ordinary_unit(made))
+    return in_ordinary_unit(made)
 
 
 def in_callers_unit(result: Result, band: BandImage) -> Result:

@@ -84,7 +84,9 @@ def test_nothing_is_lost_or_doubled(private, commands, expected, faults, job, bl
     obstacle = private.server.connect()
     if job == "fit":  # hold it up between writing its model and its classes
         obstacle.execute("LOCK assignment IN SHARE MODE")
-    with subprocess.Popen([*MORPHCAT, *commands[job]], env=private.environment(), stderr=subprocess.PIPE) as command:
+    heeding = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}  # a background shell ignores Ctrl-C
+    arguments = [*MORPHCAT, *commands[job]]
+    with subprocess.Popen(arguments, env=private.environment(), stderr=subprocess.PIPE, **heeding) as command:
         wait_for(lambda: (faults / "paused").exists() or rows(private, "SELECT 1 FROM pg_locks WHERE NOT granted"))
         driver = psutil.Process(command.pid)
         children = driver.children(recursive=True)

@@ -11,6 +11,7 @@ from astropy.utils.masked import Masked
 from morphology import measure_morphometry
 from morphology.arrays import band_from_arrays
 from morphology.errors import InvalidInputError
+from morphology.resampling import on_square_pixels
 
 SEEING = galsim.Moffat(beta=3.5, fwhm=1.3)
 GALAXY = galsim.Convolve(galsim.Exponential(half_light_radius=2.5, flux=1e5).shear(g1=0.2, g2=0.1), SEEING)
@@ -66,9 +67,8 @@ def test_oblong_and_skewed_pixels_are_made_square(to_sky):
 
     image, mask = drawn(GALAXY, 81, to_sky, (3, -2)), np.zeros((81, 81))
     image[20, 20], mask[20, 20] = 1e6, 1
-    band = band_from_arrays(
-        image, drawn(SEEING, 25, to_sky), pixel_scale=0.4, to_sky=to_sky, position=(43, 38), mask=mask
-    )
+    given = {"pixel_scale": 0.4, "to_sky": to_sky, "position": (43, 38), "mask": mask}
+    band = on_square_pixels(band_from_arrays(image, drawn(SEEING, 25, to_sky), **given))
     assert band.to_sky.T @ band.to_sky == pytest.approx(0.16 * np.eye(2), abs=1e-9)
     offset = np.subtract(band.position_pix, replace(band, x_pix=None, y_pix=None).position_pix)
     truth = drawn(GALAXY, band.image.shape, band.to_sky, offset)

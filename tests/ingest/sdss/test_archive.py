@@ -69,7 +69,7 @@ def test_later_galaxies_of_a_field_come_from_the_cache_which_mends_itself(catalo
 @needs_data
 def test_a_mirror_is_read_in_place_and_gives_the_same_cutouts(catalog, sdss, mirror, monkeypatch):
     assert ingest(catalog).added == 7
-    assert (sdss.downloads, (catalog.home / "sdss-cache").exists()) == ([], False)
+    assert (sdss.downloads, list(catalog.home.glob("sdss-cache/*"))) == ([], [])
     monkeypatch.setenv("MORPHCAT_SAS_URL", sdss.environment["MORPHCAT_SAS_URL"])
     assert (ingest(catalog, refresh=True).unchanged, len(sdss.downloads)) == (7, 3)
 

@@ -99,5 +99,5 @@ def test_too_few_stages_and_a_damaged_file_are_refused(sky):
         fit_hubble(sky, where="galaxy_id < 30")
     document = copy.deepcopy(export_run(sky, "hubble"))
     del document["tables"]["hubble_parameter"][0]
-    with pytest.raises(InvalidInputError, match="not the numbers"):
+    with pytest.raises(InvalidInputError, match="not an array of finite numbers"):
         import_run(sky, document)
