@@ -7,9 +7,8 @@ from sqlalchemy import Connection, text
 
 from catalog import Catalog
 from catalog.bulk import driver
-from catalog.models import refit_advice
 from catalog.runs import Run, find_runs
-from jobs.measuring.progress import Progress, progress_of
+from jobs.measuring.progress import Progress, progress_of, refits_due
 from jobs.measuring.recipes import ALGORITHM_VERSIONS
 
 _COUNTS = """
@@ -57,7 +56,7 @@ def status(catalog: Catalog, listed: int | None = 20) -> Status:
             ],
             "Model runs": [_named(run) | {"classified": got.done} for run, got in found[len(runs) :]],
         }
-        refits = refit_advice(connection)
+        refits = refits_due(connection)
         for title, query in _LISTS.items():
             tables[title] = [dict(row) for row in connection.execute(text(query), {"listed": listed}).mappings()]
 

@@ -97,6 +97,7 @@ def main() -> None:
         os.execve(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"})
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as tidily as on Ctrl-C
+    gc.set_threshold(50_000)  # by default, searches for cycles take a tenth of the time that the imports do
     atexit.register(gc.freeze)  # the last search for cycles among the libraries takes a fifth of a short command
     try:
         app(prog_name="morphcat")

@@ -18,12 +18,12 @@ from catalog.cutouts import DamagedCutoutError
 from catalog.galaxies import newest_input
 from catalog.locks import held
 from catalog.messages import log, progress
-from catalog.models import refit_advice
 from catalog.runs import Run, current_run, filling_lock, promote_run
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES
 from jobs.measuring.guard import end_job, measure_orders
 from jobs.measuring.ledger import Filling, Pending, orders_for, pending_inputs, run_for, still_wanted, write_down
+from jobs.measuring.progress import refits_due
 from jobs.measuring.recipes import Recipe, check_settings
 from jobs.measuring.work import Failure, Finished, Job, Order, Outcome
 from morphology.errors import InvalidInputError, MorphcatError
@@ -164,7 +164,7 @@ def _conclude(catalog: Catalog, fillings: list[Filling], promote: bool, is_whole
                 fillings[place] = replace(filling, run=promote_run(connection, made.run_id))
             elif current.run_id != made.run_id:
                 log.info("The views still show %s. `morphcat runs promote %s` changes that.", current.name, made.name)
-        for advice in refit_advice(connection):
+        for advice in refits_due(connection):
             log.info(advice)
     if not usable:
         raise MorphcatError("No galaxy could be measured. `morphcat status` gives the reasons; --retry tries again.")

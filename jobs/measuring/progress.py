@@ -39,6 +39,10 @@ _PROGRESS = f"""
             AND NOT EXISTS (SELECT FROM failure f WHERE f.run_id = %(run)s AND f.input_id = g.input_id)
         )
 """
+_OTHER_ALGORITHM = """
+    SELECT 1 FROM model JOIN run ON kind = measurement ->> 'kind'
+    WHERE is_current AND algorithm_version <> measurement ->> 'algorithm_version' LIMIT 1
+"""
 
 
 def progress_of(connection: Connection, runs: Sequence[Run], with_images: int) -> list[Progress]:
@@ -50,3 +54,12 @@ def progress_of(connection: Connection, runs: Sequence[Run], with_images: int) -
         Progress(*raw.execute(query, {"run": run.run_id, "superseded": superseded}, prepare=False).fetchall()[0])
         for run, query in zip(runs, queries, strict=True)
     ]
+
+
+def refits_due(connection: Connection) -> list[str]:
+    """How to refit the current models that read an older algorithm. Most catalogs have none, and load no model."""
+    if not driver(connection).execute(_OTHER_ALGORITHM).fetchone():
+        return []
+    from catalog.models import refit_advice
+
+    return refit_advice(connection)
