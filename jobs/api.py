@@ -8,7 +8,7 @@ from ingest.sdss import SdssRequest, ingest_sdss
 from jobs.build import build
 from jobs.correcting import prune, remove_band, remove_galaxies, remove_labels, remove_spectra, set_main_band
 from jobs.demo import demo
-from jobs.exploring import explore
+from jobs.exploring import Explorer, explore
 from jobs.masks import export_maps, preview_mask, repair_mask
 from jobs.measuring.driver import measure
 from jobs.modelling import (
@@ -29,6 +29,7 @@ from jobs.scheduling.schedules import add_schedule, list_schedules, remove_sched
 from jobs.status import status
 
 __all__ = [
+    "Explorer",
     "NotEnoughDataError",
     "SdssRequest",
     "add_schedule",

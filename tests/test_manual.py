@@ -5,9 +5,11 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 
+import morphcat
 from catalog import Catalog
 from tests.support import rows, value
 
@@ -75,3 +77,21 @@ def test_every_link_leads_to_a_page_and_heading():
                 headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
                 anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
                 assert anchor in anchors, (page, target, anchor)
+
+
+def test_every_python_name_in_the_manual_is_behind_the_front_door():
+    for page in (ROOT / "docs").rglob("*.md"):
+        for name in re.findall(r"(?<![\w/.])morphcat\.(\w+)", page.read_text()):
+            assert hasattr(morphcat, name), (page, name)
+
+
+@pytest.mark.parametrize(
+    "name",
+    """catalog:connect catalog.models:load_model catalog.reconstruction:stored_reconstruction catalog.versions:upgrade
+    ingest.cutting:locate ingest.files:ingest_labels ingest.sdss:SdssRequest ingest.simulated:simulate_galaxy
+    jobs.api:fit_gmm jobs.modelling:NotEnoughDataError jobs.modelling:export_run jobs.reporting:galaxy_figure
+    morphology:MorphFlag morphology.errors:MorphcatError morphology.morphometry.measure:measure_prepared
+    morphology.preparation.prepare:prepare_galaxy morphology.shapelets.coefficients:centroid""".split(),  # noqa: SIM905
+)
+def test_the_first_manuals_imports_still_work(name):
+    assert callable(resolve_name(name))
