@@ -24,6 +24,9 @@ class Aperture:
     radii: NDArray[np.float32]
     outer_pix: float  # no pixel inside lies beyond this radius
 
+    def within(self, chosen: NDArray[np.bool_]) -> "Aperture":
+        return Aperture(self.inside & chosen, self.usable, self.radii, self.outer_pix)
+
     @cached_property
     def lost(self) -> int:
         """How many pixels inside are not usable."""
@@ -34,11 +37,13 @@ class Aperture:
         """Zero outside and where not usable; one throughout if nothing is lost."""
         if not self.lost:
             return self.inside.astype(np.float32)
-        weights, places = np.empty(self.inside.shape, np.float32), np.empty(self.inside.size, np.uint8)
+        size = self.inside.size
+        padded = size + -size % _TALLIES
+        weights, places = np.zeros(padded, np.float32), np.zeros(padded, np.uint8)
         counts, gains = np.zeros((_TALLIES, _PLACES), np.int32), np.zeros(_PLACES, np.float32)
         _place(self.inside.ravel(), self.usable.ravel(), self.radii.ravel(), _RINGS / self.outer_pix, places)
-        _reweight(places, counts, gains, weights.ravel())
-        return weights
+        _reweight(places.view(np.uint64), places, counts, gains, weights)
+        return weights[:size].reshape(self.inside.shape)
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
@@ -50,21 +55,31 @@ def _place(
     places: NDArray[np.uint8],
 ) -> None:
     """Ring k's lost pixels get 2 k + 1, its usable ones 2 k + 2, and those outside 0."""
-    for i in range(places.size):
+    for i in range(inside.size):
         places[i] = inside[i] * (2 * np.int32(min(radii[i] * rings_per_pix, _RINGS)) + 1 + usable[i])
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _reweight(
-    places: NDArray[np.uint8], counts: NDArray[np.int32], gains: NDArray[np.float32], weights: NDArray[np.float32]
+    words: NDArray[np.uint64],
+    places: NDArray[np.uint8],
+    counts: NDArray[np.int32],
+    gains: NDArray[np.float32],
+    weights: NDArray[np.float32],
 ) -> None:
-    for i in range(places.size):
-        counts[i & (_TALLIES - 1), places[i]] += 1
+    """``words`` are the places eight at a time, by which those outside are passed over."""
+    for i in range(words.size):
+        if words[i]:
+            for tally in range(_TALLIES):
+                counts[tally, places[np.uint64(i * _TALLIES + tally)]] += 1
     for place in range(2, _PLACES, 2):
         lost = usable = 0
         for tally in range(_TALLIES):
             lost += counts[tally, place - 1]
             usable += counts[tally, place]
         gains[place] = min(1.0 + lost / max(usable, 1), HEAVIEST_WEIGHT)
-    for i in range(places.size):
-        weights[i] = gains[places[i]]
+    for i in range(words.size):
+        if words[i]:
+            for tally in range(_TALLIES):
+                pixel = np.uint64(i * _TALLIES + tally)
+                weights[pixel] = gains[places[pixel]]

@@ -25,11 +25,10 @@ _MARGIN_PIX = _SMOOTHING.size // 2 + 2  # smoothing spreads the light, and the k
 def clump_indices(region: Region, falling: NDArray[np.intp]) -> dict[str, float]:
     """M, I and D. ``falling`` indexes the region's pixels from the brightest down."""
     image, segment = region.pixels, _segment(region, falling)
-    rows, columns = np.flatnonzero(segment.any(axis=1)), np.flatnonzero(segment.any(axis=0))
-    area = int(np.count_nonzero(segment))
+    area, top, bottom, left, right = _area_and_box(segment)
     if area < FEWEST_PIXELS:
         return {"multimode": nan, "intensity": nan, "deviation": nan}
-    box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    box = np.s_[top:bottom, left:right]
     light = np.zeros([side + 2 * _MARGIN_PIX for side in segment[box].shape], np.float32)
     np.maximum(image[box] * segment[box], 0, out=light[_MARGIN_PIX:-_MARGIN_PIX, _MARGIN_PIX:-_MARGIN_PIX])
     inside = falling[segment.ravel().take(falling)]
@@ -60,8 +59,7 @@ def intensity_and_deviation(light: NDArray[np.float32], area: int) -> dict[str, 
     brightest, sums[first] = float(sums[first]), 0.0
     if not brightest > 0:
         return {"intensity": nan, "deviation": nan}
-    by_row, by_column = light.sum(axis=1, dtype=np.float64), light.sum(axis=0, dtype=np.float64)
-    y, x = (line @ np.arange(line.size) / line.sum() for line in (by_row, by_column))
+    x, y = _centre_of_light(light)
     distance_pix = hypot(first // width - y, first % width - x)
     return {"intensity": float(sums.max()) / brightest, "deviation": distance_pix * sqrt(pi / area)}
 
@@ -75,6 +73,29 @@ def _segment(region: Region, falling: NDArray[np.intp]) -> NDArray[np.bool_]:
         _mark_to_level(image.ravel(), falling, clump.ravel(), least, above.ravel())
         clump = patch_at(above, *region.peak_pixel)
     return patch_at(filtered(clump.astype(np.float32), _BOXCAR) > _BOXCAR.size**2 / 2, *region.peak_pixel)
+
+
+@njit(cache=True, nogil=True)
+def _area_and_box(chosen: NDArray[np.bool_]) -> tuple[int, int, int, int, int]:
+    area, top, bottom, left, right = 0, chosen.shape[0], 0, chosen.shape[1], 0
+    for y in range(chosen.shape[0]):
+        before = area
+        for x in range(chosen.shape[1]):
+            area += chosen[y, x]
+            left, right = min(left, x if chosen[y, x] else chosen.size), max(right, x + 1 if chosen[y, x] else 0)
+        if area > before:
+            top, bottom = min(top, y), y + 1
+    return area, top, bottom, left, right
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+def _centre_of_light(light: NDArray[np.float32]) -> tuple[float, float]:
+    total = sum_x = sum_y = 0.0
+    for y in range(light.shape[0]):
+        for x in range(light.shape[1]):
+            value = np.float64(light[y, x])
+            total, sum_x, sum_y = total + value, sum_x + value * x, sum_y + value * y
+    return sum_x / total, sum_y / total
 
 
 @njit(cache=True, nogil=True)
@@ -111,25 +132,38 @@ def _flood(
     ``parents`` is shifted by a row and two pixels. It is 0 under the level, and minus the area at a clump's root.
     """
     largest = second = 0
+    main = parents.size  # the root of the largest clump
     best = ratio = 0.0
     for k in range(falling.size):
         pixel = falling[k] + width + 2
         root, area = pixel, 1
-        for step in (-width - 1, -width, -width + 1, -1, 1, width - 1, width, width + 1):
-            other = pixel + step
-            while parents[np.uint64(other)] > 0:
-                other = parents[np.uint64(other)]
-            joined = -parents[np.uint64(other)]
-            if joined and other != root:
-                clumps_of_area[joined] -= 1
-                if joined >= area:  # the larger keeps its root, so that paths stay short
-                    root, other = other, root
-                parents[np.uint64(other)] = root
-                area += joined
+        in_main = in_any = 0
+        for dy in range(-1, 2):
+            for dx in range(-1, 2):
+                parent = parents[np.uint64(pixel + dy * width + dx)]
+                in_main += parent == main
+                in_any += parent != 0
+        if in_main == in_any and in_any:  # most pixels only join the largest clump
+            root, area = main, largest + 1
+            parents[np.uint64(pixel)] = main
+            clumps_of_area[largest] -= 1
+        elif in_any:
+            for step in (-width - 1, -width, -width + 1, -1, 1, width - 1, width, width + 1):
+                other = pixel + step
+                while parents[np.uint64(other)] > 0:
+                    other = parents[np.uint64(other)]
+                    parents[np.uint64(pixel + step)] = other
+                joined = -parents[np.uint64(other)]
+                if joined and other != root:
+                    clumps_of_area[joined] -= 1
+                    if joined >= area:  # the larger keeps its root, so that paths stay short
+                        root, other = other, root
+                    parents[np.uint64(other)] = root
+                    area += joined
         parents[np.uint64(root)] = -area
         if area > largest:
             second = largest if clumps_of_area[largest] else second
-            largest = area
+            largest, main = area, root
         else:
             second = max(second, area)
         clumps_of_area[area] += 1

@@ -18,7 +18,6 @@ class Comparison:
     light: float  # of a
     absolute_light: float  # of |a|
     absolute_difference: float  # of |a - b|
-    product: float  # of a b
     excess: float  # of a - b where that is positive
     decorrelation: float  # 1 - Pearson's r; NaN if either image is flat
 
@@ -40,7 +39,6 @@ def compare(a: NDArray[np.float32], b: NDArray[np.float32], weights: NDArray[np.
         light=sum_a,
         absolute_light=absolute,
         absolute_difference=difference,
-        product=ab,
         excess=0.5 * (difference + sum_a - sum_b),
         decorrelation=decorrelation,
     )
@@ -50,14 +48,22 @@ class Ranking:
     """Some of an image's pixels, sorted once, from which the ranks within any subset follow."""
 
     def __init__(self, image: NDArray[np.float32], where: NDArray[np.bool_]) -> None:
-        keys = np.empty(image.size + 1, np.int64)
-        self._keys = keys[: _pack(image.ravel().view(np.int32), where.ravel(), keys)]
+        self._values, keys = image.ravel(), np.empty(image.size + 1, np.int64)
+        self._keys = keys[: _pack(self._values.view(np.int32), where.ravel(), keys)]
         self._keys.sort()
 
     @property
     def falling(self) -> NDArray[np.intp]:
         """The flat index of each sorted pixel, from the brightest down."""
         return self._keys[::-1] & 0xFFFFFFFF
+
+    def ascending(
+        self, chosen: NDArray[np.bool_], weights: NDArray[np.float32]
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """The values and weights of the chosen ones among the sorted pixels, from the faintest up."""
+        out = np.empty((2, self._keys.size), np.float32)
+        count = _gather(self._keys, chosen.ravel(), self._values, weights.ravel(), out)
+        return out[0, :count], out[1, :count]
 
     def among(self, weights: NDArray[np.float32]) -> NDArray[np.float32]:
         """An image of each sorted pixel's rank: the weight of all below it, and half of its own and its ties'."""
@@ -133,3 +139,19 @@ def _rank(keys: NDArray[np.int64], weights: NDArray[np.float32], ranks: NDArray[
             for k in range(i - ties, i + 1):
                 ranks[np.uint32(keys[k])] = middle
             ties = 0
+
+
+@njit(cache=True, nogil=True)
+def _gather(
+    keys: NDArray[np.int64],
+    chosen: NDArray[np.bool_],
+    values: NDArray[np.float32],
+    weights: NDArray[np.float32],
+    out: NDArray[np.float32],
+) -> int:
+    count = 0
+    for i in range(keys.size):
+        pixel = np.uint32(keys[i])
+        out[0, np.uint64(count)], out[1, np.uint64(count)] = values[pixel], weights[pixel]
+        count += chosen[pixel]
+    return count

@@ -1,4 +1,7 @@
-"""How the light is shared among pixels: Gini, M20 and entropy. Each is NaN where it is undefined."""
+"""How the light is shared among pixels: Gini, M20 and entropy. Each is NaN where it is undefined.
+
+All read the pixels' values in ascending order, so that one sort serves them.
+"""
 
 from math import log, log10, nan
 
@@ -6,37 +9,53 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from morphology.morphometry.comparing import compare, weighted_ranks
 
-
-def gini(image: NDArray[np.float32], weights: NDArray[np.float32]) -> float:
+@njit(cache=True, nogil=True, error_model="numpy")
+def gini(ascending: NDArray[np.float32], weights: NDArray[np.float32]) -> float:
     """Lotz, Primack & Madau (2004), eq. 6: absolute values keep G in [0, 1] despite sky noise."""
-    sizes = np.abs(image)
-    sums = compare(sizes, weighted_ranks(sizes, weights), weights)
-    return (2 * sums.product / sums.light - sums.pixels) / (sums.pixels - 1) if sums.pixels > 1 and sums.light else nan
+    low, high = 0, ascending.size - 1
+    above = light = product = 0.0
+    while low <= high:  # the largest absolute value left is at one end or the other
+        negative = -ascending[np.uint64(low)] > ascending[np.uint64(high)]
+        k = np.uint64(low if negative else high)
+        low, high = low + negative, high - 1 + negative
+        part = np.float64(weights[k]) * abs(ascending[k])
+        product += part * (above + 0.5 * weights[k])
+        light += part
+        above += weights[k]
+    return (above - 2 * product / light) / (above - 1) if above > 1 and light > 0 else nan
 
 
-def entropy(image: NDArray[np.float32], weights: NDArray[np.float32], bins: int) -> float:
+@njit(cache=True, nogil=True, error_model="numpy")
+def entropy(ascending: NDArray[np.float32], weights: NDArray[np.float32], bins: int) -> float:
     """Shannon's entropy of a histogram from the lowest value to the highest, over its greatest possible value."""
-    chosen = weights > 0
-    values = image[chosen]
-    low, high = (float(values.min()), float(values.max())) if values.size else (nan, nan)
-    if not high > low:
+    first, last = 0, ascending.size - 1
+    while first < last and not weights[first] > 0:
+        first += 1
+    while first < last and not weights[last] > 0:
+        last -= 1
+    if not (first < last and ascending[last] > ascending[first]):
         return nan
-    places = np.minimum(((values - np.float64(low)) * (bins / (high - low))).astype(np.intp), bins - 1)
-    counts = np.bincount(places, weights[chosen])
-    shares = counts[counts > 0] / counts.sum()
-    return float(-(shares @ np.log(shares)) / log(bins))
+    low = np.float64(ascending[first])
+    per_value, total, logs, i = bins / (ascending[last] - low), 0.0, 0.0, first
+    while i <= last:
+        place, count = min(int((ascending[i] - low) * per_value), bins - 1), 0.0
+        while i <= last and (place == bins - 1 or (ascending[np.uint64(i)] - low) * per_value < place + 1):
+            count += weights[np.uint64(i)]
+            i += 1
+        total += count
+        logs += count * log(count) if count > 0 else 0.0
+    return (log(total) - logs / total) / log(bins)
 
 
-def m20_and_centre(image: NDArray[np.float32], chosen: NDArray[np.bool_]) -> tuple[float, float, float]:
+def m20_and_centre(
+    image: NDArray[np.float32], chosen: NDArray[np.bool_], ascending: NDArray[np.float32]
+) -> tuple[float, float, float]:
     """M20 (Lotz et al., eqs. 7 and 8) and the centre of light about which it is taken.
 
     The pixels at the threshold count for just the part that makes up 20%, so the order of ties does not matter.
     """
-    values = image[chosen]
-    values.sort()
-    threshold, share_at_threshold = _brightest_fifth(values)
+    threshold, share_at_threshold = _brightest_fifth(ascending)
     if not threshold > 0:
         return nan, nan, nan
     sums = np.zeros((2, 4))

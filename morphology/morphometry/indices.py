@@ -39,7 +39,8 @@ def measure_indices(region: Region, settings: MorphometrySettings) -> dict[str, 
     ranking = Ranking(region.pixels, region.radii <= REGION_RP * region.rp_pix + shifted_pix)
     ranks = ranking.among(region.off_core.weights)
     aperture = region.petrosian
-    m20, x_light, y_light = m20_and_centre(region.pixels, aperture.inside)
+    ascending, weights = ranking.ascending(aperture.inside, aperture.weights)
+    m20, x_light, y_light = m20_and_centre(region.pixels, aperture.inside, ascending)
     return {
         **asymmetries(region, ranking, ranks),
         **smoothnesses(region, ranks),
@@ -50,9 +51,9 @@ def measure_indices(region: Region, settings: MorphometrySettings) -> dict[str, 
         **fourier_indices(region),
         **region.in_band("light", x_light, y_light),
         **region.in_band("peak", *region.peak),
-        "gini": gini(region.pixels, aperture.weights),
+        "gini": gini(ascending, weights),
         "m20": m20,
-        "entropy": entropy(region.pixels, aperture.weights, settings.entropy_bins),
+        "entropy": entropy(ascending, weights, settings.entropy_bins),
         "masked_share": aperture.lost / max(int(np.count_nonzero(aperture.inside)), 1),
     }
 

@@ -1,14 +1,14 @@
 """The indices as most papers define them: Conselice's (2003) CAS, and Gini and M20 of Lotz et al. (2004)."""
 
-from dataclasses import replace
 from math import ceil, log10, nan, pi, sqrt
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from morphology.morphometry.aperture import Aperture
 from morphology.morphometry.asymmetry import HalfTurn, best_half_turn
-from morphology.morphometry.comparing import FEWEST_PIXELS, compare
+from morphology.morphometry.comparing import FEWEST_PIXELS, Ranking, compare
 from morphology.morphometry.distribution import gini, m20_and_centre
 from morphology.morphometry.patches import patch_at
 from morphology.morphometry.region import CAS_APERTURE_RP, Region
@@ -41,7 +41,7 @@ def conselice_indices(region: Region) -> tuple[dict[str, float], HalfTurn]:
     asymmetry = asymmetry_less_noise(region, turn, turn.paired(aperture))
 
     boxcar = _boxcar(max(_SMOOTHING_RP * rp_pix, 2.0))
-    annulus = replace(aperture, inside=aperture.inside & (region.distances > _SMOOTHING_RP * rp_pix))
+    annulus = aperture.within(region.distances > _SMOOTHING_RP * rp_pix)
     by_value = compare(region.pixels, filtered(region.pixels, boxcar), annulus.weights)
     shared = boxcar[boxcar.size // 2] + 2 * region.noise_correlation * boxcar[boxcar.size // 2 + 1]
     left = 1 - 2 * shared**2 + _variance(boxcar, region.noise_correlation) ** 2
@@ -65,13 +65,14 @@ def lotz_indices(region: Region) -> dict[str, float]:
     pixels = np.ascontiguousarray(region.pixels[crop])
     ellipse = region.ellipse.moved_to(region.ellipse.x_pix - crop[1].start, region.ellipse.y_pix - crop[0].start)
     smooth = blurred(pixels, _SEGMENT_SMOOTHING_RP * region.rp_pix)
-    threshold = float(ellipse.sample(smooth, np.array([region.rp_pix]), 128).mean())
+    threshold = float(ellipse.sample(smooth, np.array([region.rp_pix]), 128).sum()) / 128
     row, column = divmod(int(np.where(region.radii[crop] <= region.rp_pix, smooth, -np.inf).argmax()), smooth.shape[1])
     patch = patch_at(smooth >= threshold, row, column)
     segment = Aperture(patch, region.usable[crop], region.radii[crop], 1.3 * region.rp_pix)
-    if np.count_nonzero(segment.weights) < FEWEST_PIXELS:
+    ascending, weights = Ranking(pixels, patch).ascending(patch, segment.weights)
+    if ascending.size - segment.lost < FEWEST_PIXELS:
         return {}
-    g, m20 = gini(pixels, segment.weights), m20_and_centre(pixels, patch)[0]
+    g, m20 = gini(ascending, weights), m20_and_centre(pixels, patch, ascending)[0]
     return {"lotz_gini": g, "lotz_m20": m20, **gini_m20_statistics(g, m20)}
 
 
@@ -88,6 +89,10 @@ def _boxcar(width_pix: float) -> NDArray[np.float64]:
     return taps / width_pix
 
 
+@njit(cache=True, nogil=True)
 def _variance(taps: NDArray[np.float64], correlation: float) -> float:
     """What a filter leaves of unit variance, where adjacent pixels have this correlation."""
-    return float(taps @ taps + 2 * correlation * (taps[1:] @ taps[:-1]))
+    total = taps[0] * taps[0]
+    for k in range(1, taps.size):
+        total += taps[k] * (taps[k] + 2 * correlation * taps[k - 1])
+    return total

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.morphometry.aperture import Aperture
-from morphology.morphometry.asymmetry import HalfTurn, half_turn, turned_exactly
+from morphology.morphometry.asymmetry import HalfTurn, half_turn
 from morphology.morphometry.comparing import FEWEST_PIXELS
 from morphology.morphometry.literature import asymmetry_less_noise
 from morphology.morphometry.patches import patch_at
-from morphology.morphometry.region import Region, turned_about_middle
+from morphology.morphometry.region import Region, Turns
 from morphology.preparation.filtering import filtered
 
 _BOXCAR = np.full(3, 1 / 3)
@@ -35,7 +35,7 @@ def outskirt_asymmetries(region: Region, turn: HalfTurn) -> dict[str, float]:
     area = np.count_nonzero(shown)
     if area < FEWEST_PIXELS:
         return {"outer_asymmetry": nan, "shape_asymmetry": nan}
-    shape = 2 * np.count_nonzero(shown > turned_exactly(turned_about_middle(outline), x_pix, y_pix)) / area
+    shape = 2 * np.count_nonzero(shown > Turns(outline, wide.drift_pix).about(x_pix, y_pix)) / area
     half_light_pix = region.profile.radius_holding(0.5 * float(region.profile.light(reach_pix)))
     if isnan(half_light_pix):
         return {"outer_asymmetry": nan, "shape_asymmetry": shape}

@@ -1,6 +1,6 @@
 """The part of a band that the indices read: a crop round the Petrosian region, whole even past the image's edge."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
 from typing import Any, Self
@@ -22,6 +22,27 @@ CAS_APERTURE_RP = 1.5  # in circular Petrosian radii
 SHIFT_REACH_PIX = 5  # of the kernel that shifts an image by part of a pixel
 _SMALLEST_RP_FWHM, _SMALLEST_RP_PIX = 2.0, 4.0
 _PEAK_SMOOTHING = gaussian_taps(1.0)
+
+
+class Turns:
+    """A crop turned half round about any whole or half pixel that its centre may drift to, each a view of one copy.
+
+    Rows run on into one another, which spoils only the crop's margin.
+    """
+
+    def __init__(self, image: NDArray[Any], drift_pix: int) -> None:
+        self._shape, self._size = image.shape, image.size
+        self._spare = (2 * drift_pix + 3) * (image.shape[1] + 1)
+        self.line = np.zeros(image.size + 2 * self._spare, image.dtype)
+        self.line[self._spare : -self._spare] = image.ravel()[::-1]
+
+    def start(self, x_pix: float, y_pix: float) -> int:
+        """Where in ``line`` the turn about the nearest whole or half pixel begins."""
+        return self._spare + self._size - 1 - round(2 * y_pix) * self._shape[1] - round(2 * x_pix)
+
+    def about(self, x_pix: float, y_pix: float) -> NDArray[Any]:
+        start = self.start(x_pix, y_pix)
+        return self.line[start : start + self._size].reshape(self._shape)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -105,9 +126,9 @@ class Region:
         return round(self.peak[1]), round(self.peak[0])
 
     @cached_property
-    def backwards(self) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-        """``pixels`` and ``usable``, turned half round about the crop's middle."""
-        return turned_about_middle(self.pixels), turned_about_middle(self.usable)
+    def turns(self) -> tuple[Turns, Turns]:
+        """Of ``pixels`` and of ``usable``."""
+        return Turns(self.pixels, self.drift_pix), Turns(self.usable, self.drift_pix)
 
     @cached_property
     def radii(self) -> NDArray[np.float32]:
@@ -125,15 +146,11 @@ class Region:
     @cached_property
     def off_core(self) -> Aperture:
         """The region less a central disc one PSF FWHM across."""
-        return replace(self.petrosian, inside=self.petrosian.inside & (self.distances > 0.5 * self.fwhm_pix))
+        return self.petrosian.within(self.distances > 0.5 * self.fwhm_pix)
 
     def in_band(self, name: str, x_pix: float, y_pix: float) -> dict[str, float]:
         """A named point of the crop as columns, in the coordinates of the band's image."""
         return {f"x_{name}_pix": x_pix + self.crop.left_pix, f"y_{name}_pix": y_pix + self.crop.top_pix}
-
-
-def turned_about_middle(image: NDArray[Any]) -> NDArray[Any]:
-    return image.ravel()[::-1].copy().reshape(image.shape)
 
 
 def _margin_pix(drift_pix: int) -> int:

@@ -7,10 +7,14 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from morphology.morphometry.aperture import Aperture
-from morphology.morphometry.comparing import compare, rank_decorrelation, weighted_ranks
+from morphology.morphometry.comparing import Ranking, compare, rank_decorrelation, weighted_ranks
 from morphology.morphometry.distribution import entropy, gini, m20_and_centre
 
 ONES = np.ones((20, 20), np.float32)
+
+
+def in_order(image, weights):
+    return Ranking(image, weights > 0).ascending(weights > 0, weights)
 
 
 @settings(max_examples=30, derandomize=True, deadline=None)
@@ -27,24 +31,24 @@ def test_weighted_statistics_equal_scipys_on_repeated_pixels(seed, coarseness):
     spearman = stats.spearmanr(one, other).statistic
     assert rank_decorrelation(weighted_ranks(a, weights), b, weights) == pytest.approx(1 - spearman)
     mean_difference = abs(abs(one) - abs(one)[:, None]).sum() / (one.size * (one.size - 1))
-    assert gini(a, weights) == pytest.approx(mean_difference / (2 * abs(one).mean()))
+    assert gini(*in_order(a, weights)) == pytest.approx(mean_difference / (2 * abs(one).mean()))
 
 
 def test_gini_at_its_limits():
-    assert gini(ONES, ONES) == pytest.approx(0, abs=1e-12)
-    assert gini(np.pad(ONES[:1, :1], (0, 19)), ONES) == pytest.approx(1)
-    assert np.isnan(gini(0 * ONES, ONES))
+    assert gini(*in_order(ONES, ONES)) == pytest.approx(0, abs=1e-12)
+    assert gini(*in_order(np.pad(ONES[:1, :1], (0, 19)), ONES)) == pytest.approx(1)
+    assert np.isnan(gini(*in_order(0 * ONES, ONES)))
 
 
 def test_entropy_equals_scipys():
     values = np.random.default_rng(0).exponential(size=ONES.shape).astype(np.float32)
-    assert entropy(values, ONES, 50) == pytest.approx(stats.entropy(np.histogram(values, 50)[0], base=50))
-    assert np.isnan(entropy(ONES, ONES, 50))
+    assert entropy(*in_order(values, ONES), 50) == pytest.approx(stats.entropy(np.histogram(values, 50)[0], base=50))
+    assert np.isnan(entropy(*in_order(ONES, ONES), 50))
 
 
 def test_m20_of_a_flat_image_shares_the_tied_pixels_evenly():
-    assert m20_and_centre(ONES, ONES > 0) == pytest.approx((np.log10(0.2), 9.5, 9.5))
-    assert np.isnan(m20_and_centre(-ONES, ONES > 0)).all()
+    assert m20_and_centre(ONES, ONES > 0, ONES.ravel()) == pytest.approx((np.log10(0.2), 9.5, 9.5))
+    assert np.isnan(m20_and_centre(-ONES, ONES > 0, -ONES.ravel())).all()
 
 
 def test_a_flat_image_has_no_correlation():
