@@ -28,5 +28,9 @@ class MorphFlag(DescribedFlag):
     PROFILE_FIT_AT_BOUND = 19, "1D Sersic fit", "The 1D fit ended at a limit, or its Re lies beyond the region."
     FAINT = 31, "indices", "The mean S/N of a pixel inside Rp is under 2, but the galaxy as a whole is well measured."
     PSF_ASSUMED = 32, "Sersic fits", "The PSF was made from a width alone, with typical wings; the errors allow for it."
-    NUCLEUS = 33, "2D Sersic fit", "A nucleus or compact bulge raises the fit's n by over 10%; components fit it apart."
+    NUCLEUS = (
+        33,
+        "2D Sersic fit",
+        "A point source at the centre raises the fit's n by over 10%; components fit it apart.",
+    )
     NOT_DEPROJECTED = 34, "Fourier modes", "The disc is too inclined or small to deproject; bar and arms are NULL."

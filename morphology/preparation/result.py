@@ -35,6 +35,7 @@ class PreparedBand:
     neighbours: NDArray[np.bool_] | None = None  # the pixels of ``mask`` that hold good data, and other sources' light
     observed: NDArray[np.float32] | None = None  # ``pixels`` before they were filled; both are None with NO_SOURCE
     profile: "RadialProfile | None" = None  # of ``pixels`` on the ellipse; None with NO_SOURCE
+    part: tuple[slice, slice] | None = None  # of a large frame, the window that was read; the rest is zero and masked
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False, weakref_slot=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from math import ceil, floor, inf
+from mmap import ACCESS_COPY, mmap
 from typing import Any, Self
 
 import numpy as np
@@ -48,24 +49,25 @@ class Window:
         """The prepared window on the whole grid of the band that it came from."""
         if (part := self.part) is None:
             return prepared if prepared.source is source else replace(prepared, source=source)
+        shape = source.image.shape
+        mask = np.ones(shape, np.bool_)
+        mask[part] = prepared.mask
+        planes = {name: getattr(prepared, name) for name in ("pixels", "observed", "neighbours")}
+        placed: dict[str, Any] = {name: _placed(each, part, shape) for name, each in planes.items() if each is not None}
+        x_pix, y_pix = prepared.x_pix + part[1].start, prepared.y_pix + part[0].start
+        return replace(prepared, source=source, part=part, mask=mask, x_pix=x_pix, y_pix=y_pix, **placed)
 
-        def placed(plane: NDArray[Any] | None, beyond: bool = False) -> Any:
-            if plane is None:
-                return None
-            whole = (np.ones if beyond else np.zeros)(source.image.shape, plane.dtype)
-            whole[part] = plane
-            return whole
 
-        return replace(
-            prepared,
-            source=source,
-            pixels=placed(prepared.pixels),
-            observed=placed(prepared.observed),
-            mask=placed(prepared.mask, beyond=True),
-            neighbours=placed(prepared.neighbours),
-            x_pix=prepared.x_pix + part[1].start,
-            y_pix=prepared.y_pix + part[0].start,
-        )
+def copy_of(plane: NDArray[Any], band: PreparedBand) -> NDArray[Any]:
+    """A copy of one of the band's images, at the cost of the window that was read."""
+    return plane.copy() if band.part is None else _placed(plane[band.part], band.part, plane.shape)
+
+
+def _placed(window: NDArray[Any], part: tuple[slice, slice], shape: tuple[int, ...]) -> NDArray[Any]:
+    """The window among zeros. Mapped memory is cleared only where it is touched; NumPy's own is often cleared whole."""
+    whole = np.ndarray(shape, window.dtype, mmap(-1, shape[0] * shape[1] * window.itemsize, access=ACCESS_COPY))
+    whole[part] = window
+    return whole
 
 
 def first_reach_arcsec(band: BandImage) -> float:

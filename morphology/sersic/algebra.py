@@ -3,11 +3,13 @@
 The matrices have a dozen rows, so NumPy would spend its time on calls, and numba's own solvers take seconds to compile.
 """
 
+from functools import cache
 from math import sqrt
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
+from scipy.linalg.lapack import dposv
 
 Vector = NDArray[np.float64]
 
@@ -18,6 +20,19 @@ ON_BOUND = 1e-6
 """A parameter this near to a bound lies on it."""
 
 _STIFF = 1e8  # times the curvature; holds a step to a bound
+_LEAST_BEND = 0.05  # of the curvature that was expected along a step
+
+
+@cache
+def identity(size: int) -> Vector:
+    """The array is shared, and must not be changed."""
+    return np.eye(size)
+
+
+def solve_definite(matrix: Vector, right: Vector) -> Vector:
+    """Solve positive definite equations, at a fraction of the cost of NumPy's call. Any others give NaN."""
+    _, solution, failure = dposv(matrix, right)
+    return np.full_like(solution, np.nan) if failure else solution
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -175,9 +190,27 @@ def damped_step(
     return gain, length
 
 
+@njit(cache=True, nogil=True, error_model="numpy")
+def secant_update(curvature: Vector, step: Vector, found: Vector, out: Vector) -> bool:
+    """BFGS, given the change of the slope that a step found; false if that is too slight to learn from."""
+    size = step.size
+    expected, along_expected, along_found = np.empty(size), 0.0, 0.0
+    for i in range(size):
+        expected[i] = 0.0
+        for j in range(size):
+            expected[i] += curvature[i, j] * step[j]
+        along_expected += step[i] * expected[i]
+        along_found += step[i] * found[i]
+    for i in range(size):
+        for j in range(size):
+            out[i, j] = curvature[i, j] + found[i] * found[j] / along_found - expected[i] * expected[j] / along_expected
+    return along_found > _LEAST_BEND * along_expected > 0
+
+
 @njit(cache=True, nogil=True)
 def add_by_number(numbers: NDArray[np.intp], rows: Vector, sums: Vector) -> None:
     """Add each column of ``rows`` to the row of ``sums`` that has its number."""
     for i in range(numbers.size):
+        number = np.uint64(numbers[i])
         for row in range(rows.shape[0]):
-            sums[numbers[i], row] += rows[row, i]
+            sums[number, row] += rows[row, i]

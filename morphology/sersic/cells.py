@@ -43,10 +43,9 @@ class Cells:
 
     def patching(self, side_pix: float, clear_pix: float) -> Patching:
         """Squares on a grid centred on the origin, numbered ring by ring. The galaxy ends ``clear_pix`` out."""
-        column, row = np.rint(self.x / side_pix), np.rint(self.y / side_pix)
-        ring = np.maximum(np.abs(column), np.abs(row))
-        numbers = 4 * ring * ring + np.copysign(2 * ring + column + row, column - row + 0.5)
-        return Patching(numbers=numbers.astype(np.intp), first_clear=(2 * round(clear_pix / side_pix - 0.5) + 1) ** 2)
+        numbers, first_clear = np.empty(self.x.size, np.intp), (2 * round(clear_pix / side_pix - 0.5) + 1) ** 2
+        count = _number_patches(self.x, self.y, np.float32(side_pix), numbers)
+        return Patching(numbers=numbers, count=count, first_clear=first_clear)
 
     def pixel_sums(self, model: NDArray[np.float64], sky: float, radius_pix: float) -> tuple[float, int]:
         """Chi-squared over the single usable pixels inside this radius, and their number.
@@ -117,6 +116,19 @@ def _grid(half_side: int) -> NDArray[np.int64]:
     """Squares of side one, row by row."""
     bottom, left = np.indices((2 * half_side, 2 * half_side)).reshape(2, -1) - half_side
     return np.column_stack([left, bottom, np.ones_like(left)])
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _number_patches(x: NDArray[np.float32], y: NDArray[np.float32], side: np.float32, numbers: NDArray[np.intp]) -> int:
+    """Returns the highest number + 1."""
+    highest = 0
+    for i in range(x.size):
+        column, row = int(np.rint(x[i] / side)), int(np.rint(y[i] / side))
+        ring = max(abs(column), abs(row))
+        along = 2 * ring + column + row
+        numbers[i] = 4 * ring * ring + (along if column >= row else -along)
+        highest = max(highest, numbers[i])
+    return highest + 1
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

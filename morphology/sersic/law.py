@@ -1,9 +1,10 @@
 """The Sersic law, and its expansion in Gaussians, which a PSF can blur in closed form."""
 
-from functools import cache, lru_cache
-from math import acos, exp, lgamma, log, pi
+from functools import cache
+from math import acos, cos, exp, lgamma, log, pi
 
 import numpy as np
+from numba import njit
 from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
 from scipy.special import gammainc, gammaincinv
@@ -39,29 +40,47 @@ def log_flux_factor_slope(n: float) -> float:
     return (log_flux_factor(n * exp(_LOG_STEP)) - log_flux_factor(n * exp(-_LOG_STEP))) / (2 * _LOG_STEP)
 
 
-@lru_cache(maxsize=8)
 def gaussian_expansion(n: float) -> NDArray[np.float64]:
     """Concentric Gaussians that sum to a Sersic profile of unit flux and unit Rn.
 
     The three rows are each Gaussian's variance, its share of the light (negative for some), and that share's
-    derivative by ln n. The array is shared, and must not be changed.
+    derivative by ln n.
     """
     variances, series = _expansion_table()
     position = 2 * log(n / MIN_INDEX) / log(MAX_INDEX / MIN_INDEX) - 1
-    shares, slopes = series @ np.cos(np.arange(_TERMS) * acos(min(max(position, -1.0), 1.0)))
-    return np.array([variances, shares, slopes]).compress(np.abs(shares) + np.abs(slopes) > _NEGLIGIBLE_SHARE, axis=1)
+    expansion = np.zeros((3, variances.size))
+    count = _sum_series(variances, series, acos(min(max(position, -1.0), 1.0)), expansion)
+    return expansion[:, :count].copy()
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _sum_series(
+    variances: NDArray[np.float64], series: NDArray[np.float64], angle: float, out: NDArray[np.float64]
+) -> int:
+    """Move the Gaussians that hold any light to the front, and count them."""
+    for term in range(_TERMS):
+        polynomial = cos(term * angle)
+        for k in range(variances.size):
+            out[1, k] += polynomial * series[0, term, k]
+            out[2, k] += polynomial * series[1, term, k]
+    count = 0
+    for k in range(variances.size):
+        if abs(out[1, k]) + abs(out[2, k]) > _NEGLIGIBLE_SHARE:
+            out[0, count], out[1, count], out[2, count] = variances[k], out[1, k], out[2, k]
+            count += 1
+    return count
 
 
 @cache
 def _expansion_table() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The fixed variances, and Chebyshev coefficients indexed by (share or slope, Gaussian, term)."""
+    """The fixed variances, and Chebyshev coefficients indexed by (share or slope, term, Gaussian)."""
     variances = _ladder_of_widths() ** 2
     nodes = chebyshev.chebpts1(_TERMS)
     half_range = log(MAX_INDEX / MIN_INDEX) / 2
     shares = [_fit_shares(MIN_INDEX * exp(half_range * (node + 1)), variances) for node in nodes]
     series = chebyshev.chebfit(nodes, shares, _TERMS - 1)
     slopes = np.vstack([chebyshev.chebder(series) / half_range, np.zeros(variances.size)])
-    return variances, np.array([series.T, slopes.T])
+    return variances, np.array([series, slopes])
 
 
 def _ladder_of_widths() -> NDArray[np.float64]:

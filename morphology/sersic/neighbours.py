@@ -3,12 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.ellipse import Axes, Ellipse, row_span
 from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.result import PreparedBand
+from morphology.preparation.windows import copy_of
 
 _LEAST_SHARE = 0.25  # of the galaxy's light within 2 Rp; for a fainter neighbour a mask is enough
 _TOUCHING_RP = 2.0  # a neighbour overlaps if its mask comes this near to the centre
@@ -31,9 +33,10 @@ class Neighbour:
         count = int(np.argmax(self.light[order].cumsum() > self.light.sum() / 2)) + 1
         order = order[: max(count, 5)]
         points = np.array([self.columns[order], self.rows[order]])
-        (xx, xy), (_, yy) = np.cov(points, bias=True) + np.eye(2) / 12
-        x_pix, y_pix = np.average(points, axis=1, weights=np.abs(self.light[order])).tolist()
-        ellipse = Ellipse.from_moments(x_pix, y_pix, xx, xy, yy)
+        offsets, weights = points - points.sum(axis=1, keepdims=True) / order.size, np.abs(self.light[order])
+        (xx, xy), (_, yy) = (offsets @ offsets.T / order.size).tolist()
+        x_pix, y_pix = (points @ weights / weights.sum(dtype=np.float64)).tolist()
+        ellipse = Ellipse.from_moments(x_pix, y_pix, xx + 1 / 12, xy, yy + 1 / 12)
         return ellipse, float(np.sqrt(order.size / (np.pi * ellipse.q)))
 
 
@@ -48,17 +51,50 @@ def overlapping_neighbours(band: PreparedBand) -> list[Neighbour]:
     top, bottom, left, right = Ellipse(band.x_pix, band.y_pix).box(_SEARCH_RP * band.rp_pix, band.mask.shape)
     window = np.s_[top:bottom, left:right]
     masked = band.neighbours[window]
-    light = band.observed[window][masked] - band.pixels[window][masked]
-    if not light.sum() > least:
+    excess = band.observed[window] - band.pixels[window]
+    if not np.vdot(excess, masked) > least:
         return []
-    numbers, (rows, columns) = ndimage.label(masked)[0][masked], masked.nonzero()
-    rows, columns, fluxes, found = rows + top, columns + left, np.bincount(numbers, light), []
-    for number in np.argsort(-fluxes)[: np.count_nonzero(fluxes > least)]:
-        own = numbers == number
-        if ellipse.radius_at(columns[own], rows[own]).min() < _TOUCHING_RP * band.rp_pix:
-            is_star = bool(light[own].max() > _STAR_PEAK * band.psf.max() * fluxes[number])
-            found.append(Neighbour(rows=rows[own], columns=columns[own], light=light[own], is_star=is_star))
-    return found
+    touching = ellipse.moved_to(band.x_pix - left, band.y_pix - top).axes, float(_TOUCHING_RP * band.rp_pix)
+    unseen, queue, found = masked.copy(), np.empty((masked.size, 2), np.int16), []
+    while count := _next_patch(unseen, excess, *touching, float(least), queue):
+        rows, columns = queue[:count].T.astype(np.intp)
+        light = excess[rows, columns]
+        is_star = bool(light.max() > _STAR_PEAK * band.psf.max() * light.sum())
+        found.append(Neighbour(rows=rows + top, columns=columns + left, light=light, is_star=is_star))
+    return sorted(found, key=lambda neighbour: -neighbour.light.sum())
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _next_patch(
+    unseen: NDArray[np.bool_],
+    light: NDArray[np.float32],
+    axes: Axes,
+    radius: float,
+    least: float,
+    queue: NDArray[np.int16],
+) -> int:
+    """List the rows and columns of a patch that comes within a radius and has over the least light, and count them.
+
+    It is cleared from ``unseen``, as are the fainter ones that were met first.
+    """
+    height, width = unseen.shape
+    for row in range(height):
+        left, right = row_span(axes, radius, row, width)
+        for column in range(left, right):
+            if not unseen[row, column]:
+                continue
+            queue[0, 0], queue[0, 1], unseen[row, column] = row, column, False
+            head, tail, flux = 0, 1, 0.0
+            while head < tail:
+                y, x = np.intp(queue[head, 0]), np.intp(queue[head, 1])
+                head, flux = head + 1, flux + light[y, x]
+                for i, j in ((y + 1, x), (y - 1, x), (y, x + 1), (y, x - 1)):
+                    if 0 <= i < height and 0 <= j < width and unseen[i, j]:
+                        queue[tail, 0], queue[tail, 1], unseen[i, j] = i, j, False
+                        tail += 1
+            if flux > least:
+                return tail
+    return 0
 
 
 def without_star_wings(band: PreparedBand) -> PreparedBand:
@@ -66,14 +102,15 @@ def without_star_wings(band: PreparedBand) -> PreparedBand:
     stars = [neighbour for neighbour in overlapping_neighbours(band) if neighbour.is_star]
     if not stars or band.observed is None:
         return band
-    pixels, observed = band.pixels.copy(), band.observed.copy()
-    half_height, half_width = np.array(band.psf.shape) // 2
+    pixels, observed = copy_of(band.pixels, band), copy_of(band.observed, band)
+    half_height, half_width = (side // 2 for side in band.psf.shape)
     for star in stars:
         centre = star.core()[0]
         top, bottom, left, right = Ellipse(centre.x_pix, centre.y_pix).box(max(half_height, half_width), pixels.shape)
         offset = top + half_height - centre.y_pix, left + half_width - centre.x_pix
         image = ndimage.affine_transform(band.psf, [1, 1], offset, (bottom - top, right - left), order=1)
-        under = ndimage.map_coordinates(image, [star.rows - top, star.columns - left], order=0).sum()
+        inside = (star.rows >= top) & (star.rows < bottom) & (star.columns >= left) & (star.columns < right)
+        under = image[star.rows[inside] - top, star.columns[inside] - left].sum()
         if under > 0.5:  # otherwise the mask holds too little of the star to give its flux
             wings = star.light.sum() / under * image
             pixels[top:bottom, left:right] -= wings

@@ -3,10 +3,11 @@
 from math import exp, log
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numba import njit
+from numpy.typing import ArrayLike, NDArray
 
 from morphology.errors import InvalidInputError
-from morphology.sersic.algebra import Vector
+from morphology.sersic.algebra import Vector, identity
 from morphology.sersic.law import MAX_INDEX, MIN_INDEX, b_n, b_n_slope
 from morphology.sersic.result import FitStatus, ProfileFit
 from morphology.sersic.search import Bounds, Drawn, Problem
@@ -29,20 +30,17 @@ def fit_sersic_profile(
             f"A profile's radii, intensities and errors have shapes {radius.shape}, {values.shape} and {sigmas.shape}. "
             "Give three 1-D arrays of one length."
         )
-    usable = np.isfinite([radius, values, sigmas]).all(axis=0) & (radius > 0) & (sigmas > 0)
-    if not usable.any():
+    usable = np.isfinite(values) & (np.minimum(radius, sigmas) > 0) & (np.maximum(radius, sigmas) < np.inf)
+    if not (radius := radius[usable]).size:
         return ProfileFit(status=FitStatus.FAILED)
-    log_radius, outermost = np.log(radius[usable]), radius[usable].max()
+    log_radius, outermost = np.log(radius), float(radius.max())
 
     def model(parameters: Vector) -> Drawn:
-        n = exp(parameters[0])
-        b, log_power = b_n(n), (log_radius - parameters[1]) / n
-        power = np.exp(log_power)
-        profile = np.exp(b * (1 - power))
-        rising = power * profile
-        slope = b_n_slope(n)
-        chain = [[slope, -slope, b], [0.0, b / n, 0.0]]
-        return np.array([[profile, rising, rising * log_power]], np.float32), np.array([chain])
+        log_n, log_size = parameters.tolist()
+        n, rows = exp(log_n), np.empty((1, 3, radius.size), np.float32)
+        b, slope = b_n(n), b_n_slope(n)
+        _draw(log_radius, log_size, n, b, rows)
+        return rows, np.array([slope, -slope, b, 0.0, b / n, 0.0]).reshape(1, 2, 3)
 
     bounds = Bounds(
         lower=np.log([MIN_INDEX, _SIZE_RANGE[0] * outermost]),
@@ -62,7 +60,7 @@ def fit_sersic_profile(
         return ProfileFit(status=FitStatus.FAILED)
     best = solution.best
     n, re_pix = np.exp(best.parameters).tolist()
-    n_err, re_err_pix, intensity_err = errors(solution.covariances(), np.diag([n, re_pix, 1.0]))
+    n_err, re_err_pix, intensity_err = errors(solution.covariances(), identity(3) * (n, re_pix, 1.0))
     return ProfileFit(
         status=FitStatus.AT_BOUND if bounds.touched(best.parameters).any() else FitStatus.OK,
         intensity=float(best.amplitudes[0]),
@@ -73,3 +71,13 @@ def fit_sersic_profile(
         n_err=n_err,
         chi2_reduced=best.chi2 / solution.freedom,
     )
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _draw(log_radius: Vector, log_size: float, n: float, b: float, rows: NDArray[np.float32]) -> None:
+    """The profile of unit In, and the two terms that make up its derivatives."""
+    for i in range(log_radius.size):
+        log_power = (log_radius[i] - log_size) / n
+        power = exp(log_power)
+        profile = exp(b * (1 - power))
+        rows[0, 0, i], rows[0, 1, i], rows[0, 2, i] = profile, power * profile, power * profile * log_power

@@ -1,11 +1,13 @@
 """A PSF image as a few Gaussians and what they leave over."""
 
-from math import pi
+from functools import lru_cache
+from math import exp, pi
 
 import numpy as np
 from numpy.typing import NDArray
 
 from morphology.images import FWHM_PER_SIGMA
+from morphology.sersic.algebra import add_by_number, identity, solve_definite
 from morphology.sersic.gaussians import add_blurred_galaxy, refine_mixture
 from morphology.sersic.law import POINT_SOURCE
 
@@ -30,9 +32,8 @@ def split_psf(
     only their positive pixels would spread 1% of the light too far, which lowers n by up to 2%.
     """
     (height, width), reach = psf.shape, max(half_side, max(psf.shape) // 2)
-    offsets = np.arange(-reach, reach + 1, dtype=np.float32)
-    x, y = np.tile(offsets, offsets.size), np.repeat(offsets, offsets.size)
-    padded = np.zeros((offsets.size, offsets.size), np.float32)
+    x, y, rings = _square(reach)
+    padded = np.zeros((2 * reach + 1, 2 * reach + 1), np.float32)
     padded[reach - height // 2 : reach + height // 2 + 1, reach - width // 2 : reach + width // 2 + 1] = psf
     light = padded.ravel()
 
@@ -40,8 +41,8 @@ def split_psf(
     mixture[:, 0] = _START_WEIGHTS
     mixture[:, 1] = mixture[:, 3] = (_START_WIDTHS * max(fwhm_pix / FWHM_PER_SIGMA, 0.6)) ** 2
     refine_mixture(mixture, x, y, light, _STEPS)
-    images = _unit_images(mixture, x, y)
-    mixture[:, 0] = _weights_by_growth(mixture[:, 0] / mixture[:, 0].sum(), images, light, np.sqrt(x * x + y * y))
+    images = _unit_images(mixture, x, y).astype(np.float64)
+    mixture[:, 0] = _weights_by_growth(mixture[:, 0] / mixture[:, 0].sum(), images, light, rings)
     square = slice(reach - half_side, reach + half_side + 1)
     return mixture, (light - mixture[:, 0] @ images).reshape(padded.shape)[square, square]
 
@@ -49,17 +50,26 @@ def split_psf(
 def psf_doubts(mixture: NDArray[np.float64], fwhm_arcsec: float) -> list[NDArray[np.float64]]:
     """One sigma of an assumed PSF's width and of its wings, each as Gaussians whose weights sum to zero."""
     width, wings = _SPACE_DOUBTS if fwhm_arcsec < _SPACE_FWHM_ARCSEC else _GROUND_DOUBTS
-    changes = []
-    for share, growth in ((1.0, 1 + width), (wings, _WING_WIDTHS)):
-        wider = mixture * (share, growth**2, growth**2, growth**2, 1, 1)
-        changes.append(np.concatenate([wider, mixture * (-share, 1, 1, 1, 1, 1)]))
-    return changes
+    factors = [
+        [(share, growth**2, growth**2, growth**2, 1, 1), (-share, 1, 1, 1, 1, 1)]
+        for share, growth in ((1.0, 1 + width), (wings, _WING_WIDTHS))
+    ]
+    return list((np.array(factors)[:, :, None] * mixture).reshape(2, -1, 6))
+
+
+@lru_cache(maxsize=8)
+def _square(reach: int) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.intp]]:
+    """The x, y and whole radius of each pixel of a centred square."""
+    y, x = np.indices((2 * reach + 1, 2 * reach + 1), np.float32).reshape(2, -1) - reach
+    return x, y, np.sqrt(x * x + y * y).astype(np.intp)
 
 
 def _unit_images(mixture: NDArray[np.float64], x: NDArray[np.float32], y: NDArray[np.float32]) -> NDArray[np.float32]:
     """Each Gaussian's samples, scaled to sum to one: those of one narrower than a pixel exceed its integral."""
     units = mixture.copy()
-    units[:, 0] = 1 / (1 + 2 * np.exp(-2 * pi**2 * mixture[:, 1:4:2])).prod(axis=1)
+    units[:, 0] = [
+        1 / ((1 + 2 * exp(-2 * pi**2 * xx)) * (1 + 2 * exp(-2 * pi**2 * yy))) for xx, yy in mixture[:, 1:4:2].tolist()
+    ]
     images, run, zeros = np.zeros((len(units), x.size), np.float32), np.array([0, x.size]), np.zeros(3)
     for p in range(len(units)):
         add_blurred_galaxy(images[p : p + 1], x, y, run, zeros[:1], POINT_SOURCE, zeros, units[p : p + 1])
@@ -67,12 +77,12 @@ def _unit_images(mixture: NDArray[np.float64], x: NDArray[np.float32], y: NDArra
 
 
 def _weights_by_growth(
-    weights: NDArray[np.float64], images: NDArray[np.float32], light: NDArray[np.float32], radii: NDArray[np.float32]
+    weights: NDArray[np.float64], images: NDArray[np.float64], light: NDArray[np.float32], rings: NDArray[np.intp]
 ) -> NDArray[np.float64]:
     """Weights near these, and with the same sum, under which the images enclose the same light at every radius."""
-    rings = radii.astype(np.intp)
-    curves = np.array([np.bincount(rings, image) for image in (*images, light)]).cumsum(axis=1)
-    zero_sum = np.eye(weights.size) - 1 / weights.size
-    design = zero_sum @ curves[:-1]
-    normal = design @ design.T + _WEIGHT_RIDGE * np.eye(weights.size)
-    return weights + np.linalg.solve(normal, design @ (curves[-1] - weights @ curves[:-1]))
+    sums = np.zeros((rings[0] + 1, weights.size + 1))
+    add_by_number(rings, np.concatenate([images, light[None]]), sums)
+    curves, unit = np.add.accumulate(sums).T, identity(weights.size)
+    design = (unit - 1 / weights.size) @ curves[:-1]
+    normal = design @ design.T + _WEIGHT_RIDGE * unit
+    return weights + solve_definite(normal, design @ (curves[-1] - weights @ curves[:-1]))

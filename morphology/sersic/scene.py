@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.result import PreparedBand
-from morphology.sersic.algebra import Vector
+from morphology.sersic.algebra import Vector, identity, solve_definite
 from morphology.sersic.cells import bin_band
 from morphology.sersic.gaussians import ROWS
 from morphology.sersic.law import MAX_INDEX, MIN_INDEX, log_flux_factor, log_flux_factor_slope
@@ -47,6 +47,7 @@ _MIN_REACH_CORES = 4.0  # in half-sides of the renderer's core
 _PATCH_SIDES_RP = (2 / 3, 2.0)  # the scales on which the sky's patchiness is measured
 _CLEAR_RP = 3.0  # and how far from the centre
 _CHI2_RP = 2.0
+_VALUE_AND_SLOPES = np.array([0, 5, 6])  # among the rendered rows
 _ATTACHMENT = np.array([LOG_SIZE, X, Y])
 
 
@@ -117,7 +118,7 @@ class Scene:
         """The best fit, starting from this sky; None if there is none. ``drawn`` is the start's model, if known."""
         start, lower, upper = np.array([(part.start, part.lower, part.upper) for part in parts]).swapaxes(0, 1)
         free = lower < upper
-        links = np.eye(free.size)[:, free.ravel()].reshape(len(parts), 6, -1)
+        links = identity(free.size)[:, free.ravel()].reshape(len(parts), 6, -1)
         fixed = np.where(free, 0.0, start)
         stride, radius, mean, precision = np.zeros((4, *free.shape))
         stride[:, :X], stride[:, X:] = (0.8, 0.8, 0.4, 0.4), (upper[:, X:] - lower[:, X:]) / 4
@@ -145,7 +146,7 @@ class Scene:
             bounds=Bounds(lower=lower[free], upper=upper[free], stride=stride[free], radius=radius[free]),
             sky_error=self.band.sky_error,
             refine_sky=True,
-            prior=Prior(mean=mean[free], precision=precision[free]) if precision.any() else None,
+            prior=Prior(mean=mean[free], precision=precision[free]) if any(part.expected for part in parts) else None,
             tolerance=tolerance,
         )
         if (solution := solve(problem, start[free], sky, drawn)) is None:
@@ -200,8 +201,8 @@ class SceneFit:
             return self.solution.best.chi2
         leftovers = np.array([self.solution.leftover(doubt) for doubt in self.doubts])
         pulls = leftovers @ self.solution.best.design[-1]
-        precision = leftovers @ leftovers.T + self.scene.noise_unit * np.eye(pulls.size)
-        return self.solution.best.chi2 - FIRST_ORDER_MARGIN * float(pulls @ np.linalg.solve(precision, pulls))
+        precision = leftovers @ leftovers.T + self.scene.noise_unit * identity(pulls.size)
+        return self.solution.best.chi2 - FIRST_ORDER_MARGIN * float(pulls @ solve_definite(precision, pulls))
 
     @property
     def cost(self) -> float:
@@ -216,7 +217,7 @@ class SceneFit:
             return []
         fwhm_arcsec = scene.band.psf_fwhm_pix * source.pixel_scale_arcsec
         by_part = [scene.renderer.doubts(fwhm_arcsec, galaxy_of(each)[0], *scene.points) for each in self.parameters]
-        return list(np.tensordot(self.fluxes, by_part, 1))
+        return list(self.fluxes @ np.array(by_part, np.float64).swapaxes(0, 1))
 
     @property
     def index_doubt(self) -> Vector:
@@ -234,7 +235,7 @@ class SceneFit:
         """`Solution.covariances`, as [estimate, part, parameter or `FLUX`, part, parameter or `FLUX`]."""
         scene, (parts, _, count) = self.scene, self.links.shape
         spread = np.zeros((parts, FLUX + 1, count + parts))
-        spread[:, :FLUX, :count], spread[:, FLUX, count:] = self.links, np.eye(parts)
+        spread[:, :FLUX, :count], spread[:, FLUX, count:] = self.links, identity(parts)
         spread = spread.reshape(-1, count + parts)
         doubts = [*self.doubts, self.index_doubt] if self.log_n_doubt else self.doubts
         covariances = spread @ self.solution.covariances(self.unit, scene.patchings, doubts) @ spread.T
@@ -281,7 +282,7 @@ class SceneFit:
     def chi2_per_pixel(self) -> float:
         """Per degree of freedom, over the single pixels within 2 Rp."""
         band, best = self.scene.band, self.solution.best
-        model = np.einsum("p,prc->rc", self.fluxes, best.drawn[0][:, [0, 5, 6]], order="C")
+        model = (self.fluxes @ best.drawn[0].take(_VALUE_AND_SLOPES, 1).reshape(len(self.parts), -1)).reshape(3, -1)
         chi2, count = self.scene.cells.pixel_sums(model, self.sky, _CHI2_RP * band.rp_pix)
         return chi2 / freedom if (freedom := count - best.downhill.size) > 0 else nan
 

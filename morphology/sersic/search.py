@@ -11,7 +11,7 @@ from math import inf, isfinite
 import numpy as np
 from numpy.typing import NDArray
 
-from morphology.sersic.algebra import ON_BOUND, Vector, damped_step, linearise
+from morphology.sersic.algebra import ON_BOUND, Vector, damped_step, linearise, secant_update
 
 Drawn = tuple[NDArray[np.float32], Vector]
 """A model's ``rows`` and ``chain``, as `linearise` takes them."""
@@ -120,11 +120,8 @@ def _extrapolated(drawn: Drawn, step: Vector) -> Drawn:
 
 def _secant_update(curvature: Vector, old: Trial, new: Trial) -> Vector:
     """BFGS. Gauss-Newton's curvature ignores the residuals, and alone it creeps or zigzags on a faint galaxy."""
-    if old.held.any() or new.held.any():
+    if np.count_nonzero(old.held) or np.count_nonzero(new.held):
         return new.curvature
     step = np.concatenate([new.parameters - old.parameters, new.amplitudes - old.amplitudes])
-    expected, found = curvature @ step, old.downhill - new.downhill
-    along_expected, along_found = float(step @ expected), float(step @ found)
-    if not along_found > 0.05 * along_expected > 0:
-        return new.curvature
-    return curvature + found[:, None] * (found / along_found) - expected[:, None] * (expected / along_expected)
+    updated = np.empty_like(curvature)
+    return updated if secant_update(curvature, step, old.downhill - new.downhill, updated) else new.curvature

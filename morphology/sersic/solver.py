@@ -3,17 +3,20 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from math import sqrt
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
-from morphology.sersic.algebra import RIDGE, Vector, add_by_number
+from morphology.sersic.algebra import RIDGE, Vector, add_by_number, identity, solve_definite
 from morphology.sersic.search import Drawn, Problem, Trial, descend
 
 _SKY_PRIOR_ERRORS = 2.0  # loose, since the sky was measured on some of the same pixels
 _SKY_DOUBT_ERRORS = 2.5  # a change of the sky by this many of its errors is half believed
 _SKY_ROUNDS = 4  # each is linear in the sky, so a large change needs more than one
 _FEWEST_PATCHES = 8
+_MOST_LEVERAGE = 0.9
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -21,6 +24,7 @@ class Patching:
     """A division of the points into patches of sky."""
 
     numbers: NDArray[np.intp]  # each point's patch
+    count: int
     first_clear: int  # patches below this number lie on the galaxy
 
 
@@ -32,18 +36,17 @@ class Solution:
     best: Trial
     freedom: int
     sky_variance: float
-    sky_influence: Vector | float = 0.0  # of each weighted value on the sky
+    sky_influence: Vector  # of each weighted value on the sky
 
     @cached_property
     def stated(self) -> Vector:
         """The covariance of the unknowns from the stated errors, with the sky held."""
         # No parameter is less certain than its range is wide, which keeps the matrix regular for a point source.
-        bounds, curvature = self.problem.bounds, self.best.curvature
-        extra = curvature.diagonal() * RIDGE + 1e-200
-        extra[: bounds.lower.size] += (bounds.upper - bounds.lower) ** -2.0
-        units = (curvature.diagonal() + extra) ** -0.5
-        units = units * units[:, None]
-        return np.linalg.inv((curvature + np.diag(extra)) * units) * units
+        bounds, curvature = self.problem.bounds, self.best.curvature.copy()
+        diagonal = curvature.ravel()[:: len(curvature) + 1]
+        diagonal += diagonal * RIDGE + 1e-200
+        diagonal[: bounds.lower.size] += (bounds.upper - bounds.lower) ** -2.0
+        return solve_definite(curvature, identity(len(curvature)))
 
     def response(self, light: NDArray[np.floating] | float) -> Vector:
         """The change of the unknowns if the values gained this light."""
@@ -51,7 +54,8 @@ class Solution:
 
     def leftover(self, light: NDArray[np.floating] | float) -> Vector:
         """What would remain of this light in the weighted residuals, once the model had adapted to it."""
-        return light * self.problem.inverse_error - self.response(light) @ self.best.design[:-2]
+        weighted, jacobian = light * self.problem.inverse_error, self.best.design[:-2]
+        return weighted - (self.stated @ (jacobian @ weighted)) @ jacobian
 
     def covariances(
         self, unit: float = 1.0, patchings: Iterable[Patching] = (), doubts: Iterable[Vector] = ()
@@ -62,34 +66,30 @@ class Solution:
         """
         # The sandwich estimate sees what the stated errors miss: the galaxy's own photon noise where there is no sigma
         # map, correlated noise, and structure that the model lacks.
-        jacobian, residuals, by_sky = self.best.design[:-2], self.best.design[-1], self.response(1.0)
-        influence = self.stated @ jacobian
-        leverage = np.minimum(np.einsum("ij,ij->j", influence, jacobian), 0.9)
-        scattered = influence * (residuals / np.sqrt(1 - leverage))
-        shared = self.sky_variance * np.outer(by_sky, by_sky)
-        for shift in map(self.response, doubts):
-            shared += np.outer(shift, shift)
-        influence -= by_sky[:, None] * self.sky_influence
-        rows = np.concatenate([self.best.design[-2:], influence])
-        rows *= self.problem.inverse_error
+        design, by_sky = self.best.design, self.stated @ self.best.products[-2, :-2]
+        influence, rows = self.stated @ design[:-2], np.empty_like(design)
+        _weigh(design, by_sky, self.sky_influence, influence, rows)
+        shifts = np.array([sqrt(self.sky_variance) * by_sky, *map(self.response, doubts)])
+        shared = shifts.T @ shifts
         for patching in patchings:
-            shared += _patchiness(patching, rows)
-        return np.array([unit * self.stated, scattered @ scattered.T]) + shared
+            _add_patchiness(patching.numbers, patching.first_clear, rows, np.zeros((patching.count, len(rows))), shared)
+        return np.array([unit * self.stated + shared, influence @ influence.T + shared])
 
 
 def errors(covariances: Vector, gradients: Vector) -> list[float]:
     """Standard deviations of the quantities with these gradients: the larger of the two estimates for each."""
-    variances = ((gradients @ covariances) * gradients).sum(axis=2).max(axis=0)
-    return np.sqrt(np.abs(variances)).tolist()
+    stated, scattered = np.add.reduce((gradients @ covariances) * gradients, axis=2)
+    return np.sqrt(np.abs(np.maximum(stated, scattered))).tolist()
 
 
 def solve(problem: Problem, start: Vector, sky: float = 0.0, drawn: Drawn | None = None) -> Solution | None:
     """None if there are too few points, no positive amplitude fits, or the search does not settle."""
-    first = Trial(problem, start.clip(problem.bounds.lower, problem.bounds.upper), sky, drawn)
+    first = Trial(problem, np.minimum(np.maximum(start, problem.bounds.lower), problem.bounds.upper), sky, drawn)
     freedom = int(np.count_nonzero(problem.inverse_error)) - first.downhill.size
     if freedom < 1 or (best := descend(problem, first, freedom)) is None:
         return None
-    solution = Solution(problem=problem, best=best, freedom=freedom, sky_variance=problem.sky_error**2)
+    variance, influence = problem.sky_error**2, np.zeros(problem.values.size)
+    solution = Solution(problem=problem, best=best, freedom=freedom, sky_variance=variance, sky_influence=influence)
     for _ in range(_SKY_ROUNDS if problem.refine_sky and problem.sky_error > 0 else 0):
         sky, variance, influence = _refined_sky(solution)
         settled = (sky - best.sky) ** 2 < variance
@@ -110,22 +110,48 @@ def _refined_sky(solution: Solution) -> tuple[float, float, Vector]:
     best, sky_error, leftover = solution.best, solution.problem.sky_error, solution.leftover(1.0)
     prior = (_SKY_PRIOR_ERRORS * sky_error) ** -2
     precision, pulls = float(leftover @ leftover) + prior, leftover * best.design[-1]
-    wanted = best.sky + (float(pulls.sum()) - prior * best.sky) / precision
+    wanted = best.sky + (float(leftover @ best.design[-1]) - prior * best.sky) / precision
     variance = max(1 / precision, (float(pulls @ pulls) + prior) / precision**2)
     belief = 1 / (1 + (wanted / (_SKY_DOUBT_ERRORS * sky_error)) ** 4)
     return belief * wanted, belief * variance + (1 - belief) * sky_error**2, belief / precision * leftover
 
 
-def _patchiness(patching: Patching, rows: Vector) -> Vector | float:
-    """The covariance from a sky that varies under the galaxy as much as it does between the patches round it.
+@njit(cache=True, nogil=True, error_model="numpy")
+def _weigh(design: Vector, by_sky: Vector, sky_influence: Vector, influence: Vector, rows: Vector) -> None:
+    """Fill in ``rows`` for `_add_patchiness`, then scale each point's ``influence`` on the unknowns by its residual."""
+    unknowns, points = influence.shape
+    inverse_error, residuals, scale = design[unknowns], design[unknowns + 1], np.empty(points)
+    for i in range(points):
+        scale[i] = 0.0
+    for k in range(unknowns):
+        for i in range(points):
+            scale[i] += influence[k, i] * design[k, i]  # the leverage, for now
+        for i in range(points):
+            rows[k + 2, i] = (influence[k, i] - by_sky[k] * sky_influence[i]) * inverse_error[i]
+    for i in range(points):
+        rows[0, i], rows[1, i] = inverse_error[i] * inverse_error[i], residuals[i] * inverse_error[i]
+        scale[i] = residuals[i] / sqrt(1 - min(scale[i], _MOST_LEVERAGE))
+    for k in range(unknowns):
+        for i in range(points):
+            influence[k, i] *= scale[i]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _add_patchiness(
+    numbers: NDArray[np.intp], first_clear: int, rows: Vector, sums: Vector, covariance: Vector
+) -> None:
+    """Add the covariance from a sky that varies under the galaxy as much as it does between the patches round it.
 
     ``rows`` holds each point's weight, its weighted residual, and each unknown's derivative by its value.
     """
-    sums = np.zeros((int(patching.numbers.max()) + 1, len(rows)))
-    add_by_number(patching.numbers, rows, sums)
-    clear = sums[patching.first_clear :, :2]
-    weights, pulls = clear.compress(clear[:, 0] > 0, axis=0).T
-    if weights.size < _FEWEST_PATCHES:
-        return 0.0
-    excess = max(float((pulls**2 / weights).sum()) - weights.size, 0.0) / float(weights.sum())
-    return excess * sums[:, 2:].T @ sums[:, 2:]
+    add_by_number(numbers, rows, sums)
+    count, weight, chi2 = 0, 0.0, 0.0
+    for patch in range(first_clear, len(sums)):
+        if sums[patch, 0] > 0:
+            count, weight, chi2 = count + 1, weight + sums[patch, 0], chi2 + sums[patch, 1] ** 2 / sums[patch, 0]
+    if count >= _FEWEST_PATCHES and chi2 > count:
+        excess = (chi2 - count) / weight
+        for patch in range(len(sums)):
+            for a in range(len(covariance)):
+                for b in range(len(covariance)):
+                    covariance[a, b] += excess * sums[patch, a + 2] * sums[patch, b + 2]
