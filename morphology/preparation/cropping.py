@@ -29,7 +29,7 @@ class Crop:
         part = image[max(top, 0) : max(top + self.shape[0], 0), max(left, 0) : max(left + self.shape[1], 0)]
         if part.shape == self.shape:
             return part.copy()
-        out = np.full(self.shape, beyond, image.dtype)
+        out = np.full(self.shape, beyond, image.dtype) if beyond else np.zeros(self.shape, image.dtype)
         out[max(-top, 0) : max(height - top, 0), max(-left, 0) : max(width - left, 0)] = part
         return out
 

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from morphology.preparation.inputs import even_sample
+from morphology.preparation.inputs import good_sample
 
 _COLD_SIGMA = 8.0  # a pixel this far below the sky is dead
 _HOT_SIGMA, _HOT_SHARPNESS = 10.0, 0.25  # no star this bright gives its neighbours so little of what the PSF does
@@ -17,7 +17,7 @@ def find_defects(
     pixels: NDArray[np.float32], bad: NDArray[np.bool_], psf: NDArray[np.float64], noise: float
 ) -> NDArray[np.bool_]:
     """Dead pixels, far below the sky, and hot pixels or cosmic rays, far sharper than the PSF allows."""
-    sample = np.sort(even_sample(pixels)[~even_sample(bad)])
+    sample = good_sample(pixels, bad)
     if not (sample.size and noise > 0):
         return np.zeros_like(bad)
     faint = float(sample[sample.size // 10])
@@ -41,8 +41,10 @@ def _mark_sharp(
 ) -> None:
     """Mark pixels over ``height`` whose two neighbours along a row or a column average under ``share`` of them."""
     for y in range(1, pixels.shape[0] - 1):
-        row = pixels[y]
-        for x in range(1, row.size - 1):
+        row, any_high = pixels[y], False
+        for x in range(row.size):  # this look runs on whole vectors
+            any_high |= row[x] > sky + height
+        for x in range(1, row.size - 1 if any_high else 1):
             if row[x] > sky + height:
                 limit = 2 * (sky + share * (row[x] - sky))
                 if (row[x - 1] + row[x + 1] < limit and not (bad[y, x - 1] or bad[y, x + 1])) or (

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from morphology.images import FWHM_PER_SIGMA, BandImage
 from morphology.preparation.defects import find_defects
 from morphology.preparation.filtering import filtered, gaussian_taps
-from morphology.preparation.inputs import even_sample, usable_pixels
+from morphology.preparation.inputs import good_sample, usable_pixels
 from morphology.preparation.noise import pixel_noise, smoothed_noise
-from morphology.preparation.psf import centred_psf, psf_fwhm_pix
+from morphology.preparation.psf import centred_psf, once_per_psf, psf_fwhm_pix
 from morphology.preparation.repairs import marked
 
 _ROUNDING = 1e-7  # of single precision, which stands in for the noise of a noiseless image
@@ -43,8 +43,7 @@ class Detection:
 
 
 def detect(band: BandImage, subtract_sky: bool) -> Detection:
-    psf = centred_psf(band.psf)
-    fwhm_pix = psf_fwhm_pix(psf)
+    psf, fwhm_pix = once_per_psf(_centred_and_width, band.psf)
     pixels, missing, pedestal = usable_pixels(band)
     keep = None if band.keep is None else marked(band.keep, pixels.shape)
     bad = marked(band.mask, pixels.shape)
@@ -65,7 +64,7 @@ def detect(band: BandImage, subtract_sky: bool) -> Detection:
     floor = _ROUNDING * (max(float(pixels.max()), 1e-30) + abs(pedestal)) if noise or pixels.any() else 0.0
     noise = max(noise, floor)
     left, growth = smoothed_noise(smoothed, bad, sigma_pix, noise * float(taps @ taps), shared_pix)
-    level = _mode(even_sample(smoothed)[~even_sample(bad)]) if subtract_sky else -pedestal
+    level = _mode(good_sample(smoothed, bad)) if subtract_sky else -pedestal
     pixels -= level
     pixels[bad] = 0.0
     smoothed -= level
@@ -75,7 +74,7 @@ def detect(band: BandImage, subtract_sky: bool) -> Detection:
         smoothed=smoothed,
         missing=missing,
         bad=bad,
-        psf=psf,
+        psf=psf.copy(),
         fwhm_pix=fwhm_pix,
         sky=pedestal + level,
         noise=noise,
@@ -86,8 +85,13 @@ def detect(band: BandImage, subtract_sky: bool) -> Detection:
     )
 
 
+def _centred_and_width(given: NDArray[np.float64]) -> tuple[NDArray[np.float64], float]:
+    psf = centred_psf(given)
+    return psf, psf_fwhm_pix(psf)
+
+
 def _smoothed(pixels: NDArray[np.float32], bad: NDArray[np.bool_], taps: NDArray[np.float64]) -> NDArray[np.float32]:
-    if not bad.any():
+    if not np.count_nonzero(bad):
         return filtered(pixels, taps)
     pixels[bad] = 0.0
     weight = filtered((~bad).astype(np.float32), taps)
@@ -95,11 +99,10 @@ def _smoothed(pixels: NDArray[np.float32], bad: NDArray[np.bool_], taps: NDArray
     return filtered(pixels, taps) / weight
 
 
-def _mode(sample: NDArray[np.float32]) -> float:
-    """The mean of the narrowest range that holds a quarter of the sample. Sources only add a tail above it."""
-    ordered = np.sort(sample[np.isfinite(sample)])
+def _mode(ordered: NDArray[np.float32]) -> float:
+    """The mean of the narrowest range that holds a quarter of a sample. Sources only add a tail above it."""
     if ordered.size < 4:
         return 0.0
     span = ordered.size // 4
     start = int((ordered[span:] - ordered[:-span]).argmin())
-    return float(ordered[start : start + span + 1].mean(dtype=np.float64))
+    return float(ordered[start : start + span + 1].sum(dtype=np.float64)) / (span + 1)

@@ -11,6 +11,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 MIN_AXIS_RATIO = 0.05
+LANES = 16  # the single-precision numbers in the widest vector
 
 Axes = tuple[float, float, float, float, float]  # centre x and y, cosine and sine of the angle, axis ratio
 Matrix = Sequence[Sequence[float]] | NDArray[np.float64]  # 2 x 2
@@ -120,6 +121,12 @@ def row_span(axes: Axes, radius: float, y: int, width: int) -> tuple[int, int]:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
+def whole_vectors(count: int) -> int:
+    """A loop's length rounded up. A few spare turns on vectors cost less than a remainder taken one by one."""
+    return (count + LANES - 1) // LANES * LANES
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
 def _fill_radii(out: NDArray[np.float32], axes: Axes) -> None:
     x0, y0, c, s, q = axes
     c_minor, s_minor = c / q, s / q
@@ -140,15 +147,17 @@ def _sample(
 ) -> None:
     x0, y0, c, s, q = axes
     height, width = image.shape
+    one, steps = np.uint64(1), np.empty_like(circle)
     for j in range(circle.shape[1]):
-        step_x, step_y = circle[0, j] * c - q * circle[1, j] * s, circle[0, j] * s + q * circle[1, j] * c
-        for k in range(radii.size):
-            x, y = x0 + radii[k] * step_x, y0 + radii[k] * step_y
+        steps[0, j], steps[1, j] = circle[0, j] * c - q * circle[1, j] * s, circle[0, j] * s + q * circle[1, j] * c
+    for k in range(radii.size):
+        for j in range(circle.shape[1]):
+            x, y = x0 + radii[k] * steps[0, j], y0 + radii[k] * steps[1, j]
             if 0 < x < width - 1 and 0 < y < height - 1:
-                i, m = int(y), int(x)
-                fx, fy = x - m, y - i
-                lower = image[i, m] + fx * (image[i, m + 1] - image[i, m])
-                upper = image[i + 1, m] + fx * (image[i + 1, m + 1] - image[i + 1, m])
+                i, m = np.uint64(int(y)), np.uint64(int(x))  # unsigned, they need no test for a negative index
+                fx, fy = x - np.floor(x), y - np.floor(y)
+                lower = image[i, m] + fx * (image[i, m + one] - image[i, m])
+                upper = image[i + one, m] + fx * (image[i + one, m + one] - image[i + one, m])
                 out[k, j] = lower + fy * (upper - lower)
             else:
                 out[k, j] = np.nan

@@ -7,6 +7,8 @@ from numba import njit
 from numpy.typing import NDArray
 
 _COMB_SIGMA_PIX = 12  # from here two short passes cost less than one long one
+_STRIP_PIXELS, _STRIP_REACHES = 1 << 14, 8  # a strip stays in the cache, and is tall beside the rows it borrows
+_CHUNK, _TAPS_A_PASS = 2048, 4  # a chunk of sums stays in the nearest cache from one pass to the next
 
 
 def gaussian_taps(sigma_pix: float) -> NDArray[np.float64]:
@@ -31,10 +33,11 @@ def filtered(
     image: NDArray[np.float32], taps_y: NDArray[np.float64], taps_x: NDArray[np.float64] | None = None
 ) -> NDArray[np.float32]:
     """Correlate with an odd number of taps along each axis. Beyond its edges the image is mirrored."""
-    out = np.empty(image.shape, np.float32)
-    along_y = taps_y.astype(np.float32)
-    along_x = along_y if taps_x is None else taps_x.astype(np.float32)
-    _correlate(np.ascontiguousarray(image), along_y, along_x, np.empty(image.shape[1] + along_x.size, np.float32), out)
+    (height, width), taps_x = image.shape, taps_y if taps_x is None else taps_x
+    stride = width + taps_x.size - 1
+    rows = min(max(_STRIP_PIXELS // stride, _STRIP_REACHES * (taps_y.size // 2), 1), height)
+    out, work = np.empty(image.shape, np.float32), np.empty((2, (rows + taps_y.size) * stride), np.float32)
+    _correlate(np.ascontiguousarray(image), taps_y.astype(np.float32), taps_x.astype(np.float32), rows, work, out)
     return out
 
 
@@ -46,35 +49,55 @@ def _mirrored(index: int, size: int) -> int:
     return index if index < size else 2 * size - 1 - index
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _correlate(
     image: NDArray[np.float32],
     taps_y: NDArray[np.float32],
     taps_x: NDArray[np.float32],
-    padded: NDArray[np.float32],
+    strip_rows: int,
+    work: NDArray[np.float32],
     out: NDArray[np.float32],
 ) -> None:
-    """Taps are taken in pairs from either side of the middle, which halves the passes over each row. Zeros are free."""
+    """Each strip is laid out with its margins as one long line, since short rows would leave vectors half empty."""
     height, width = image.shape
     reach_y, reach_x = taps_y.size // 2, taps_x.size // 2
-    line = padded[reach_x : reach_x + width]
-    for y in range(height):
-        middle, tap = image[y], taps_y[reach_y]
-        for x in range(width):
-            line[x] = tap * middle[x]
-        for k in range(1, reach_y + 1):
-            before, after = image[_mirrored(y - k, height)], image[_mirrored(y + k, height)]
-            tap_before, tap_after = taps_y[reach_y - k], taps_y[reach_y + k]
-            for x in range(width if tap_before or tap_after else 0):
-                line[x] += tap_before * before[x] + tap_after * after[x]
-        for k in range(1, reach_x + 1):
-            padded[reach_x - k] = line[_mirrored(-k, width)]
-            padded[reach_x + width - 1 + k] = line[_mirrored(width - 1 + k, width)]
-        row, tap = out[y], taps_x[reach_x]
-        for x in range(width):
-            row[x] = tap * line[x]
-        for k in range(1, reach_x + 1):
-            before, after = padded[reach_x - k :], padded[reach_x + k :]
-            tap_before, tap_after = taps_x[reach_x - k], taps_x[reach_x + k]
-            for x in range(width if tap_before or tap_after else 0):
-                row[x] += tap_before * before[x] + tap_after * after[x]
+    stride, line, between = width + 2 * reach_x, work[0], work[1]
+    for top in range(0, height, strip_rows):
+        rows = min(strip_rows, height - top)
+        for y in range(rows + 2 * reach_y):
+            source, start = image[_mirrored(top + y - reach_y, height)], y * stride + reach_x
+            for x in range(width):
+                line[np.uint64(start + x)] = source[x]
+            for x in range(reach_x):
+                line[np.uint64(start - 1 - x)] = source[np.uint64(_mirrored(x, width))]
+                line[np.uint64(start + width + x)] = source[np.uint64(width - 1 - _mirrored(x, width))]
+        _sweep(line, taps_y, stride, between[: rows * stride])
+        _sweep(between, taps_x, np.intp(1), line[: rows * stride - 2 * reach_x])
+        for y in range(rows):
+            for x in range(width):
+                out[np.uint64(top + y), x] = line[np.uint64(y * stride + x)]
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+def _sweep(line: NDArray[np.float32], taps: NDArray[np.float32], step: int | np.intp, out: NDArray[np.float32]) -> None:
+    """Correlate with taps that lie ``step`` apart, the first of them on the same index. Zero taps are free."""
+    offsets, weights, count = (
+        np.empty(taps.size + _TAPS_A_PASS, np.intp),
+        np.empty(taps.size + _TAPS_A_PASS, np.float32),
+        0,
+    )
+    for k in range(taps.size):
+        offsets[count], weights[count] = k * step, taps[k]
+        count += taps[k] != 0
+    for k in range(count, count + _TAPS_A_PASS):
+        offsets[k], weights[k] = offsets[0], 0.0
+    for start in range(0, out.size, _CHUNK):
+        sums = out[start : start + _CHUNK]
+        for i in range(sums.size):
+            sums[i] = 0.0
+        for k in range(0, count, _TAPS_A_PASS):
+            a, b, c, d = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
+            at_a, at_b = np.uint64(start + offsets[k]), np.uint64(start + offsets[k + 1])
+            at_c, at_d = np.uint64(start + offsets[k + 2]), np.uint64(start + offsets[k + 3])
+            for i in range(np.uint64(sums.size)):
+                sums[i] += a * line[at_a + i] + b * line[at_b + i] + c * line[at_c + i] + d * line[at_d + i]

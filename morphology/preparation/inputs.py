@@ -22,6 +22,15 @@ def even_sample(image: NDArray[Any], per_side: int = SAMPLE_SIDE) -> NDArray[Any
     return image[even_indices(image.shape[0], per_side)].take(even_indices(image.shape[1], per_side), 1)
 
 
+def good_sample(image: NDArray[np.float32], bad: NDArray[np.bool_]) -> NDArray[np.float32]:
+    """The finite pixels of `even_sample` that are not bad, in rising order."""
+    rows, columns = even_indices(image.shape[0], SAMPLE_SIDE), even_indices(image.shape[1], SAMPLE_SIDE)
+    sample = np.empty(rows.size * columns.size, np.float32)
+    sample = sample[: _gather(image, bad, rows, columns, sample)]
+    sample.sort()
+    return sample
+
+
 @cache
 def even_indices(size: int, count: int) -> NDArray[np.intp]:
     """About ``count`` indices below ``size``, spread evenly and symmetrically."""
@@ -52,8 +61,10 @@ def usable_pixels(band: BandImage) -> tuple[NDArray[np.float32], NDArray[np.bool
                 f"The {band.band} band's sigma has no positive, finite pixel. Give each pixel's noise, or leave it out."
             )
         missing |= unweighted
-    missing |= _blank_runs(pixels)
-    pixels[missing] = 0.0
+    if any(_may_hold_runs(pixels.ravel(), step) for step in (1, pixels.shape[1])):
+        missing |= _blank_runs(pixels)
+    if np.count_nonzero(missing):
+        pixels[missing] = 0.0
     return pixels, missing, pedestal
 
 
@@ -92,6 +103,32 @@ def _is_noisy(pixels: NDArray[np.float32], runs: NDArray[np.bool_]) -> bool:
             repeats += int(np.count_nonzero((slope[:, 1:] == 0) & free))
             pairs += int(np.count_nonzero(free))
     return bool(turns > _FEWEST_TURNS * pairs and repeats < _MOST_REPEATS * pairs)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _gather(
+    image: NDArray[np.float32],
+    bad: NDArray[np.bool_],
+    rows: NDArray[np.intp],
+    columns: NDArray[np.intp],
+    out: NDArray[np.float32],
+) -> int:
+    count = 0
+    for y in rows:
+        for x in columns:
+            out[np.uint64(count)] = value = image[y, np.uint64(x)]
+            count += (abs(value) < np.inf) & (not bad[y, np.uint64(x)])
+    return count
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _may_hold_runs(flat: NDArray[np.float32], step: int) -> bool:
+    """Whether six pixels in a line are ever alike. It clears most images in a tenth of the time of `_mark_runs`."""
+    a, b, c, d, e = flat[step:], flat[2 * step :], flat[3 * step :], flat[4 * step :], flat[5 * step :]
+    found = False
+    for i in range(e.size):
+        found |= (flat[i] == a[i]) & (flat[i] == b[i]) & (flat[i] == c[i]) & (flat[i] == d[i]) & (flat[i] == e[i])
+    return found
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -66,9 +66,10 @@ def reshaped(ellipse: Ellipse, e1: float, e2: float) -> Ellipse:
     A window hides about half of any misfit, so the step is nearly doubled.
     """
     gain = min(_SHAPE_GAIN, _LARGEST_RESHAPE / max(hypot(e1, e2), 1e-9))
-    step = Ellipse.from_moments(0.0, 0.0, 1 + gain * e1, gain * e2, 1 - gain * e1)
     x, y, c, s, q = ellipse.axes
-    return step.transformed(((c, -q * s), (s, q * c)), x, y)[0]
+    uu, uv, vv = 1 + gain * e1, q * gain * e2, q * q * (1 - gain * e1)
+    turned = (uu - vv) * s * s + 2 * uv * c * s
+    return Ellipse.from_moments(x, y, uu - turned, (uu - vv) * c * s + uv * (c * c - s * s), vv + turned)
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)

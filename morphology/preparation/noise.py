@@ -59,7 +59,8 @@ def _noise(image: NDArray[np.float32], bad: NDArray[np.bool_], lag: int) -> floa
         return 0.0
     # The rms below the upper quartile: robust like a median, but not quantised for images of whole counts.
     kept = max(3 * differences.size // 4, 1)
-    lower = np.partition(differences, kept - 1)[:kept]
+    differences.partition(kept - 1)
+    lower = differences[:kept]
     return sqrt(lower @ lower / kept / _LAPLACIAN_VARIANCE) / _TRIMMED_RMS
 
 
@@ -73,11 +74,12 @@ def _second_differences(
     out: NDArray[np.float64],
 ) -> int:
     """Absolute five-point Laplacians, whose variance is 20 times a pixel's; returns how many were written."""
-    count = 0
+    count, step = 0, np.uint64(lag)  # unsigned indices need no test for a negative one
     for y in rows:
-        for x in columns:
-            if not (bad[y, x] or bad[y - lag, x] or bad[y + lag, x] or bad[y, x - lag] or bad[y, x + lag]):
-                around = np.float64(image[y - lag, x]) + image[y + lag, x] + image[y, x - lag] + image[y, x + lag]
-                out[count] = abs(around - 4.0 * image[y, x])
-                count += out[count] == out[count]
+        for column in columns:
+            x = np.uint64(column)
+            if not (bad[y, x] | bad[y - lag, x] | bad[y + lag, x] | bad[y, x - step] | bad[y, x + step]):
+                around = np.float64(image[y - lag, x]) + image[y + lag, x] + image[y, x - step] + image[y, x + step]
+                out[np.uint64(count)] = difference = abs(around - 4.0 * image[y, x])
+                count += difference == difference
     return count

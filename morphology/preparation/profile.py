@@ -1,6 +1,5 @@
 """The light profile on elliptical rings, and the Petrosian radius."""
 
-from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil, inf, nan, pi, sqrt
@@ -10,7 +9,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from morphology.preparation.ellipse import Axes, Ellipse, row_span
+from morphology.preparation.ellipse import LANES, Axes, Ellipse, row_span, whole_vectors
 
 PETROSIAN_RATIO = 0.2
 # The ring that stands for I(R): its mean is within 1% of I(Rp) for Sersic indices of 0.5 to 4.
@@ -27,7 +26,6 @@ _SPLIT_3_PIX, _SPLIT_7_PIX = (10, 30), (3, 10)  # pixels are split to this minor
 _SPACING, _OFFSET = 0.01, 10.0
 _EDGES_PIX = _SPACING * ((np.arange(4096) + _OFFSET) ** 2 - _OFFSET**2)
 _MIDDLES_PIX = 0.5 * (_EDGES_PIX[1:] + _EDGES_PIX[:-1])
-_MIDDLES: list[float] = _MIDDLES_PIX.tolist()
 _PARTS_3, _PARTS_7 = (((np.indices((n, n)).reshape(2, -1) - n // 2) / n).astype(np.float32) for n in (3, 7))
 _EDGES_SQUARED = _EDGES_PIX**2
 _AREAS = pi * np.diff(_EDGES_SQUARED)
@@ -54,15 +52,15 @@ class RadialProfile:
         """The middle of each ring."""
         return _MIDDLES_PIX[: self.brightness.size]
 
-    @cached_property
+    @property
     def areas(self) -> NDArray[np.float64]:
         return self.q * _AREAS[: self.brightness.size]
 
     @cached_property
     def growth(self) -> NDArray[np.float64]:
         """Light within each edge."""
-        growth = np.zeros(self.brightness.size + 1)
-        np.add.accumulate(self.brightness * self.areas, out=growth[1:])
+        growth = np.empty(self.brightness.size + 1)
+        _accumulate(self.brightness, _AREAS, float(self.q), growth)
         return growth
 
     @cached_property
@@ -91,14 +89,10 @@ class RadialProfile:
 
     def crossings_pix(self, fwhm_pix: float) -> list[float]:
         """The first few radii where the Petrosian ratio falls through 0.2. One well inside the PSF is only noise."""
-        ratios, crossings = self.petrosian_ratios.tolist(), []
-        for k in range(max(bisect_left(_MIDDLES, max(0.5 * fwhm_pix, 1.0)) - 1, 0), len(ratios) - 1):
-            if ratios[k + 1] <= PETROSIAN_RATIO < ratios[k]:
-                share = (ratios[k] - PETROSIAN_RATIO) / (ratios[k] - ratios[k + 1])
-                crossings.append(_MIDDLES[k] + share * (_MIDDLES[k + 1] - _MIDDLES[k]))
-                if len(crossings) == _CROSSINGS:
-                    break
-        return crossings
+        crossings = np.empty(_CROSSINGS)
+        return crossings[
+            : _crossings(self.petrosian_ratios, _MIDDLES_PIX, max(0.5 * fwhm_pix, 1.0), crossings)
+        ].tolist()
 
     def petrosian_radius(self, fwhm_pix: float) -> float:
         """The first crossing, unless that only marks off a point-like nucleus from a host with more light; or NaN."""
@@ -132,14 +126,14 @@ def radial_profile(
     Beyond ``dense_pix``, one pixel stands for each two by two.
     """
     rings = ring_middles(min(radius_pix, ellipse.farthest_corner(image.shape))).size
-    sums, work = np.zeros((2, rings + 1)), np.empty(max(image.shape[1], _PARTS_7.shape[1]), np.uint32)
-    _sum_rings(image, mask, ellipse.axes, float(dense_pix), _PARTS_3, _PARTS_7, work, sums[0], sums[1])
-    sums, pixels = sums[0, :-1], sums[1, :-1]
+    both, work = np.zeros((rings + 1, 2)), np.empty(max(image.shape[1] + LANES, _PARTS_7.shape[1]), np.uint32)
+    _sum_rings(image, mask, ellipse.axes, float(dense_pix), _PARTS_3, _PARTS_7, work, both)
+    sums, pixels = both[:-1, 0], both[:-1, 1].copy()
     if np.count_nonzero(pixels) == rings:
         return RadialProfile(ellipse.q, sums / pixels, pixels)
     (seen,) = pixels.nonzero()
     if not seen.size:
-        return RadialProfile(ellipse.q, sums, pixels)
+        return RadialProfile(ellipse.q, sums.copy(), pixels)
     rings = max(seen[-1] + 1, 2)
     brightness = np.interp(_MIDDLES_PIX[:rings], _MIDDLES_PIX[seen], sums[seen] / pixels[seen])
     return RadialProfile(ellipse.q, brightness, pixels[:rings])
@@ -166,15 +160,14 @@ def _sum_rings(
     parts_7: NDArray[np.float32],
     rings: NDArray[np.uint32],
     sums: NDArray[np.float64],
-    pixels: NDArray[np.float64],
 ) -> None:
     """Pixels near the centre, where rings are narrower than they are, are split into 3 x 3 or 7 x 7 parts.
 
-    The last of the sums takes whatever does not count.
+    A row of ``sums`` is a ring's light and its pixels. The last takes whatever does not count.
     """
     x0, y0, c, s, q = axes
     u_x, u_y, v_x, v_y = np.float32(c), np.float32(s), np.float32(-s / q), np.float32(c / q)
-    width, spare, reach = image.shape[1], np.float32(sums.size - 1), _edge(sums.size - 1.0)
+    width, spare, reach = image.shape[1], np.float32(len(sums) - 1), _edge(len(sums) - 1.0)
     split_3, split_7 = min(_SPLIT_3_PIX[0] / q, _SPLIT_3_PIX[1]), min(_SPLIT_7_PIX[0] / q, _SPLIT_7_PIX[1])
     dense = min(max(dense, split_3), reach + 1)
     for y in range(image.shape[0]):
@@ -194,14 +187,13 @@ def _sum_rings(
                 start, stride = start + (start - round(x0)) % 2, 2
             count, row, hidden = max(stop - start + stride - 1, 0) // stride, image[y, start:], mask[y, start:]
             u_start, v_start = np.float32(u_row + start * c), np.float32(v_row - start * s / q)
-            for i in range(count):
-                along = np.float32(i * stride)
+            for i in range(whole_vectors(count)):
+                along = np.float32(np.int32(i * stride))
                 rings[i] = np.uint32(min(_ring(u_start + along * u_x, v_start + along * v_x), spare))
             for i in range(count):
                 at = np.uint32(i * stride)
                 k = np.uint32(spare) if hidden[at] else rings[i]
-                sums[k] += row[at] * np.float64(stride * stride)
-                pixels[k] += stride * stride
+                sums[k, 0], sums[k, 1] = sums[k, 0] + row[at] * np.float64(stride**2), sums[k, 1] + stride**2
         for x in range(split_left, split_right):
             if not mask[y, x]:
                 u, v = np.float32(u_row + x * c), np.float32(v_row - x * s / q)
@@ -212,8 +204,28 @@ def _sum_rings(
                     rings[i] = np.uint32(min(_ring(u + dx * u_x + dy * u_y, v + dx * v_x + dy * v_y), spare))
                 light = weight * image[y, x]
                 for i in range(count):
-                    sums[rings[i]] += light
-                    pixels[rings[i]] += weight
+                    k = rings[i]
+                    sums[k, 0], sums[k, 1] = sums[k, 0] + light, sums[k, 1] + weight
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _accumulate(
+    brightness: NDArray[np.float64], areas: NDArray[np.float64], q: float, growth: NDArray[np.float64]
+) -> None:
+    growth[0] = light = 0.0
+    for k in range(brightness.size):
+        growth[k + 1] = light = light + brightness[k] * (q * areas[k])
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _crossings(ratios: NDArray[np.float64], radii: NDArray[np.float64], least: float, out: NDArray[np.float64]) -> int:
+    count = 0
+    for k in range(ratios.size - 1):
+        if ratios[k + 1] <= PETROSIAN_RATIO < ratios[k] and radii[k + 1] >= least and count < out.size:
+            share = (ratios[k] - PETROSIAN_RATIO) / (ratios[k] - ratios[k + 1])
+            out[count] = radii[k] + share * (radii[k + 1] - radii[k])
+            count += 1
+    return count
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -260,15 +272,23 @@ def _paint(
     x0, y0, c, s, q = axes
     last = brightness.size - 1
     reach = min(_edge(last + 1.0), _PAINTED_RP * rp)
-    for y in range(image.shape[0]):
-        row, chosen, any_chosen = image[y], where[y], False
-        for x in range(row.size):
-            row[x] = np.float32(0) if chosen[x] else row[x]
-            any_chosen |= chosen[x]
-        left, right = row_span(axes, reach if any_chosen else 0.0, y, row.size)
-        for x in range(left, right):
-            if chosen[np.uint32(x)]:
-                u, v = np.float32((x - x0) * c + (y - y0) * s), np.float32(((y - y0) * c - (x - x0) * s) / q)
-                place = min(max(_ring(u, v) - 0.5, 0.0), last)
-                k, fade = min(int(place), last - 1), min(_PAINTED_RP - _edge(place + 0.5) / rp, 1.0)
-                row[x] = fade * (brightness[k] + (place - k) * (brightness[k + 1] - brightness[k]))
+    height, width = image.shape
+    pixels, chosen, places = image.reshape(image.size), where.reshape(image.size), np.empty(width + LANES, np.float32)
+    for i in range(pixels.size):
+        pixels[i] = np.float32(0) if chosen[i] else pixels[i]
+    for y in range(height):
+        left, right = row_span(axes, reach, y, width)
+        first, end = np.int32(right), np.int32(left)
+        for x in range(np.uint32(left), np.uint32(right)):
+            first = min(first, np.int32(x) if where[y, x] else np.int32(width))
+            end = max(end, np.int32(x + 1) if where[y, x] else np.int32(0))
+        for i in range(whole_vectors(end - first)):
+            dx = first + i - x0
+            places[i] = _ring(np.float32(dx * c + (y - y0) * s), np.float32(((y - y0) * c - dx * s) * (1 / q)))
+        for i in range(end - first):
+            if where[y, np.uint32(first + i)]:
+                place = min(max(places[i] - 0.5, 0.0), last)
+                k, fade = np.uint32(min(int(place), last - 1)), min(_PAINTED_RP - _edge(place + 0.5) * (1 / rp), 1.0)
+                image[y, np.uint32(first + i)] = fade * (
+                    brightness[k] + (place - k) * (brightness[k + np.uint32(1)] - brightness[k])
+                )

@@ -1,15 +1,31 @@
 """A PSF image made odd-sized, centred and of unit sum, and its width."""
 
-from math import ceil, pi, sqrt
-from typing import Any
+from collections.abc import Callable, Hashable
+from functools import lru_cache
+from math import ceil, exp, pi, sqrt
+from typing import Any, TypeVar, cast
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 _CENTRED_WITHIN_PIX = 0.01
 _CORE_SIGMAS = 7  # the centroid's window is nothing beyond this, though a PSF's image may be hundreds of pixels wide
 _CONTOUR_GRID, _CONTOUR_SHARPNESS = np.linspace(-1, 1, 41), 8  # these give the width to well under 1%
 _STEPS, _GAIN, _SETTLED_PIX = 30, 1.4, 1e-4  # the search for the centroid ends far inside _CENTRED_WITHIN_PIX
+_REMEMBERED = 16  # two results for each of a survey's bands
+
+Result = TypeVar("Result")
+
+
+def once_per_psf(work: Callable[..., Result], psf: NDArray[Any], *others: Hashable) -> Result:
+    """``work(psf, *others)``, kept for the next galaxies, which often have the same PSF. It must not be changed."""
+    return cast("Result", remembered(work, np.asarray(psf, np.float64).tobytes(), np.shape(psf), *others))
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def remembered(work: Callable[..., object], pixels: bytes, shape: tuple[int, ...], *others: Hashable) -> object:
+    return work(np.frombuffer(pixels).reshape(shape), *others)
 
 
 def centred_psf(psf: NDArray[Any]) -> NDArray[np.float64]:
@@ -38,20 +54,32 @@ def _core_centroid(image: NDArray[np.float64]) -> tuple[float, float]:
     """Centroid under a Gaussian window as wide as the core, which noise in the wings cannot move."""
     row, column = divmod(int(image.argmax()), image.shape[1])
     variance = max(np.count_nonzero(image > 0.5 * image[row, column]) / 2, 2.0)
-    x, y, reach = float(column), float(row), ceil(_CORE_SIGMAS * sqrt(variance))
+    reach = ceil(_CORE_SIGMAS * sqrt(variance))
     top, left = max(row - reach, 0), max(column - reach, 0)
-    image = image[top : row + reach + 1, left : column + reach + 1]
-    rows, columns = top + np.arange(image.shape[0]), left + np.arange(image.shape[1])
+    core = image[top : row + reach + 1, left : column + reach + 1].copy()
+    x, y = _settle(core, float(column - left), float(row - top), float(variance), np.empty(core.shape[1]))
+    return x + left, y + top
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _settle(
+    image: NDArray[np.float64], x: float, y: float, variance: float, window_x: NDArray[np.float64]
+) -> tuple[float, float]:
+    """Move a Gaussian window from (x, y) until the light under it balances."""
     for _ in range(_STEPS):
-        dx, dy = columns - x, rows - y
-        window_x, window_y = np.exp(dx * dx / (-2 * variance)), np.exp(dy * dy / (-2 * variance))
-        across = window_y @ image
-        total = across @ window_x
+        for j in range(window_x.size):
+            window_x[j] = exp((j - x) ** 2 / (-2 * variance))
+        total = pull_x = pull_y = 0.0
+        for i in range(image.shape[0]):
+            window_y = exp((i - y) ** 2 / (-2 * variance))
+            for j in range(window_x.size):
+                light = window_y * window_x[j] * image[i, j]
+                total, pull_x, pull_y = total + light, pull_x + light * (j - x), pull_y + light * (i - y)
         if not total > 0:
             break
         # The window drags the centroid about a third of the way to itself; the longer step makes up for it.
-        step_x, step_y = _GAIN * (across @ (window_x * dx)) / total, _GAIN * (window_y * dy @ image @ window_x) / total
-        x, y = x + float(step_x), y + float(step_y)
+        step_x, step_y = _GAIN * pull_x / total, _GAIN * pull_y / total
+        x, y = x + step_x, y + step_y
         if max(abs(step_x), abs(step_y)) < _SETTLED_PIX:
             break
     return x, y

@@ -12,7 +12,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from morphology.preparation.detection import Detection
-from morphology.preparation.ellipse import Axes, row_span, unit_circle
+from morphology.preparation.ellipse import LANES, Axes, row_span, unit_circle, whole_vectors
 from morphology.preparation.inputs import SIGMA_BELOW_MEDIAN
 from morphology.preparation.outline import Outline
 from morphology.preparation.profile import ring_middles
@@ -60,7 +60,7 @@ class RingModel:
     def taken_from(self, smoothed: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The image less the model, and the level at which a neighbour ends, which rises with the model."""
         residual, edge_level = smoothed.copy(), np.full_like(smoothed, self.table["edge"][-1])
-        work = np.empty((3, smoothed.shape[1]), np.float32)
+        work = np.empty((3, smoothed.shape[1] + LANES), np.float32)
         _subtract(self.outline.ellipse.axes, self.table, work, residual, edge_level)
         return residual, edge_level
 
@@ -152,7 +152,7 @@ def _subtract(
     for y in range(residual.shape[0]):
         left, right = row_span(axes, last * _STEP_PIX, y, residual.shape[1])
         u_left, v_left = np.float32((left - x0) * c + (y - y0) * s), np.float32(((y - y0) * c - (left - x0) * s) / q)
-        for i in range(right - left):  # apart from the look-ups, this runs on whole vectors
+        for i in range(whole_vectors(right - left)):  # apart from the look-ups, this runs on whole vectors
             u, v = u_left + np.float32(i) * u_x, v_left + np.float32(i) * v_x
             squared = u * u + v * v + np.float32(1e-9)
             steps[i] = min(np.sqrt(squared) * np.float32(1 / _STEP_PIX) + np.float32(0.5), last)

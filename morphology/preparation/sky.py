@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import log, pi, sqrt
+from operator import mul, truediv
+from statistics import median
 
 import numpy as np
 from numba import njit
@@ -58,33 +60,28 @@ def measure_sky(
     A ``rough`` sky is taken from the profile alone, and only its level counts.
     """
     inner, outer = sky_annulus_pix(rp_pix, ellipse.q)
-    inner = _annulus_start(profile, rp_pix, inner)
-    first = min(int(profile.radii_pix.searchsorted(inner)), profile.brightness.size - 1)
-    weights = profile.pixels[first:]
-    if not (count := float(np.add.reduce(weights))) > 0:
+    inner, first, count, mean, spread = _annulus(
+        profile.pixels, profile.brightness, profile.edges_pix, float(rp_pix), float(inner)
+    )
+    if not count > 0:
         return Sky(level=0.0, sigma=noise, error=noise, correlation=0.0, growth=growth, scarce=True)
-    weights, brightness = weights / count, profile.brightness[first:]
-    mean = float(weights @ brightness)
+    weights, brightness = profile.pixels[first:] / count, profile.brightness[first:]
     if rough:
         expected = _expected_wings(profile, mean, rp_pix, inner, first, weights)
         wings, error = _confirmed_wings(expected, brightness, weights, 2 * noise * growth / sqrt(count))
         return Sky(level=mean - wings, sigma=noise, error=error, correlation=0.0, growth=growth, scarce=False)
-    spread = sqrt(weights @ (brightness - mean) ** 2)
     sums = _sectors(pixels, mask, ellipse, (profile.edges_pix[first], outer, mean, _CLIP_SIGMA * max(noise, spread)))
-    sums = sums[sums["count"] > 1]
-    counts, totals = sums["count"], sums["total"]
-    if not counts.size:
+    if not (sectors := [sector for sector in sums.tolist() if sector[0] > 1]):
         return Sky(level=mean, sigma=noise, error=noise, correlation=0.0, growth=growth, scarce=True)
-    means, count = totals / counts, float(counts.sum())
-    variance = max(float((sums["squares"] - totals * means).sum()) / (count - counts.size), 0.0)
+    counts, totals, squares, pairs, differences = zip(*sectors, strict=True)
+    means, count = list(map(truediv, totals, counts)), sum(counts)
+    variance = max((sum(squares) - sum(map(mul, totals, means))) / (count - len(counts)), 0.0)
     # The galaxy's own slope swells the scatter where the annulus lies on it; resampling swells it by less than this.
     sigma = min(max(sqrt(variance), _LEAST_SIGMA * noise), _MOST_SIGMA * noise)
-    correlation = 1 - float(sums["differences"].sum()) / max(2 * variance * float(sums["pairs"].sum()), 1e-300)
+    correlation = 1 - sum(differences) / max(2 * variance * sum(pairs), 1e-300)
     correlation = min(correlation, _MOST_CORRELATION) if correlation > 3 / sqrt(count) else 0.0
     growth = max(growth, 1 + 2 * correlation)
-    ordered = sorted(means.tolist())
-    median = 0.5 * (ordered[means.size // 2] + ordered[(means.size - 1) // 2])
-    offset, variance_of_level = _combine(means, (sigma * growth) ** 2 / counts, median)
+    offset, variance_of_level = _combine(np.array(means), (sigma * growth) ** 2 / np.array(counts), median(means))
     expected = _expected_wings(profile, mean + offset, rp_pix, inner, first, weights)
     wings, wings_error = _confirmed_wings(expected, brightness, weights, sqrt(variance_of_level))
     return Sky(
@@ -120,14 +117,31 @@ def _sectors(
     return sums
 
 
-def _annulus_start(profile: RadialProfile, rp_pix: float, inner_pix: float) -> float:
-    """``inner_pix``, or in a small cutout the radius that leaves enough of the profile's pixels beyond it."""
-    inside = np.add.accumulate(profile.pixels)
-    total = float(inside[-1])
+@njit(cache=True, nogil=True, error_model="numpy")
+def _annulus(
+    pixels: NDArray[np.float64], brightness: NDArray[np.float64], edges: NDArray[np.float64], rp: float, inner: float
+) -> tuple[float, int, float, float, float]:
+    """Where the annulus starts, its first ring, its pixels, and the mean and the spread of its rings' brightness.
+
+    It starts at ``inner``, or in a small cutout at the radius that leaves enough of the profile's pixels beyond it.
+    """
+    total = inside = ample = least = 0.0
+    for k in range(pixels.size):
+        total += pixels[k]
     fewest = min(_SPARE * _FEWEST_PIXELS, _MOST_SHARE * total)
-    wanted = [total - max(share * total, fewest) for share in (_AMPLE_SHARE, _LEAST_SHARE)]
-    ample_pix, least_pix = profile.edges_pix[inside.searchsorted(wanted)].tolist()
-    return min(inner_pix, max(ample_pix, min(_CRAMPED_RP * rp_pix, least_pix)))
+    for k in range(pixels.size):
+        inside += pixels[k]
+        ample = edges[k + 1] if inside < total - max(_AMPLE_SHARE * total, fewest) else ample
+        least = edges[k + 1] if inside < total - max(_LEAST_SHARE * total, fewest) else least
+    inner, first = min(inner, max(ample, min(_CRAMPED_RP * rp, least))), 0
+    while first < pixels.size - 1 and 0.5 * (edges[first] + edges[first + 1]) < inner:
+        first += 1
+    count = light = squares = 0.0
+    for k in range(first, pixels.size):
+        count, light = count + pixels[k], light + pixels[k] * brightness[k]
+    for k in range(first, pixels.size):
+        squares += pixels[k] * (brightness[k] - light / count) ** 2
+    return inner, first, count, light / count, sqrt(squares / count)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -186,6 +200,7 @@ def sersic_wings(brightness: Sequence[float], scaled: NDArray[np.float64], ancho
     return middle * np.exp(-far / (1 - 0.5**power) * (scaled**power - 0.5**power))
 
 
+@njit(cache=True, nogil=True, error_model="numpy")
 def _confirmed_wings(
     expected: NDArray[np.float64], brightness: NDArray[np.float64], weights: NDArray[np.float64], level_error: float
 ) -> tuple[float, float]:
@@ -194,16 +209,19 @@ def _confirmed_wings(
     The extrapolation is taken to be good to 50%. A truncated disc, or a ring at the anchor, makes it far too high,
     and then the flat annulus overrules it.
     """
-    mean = float(weights @ expected)
+    mean = 0.0
+    for k in range(weights.size):
+        mean += weights[k] * expected[k]
     if not mean > 1e-6 * level_error:
         return 0.0, 0.0
-    slope = (expected - mean) / mean
-    prior_precision = 4 * (level_error / mean) ** 2
-    precision = prior_precision + float(weights @ slope**2)
+    precision = 4 * (level_error / mean) ** 2
+    pull = precision * mean
+    for k in range(weights.size):
+        slope = (expected[k] - mean) / mean
+        precision, pull = precision + weights[k] * slope**2, pull + weights[k] * slope * brightness[k]
     if not precision > 0:
         return mean, 0.5 * mean
-    wings = (prior_precision * mean + float((weights * slope) @ brightness)) / precision
-    wings = min(max(wings, 0.0), _MOST_WINGS * mean)
+    wings = min(max(pull / precision, 0.0), _MOST_WINGS * mean)
     return wings, sqrt(level_error**2 / precision + (_WINGS_DOUBT * wings) ** 2)
 
 

@@ -28,7 +28,8 @@ def spread_masks(
     order = (-seeds["height"]).argsort()
     scales = (*outline.ellipse.axes[:2], max(float(detection.fwhm_pix), 2.0), float(sky_edge))
     lit, queue = np.zeros(residual.shape, np.bool_), np.empty((residual.size, 2), np.int16)
-    _spread(residual, edge_level, owners, seeds[order], glaring[order], scales, lit, queue, mask)
+    ends, touched = np.zeros(residual.shape, np.int16), np.zeros(len(residual), np.bool_)
+    _spread(residual, edge_level, owners, seeds[order], glaring[order], scales, lit, queue, ends, touched, mask)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -41,6 +42,8 @@ def _spread(
     scales: tuple[float, float, float, float],
     lit: NDArray[np.bool_],
     queue: NDArray[np.int16],
+    ends: NDArray[np.int16],
+    touched: NDArray[np.bool_],
     mask: NDArray[np.bool_],
 ) -> None:
     """Off the galaxy's territory a mask follows the light, unless its seed is faint and near the galaxy.
@@ -48,9 +51,12 @@ def _spread(
     On it, a mask goes only downhill, only as far as the source is lit on its other side, and no further than an
     exponential source would reach, which keeps it from running along an arm or a tail. The margin grows with the
     source, and shrinks where the galaxy outshines the wings.
+
+    Margins overlap many times, so each row of one only notes its end at its start in ``ends``, and all are filled last.
     """
     height, width = residual.shape
     x0, y0, core, sky_edge = scales
+    halves, drawn = np.empty(height, np.intp), 0.0  # the half-width of each row of the last margin that was drawn
     for k in range(seeds.size):
         seed_y, seed_x, peak = seeds[k]["y"], seeds[k]["x"], seeds[k]["height"]
         if lit[seed_y, seed_x]:
@@ -102,10 +108,20 @@ def _spread(
         for head in range(rim):
             y, x = queue[head, 0], queue[head, 1]
             margin = max(wings * sky_edge / (edge_level[y, x] + floor), 1.0)
+            if margin != drawn:
+                drawn = margin
+                for step in range(min(int(margin) + 1, height)):
+                    halves[step] = int(np.sqrt(margin * margin - step * step))
             for i in range(max(y - int(margin), 0), min(y + int(margin) + 1, height)):
-                half = int(np.sqrt(margin * margin - (i - y) ** 2))
-                for j in range(max(x - half, 0), min(x + half + 1, width)):
-                    mask[i, j] = True
+                half = halves[abs(i - y)]
+                start = np.uint64(max(x - half, 0))
+                ends[np.uint64(i), start] = max(ends[np.uint64(i), start], min(x + half + 1, width))
+                touched[np.uint64(i)] = True
+    for i in range(height):
+        end = 0
+        for j in range(width if touched[i] else 0):
+            end = max(end, ends[i, j])
+            mask[i, j] |= j < end
     for i in range(max(int(y0 - core), 0), min(int(y0 + core) + 2, height)):
         for j in range(max(int(x0 - core), 0), min(int(x0 + core) + 2, width)):
             mask[i, j] &= (j - x0) ** 2 + (i - y0) ** 2 > core**2

@@ -12,6 +12,7 @@ from math import ceil, floor, pi
 import numpy as np
 from numpy.typing import NDArray
 
+from morphology.preparation.psf import once_per_psf
 from morphology.sersic.gaussians import ROWS, add_blurred_galaxy, galaxy_spectrum
 from morphology.sersic.psf_mixture import psf_doubts, split_psf
 
@@ -38,13 +39,7 @@ class Renderer:
         self._waves = _waves(self._half_period)
         self.origin_x, self.origin_y = floor(x_pix) + 0.5, floor(y_pix) + 0.5
         self.core_half_pix = self._waves.core_half_pix
-        self._mixture, remainder = split_psf(psf, fwhm_pix, self._half_period)
-
-        # The image is real, so half of the frequencies in y stand for the other half too.
-        spectrum = self._waves.forward[_HARMONICS:] @ remainder @ self._waves.forward.T
-        spectrum[0, _HARMONICS] = 0
-        spectrum[1:] *= 2
-        self._spectrum = spectrum.astype(np.complex64).ravel()
+        self._mixture, self._spectrum = once_per_psf(_mixture_and_spectrum, psf, fwhm_pix, self._half_period)
 
     def add_rows(
         self,
@@ -96,6 +91,18 @@ class Renderer:
         galaxy_spectrum(spectra, waves.kx, waves.ky, 2 * _HARMONICS + 1, *source, self._spectrum)
         along_x = spectra[:count].view(np.float32).reshape(-1, len(waves.back_x)) @ waves.back_x
         return waves.back_y @ along_x.reshape(count, -1, 2 * self.core_half_pix)
+
+
+def _mixture_and_spectrum(
+    psf: NDArray[np.float64], fwhm_pix: float, half_period: int
+) -> tuple[NDArray[np.float64], NDArray[np.complex64]]:
+    """The PSF's Gaussians, and the transform of its remainder."""
+    forward, (mixture, remainder) = _waves(half_period).forward, split_psf(psf, fwhm_pix, half_period)
+    # The image is real, so half of the frequencies in y stand for the other half too.
+    spectrum = forward[_HARMONICS:] @ remainder @ forward.T
+    spectrum[0, _HARMONICS] = 0
+    spectrum[1:] *= 2
+    return mixture, spectrum.astype(np.complex64).ravel()
 
 
 def _through_mixture(
