@@ -15,12 +15,14 @@ from benchmarks.timing import Comparison, cpu_ms, print_comparisons
 from morphology.images import BandImage
 from morphology.morphometry.measure import measure_morphometry
 from morphology.morphometry.settings import MorphometrySettings
+from morphology.preparation.psf import remembered
 
 MEDIAN_TARGET, WORST_TARGET, GALMEX_TARGET = 60.0, 25.0, 20.0
 _LARGEST_SIDE_PIX = 310  # statmorph takes minutes over the larger images of other surveys
 
 
 def _measure(band: BandImage, fit_sersic: bool) -> None:
+    remembered.cache_clear()  # each galaxy pays for its own PSF
     settings = MorphometrySettings(fit_sersic=fit_sersic)
     measure_morphometry(
         band.image, band.psf, pixel_scale=band.pixel_scale_arcsec, sigma=band.sigma, mask=band.mask, settings=settings

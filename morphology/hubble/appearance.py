@@ -6,10 +6,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from morphology.hubble.frame import CELLS_PER_RP, Frame
+from morphology.hubble.frame import Frame
 from morphology.hubble.isophotes import isophote_features
 from morphology.hubble.result import NOISE, RESOLUTION, Appearance
-from morphology.hubble.rings import ANGLES, RADII, mode_features, profile_features, spread_features
+from morphology.hubble.rings import ANGLES, RADII, less_profile, mode_features, profile_features, spread_features
 from morphology.hubble.settings import AppearanceSettings
 from morphology.hubble.texture import smoothings, texture_features
 from morphology.preparation.flags import MorphFlag
@@ -52,10 +52,8 @@ def _features(band: PreparedBand) -> NDArray[np.float32] | None:
     radii = frame.ellipse.radii(frame.light.shape)
     polar = frame.ellipse.sample(frame.light, RADII, ANGLES)
     profile = np.add.reduce(polar, axis=1, dtype=np.float64) / ANGLES
-    # The mean profile fades from its last ring to 2 Rp.
-    smooth = np.interp(radii, (*RADII, 2 * CELLS_PER_RP), (*profile, 0.0)).astype(np.float32)
     lights = smoothings(frame.light)
-    texture, hidden = texture_features(frame, lights, frame.light - smooth, radii)
+    texture, hidden = texture_features(frame, lights, less_profile(frame.light, radii, profile), radii)
     halo = float(band.profile.light(2 * band.rp_pix) / band.profile.light(band.rp_pix))
     plain = [log(frame.resolution), log(frame.noise), log(frame.noise_blur), hidden, band.q, min(max(halo, 0.7), 2.0)]
     # Each of these is in a unit that makes it about 1 where it starts to matter, and is logarithmic beyond.

@@ -9,6 +9,7 @@ from math import ceil, exp, pi, sqrt
 from typing import Self
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from morphology.images import FWHM_PER_SIGMA
@@ -23,6 +24,7 @@ SHARPEST = 14.0  # Rp over the PSF's FWHM
 QUIETEST = 0.022  # the frame's noise: a S/N of 45 in a cell
 _WINGS = 1.25  # a Gaussian must be this much wider than a real PSF to blur a galaxy as much
 _CELL_BLUR = 0.55  # sigma of the Gaussian that gathers pixels into a cell; a narrower one would alias them
+_TAIL = 6.0  # sigmas, beyond which a weight is lost in single precision
 _OFFSETS = np.arange(-MIDDLE, MIDDLE + 1.0)
 
 
@@ -51,16 +53,19 @@ class Frame:
         reach_pix = ceil(MIDDLE * step_pix + 3 * blur_pix)
         crop = Crop.around(ellipse, reach_pix, reach_pix)
         pixels, hidden, ellipse = crop.of(band.pixels, 0.0), crop.of(band.mask, True), crop.inward(ellipse)
-        band.profile.paint(pixels, hidden, ellipse, band.rp_pix)
         down, across = (
             gathering(centre + _OFFSETS * step_pix, blur_pix, 2 * reach_pix + 1)
             for centre in (ellipse.y_pix, ellipse.x_pix)
         )
+        seen = np.ones((SIDE, SIDE), np.float32)
+        if hidden.any():
+            band.profile.paint(pixels, hidden, ellipse, band.rp_pix)
+            seen = down @ (~hidden).astype(np.float32) @ across.T
         # Correlated noise is taken for white noise, stronger by ``broad_noise``, under a small Gaussian blur.
         noise = band.sky_sigma * band.broad_noise / (step_pix * brightness)
         return cls(
             light=down @ pixels @ across.T / np.float32(brightness),
-            seen=down @ (~hidden).astype(np.float32) @ across.T,
+            seen=seen,
             ellipse=ellipse.moved_to(MIDDLE, MIDDLE),
             resolution=band.rp_pix / fwhm_pix,
             noise=max(noise, QUIETEST),
@@ -83,12 +88,26 @@ class Frame:
 
 def gathering(centres_pix: NDArray[np.float64], sigma_pix: float, size: int) -> NDArray[np.float32]:
     """The matrix that takes a line of pixels to their Gaussian-weighted means about these points."""
-    offsets = np.subtract.outer(
-        (centres_pix / sigma_pix).astype(np.float32), np.arange(size, dtype=np.float32) / sigma_pix
-    )
-    # The floor keeps the far weights clear of denormal numbers, which are slow.
-    weights = np.exp(-0.5 * np.minimum(offsets * offsets, 50.0))
-    return weights / np.add.reduce(weights, axis=1, keepdims=True)
+    weights = np.zeros((centres_pix.size, size), np.float32)
+    _fill_gaussians(centres_pix, float(sigma_pix), weights)
+    return weights
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _fill_gaussians(centres: NDArray[np.float64], sigma: float, weights: NDArray[np.float32]) -> None:
+    """Each weight is the last times a ratio that itself shrinks by a fixed factor, which saves the exponentials."""
+    shrink = exp(-1 / sigma**2)
+    for k in range(centres.size):
+        first = max(int(centres[k] - _TAIL * sigma), 0)
+        row = weights[k, first : int(centres[k] + _TAIL * sigma) + 2]
+        offset = first - centres[k]
+        weight, ratio, total = exp(-0.5 * (offset / sigma) ** 2), exp(-(offset + 0.5) / sigma**2), 0.0
+        for i in range(row.size):
+            row[i] = weight
+            total += weight
+            weight, ratio = weight * ratio, ratio * shrink
+        for i in range(row.size):
+            row[i] *= np.float32(1 / total)
 
 
 def zone_weights(radii_cells: NDArray[np.floating], peaks_rp: tuple[float, ...]) -> NDArray[np.float64]:

@@ -1,11 +1,11 @@
 """The disc seen face-on, as Fourier modes round each of its rings."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from math import pi, sqrt
 from typing import Self
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from morphology.morphometry.region import Region
@@ -45,6 +45,8 @@ class Disc:
 
     ellipse: Ellipse
     modes: NDArray[np.complex128]  # as [m, ring], in units of the mean brightness inside Rp
+    light: NDArray[np.float64]  # each ring's mean, smoothed over its neighbours
+    fall: NDArray[np.float64]  # -dI / dlnR. Isophotes stretched by a share e give a second mode of e times this
     variances: NDArray[np.float64]  # that the sky's noise adds to the square of each ring's modes
     rings_per_draw: float  # how many neighbouring rings share their noise
     fwhm_rp: float  # of the PSF
@@ -64,9 +66,9 @@ class Disc:
     @classmethod
     def _on(cls, ellipse: Ellipse, region: Region, smooth: NDArray[np.float32], usable: NDArray[np.float64]) -> Self:
         radii_pix, sigma_pix = RADII_RP * region.rp_pix, _sigma_pix(region)
-        modes = (ellipse.sample(smooth, radii_pix, _ANGLES) @ _TO_MODES).view(np.complex64).T.astype(np.complex128)
-        modes /= region.unit
-        modes[1:] /= usable
+        raw = (ellipse.sample(smooth, radii_pix, _ANGLES) @ _TO_MODES).view(np.complex64)
+        modes, light, fall = np.empty((HIGHEST_MODE + 1, RINGS), np.complex128), np.empty(RINGS), np.empty(RINGS)
+        _scale_rings(raw, region.unit, usable, modes, light, fall)
         # Smoothing spreads a ring over this width, and the ring's mean is that of the pixels in the strip.
         width_pix = 2 * sqrt(pi * (sigma_pix**2 + _BILINEAR_VARIANCE))
         noise = max(region.sky_sigma / region.unit * region.band.broad_noise, _LEAST_NOISE)
@@ -74,21 +76,13 @@ class Disc:
         return cls(
             ellipse=ellipse,
             modes=modes,
+            light=light,
+            fall=fall,
             variances=variances,
             rings_per_draw=max(width_pix / (STEP_RP * region.rp_pix), 1.0),
             fwhm_rp=region.fwhm_pix / region.rp_pix,
             blur_rp=sqrt(region.fwhm_pix**2 + (2.355 * sigma_pix) ** 2) / region.rp_pix,
         )
-
-    @cached_property
-    def light(self) -> NDArray[np.float64]:
-        """Each ring's mean, smoothed over its neighbours."""
-        return np.maximum(_TO_SMOOTH @ self.modes[0].real, 0.0)
-
-    @cached_property
-    def fall(self) -> NDArray[np.float64]:
-        """-dI / dlnR. Isophotes stretched by a share e give a second mode of e times this."""
-        return _TO_FALL @ self.modes[0].real
 
     def weights(self, floor: float) -> NDArray[np.float64]:
         """Inverse variances, which stop rising where the noise is under this share of the light."""
@@ -97,21 +91,11 @@ class Disc:
     def outer_ellipse(self) -> Ellipse:
         """The ellipse on which the outer rings are round. Arms stretch each ring too, so a spiral is fitted with it."""
         weights = _SHAPE_WINDOW * self.weights(_SHAPE_FLOOR)
-        # The fall is noisy, so it is met half way by that of an exponential disc, which is 3 R I / Rp.
-        probe = weights * (0.5 * np.maximum(self.fall, 0.0) + 1.5 * self.light * RADII_RP)
-        response, lit = float(probe @ self.fall), weights * self.light
-        if not response > 0:
+        stretch = _stretch(self.modes[2], self.light, self.fall, self.variances, weights, self.rings_per_draw)
+        if not stretch:
             return self.ellipse
-        stretch = complex(probe @ self.modes[2]) / response
-        terms = np.array([lit * self.fall, probe * self.light, lit * (self.modes[2] - stretch * self.fall)])
-        of_fall, of_probe, arms = terms.astype(np.complex64) @ _WOUND_ARMS.T
-        norms = np.maximum(1 - (of_fall * of_probe.conj()).real / (response * (lit @ self.light)), 0.05)
-        best = (abs(arms) ** 2 / norms).argmax()
-        stretch -= complex(arms[best] * of_probe[best].conj() / norms[best]) / (response * float(lit @ self.light))
-        stretch /= 1 + self.rings_per_draw * float(probe**2 @ self.variances) / (response * _SHAPE_PRIOR) ** 2
-        stretch /= max(abs(stretch) / _LARGEST_STRETCH, 1.0)
         matrix = self.ellipse.from_circle @ [[1 + stretch.real, -stretch.imag], [-stretch.imag, 1 - stretch.real]]
-        return Ellipse(0.0, 0.0).transformed(matrix, self.ellipse.x_pix, self.ellipse.y_pix)[0]
+        return Ellipse(0.0, 0.0).transformed(matrix.tolist(), self.ellipse.x_pix, self.ellipse.y_pix)[0]
 
 
 def _sigma_pix(region: Region) -> float:
@@ -131,3 +115,65 @@ def _usable_shares(region: Region) -> NDArray[np.float64]:
     counts = np.bincount((lost / step_pix).astype(np.intp), minlength=RINGS)[:RINGS]
     areas = 2 * pi * region.ellipse.q * step_pix * region.rp_pix * RADII_RP
     return np.maximum(1 - _TO_SMOOTH @ (counts / areas), _LEAST_USABLE)
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+def _scale_rings(
+    raw: NDArray[np.complex64],
+    unit: float,
+    usable: NDArray[np.float64],
+    modes: NDArray[np.complex128],
+    light: NDArray[np.float64],
+    fall: NDArray[np.float64],
+) -> None:
+    for k in range(RINGS):
+        for m in range(HIGHEST_MODE + 1):
+            modes[m, k] = raw[k, m] * (1 / (unit * usable[k] if m else unit))
+    for k in range(RINGS):
+        smooth = slope = 0.0
+        for j in range(RINGS):
+            smooth += _TO_SMOOTH[k, j] * modes[0, j].real
+            slope += _TO_FALL[k, j] * modes[0, j].real
+        light[k], fall[k] = max(smooth, 0.0), slope
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+def _stretch(
+    second: NDArray[np.complex128],
+    light: NDArray[np.float64],
+    fall: NDArray[np.float64],
+    variances: NDArray[np.float64],
+    weights: NDArray[np.float64],
+    rings_per_draw: float,
+) -> complex:
+    """The second mode as a multiple of the fall, beside the best spiral and shrunk by its noise; zero if unknown."""
+    probe, lit_fall, lit_probe, rest = np.empty(RINGS), np.empty(RINGS), np.empty(RINGS), np.empty_like(second)
+    response = power = noise = 0.0
+    stretch = 0j
+    for k in range(RINGS):
+        # The fall is noisy, so it is met half way by that of an exponential disc, which is 3 R I / Rp.
+        probe[k] = weights[k] * (0.5 * max(fall[k], 0.0) + 1.5 * light[k] * RADII_RP[k])
+        response += probe[k] * fall[k]
+        power += weights[k] * light[k] * light[k]
+        noise += probe[k] * probe[k] * variances[k]
+        stretch += probe[k] * second[k]
+    if not (response > 0 and power > 0):
+        return 0j
+    stretch *= 1 / response
+    for k in range(RINGS):
+        rest[k] = weights[k] * light[k] * (second[k] - stretch * fall[k])
+        lit_fall[k], lit_probe[k] = weights[k] * light[k] * fall[k], probe[k] * light[k]
+    best, of_arms = -1.0, 0j
+    for pitch in range(_WOUND_ARMS.shape[0]):
+        of_fall = of_probe = arms = 0j
+        for k in range(RINGS):
+            cos, sin = _WOUND_ARMS[pitch, k].real, _WOUND_ARMS[pitch, k].imag
+            of_fall += complex(lit_fall[k] * cos, lit_fall[k] * sin)
+            of_probe += complex(lit_probe[k] * cos, lit_probe[k] * sin)
+            arms += rest[k] * complex(cos, sin)
+        norm = max(1 - (of_fall * of_probe.conjugate()).real / (response * power), 0.05)
+        gain = (arms * arms.conjugate()).real / norm
+        if gain > best:
+            best, of_arms = gain, arms * of_probe.conjugate() * (1 / (norm * response * power))
+    stretch = (stretch - of_arms) * (1 / (1 + rings_per_draw * noise / (response * _SHAPE_PRIOR) ** 2))
+    return stretch * (1 / max(abs(stretch) / _LARGEST_STRETCH, 1.0))

@@ -16,9 +16,12 @@ def gini(ascending: NDArray[np.float32], weights: NDArray[np.float32]) -> float:
     low, high = 0, ascending.size - 1
     above = light = product = 0.0
     while low <= high:  # the largest absolute value left is at one end or the other
-        negative = -ascending[np.uint64(low)] > ascending[np.uint64(high)]
-        k = np.uint64(low if negative else high)
-        low, high = low + negative, high - 1 + negative
+        if ascending[np.uint64(high)] >= -ascending[0]:  # as for most, and quicker to foresee
+            k, high = np.uint64(high), high - 1
+        else:
+            negative = -ascending[np.uint64(low)] > ascending[np.uint64(high)]
+            k = np.uint64(low if negative else high)
+            low, high = low + negative, high - 1 + negative
         part = np.float64(weights[k]) * abs(ascending[k])
         product += part * (above + 0.5 * weights[k])
         light += part

@@ -6,8 +6,10 @@ A bar is a second mode that keeps its phase as the radius grows, and an arm is a
 from math import hypot, isnan, nan, radians, sqrt, tan
 
 import numpy as np
+from numba import njit
+from numpy.typing import NDArray
 
-from morphology.morphometry.disc import FLATTEST_Q, PITCHES_DEG, RADII_RP, STEP_RP, UNWINDING, Disc
+from morphology.morphometry.disc import FLATTEST_Q, PITCHES_DEG, RADII_RP, RINGS, STEP_RP, UNWINDING, Disc
 from morphology.morphometry.region import Region
 
 WEAKEST_BAR, WEAKEST_ARMS = 0.08, 0.07  # below these there is no length or pitch to give
@@ -28,6 +30,7 @@ _BAR_END, _BAR_TWIST = 0.2, tan(radians(20))  # share of the peak, and turn of t
 _TWIST_OVERSHOOT = 0.06  # how much further out than the bar's end an arm pitched at 20 degrees has turned that far
 _BAR_BLUR = 0.85  # times the FWHM along the bar, which is taken from its length in quadrature
 _ARMS_START_RP, _ARMS_RAMP = 0.33, 0.15
+_ARM_SPIRALS = np.array(list(UNWINDING.values()))
 # Warps, lumps and the ends of bars wind a little too, so of two peaks alike the tighter is the arms'.
 _PREFERENCE = (abs(PITCHES_DEG) < 43) / np.sqrt(abs(np.tan(np.radians(PITCHES_DEG))))
 
@@ -64,22 +67,51 @@ def bar(disc: Disc) -> tuple[float, float]:
     The strength is the mean relative second mode over the best span of radii, less its scatter across that phase,
     which rules out arms, and less its error, which is what choosing the best span gains from noise.
     """
-    light = np.maximum(disc.modes[0].real, 3 * np.sqrt(disc.variances))
-    seen, variances, q = disc.modes[2] / light, disc.variances / light**2, disc.ellipse.q
-    # Deprojection draws a round bulge out along the minor axis. As much of the mode as that explains is no bar.
-    bulge = np.clip(disc.fall / light * (_BULGE_SHARE * (1 - q) / (1 + q)), 0.0, _LARGEST_BULGE_MODE)
-    bulge /= 1 + (RADII_RP / hypot(_BULGE_RP, _BULGE_FWHM * disc.fwhm_rp)) ** 4
-    own = seen + np.minimum(np.maximum(-seen.real, 0.0), bulge)
-    means, errors = _SPANS @ own, _SPANS**2 @ variances * disc.rings_per_draw
-    sizes = abs(means)
-    backs = means.conj() / np.maximum(sizes, 1e-12)
-    across = 0.5 * (_SPANS @ (abs(own) ** 2 - variances) - (_SPANS @ own**2 * backs**2).real)
-    strengths = np.sqrt(np.maximum(sizes**2 - errors, 0.0)) - np.sqrt(np.maximum(across, 0.0)) - np.sqrt(errors)
-    first = min(int(RADII_RP.searchsorted(max(disc.fwhm_rp, _SHORTEST_BAR_RP))), strengths.size - 1)
-    last = first + int(strengths[first:].argmax())
-    if strengths[last] < max(WEAKEST_BAR, _SURE_BAR * sqrt(errors[last])):
-        return max(float(strengths[last]), 0.0), nan
-    return float(strengths[last]), _bar_length(disc, last, complex(backs[last]), complex(_SPANS[last] @ seen))
+    first = min(int(RADII_RP.searchsorted(max(disc.fwhm_rp, _SHORTEST_BAR_RP))), len(_SPANS) - 1)
+    q, bulge_rp = disc.ellipse.q, hypot(_BULGE_RP, _BULGE_FWHM * disc.fwhm_rp)
+    strength, error, last, back, seen = _best_span(
+        disc.modes, disc.fall, disc.variances, disc.rings_per_draw, (1 - q) / (1 + q), bulge_rp, first
+    )
+    if strength < max(WEAKEST_BAR, _SURE_BAR * error):
+        return max(strength, 0.0), nan
+    return strength, _bar_length(disc, last, back, seen)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _best_span(
+    modes: NDArray[np.complex128],
+    fall: NDArray[np.float64],
+    variances: NDArray[np.float64],
+    rings_per_draw: float,
+    flattening: float,
+    bulge_rp: float,
+    first: int,
+) -> tuple[float, float, int, complex, complex]:
+    """Its strength and error, its last ring, the turn that undoes its phase, and its mode with the bulge left in."""
+    best = -np.inf, 0.0, first, 0j, 0j
+    for last in range(first, _SPANS.shape[0]):
+        mean = mean_square = mean_seen = 0j
+        error = power = 0.0
+        for k in range(last + 1):
+            share = _SPANS[last, k]
+            if share > 0:
+                per_light = 1 / max(modes[0, k].real, 3 * sqrt(variances[k]))
+                seen, variance = modes[2, k] * per_light, variances[k] * per_light * per_light
+                # Deprojection draws a round bulge out along the minor axis. What that explains of the mode is no bar.
+                bulge = min(max(fall[k] * per_light * _BULGE_SHARE * flattening, 0.0), _LARGEST_BULGE_MODE)
+                own = seen + min(max(-seen.real, 0.0), bulge / (1 + (RADII_RP[k] / bulge_rp) ** 4))
+                mean += share * own
+                mean_square += share * own * own
+                mean_seen += share * seen
+                error += share * share * variance * rings_per_draw
+                power += share * ((own * own.conjugate()).real - variance)
+        size = abs(mean)
+        back = mean.conjugate() * (1 / max(size, 1e-12))
+        across = 0.5 * (power - (mean_square * back * back).real)
+        strength = sqrt(max(size * size - error, 0.0)) - sqrt(max(across, 0.0)) - sqrt(error)
+        if strength > best[0]:
+            best = strength, sqrt(error), last, back, mean_seen
+    return best
 
 
 def _bar_length(disc: Disc, last: int, back: complex, seen: complex) -> float:
@@ -109,23 +141,48 @@ def arms(disc: Disc, start_rp: float) -> tuple[float, float]:
 
     Noise, and whatever does not wind, give a spiral and its mirror image equal power. Only the excess counts.
     """
-    weights = np.clip((RADII_RP / start_rp - 1) / _ARMS_RAMP, 0, 1) / RADII_RP * disc.weights(_ARM_FLOOR)
-    lit, falling = weights * disc.light, weights * disc.fall
-    light, fall = float(lit @ disc.light), float(falling @ disc.fall)
+    terms = np.empty((len(_ARM_SPIRALS) + 1, RINGS), np.complex64)
+    weights = disc.weights(_ARM_FLOOR)
+    light, fall, noise = _arm_terms(disc.modes, disc.light, disc.fall, disc.variances, weights, start_rp, terms)
     if not (light > 0 and fall > 0):
         return nan, nan
-    # What is left of an error in the inclination is fitted beside the two-armed spirals.
-    second = disc.modes[2] - disc.fall * (falling @ disc.modes[2] / fall)
-    terms = (lit * np.array([second, *disc.modes[3:], disc.fall])).astype(np.complex64)
-    powers = abs(np.array([UNWINDING[m] @ terms[m - 2] for m in UNWINDING])).astype(np.float64) ** 2
+    powers = np.square(abs(_ARM_SPIRALS @ terms[:-1, :, None])[..., 0], dtype=np.float64)
     excess = powers - powers[:, ::-1]
     which, k = divmod(int((excess * _PREFERENCE).argmax()), PITCHES_DEG.size)
     strength = sqrt(max(excess[which, k], 0.0)) / light
-    if strength < WEAKEST_ARMS or excess[which, k] < _SURE_ARMS * disc.rings_per_draw * (lit**2 @ disc.variances):
+    if strength < WEAKEST_ARMS or excess[which, k] < _SURE_ARMS * disc.rings_per_draw * noise:
         return strength, nan
     if which == 0:
         powers[0] /= np.maximum(light - abs(UNWINDING[2] @ terms[-1]) ** 2 / fall, 0.02 * light)
     return strength, _pitch_at_peak(powers[which].tolist(), k)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _arm_terms(
+    modes: NDArray[np.complex128],
+    light: NDArray[np.float64],
+    fall: NDArray[np.float64],
+    variances: NDArray[np.float64],
+    weights: NDArray[np.float64],
+    start_rp: float,
+    terms: NDArray[np.complex64],
+) -> tuple[float, float, float]:
+    """Weigh the modes from the second up, and last the fall. Returns the powers of the light, fall and noise."""
+    of_light = of_fall = noise = 0.0
+    stretch = 0j
+    for k in range(RINGS):
+        weights[k] *= min(max((RADII_RP[k] / start_rp - 1) / _ARMS_RAMP, 0.0), 1.0) / RADII_RP[k]
+        of_light += weights[k] * light[k] * light[k]
+        of_fall += weights[k] * fall[k] * fall[k]
+        noise += (weights[k] * light[k]) ** 2 * variances[k]
+        stretch += weights[k] * fall[k] * modes[2, k]
+    for k in range(RINGS):
+        lit = weights[k] * light[k]
+        # What is left of an error in the inclination is fitted beside the two-armed spirals.
+        terms[0, k], terms[-1, k] = lit * (modes[2, k] - fall[k] / of_fall * stretch), lit * fall[k]
+        for m in range(3, modes.shape[0]):
+            terms[m - 2, k] = lit * modes[m, k]
+    return of_light, of_fall, noise
 
 
 def _pitch_at_peak(powers: list[float], k: int) -> float:

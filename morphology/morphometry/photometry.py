@@ -3,6 +3,7 @@
 from math import isnan, log, log10, nan, pi, sqrt
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from morphology.morphometry.region import REGION_RP
@@ -12,7 +13,8 @@ from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.profile import PETROSIAN_RATIO, RING_INNER, RING_OUTER, RadialProfile
 from morphology.preparation.result import PreparedBand
 
-_SHARES = np.array([0.2, 0.5, 0.8, 0.9])
+_SHARES = (0.2, 0.5, 0.8, 0.9)
+_SLOPE_SPAN = np.array([[1 / 1.15], [1.15]])
 _LIT_RP = 2.1  # further out, the noise is taken to be the sky's
 
 
@@ -62,33 +64,25 @@ def photometry(
     Each quantity is linear, for small errors, in the rings' brightnesses. Its response to each ring gives the
     noise's share of its error, and the sum of those responses the sky's.
     """
-    scale = band.source.pixel_scale_arcsec
+    scale, region_pix = band.source.pixel_scale_arcsec, REGION_RP * band.rp_pix
+    rp_pix, flux = profile.petrosian_radius(band.psf_fwhm_pix), float(profile.light(region_pix))
+    radii = np.array([profile.radius_holding(share * flux) for share in _SHARES] + [region_pix])
+    lights = profile.light(radii * _SLOPE_SPAN)
+    slopes = (lights[1] - lights[0]) / (2 * log(1.15))  # dL / dlnR
+    flux_per_log_rp = max(float(slopes[4]), 0.0) if is_reference else 0.0
+    petrosian = (0.0, 0.0, 0.0) if isnan(rp_pix) else (rp_pix, _log_rp_gain(profile, rp_pix), flux_per_log_rp)
+    sums = np.zeros((2, 5))
+    _sum_responses(profile.edges_pix, profile.q, errors, petrosian, radii, np.maximum(slopes, 0.01 * flux), sums)
+    rp_error, flux_error, r50_error, c1_error, c2_error = np.sqrt(sums[0] + (band.sky_error * sums[1]) ** 2).tolist()
 
-    def error_of(responses: NDArray[np.float64]) -> list[float]:
-        return np.sqrt(responses**2 @ errors**2 + (band.sky_error * np.add.reduce(responses, axis=1)) ** 2).tolist()
-
-    values = {"region_arcsec": REGION_RP * band.rp_pix * scale}
+    values = {"region_arcsec": region_pix * scale, "petro_flux": flux, "petro_flux_err": flux_error}
+    values |= magnitude_columns("petro_mag", flux, flux_error, band.source.zeropoint_mag)
     # A semi-major axis at fixed area goes as 1 / sqrt(q), so noise in the shape is noise in every radius.
     shape_error = _shape_error(band, profile, errors) if is_reference else 0.0
-    rp_pix, to_log_rp = profile.petrosian_radius(band.psf_fwhm_pix), np.zeros(errors.size)
     if not isnan(rp_pix):
-        to_log_rp = _log_rp_response(profile, rp_pix)
-        values["rp_arcsec"] = rp_pix * scale
-        values["rp_arcsec_err"] = rp_pix * scale * sqrt(error_of(to_log_rp[None])[0] ** 2 + shape_error**2)
-
-    region_pix = REGION_RP * band.rp_pix
-    flux = float(profile.light(region_pix))
-    radii = np.array([profile.radius_holding(share * flux) for share in _SHARES.tolist()] + [region_pix])
-    to_light = _areas_within(profile, radii)
-    slopes = (profile.light(1.15 * radii) - profile.light(radii / 1.15)) / (2 * log(1.15))  # dL / dlnR
-    to_flux = to_light[4] + (max(slopes[4], 0.0) * to_log_rp if is_reference else 0.0)
-    values |= {"petro_flux": flux, "petro_flux_err": error_of(to_flux[None])[0]}
-    values |= magnitude_columns("petro_mag", flux, values["petro_flux_err"], band.source.zeropoint_mag)
+        values |= {"rp_arcsec": rp_pix * scale, "rp_arcsec_err": rp_pix * scale * sqrt(rp_error**2 + shape_error**2)}
     if not flux > 0:
         return values
-
-    to_log_r = (_SHARES[:, None] * to_flux - to_light[:4]) / np.maximum(slopes[:4, None], 0.01 * flux)
-    r50_error, c1_error, c2_error = error_of(np.array([to_log_r[1], *(to_log_r[2:] - to_log_r[:2])]))
     r20, r50, r80, r90 = (radii[:4] * scale).tolist()
     return values | {
         "r20_arcsec": r20,
@@ -124,20 +118,50 @@ def has_second_rp(profile: RadialProfile, rp_pix: float, fwhm_pix: float, errors
     return bool(rise * profile.mean_between(0.0, radius) > 3 * errors[k] / sqrt(rings))
 
 
-def _areas_within(profile: RadialProfile, radii_pix: NDArray[np.float64]) -> NDArray[np.float64]:
-    """As [radius, ring], the area of each ring inside each radius: the response of the light within it."""
-    inside = pi * profile.q * (radii_pix[:, None] ** 2 - profile.edges_pix[:-1] ** 2)
-    return np.minimum(np.maximum(inside, 0.0), profile.areas)
+@njit(cache=True, nogil=True, error_model="numpy")
+def _sum_responses(
+    edges: NDArray[np.float64],
+    q: float,
+    errors: NDArray[np.float64],
+    petrosian: tuple[float, float, float],
+    radii: NDArray[np.float64],
+    slopes: NDArray[np.float64],
+    sums: NDArray[np.float64],
+) -> None:
+    """The variance, then the summed response, of ln Rp, the flux, ln R50, ln(R80 / R20) and ln(R90 / R50).
+
+    ``petrosian`` is Rp, its gain, and the flux that follows ln Rp. ``radii`` hold the shares, and last the flux.
+    """
+    rp, gain, flux_per_log_rp = petrosian
+    for k in range(errors.size):
+        ring = edges[k], edges[k + 1], q
+        at_rp = (_area(ring, RING_OUTER * rp) - _area(ring, RING_INNER * rp)) / (RING_OUTER**2 - RING_INNER**2)
+        log_rp = gain * (at_rp - PETROSIAN_RATIO * _area(ring, rp))
+        flux = _area(ring, radii[4]) + flux_per_log_rp * log_rp
+        r20 = (_SHARES[0] * flux - _area(ring, radii[0])) / slopes[0]
+        r50 = (_SHARES[1] * flux - _area(ring, radii[1])) / slopes[1]
+        r80 = (_SHARES[2] * flux - _area(ring, radii[2])) / slopes[2]
+        r90 = (_SHARES[3] * flux - _area(ring, radii[3])) / slopes[3]
+        for i, response in enumerate((log_rp, flux, r50, r80 - r20, r90 - r50)):
+            sums[0, i] += (response * errors[k]) ** 2
+            sums[1, i] += response
 
 
-def _log_rp_response(profile: RadialProfile, rp_pix: float) -> NDArray[np.float64]:
-    inner, middle, outer = _areas_within(profile, rp_pix * np.array([RING_INNER, 1.0, RING_OUTER]))
-    to_ratio = ((outer - inner) / (RING_OUTER**2 - RING_INNER**2) - PETROSIAN_RATIO * middle) / profile.light(rp_pix)
+@njit(cache=True, nogil=True)
+def _area(ring: tuple[float, float, float], radius: float) -> float:
+    """Of a ring, given as its edges and axis ratio, inside a radius: the response of the light within that."""
+    inner, outer, q = ring
+    reach = inner if radius < inner else outer if radius > outer else radius
+    return pi * q * (reach * reach - inner * inner)
+
+
+def _log_rp_gain(profile: RadialProfile, rp_pix: float) -> float:
+    """How far ln Rp moves with the Petrosian ratio, over the light inside Rp."""
     ratios = profile.petrosian_ratios
     # The slope is taken over a wide span, since the noise that moves Rp also tilts the curve there.
     before, after = np.interp((rp_pix / 1.15, rp_pix * 1.15), profile.radii_pix[: ratios.size], ratios).tolist()
     fall = (before - after) / (2 * log(1.15))
-    return to_ratio / (fall if fall > 0.03 else 0.03)
+    return 1 / (profile.light(rp_pix) * (fall if fall > 0.03 else 0.03))
 
 
 def _shape_error(band: PreparedBand, profile: RadialProfile, errors: NDArray[np.float64]) -> float:

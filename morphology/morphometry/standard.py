@@ -4,6 +4,8 @@ The raw ones move with depth, seeing and sampling by as much as they do between 
 many copies of each galaxy reads their values in the reference conditions from the band's appearance.
 """
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,10 +26,15 @@ def standard_indices(band: PreparedBand) -> dict[str, float]:
     features = band_features(band)
     if features is None or too_poor(features) or band.flags & MorphFlag.STAR_LIKE.value:
         return {}
-    values = standardised(features, Network.among(fitted("standard")))
+    values = standardised(features, _shipped_network())
     return {f"{name}_std": value for name, value in zip(STANDARDISED, values.tolist(), strict=True)}
 
 
 def standardised(features: NDArray[np.float32], network: Network) -> NDArray[np.float32]:
     """The indices of one galaxy, or of each of many. None of them can be negative."""
     return np.maximum(network(features), 0)
+
+
+@cache
+def _shipped_network() -> Network:
+    return Network.among(fitted("standard"))
