@@ -95,8 +95,10 @@ class Ellipse:
 
         Angles start at the major axis, so the samples turn and mirror with the galaxy.
         """
+        if min(image.shape) < 2:
+            return np.full((radii_pix.size, angles), np.nan, np.float32)
         out = np.empty((radii_pix.size, angles), np.float32)
-        _sample(image, self.axes, radii_pix, unit_circle(angles), out)
+        _sample(np.ascontiguousarray(image), self.axes, radii_pix, unit_circle(angles), out)
         return out
 
 
@@ -147,17 +149,27 @@ def _sample(
 ) -> None:
     x0, y0, c, s, q = axes
     height, width = image.shape
-    one, steps = np.uint64(1), np.empty_like(circle)
-    for j in range(circle.shape[1]):
-        steps[0, j], steps[1, j] = circle[0, j] * c - q * circle[1, j] * s, circle[0, j] * s + q * circle[1, j] * c
-    for k in range(radii.size):
-        for j in range(circle.shape[1]):
-            x, y = x0 + radii[k] * steps[0, j], y0 + radii[k] * steps[1, j]
-            if 0 < x < width - 1 and 0 < y < height - 1:
-                i, m = np.uint64(int(y)), np.uint64(int(x))  # unsigned, they need no test for a negative index
-                fx, fy = x - np.floor(x), y - np.floor(y)
-                lower = image[i, m] + fx * (image[i, m + one] - image[i, m])
-                upper = image[i + one, m] + fx * (image[i + one, m + one] - image[i + one, m])
-                out[k, j] = lower + fy * (upper - lower)
-            else:
-                out[k, j] = np.nan
+    angles, one, below = circle.shape[1], np.uint64(1), np.uint64(width)
+    work, places, near = np.empty((4, angles)), np.empty(angles, np.uint64), np.empty((4, angles), np.float32)
+    step_x, step_y, fx, fy, flat = work[0], work[1], work[2], work[3], image.reshape(image.size)
+    for j in range(angles):
+        step_x[j], step_y[j] = circle[0, j] * c - q * circle[1, j] * s, circle[0, j] * s + q * circle[1, j] * c
+    for k in range(radii.size):  # the look-ups stand apart, so that the other two loops run on whole vectors
+        radius = radii[k]
+        for j in range(angles):
+            x, y = x0 + radius * step_x[j], y0 + radius * step_y[j]
+            inside = (x > 0) & (x < width - 1) & (y > 0) & (y < height - 1)
+            places[j] = np.uint64(np.floor(y) * width + np.floor(x) if inside else 0.0)
+            fx[j], fy[j] = x - np.floor(x) if inside else np.nan, y - np.floor(y)
+        for j in range(angles):
+            at = places[j]
+            near[0, j], near[1, j], near[2, j], near[3, j] = (
+                flat[at],
+                flat[at + one],
+                flat[at + below],
+                flat[at + below + one],
+            )
+        for j in range(angles):
+            lower = near[0, j] + fx[j] * (near[1, j] - near[0, j])
+            upper = near[2, j] + fx[j] * (near[3, j] - near[2, j])
+            out[k, j] = lower + fy[j] * (upper - lower)

@@ -61,7 +61,7 @@ def usable_pixels(band: BandImage) -> tuple[NDArray[np.float32], NDArray[np.bool
                 f"The {band.band} band's sigma has no positive, finite pixel. Give each pixel's noise, or leave it out."
             )
         missing |= unweighted
-    if any(_may_hold_runs(pixels.ravel(), step) for step in (1, pixels.shape[1])):
+    if any(_may_hold_runs(pixels.ravel(), step) for step in (1, image.shape[1])):
         missing |= _blank_runs(pixels)
     if np.count_nonzero(missing):
         pixels[missing] = 0.0
@@ -122,8 +122,8 @@ def _gather(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _may_hold_runs(flat: NDArray[np.float32], step: int) -> bool:
-    """Whether six pixels in a line are ever alike. It clears most images in a tenth of the time of `_mark_runs`."""
+def _may_hold_runs(flat: NDArray[np.float32], step: int | np.intp) -> bool:
+    """Whether six pixels in a line are ever alike. It clears most images far sooner than `_mark_runs`."""
     a, b, c, d, e = flat[step:], flat[2 * step :], flat[3 * step :], flat[4 * step :], flat[5 * step :]
     found = False
     for i in range(e.size):
@@ -137,20 +137,17 @@ def _mark_runs(pixels: NDArray[np.float32], down: NDArray[np.int32], runs: NDArr
     height, width = pixels.shape
     found = False
     for y in range(height):
-        row, above, shifted = pixels[y], pixels[max(y - 1, 0)], pixels[y, 1:]
-        longest = repeats = 0
+        row, above, longest = pixels[y], pixels[max(y - 1, 0)], 0
         for x in range(width):
             down[x] = down[x] + 1 if row[x] == above[x] else 1
             longest = max(longest, down[x])
-        for x in range(width - 1):
-            repeats += row[x] == shifted[x]
         if longest >= _BLANK_RUN_PIX:
             found = True
             for x in range(width):
                 if down[x] >= _BLANK_RUN_PIX:
                     for back in range(_BLANK_RUN_PIX if down[x] == _BLANK_RUN_PIX else 1):
                         runs[y - back, x] = True
-        if repeats >= _BLANK_RUN_PIX - 1:
+        if _may_hold_runs(row, np.intp(1)):
             length = 1
             for x in range(1, width):
                 length = (length + 1) * (row[x] == row[x - 1]) + (row[x] != row[x - 1])

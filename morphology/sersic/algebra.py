@@ -58,7 +58,7 @@ def _solve(matrix: Vector, right: Vector, held: NDArray[np.bool_], out: Vector) 
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _multiply(design: Vector, first: int | np.intp, products: Vector) -> None:
+def multiply_rows(design: Vector, first: int | np.intp, products: Vector) -> None:
     """Fill in the products of the design's rows with one another, from row ``first`` on."""
     for a in range(first, design.shape[0]):
         for b in range(first, a + 1):
@@ -95,7 +95,7 @@ def linearise(
         design[last - 1, i] = inverse_error[i]
     for i in range(points):
         design[last, i] = (values[i] - sky) * inverse_error[i]
-    _multiply(design, count, products)
+    multiply_rows(design, count, products)
     normal, right = np.empty((parts, parts)), np.empty(parts)
     for a in range(parts):
         right[a] = products[count + a, last]
@@ -127,7 +127,7 @@ def linearise(
                         slope[i] += factor * rows[part, row, i]
         for i in range(points):
             slope[i] *= inverse_error[i]
-    _multiply(design, np.intp(0), products)  # a bare 0 would compile it a second time
+    multiply_rows(design, np.intp(0), products)  # a bare 0 would compile it a second time
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

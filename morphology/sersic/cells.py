@@ -168,7 +168,7 @@ def _divide(
     return kept, split
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"})
 def _average(
     image: NDArray[np.float32],
     mask: NDArray[np.bool_],
@@ -195,12 +195,13 @@ def _average(
             for x in range(max(x0, 0), min(x0 + side, width)):
                 row, column = np.uint64(y), np.uint64(x)  # unsigned, they need no test for a negative index
                 error = np.float64(sigma[row, column]) if mapped else noise
-                if not mask[row, column] and 0 < error < inf:
-                    count += 1
-                    sum_x += x
-                    sum_y += y
-                    light += image[row, column]
-                    variance += error * error
+                good = (not mask[row, column]) & (error > 0) & (error < inf)
+                value = np.float64(image[row, column])
+                count += good
+                sum_x += x if good else 0
+                sum_y += y if good else 0
+                light += value if good else 0.0
+                variance += error * error if good else 0.0
         if count == 0:
             table[0, cell], table[1, cell] = squares[cell, 0] + side / 2, squares[cell, 1] + side / 2
             continue
@@ -221,7 +222,7 @@ def _average(
         table[2, cell], table[3, cell] = light / count, sqrt(count / variance)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"})
 def _pixel_sums(
     image: NDArray[np.float32],
     mask: NDArray[np.bool_],
@@ -259,13 +260,14 @@ def _pixel_sums(
                 error = np.float64(sigma[row, column]) if sigma.size else noise
                 dx, dy = x - centre_x, y - centre_y
                 along, across = dx * c + dy * s, dy * c_minor - dx * s_minor
-                if (
-                    along * along + across * across < radius_pix * radius_pix
-                    and not mask[row, column]
-                    and 0 < error < inf
-                ):
-                    rise = slope_x * (x - middle_x) + slope_y * (y - middle_y)
-                    pull = (image[row, column] - level - rise * (1 + bend * rise)) / error
-                    chi2 += pull * pull
-                    count += 1
+                good = (
+                    (along * along + across * across < radius_pix * radius_pix)
+                    & (not mask[row, column])
+                    & (error > 0)
+                    & (error < inf)
+                )
+                rise = slope_x * (x - middle_x) + slope_y * (y - middle_y)
+                pull = (image[row, column] - level - rise * (1 + bend * rise)) / error
+                chi2 += pull * pull if good else 0.0
+                count += good
     return chi2, count

@@ -47,14 +47,13 @@ def split_psf(
     return mixture, (light - mixture[:, 0] @ images).reshape(padded.shape)[square, square]
 
 
-def psf_doubts(mixture: NDArray[np.float64], fwhm_arcsec: float) -> list[NDArray[np.float64]]:
-    """One sigma of an assumed PSF's width and of its wings, each as Gaussians whose weights sum to zero."""
+def psf_doubts(mixture: NDArray[np.float64], fwhm_arcsec: float) -> list[tuple[float, NDArray[np.float64]]]:
+    """One sigma of an assumed PSF's width and of its wings, each as a share of the light that moves to a wider PSF."""
     width, wings = _SPACE_DOUBTS if fwhm_arcsec < _SPACE_FWHM_ARCSEC else _GROUND_DOUBTS
-    factors = [
-        [(share, growth**2, growth**2, growth**2, 1, 1), (-share, 1, 1, 1, 1, 1)]
+    return [
+        (share, mixture * (1, growth**2, growth**2, growth**2, 1, 1))
         for share, growth in ((1.0, 1 + width), (wings, _WING_WIDTHS))
     ]
-    return list((np.array(factors)[:, :, None] * mixture).reshape(2, -1, 6))
 
 
 @lru_cache(maxsize=8)

@@ -65,11 +65,11 @@ class Renderer:
         blurs: NDArray[np.float64],
     ) -> NDArray[np.float32]:
         """A row for each way in which an assumed PSF may be wrong: the change of the model for one sigma of it."""
-        changes = psf_doubts(self._mixture, fwhm_arcsec)
-        rows = np.zeros((len(changes), 1, x.size), np.float32)
-        for row, change in zip(rows, changes, strict=True):
-            _through_mixture(row, galaxy, x, y, starts, blurs, change)
-        return rows[:, 0]
+        shares, wider = zip(*psf_doubts(self._mixture, fwhm_arcsec), strict=True)
+        rows = np.zeros((1 + len(wider), 1, x.size), np.float32)
+        for row, mixture in zip(rows, (self._mixture, *wider), strict=True):
+            _through_mixture(row, galaxy, x, y, starts, blurs, mixture)
+        return (rows[1:, 0] - rows[0]) * np.array(shares, np.float32)[:, None]
 
     def pixels(self, galaxy: Galaxy, columns: NDArray[np.intp], rows: NDArray[np.intp]) -> NDArray[np.float32]:
         """The model at any pixels of the image."""

@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from morphology.sersic.algebra import RIDGE, Vector, add_by_number, identity, solve_definite
+from morphology.sersic.algebra import RIDGE, Vector, add_by_number, identity, multiply_rows, solve_definite
 from morphology.sersic.search import Drawn, Problem, Trial, descend
 
 _SKY_PRIOR_ERRORS = 2.0  # loose, since the sky was measured on some of the same pixels
@@ -69,11 +69,13 @@ class Solution:
         design, by_sky = self.best.design, self.stated @ self.best.products[-2, :-2]
         influence, rows = self.stated @ design[:-2], np.empty_like(design)
         _weigh(design, by_sky, self.sky_influence, influence, rows)
+        scattered = np.empty(self.stated.shape)
+        multiply_rows(influence, 0, scattered)
         shifts = np.array([sqrt(self.sky_variance) * by_sky, *map(self.response, doubts)])
         shared = shifts.T @ shifts
         for patching in patchings:
             _add_patchiness(patching.numbers, patching.first_clear, rows, np.zeros((patching.count, len(rows))), shared)
-        return np.array([unit * self.stated + shared, influence @ influence.T + shared])
+        return np.array([unit * self.stated + shared, scattered + shared])
 
 
 def errors(covariances: Vector, gradients: Vector) -> list[float]:
