@@ -2,6 +2,8 @@
 
 from math import inf
 
+import numpy as np
+
 from morphology.bands import by_nearness_to_rest_r, wavelength_um
 from morphology.checks import check_band
 from morphology.errors import InvalidInputError
@@ -17,6 +19,10 @@ from morphology.preparation.settings import PreparationSettings
 from morphology.preparation.windows import Window, first_reach_arcsec, wider_reach_arcsec
 
 _ADEQUATE_SNR = 0.5  # as a share of the best band's; a fainter band would give a noisier geometry to all
+
+# glibc hands freed arrays back to the system, and then pays for each page again: a quarter of the time on a large
+# image. It keeps those that are smaller than the largest it has yet freed (M_MMAP_THRESHOLD in mallopt(3)).
+np.empty(30 << 20, np.uint8)
 
 
 def prepare_galaxy(galaxy: GalaxyImages, settings: PreparationSettings) -> PreparedGalaxy:
