@@ -62,7 +62,7 @@ def texture_features(
     for k in range(_SCALES):
         images = lights[k : k + 2].ravel(), residuals[k : k + 2].ravel()
         _fill_terms(*images, runs, places, axes, noises[k], _FAINTEST[k], lacking, terms.ravel())
-        sums[k] = (weights[:, :count] @ terms[:, :count].T).T
+        _sum_zones(terms, weights, count, sums[k])
     contrasts = np.empty((_CONTRAST_FEATURES, _SCALES, _ZONE_COUNT))
     slopes = np.empty((_SLOPE_FEATURES, _SCALES - 1, _ZONE_COUNT))
     _describe_zones(sums / (seen + 1e-3), noises, lacking, contrasts, slopes)
@@ -203,6 +203,19 @@ def _fill_terms(
             terms[np.uint64(_SKY_SLOPE * _MOST_CELLS + i)] = major * major + minor * minor
             terms[np.uint64(_MAJOR_SLOPE * _MOST_CELLS + i)] = major * major - minor * minor
         count += length
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _sum_zones(terms: NDArray[np.float32], weights: NDArray[np.float32], count: int, sums: NDArray[np.float64]) -> None:
+    """The four zones at once, which is several times quicker than a product of matrices so narrow."""
+    for k in range(_SUMS):
+        first = second = third = fourth = np.float32(0)
+        for i in range(count):
+            first += terms[k, i] * weights[0, i]
+            second += terms[k, i] * weights[1, i]
+            third += terms[k, i] * weights[2, i]
+            fourth += terms[k, i] * weights[3, i]
+        sums[k, 0], sums[k, 1], sums[k, 2], sums[k, 3] = first, second, third, fourth
 
 
 @njit(cache=True, nogil=True)

@@ -27,59 +27,58 @@ class Aperture:
     def within(self, chosen: NDArray[np.bool_]) -> "Aperture":
         return Aperture(self.inside & chosen, self.usable, self.radii, self.outer_pix)
 
-    @cached_property
+    @property
     def lost(self) -> int:
         """How many pixels inside are not usable."""
-        return int(np.count_nonzero(self.inside > self.usable))
+        return self._weighed[0]
 
-    @cached_property
+    @property
     def weights(self) -> NDArray[np.float32]:
         """Zero outside and where not usable; one throughout if nothing is lost."""
-        if not self.lost:
-            return self.inside.astype(np.float32)
+        return self._weighed[1]
+
+    @cached_property
+    def _weighed(self) -> tuple[int, NDArray[np.float32]]:
         size = self.inside.size
-        padded = size + -size % _TALLIES
-        weights, places = np.zeros(padded, np.float32), np.zeros(padded, np.uint8)
-        counts, gains = np.zeros((_TALLIES, _PLACES), np.int32), np.zeros(_PLACES, np.float32)
-        _place(self.inside.ravel(), self.usable.ravel(), self.radii.ravel(), _RINGS / self.outer_pix, places)
-        _reweight(places.view(np.uint64), places, counts, gains, weights)
-        return weights[:size].reshape(self.inside.shape)
+        weights = np.empty(size + _TALLIES, np.float32)
+        flat = self.inside.ravel(), self.usable.ravel(), self.radii.ravel()
+        return _weigh(*flat, _RINGS / self.outer_pix, weights), weights[:size].reshape(self.inside.shape)
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
-def _place(
+def _weigh(
     inside: NDArray[np.bool_],
     usable: NDArray[np.bool_],
     radii: NDArray[np.float32],
     rings_per_pix: float,
-    places: NDArray[np.uint8],
-) -> None:
-    """Ring k's lost pixels get 2 k + 1, its usable ones 2 k + 2, and those outside 0."""
+    weights: NDArray[np.float32],
+) -> int:
+    """Returns how many pixels are lost."""
+    lost = np.int32(0)
+    for i in range(inside.size):
+        weights[i] = inside[i]
+        lost = np.int32(lost + (inside[i] > usable[i]))
+    if not lost:
+        return 0
+    # Ring k's lost pixels have the place 2 k + 1, its usable ones 2 k + 2, and those outside 0.
+    places = np.zeros(inside.size + -inside.size % _TALLIES, np.uint8)
     for i in range(inside.size):
         places[i] = inside[i] * (2 * np.int32(min(radii[i] * rings_per_pix, _RINGS)) + 1 + usable[i])
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _reweight(
-    words: NDArray[np.uint64],
-    places: NDArray[np.uint8],
-    counts: NDArray[np.int32],
-    gains: NDArray[np.float32],
-    weights: NDArray[np.float32],
-) -> None:
-    """``words`` are the places eight at a time, by which those outside are passed over."""
+    words = places.view(np.uint64)  # eight places at a time, by which those outside are passed over
+    counts, gains = np.zeros(_TALLIES * _PLACES, np.int32), np.zeros(_PLACES, np.float32)
     for i in range(words.size):
         if words[i]:
             for tally in range(_TALLIES):
-                counts[tally, places[np.uint64(i * _TALLIES + tally)]] += 1
+                counts[np.uint64(tally * _PLACES + places[np.uint64(i * _TALLIES + tally)])] += 1
     for place in range(2, _PLACES, 2):
-        lost = usable = 0
+        without = left = 0
         for tally in range(_TALLIES):
-            lost += counts[tally, place - 1]
-            usable += counts[tally, place]
-        gains[place] = min(1.0 + lost / max(usable, 1), HEAVIEST_WEIGHT)
+            without += counts[tally * _PLACES + place - 1]
+            left += counts[tally * _PLACES + place]
+        gains[place] = min(1.0 + without / max(left, 1), HEAVIEST_WEIGHT)
     for i in range(words.size):
         if words[i]:
             for tally in range(_TALLIES):
                 pixel = np.uint64(i * _TALLIES + tally)
                 weights[pixel] = gains[places[pixel]]
+    return int(lost)

@@ -54,7 +54,7 @@ def best_half_turn(region: Region, aperture: Aperture, ranks: NDArray[np.float32
     start = round(2 * region.ellipse.x_pix), round(2 * region.ellipse.y_pix)
     image = region.pixels if ranks is None else ranks
     turns = region.turns[0] if ranks is None else Turns(ranks, region.drift_pix)
-    paired = aperture.inside & region.usable & region.turns[1].about(start[0] / 2, start[1] / 2)
+    paired = aperture.inside & region.paired
     reach = 2 * region.drift_pix
     costs = np.full((2 * reach + 1, 2 * reach + 1), -1.0)
     corner = turns.start((start[0] - reach) / 2, (start[1] - reach) / 2)
@@ -123,7 +123,7 @@ def _descend(
                         for k in range(min(_BLOCK, end - start)):
                             difference = np.float32(counted[k]) * abs(one[k] - other[k])
                             part += difference * (difference if squared else np.float32(1))
-                        total += part
+                        total += np.float64(part)
                     costs[i, j] = total
         for i in range(max(row - 1, 1), min(row + 2, last)):
             for j in range(max(column - 1, 1), min(column + 2, last)):

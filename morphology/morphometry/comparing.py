@@ -1,7 +1,7 @@
 """Comparing an image with its turned or smoothed self, by value and by rank."""
 
-from dataclasses import dataclass
 from math import hypot, nan, sqrt
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 FEWEST_PIXELS = 10
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Comparison:
+class Comparison(NamedTuple):
     """Weighted sums over two images a and b."""
 
     pixels: float
@@ -34,14 +33,7 @@ def compare(a: NDArray[np.float32], b: NDArray[np.float32], weights: NDArray[np.
         variance_a, variance_b = aa - sum_a**2 / count, bb - sum_b**2 / count
         if variance_a > 1e-12 * aa and variance_b > 1e-12 * bb:
             decorrelation = max(1 - (ab - sum_a * sum_b / count) / sqrt(variance_a * variance_b), 0.0)
-    return Comparison(
-        pixels=count,
-        light=sum_a,
-        absolute_light=absolute,
-        absolute_difference=difference,
-        excess=0.5 * (difference + sum_a - sum_b),
-        decorrelation=decorrelation,
-    )
+    return Comparison(count, sum_a, absolute, difference, 0.5 * (difference + sum_a - sum_b), decorrelation)
 
 
 class Ranking:

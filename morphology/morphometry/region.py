@@ -6,6 +6,7 @@ from math import ceil
 from typing import Any, Self
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from morphology.morphometry.aperture import Aperture
@@ -34,7 +35,7 @@ class Turns:
         self._shape, self._size = image.shape, image.size
         self._spare = (2 * drift_pix + 3) * (image.shape[1] + 1)
         self.line = np.zeros(image.size + 2 * self._spare, image.dtype)
-        self.line[self._spare : -self._spare] = image.ravel()[::-1]
+        _reverse(image.ravel(), self.line[self._spare :])
 
     def start(self, x_pix: float, y_pix: float) -> int:
         """Where in ``line`` the turn about the nearest whole or half pixel begins."""
@@ -131,6 +132,11 @@ class Region:
         return Turns(self.pixels, self.drift_pix), Turns(self.usable, self.drift_pix)
 
     @cached_property
+    def paired(self) -> NDArray[np.bool_]:
+        """Where a pixel and its counterpart across the centre are both usable."""
+        return self.usable & self.turns[1].about(self.ellipse.x_pix, self.ellipse.y_pix)
+
+    @cached_property
     def radii(self) -> NDArray[np.float32]:
         return self.ellipse.radii(self.pixels.shape)
 
@@ -156,3 +162,9 @@ class Region:
 def _margin_pix(drift_pix: int) -> int:
     """Room for a mirror image about any allowed centre, and for the widest smoothing."""
     return 2 * drift_pix + SHIFT_REACH_PIX + 2
+
+
+@njit(cache=True, nogil=True)
+def _reverse(line: NDArray[Any], out: NDArray[Any]) -> None:
+    for i in range(line.size):
+        out[i] = line[np.uint64(line.size - 1 - i)]

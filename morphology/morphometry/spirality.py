@@ -95,7 +95,7 @@ def _stronger_half(
         for i in range(bits.size):
             weight = weights[i]
             balance += weight if bits[i] > trial else -weight if bits[i] < trial else np.float32(0)
-        median = trial if balance >= 0 else median
+        median += 1 << bit if balance >= 0 else 0
     count = along = across = 0.0
     for i in range(bits.size):
         weight = weights[i] * np.float32(bits[i] > median)
