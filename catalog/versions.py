@@ -70,15 +70,17 @@ def upgrade(engine: Engine) -> None:
         if revision == known_revisions()[-1]:
             return
         if revision:
-            log.info("Migrating the catalog from schema %s to %s.", revision, known_revisions()[-1])
+            newest = known_revisions()[-1]
+            log.info("Migrating the catalog from schema %s to %s. A large one takes minutes.", revision, newest)
         create_schema(connection)
         connection.execute(text(f"SET LOCAL search_path = {SCHEMA}"))
         config = Config(attributes={"connection": connection, "schema": SCHEMA})
         config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
         command.upgrade(config, max(revision or "", _FIRST_WITH_DEFINITIONS))
         with definitions_rebuilt(connection):
-            for step in (later for later in known_revisions() if revision and later > revision):
-                log.info("  Step %s. On a large catalog a step can take minutes.", step)
+            steps = [later for later in known_revisions() if revision and later > revision]
+            for number, step in enumerate(steps, 1):
+                log.info("  Step %d of %d.", number, len(steps))
                 command.upgrade(config, step)
             command.upgrade(config, "head")
 
