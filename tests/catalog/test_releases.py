@@ -2,6 +2,7 @@
 
 Each folder of tests/releases is a backup of a small simulated catalog, made by the release of that schema. Beside the
 dump, ``contents.json`` has that release's count and digest of every column, taken before the backup was made.
+It leaves out the catalog's identity, which a restore renews.
 """
 
 import json
@@ -11,7 +12,7 @@ import pytest
 
 from catalog import versions
 from catalog.backup import restore
-from jobs.modelling import compare
+from jobs.modelling import classify, compare, import_run
 from tests.support import column_digests, rows, value
 
 RELEASES = sorted((Path(__file__).resolve().parents[1] / "releases").glob("[0-9]*"))
@@ -31,3 +32,14 @@ def test_a_released_catalog_opens_whole(catalog, release):
     assert catalog.model("lda").features
     assert compare(catalog, "gmm", "lda")["Classes"]
     assert value(catalog, "SELECT count(c1) FROM galaxy_summary") > 0
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], ids=lambda folder: folder.name)
+def test_a_released_hubble_model_file_gives_the_types_it_gave_then(catalog, release):
+    restore(catalog, release)
+    types = "SELECT hubble_t FROM galaxy_summary ORDER BY name"
+    stored = [t for (t,) in rows(catalog, types)]
+    rows(catalog, "DELETE FROM run WHERE name = 'hubble' RETURNING 1")
+    import_run(catalog, release / "hubble.json")
+    assert len(classify(catalog, "hubble").added) == len(stored)
+    assert [t for (t,) in rows(catalog, types)] == pytest.approx(stored, abs=1e-4)
