@@ -37,7 +37,8 @@ def filtered(
     stride = width + taps_x.size - 1
     rows = min(max(_STRIP_PIXELS // stride, _STRIP_REACHES * (taps_y.size // 2), 1), height)
     out, work = np.empty(image.shape, np.float32), np.empty((2, (rows + taps_y.size) * stride), np.float32)
-    _correlate(np.ascontiguousarray(image), taps_y.astype(np.float32), taps_x.astype(np.float32), rows, work, out)
+    taps_y, taps_x = np.ascontiguousarray(taps_y), np.ascontiguousarray(taps_x)
+    _correlate(np.ascontiguousarray(image), taps_y, taps_x, rows, work, out)
     return out
 
 
@@ -52,8 +53,8 @@ def _mirrored(index: int, size: int) -> int:
 @njit(cache=True, nogil=True, error_model="numpy")
 def _correlate(
     image: NDArray[np.float32],
-    taps_y: NDArray[np.float32],
-    taps_x: NDArray[np.float32],
+    taps_y: NDArray[np.float64],
+    taps_x: NDArray[np.float64],
     strip_rows: int,
     work: NDArray[np.float32],
     out: NDArray[np.float32],
@@ -79,7 +80,7 @@ def _correlate(
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
-def _sweep(line: NDArray[np.float32], taps: NDArray[np.float32], step: int | np.intp, out: NDArray[np.float32]) -> None:
+def _sweep(line: NDArray[np.float32], taps: NDArray[np.float64], step: int | np.intp, out: NDArray[np.float32]) -> None:
     """Correlate with taps that lie ``step`` apart, the first of them on the same index. Zero taps are free."""
     offsets, weights, count = (
         np.empty(taps.size + _TAPS_A_PASS, np.intp),
@@ -88,7 +89,7 @@ def _sweep(line: NDArray[np.float32], taps: NDArray[np.float32], step: int | np.
     )
     for k in range(taps.size):
         offsets[count], weights[count] = k * step, taps[k]
-        count += taps[k] != 0
+        count += weights[count] != 0
     for k in range(count, count + _TAPS_A_PASS):
         offsets[k], weights[k] = offsets[0], 0.0
     for start in range(0, out.size, _CHUNK):

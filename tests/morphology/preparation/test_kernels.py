@@ -10,7 +10,7 @@ from benchmarks.validation.morphometry_scenes import moffat
 from morphology.preparation.ellipse import Ellipse, row_span
 from morphology.preparation.filtering import blurred, filtered
 from morphology.preparation.profile import radial_profile
-from morphology.preparation.psf import centred_psf, psf_fwhm_pix
+from morphology.preparation.psf import centred_psf, once_per_psf, psf_fwhm_pix
 
 quick = settings(max_examples=25, derandomize=True, deadline=None)
 
@@ -67,3 +67,27 @@ def test_a_rows_span_holds_the_pixels_inside_the_ellipse(seed):
     inside = ellipse.radius_at(np.arange(40), np.arange(30)[:, None]) < radius
     for y, row in enumerate(inside):
         assert list(range(*row_span(ellipse.axes, radius, y, 40))) == np.flatnonzero(row).tolist()
+
+
+def test_filtering_in_several_strips_equals_scipys():
+    rng = np.random.default_rng(0)
+    image, taps = rng.normal(size=(301, 257)).astype(np.float32), rng.normal(size=11) * (rng.random(11) < 0.7)
+    assert filtered(image, taps) == pytest.approx(
+        ndimage.correlate(image.astype(float), np.outer(taps, taps)), abs=1e-4
+    )
+
+
+def test_polar_samples_are_bilinear_on_the_image_and_nan_off_it():
+    image = np.random.default_rng(0).normal(size=(30, 80)).astype(np.float32)[:, ::2]
+    ellipse, radii, angles = Ellipse(12.3, 20.6, 0.6, 0.7), np.linspace(0, 40, 25), np.arange(12) * np.pi / 6
+    x, y = np.multiply.outer(radii, ellipse.from_circle @ [np.cos(angles), np.sin(angles)]).swapaxes(0, 1)
+    expected = ndimage.map_coordinates(image, [y + ellipse.y_pix, x + ellipse.x_pix], order=1, cval=np.nan)
+    assert ellipse.sample(image, radii, 12) == pytest.approx(expected, abs=1e-5, nan_ok=True)
+
+
+def test_a_psf_is_remembered_by_its_pixels():
+    psf = moffat((31, 31), 15, 15, 3.0)
+    first = once_per_psf(centred_psf, psf)
+    assert once_per_psf(centred_psf, psf.copy()) is first
+    psf[:] = moffat((31, 31), 15, 15, 5.0)
+    assert psf_fwhm_pix(once_per_psf(centred_psf, psf)) == pytest.approx(5.0, rel=0.015)
