@@ -99,7 +99,7 @@ def _observed_reach(
     height, width = missing.shape
     for j in range(reach.size):
         step_x, step_y = circle[0, j] * c - q * circle[1, j] * s, circle[0, j] * s + q * circle[1, j] * c
-        radius = _PAST_LIMIT * limit
+        radius = (_PAST_LIMIT + 1e-9) * limit  # so that rounding does not decide the steps that land on Rp and 2 Rp
         while radius > 0:
             x, y = x0 + radius * step_x + 0.5, y0 + radius * step_y + 0.5
             if 0 <= x < width and 0 <= y < height and not missing[int(y), int(x)]:

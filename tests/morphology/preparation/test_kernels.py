@@ -11,6 +11,7 @@ from morphology.preparation.ellipse import Ellipse, row_span
 from morphology.preparation.filtering import blurred, filtered
 from morphology.preparation.profile import radial_profile
 from morphology.preparation.psf import centred_psf, once_per_psf, psf_fwhm_pix
+from morphology.preparation.quality import _observed_reach
 
 quick = settings(max_examples=25, derandomize=True, deadline=None)
 
@@ -91,3 +92,11 @@ def test_a_psf_is_remembered_by_its_pixels():
     assert once_per_psf(centred_psf, psf.copy()) is first
     psf[:] = moffat((31, 31), 15, 15, 5.0)
     assert psf_fwhm_pix(once_per_psf(centred_psf, psf)) == pytest.approx(5.0, rel=0.015)
+
+
+def test_a_region_that_just_fits_is_not_cut_at_any_size():
+    nothing_missing, reach = np.zeros((401, 401), bool), np.empty(1)
+    for limit in np.random.default_rng(0).uniform(20, 150, 200):
+        x0 = 400.5 - 1.005 * limit  # the image ends half a step past the limit
+        _observed_reach(nothing_missing, (x0, 200.0, 1.0, 0.0, 1.0), np.array([[1.0], [0.0]]), limit, reach)
+        assert limit <= reach[0] < 1.005 * limit
