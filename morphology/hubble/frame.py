@@ -9,9 +9,9 @@ from math import ceil, exp, pi, sqrt
 from typing import Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.images import FWHM_PER_SIGMA
 from morphology.preparation.cropping import Crop
 from morphology.preparation.ellipse import Ellipse
@@ -93,7 +93,7 @@ def gathering(centres_pix: NDArray[np.float64], sigma_pix: float, size: int) -> 
     return weights
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _fill_gaussians(centres: NDArray[np.float64], sigma: float, weights: NDArray[np.float32]) -> None:
     """Each weight is the last times a ratio that itself shrinks by a fixed factor, which saves the exponentials."""
     shrink = exp(-1 / sigma**2)

@@ -3,9 +3,9 @@
 from math import hypot, pi, sqrt
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.hubble.frame import CELLS_PER_RP, MIDDLE, SIDE, Frame
 
 _LEVELS = np.array([0.25, 0.5, 0.9, 1.5, 2.5, 4.5])
@@ -18,7 +18,7 @@ def isophote_features(frame: Frame, smoothed: NDArray[np.float32], radii: NDArra
     return features.ravel()
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _describe_levels(
     light: NDArray[np.float32],
     radii: NDArray[np.float32],

@@ -4,9 +4,9 @@ from itertools import pairwise
 from math import asinh, inf, log, pi, sqrt
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.hubble.frame import CELLS_PER_RP, MIDDLE, Frame, zone_weights
 from morphology.hubble.texture import SIGMAS, ZONES_RP
 from morphology.preparation.ellipse import Ellipse
@@ -42,7 +42,7 @@ def less_profile(
     return residual
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _subtract(
     light: NDArray[np.float32], radii: NDArray[np.float32], profile: NDArray[np.float64], out: NDArray[np.float32]
 ) -> None:
@@ -88,7 +88,7 @@ def spread_features(frame: Frame, lights: NDArray[np.float32]) -> list[NDArray[n
     return [medians, gaps.ravel()]
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _slopes_and_bends(profile: NDArray[np.float64]) -> tuple[float, float, float, float]:
     """The most and least slope, and the least and most bend. The first and third leave out the centre."""
     most_slope, least_slope, least_bend, most_bend, before = -inf, inf, inf, -inf, 0.0
@@ -100,7 +100,7 @@ def _slopes_and_bends(profile: NDArray[np.float64]) -> tuple[float, float, float
     return most_slope, least_slope, least_bend, most_bend
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _describe_modes(
     modes: NDArray[np.complex128], narrow: NDArray[np.float64], wide: NDArray[np.float64], spirals: NDArray[np.float64]
 ) -> None:
@@ -133,7 +133,7 @@ def _describe_modes(
         spirals[pitch], spirals[-1 - pitch] = spirals[-1 - pitch], spirals[pitch]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _describe_bar(modes: NDArray[np.complex64], out: NDArray[np.float64]) -> None:
     """The second mode's size in each zone, its change from one to the next, and the fourth mode along it."""
     before = 0j
@@ -151,7 +151,7 @@ def _describe_bar(modes: NDArray[np.complex64], out: NDArray[np.float64]) -> Non
         before = bar
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _describe_spread(
     ordered: NDArray[np.float32], lacking: float, medians: NDArray[np.float64], gaps: NDArray[np.float64]
 ) -> None:

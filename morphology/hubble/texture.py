@@ -5,9 +5,9 @@ from itertools import pairwise
 from math import sqrt
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.hubble.frame import CELLS_PER_RP, MIDDLE, SIDE, Frame, gathering, zone_weights
 from morphology.preparation.ellipse import Axes
 
@@ -69,7 +69,7 @@ def texture_features(
     return np.concatenate([contrasts, slopes], axis=None), hidden
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _describe_zones(
     means: NDArray[np.float64],
     noises: NDArray[np.float64],
@@ -101,7 +101,7 @@ def _describe_zones(
                 slopes[2, k - 1, zone] = mean[_MAJOR_SLOPE] / (mean[_SKY_SLOPE] + floor)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _list_cells(
     light: NDArray[np.float32],
     seen: NDArray[np.float32],
@@ -143,7 +143,7 @@ def _list_cells(
     return count, 1 - shown / whole
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _fill_terms(
     lights: NDArray[np.float32],
     residuals: NDArray[np.float32],
@@ -205,7 +205,7 @@ def _fill_terms(
         count += length
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(nogil=True, fastmath=True)
 def _sum_zones(terms: NDArray[np.float32], weights: NDArray[np.float32], count: int, sums: NDArray[np.float64]) -> None:
     """The four zones at once, which is several times quicker than a product of matrices so narrow."""
     for k in range(_SUMS):
@@ -218,12 +218,12 @@ def _sum_zones(terms: NDArray[np.float32], weights: NDArray[np.float32], count: 
         sums[k, 0], sums[k, 1], sums[k, 2], sums[k, 3] = first, second, third, fourth
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _at(values: NDArray[np.float32], index: int) -> np.float32:
     return values[np.uint64(index)]
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _slope(image: NDArray[np.float32], at: int) -> tuple[np.float32, np.float32]:
     half = np.float32(0.5)
     return half * (_at(image, at + 1) - _at(image, at - 1)), half * (_at(image, at + SIDE) - _at(image, at - SIDE))

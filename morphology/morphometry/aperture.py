@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from morphology.compiling import kernel
 
 _RINGS = 12
 _PLACES = 2 * _RINGS + 3
@@ -45,7 +46,7 @@ class Aperture:
         return _weigh(*flat, _RINGS / self.outer_pix, weights), weights[:size].reshape(self.inside.shape)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _weigh(
     inside: NDArray[np.bool_],
     usable: NDArray[np.bool_],

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from math import pi, sin
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.morphometry.aperture import Aperture
 from morphology.morphometry.comparing import Ranking, compare, paraboloid_vertex, rank_decorrelation
 from morphology.morphometry.region import SHIFT_REACH_PIX, Region, Turns
@@ -78,7 +78,7 @@ def half_turn(region: Region, x_pix: float, y_pix: float) -> HalfTurn:
     )
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _lanczos(shift_pix: float, taps: NDArray[np.float64]) -> None:
     """Taps that read an image ``shift_pix`` further along, and keep most of its noise."""
     total, beyond = 0.0, 0 if shift_pix > 0 else taps.size - 1
@@ -90,7 +90,7 @@ def _lanczos(shift_pix: float, taps: NDArray[np.float64]) -> None:
         taps[k] /= total
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _descend(
     image: NDArray[np.float32],
     backwards: NDArray[np.float32],

@@ -6,9 +6,9 @@ Multimode is the ratio of areas of Peth et al. (2016), at the level that Freeman
 from math import hypot, nan, pi, sqrt
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.morphometry.comparing import FEWEST_PIXELS
 from morphology.morphometry.patches import patch_at
 from morphology.morphometry.region import Region
@@ -75,7 +75,7 @@ def _segment(region: Region, falling: NDArray[np.intp]) -> NDArray[np.bool_]:
     return patch_at(filtered(clump.astype(np.float32), _BOXCAR) > _BOXCAR.size**2 / 2, *region.peak_pixel)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _area_and_box(chosen: NDArray[np.bool_]) -> tuple[int, int, int, int, int]:
     area, top, bottom, left, right = 0, chosen.shape[0], 0, chosen.shape[1], 0
     for y in range(chosen.shape[0]):
@@ -88,7 +88,7 @@ def _area_and_box(chosen: NDArray[np.bool_]) -> tuple[int, int, int, int, int]:
     return area, top, bottom, left, right
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _centre_of_light(light: NDArray[np.float32]) -> tuple[float, float]:
     total = sum_x = sum_y = 0.0
     for y in range(light.shape[0]):
@@ -98,7 +98,7 @@ def _centre_of_light(light: NDArray[np.float32]) -> tuple[float, float]:
     return sum_x / total, sum_y / total
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _mark_to_level(
     values: NDArray[np.float32],
     falling: NDArray[np.intp],
@@ -118,7 +118,7 @@ def _mark_to_level(
         light += counted * value
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _flood(
     values: NDArray[np.float32],
     falling: NDArray[np.intp],
@@ -175,7 +175,7 @@ def _flood(
     return ratio
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _drain(smooth: NDArray[np.float32], width: int, uphill: NDArray[np.uint32], sums: NDArray[np.float64]) -> None:
     """Add each pixel's light to ``sums`` at its peak. Of equal neighbours the first is the higher."""
     here = smooth[width + 1 : smooth.size - width - 1]

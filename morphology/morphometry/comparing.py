@@ -4,8 +4,9 @@ from math import hypot, nan, sqrt
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from morphology.compiling import kernel
 
 FEWEST_PIXELS = 10
 
@@ -86,7 +87,7 @@ def paraboloid_vertex(values: NDArray[np.float64]) -> tuple[float, float]:
     return x / length, y / length
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _sums(
     a: NDArray[np.float32], b: NDArray[np.float32], weights: NDArray[np.float32]
 ) -> tuple[float, float, float, float, float, float, float, float]:
@@ -104,7 +105,7 @@ def _sums(
     return count, sum_a, sum_b, aa, bb, ab, absolute, difference
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _pack(bits: NDArray[np.int32], where: NDArray[np.bool_], keys: NDArray[np.int64]) -> int:
     """Put a value's bits above its index in one integer that sorts as the value does, faster than argsort would."""
     count = 0
@@ -116,7 +117,7 @@ def _pack(bits: NDArray[np.int32], where: NDArray[np.bool_], keys: NDArray[np.in
     return count
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _rank(keys: NDArray[np.int64], weights: NDArray[np.float32], ranks: NDArray[np.float32]) -> None:
     below, ties = 0.0, 0
     for i in range(keys.size):
@@ -133,7 +134,7 @@ def _rank(keys: NDArray[np.int64], weights: NDArray[np.float32], ranks: NDArray[
             ties = 0
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _gather(
     keys: NDArray[np.int64],
     chosen: NDArray[np.bool_],

@@ -5,9 +5,9 @@ from math import pi, sqrt
 from typing import Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.morphometry.region import Region
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.filtering import blurred
@@ -117,7 +117,7 @@ def _usable_shares(region: Region) -> NDArray[np.float64]:
     return np.maximum(1 - _TO_SMOOTH @ (counts / areas), _LEAST_USABLE)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _scale_rings(
     raw: NDArray[np.complex64],
     unit: float,
@@ -137,7 +137,7 @@ def _scale_rings(
         light[k], fall[k] = max(smooth, 0.0), slope
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _stretch(
     second: NDArray[np.complex128],
     light: NDArray[np.float64],

@@ -6,11 +6,12 @@ All read the pixels' values in ascending order, so that one sort serves them.
 from math import log, log10, nan
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 
-@njit(cache=True, nogil=True, error_model="numpy")
+
+@kernel(nogil=True, error_model="numpy")
 def gini(ascending: NDArray[np.float32], weights: NDArray[np.float32]) -> float:
     """Lotz, Primack & Madau (2004), eq. 6: absolute values keep G in [0, 1] despite sky noise."""
     low, high = 0, ascending.size - 1
@@ -29,7 +30,7 @@ def gini(ascending: NDArray[np.float32], weights: NDArray[np.float32]) -> float:
     return (above - 2 * product / light) / (above - 1) if above > 1 and light > 0 else nan
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def entropy(ascending: NDArray[np.float32], weights: NDArray[np.float32], bins: int) -> float:
     """Shannon's entropy of a histogram from the lowest value to the highest, over its greatest possible value."""
     first, last = 0, ascending.size - 1
@@ -72,7 +73,7 @@ def m20_and_centre(
     return log10(brightest / total) if total > 0 and brightest > 1e-9 * total else nan, x, y
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _brightest_fifth(ascending: NDArray[np.float32]) -> tuple[float, float]:
     """The faintest value among the brightest 20% of the light, and the share of the pixels at it that belong."""
     wanted = 0.0
@@ -91,7 +92,7 @@ def _brightest_fifth(ascending: NDArray[np.float32]) -> tuple[float, float]:
     return 0.0, 0.0
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(nogil=True, fastmath=True)
 def _moment_sums(
     image: NDArray[np.float32], chosen: NDArray[np.bool_], threshold: float, share: float, sums: NDArray[np.float64]
 ) -> None:

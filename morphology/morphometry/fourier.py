@@ -6,9 +6,9 @@ A bar is a second mode that keeps its phase as the radius grows, and an arm is a
 from math import hypot, isnan, nan, radians, sqrt, tan
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.morphometry.disc import FLATTEST_Q, PITCHES_DEG, RADII_RP, RINGS, STEP_RP, UNWINDING, Disc
 from morphology.morphometry.region import Region
 
@@ -77,7 +77,7 @@ def bar(disc: Disc) -> tuple[float, float]:
     return strength, _bar_length(disc, last, back, seen)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _best_span(
     modes: NDArray[np.complex128],
     fall: NDArray[np.float64],
@@ -157,7 +157,7 @@ def arms(disc: Disc, start_rp: float) -> tuple[float, float]:
     return strength, _pitch_at_peak(powers[which].tolist(), k)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _arm_terms(
     modes: NDArray[np.complex128],
     light: NDArray[np.float64],

@@ -3,9 +3,9 @@
 from math import cos, hypot, nan, radians
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.morphometry.comparing import FEWEST_PIXELS
 
 # A pair is symmetric within these, which are galmex's defaults: a share of the steepest gradient, and an angle.
@@ -24,7 +24,7 @@ def g2(image: NDArray[np.float32], turned: NDArray[np.float32], chosen: NDArray[
     return count / pixels.size * (2 - hypot(sum_x, sum_y) / lengths) if lengths else 0.0
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(nogil=True, fastmath=True)
 def _asymmetric_sums(
     image: NDArray[np.float32], turned: NDArray[np.float32], pixels: NDArray[np.intp], width: int
 ) -> tuple[float, float, float, float]:

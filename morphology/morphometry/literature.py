@@ -3,9 +3,9 @@
 from math import ceil, log10, nan, pi, sqrt
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.morphometry.aperture import Aperture
 from morphology.morphometry.asymmetry import HalfTurn, best_half_turn
 from morphology.morphometry.comparing import FEWEST_PIXELS, Ranking, compare
@@ -89,7 +89,7 @@ def _boxcar(width_pix: float) -> NDArray[np.float64]:
     return taps / width_pix
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _variance(taps: NDArray[np.float64], correlation: float) -> float:
     """What a filter leaves of unit variance, where adjacent pixels have this correlation."""
     total = taps[0] * taps[0]

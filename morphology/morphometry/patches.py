@@ -1,8 +1,9 @@
 """Patches of pixels that touch at a side or a corner."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from morphology.compiling import kernel
 
 
 def patch_at(chosen: NDArray[np.bool_], row: int, column: int) -> NDArray[np.bool_]:
@@ -13,7 +14,7 @@ def patch_at(chosen: NDArray[np.bool_], row: int, column: int) -> NDArray[np.boo
     return chosen ^ left
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _erase(chosen: NDArray[np.bool_], row: int, column: int, runs: NDArray[np.int32]) -> None:
     """Clear a patch run by run. ``runs`` holds the row, start and end of those whose neighbours are still unseen."""
     height, width = chosen.shape

@@ -3,9 +3,9 @@
 from math import isnan, log, log10, nan, pi, sqrt
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.morphometry.region import REGION_RP
 from morphology.preparation.cropping import Crop
 from morphology.preparation.moments import SHAPE_WINDOW_RP
@@ -118,7 +118,7 @@ def has_second_rp(profile: RadialProfile, rp_pix: float, fwhm_pix: float, errors
     return bool(rise * profile.mean_between(0.0, radius) > 3 * errors[k] / sqrt(rings))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _sum_responses(
     edges: NDArray[np.float64],
     q: float,
@@ -147,7 +147,7 @@ def _sum_responses(
             sums[1, i] += response
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _area(ring: tuple[float, float, float], radius: float) -> float:
     """Of a ring, given as its edges and axis ratio, inside a radius: the response of the light within that."""
     inner, outer, q = ring

@@ -6,9 +6,9 @@ from math import ceil
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.morphometry.aperture import Aperture
 from morphology.morphometry.comparing import paraboloid_vertex
 from morphology.preparation.cropping import Crop
@@ -164,7 +164,7 @@ def _margin_pix(drift_pix: int) -> int:
     return 2 * drift_pix + SHIFT_REACH_PIX + 2
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _reverse(line: NDArray[Any], out: NDArray[Any]) -> None:
     for i in range(line.size):
         out[i] = line[np.uint64(line.size - 1 - i)]

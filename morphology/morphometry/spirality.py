@@ -6,9 +6,9 @@ Light that depends on radius alone gives every gradient one direction. Arms, bar
 from math import atan2, hypot, log, nan, pi, sqrt
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.morphometry.aperture import HEAVIEST_WEIGHT
 from morphology.morphometry.region import REGION_RP, Region
 from morphology.preparation.ellipse import unit_circle
@@ -53,7 +53,7 @@ def spirality(region: Region) -> dict[str, float]:
     return {"psi": (0.5 * atan2(sin_sum, cos_sum)) % pi, "sigma_psi": 0.5 * sqrt(2 * log(1 / length))}
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _weigh_cells(
     radii_pix: NDArray[np.float64],
     core_pix: NDArray[np.float64],
@@ -76,7 +76,7 @@ def _weigh_cells(
     return count
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _stronger_half(
     outward: NDArray[np.float32],
     around: NDArray[np.float32],

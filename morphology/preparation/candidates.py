@@ -3,9 +3,9 @@
 from math import hypot
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.images import FWHM_PER_SIGMA
 from morphology.preparation.detection import Detection
 from morphology.preparation.ellipse import Axes, unit_circle
@@ -47,7 +47,7 @@ def find_candidates(
     return peaks, np.sqrt(-np.vdot(flank, flank) / 16 / sigma_pix**2 / np.log(np.minimum(fall, 0.99)))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _describe(
     residual: NDArray[np.float32],
     lit: NDArray[np.intp],

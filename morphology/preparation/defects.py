@@ -1,9 +1,9 @@
 """Single pixels whose values cannot be light from the sky."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.preparation.inputs import good_sample
 
 _COLD_SIGMA = 8.0  # a pixel this far below the sky is dead
@@ -35,7 +35,7 @@ def find_defects(
     return defects
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _mark_sharp(
     pixels: NDArray[np.float32], bad: NDArray[np.bool_], sky: float, height: float, share: float, out: NDArray[np.bool_]
 ) -> None:

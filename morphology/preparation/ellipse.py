@@ -7,8 +7,9 @@ from math import atan2, ceil, cos, floor, hypot, pi, sin, sqrt
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from morphology.compiling import kernel
 
 MIN_AXIS_RATIO = 0.05
 LANES = 16  # the single-precision numbers in the widest vector
@@ -109,7 +110,7 @@ def unit_circle(angles: int) -> NDArray[np.float64]:
     return np.array([np.cos(theta), np.sin(theta)])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def row_span(axes: Axes, radius: float, y: int, width: int) -> tuple[int, int]:
     """The first column, and the last + 1, of the pixels in a row whose centres lie within a radius."""
     x0, y0, c, s, q = axes
@@ -122,13 +123,13 @@ def row_span(axes: Axes, radius: float, y: int, width: int) -> tuple[int, int]:
     return left, int(min(max(middle + half + 1, left), width))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def whole_vectors(count: int) -> int:
     """A loop's length rounded up. A few spare turns on vectors cost less than a remainder taken one by one."""
     return (count + LANES - 1) // LANES * LANES
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _fill_radii(out: NDArray[np.float32], axes: Axes) -> None:
     x0, y0, c, s, q = axes
     c_minor, s_minor = c / q, s / q
@@ -139,7 +140,7 @@ def _fill_radii(out: NDArray[np.float32], axes: Axes) -> None:
             row[x] = np.sqrt(np.float32(u * u + v * v))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _sample(
     image: NDArray[np.float32],
     axes: Axes,

@@ -3,8 +3,9 @@
 from math import ceil, sqrt
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from morphology.compiling import kernel
 
 _COMB_SIGMA_PIX = 12  # from here two short passes cost less than one long one
 _STRIP_PIXELS, _STRIP_REACHES = 1 << 14, 8  # a strip stays in the cache, and is tall beside the rows it borrows
@@ -42,7 +43,7 @@ def filtered(
     return out
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _mirrored(index: int, size: int) -> int:
     if 0 <= index < size:
         return index
@@ -50,7 +51,7 @@ def _mirrored(index: int, size: int) -> int:
     return index if index < size else 2 * size - 1 - index
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _correlate(
     image: NDArray[np.float32],
     taps_y: NDArray[np.float64],
@@ -79,7 +80,7 @@ def _correlate(
                 out[np.uint64(top + y), x] = line[np.uint64(y * stride + x)]
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _sweep(line: NDArray[np.float32], taps: NDArray[np.float64], step: int | np.intp, out: NDArray[np.float32]) -> None:
     """Correlate with taps that lie ``step`` apart, the first of them on the same index. Zero taps are free."""
     offsets, weights, count = (

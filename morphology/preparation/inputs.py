@@ -4,9 +4,9 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.errors import InvalidInputError
 from morphology.images import BandImage
 
@@ -105,7 +105,7 @@ def _is_noisy(pixels: NDArray[np.float32], runs: NDArray[np.bool_]) -> bool:
     return bool(turns > _FEWEST_TURNS * pairs and repeats < _MOST_REPEATS * pairs)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _gather(
     image: NDArray[np.float32],
     bad: NDArray[np.bool_],
@@ -121,7 +121,7 @@ def _gather(
     return count
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _may_hold_runs(flat: NDArray[np.float32], step: int | np.intp) -> bool:
     """Whether six pixels in a line are ever alike. It clears most images far sooner than `_mark_runs`."""
     a, b, c, d, e = flat[step:], flat[2 * step :], flat[3 * step :], flat[4 * step :], flat[5 * step :]
@@ -131,7 +131,7 @@ def _may_hold_runs(flat: NDArray[np.float32], step: int | np.intp) -> bool:
     return found
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _mark_runs(pixels: NDArray[np.float32], down: NDArray[np.int32], runs: NDArray[np.bool_]) -> bool:
     """``down`` counts each column's repeats so far. Rows are scanned one by one only where they hold repeats."""
     height, width = pixels.shape

@@ -3,9 +3,9 @@
 from math import hypot
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.preparation.ellipse import Axes, Ellipse, row_span
 
 SHAPE_WINDOW_RP = 1.5  # the window behind the axis ratio and angle ends at this many Petrosian radii
@@ -72,7 +72,7 @@ def reshaped(ellipse: Ellipse, e1: float, e2: float) -> Ellipse:
     return Ellipse.from_moments(x, y, uu - turned, (uu - vv) * c * s + uv * (c * c - s * s), vv + turned)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _window_sums(
     image: NDArray[np.float32], axes: Axes, radius: float, ceiling: float
 ) -> tuple[float, float, float, float, float, float]:

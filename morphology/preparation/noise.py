@@ -7,9 +7,9 @@ then show too little of it, and smoothing lowers it less than it would white noi
 from math import hypot, pi, sqrt
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.preparation.inputs import SAMPLE_SIDE, even_indices
 
 _INDEPENDENT_SIGMAS = 3.5  # smoothed pixels this far apart share 5% of their noise
@@ -64,7 +64,7 @@ def _noise(image: NDArray[np.float32], bad: NDArray[np.bool_], lag: int) -> floa
     return sqrt(lower @ lower / kept / _LAPLACIAN_VARIANCE) / _TRIMMED_RMS
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _second_differences(
     image: NDArray[np.float32],
     bad: NDArray[np.bool_],

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from math import hypot, isnan
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.preparation.detection import Detection
 from morphology.preparation.ellipse import Ellipse, unit_circle
 from morphology.preparation.moments import SHAPE_WINDOW_RP, centre_window_pix, reshaped, windowed_centre
@@ -101,7 +101,7 @@ def outline_about(detection: Detection, x_pix: float, y_pix: float) -> tuple[Out
     return Outline(ellipse=ellipse, rp_pix=max(rp_pix, 1.0)), profile
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _second_moments(
     rings: NDArray[np.float64], radii: NDArray[np.float64], areas: NDArray[np.float64], window: float
 ) -> tuple[float, float, float]:
@@ -117,7 +117,7 @@ def _second_moments(
     return total, cosines, sines
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _symmetric_rings(polar: NDArray[np.float32], circle: NDArray[np.float64], rings: NDArray[np.float64]) -> int:
     """Of the fainter in each opposite pair: the mean, the count, and the means under cos and sin of twice the angle.
 

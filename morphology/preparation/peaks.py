@@ -3,9 +3,9 @@
 from math import hypot
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.preparation.candidates import RIM_FWHM, RIM_POINTS
 from morphology.preparation.detection import Detection
 from morphology.preparation.ellipse import Ellipse
@@ -58,7 +58,7 @@ def _nearest_above(
     return None if found[0] < 0 else found
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _search_near(
     smoothed: NDArray[np.float32], x: float, y: float, reach: float, threshold: np.float32
 ) -> tuple[int, int]:
@@ -80,7 +80,7 @@ def _search_near(
     return found
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _climb(
     smoothed: NDArray[np.float32],
     start: int,

@@ -6,9 +6,9 @@ from math import ceil, inf, nan, pi, sqrt
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.preparation.ellipse import LANES, Axes, Ellipse, row_span, whole_vectors
 
 PETROSIAN_RATIO = 0.2
@@ -139,18 +139,18 @@ def radial_profile(
     return RadialProfile(ellipse.q, brightness, pixels[:rings])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _edge(ring: float) -> float:
     return _SPACING * ((ring + _OFFSET) ** 2 - _OFFSET**2)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _ring(u: np.float32, v: np.float32) -> np.float32:
     """The ring of a point, counted from 0 with a fraction, from its place along the axes in the circular frame."""
     return np.sqrt(np.sqrt(u * u + v * v) * np.float32(1 / _SPACING) + np.float32(_OFFSET**2)) - np.float32(_OFFSET)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _sum_rings(
     image: NDArray[np.float32],
     mask: NDArray[np.bool_],
@@ -208,7 +208,7 @@ def _sum_rings(
                     sums[k, 0], sums[k, 1] = sums[k, 0] + light, sums[k, 1] + weight
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _accumulate(
     brightness: NDArray[np.float64], areas: NDArray[np.float64], q: float, growth: NDArray[np.float64]
 ) -> None:
@@ -217,7 +217,7 @@ def _accumulate(
         growth[k + 1] = light = light + brightness[k] * (q * areas[k])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _crossings(ratios: NDArray[np.float64], radii: NDArray[np.float64], least: float, out: NDArray[np.float64]) -> int:
     count = 0
     for k in range(ratios.size - 1):
@@ -228,7 +228,7 @@ def _crossings(ratios: NDArray[np.float64], radii: NDArray[np.float64], least: f
     return count
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _light(growth: NDArray[np.float64], radius: float) -> float:
     if not abs(radius) < _edge(growth.size - 1.0):
         return growth[-1] if radius == radius else np.nan
@@ -237,7 +237,7 @@ def _light(growth: NDArray[np.float64], radius: float) -> float:
     return growth[k] + (radius**2 - inner) / (outer - inner) * (growth[k + 1] - growth[k])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _petrosian_ratios(
     growth: NDArray[np.float64], unit_noise: float, raw: NDArray[np.float64], out: NDArray[np.float64]
 ) -> int:
@@ -265,7 +265,7 @@ def _petrosian_ratios(
     return count
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _paint(
     image: NDArray[np.float32], where: NDArray[np.bool_], axes: Axes, brightness: NDArray[np.float64], rp: float
 ) -> None:

@@ -6,8 +6,9 @@ from math import ceil, exp, pi, sqrt
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from morphology.compiling import kernel
 
 _CENTRED_WITHIN_PIX = 0.01
 _CORE_SIGMAS = 7  # the centroid's window is nothing beyond this, though a PSF's image may be hundreds of pixels wide
@@ -61,7 +62,7 @@ def _core_centroid(image: NDArray[np.float64]) -> tuple[float, float]:
     return x + left, y + top
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _settle(
     image: NDArray[np.float64], x: float, y: float, variance: float, window_x: NDArray[np.float64]
 ) -> tuple[float, float]:

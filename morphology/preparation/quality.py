@@ -3,9 +3,9 @@
 from math import inf, pi
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.preparation.detection import Detection
 from morphology.preparation.ellipse import Axes, Ellipse, row_span, unit_circle
 from morphology.preparation.flags import MorphFlag
@@ -90,7 +90,7 @@ def sky_flags(sky: Sky, profile: RadialProfile, rp_pix: float) -> int:
     return flags | (MorphFlag.SKY_UNCERTAIN.value if uncertain else 0)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _observed_reach(
     missing: NDArray[np.bool_], axes: Axes, circle: NDArray[np.float64], limit: float, reach: NDArray[np.float64]
 ) -> None:
@@ -108,7 +108,7 @@ def _observed_reach(
         reach[j] = radius
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _sum_zones(
     observed: NDArray[np.float32],
     filled: NDArray[np.float32],

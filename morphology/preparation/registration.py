@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.images import BandImage
 from morphology.preparation.ellipse import Ellipse
 
@@ -39,7 +39,7 @@ class PixelMap:
         return out
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _look_up(
     mask: NDArray[np.bool_], matrix: NDArray[np.float64], offset: NDArray[np.float64], out: NDArray[np.bool_]
 ) -> None:

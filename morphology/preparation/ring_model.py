@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from math import pi
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.preparation.detection import Detection
 from morphology.preparation.ellipse import LANES, Axes, row_span, unit_circle, whole_vectors
 from morphology.preparation.inputs import SIGMA_BELOW_MEDIAN
@@ -65,7 +65,7 @@ class RingModel:
         return residual, edge_level
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _describe_rings(
     polar: NDArray[np.float32],
     ordered: NDArray[np.float32],
@@ -119,7 +119,7 @@ def _describe_rings(
     return disc_structure > _LUMPY * disc_level
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _interpolate(
     rings: NDArray[np.float32], radii: NDArray[np.float64], region: float, table: NDArray[np.float32]
 ) -> float:
@@ -137,7 +137,7 @@ def _interpolate(
     return light
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _subtract(
     axes: Axes,
     table: NDArray[np.void],

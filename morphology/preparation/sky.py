@@ -7,9 +7,9 @@ from operator import mul, truediv
 from statistics import median
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.preparation.ellipse import Axes, Ellipse, row_span
 from morphology.preparation.profile import RadialProfile
 
@@ -117,7 +117,7 @@ def _sectors(
     return sums
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _annulus(
     pixels: NDArray[np.float64], brightness: NDArray[np.float64], edges: NDArray[np.float64], rp: float, inner: float
 ) -> tuple[float, int, float, float, float]:
@@ -144,7 +144,7 @@ def _annulus(
     return inner, first, count, light / count, sqrt(squares / count)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _combine(means: NDArray[np.float64], variances: NDArray[np.float64], level: float) -> tuple[float, float]:
     """The sectors' common level and its variance, with sectors in a star's halo weighted down (Huber).
 
@@ -200,7 +200,7 @@ def sersic_wings(brightness: Sequence[float], scaled: NDArray[np.float64], ancho
     return middle * np.exp(-far / (1 - 0.5**power) * (scaled**power - 0.5**power))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _confirmed_wings(
     expected: NDArray[np.float64], brightness: NDArray[np.float64], weights: NDArray[np.float64], level_error: float
 ) -> tuple[float, float]:
@@ -225,7 +225,7 @@ def _confirmed_wings(
     return wings, sqrt(level_error**2 / precision + (_WINGS_DOUBT * wings) ** 2)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(nogil=True, error_model="numpy", fastmath=True)
 def _sum_sectors(
     image: NDArray[np.float32],
     mask: NDArray[np.bool_],

@@ -1,9 +1,9 @@
 """Spreading a mask from each neighbour's peak to its edge, with a margin for its wings."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.preparation.candidates import NEAR_RP
 from morphology.preparation.detection import Detection
 from morphology.preparation.outline import Outline
@@ -32,7 +32,7 @@ def spread_masks(
     _spread(residual, edge_level, owners, seeds[order], glaring[order], scales, lit, queue, ends, touched, mask)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _spread(
     residual: NDArray[np.float32],
     edge_level: NDArray[np.float32],

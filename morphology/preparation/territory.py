@@ -8,9 +8,9 @@ joins it, and becomes part of the galaxy. So does any hill as narrow as a star, 
 from math import pi
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.preparation.detection import Detection
 from morphology.preparation.outline import Outline
 
@@ -47,7 +47,7 @@ def territory(detection: Detection, outline: Outline) -> NDArray[np.int8]:
     return owners.take(columns, 1, mode="clip").take(rows, 0, mode="clip")
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _flood(
     levels: NDArray[np.float32],
     width: int,

@@ -6,9 +6,9 @@ On the galaxy a trail can be too faint to stand out, so it is found where it cro
 from math import hypot
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.preparation.ellipse import Axes
 from morphology.preparation.outline import Outline
 
@@ -64,7 +64,7 @@ def _border_crossings(
     return x + _INSET_PIX, y + _INSET_PIX, lengths[kept]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _lit_stretches(border: NDArray[np.float32], edge_level: float, out: NDArray[np.float64]) -> int:
     """Fill in the peak, the middle and the length of each well-lit stretch of a closed line, and count them."""
     start = count = 0
@@ -83,7 +83,7 @@ def _lit_stretches(border: NDArray[np.float32], edge_level: float, out: NDArray[
     return count
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _unbroken_lines(
     residual: NDArray[np.float32],
     x: NDArray[np.float64],

@@ -7,9 +7,10 @@ from functools import cache
 from math import sqrt
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.linalg.lapack import dposv
+
+from morphology.compiling import kernel
 
 Vector = NDArray[np.float64]
 
@@ -35,7 +36,7 @@ def solve_definite(matrix: Vector, right: Vector) -> Vector:
     return np.full_like(solution, np.nan) if failure else solution
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _solve(matrix: Vector, right: Vector, held: NDArray[np.bool_], out: Vector) -> None:
     """Solve symmetric equations by Cholesky's method. Unknowns that are held, or that nothing fixes, are zero."""
     size = right.size
@@ -57,7 +58,7 @@ def _solve(matrix: Vector, right: Vector, held: NDArray[np.bool_], out: Vector) 
         out[i] *= factor[i, i]
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(nogil=True, fastmath=True, error_model="numpy")
 def multiply_rows(design: Vector, first: int | np.intp, products: Vector) -> None:
     """Fill in the products of the design's rows with one another, from row ``first`` on."""
     for a in range(first, design.shape[0]):
@@ -68,7 +69,7 @@ def multiply_rows(design: Vector, first: int | np.intp, products: Vector) -> Non
             products[a, b] = products[b, a] = total
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def linearise(
     rows: NDArray[np.float32],
     chain: Vector,
@@ -130,7 +131,7 @@ def linearise(
     multiply_rows(design, np.intp(0), products)  # a bare 0 would compile it a second time
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def damped_step(
     curvature: Vector,
     downhill: Vector,
@@ -190,7 +191,7 @@ def damped_step(
     return gain, length
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def secant_update(curvature: Vector, step: Vector, found: Vector, out: Vector) -> bool:
     """BFGS, given the change of the slope that a step found; false if that is too slight to learn from."""
     size = step.size
@@ -207,7 +208,7 @@ def secant_update(curvature: Vector, step: Vector, found: Vector, out: Vector) -
     return along_found > _LEAST_BEND * along_expected > 0
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def add_by_number(numbers: NDArray[np.intp], rows: Vector, sums: Vector) -> None:
     """Add each column of ``rows`` to the row of ``sums`` that has its number."""
     for i in range(numbers.size):

@@ -10,9 +10,9 @@ from itertools import accumulate
 from math import ceil, floor, inf, log2, sqrt
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.preparation.ellipse import Axes, Ellipse
 from morphology.preparation.result import PreparedBand
 from morphology.sersic.solver import Patching
@@ -118,7 +118,7 @@ def _grid(half_side: int) -> NDArray[np.int64]:
     return np.column_stack([left, bottom, np.ones_like(left)])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _number_patches(x: NDArray[np.float32], y: NDArray[np.float32], side: np.float32, numbers: NDArray[np.intp]) -> int:
     """Returns the highest number + 1."""
     highest = 0
@@ -131,7 +131,7 @@ def _number_patches(x: NDArray[np.float32], y: NDArray[np.float32], side: np.flo
     return highest + 1
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _divide(
     squares: NDArray[np.int64],
     axes: NDArray[np.float64],
@@ -168,7 +168,7 @@ def _divide(
     return kept, split
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"})
+@kernel(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"})
 def _average(
     image: NDArray[np.float32],
     mask: NDArray[np.bool_],
@@ -222,7 +222,7 @@ def _average(
         table[2, cell], table[3, cell] = light / count, sqrt(count / variance)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"})
+@kernel(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"})
 def _pixel_sums(
     image: NDArray[np.float32],
     mask: NDArray[np.bool_],

@@ -3,8 +3,9 @@
 from math import cos, hypot, pi, sin, sqrt
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from morphology.compiling import kernel
 
 ROWS = 7
 """A model's rows: its value, then its derivatives by ln n, the shape's xx, xy and yy, and the centre's x and y."""
@@ -17,7 +18,7 @@ _CUSP = 0.03  # the variance, in Rn squared, below which the shares never cancel
 _MIN_PSF_VARIANCE = 0.25  # a narrower Gaussian would fall between pixels
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@kernel(fastmath=True, inline="always")
 def _half_exp(distance_squared: np.float32) -> np.float32:
     """exp(-d^2 / 2) to single precision. Unlike the C library's exp, this compiles to vector instructions."""
     power = np.maximum(distance_squared * _F(-0.7213475204), _F(-80.0))  # of two
@@ -28,7 +29,7 @@ def _half_exp(distance_squared: np.float32) -> np.float32:
     return series * np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)).view(np.float32)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(nogil=True, fastmath=True, error_model="numpy")
 def _blur(
     table: NDArray[np.float32],
     expansion: NDArray[np.float64],
@@ -68,7 +69,7 @@ def _blur(
     return count
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(nogil=True, fastmath=True, error_model="numpy")
 def add_blurred_galaxy(
     rows: NDArray[np.float32],
     dx: NDArray[np.float32],
@@ -125,7 +126,7 @@ def add_blurred_galaxy(
                     rows[row, np.uint64(start + i)] += block[row * _BLOCK + i]
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(nogil=True, fastmath=True, error_model="numpy")
 def galaxy_spectrum(
     rows: NDArray[np.complex64],
     kx: NDArray[np.float32],
@@ -136,9 +137,9 @@ def galaxy_spectrum(
     x_pix: float,
     y_pix: float,
     flux: float,
-    kernel: NDArray[np.complex64],
+    transfer: NDArray[np.complex64],
 ) -> None:
-    """Fill ``rows`` with the Fourier transforms of a galaxy's rows, times the transform of a kernel.
+    """Fill ``rows`` with the Fourier transforms of a galaxy's rows, times ``transfer``, the transform of a kernel.
 
     The frequencies are an even grid, in rows of ``across`` that share one ky.
     """
@@ -160,7 +161,7 @@ def galaxy_spectrum(
         angle = x_pix * kx[first] + y_pix * ky[first]
         phase = complex(flux * cos(angle), -flux * sin(angle))
         for i in range(first, first + across):
-            wave = phase * kernel[i]
+            wave = phase * transfer[i]
             spread, shifted = by_size[i] * wave, value[i] * complex(wave.imag, -wave.real)
             rows[0, i], rows[1, i] = value[i] * wave, by_n[i] * wave
             rows[2, i], rows[3, i] = 0.5 * kx[i] * kx[i] * spread, kx[i] * ky[i] * spread
@@ -168,7 +169,7 @@ def galaxy_spectrum(
             phase *= turn
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(nogil=True, fastmath=True, error_model="numpy")
 def refine_mixture(
     mixture: NDArray[np.float64], x: NDArray[np.float32], y: NDArray[np.float32], light: NDArray[np.float32], steps: int
 ) -> None:

@@ -4,10 +4,11 @@ from functools import cache
 from math import acos, cos, exp, lgamma, log, pi
 
 import numpy as np
-from numba import njit
 from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
 from scipy.special import gammainc, gammaincinv
+
+from morphology.compiling import kernel
 
 MIN_INDEX, MAX_INDEX = 0.3, 10.0
 
@@ -53,7 +54,7 @@ def gaussian_expansion(n: float) -> NDArray[np.float64]:
     return expansion[:, :count].copy()
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _sum_series(
     variances: NDArray[np.float64], series: NDArray[np.float64], angle: float, out: NDArray[np.float64]
 ) -> int:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from morphology.compiling import kernel
 from morphology.preparation.ellipse import Axes, Ellipse, row_span
 from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.result import PreparedBand
@@ -64,7 +64,7 @@ def overlapping_neighbours(band: PreparedBand) -> list[Neighbour]:
     return sorted(found, key=lambda neighbour: -neighbour.light.sum())
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _next_patch(
     unseen: NDArray[np.bool_],
     light: NDArray[np.float32],

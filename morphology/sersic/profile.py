@@ -3,9 +3,9 @@
 from math import exp, log
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from morphology.compiling import kernel
 from morphology.errors import InvalidInputError
 from morphology.sersic.algebra import Vector, identity
 from morphology.sersic.law import MAX_INDEX, MIN_INDEX, b_n, b_n_slope
@@ -73,7 +73,7 @@ def fit_sersic_profile(
     )
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _draw(log_radius: Vector, log_size: float, n: float, b: float, rows: NDArray[np.float32]) -> None:
     """The profile of unit In, and the two terms that make up its derivatives."""
     for i in range(log_radius.size):

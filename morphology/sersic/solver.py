@@ -6,9 +6,9 @@ from functools import cached_property
 from math import sqrt
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.sersic.algebra import RIDGE, Vector, add_by_number, identity, multiply_rows, solve_definite
 from morphology.sersic.search import Drawn, Problem, Trial, descend
 
@@ -118,7 +118,7 @@ def _refined_sky(solution: Solution) -> tuple[float, float, Vector]:
     return belief * wanted, belief * variance + (1 - belief) * sky_error**2, belief / precision * leftover
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _weigh(design: Vector, by_sky: Vector, sky_influence: Vector, influence: Vector, rows: Vector) -> None:
     """Fill in ``rows`` for `_add_patchiness`, then scale each point's ``influence`` on the unknowns by its residual."""
     unknowns, points = influence.shape
@@ -138,7 +138,7 @@ def _weigh(design: Vector, by_sky: Vector, sky_influence: Vector, influence: Vec
             influence[k, i] *= scale[i]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _add_patchiness(
     numbers: NDArray[np.intp], first_clear: int, rows: Vector, sums: Vector, covariance: Vector
 ) -> None:

@@ -8,9 +8,9 @@ row by row in the sheared basis, and the sums are then turned exactly.
 from math import ceil, exp, floor, hypot, pi, sqrt
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.shapelets.coefficients import order_of, to_square, to_vector
 
 _PHI_0 = pi**-0.25
@@ -80,7 +80,7 @@ def _half_chords(v2: NDArray[np.float64], n_max: int) -> NDArray[np.float64]:
     return np.sqrt(np.maximum(_cutoff(n_max) ** 2 - v2 * v2, 0.0))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(nogil=True, fastmath=True)
 def _raise_orders(table: NDArray[np.float64], u: NDArray[np.float64], count: int) -> None:
     """Fill the first ``count`` columns of every row from row 0, by the three-term recurrence."""
     for n in range(1, len(table)):
@@ -90,7 +90,7 @@ def _raise_orders(table: NDArray[np.float64], u: NDArray[np.float64], count: int
             new[i] = up * u[i] * last[i] - down * before[i]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(nogil=True, fastmath=True)
 def _tabulate_row(
     table: NDArray[np.float64], u: NDArray[np.float64], start: float, step: float, half_chord: float
 ) -> tuple[int, int]:
@@ -111,7 +111,7 @@ def _tabulate_row(
     return first, count
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(nogil=True, fastmath=True)
 def _project_rows(
     pixels: NDArray[np.float32],
     starts: NDArray[np.float64],
@@ -130,7 +130,7 @@ def _project_rows(
             sums[y, n] = total
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(nogil=True, fastmath=True)
 def _draw_rows(
     image: NDArray[np.float64],
     starts: NDArray[np.float64],
@@ -148,7 +148,7 @@ def _draw_rows(
                 row[i] += amplitude * phi[i]
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _turned(vector: NDArray[np.float64], turn: NDArray[np.float64], n_max: int) -> NDArray[np.float64]:
     """The coefficients in u = turn @ v, from those in v.
 

@@ -3,9 +3,9 @@
 from math import atan2, ceil, cos, exp, floor, hypot, sin, sqrt
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.shapelets.frames import Frame, Plane, inverse
 
 _TOLERANCE = 1e-5  # on a step, in units of the scales
@@ -30,7 +30,7 @@ def adaptive_frame(plane: Plane, start: Frame, least_arcsec: float, most_arcsec:
     return Frame.from_scales(major, minor, angle_rad, (x, y))
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _iterate(
     pixels: NDArray[np.float32],
     origin: NDArray[np.float64],
@@ -81,7 +81,7 @@ def _iterate(
     return False
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(nogil=True, fastmath=True)
 def _weighted_sums(
     pixels: NDArray[np.float32], x0: float, y0: float, x1: float, y1: float, x2: float, y2: float
 ) -> tuple[float, float, float, float, float, float]:
