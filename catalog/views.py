@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, FromClause, Select, Table, and_, select
 from catalog.models import MODEL_KINDS
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES
-from catalog.schema.models import assignment
+from catalog.schema.models import assignment, withheld
 from catalog.schema.observations import best_label, best_spectrum, colour
 from catalog.schema.runs import run
 from morphology.kinds import MEASUREMENT_KINDS
@@ -67,10 +67,14 @@ def _galaxy_summary() -> View:
     comments = {}
     for kind in MODEL_KINDS.values():
         tables = {column.table: column.table.alias() for column, _ in kind.summary.values()}
-        for rows in tables.values():
-            joined = joined.outerjoin(rows, _is_current(rows, kind.kind))
+        for table, rows in tables.items():
+            if table is not withheld:
+                joined = joined.outerjoin(rows, _is_current(rows, kind.kind))
         for name, (column, comment) in kind.summary.items():
-            shown.append(tables[column.table].c[column.name].label(name))
+            value: ColumnElement[Any] = (rows := tables[column.table]).c[column.name]
+            if column.table is withheld:  # seldom read, and each join doubles the time to plan SELECT *
+                value = select(value).where(_is_current(rows, kind.kind)).correlate(galaxy).scalar_subquery()
+            shown.append(value.label(name))
             comments[name] = comment
     for facts in (colour, best_label, best_spectrum):
         joined = joined.outerjoin(facts, facts.c.galaxy_id == galaxy.c.galaxy_id)

@@ -13,7 +13,7 @@ from morphology.errors import InvalidInputError
 SCHEMA = "morphcat"
 SESSION_SETTINGS = {
     "search_path": f"{SCHEMA},public",
-    # galaxy_summary joins seven tables. Past the usual limit of eight, a join to it would build all of it first.
+    # galaxy_summary joins nine tables. Past the usual limit of eight, a join to it would build all of it first.
     "join_collapse_limit": "16",
     "from_collapse_limit": "16",
     "jit": "off",  # compiling a query on so wide a view takes longer than running it
