@@ -282,7 +282,7 @@ def _paint(
         for x in range(np.uint32(left), np.uint32(right)):
             first = min(first, np.int32(x) if where[y, x] else np.int32(width))
             end = max(end, np.int32(x + 1) if where[y, x] else np.int32(0))
-        for i in range(whole_vectors(end - first)):
+        for i in range(whole_vectors(int(end - first))):
             dx = first + i - x0
             places[i] = _ring(np.float32(dx * c + (y - y0) * s), np.float32(((y - y0) * c - dx * s) * (1 / q)))
         for i in range(end - first):

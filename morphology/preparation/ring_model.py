@@ -150,7 +150,7 @@ def _subtract(
     one, two, zero = np.float32(1), np.float32(2), np.float32(0)
     steps, cosines, sines = work[0], work[1], work[2]
     for y in range(residual.shape[0]):
-        left, right = row_span(axes, last * _STEP_PIX, y, residual.shape[1])
+        left, right = row_span(axes, float(last * _STEP_PIX), y, residual.shape[1])
         u_left, v_left = np.float32((left - x0) * c + (y - y0) * s), np.float32(((y - y0) * c - (left - x0) * s) / q)
         for i in range(whole_vectors(right - left)):  # apart from the look-ups, this runs on whole vectors
             u, v = u_left + np.float32(i) * u_x, v_left + np.float32(i) * v_x

@@ -52,8 +52,8 @@ class Cells:
 
         The rows of ``model`` are each cell's mean and its derivatives by the model's x and y.
         """
-        place = *self.corner, self.squares, self.x, self.y
-        return _pixel_sums(*self.pixels, *place, model, float(sky), self.galaxy.axes, float(radius_pix))
+        cells = *self.pixels, *self.corner, self.squares, self.x, self.y
+        return _pixel_sums(*cells, model, float(sky), self.galaxy.axes, float(radius_pix))
 
 
 def bin_band(
@@ -104,7 +104,7 @@ def _layout(
     runs = [_grid(core_half_pix)]
     while len(squares):
         whole, quarters = np.empty_like(squares), np.empty((4 * len(squares), 3), np.int64)
-        kept, split = _divide(squares, axes, core_half_pix, *corner, *shape, whole, quarters)
+        kept, split = _divide(squares, axes, core_half_pix, *corner, shape[0], shape[1], whole, quarters)
         if kept:
             runs.append(whole[:kept])
         squares = quarters[:split]

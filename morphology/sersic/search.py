@@ -73,8 +73,8 @@ class Trial:
         self.amplitudes, self.held = np.empty(parts), np.zeros(count + parts, np.bool_)
         self.design = np.empty((count + parts + 2, problem.values.size))
         self.products = np.empty((count + parts + 2, count + parts + 2))
-        data = problem.values, problem.inverse_error, float(sky)
-        linearise(*self.drawn, *data, self.amplitudes, self.held, self.design, self.products)
+        given = *self.drawn, problem.values, problem.inverse_error, float(sky)
+        linearise(*given, self.amplitudes, self.held, self.design, self.products)
         self.curvature, self.downhill = self.products[:-2, :-2].copy(), self.products[-1, :-2].copy()
         self.chi2 = self.cost = float(self.products[-1, -1])
         if problem.prior:
