@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 from astropy.table import Table
 
-from benchmarks import imfit_peer
 from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, read_pixels
 from benchmarks.sersic_trials import prepared
 from benchmarks.shared_data import DATA
@@ -40,6 +39,8 @@ def _ours(fit: SersicFit, scale: float = 1.0, digits: int = 2) -> list[str]:
 
 def _referee(band: PreparedBand, star: tuple[float, float] | None = None, sky: float | None = None) -> list[str]:
     """pyimfit with our mask. A star is unmasked and fitted as a point source, and a sky that is given is held."""
+    from benchmarks import imfit_peer  # only the benchmarks install pyimfit, and the tests read this module
+
     guess, mask, others = fit_sersic(band), band.mask, []
     level = imfit_peer.flat_sky(band.source) if sky is None else ("FlatSky", {"I_sky": [sky, "fixed"]})
     if star is not None:

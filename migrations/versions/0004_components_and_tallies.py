@@ -188,7 +188,7 @@ def upgrade() -> None:
             "split_gain",
             sa.REAL(),
             nullable=True,
-            comment="Fall of the scaled chi-squared from one profile to bulge and disc; over 20 splits.",
+            comment="Fall of the scaled chi-squared from one profile to bulge and disc; a split needs 20.",
         ),
         sa.ForeignKeyConstraint(
             ["input_id"], ["input.input_id"], name=op.f("components_input_id_fkey"), ondelete="CASCADE"

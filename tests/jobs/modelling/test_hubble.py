@@ -89,7 +89,7 @@ def test_a_fit_learns_the_users_own_scale_and_travels(sky, tmp_path):
 
     export_run(sky, "hubble-fit", tmp_path / "model.json")
     import_run(sky, tmp_path / "model.json", name="copy")
-    classify(sky, "copy")
+    morphcat(sky, "classify", "copy")  # with as many threads as the fit had, which decide the last bit
     assert compare(sky, "hubble-fit", "copy")["Hubble stages, B - A"]["largest"][0] == 0
     assert sum(show_run(sky, "copy").tables["Types"]["galaxies"]) == len(ours)
 
@@ -99,5 +99,5 @@ def test_too_few_stages_and_a_damaged_file_are_refused(sky):
         fit_hubble(sky, where="galaxy_id < 30")
     document = copy.deepcopy(export_run(sky, "hubble"))
     del document["tables"]["hubble_parameter"][0]
-    with pytest.raises(InvalidInputError, match="not an array of finite numbers"):
+    with pytest.raises(InvalidInputError, match="must be finite, and of the shape"):
         import_run(sky, document)
