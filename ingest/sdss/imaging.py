@@ -23,6 +23,7 @@ from ingest.sdss.tally import Tally
 from ingest.sdss.targets import FieldWork, Target, field_work
 from ingest.store import NewGalaxy, store_galaxies
 from morphology.errors import InvalidInputError
+from morphology.memory import keep_freed_arrays
 
 DOWNLOADS = 4
 _FRAMES_AHEAD = 10
@@ -33,6 +34,7 @@ _Bands = list[Future[list[Cutout | InvalidInputError]]]
 
 def store_cutouts(catalog: Catalog, archive: Archive, galaxy_ids: NDArray[np.int64], bands: str, tally: Tally) -> None:
     """A field that cannot be had costs only its own galaxies, which are recorded and tried again by the next run."""
+    keep_freed_arrays()
     pool = ThreadPoolExecutor(DOWNLOADS)
     out_of_reach = 0
     try:

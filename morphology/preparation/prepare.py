@@ -2,12 +2,11 @@
 
 from math import inf
 
-import numpy as np
-
 from morphology.bands import by_nearness_to_rest_r, wavelength_um
 from morphology.checks import check_band
 from morphology.errors import InvalidInputError
 from morphology.images import GalaxyImages
+from morphology.memory import keep_freed_arrays
 from morphology.preparation.detection import Detection, detect
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.one_band import prepare_other, without_source
@@ -20,9 +19,7 @@ from morphology.preparation.windows import Window, first_reach_arcsec, wider_rea
 
 _ADEQUATE_SNR = 0.5  # as a share of the best band's; a fainter band would give a noisier geometry to all
 
-# glibc hands freed arrays back to the system, and then pays for each page again: a quarter of the time on a large
-# image. It keeps those that are smaller than the largest it has yet freed (M_MMAP_THRESHOLD in mallopt(3)).
-np.empty(30 << 20, np.uint8)
+keep_freed_arrays()
 
 
 def prepare_galaxy(galaxy: GalaxyImages, settings: PreparationSettings) -> PreparedGalaxy:
