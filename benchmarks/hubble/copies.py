@@ -10,11 +10,9 @@ from scipy.ndimage import correlate1d
 from scipy.signal import fftconvolve
 
 from benchmarks import efigi
-from morphology.images import BandImage, GalaxyImages
+from benchmarks.sersic_trials import prepared
+from morphology.images import BandImage
 from morphology.morphometry.standard import REFERENCE_FWHM_PIX, REFERENCE_RESOLUTION, REFERENCE_SNR
-from morphology.preparation.prepare import prepare_galaxy
-from morphology.preparation.result import PreparedBand
-from morphology.preparation.settings import PreparationSettings
 
 BINNING = (0.85, 4.0)  # pixels of the template to one of the copy
 FWHM_PIX = (1.8, 5.0)
@@ -24,10 +22,6 @@ SNR = (0.3, 40.0)  # the mean of a pixel inside Rp
 TEMPLATE_SEEING_PIX = 1.0  # the least that EFIGI's pictures have
 _STRETCH = 0.07  # scatter in the log of each axis, as if the galaxy were seen at another angle
 _PSF_GUESS = 0.12  # scatter in the log of a guessed width
-
-
-def prepared(band: BandImage) -> PreparedBand:
-    return prepare_galaxy(GalaxyImages(bands=(band,)), PreparationSettings()).reference
 
 
 def rebinned(light: NDArray[np.float32], step_y: float, step_x: float) -> NDArray[np.float32]:

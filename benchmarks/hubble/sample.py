@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks import efigi
-from benchmarks.hubble.copies import TEMPLATE_SEEING_PIX, Original, prepared, smooth_galaxy
+from benchmarks.hubble.copies import TEMPLATE_SEEING_PIX, Original, smooth_galaxy
+from benchmarks.sersic_trials import prepared
 from morphology.hubble.appearance import band_features
 from morphology.hubble.result import FEATURE_COUNT
 from morphology.hubble.training import ATTRIBUTES

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from benchmarks.galaxies import real_stamps
-from benchmarks.hubble.copies import prepared
 from benchmarks.hubble.sample import Sample
+from benchmarks.sersic_trials import prepared
 from benchmarks.tables import print_table
 from benchmarks.timing import cpu_ms
 from morphology.hubble.appearance import band_features

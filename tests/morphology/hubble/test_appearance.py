@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from benchmarks.hubble.copies import prepared
+from benchmarks.sersic_trials import prepared
 from benchmarks.validation.morphometry_scenes import blurred, noisy, sersic_light
 from morphology.hubble.appearance import band_features, measure_prepared
 from morphology.hubble.frame import CELLS_PER_RP, MIDDLE, SHARPEST, Frame

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from benchmarks.hubble.copies import Original, prepared
+from benchmarks.hubble.copies import Original
 from benchmarks.hubble.sample import raw_indices
+from benchmarks.sersic_trials import prepared
 from benchmarks.validation.morphometry_scenes import moffat, noisy, sersic_light, spiral_light
 from morphology.morphometry.standard import standard_indices
 from tests.morphology.hubble.scenes import band, seen

@@ -12,6 +12,7 @@ from morphology.morphometry.measure import measure_prepared
 from morphology.morphometry.settings import MorphometrySettings
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.settings import PreparationSettings
+from tests.morphology.preparation.scene import prepare_bands
 
 GALAXY_ARCSEC, STAR_ARCSEC, PA_DEG = np.array([0.5, -0.3]), np.array([14.0, 9.0]), 35.0
 
@@ -29,10 +30,6 @@ def view(band, shape=(150, 150), scale=0.4, turn_deg=0.0, mirrored=False, at=(75
     return BandImage(image=image, psf=PSF, pixel_scale_arcsec=scale, band=band, x_pix=at[0], y_pix=at[1], to_sky=to_sky)
 
 
-def prepare(*bands, **settings):
-    return prepare_galaxy(GalaxyImages(bands=bands), PreparationSettings(**settings))
-
-
 def pixel_of(band, sky_arcsec):
     return np.linalg.solve(band.to_sky, sky_arcsec) + band.position_pix
 
@@ -48,7 +45,7 @@ def pixel_of(band, sky_arcsec):
 )
 def test_a_band_on_another_grid_gives_the_same_sky_values(grid):
     other = view("g", brightness=0.5, star=0.0, **grid)
-    galaxy = prepare(other, view("r"))
+    galaxy = prepare_bands(other, view("r"))
     carried = galaxy.bands[0]
     assert galaxy.reference is galaxy.bands[1]
     assert (carried.x_pix, carried.y_pix) == pytest.approx(pixel_of(other, GALAXY_ARCSEC), abs=0.05)
@@ -63,34 +60,34 @@ def test_a_band_on_another_grid_gives_the_same_sky_values(grid):
 
 def test_bands_without_a_wcs_have_parallel_axes():
     coarse = replace(view("g", shape=(100, 100), scale=0.6, at=(49.5, 49.5)), to_sky=None, x_pix=None, y_pix=None)
-    carried = prepare(view("r"), coarse).bands[1]
+    carried = prepare_bands(view("r"), coarse).bands[1]
     assert (carried.x_pix, carried.y_pix) == pytest.approx(49.5 + GALAXY_ARCSEC / 0.6, abs=0.05)
 
 
 def test_a_band_too_faint_to_show_the_galaxy_still_gets_a_flux():
-    r, u = measure_prepared(prepare(view("r"), view("u", brightness=0.001)), MorphometrySettings())
+    r, u = measure_prepared(prepare_bands(view("r"), view("u", brightness=0.001)), MorphometrySettings())
     assert MorphFlag.LOW_SNR in MorphFlag(u.flags)
     assert u.petro_flux == pytest.approx(0.001 * r.petro_flux, abs=3 * u.petro_flux_err)
 
 
 def test_a_misregistered_band_is_flagged():
-    assert MorphFlag.OFF_CENTRE in MorphFlag(prepare(view("r"), replace(view("g"), x_pix=80.0)).bands[1].flags)
+    assert MorphFlag.OFF_CENTRE in MorphFlag(prepare_bands(view("r"), replace(view("g"), x_pix=80.0)).bands[1].flags)
 
 
 def test_a_blank_band_does_not_spoil_the_others():
-    galaxy = prepare(replace(view("r"), image=np.full((150, 150), np.nan)), view("u", brightness=0.1), view("i"))
+    galaxy = prepare_bands(replace(view("r"), image=np.full((150, 150), np.nan)), view("u", brightness=0.1), view("i"))
     assert [band.flags for band in galaxy.bands] == [MorphFlag.NO_SOURCE, 0, 0]
     assert galaxy.reference.source.band == "i"
 
 
 def test_the_reference_band_is_a_setting():
-    assert prepare(view("r"), view("g", brightness=0.3), reference_band="g").reference.source.band == "g"
+    assert prepare_bands(view("r"), view("g", brightness=0.3), reference_band="g").reference.source.band == "g"
 
 
 @pytest.mark.parametrize("names", ["", "rr"])
 def test_bands_must_be_distinct(names):
     with pytest.raises(InvalidInputError, match="at least one"):
-        prepare(*map(view, names))
+        prepare_bands(*map(view, names))
 
 
 @pytest.mark.parametrize(
@@ -109,13 +106,13 @@ def test_without_r_the_nearest_band_that_shows_the_galaxy_well_leads(brightness,
 
 
 def test_an_assumed_psf_is_flagged_in_its_own_band():
-    galaxy = prepare(view("r"), replace(view("g"), psf_assumed=True))
+    galaxy = prepare_bands(view("r"), replace(view("g"), psf_assumed=True))
     assert [band.flags for band in galaxy.bands] == [0, MorphFlag.PSF_ASSUMED]
 
 
 def test_keep_overrules_the_mask_of_its_own_band_only():
     spot = np.zeros((150, 150), bool)
     spot[70:73, 80:83] = True
-    r, g = prepare(replace(view("r"), mask=spot, keep=spot), replace(view("g"), mask=spot)).bands
+    r, g = prepare_bands(replace(view("r"), mask=spot, keep=spot), replace(view("g"), mask=spot)).bands
     assert not r.mask[spot].any()
     assert g.mask[spot].all()
