@@ -48,7 +48,6 @@ class Stamp:
     rows: slice
     columns: slice
     placement: Placement
-    clipped: bool  # the frame's edge made the box smaller than was asked
 
     def cut(self, frame: Any) -> NDArray[Any]:
         """A copy of the box from an array, or from anything sliced like one."""
@@ -112,7 +111,6 @@ def stamp_around(shape: tuple[int, ...], placement: Placement, half_width_pix: i
         rows=rows,
         columns=columns,
         placement=replace(placement, x_pix=placement.x_pix - columns.start, y_pix=placement.y_pix - rows.start),
-        clipped=min(rows.stop - rows.start, columns.stop - columns.start) <= 2 * half_width_pix,
     )
 
 

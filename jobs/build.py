@@ -11,8 +11,9 @@ from catalog.messages import log
 from catalog.models import MODEL_KINDS
 from catalog.runs import current_run
 from catalog.schema.measurements import RESULT_TABLES
+from ingest.fetching.request import Request
 from ingest.files import ingest_files
-from ingest.sdss import SdssRequest, ingest_sdss
+from ingest.surveys import archives
 from jobs.measuring.driver import measure
 from jobs.measuring.recipes import check_settings
 from jobs.modelling import classify
@@ -20,7 +21,7 @@ from jobs.modelling.fitting import fit
 from jobs.reporting import write_report
 from morphology.errors import InvalidInputError, MorphcatError
 
-DEFAULT_SELECTION = SdssRequest(sample="kelly", limit=300)
+DEFAULT_SELECTION = archives()[0].for_build()
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,23 +38,23 @@ class Built:
 
 def build(
     catalog: Catalog,
-    source: SdssRequest | str | Path = DEFAULT_SELECTION,
+    source: Request | str | Path = DEFAULT_SELECTION,
     *,
     file_options: Mapping[str, Any] | None = None,
     settings: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Built:
-    """Ingest an SDSS selection, or a table or folder of images, and go on as ``analyse`` does.
+    """Ingest what is asked of an archive, or a table or folder of images, and go on as ``analyse`` does.
 
     ``file_options`` are those of ``ingest_files``.
     """
     check_settings(settings or {}, list(RESULT_TABLES))  # before a download that may take hours
-    if not isinstance(source, SdssRequest):
+    if not isinstance(source, Request):
         log.info("%s", ingest_files(catalog, source, **(file_options or {})))
     elif file_options:
         raise InvalidInputError(f"{', '.join(file_options)} can only describe a table or folder of your own images.")
     else:
-        log.info("%s", ingest_sdss(catalog, source))
+        log.info("%s", source.ingest(catalog))
     return analyse(catalog, settings=settings, **options)
 
 

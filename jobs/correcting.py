@@ -85,10 +85,6 @@ def remove_band(
     with progress("Removing the band", len(ids)) as advance:
         for galaxy_id in ids:
             try:
-                # So that `ingest sdss` fetches the band again if it is asked for.
-                with catalog.engine.begin() as connection:
-                    fetched = "UPDATE sdss_galaxy SET cut_bands = replace(cut_bands, %s, '') WHERE galaxy_id = %s"
-                    driver(connection).execute(fetched, (band if len(band) == 1 else "", galaxy_id))
                 removed += rewrite_bands(catalog, galaxy_id, lambda old: [each for each in old if each.band != band])
             except MorphcatError as error:
                 log.warning("Galaxy number %s keeps the band: %s", galaxy_id, error)

@@ -10,8 +10,8 @@ import numpy as np
 from astropy.wcs import WCS, NoConvergence
 from numpy.typing import NDArray
 
+from ingest.conventions import first
 from ingest.cutting import Placement, locate, place_pixel, sky_position, stamp_around
-from ingest.files import surveys
 from ingest.files.companions import Companions
 from ingest.files.extent import half_width_pix
 from ingest.files.fits_files import OpenFiles
@@ -21,6 +21,8 @@ from ingest.files.options import Options
 from ingest.files.planes import Plane
 from ingest.files.psfs import assumed_psf, psf_from_image, psf_from_stars, psf_of_width
 from ingest.files.rows import ImageRow
+from ingest.files.zeropoints import zeropoint_mag
+from ingest.surveys import SURVEYS
 from morphology.checks import check_band
 from morphology.errors import InvalidInputError
 from morphology.images import MAX_SIDE_PIX, BandImage
@@ -85,6 +87,7 @@ class RowImage:
         self.plane = self._choose_chip(chips)
         self.shape, self.header = self.plane.shape, self.plane.header
         self.wcs = self._usable_wcs()
+        self._wcs_fault = first(survey.misplaced_wcs(self.header, self.shape) for survey in SURVEYS)
         self.middle = (self.shape[1] - 1) / 2, (self.shape[0] - 1) / 2
         self.pixel = None if self.centred else row.pixel
         file = job.files.open(row.image.path)
@@ -93,8 +96,7 @@ class RowImage:
     @property
     def locates(self) -> bool:
         """Whether the WCS, and not a pixel or the image's centre, says where the galaxy is."""
-        of_parent = self.position_deg is None and surveys.has_parent_frames_wcs(self.header, self.shape)
-        return not (self.wcs is None or self.centred or of_parent)
+        return not (self.wcs is None or self.centred or (self._wcs_fault and self.position_deg is None))
 
     def own_position(self) -> Position | None:
         """Where on the sky the row's pixel is, or else the image's middle."""
@@ -165,7 +167,7 @@ class RowImage:
             y_pix=stamp.placement.y_pix,
             to_sky=None if self.wcs is None else stamp.placement.to_sky,
             radec_deg=self.radec_deg,
-            zeropoint_mag=surveys.zeropoint_mag(self.header, scale) if zeropoint is None else zeropoint,
+            zeropoint_mag=zeropoint_mag(self.header, scale) if zeropoint is None else zeropoint,
             extinction_mag=self.row.extinction,
         )
         check_band(band)
@@ -229,8 +231,8 @@ class RowImage:
             fault = str(error) if isinstance(error, InvalidInputError) else "The position is far off the image."
             if self.position_deg is None:
                 fault = "The galaxy's place in its other band is off this image. Use --centred to ignore the WCS."
-            elif surveys.has_parent_frames_wcs(self.header, self.shape):
-                fault += f" {surveys.PARENT_FRAME_FAULT} {_ADVICE}"
+            elif self._wcs_fault:
+                fault += f" {self._wcs_fault} {_ADVICE}"
             else:
                 fault += " Check ra, dec and the WCS." + ("" if self.row.on_mosaic else f" {_ADVICE}")
             raise InvalidInputError(f"{self.plane.title}: {fault}") from error

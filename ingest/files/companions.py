@@ -1,6 +1,7 @@
 """The noise, flags, segments and PSF that go with one band's image."""
 
 import math
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -9,13 +10,15 @@ import numpy as np
 from astropy.io import fits
 from numpy.typing import NDArray
 
+from ingest.conventions import ANY_BIT, first
 from ingest.cutting import Stamp
-from ingest.files import psfex, surveys
+from ingest.files import psfex
 from ingest.files.fits_files import NO_FILE, FileRef, FitsFile, OpenFiles
 from ingest.files.headers import Header
 from ingest.files.names import NOISES, parse_name
 from ingest.files.planes import Plane
 from ingest.files.rows import ImageRow
+from ingest.surveys import SURVEYS
 from morphology.errors import InvalidInputError
 from morphology.noise import check_sigma, scaled_to_sky, sky_over_sigma
 
@@ -103,8 +106,8 @@ class Companions:
         stated = [self._form_of_unit(plane), plane.role]
         if plane.path != self.image.path or column == "weight" or not set(stated) & set(NOISES):
             stated += [parse_name(plane.path).role, column]
-        if surveys.is_panstarrs(plane.header):
-            stated = ["variance" if form == "weight" else form for form in stated]
+        if meant := first(survey.weight_form(plane.header) for survey in SURVEYS):
+            stated = [meant if form == "weight" else form for form in stated]
         return plane, list(dict.fromkeys(form for form in stated if form in _POWERS))
 
     def _form_of_unit(self, plane: Plane) -> str | None:
@@ -115,15 +118,18 @@ class Companions:
         return {f"{base}2": "variance", f"1/{base}2": "inverse variance", f"{base}-2": "inverse variance"}.get(unit)
 
     def _bad_bits(self, plane: Plane) -> int | None:
+        """None for unknown flags."""
         of_file = plane.path.name if plane.path != self.image.path else ""
         name = f"{plane.hdu.name} {of_file}".upper().replace("_", " ")
-        return surveys.bad_bits(plane.header, name, self.image.header, self.band)
+        bits = first(survey.bad_bits(plane.header, name, self.image.header, self.band) for survey in SURVEYS)
+        return ANY_BIT if bits is None and re.search(r"\bBPM\b", name) else bits
 
     def _bad_pixels(self, plane: Plane, stamp: Stamp, bits: int | None) -> NDArray[np.bool_]:
         flags = stamp.cut(plane)
         if bits is None:
             return flags != 0
-        return np.nan_to_num(flags, nan=not surveys.is_panstarrs(plane.header)).astype(np.int64) & bits != 0
+        blank_is_good = any(survey.has_blank_good_flags(plane.header) for survey in SURVEYS)
+        return np.nan_to_num(flags, nan=not blank_is_good).astype(np.int64) & bits != 0
 
     def _other_segments(self, stamp: Stamp) -> NDArray[np.bool_]:
         assert self.row.segmentation
@@ -198,7 +204,8 @@ class Companions:
         for chips in ([chip for chip in siblings if chip.band == self.image.band], siblings):
             if len(chips) == len(planes):
                 return planes[chips.index(self.image)]
-        if preferred := [plane for name in surveys.PREFERRED_EXTENSIONS for plane in planes if plane.hdu.name == name]:
+        names = (name for survey in SURVEYS for name in survey.preferred_extensions)
+        if preferred := [plane for name in names for plane in planes if plane.hdu.name == name]:
             return preferred[0]
         if role:
             raise InvalidInputError(

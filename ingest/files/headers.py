@@ -12,6 +12,8 @@ import numpy as np
 from astropy.io import fits
 from astropy.wcs import WCS, Wcsprm
 
+from ingest.conventions import first
+from ingest.surveys import SURVEYS
 from morphology.bands import NUMBERED_FILTER, wavelength_um
 from morphology.errors import InvalidInputError
 
@@ -24,10 +26,7 @@ _REQUIRED = ("CRVAL1", "CRVAL2", "CRPIX1", "CRPIX2")
 _SLOAN_LETTER = re.compile(
     r"(?i:(?:sdss|sloan)[ _.-]?([ugriz])'?|([ugriz])[ _.-]?(?:sdss|sloan))|([ugrizy])(?:'|[ .].*)"
 )
-_WHEELS = (
-    *("FILTER", "BAND", "FILTNAM", "FILTER1", "FILTER2", "FILTNAM1", "FILTNAM2"),
-    *("FPA.FILTER", "BANDPASS", "LSST BUTLER DATAID BAND"),
-)
+_WHEELS = ("FILTER", "BAND", "FILTNAM", "FILTER1", "FILTER2", "FILTNAM1", "FILTNAM2")
 _BESIDE_AN_EMPTY_WHEEL = re.compile(r"(?i)^clear\w*[-+;,/ ]+(?=f\d)|(?<=\w)[-+;,/ ]+clear\w*$")
 _NO_FILTER = re.compile(r"(?i)(clear|open|none|n/a|empty|blank|unknown|pol\d)\w*")
 _ANGLES = {"arcs": 1.0, "asec": 1.0, '"': 1.0, "arcm": 60.0, "deg": 3600.0, "mas": 1e-3, "milli": 1e-3}
@@ -87,14 +86,13 @@ class Header:
         """Of a camera's wheels, the one that sets the passband."""
         if re.fullmatch(NUMBERED_FILTER, (pupil := self.own("PUPIL")).lower()):
             return pupil  # in JWST's cameras a filter there is the narrower, or the only one
-        wheels = [written for written in map(self.own, _WHEELS) if written]
+        cards = (*_WHEELS, *(card for survey in SURVEYS for card in survey.band_cards), "BANDPASS")
+        wheels = [written for written in map(self.own, cards) if written]
         if not wheels and len(self.own("BANDS")) == 1:
             wheels = [self.own("BANDS")]
         # A wheel may be given by its slot's number as well as by name.
         written = min(wheels, key=lambda name: (bool(_NO_FILTER.fullmatch(name)), name.isdecimal()), default=None)
-        if written and written.isdecimal() and self.text("TELESCOP") == "WISE":
-            return f"W{written}"
-        return written and plain_band(written)
+        return written and (first(survey.band(self, written) for survey in SURVEYS) or plain_band(written))
 
     @property
     def band(self) -> str | None:
@@ -102,8 +100,8 @@ class Header:
 
     def bands_of_layers(self, depth: int) -> list[str]:
         """The band of each layer of a cube, from numbered cards or one list; none if they are not all named."""
-        for pattern, first in product(("BAND{}", "FILTER{}", "FILT{}"), (0, 1)):
-            names = [self.text(pattern.format(first + layer)) for layer in range(depth)]
+        for pattern, start in product(("BAND{}", "FILTER{}", "FILT{}"), (0, 1)):
+            names = [self.text(pattern.format(start + layer)) for layer in range(depth)]
             if all(names) and (pattern == "BAND{}" or all(map(wavelength_um, names))):
                 return [plain_band(name) for name in names]
         lists = (listed_bands(self.text(keyword), depth) for keyword in ("BANDS", "FILTERS", "FILTER", "BAND"))

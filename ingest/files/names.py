@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from ingest.conventions import first
+from ingest.surveys import SURVEYS
 from morphology.bands import NUMBERED_FILTER
 
 FITS_SUFFIX = re.compile(r"\.(fits?|fts)(\.(gz|bz2|fz))?$|\.fz$", re.IGNORECASE)
@@ -47,17 +49,6 @@ _PRODUCTS_AT_THE_END = re.compile(rf"(?:{_STARTS}(?:{_PRODUCT}))+$", re.IGNORECA
 _LETTER_AT_THE_END = re.compile(rf"{_STARTS}({_LETTER})$")
 _NUMBERED = re.compile(rf"{_STARTS}({NUMBERED_FILTER}){_ENDS}", re.IGNORECASE)
 _EMPTY_WHEEL = re.compile(rf"(?i)clearp?[-_](?={NUMBERED_FILTER})|(?<=\d\d[wmn2])-clearp?")
-# Archives whose files for one galaxy share too little of their names to be paired otherwise.
-_ARCHIVES = [
-    re.compile(pattern)
-    for pattern in (
-        r"EUC_MER_(BGSUB-)?MOSAIC-(?P<band>[A-Z-]+?)(-(?P<role>RMS|FLAG))?_(?P<field>TILE\d+)-.+Z_\d\d\.\d\d(?P<own>.*)",
-        r"EUC_MER_(?P<role>[A-Z-]+?)(?P<band>)_(?P<field>TILE\d+)-(?P<own>.+)",
-        r"(?P<field>\d+)-cutout(?P<role>)-(?P<band>HSC-[GRIZY]|NB\d{4})-\d+(?P<own>-\w+)",
-        r"(?P<field>\d+)-(?P<role>psf)-\w+(?P<own>-\w+)-(?P<band>HSC-[GRIZY]|NB\d{4})-.+",
-        r"(?P<field>.+)-(?P<band>w[1-4])-(int|img|(?P<role>unc|cov|msk|invvar|std|n))-(3|1b|m|u)(?P<own>([_.-].*)?)",
-    )
-]
 _RUN_TOGETHER = re.compile(rf"({NUMBERED_FILTER})(?=(?:{_ROLE}|{_PRODUCT})$)", re.IGNORECASE)
 
 
@@ -80,11 +71,17 @@ class FileName:
 
 @lru_cache(maxsize=4096)
 def parse_name(path: Path) -> FileName:
-    if served := next(filter(None, (archive.fullmatch(stem_of(path)) for archive in _ARCHIVES)), None):
-        band, galaxy = served["band"].upper().replace("NIR-", "NIR_"), served["field"] + served["own"]
-        role = _ROLE_OF.get(served["role"].lower(), "other") if served["role"] else None
-        return FileName(role, f"{galaxy}_{band}", band or None, galaxy)
-    stem, role = _EMPTY_WHEEL.sub("", _RUN_TOGETHER.sub(r"\1_", stem_of(path))), None
+    """Some surveys' files for one galaxy share too little of their names to be paired but by a pattern.
+
+    Its ``field`` and ``own`` together name the galaxy, and its ``role`` is one of the words above, or empty.
+    """
+    stem = stem_of(path)
+    for survey in SURVEYS:
+        if served := first(re.fullmatch(pattern, stem) for pattern in survey.file_names):
+            band, galaxy = survey.band_of_file(served["band"]), served["field"] + served["own"]
+            role = _ROLE_OF.get(served["role"].lower(), "other") if served["role"] else None
+            return FileName(role, f"{galaxy}_{band}", band or None, galaxy)
+    stem, role = _EMPTY_WHEEL.sub("", _RUN_TOGETHER.sub(r"\1_", stem)), None
     if found := next(filter(None, (place.search(stem) for place in _ROLE_PLACES)), None):
         stem, role = _without(found, stem), _ROLE_OF.get(found[1].lower(), "other")
     key = _NUMBERED.sub(lambda found: found[0].upper(), re.sub(r"^[_.-]", "", _IMAGE_WORD.sub("", stem)))

@@ -3,10 +3,10 @@
 import mmap
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from math import prod
 from pathlib import Path
 from typing import IO, Any
@@ -15,9 +15,10 @@ import numpy as np
 from astropy.io import fits
 from numpy.typing import NDArray
 
-from ingest.files import surveys
+from ingest.conventions import first
 from ingest.files.headers import Header
 from ingest.files.names import NOISES, role_and_label
+from ingest.surveys import SURVEYS
 from morphology.bands import NUMBERED_FILTER, wavelength_um
 from morphology.errors import InvalidInputError
 
@@ -83,14 +84,15 @@ class Plane:
 
     def __getitem__(self, box: tuple[slice, slice]) -> NDArray[Any]:
         pixels = self._stored(box)
-        return surveys.from_asinh(self.header, pixels) if self._is_asinh else pixels
+        return self._linearising(pixels) if self._linearising else pixels
 
     @cached_property
-    def _is_asinh(self) -> bool:
-        if self.role in ("mask", "psf", "segmentation") or not self.header.text("BSOFTEN"):
-            return False
+    def _linearising(self) -> Callable[[NDArray[Any]], NDArray[Any]] | None:
+        if self.role in ("mask", "psf", "segmentation"):
+            return None
         middle = self.shape[0] // 2
-        return surveys.is_asinh(self.header, self._stored(np.s_[max(middle - 32, 0) : middle + 32, :]))
+        sample = partial(self._stored, np.s_[max(middle - 32, 0) : middle + 32, :])
+        return first(survey.linearising(self.header, sample) for survey in SURVEYS)
 
     def _stored(self, box: tuple[slice, slice]) -> NDArray[Any]:
         start, stop, _ = box[0].indices(self.shape[0])

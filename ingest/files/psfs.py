@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ingest.conventions import first
 from ingest.cutting import Placement
-from ingest.files import surveys
 from ingest.files.headers import Header
 from ingest.files.planes import Plane
 from ingest.files.stars import StarStack, stack_stars
+from ingest.surveys import SURVEYS
 from morphology.checks import MAX_PSF_SIDE_PIX, check_psf
 from morphology.errors import InvalidInputError
 from morphology.images import FWHM_PER_SIGMA
@@ -119,7 +120,7 @@ def _stated_oversampling(plane: Plane, image: Header, scale_arcsec: float) -> fl
     own = (header if in_own_file else header.alone).pixel_scale_arcsec
     if own and (abs(scale_arcsec / own - 1) > _SAME_SAMPLING or header.own("PIXELSCL")):
         return scale_arcsec / own  # STPSF keeps PIXELSCL true, and not OVERSAMP
-    if (native := surveys.viewer_scale_arcsec(image)) and header.text("BANDS"):
+    if native := first(survey.psf_scale_arcsec(header, image) for survey in SURVEYS):
         return scale_arcsec / native
     return next(filter(None, map(header.own_number, ("OVERSAMP", "OVERSAMPLING", "OSAMP"))), 1.0)
 

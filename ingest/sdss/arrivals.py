@@ -7,14 +7,14 @@ from sqlalchemy import select
 
 from catalog import Catalog
 from catalog.schema.sdss import sdss_galaxy, sdss_member
-from ingest.sdss.archive import Archive, UnusableFileError
+from ingest.fetching.downloads import Files, UnusableFileError
+from ingest.fetching.service import UnavailableError
 from ingest.sdss.masks import read_bad_pixels
 from ingest.sdss.psfs import read_psf_models
-from ingest.sdss.retries import UnavailableError
 from ingest.sdss.survey import Field
 
 
-def improvable_fields(catalog: Catalog, archive: Archive, membership: dict[str, int], bands: str) -> set[Field]:
+def improvable_fields(catalog: Catalog, files: Files, membership: dict[str, int], bands: str) -> set[Field]:
     """The fields of a listing whose cutouts lack something that can now be had."""
     place = sdss_galaxy.c
     lacking = (
@@ -30,12 +30,12 @@ def improvable_fields(catalog: Catalog, archive: Archive, membership: dict[str, 
     with suppress(UnavailableError):  # the cutouts will do as they are
         for field, lacks_psf, lacks_mask in fields:
             with suppress(UnusableFileError):
-                models = archive.read(field.psf_path(), partial(read_psf_models, field=field)) if lacks_psf else {}
+                models = files.read(field.psf_path(), partial(read_psf_models, field=field)) if lacks_psf else {}
                 if models.keys() >= set(bands):
                     improvable.add(field)
             with suppress(UnusableFileError):
                 if lacks_mask:
                     for band in bands:
-                        archive.read(field.mask_path(band), partial(read_bad_pixels, field=field))
+                        files.read(field.mask_path(band), partial(read_bad_pixels, field=field))
                     improvable.add(field)
     return improvable

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ingest.cutting import Placement, stamp_around
-from ingest.sdss.archive import Archive
+from ingest.fetching.downloads import Files
 from ingest.sdss.frames import ASTROMETRIC_COLOURS
 from ingest.sdss.psfs import PsfModel, mean_psf
 from ingest.sdss.scans import Scan
@@ -31,10 +31,10 @@ class Cutout:
 
 
 def cut_band(
-    archive: Archive, work: FieldWork, band: str, psf_models: Callable[[], dict[str, PsfModel]]
+    files: Files, work: FieldWork, band: str, psf_models: Callable[[], dict[str, PsfModel]]
 ) -> list[Cutout | InvalidInputError]:
     """Each target's cutout, or the reason that it has none."""
-    scan = Scan(archive, work.field, band, work.calibration[band])
+    scan = Scan(files, work.field, band, work.calibration[band])
     psf_model = psf_models().get(band)
     outcomes: list[Cutout | InvalidInputError] = []
     for target in work.targets:

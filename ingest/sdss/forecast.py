@@ -9,14 +9,13 @@ from sqlalchemy import select
 from catalog import Catalog
 from catalog.messages import progress
 from catalog.schema.galaxies import galaxy, input_version
-from catalog.schema.sdss import sdss_galaxy
 from ingest.sdss.details import fetch_details
 from ingest.sdss.listing import Listing
 from ingest.sdss.quantities import DISTANCE_AND_SEEING
 from ingest.sdss.request import SdssRequest
 from ingest.sdss.rows import sound_redshift
 from ingest.sdss.skyserver import SkyServer
-from ingest.sdss.targets import is_cut
+from ingest.sdss.targets import GALAXIES, KEPT_BANDS, is_cut
 from morphology.cosmology import kpc_per_arcsec
 from morphology.shapelets.settings import ShapeletSettings
 
@@ -90,11 +89,7 @@ def forecast(catalog: Catalog, server: SkyServer, listing: Listing, request: Sds
 
 
 def _already_cut(catalog: Catalog, objids: list[int], bands: str) -> set[int]:
-    query = (
-        select(galaxy.c.objid, sdss_galaxy.c.cut_bands, input_version.c.checksum)
-        .join_from(galaxy, sdss_galaxy)
-        .join(input_version, input_version.c.input_id == galaxy.c.input_id)
-        .where(galaxy.c.objid.in_(objids))
-    )
+    query = select(galaxy.c.objid, KEPT_BANDS, input_version.c.checksum).where(galaxy.c.objid.in_(objids))
     with catalog.engine.connect() as connection:
-        return {objid for objid, *cut in connection.execute(query) if is_cut(catalog, bands, *cut)}
+        rows = connection.execute(query.select_from(GALAXIES))
+        return {objid for objid, *cut in rows if is_cut(catalog, bands, *cut)}

@@ -9,8 +9,9 @@ from astropy.wcs import WCS
 from numpy.typing import NDArray
 
 from ingest.cutting import Placement, place_pixel
+from ingest.fetching.downloads import CorruptFileError
 from ingest.sdss.survey import FRAME_SHAPE, Field
-from ingest.sdss.unpacking import CorruptFileError, read_units, strictly
+from ingest.sdss.unpacking import read_units, strictly
 
 ASTROMETRIC_COLOURS = {"u": "ug", "g": "gr", "r": "ri", "i": "ri", "z": "ri"}
 """The colour by which each band's astrometry corrects for refraction."""

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ingest.fetching.downloads import CorruptFileError
 from ingest.sdss.survey import FRAME_SHAPE, Field
-from ingest.sdss.unpacking import CorruptFileError, read_units, strictly
+from ingest.sdss.unpacking import read_units, strictly
 
 # The file's units that mark pixels as interpolated over, saturated, in a ghost or hit by a cosmic ray.
 _BAD_PLANES = (1, 2, 9, 10)

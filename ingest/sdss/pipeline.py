@@ -6,11 +6,10 @@ from sqlalchemy import delete, func
 from sqlalchemy.dialects.postgresql import insert
 
 from catalog import Catalog
-from catalog.locks import held
 from catalog.messages import log, progress
 from catalog.refusals import clear_refusals, record_refusals
 from catalog.schema.sdss import sdss_cut, sdss_member, sdss_selection
-from ingest.sdss.archive import open_archive
+from ingest.fetching.job import Job, Outcome, running
 from ingest.sdss.arrivals import improvable_fields
 from ingest.sdss.forecast import Forecast, forecast
 from ingest.sdss.id_lists import list_ids
@@ -20,14 +19,10 @@ from ingest.sdss.replies import RefusedQueryError
 from ingest.sdss.request import SdssRequest
 from ingest.sdss.rows import store_page
 from ingest.sdss.selections import selection_for
-from ingest.sdss.services import Services
 from ingest.sdss.skyserver import SkyServer
 from ingest.sdss.survey import RELEASE
-from ingest.sdss.tally import Tally
 from ingest.sdss.targets import galaxies_to_cut
 from morphology.errors import InvalidInputError, MorphcatError
-
-CACHE_FOLDER = "sdss-cache"
 
 _NOTES = {
     "psf_fallback": "With the Field table's PSF, for want of a usable psField",
@@ -37,24 +32,15 @@ _NOTES = {
 }
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class SdssOutcome:
-    """Counts of galaxies. After a dry run, ``forecast`` stands in place of what was stored."""
+@dataclass(kw_only=True)
+class SdssOutcome(Outcome):
+    """After a dry run, ``forecast`` stands in place of what was stored."""
 
-    selection: str
-    remaining: list[tuple[str, int]]  # each cut, with the galaxies left after it
-    taken: int
+    selection: str = ""
+    remaining: list[tuple[str, int]] = field(default_factory=list)  # each cut, with the galaxies left after it
     unmatched: int = 0  # rows or IDs of the user's table that gave no galaxy
-    added: int = 0
-    changed: int = 0  # in their cutouts or redshift, and so to be measured again
-    failed: int = 0
-    first_failure: str | None = None
     notes: dict[str, int] = field(default_factory=dict)  # by sdss_galaxy's flag, among those cut in this run
     forecast: Forecast | None = None
-
-    @property
-    def unchanged(self) -> int:
-        return self.taken - self.added - self.changed - self.failed
 
     def __str__(self) -> str:
         lines = [f"SDSS DR{RELEASE}, {self.selection}", *_cut_lines(self.remaining)]
@@ -62,60 +48,34 @@ class SdssOutcome:
             lines.append(f"{self.taken:>11,}  drawn for --limit")
         if self.forecast:
             return "\n".join([*lines, str(self.forecast), "This was a dry run: nothing was stored."])
-        lines.append(
-            f"{self.added:,} added, {self.changed:,} changed, {self.unchanged:,} unchanged, {self.failed:,} failed."
-        )
+        lines.append(super().__str__())
         lines += [f"{_NOTES[flag]}: {count:,} (sdss_galaxy.{flag})." for flag, count in self.notes.items()]
         if self.unmatched:
             lines.append(f"IDs that gave no galaxy: {self.unmatched:,}. `morphcat status` lists them.")
-        if self.failed:
-            lines.append(f"`morphcat status` lists the failures, and a rerun tries them again. {self.first_failure}")
         return "\n".join(lines)
 
 
-def ingest_sdss(catalog: Catalog, request: SdssRequest) -> SdssOutcome:
-    """Store a selection's galaxies, with their spectra, votes and cutouts. Run again, it does only what is lacking.
-
-    Galaxies that cannot be had are counted and recorded. Raises MorphcatError if the job stops short, or if it has no
-    galaxy to show.
-    """
-    services = Services.from_environment()
-    server = SkyServer(services)
+def run(catalog: Catalog, request: SdssRequest) -> SdssOutcome:
+    server = SkyServer()
     if request.dry_run:
         listing = _list(server, request)
         expected = forecast(catalog, server, listing, request)
         return SdssOutcome(selection=listing.name, remaining=listing.remaining, taken=listing.taken, forecast=expected)
 
-    # One ingest at a time keeps within SkyServer's rate, and has the cache to itself.
-    with held(catalog.engine, "ingest sdss", waiting_message="Waiting for another ingest from SDSS to finish."):
-        archive = open_archive(services, catalog.home / CACHE_FOLDER, refresh=request.refresh)
+    with running(catalog, request, outcome := SdssOutcome()) as job:
         listing = _list(server, request)
-        tally = Tally()
-        membership = _store_listing(catalog, server, listing, request.limit, tally)
+        outcome.selection, outcome.remaining, outcome.taken = listing.name, listing.remaining, listing.taken
+        outcome.unmatched = len(listing.unmatched)
+        membership, new_redshifts = _store_listing(job, server, listing, request.limit)
         if not listing.taken:
             raise MorphcatError(_why_empty(listing, request))
-        improvable = improvable_fields(catalog, archive, membership, request.bands)
+        improvable = improvable_fields(catalog, job.files, membership, request.bands)
         to_cut = galaxies_to_cut(catalog, membership, request.bands, lambda key: request.refresh or key in improvable)
         log.info("Galaxies selected: %s. To cut out: %s.", f"{listing.taken:,}", f"{len(to_cut):,}")
-        store_cutouts(catalog, archive, to_cut, request.bands, tally)
-
-    counts = tally.counts
-    if counts["failed"] == listing.taken:
-        raise MorphcatError(
-            f"No galaxy could be stored, of {listing.taken:,}. {tally.first_failure} "
-            "Check MORPHCAT_SAS_URL; a rerun tries them again."
-        )
-    return SdssOutcome(
-        selection=listing.name,
-        remaining=listing.remaining,
-        taken=listing.taken,
-        unmatched=len(listing.unmatched),
-        added=counts["added"],
-        changed=counts["changed"] + len(tally.new_redshifts.difference(to_cut)),
-        failed=counts["failed"],
-        first_failure=tally.first_failure,
-        notes={flag: counts[flag] for flag in _NOTES if counts[flag]},
-    )
+        flags = store_cutouts(job, to_cut, request.bands)
+    outcome.changed += len(new_redshifts.difference(to_cut))
+    outcome.notes = {flag: flags[flag] for flag in _NOTES if flags[flag]}
+    return outcome
 
 
 def _list(server: SkyServer, request: SdssRequest) -> Listing:
@@ -133,10 +93,11 @@ def _list(server: SkyServer, request: SdssRequest) -> Listing:
         ) from None
 
 
-def _store_listing(
-    catalog: Catalog, server: SkyServer, listing: Listing, limit: int | None, tally: Tally
-) -> dict[str, int]:
-    """Store the selection and its galaxies' rows. Returns the values in sdss_member that mark this listing."""
+def _store_listing(job: Job, server: SkyServer, listing: Listing, limit: int | None) -> tuple[dict[str, int], set[int]]:
+    """Store the selection and its galaxies' rows.
+
+    Returns the values in sdss_member that mark this listing, and the galaxy_ids that had cutouts at another redshift.
+    """
     facts = {"query": listing.query, "release": RELEASE, "sample_limit": limit, "listed_at": func.now()}
     statement = (
         insert(sdss_selection)
@@ -144,7 +105,7 @@ def _store_listing(
         .on_conflict_do_update(index_elements=["name"], set_=facts | {"listing": sdss_selection.c.listing + 1})
         .returning(sdss_selection.c.selection_id, sdss_selection.c.listing)
     )
-    with catalog.engine.begin() as connection:
+    with job.catalog.engine.begin() as connection:
         key, number = connection.execute(statement).one()
         connection.execute(delete(sdss_cut).where(sdss_cut.c.selection_id == key))
         cuts = [
@@ -157,17 +118,17 @@ def _store_listing(
             clear_refusals(connection, origin)
             record_refusals(connection, origin, listing.unmatched)
 
-    membership = {"selection_id": key, "listing": number}
+    membership, new_redshifts = {"selection_id": key, "listing": number}, set[int]()
     with progress("Fetching catalog rows", listing.taken) as advance:
         for page in listing.pages:
-            store_page(catalog, server, page, membership, tally)
+            new_redshifts.update(store_page(job, server, page, membership))
             advance(len(page.objids))
     if limit is None:
-        with catalog.engine.begin() as connection:
+        with job.catalog.engine.begin() as connection:
             connection.execute(
                 delete(sdss_member).where(sdss_member.c.selection_id == key, sdss_member.c.listing < number)
             )
-    return membership
+    return membership, new_redshifts
 
 
 def _with_losses(remaining: list[tuple[str, int]]) -> list[tuple[str, int, int]]:

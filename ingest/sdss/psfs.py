@@ -6,8 +6,9 @@ from math import pi, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
+from ingest.fetching.downloads import CorruptFileError
 from ingest.sdss.survey import BANDS, PIXEL_ARCSEC, Field
-from ingest.sdss.unpacking import CorruptFileError, Unit, read_units, strictly
+from ingest.sdss.unpacking import Unit, read_units, strictly
 from morphology.images import FWHM_PER_SIGMA
 
 _HALF_WIDTH_PIX = 25

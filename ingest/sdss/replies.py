@@ -9,7 +9,7 @@ from contextlib import suppress
 from math import isfinite
 from typing import Any, NamedTuple
 
-from ingest.sdss.retries import PassingError
+from ingest.fetching.service import PassingError
 from morphology.errors import MorphcatError
 
 END_COLUMN = "1 eol"

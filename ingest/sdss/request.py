@@ -3,9 +3,15 @@
 from dataclasses import dataclass
 from math import isfinite
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
-from ingest.sdss.survey import BANDS
+from ingest.fetching.request import Request, option
+from ingest.sdss.survey import BANDS, ORIGIN, RELEASE
 from morphology.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from catalog import Catalog
+    from ingest.sdss.pipeline import SdssOutcome
 
 SAMPLES = ("kelly", "legacy", "legacy-zr")
 CONE_MAX_R_MAG = 20.0
@@ -13,19 +19,44 @@ MAX_CONE_ARCMIN = 600
 MAX_GALAXIES = 5_000_000
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class SdssRequest:
-    """One of ``sample``, ``cone`` and ``ids``, which ``where`` and ``max_r_mag`` narrow; or ``where`` alone."""
+@dataclass(frozen=True, kw_only=True)
+class SdssRequest(Request):
+    """Add galaxies from SDSS DR17, with their cutouts, spectra and Galaxy Zoo votes.
 
-    sample: str | None = None
-    cone: tuple[float, float, float] | None = None  # RA and Dec in degrees, radius in arcminutes
-    ids: str | Path | None = None  # a table of objIDs, from DR7 or later
-    where: str | None = None  # T-SQL, in which p is Galaxy and s is SpecObj
-    max_r_mag: float | None = None  # Petrosian, as observed; a cone has CONE_MAX_R_MAG unless told otherwise
-    limit: int | None = None
-    bands: str = BANDS
-    refresh: bool = False  # fetch and cut again what the catalog already has
-    dry_run: bool = False
+    Give a sample, a cone or IDs, which a condition and a magnitude narrow; or a condition alone.
+    """
+
+    name, origin = "sdss", ORIGIN
+    url_variable, default_url = "MORPHCAT_SAS_URL", "https://data.sdss.org/sas"
+    mirror_holds, has_unique_file_names = f"dr{RELEASE}", True
+
+    sample: str | None = option(
+        None,
+        "|".join(SAMPLES),
+        "Kelly & McKay's nearby sample, the main spectroscopic sample, or its part with z < 0.1 and r < 17.78.",
+    )
+    cone: tuple[float, float, float] | None = option(
+        None, "RA DEC ARCMIN", "Galaxies round a position in degrees, to the --max-r limit."
+    )
+    ids: str | Path | None = option(None, "TABLE", "A table of objIDs, from DR7 or later.")
+    where: str | None = option(
+        None, "SQL", "A condition on SkyServer's Galaxy (p) and SpecObj (s), alone or to narrow another selection."
+    )
+    max_r_mag: float | None = option(
+        None, "MAG", "Faintest Petrosian r magnitude. [default: 20 in a cone, else none]", flag="--max-r"
+    )
+    limit: int | None = option(None, "N", "Take a repeatable random sample of N. A larger N later extends it.")
+    bands: str = option(BANDS, "LETTERS", "The bands to fetch.", in_build=False)
+
+    def ingest(self, catalog: "Catalog") -> "SdssOutcome":
+        from ingest.sdss.pipeline import run
+
+        return run(catalog, self)
+
+    @classmethod
+    def for_build(cls, **options: Any) -> Self:
+        is_selected = options.keys() & {"sample", "cone", "ids", "where"}
+        return cls(**(options if is_selected else {"sample": "kelly", "limit": 300, **options}))
 
     def __post_init__(self) -> None:
         given = [f"--{name}" for name in ("sample", "cone", "ids") if getattr(self, name) is not None]
@@ -51,6 +82,15 @@ class SdssRequest:
         if not letters or not letters <= set(BANDS):
             raise InvalidInputError(f"SDSS's bands are {BANDS}, so {self.bands!r} cannot be fetched.")
         object.__setattr__(self, "bands", "".join(band for band in BANDS if band in letters))
+
+
+def ingest_sdss(catalog: "Catalog", request: SdssRequest) -> "SdssOutcome":
+    """Store a selection's galaxies, with their spectra, votes and cutouts. Run again, it does only what is lacking.
+
+    Galaxies that cannot be had are counted and recorded. Raises MorphcatError if the job stops short, or if it has no
+    galaxy to show.
+    """
+    return request.ingest(catalog)
 
 
 def _checked_cone(cone: tuple[float, float, float]) -> tuple[float, float, float]:

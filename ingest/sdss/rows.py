@@ -5,27 +5,25 @@ from hashlib import blake2b
 
 from sqlalchemy import Connection, select
 
-from catalog import Catalog
 from catalog.bulk import as_columns, upsert
 from catalog.galaxies import GalaxyRecord, upsert_galaxies
 from catalog.observations import store_labels, store_photometry, store_spectra
-from catalog.refusals import record_refusals
 from catalog.schema.galaxies import galaxy
 from catalog.schema.observations import spectrum
 from catalog.schema.sdss import galaxy_zoo1, galaxy_zoo2, sdss_field, sdss_galaxy, sdss_member
+from ingest.fetching.job import Job
 from ingest.sdss.details import Values, fetch_details
 from ingest.sdss.listing import Page
 from ingest.sdss.quantities import FIELD_NAMES, PHOTOMETRY, PHOTOMETRY_NAMES, REDSHIFT_FIT_NAMES, SPECTRUM, ZOO1, ZOO2
 from ingest.sdss.selections import SOUND_REDSHIFT_WARNINGS
 from ingest.sdss.skyserver import SkyServer
-from ingest.sdss.survey import BANDS, ORIGIN
-from ingest.sdss.tally import Tally
+from ingest.sdss.survey import BANDS
 
 _FIELD_KEY = ("run", "camcol", "field")
 
 
-def store_page(catalog: Catalog, server: SkyServer, page: Page, membership: dict[str, int], tally: Tally) -> None:
-    """Fetch a page's rows and store them all or none."""
+def store_page(job: Job, server: SkyServer, page: Page, membership: dict[str, int]) -> list[int]:
+    """Fetch a page's rows and store them all or none. Returns the galaxy_ids that had cutouts at another redshift."""
     photometry, spectra, zoo1, zoo2 = (fetch_details(server, page, what) for what in (PHOTOMETRY, SPECTRUM, ZOO1, ZOO2))
     records = [
         GalaxyRecord(
@@ -38,8 +36,8 @@ def store_page(catalog: Catalog, server: SkyServer, page: Page, membership: dict
         )
         for objid in page.objids
     ]
-    with catalog.engine.begin() as connection:
-        tally.new_redshifts.update(_at_other_redshifts(connection, records))
+    with job.catalog.engine.begin() as connection:
+        moved = _at_other_redshifts(connection, records)
         galaxy_ids, refused = _store_records(connection, records)
 
         def by_galaxy(found: dict[int, Values], present: str) -> dict[int, Values]:
@@ -52,8 +50,8 @@ def store_page(catalog: Catalog, server: SkyServer, page: Page, membership: dict
             upsert(connection, table, {column.name: [row[column.name] for row in voted] for column in table.c})
             store_labels(connection, source, [{"galaxy_id": row["galaxy_id"], "label": _label(row)} for row in voted])
         upsert(connection, sdss_member, {"galaxy_id": list(galaxy_ids.values()), **membership})
-        record_refusals(connection, ORIGIN, refused)
-    tally.count_failures(refused)
+    job.refuse(refused)
+    return moved
 
 
 def sound_redshift(values: Values) -> float | None:

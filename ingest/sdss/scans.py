@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Row
 
-from ingest.sdss.archive import Archive, MissingFileError
+from ingest.fetching.downloads import Files, MissingFileError
 from ingest.sdss.frames import Frame, read_frame
 from ingest.sdss.masks import read_bad_pixels
 from ingest.sdss.noise import NoiseModel
@@ -32,8 +32,8 @@ class _Piece(NamedTuple):
 class Scan:
     """Rows count from the central field's first, so those of the field before are negative."""
 
-    def __init__(self, archive: Archive, field: Field, band: str, calibration: Row[Any]) -> None:
-        self._archive, self._field, self._band, self._calibration = archive, field, band, calibration
+    def __init__(self, files: Files, field: Field, band: str, calibration: Row[Any]) -> None:
+        self._files, self._field, self._band, self._calibration = files, field, band, calibration
         self._centre = self._read(field)
         self._neighbours: dict[int, _Piece | None] = {}
 
@@ -74,9 +74,9 @@ class Scan:
         )
 
     def _read(self, field: Field) -> _Piece:
-        frame = self._archive.read(field.frame_path(self._band), partial(read_frame, field=field, band=self._band))
+        frame = self._files.read(field.frame_path(self._band), partial(read_frame, field=field, band=self._band))
         try:
-            bad_pixels = self._archive.read(field.mask_path(self._band), partial(read_bad_pixels, field=field))
+            bad_pixels = self._files.read(field.mask_path(self._band), partial(read_bad_pixels, field=field))
         except MissingFileError:
             bad_pixels = None
         gain, dark_variance = self._calibration.gain, self._calibration.dark_variance  # the CCD's, all along the scan

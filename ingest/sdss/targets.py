@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, Text, cast, select, tuple_
+from sqlalchemy import Connection, Row, Text, cast, func, select, tuple_
 
 from catalog import Catalog
 from catalog.bulk import stream_columns
-from catalog.schema.galaxies import galaxy, ingest_failure, input_version
+from catalog.schema.galaxies import cutout, galaxy, ingest_failure, input_version
 from catalog.schema.measurements import failure
 from catalog.schema.observations import photometry
 from catalog.schema.sdss import sdss_field, sdss_galaxy, sdss_member
@@ -22,6 +22,15 @@ from morphology.images import CatalogMoments
 _GALAXIES_AT_A_TIME = 500
 _LEAST_RADIUS_ARCSEC = 3.0  # what the pipeline itself falls back on
 _FLATTEST_AXIS_RATIO = 0.25
+
+GALAXIES = sdss_galaxy.join(galaxy).outerjoin(input_version, input_version.c.input_id == galaxy.c.input_id)
+KEPT_BANDS = (
+    select(func.string_agg(cutout.c.band, ""))
+    .where(cutout.c.checksum == input_version.c.checksum)
+    .where(cutout.c.band == func.any(func.string_to_array(sdss_galaxy.c.cut_bands, None)))
+    .label("kept_bands")
+)
+"""The bands that were cut for one of GALAXIES, less any that the user has removed since."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -60,9 +69,9 @@ class FieldWork:
     calibration: dict[str, Row[Any]]  # rows of sdss_field, by band
 
 
-def is_cut(catalog: Catalog, bands: str, cut_bands: str | None, checksum: str | None) -> bool:
+def is_cut(catalog: Catalog, bands: str, kept_bands: str | None, checksum: str | None) -> bool:
     """Whether a galaxy has these bands from SDSS, in a file that is still there."""
-    return set(bands) <= set(cut_bands or "") and checksum is not None and catalog.cutouts.path(checksum).exists()
+    return set(bands) <= set(kept_bands or "") and checksum is not None and catalog.cutouts.path(checksum).exists()
 
 
 def galaxies_to_cut(
@@ -75,9 +84,8 @@ def galaxies_to_cut(
     stale = (place.cut_digest.is_distinct_from(place.listed_digest) | damaged | refused).label("stale")
     field = (place.run, place.camcol, place.field)
     query = (
-        select(galaxy.c.galaxy_id, stale, place.cut_bands, input_version.c.checksum, *field)
-        .select_from(sdss_member.join(galaxy).join(sdss_galaxy))
-        .outerjoin(input_version, input_version.c.input_id == galaxy.c.input_id)
+        select(galaxy.c.galaxy_id, stale, KEPT_BANDS, input_version.c.checksum, *field)
+        .select_from(GALAXIES.join(sdss_member, sdss_member.c.galaxy_id == galaxy.c.galaxy_id))
         .where(*(sdss_member.c[name] == value for name, value in membership.items()))
         .order_by(*field, galaxy.c.objid)
     )
@@ -85,8 +93,8 @@ def galaxies_to_cut(
         rows = (row for chunk in stream_columns(connection, query) for row in zip(*chunk.values(), strict=True))
         wanted = (
             galaxy_id
-            for galaxy_id, is_stale, cut_bands, checksum, *numbers in rows
-            if is_stale or is_to_redo(Field(*numbers)) or not is_cut(catalog, bands, cut_bands, checksum)
+            for galaxy_id, is_stale, kept_bands, checksum, *numbers in rows
+            if is_stale or is_to_redo(Field(*numbers)) or not is_cut(catalog, bands, kept_bands, checksum)
         )
         return np.fromiter(wanted, np.int64)
 
@@ -108,7 +116,7 @@ def _targets(connection: Connection, galaxy_ids: list[int]) -> list[Target]:
     bands: dict[int, dict[str, Row[Any]]] = {}
     for row in connection.execute(select(photometry).where(photometry.c.galaxy_id.in_(galaxy_ids))):
         bands.setdefault(row.galaxy_id, {})[row.band] = row
-    query = select(sdss_galaxy, galaxy.c.objid, galaxy.c.ra, galaxy.c.dec).join_from(sdss_galaxy, galaxy)
+    query = select(sdss_galaxy, KEPT_BANDS, galaxy.c.objid, galaxy.c.ra, galaxy.c.dec).select_from(GALAXIES)
     rows = {row.galaxy_id: row for row in connection.execute(query.where(galaxy.c.galaxy_id.in_(galaxy_ids)))}
     return [Target(row=rows[key], photometry=bands[key]) for key in galaxy_ids if key in rows]
 

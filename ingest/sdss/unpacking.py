@@ -17,14 +17,12 @@ import indexed_bzip2
 import numpy as np
 from numpy.typing import NDArray
 
+from ingest.fetching.downloads import CorruptFileError
+
 _BLOCK = 2880
 _LARGEST_UNPACKED_BYTES = 13_000_000  # a frame has 12,447,360
 _CARD = re.compile(r"(.{8})= +(?:'([^']*)'|([-+]?\d+)(?![.\dE])|([-+]?[.\d]+(?:E[-+]?\d+)?))", re.IGNORECASE)
 _FORMATS = {"J": ">i4", "E": ">f4", "D": ">f8", "A": "S1", "P": "(2,)>i4"}
-
-
-class CorruptFileError(Exception):
-    """The bytes are not the file that was asked for, whole."""
 
 
 class Unit(NamedTuple):

@@ -1,60 +1,47 @@
 """`morphcat build` and `morphcat demo`."""
 
-from dataclasses import replace
+from functools import partial
 from shlex import quote
 from typing import Annotated, Any
 
 import typer
 
 import catalog
-from jobs.cli import ingest_sdss as sdss
+from ingest.surveys import archives
 from jobs.cli.fit import Labels
+from jobs.cli.ingest_archives import options_of
 from jobs.cli.ingest_files import with_image_options
 from jobs.cli.measure import Scheduler, Settings, Workers
-from jobs.cli.options import parse_pairs
+from jobs.cli.options import parse_pairs, with_options
 from jobs.cli.sql import print_result
 from morphology.errors import InvalidInputError
 
 
 @with_image_options
+@partial(with_options, into="asked", options=options_of(archives()[0], for_build=True))
 def build(
     table: Annotated[str | None, typer.Argument(metavar="[TABLE|FOLDER]", help="Your own images.")] = None,
-    sample: sdss.Sample = None,
-    cone: sdss.Cone = None,
-    ids: sdss.Ids = None,
-    where: sdss.Where = None,
-    max_r: sdss.MaxR = None,
-    limit: sdss.Limit = None,
-    dry_run: sdss.DryRun = False,
+    *,
+    asked: dict[str, Any],
     labels: Labels = None,
     settings: Settings = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     promote: Annotated[bool, typer.Option("--promote", help="Show the new runs in the views.")] = False,
-    *,
     file_options: dict[str, Any],
 ) -> None:
     """Ingest, measure, fit and report.
 
     With no table and no selection, it takes 300 galaxies of Kelly & McKay's SDSS sample.
     """
-    from ingest.sdss import SdssRequest, ingest_sdss
-    from jobs.build import DEFAULT_SELECTION, build
+    from jobs.build import build
 
-    source: SdssRequest | str
-    is_selected = any(option is not None for option in (sample, cone, ids, where))
-    if table is not None:
-        if is_selected or max_r is not None or limit is not None or dry_run:
-            raise InvalidInputError("Give a table of your own images or SDSS's options, not both.")
-        source = table
-    elif is_selected:
-        source = SdssRequest(sample=sample, cone=cone, ids=ids, where=where, max_r_mag=max_r, limit=limit)
-    else:
-        source = replace(DEFAULT_SELECTION, max_r_mag=max_r, limit=DEFAULT_SELECTION.limit if limit is None else limit)
-
+    if table is not None and asked:
+        raise InvalidInputError("Give a table of your own images or an archive's options, not both.")
+    source = archives()[0].for_build(**asked) if table is None else table
     with catalog.connect() as opened:
-        if dry_run and isinstance(source, SdssRequest):
-            print(ingest_sdss(opened, replace(source, dry_run=True)))
+        if not isinstance(source, str) and source.dry_run:
+            print(source.ingest(opened))
             return
         built = build(
             opened,

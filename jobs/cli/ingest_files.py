@@ -1,25 +1,19 @@
 """`morphcat ingest files`, and the options that describe images."""
 
-import inspect
 import re
 from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from jobs.cli.options import parse_pairs
+from jobs.cli.options import option, parse_pairs, with_options
 from morphology.errors import InvalidInputError
 
 Columns = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="NAME=HEADING", help="Read a column under your own heading, as in ra=ALPHA."),
 ]
-
-
-def _option(kind: Any, metavar: str | None, meaning: str, *flags: str) -> Any:
-    return Annotated[kind, typer.Option(*flags, metavar=metavar, help=meaning)]
 
 
 _BY_BAND = {
@@ -42,34 +36,26 @@ _SWITCHES = {
     "replace": ("Let a galaxy take over the name of another.", "--replace"),
 }
 _OPTIONS = {
-    **{name: _option(list[str] | None, *words) for name, words in _BY_BAND.items()},
-    "band": _option(str | None, "NAME", "Filter, if the header does not say; or a cube's, as in g,r,z."),
-    "main_band": _option(str | None, "NAME", "The band to summarise, in place of the nearest to rest-frame r."),
-    "redshift": _option(float | None, "Z", "Redshift."),
+    **{name: option(list[str] | None, *words) for name, words in _BY_BAND.items()},
+    "band": option(str | None, "NAME", "Filter, if the header does not say; or a cube's, as in g,r,z."),
+    "main_band": option(str | None, "NAME", "The band to summarise, in place of the nearest to rest-frame r."),
+    "redshift": option(float | None, "Z", "Redshift."),
     "columns": Columns,
-    **{name: _option(bool, None, *words) for name, words in _SWITCHES.items()},
+    **{name: option(bool, None, *words) for name, words in _SWITCHES.items()},
 }
 
 
 def with_image_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command these options. Its ``file_options`` are then those given, as ``ingest_files`` takes them."""
+    options = {name: (annotation, False if name in _SWITCHES else None) for name, annotation in _OPTIONS.items()}
+    return with_options(command, "file_options", options, _read)
 
-    @wraps(command)
-    def run(**arguments: Any) -> None:
-        given = {name: value for name in _OPTIONS if (value := arguments.pop(name)) is not None and value is not False}
-        given |= {name: _by_band(name, given[name]) for name in given.keys() & _BY_BAND}
-        if "columns" in given:
-            given["columns"] = parse_pairs(given["columns"], "--column")
-        command(**arguments, file_options=given)
 
-    signature, keyword = inspect.signature(command), inspect.Parameter.KEYWORD_ONLY
-    parameters = [each for name, each in signature.parameters.items() if name != "file_options"] + [
-        inspect.Parameter(name, keyword, default=False if name in _SWITCHES else None, annotation=option)
-        for name, option in _OPTIONS.items()
-    ]
-    run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in parameters}
-    return run
+def _read(given: dict[str, Any]) -> dict[str, Any]:
+    given |= {name: _by_band(name, given[name]) for name in given.keys() & _BY_BAND}
+    if "columns" in given:
+        given["columns"] = parse_pairs(given["columns"], "--column")
+    return given
 
 
 def _by_band(name: str, words: list[str]) -> str | list[str] | dict[str, str]:

@@ -11,14 +11,15 @@ from typing import Any, cast
 
 import typer
 
+from ingest.surveys import archives
 from jobs.cli import (
     build,
     correct,
     db,
     explore,
     fit,
+    ingest_archives,
     ingest_files,
-    ingest_sdss,
     ingest_tables,
     mask,
     measure,
@@ -38,7 +39,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 ingest = typer.Typer(help="Add galaxies, labels or spectra to the catalog.", no_args_is_help=True)
-ingest.command()(ingest_sdss.sdss)
+for archive in archives():
+    ingest.command(archive.name)(ingest_archives.command_for(archive))
 ingest.command()(ingest_files.files)
 ingest.command()(ingest_tables.labels)
 ingest.command()(ingest_tables.spectra)

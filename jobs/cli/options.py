@@ -1,6 +1,38 @@
 """Reading options that several commands share."""
 
+from collections.abc import Callable, Mapping
+from functools import wraps
+from inspect import Parameter, signature
+from typing import Annotated, Any
+
+import typer
+
 from morphology.errors import InvalidInputError
+
+
+def option(kind: Any, metavar: str | None, meaning: str, *flags: str) -> Any:
+    return Annotated[kind, typer.Option(*flags, metavar=metavar, help=meaning)]
+
+
+def with_options(
+    command: Callable[..., None], into: str, options: Mapping[str, Any], read: Callable[[Any], Any] = dict
+) -> Callable[..., None]:
+    """Give a command these options, each with its default. Its argument ``into`` is then those given, once ``read``."""
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        given = {name: value for name, (_, default) in options.items() if (value := arguments.pop(name)) != default}
+        command(**arguments, **{into: read(given)})
+
+    parameters = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in signature(command).parameters.values()]
+    place = list(signature(command).parameters).index(into)
+    parameters[place : place + 1] = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+        for name, (annotation, default) in options.items()
+    ]
+    run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run
 
 
 def parse_pairs(pairs: list[str] | None, option: str) -> dict[str, str]:

@@ -45,7 +45,7 @@ def test_a_stamp_keeps_the_point_on_its_pixel(x, y, shape):
     frame = np.arange(30 * 40).reshape(30, 40)
     stamp = stamp_around(frame.shape, Placement(x_pix=x, y_pix=y, to_sky=np.eye(2)), 5)
     pixels = stamp.cut(frame)
-    assert (pixels.shape, stamp.clipped) == (shape, shape != (11, 11))
+    assert pixels.shape == shape
     assert pixels[round(stamp.placement.y_pix), round(stamp.placement.x_pix)] == frame[round(y), round(x)]
 
 

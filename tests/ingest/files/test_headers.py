@@ -5,7 +5,7 @@ from astropy.wcs import WCS
 
 from ingest.cutting import locate
 from ingest.files.headers import Header
-from ingest.files.surveys import zeropoint_mag
+from ingest.files.zeropoints import zeropoint_mag
 from morphology.errors import InvalidInputError
 from tests.ingest.files.samples import wcs_cards
 

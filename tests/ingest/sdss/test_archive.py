@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ingest.sdss.archive import FileCache
+from ingest.fetching.downloads import FileCache
 from ingest.sdss.survey import Field
 from morphology.errors import InvalidInputError, MorphcatError
 from tests.ingest.sdss.support import cutouts, ingest, r_frame
@@ -36,9 +36,9 @@ def test_frame_paths_are_astroquerys():
 def test_the_cache_never_passes_its_cap_or_gives_old_bytes(steps):
     with tempfile.TemporaryDirectory() as name:
         folder, latest = Path(name), {}
-        cache = FileCache(folder, 100)
+        cache = FileCache(folder, 100, "CAP")
         for letter, size, reopen in steps:
-            cache = FileCache(folder, 100) if reopen else cache
+            cache = FileCache(folder, 100, "CAP") if reopen else cache
             cache.put(f"{letter}.fit", bytes(size))
             if size <= 100:
                 latest[f"{letter}.fit"] = bytes(size)
@@ -48,7 +48,7 @@ def test_the_cache_never_passes_its_cap_or_gives_old_bytes(steps):
 
 
 def test_the_least_recently_used_file_goes_first(tmp_path):
-    cache = FileCache(tmp_path, 2)
+    cache = FileCache(tmp_path, 2, "CAP")
     cache.put("a.fit", b"a")
     cache.put("b.fit", b"b")
     cache.get("a.fit")

@@ -2,15 +2,13 @@
 
 import resource
 import subprocess
-from dataclasses import replace
 
 import pytest
 
 from benchmarks.stand_in import FIELD_CONE, PAIR_CONE, StandIn
+from ingest.fetching.service import PassingError, Service, UnavailableError
 from ingest.sdss import imaging
 from ingest.sdss.replies import Column
-from ingest.sdss.retries import PassingError, Retrier, UnavailableError
-from ingest.sdss.services import Services
 from ingest.sdss.skyserver import SkyServer
 from morphology.errors import InvalidInputError, MorphcatError
 from tests.ingest.sdss.support import cutouts, ingest
@@ -107,7 +105,7 @@ def test_a_selection_too_large_to_count_gives_the_same_sample(new_catalog, sdss,
 @needs_data
 def test_the_stand_in_refuses_a_repeated_sort_column_as_sql_server_does(sdss):
     with pytest.raises(MorphcatError, match="more than once in the order by"):
-        SkyServer(Services.from_environment()).select([Column("objID")], "FROM Galaxy ORDER BY objID,objID")
+        SkyServer().select([Column("objID")], "FROM Galaxy ORDER BY objID,objID")
 
 
 @needs_data
@@ -118,12 +116,11 @@ def test_a_dispersion_with_a_negative_error_is_unknown(catalog, sdss):
 
 
 @needs_data
-@pytest.mark.parametrize(("match", "setting"), [("SELECT", "query_timeout_s"), ("/sas/", "download_timeout_s")])
-def test_a_time_out(catalog, sdss, faultless, monkeypatch, match, setting):
+@pytest.mark.parametrize(("match", "user"), [("SELECT", "ingest.sdss.skyserver"), ("/sas/", "ingest.fetching.job")])
+def test_a_time_out(catalog, sdss, faultless, monkeypatch, match, user):
     sdss.fail("hang", match)
     with monkeypatch.context() as patch, pytest.raises(MorphcatError, match="no answer came in time"):
-        impatient = replace(Services.from_environment(), **{setting: 0.2})
-        patch.setattr(Services, "from_environment", lambda: impatient)
+        patch.setattr(f"{user}.Service", lambda *address, **_: Service(*address, timeout_s=0.2))
         ingest(catalog)
     sdss.heal()
     ingest(catalog)
@@ -283,27 +280,27 @@ def test_queries_keep_to_the_rate(sdss, monkeypatch):
     monkeypatch.setattr(
         "ingest.sdss.skyserver.time", type("Clock", (), {"monotonic": lambda: sum(waits), "sleep": waits.append})
     )
-    server = SkyServer(Services.from_environment())
+    server = SkyServer()
     sent_at = [server.select([Column("COUNT(*) n")], "FROM Field") and sum(waits) for _ in range(7)]
     assert sent_at == [0, 0, 0, 60, 60, 60, 120]
 
 
 def test_waits_double_and_heed_retry_after(monkeypatch):
-    retrier, waits = Retrier(first_wait_s=1), []
-    monkeypatch.setattr(retrier.abandoned, "wait", waits.append)
+    service, waits = Service("any", "MORPHCAT_ANY_URL", "http://127.0.0.1:9"), []
+    monkeypatch.setattr(service.abandoned, "wait", waits.append)
 
     def attempt():
         raise PassingError("busy", wait_s=30 if len(waits) == 1 else 0)
 
     with pytest.raises(UnavailableError, match="It failed 7 times: busy"):
-        retrier.run("It", attempt)
+        service.retry("It", attempt)
     assert waits == [1, 30, 4, 8, 16, 32]
 
 
 @pytest.mark.parametrize(
     ("variable", "setting"), [("MORPHCAT_SDSS_CACHE_GB", "2GB"), ("MORPHCAT_SKYSERVER_URL", "127.0.0.1:9")]
 )
-def test_a_faulty_setting_is_named(monkeypatch, variable, setting):
+def test_a_faulty_setting_is_named(catalog, monkeypatch, variable, setting):
     monkeypatch.setenv(variable, setting)
     with pytest.raises(InvalidInputError, match=variable):
-        Services.from_environment()
+        ingest(catalog)

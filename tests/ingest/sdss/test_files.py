@@ -13,12 +13,13 @@ from hypothesis import strategies as st
 from scipy.ndimage import map_coordinates
 
 from benchmarks.stand_in.contents import photo_objects
+from ingest.fetching.downloads import CorruptFileError
 from ingest.sdss.frames import read_frame
 from ingest.sdss.masks import read_bad_pixels
 from ingest.sdss.noise import NoiseModel
 from ingest.sdss.psfs import mean_psf, read_psf_models
 from ingest.sdss.survey import FIELD_STEP_ROWS, Field
-from ingest.sdss.unpacking import CorruptFileError, read_units
+from ingest.sdss.unpacking import read_units
 from tests.ingest.sdss.support import FIELD_FOLDER, r_frame, r_frame_bytes
 from tests.shared_data import DATA, needs_data
 

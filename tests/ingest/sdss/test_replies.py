@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ingest.fetching.service import PassingError
 from ingest.sdss.replies import Column, RefusedQueryError, identifier, integer, positive, read_reply, word
-from ingest.sdss.retries import PassingError
 from tests.shared_data import DATA, needs_data
 
 COLUMNS = [Column("t.specObjID", identifier), Column("t.subClass", word), Column("t.z")]

@@ -12,7 +12,6 @@ from benchmarks.stand_in.contents import photo_objects
 from ingest.sdss import SdssRequest, listing
 from ingest.sdss.listing import list_selection, place_in_draw
 from ingest.sdss.selections import selection_for
-from ingest.sdss.services import Services
 from ingest.sdss.skyserver import SkyServer
 from morphology.errors import InvalidInputError, MorphcatError
 from tests.ingest.sdss.support import ingest, objid_of
@@ -30,7 +29,7 @@ def crowded():
 
 def listed(**options):
     request = SdssRequest(**options)
-    found = list_selection(SkyServer(Services.from_environment()), selection_for(request), request.limit)
+    found = list_selection(SkyServer(), selection_for(request), request.limit)
     return [objid for page in found.pages for objid in page.objids], [count for _, count in found.remaining]
 
 

@@ -1,4 +1,4 @@
-"""Reading the archive's files, from the web through a cache or from a mirror in place."""
+"""Reading an archive's files, from the web through a cache or from a mirror in place."""
 
 import contextlib
 import os
@@ -6,6 +6,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
 from weakref import WeakValueDictionary
@@ -13,15 +14,17 @@ from weakref import WeakValueDictionary
 import requests
 
 from catalog.cutouts import replacing
-from ingest.sdss.retries import FEW_ATTEMPTS, PassingError, Retrier, UnavailableError, require_success
-from ingest.sdss.services import Services, is_web_address, without_login
-from ingest.sdss.survey import RELEASE
-from ingest.sdss.unpacking import CorruptFileError
+from ingest.fetching.request import Request
+from ingest.fetching.service import FEW_ATTEMPTS, PassingError, Service, UnavailableError, require_success
 from morphology.errors import InvalidInputError, MorphcatError
 
 T = TypeVar("T")
 
-_LARGEST_FILE_BYTES = 50_000_000  # a frame is under 13 MB even unpacked
+_LARGEST_FILE_BYTES = 50_000_000  # an SDSS frame is under 13 MB even unpacked
+
+
+class CorruptFileError(Exception):
+    """The bytes are not the file that was asked for, whole. A ``parse`` raises this."""
 
 
 class UnusableFileError(Exception):
@@ -35,13 +38,8 @@ class MissingFileError(UnusableFileError):
 class Mirror:
     """A folder laid out like the archive."""
 
-    def __init__(self, address: str) -> None:
-        self._root = Path(address.removeprefix("file://")).expanduser()
-        if not (self._root / f"dr{RELEASE}").is_dir():
-            raise InvalidInputError(
-                f"MORPHCAT_SAS_URL is {without_login(address)}, which is neither an http(s) URL nor a folder that "
-                f"holds dr{RELEASE}/."
-            )
+    def __init__(self, root: Path) -> None:
+        self._root = root
 
     def read(self, path: str, parse: Callable[[bytes], T]) -> T:
         file = self._root / path
@@ -52,36 +50,30 @@ class Mirror:
         except OSError as error:
             raise UnusableFileError(f"{file} cannot be read: {error.strerror}.") from error
         except CorruptFileError as error:
-            raise UnusableFileError(f"{file} is damaged: {error}. Copy it from SDSS again.") from error
-
-    def abandon(self) -> None:
-        """Nothing here waits, so there is nothing to cut short."""
+            raise UnusableFileError(f"{file} is damaged: {error}. Copy it from the archive again.") from error
 
 
 class WebArchive:
     """Safe to share between threads. Only a file that has been read without fault enters the cache."""
 
-    def __init__(self, services: Services, cache_folder: Path, refresh: bool) -> None:
-        self._url, self._timeout_s = services.sas_url, services.download_timeout_s
-        self._cache = FileCache(cache_folder, int(services.cache_gb * 1e9))
-        if refresh:
-            self._cache.trim(0)
-        self._retrier = Retrier(services.retry_wait_s)
+    def __init__(self, service: Service, cache: "FileCache", has_unique_names: bool) -> None:
+        self._service, self._cache, self._has_unique_names = service, cache, has_unique_names
         self._sessions = threading.local()
         self._lock = threading.Lock()
         self._file_locks: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
 
     def read(self, path: str, parse: Callable[[bytes], T]) -> T:
-        name = path.rpartition("/")[2]
+        shown = path.rpartition("/")[2] if self._has_unique_names else path
+        name = shown if self._has_unique_names else f"{sha256(path.encode()).hexdigest()}.fits"
         with self._lock:
             file_lock = self._file_locks.setdefault(name, threading.Semaphore())
         with file_lock:  # a second thread that wants the file waits, and finds it in the cache
             if cached := self._cache.get(name):
                 with contextlib.suppress(CorruptFileError):
                     return parse(cached)
-            what = f"{name} from {without_login(self._url)}"
+            what = f"{shown} from {self._service.shown_url}"
             try:
-                content, parsed = self._retrier.run(what, lambda: self._download(path, parse))
+                content, parsed = self._service.retry(what, lambda: self._download(path, parse))
             except UnavailableError as error:
                 if error.__cause__ and isinstance(error.__cause__.__cause__, CorruptFileError):
                     raise UnusableFileError(str(error)) from None
@@ -89,14 +81,10 @@ class WebArchive:
             self._cache.put(name, content)
             return parsed
 
-    def abandon(self) -> None:
-        """Make the threads that are downloading, or waiting to try again, give up."""
-        self._retrier.abandoned.set()
-
     def _download(self, path: str, parse: Callable[[bytes], T]) -> tuple[bytes, T]:
         if not hasattr(self._sessions, "session"):
             self._sessions.session = requests.Session()
-        content = self._retrier.unless_abandoned(partial(self._get, self._sessions.session, path))
+        content = self._service.unless_abandoned(partial(self._get, self._sessions.session, path))
         if content.lstrip()[:1] == b"<":
             raise PassingError("a web page came in place of the file")
         try:
@@ -105,9 +93,9 @@ class WebArchive:
             raise PassingError(f"the file is damaged ({error})", attempts=FEW_ATTEMPTS) from error
 
     def _get(self, session: requests.Session, path: str) -> bytes:
-        with session.get(f"{self._url}/{path}", timeout=self._timeout_s, stream=True) as response:
+        with session.get(f"{self._service.url}/{path}", timeout=self._service.timeout_s, stream=True) as response:
             if response.status_code in (404, 410):
-                raise MissingFileError(f"The archive has no {without_login(self._url)}/{path}.")
+                raise MissingFileError(f"The archive has no {self._service.shown_url}/{path}.")
             require_success(response)
             content = bytearray()
             for chunk in response.iter_content(1 << 18):
@@ -120,8 +108,8 @@ class WebArchive:
 class FileCache:
     """Downloaded files, of which the least recently used go once they pass a total size."""
 
-    def __init__(self, folder: Path, most_bytes: int) -> None:
-        self._folder, self._most_bytes = folder, most_bytes
+    def __init__(self, folder: Path, most_bytes: int, setting: str) -> None:
+        self._folder, self._most_bytes, self._setting = folder, most_bytes, setting
         self._lock = threading.RLock()
         files = sorted((file.stat().st_mtime, file.name, file.stat().st_size) for file in folder.glob("*.fit*"))
         self._sizes = OrderedDict((name, size) for _, name, size in files)
@@ -147,7 +135,7 @@ class FileCache:
             except OSError as error:
                 raise MorphcatError(
                     f"Cannot keep a download in {self._folder}: {error.strerror}. Make room, or lower "
-                    "MORPHCAT_SDSS_CACHE_GB, and run the command again; it carries on where it stopped."
+                    f"{self._setting}, and run the command again; it carries on where it stopped."
                 ) from error
             self._total += len(content) - self._sizes.pop(name, 0)
             self._sizes[name] = len(content)
@@ -160,8 +148,18 @@ class FileCache:
                 self._total -= size
 
 
-Archive = Mirror | WebArchive
+Files = Mirror | WebArchive
 
 
-def open_archive(services: Services, cache_folder: Path, *, refresh: bool = False) -> Archive:
-    return WebArchive(services, cache_folder, refresh) if is_web_address(services.sas_url) else Mirror(services.sas_url)
+def open_files(request: Request, service: Service, home: Path) -> Files:
+    if service.is_on_web:
+        most_bytes = int(service.setting("CACHE_GB", 2, least=0) * 1e9)
+        cache = FileCache(home / f"{request.name}-cache", most_bytes, f"{service.prefix}CACHE_GB")
+        if request.refresh:
+            cache.trim(0)
+        return WebArchive(service, cache, request.has_unique_file_names)
+    root = Path(service.url.removeprefix("file://")).expanduser()
+    if not (request.mirror_holds and (root / request.mirror_holds).is_dir()):
+        folder = f" or a folder that holds {request.mirror_holds}/" if request.mirror_holds else ""
+        raise InvalidInputError(f"{request.url_variable} is {service.shown_url}, which is not an http(s) URL{folder}.")
+    return Mirror(root)

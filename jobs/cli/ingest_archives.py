@@ -1,0 +1,29 @@
+"""A command under `morphcat ingest` for each archive, with an option for each field of its request."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import catalog
+from ingest.fetching.request import Request
+from jobs.cli.options import option, with_options
+
+
+def options_of(archive: type[Request], *, for_build: bool = False) -> dict[str, Any]:
+    options = {}
+    for each in sorted(fields(archive), key=lambda each: each.name in Request.__annotations__):
+        kind, words = Path | None if each.type == str | Path | None else each.type, each.metadata
+        flag = words["flag"] or "--" + each.name.replace("_", "-")
+        if words["in_build"] or not for_build:
+            options[each.name] = option(kind, words["metavar"], words["help"], flag), each.default
+    return options
+
+
+def command_for(archive: type[Request]) -> Callable[..., None]:
+    def ingest(asked: dict[str, Any]) -> None:
+        with catalog.connect() as opened:
+            print(archive(**asked).ingest(opened))
+
+    ingest.__doc__ = archive.__doc__
+    return with_options(ingest, "asked", options_of(archive))
