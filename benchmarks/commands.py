@@ -13,7 +13,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from multiprocessing import get_context
 from pathlib import Path
-from pkgutil import resolve_name
 from statistics import mean, median
 
 import psutil
@@ -28,8 +27,10 @@ from ingest.simulated import ingest_simulated
 from ingest.store import NewGalaxy, store_galaxies
 from morphology.images import GalaxyImages
 from morphology.kinds import MEASUREMENT_KINDS
+from morphology.measuring import Measurer
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.settings import PreparationSettings
+from morphology.recipes import Recipe
 
 GALAXIES = 600
 _TENFOLD = """
@@ -80,9 +81,9 @@ def kernel_seconds(catalog: Catalog, names: Sequence[str]) -> float:
 
     def timed(images: GalaxyImages) -> float:
         start = time.process_time()
-        prepared = prepare_galaxy(images, PreparationSettings())
-        for kind in MEASUREMENT_KINDS.values():
-            resolve_name(kind.function)(prepared, kind.settings())
+        measurer = Measurer(prepare_galaxy(images, PreparationSettings()))
+        for kind in MEASUREMENT_KINDS:
+            measurer.results(Recipe.default(kind, PreparationSettings()))
         return time.process_time() - start
 
     timed(catalog.images(names[0]))

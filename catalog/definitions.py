@@ -3,6 +3,7 @@
 They are replaced after every migration, so a change to one needs a revision, if only an empty one.
 """
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,10 +11,14 @@ from psycopg import sql
 from sqlalchemy import Connection
 
 from catalog.bulk import driver
+from catalog.completing import completion_triggers
+from catalog.schema import metadata
+from catalog.schema.base import description_of
 from catalog.tallies import tally_triggers
 from catalog.triggers import upkeep
 from catalog.views import VIEWS
 from morphology.all_flags import ALL_FLAGS, RULING_OUT
+from morphology.columns import UNSTATED
 from morphology.cosmology import H0_KM_S_MPC, OMEGA_M, comoving_kpc_formula
 from morphology.kinds import MEASUREMENT_KINDS
 
@@ -25,10 +30,11 @@ _DEFINED = """
 
 def install_definitions(connection: Connection) -> None:
     raw = driver(connection)
-    statements = [*_flags(), *_distances(), *upkeep()]
+    statements = [*_flags(), *_distances(), *upkeep(), *completion_triggers(), _column_facts()]
     for view in VIEWS:
         query = view.query.compile(connection, compile_kwargs={"literal_binds": True})
-        statements += _view(view.name, str(query), view.comment, view.column_comments())
+        comments = {name: described.comment for name, described in view.descriptions().items()}
+        statements += _view(view.name, str(query), view.comment, comments)
     statements += [path.read_text() for path in sorted(Path(__file__).with_name("functions").glob("*.sql"))]
     statements += tally_triggers()
     users_own = raw.execute(_DEFINED).fetchall()
@@ -43,6 +49,25 @@ def _view(name: str, query: str, comment: str, column_comments: dict[str, str]) 
     yield f"COMMENT ON VIEW {name} IS {sql.quote(comment)}"
     for column, text in column_comments.items():
         yield f'COMMENT ON COLUMN {name}."{column}" IS {sql.quote(text)}'
+
+
+def _column_facts() -> str:
+    """A function and not a table, so that whoever may read a column may know its unit."""
+    relations = {table.name: {each.name: description_of(each) for each in table.c} for table in metadata.sorted_tables}
+    facts = {
+        f"{relation}.{name}": [described.nature.unit, described.nature.ucd, described.label]
+        for relation, columns in (relations | {view.name: view.descriptions() for view in VIEWS}).items()
+        for name, described in columns.items()
+        if described.nature != UNSTATED
+    }
+    return f"""
+        CREATE FUNCTION column_facts(relation text, name text, OUT unit text, OUT ucd text, OUT label text) IMMUTABLE
+        LANGUAGE sql AS $$
+            SELECT facts ->> 0, facts ->> 1, facts ->> 2
+            FROM jsonb_extract_path({sql.quote(json.dumps(facts))}, relation || '.' || name) AS facts
+        $$;
+        COMMENT ON FUNCTION column_facts IS 'The unit, UCD and label of a column of one of these tables or views.'
+    """
 
 
 def _flags() -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Queries that describe the catalog from the comments in the database."""
 
 RELATIONS = """
-    SELECT relname AS name, CASE relkind WHEN 'v' THEN 'view' ELSE 'table' END AS kind,
+    SELECT relname::text AS name, CASE relkind WHEN 'v' THEN 'view' ELSE 'table' END AS kind,
         obj_description(oid, 'pg_class') AS meaning
     FROM pg_class
     WHERE relnamespace = 'morphcat'::regnamespace AND relkind IN ('r', 'v') AND relname <> 'alembic_version'

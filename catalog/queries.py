@@ -1,6 +1,5 @@
-"""Running a user's SQL, and describing its columns from the comments in the database."""
+"""Running a user's SQL, and describing its columns as the database does."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -76,10 +75,10 @@ def run_query(engine: Engine, query: str, parameters: Parameters = None, *, writ
                 raise InvalidInputError("That statement gives no rows. To change the catalog, add --write.")
             chunk = BATCH_ROWS if psycopg.capabilities.has_stream_chunked() else 1
             rows = cursor.stream(statement.encode(), size=chunk)
-        comments = _comments(raw, shape)
+        notes = _notes(raw, shape)
         with closing(rows):
             first = list(islice(rows, BATCH_ROWS))
-            columns = _columns(shape, comments, first)
+            columns = _columns(shape, notes, first)
             rest = iter(lambda: list(islice(rows, BATCH_ROWS)), [])
             yield Result(columns=columns, provenance=provenance, source=chain([first], _exact(shape, columns, rest)))
 
@@ -106,27 +105,30 @@ def _shape_of(raw: psycopg.Connection, statement: str) -> PGresult:
     return raw.pgconn.describe_prepared(b"")
 
 
-def _comments(raw: psycopg.Connection, shape: PGresult) -> list[str]:
+def _notes(raw: psycopg.Connection, shape: PGresult) -> list[tuple[str, str]]:
+    """The comment and the unit of each column that comes straight from a table or a view."""
     query = """
-        SELECT coalesce(col_description(relation, place), '')
-        FROM unnest(%s::oid[], %s::int[]) WITH ORDINALITY AS origin (relation, place, rank) ORDER BY rank
+        SELECT coalesce(col_description(relation, place), ''), coalesce(unit, '')
+        FROM unnest(%s::oid[], %s::int[]) WITH ORDINALITY AS origin (relation, place, rank)
+        LEFT JOIN pg_class c ON c.oid = relation AND relnamespace = 'morphcat'::regnamespace
+        LEFT JOIN pg_attribute ON (attrelid, attnum) = (c.oid, place), column_facts(relname::text, attname::text)
+        ORDER BY rank
     """
     places = range(shape.nfields)
     origins = [shape.ftable(i) for i in places], [shape.ftablecol(i) for i in places]
-    return [comment for (comment,) in raw.execute(query, origins)]
+    return raw.execute(query, origins).fetchall()
 
 
-def _columns(shape: PGresult, comments: list[str], first: list[TextRow]) -> list[ResultColumn]:
+def _columns(shape: PGresult, notes: list[tuple[str, str]], first: list[TextRow]) -> list[ResultColumn]:
     columns: dict[str, ResultColumn] = {}
-    for i, comment in enumerate(comments):
+    for i, (comment, unit) in enumerate(notes):
         oid, given = shape.ftype(i), (shape.fname(i) or b"").decode()
         name = next(free for n in count(1) if (free := f"{given}_{n}" if n > 1 else given) not in columns)
         dtype = _DTYPES.get(oid) or _VECTOR_DTYPES.get(oid, "string")
         if oid == _NUMERIC and _TYPES["numeric"].get_scale(shape.fmod(i)) != 0 and _fit_floats(first, i):
             dtype = "float64"  # such as an average; an ID too long for a float or an int64 stays text
-        unit = re.search(r"\[([^][]+)\][.;,:]", comment)
         columns[name] = ResultColumn(
-            name=name, dtype=dtype, is_vector=oid in _VECTOR_DTYPES, description=comment, unit=unit[1] if unit else ""
+            name=name, dtype=dtype, is_vector=oid in _VECTOR_DTYPES, description=comment, unit=unit
         )
     return list(columns.values())
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Engine, Row, select
 from catalog.galaxies import newest_input
 from catalog.runs import current_run
 from catalog.schema.galaxies import cutout, galaxy
-from catalog.schema.measurements import RESULT_TABLES
+from catalog.schema.measurements import RESULT_TABLES, rows_of_band
 from morphology.errors import InvalidInputError
 from morphology.shapelets.reconstruction import reconstruct
 
@@ -47,9 +47,9 @@ def find_band(connection: Connection, name: str | int, band: str | None) -> Row[
 
 
 def current_result(connection: Connection, kind: str, band: Row[Any]) -> Row[Any] | None:
-    """What the current measurement run of a kind holds for a row of ``find_band``."""
+    """What the current measurement run of a kind holds for a row of ``find_band``: its first row, if many."""
     if (run := current_run(connection, kind)) is None:
         return None
     rows = RESULT_TABLES[kind]
-    wanted = (rows.c.run_id == run.run_id, rows.c.input_id == band.input_id, rows.c.band == band.band)
-    return connection.execute(select(rows).where(*wanted)).first()
+    wanted = (rows.c.run_id == run.run_id, rows.c.input_id == band.input_id, rows_of_band(rows, band.band))
+    return connection.execute(select(rows).where(*wanted).order_by(*rows.primary_key)).first()

@@ -8,13 +8,15 @@ from importlib.metadata import version
 from itertools import count
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from catalog.locks import lock_transaction, try_lock_transaction
 from catalog.schema.runs import run, run_dependency
 from morphology.errors import InvalidInputError
+from morphology.kinds import completing
 
 MAX_NAME_LENGTH = 200
+_PREPARATION = func.preparation_of(run.c.settings, run.c.algorithm_version)
 _LIBRARIES = ("morphcat", "numpy", "scipy", "numba", "scikit-learn")
 
 
@@ -55,8 +57,9 @@ def create_run(
     seed: int | None = None,
     needs: Iterable[int] = (),
     libraries: Mapping[str, str] | None = None,
+    may_show: bool = True,
 ) -> Run:
-    """Add a run, which is current if its kind has no current run.
+    """Add a run, which is current if its kind has no current run and it ``may_show``.
 
     Without a ``name`` it takes the first free one of ``stem``, ``stem-2`` and so on; the stem defaults to the kind.
     """
@@ -72,7 +75,7 @@ def create_run(
         "algorithm_version": str(algorithm_version),
         "libraries": dict(libraries or library_versions()),
         "seed": seed,
-    } | dict.fromkeys(("is_current", "was_shown"), current_run(connection, kind) is None)
+    } | dict.fromkeys(("is_current", "was_shown"), may_show and current_run(connection, kind) is None)
     created = Run(**connection.execute(insert(run).values(values).returning(run)).one()._asdict())
     for needed in set(needs):
         connection.execute(insert(run_dependency).values(run_id=created.run_id, needs_run_id=needed))
@@ -116,6 +119,11 @@ def promote_run(connection: Connection, name_or_id: str | int) -> Run:
     lock_transaction(connection, "runs")
     chosen = find_run(connection, name_or_id)
     connection.execute(update(run).where(run.c.kind == chosen.kind, run.c.is_current).values(is_current=False))
+    for kind in completing(chosen.kind):  # its columns must come from galaxies that were prepared alike
+        its_way = select(_PREPARATION).where(run.c.run_id == chosen.run_id).correlate(None).scalar_subquery()
+        alike = find_runs(connection, its_way == _PREPARATION, kind=kind)
+        if alike and not any(each.is_current for each in alike):
+            promote_run(connection, alike[-1].run_id)
     promote = update(run).where(run.c.run_id == chosen.run_id).values(is_current=True, was_shown=True)
     return Run(**connection.execute(promote.returning(run)).one()._asdict())
 

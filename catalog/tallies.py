@@ -13,8 +13,8 @@ def tally_triggers() -> Iterator[str]:
     for table in (*RESULT_TABLES.values(), assignment):
         name = table.name
         stored = f"(SELECT count(*) FROM {name} t WHERE (t.run_id, t.input_id) = (c.run_id, c.input_id))"
-        # With a row for each band, an input is new if all its rows are, and gone if none is left.
-        is_new, is_gone = (f"{stored} = c.count", f"{stored} = 0") if "band" in table.c else ("true", "true")
+        # With several rows to an input, it is new if all its rows are, and gone if none is left.
+        is_new, is_gone = (f"{stored} = c.count", f"{stored} = 0") if name in RESULT_TABLES else ("true", "true")
         changed = "(SELECT run_id, input_id, count(*) FROM changed GROUP BY 1, 2) AS c"
         yield f"INSERT INTO run_tally SELECT run_id, count(DISTINCT input_id) FROM {name} GROUP BY run_id"
         yield f"""

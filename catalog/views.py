@@ -1,16 +1,18 @@
-"""The views that most queries need. A column taken as it is keeps its table's comment."""
+"""The views that most queries need. A column taken as it is keeps its table's description."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import ColumnElement, FromClause, Select, Table, and_, select
 
 from catalog.models import MODEL_KINDS
+from catalog.schema.base import description_of
 from catalog.schema.galaxies import galaxy
-from catalog.schema.measurements import RESULT_TABLES
+from catalog.schema.measurements import RESULT_TABLES, rows_of_band
 from catalog.schema.models import assignment, withheld
 from catalog.schema.observations import best_label, best_spectrum, colour
 from catalog.schema.runs import run
+from morphology.columns import Description
 from morphology.kinds import MEASUREMENT_KINDS
 
 
@@ -19,13 +21,10 @@ class View:
     name: str
     comment: str
     query: Select[Any]
-    own_comments: dict[str, str] = field(default_factory=dict)
+    own: dict[str, Description] = field(default_factory=dict)
 
-    def column_comments(self) -> dict[str, str]:
-        return {
-            column.name: self.own_comments.get(column.name) or next(iter(column.base_columns)).comment
-            for column in self.query.subquery().columns
-        }
+    def descriptions(self) -> dict[str, Description]:
+        return {each.name: self.own.get(each.name) or description_of(each) for each in self.query.subquery().columns}
 
 
 def _values(table: FromClause) -> list[ColumnElement[Any]]:
@@ -42,10 +41,13 @@ def _is_current(rows: FromClause, kind: str) -> ColumnElement[bool]:
 
 
 def _current(table: Table) -> View:
+    grain = MEASUREMENT_KINDS[table.name].grain
     query = select(galaxy.c.galaxy_id, galaxy.c.name, *_values(table), table.c.run_id, table.c.input_id)
+    if not grain.is_single:
+        query = query.where(table.c[grain.keys[0].name] != grain.keys[0].blank)
     return View(
         f"current_{table.name}",
-        f"One row per galaxy and band: the current {table.name} run, on each galaxy's newest input.",
+        f"One row per {grain.row('galaxy')}: the current {table.name} run, on each galaxy's newest input.",
         query.join_from(galaxy, table, _is_current(table, table.name)),
     )
 
@@ -64,31 +66,31 @@ def _classes() -> View:
 def _galaxy_summary() -> View:
     joined: FromClause = galaxy
     shown: list[ColumnElement[Any]] = []
-    comments = {}
+    own = {}
     for kind in MODEL_KINDS.values():
         tables = {column.table: column.table.alias() for column, _ in kind.summary.values()}
         for table, rows in tables.items():
             if table is not withheld:
                 joined = joined.outerjoin(rows, _is_current(rows, kind.kind))
-        for name, (column, comment) in kind.summary.items():
+        for name, (column, meaning) in kind.summary.items():
             value: ColumnElement[Any] = (rows := tables[column.table]).c[column.name]
             if column.table is withheld:  # seldom read, and each join doubles the time to plan SELECT *
                 value = select(value).where(_is_current(rows, kind.kind)).correlate(galaxy).scalar_subquery()
             shown.append(value.label(name))
-            comments[name] = comment
+            own[name] = replace(description_of(column), meaning=meaning)
     for facts in (colour, best_label, best_spectrum):
         joined = joined.outerjoin(facts, facts.c.galaxy_id == galaxy.c.galaxy_id)
     shown += [*_values(best_label), *_values(best_spectrum)]
     for name, table in RESULT_TABLES.items():
         if (chosen := MEASUREMENT_KINDS[name].summary) != ():
-            joined = joined.outerjoin(table, and_(_is_current(table, name), table.c.band == galaxy.c.main_band))
+            joined = joined.outerjoin(table, and_(_is_current(table, name), rows_of_band(table, galaxy.c.main_band)))
             shown += [column for column in _values(table) if chosen is None or column.name in chosen]
-    own = (galaxy.c[name] for name in ("galaxy_id", "name", "objid", "ra", "dec", "redshift", "simulated"))
+    first = (galaxy.c[name] for name in ("galaxy_id", "name", "objid", "ra", "dec", "redshift", "simulated"))
     return View(
         "galaxy_summary",
         "One row per galaxy: position, colours, current classes, labels, spectral quantities and main-band shape.",
-        select(*own, *_values(colour), *shown).select_from(joined),
-        comments,
+        select(*first, *_values(colour), *shown).select_from(joined),
+        own,
     )
 
 

@@ -15,11 +15,11 @@ from ingest.fetching.request import Request
 from ingest.files import ingest_files
 from ingest.surveys import archives
 from jobs.measuring.driver import measure
-from jobs.measuring.recipes import check_settings
 from jobs.modelling import classify
 from jobs.modelling.fitting import fit
 from jobs.reporting import write_report
 from morphology.errors import InvalidInputError, MorphcatError
+from morphology.recipes import check_settings
 
 DEFAULT_SELECTION = archives()[0].for_build()
 

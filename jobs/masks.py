@@ -16,12 +16,12 @@ from catalog.reconstruction import find_band
 from catalog.runs import current_run
 from ingest.store import rewrite_bands
 from jobs.mask_marks import Mark, Marks, cutout_header, marked_pixels
-from jobs.measuring.recipes import Recipe
 from morphology.errors import InvalidInputError, MorphcatError
 from morphology.images import BandImage, GalaxyImages
 from morphology.morphometry.result import Morphometry
 from morphology.preparation.repairs import marked, repaired
 from morphology.preparation.result import PreparedGalaxy
+from morphology.recipes import Recipe
 
 _CARDS = {
     "SKY": ("sky", "taken off IMAGE"),
@@ -135,7 +135,7 @@ def export_maps(
 ) -> Path:
     """Write one band's image, mask, models and residuals as the extensions of a FITS file, each with the WCS."""
     from morphology.components.drawing import component_images
-    from morphology.components.measure import measure_prepared
+    from morphology.measuring import Measurer
 
     path = check_export(path, replace)
     galaxy = _read(catalog, name, band)
@@ -146,7 +146,7 @@ def export_maps(
     planes = {"IMAGE": maps.image, "MASK": maps.mask, "MODEL": maps.model, "RESIDUAL": maps.residual}
     planes |= {"REGION": maps.region, "FILLED": maps.filled}
     planes |= {"HIDE": marked(source.hide, maps.mask.shape), "KEEP": marked(source.keep, maps.mask.shape)}
-    components = measure_prepared(prepared, galaxy.recipes["components"].own)[galaxy.index]
+    components = Measurer(prepared).results(galaxy.recipes["components"])[galaxy.index]
     if parts := component_images(components, prepared.bands[galaxy.index]):
         planes |= {part.upper(): image for part, image in parts.items()}
         planes["COMPONENTS_RESIDUAL"] = maps.image - sum(parts.values()) - components.sky_offset

@@ -9,7 +9,7 @@ from catalog import Catalog
 from catalog.bulk import driver
 from catalog.runs import Run, find_runs
 from jobs.measuring.progress import Progress, progress_of, refits_due
-from jobs.measuring.recipes import ALGORITHM_VERSIONS
+from morphology.kinds import MEASUREMENT_KINDS
 
 _COUNTS = """
     SELECT count(*) AS galaxies, count(input_id) AS "with images", count(redshift) AS "with a redshift",
@@ -45,7 +45,7 @@ def status(catalog: Catalog, listed: int | None = 20) -> Status:
         counts = catalog_counts(connection) | dict(connection.execute(text(_DOUBTS)).mappings().one())
         counts["simulated"] = counts["galaxies"] if counts["simulated"] else 0  # the two kinds never share a catalog
         every_run = find_runs(connection)
-        runs = [run for kind in ALGORITHM_VERSIONS for run in every_run if run.kind == kind]
+        runs = [run for kind in MEASUREMENT_KINDS for run in every_run if run.kind == kind]
         models = sorted((run for run in reversed(every_run) if run not in runs), key=lambda run: not run.is_current)
         galaxies, shown = counts["with images"], runs + models[:listed]
         rates: dict[int, float | None] = dict(driver(connection).execute(_RATES).fetchall())
@@ -62,9 +62,9 @@ def status(catalog: Catalog, listed: int | None = 20) -> Status:
 
     advice = [
         f"Run {run.name} is out of date: it used algorithm {run.algorithm_version}, and this is "
-        f"{ALGORITHM_VERSIONS[run.kind]}. `morphcat measure` fills a new run with the same settings, and keeps this."
+        f"{version}. `morphcat measure` fills a new run with the same settings, and keeps this."
         for run in runs
-        if run.is_current and run.algorithm_version != ALGORITHM_VERSIONS[run.kind]
+        if run.is_current and run.algorithm_version != (version := MEASUREMENT_KINDS[run.kind].version)
     ]
     advice += refits
     if any(len(tables[title]) == listed for title in ("Model runs", *_LISTS)):
@@ -72,7 +72,7 @@ def status(catalog: Catalog, listed: int | None = 20) -> Status:
     whole = [run for run, got in found[: len(runs)] if run.is_current and got.done + got.failed == galaxies]
     if not galaxies:
         advice.append("Add galaxies with `morphcat ingest sdss|files`, or try `morphcat demo`.")
-    elif len(whole) < len(ALGORITHM_VERSIONS):
+    elif len(whole) < len(MEASUREMENT_KINDS):
         advice.append("`morphcat measure` does what is left.")
     return Status(counts, tables, advice)
 

@@ -7,15 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from morphology.checks import check_band
-from morphology.columns import described_fields
+from morphology.columns import flux_fields
 from morphology.errors import InvalidInputError
 from morphology.images import BandImage
 from morphology.noise import check_sigma
 from morphology.units import in_ordinary_unit, zeropoint_of_unit
 
 Result = TypeVar("Result")
-
-_BRIGHTNESS_MAPS = ("image", "filled", "profile_intensity", "profile_error", "polar", "model", "residual")
 
 
 def band_from_arrays(
@@ -64,12 +62,10 @@ def in_callers_unit(result: Result, band: BandImage) -> Result:
     """A result with its brightnesses in the unit that the caller's image had, and not the one it was measured in."""
     if band.divided_by == 1 or not is_dataclass(result) or isinstance(result, type):
         return result
-    changes, comments = {}, described_fields(type(result))
-    for field in fields(result):
-        value, comment = getattr(result, field.name), comments.get(field.name.removesuffix("_err"), "")
-        is_brightness = "image's unit" in comment or (field.name in _BRIGHTNESS_MAPS and not comment)
-        if value is not None:
-            changes[field.name] = value * np.float64(band.divided_by) if is_brightness else in_callers_unit(value, band)
+    changes, fluxes = {}, flux_fields(type(result))
+    for name in (field.name for field in fields(result)):
+        if (value := getattr(result, name)) is not None:
+            changes[name] = value * np.float64(band.divided_by) if name in fluxes else in_callers_unit(value, band)
     return replace(result, **changes)
 
 

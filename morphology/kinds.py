@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 
+from morphology.columns import described_fields
 from morphology.components import settings as components
 from morphology.components.flags import ComponentFlag
 from morphology.components.result import Components
 from morphology.flags import DescribedFlag
-from morphology.hubble import settings as appearance
+from morphology.grains import Grain
+from morphology.hubble import settings as hubble
 from morphology.hubble.result import Appearance
 from morphology.morphometry import settings as morphometry
-from morphology.morphometry.result import Morphometry
+from morphology.morphometry.result import Morphometry, StandardIndices
 from morphology.preparation import settings as preparation
 from morphology.preparation.flags import MorphFlag
 from morphology.shapelets import settings as shapelets
@@ -17,35 +19,76 @@ from morphology.shapelets.flags import ShapeletFlag
 from morphology.shapelets.result import Shapelets
 
 
+@dataclass(frozen=True, slots=True)
+class NoSettings:
+    pass
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
-class MeasurementKind:
+class Step:
+    """Work on a prepared galaxy, done once however many kinds read it."""
+
+    function: str  # "module:name" of (PreparedGalaxy, settings, **what it reads); named, so as not to load numba
+    settings: type = NoSettings
+    reads: tuple[str, ...] = ()  # steps and kinds, whose results its function takes under their names
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MeasurementKind(Step):
+    """A step whose results are stored. Its function gives a tuple of them, one for each row."""
+
     comment: str
-    function: str  # "module:name" of (PreparedGalaxy, settings) -> a result per band; named, so as not to load numba
-    result: type  # has ``band`` and ``flags``; its described fields are the table's columns
-    settings: type
+    grain: Grain
+    result: type  # has its grain's keys and ``flags``; its described fields are the table's other columns
     flags: type[DescribedFlag]
     own_version: int
     reads_redshift: bool = False
     summary: tuple[str, ...] | None = ()  # its columns in galaxy_summary, for the main band; None is all of them
+    completes: str | None = None  # a kind of the same grain that shows these columns too, and does not depend on them
+
+    @property
+    def stored_steps(self) -> list["MeasurementKind"]:
+        """The kinds that it rests on, directly or not, and then itself."""
+        read = (MEASUREMENT_KINDS[name] for name in self.reads if name in MEASUREMENT_KINDS)
+        return [*(step for kind in read for step in kind.stored_steps), self]
+
+    @property
+    def rests_on_redshift(self) -> bool:
+        return any(kind.reads_redshift for kind in self.stored_steps)
+
+    @property
+    def stored_fields(self) -> list[str]:
+        return [*(key.name for key in self.grain.keys), *described_fields(self.result)]
+
+    def blank_result(self) -> object:
+        """Stored for a galaxy that has no rows, such as colours in one band, to mark it as measured."""
+        return self.result(**{key.name: key.blank for key in self.grain.keys})
 
     @property
     def version(self) -> str:
-        return f"{preparation.ALGORITHM_VERSION}.{self.own_version}"
+        return ".".join(map(str, [preparation.ALGORITHM_VERSION, *(kind.own_version for kind in self.stored_steps)]))
 
+
+# A change to one of these changes the version of each kind that reads it.
+SHARED_STEPS = {"groundwork": Step(function="morphology.sersic.fit:Groundwork")}
 
 MEASUREMENT_KINDS = {
     "morphometry": MeasurementKind(
         comment="Morfometryka's parameters.",
-        function="morphology.morphometry.measure:measure_prepared",
+        function="morphology.morphometry.bands:measure_bands",
+        reads=("groundwork",),
+        grain=Grain.BAND,
         result=Morphometry,
         settings=morphometry.MorphometrySettings,
         flags=MorphFlag,
         own_version=morphometry.ALGORITHM_VERSION,
         summary=None,
     ),
-    "components": MeasurementKind(  # after morphometry, whose Sersic fit it reuses
+    "components": MeasurementKind(
         comment="Bulge, disc and nucleus.",
-        function="morphology.components.measure:measure_prepared",
+        function="morphology.components.measure:measure_bands",
+        reads=("groundwork",),
+        grain=Grain.BAND,
         result=Components,
         settings=components.ComponentsSettings,
         flags=ComponentFlag,
@@ -54,15 +97,26 @@ MEASUREMENT_KINDS = {
     ),
     "appearance": MeasurementKind(
         comment="Shape features that the Hubble model reads.",
-        function="morphology.hubble.appearance:measure_prepared",
+        function="morphology.hubble.appearance:measure_bands",
+        grain=Grain.BAND,
         result=Appearance,
-        settings=appearance.AppearanceSettings,
         flags=MorphFlag,
-        own_version=appearance.ALGORITHM_VERSION,
+        own_version=hubble.ALGORITHM_VERSION,
+    ),
+    "standard_indices": MeasurementKind(
+        comment="Five indices in the reference conditions. Morphometry shows those of the current run.",
+        function="morphology.hubble.standard:measure_bands",
+        reads=("appearance",),
+        grain=Grain.BAND,
+        result=StandardIndices,
+        flags=MorphFlag,
+        own_version=hubble.STANDARD_VERSION,
+        completes="morphometry",
     ),
     "shapelets": MeasurementKind(
         comment="Shapelet coefficients.",
         function="morphology.shapelets.decomposition:decompose_prepared",
+        grain=Grain.BAND,
         result=Shapelets,
         settings=shapelets.ShapeletSettings,
         flags=ShapeletFlag,
@@ -70,3 +124,12 @@ MEASUREMENT_KINDS = {
         reads_redshift=True,
     ),
 }
+
+
+def step_named(name: str) -> Step:
+    return SHARED_STEPS.get(name) or MEASUREMENT_KINDS[name]
+
+
+def completing(name: str) -> list[str]:
+    """The kinds that complete this one."""
+    return [other for other, kind in MEASUREMENT_KINDS.items() if kind.completes == name]

@@ -8,7 +8,6 @@ import json
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -18,9 +17,11 @@ from benchmarks.galaxies import read_pixels, real_stamps
 from benchmarks.shared_data import DATA
 from morphology.columns import described_fields
 from morphology.images import GalaxyImages
-from morphology.kinds import MEASUREMENT_KINDS
+from morphology.kinds import MEASUREMENT_KINDS, completing
+from morphology.measuring import Measurer
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.settings import PreparationSettings
+from morphology.recipes import Recipe
 
 PINNED = Path(__file__).resolve().parents[1] / "tests" / "fingerprints.json"
 
@@ -41,12 +42,13 @@ def fingerprints() -> dict[str, dict[str, Any]]:
     crowded.sort(["Contamination", "Perturbation", "PGCname"])
     galaxies += [efigi.observe_galaxy(name, efigi.DEEP, "gr") for name in crowded["PGCname"][-30:]]
     galaxies += [efigi.observe_galaxy(name, efigi.FAR) for name in crowded["PGCname"][::20]]
-    prepared = [prepare_galaxy(galaxy, PreparationSettings()) for galaxy in galaxies]
+    measurers = [Measurer(prepare_galaxy(galaxy, PreparationSettings())) for galaxy in galaxies]
     found = {}
     for name, kind in MEASUREMENT_KINDS.items():
-        rows = [row for galaxy in prepared for row in resolve_name(kind.function)(galaxy, kind.settings())]
-        columns = {column: [getattr(row, column) for row in rows] for column in described_fields(kind.result)}
-        found[f"{name} {kind.version}"] = {column: _summary(column, values) for column, values in columns.items()}
+        rows = [row for measurer in measurers for row in measurer.results(Recipe.of(name, {}))]
+        shown = {field for other in completing(name) for field in MEASUREMENT_KINDS[other].stored_fields} - {"flags"}
+        own = (column for column in described_fields(kind.result) if column not in shown)
+        found[f"{name} {kind.version}"] = {each: _summary(each, [getattr(row, each) for row in rows]) for each in own}
     return found
 
 

@@ -11,8 +11,8 @@ from scipy.signal import fftconvolve
 
 from benchmarks import efigi
 from benchmarks.sersic_trials import prepared
+from morphology.hubble.standard import REFERENCE_FWHM_PIX, REFERENCE_RESOLUTION, REFERENCE_SNR
 from morphology.images import BandImage
-from morphology.morphometry.standard import REFERENCE_FWHM_PIX, REFERENCE_RESOLUTION, REFERENCE_SNR
 
 BINNING = (0.85, 4.0)  # pixels of the template to one of the copy
 FWHM_PIX = (1.8, 5.0)

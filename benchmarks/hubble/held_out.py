@@ -15,8 +15,8 @@ from benchmarks.tables import print_table
 from morphology.hubble.flags import HubbleFlag
 from morphology.hubble.model import LATE_ABOVE, too_poor
 from morphology.hubble.result import FEATURE_COUNT, HubbleTypes
+from morphology.hubble.standard import STANDARDISED, standardised
 from morphology.models.discriminant import Training
-from morphology.morphometry.standard import STANDARDISED, standardised
 from morphology.preparation.flags import MorphFlag
 
 FOLDS = 10

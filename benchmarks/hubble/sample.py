@@ -13,13 +13,13 @@ from benchmarks.hubble.copies import TEMPLATE_SEEING_PIX, Original, smooth_galax
 from benchmarks.sersic_trials import prepared
 from morphology.hubble.appearance import band_features
 from morphology.hubble.result import FEATURE_COUNT
+from morphology.hubble.standard import STANDARDISED
 from morphology.hubble.training import ATTRIBUTES
 from morphology.images import BandImage
 from morphology.morphometry.indices import measure_indices
 from morphology.morphometry.literature import circular_rp_and_concentration
 from morphology.morphometry.region import REGION_RP, Region
 from morphology.morphometry.settings import MorphometrySettings
-from morphology.morphometry.standard import STANDARDISED
 from morphology.preparation.flags import MorphFlag
 
 COPIES = 28

@@ -12,9 +12,10 @@ from benchmarks.hubble.sample import appearances
 from benchmarks.sersic_trials import prepared
 from benchmarks.shared_data import DATA
 from benchmarks.tables import print_table
+from morphology.hubble.appearance import appearance_of
 from morphology.hubble.model import shipped_model
+from morphology.hubble.standard import STANDARDISED, standard_indices
 from morphology.images import BandImage
-from morphology.morphometry.standard import STANDARDISED, standard_indices
 
 _SURVEYS = {"SDSS": 0.339, "KiDS": 0.2}  # arcseconds to a pixel
 
@@ -64,7 +65,7 @@ def two_surveys() -> tuple[Any, Any]:
             for path in sorted((DATA / "two_surveys").glob(f"*_{survey}_image.fits"))
         ]
         stages.append(shipped_model().predict(*appearances(images)).t)
-        indices.append([list(standard_indices(prepared(image)).values()) for image in images])
+        indices.append([list(standard_indices(appearance_of(prepared(image))).values()) for image in images])
     return np.array(stages), np.array(indices)
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from benchmarks import imfit_peer
 from benchmarks.bulges_and_discs import sample
 from benchmarks.timing import Comparison, cpu_ms, print_comparisons
-from morphology.components.measure import fit_components, measure_prepared
+from morphology.components.measure import fit_components
 from morphology.components.settings import ComponentsSettings
 from morphology.images import GalaxyImages
+from morphology.measuring import measure_kind
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.settings import PreparationSettings
 
@@ -20,7 +21,7 @@ def comparisons() -> Iterator[Comparison]:
     peer_ms = cpu_ms(lambda galaxy: imfit_peer.bulge_to_total(*galaxy), galaxies)
     prepared = [prepare_galaxy(GalaxyImages(bands=(band,)), PreparationSettings()) for band in bands]
     times = {
-        "Bulge and disc": cpu_ms(lambda galaxy: measure_prepared(galaxy, ComponentsSettings()), prepared),
+        "Bulge and disc": cpu_ms(lambda galaxy: measure_kind(galaxy, "components", ComponentsSettings()), prepared),
         "Bulge and disc, with sky and masks": cpu_ms(
             lambda band: fit_components(band.image, band.psf, pixel_scale=band.pixel_scale_arcsec, sigma=band.sigma),
             bands,

@@ -22,10 +22,11 @@ from benchmarks.sersic_trials import prepared, robust_spread
 from benchmarks.shared_data import DATA
 from benchmarks.tables import print_table
 from morphology.components.flags import ComponentFlag
-from morphology.components.measure import fit_components, measure_prepared
+from morphology.components.measure import fit_components
 from morphology.components.result import Components
 from morphology.components.settings import ComponentsSettings
 from morphology.images import BandImage, GalaxyImages
+from morphology.measuring import measure_kind
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.result import PreparedGalaxy
 from morphology.preparation.settings import PreparationSettings
@@ -231,7 +232,7 @@ def _with_a_nucleus(band: BandImage) -> BandImage:
 def real_choices() -> None:
     rows = []
     for label, bands in _real_sets().items():
-        found = [measure_prepared(_galaxy(band), ComponentsSettings())[0] for band in bands]
+        found = [measure_kind(_galaxy(band), "components", ComponentsSettings())[0] for band in bands]
         doubted = ComponentFlag.DISC_DOUBTFUL | ComponentFlag.ruling_out()
         nucleated = [fit_sersic(prepared(_with_a_nucleus(band))) for band in bands]
         shares = (

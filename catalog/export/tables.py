@@ -11,7 +11,6 @@ import pyarrow.compute
 from astropy.table import Column, MaskedColumn, Table
 
 from catalog.export.text import elements
-from catalog.export.units import unit_of
 from catalog.queries import Result, ResultColumn
 
 BLANKS = {"string": "", "bool": False, "float32": np.nan, "float64": np.nan}
@@ -86,7 +85,7 @@ def astropy_table(result: Result, arrow: pa.Table) -> Table:
     table = Table(meta=result.provenance)
     for column, values in zip(result.columns, arrow.columns, strict=True):
         data, null = _numpy(column, values), values.is_null().to_numpy()
-        notes = {"name": column.name, "unit": unit_of(column), "description": column.description or None}
+        notes = {"name": column.name, "unit": column.unit or None, "description": column.description or None}
         mask = np.broadcast_to(null.reshape(-1, *[1] * (data.ndim - 1)), data.shape).copy()
         table.add_column(MaskedColumn(data, mask=mask, **notes) if null.any() else Column(data, **notes), copy=False)
     return table

@@ -118,10 +118,10 @@ def _attribute(text: str) -> str:
 
 
 def _votable_field(column: ResultColumn) -> str:
-    from catalog.export.units import unit_of
+    from astropy.units import Unit
 
     size = ' arraysize="*"' if column.is_vector or column.dtype == "string" else ""
-    unit = f" unit={_attribute(known.to_string('vounit'))}" if (known := unit_of(column)) else ""
+    unit = f" unit={_attribute(Unit(column.unit).to_string('vounit'))}" if column.unit else ""
     described = f"<DESCRIPTION>{_xml(column.description)}</DESCRIPTION>" if column.description else ""
     kind = _VOTABLE_TYPES[column.dtype]
     return f'<FIELD name={_attribute(column.name)} datatype="{kind}"{size}{unit}>{described}</FIELD>\n'

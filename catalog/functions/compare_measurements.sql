@@ -1,5 +1,16 @@
 -- Comparing two measurement runs of one kind, on the newest inputs that both have measured.
 
+-- Whatever the kind's grain: a row's keys, less the run, and whether it concerns the band that is given as $1.
+CREATE FUNCTION paired_rows(kind text) RETURNS text STABLE RETURN (
+    SELECT format(
+        '%1$I AS a JOIN %1$I AS b USING (%2$s) WHERE ($1 IS NULL OR $1 IN (%3$s))', kind, string_agg(attname, ', '),
+        coalesce(string_agg(attname, ', ') FILTER (WHERE atttypid = 'text'::regtype), '$1')
+    )
+    FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey)
+    WHERE indrelid = ('morphcat.' || kind)::regclass AND indisprimary AND attname <> 'run_id'
+);
+COMMENT ON FUNCTION paired_rows IS 'The SQL that sets the rows of two runs of a kind side by side.';
+
 CREATE FUNCTION compare_measurements(run_a text, run_b text, band text DEFAULT NULL, most bigint DEFAULT 5000)
 RETURNS TABLE (quantity text, pairs bigint, shift float8, scatter float8, largest float8, gained bigint, lost bigint)
 LANGUAGE plpgsql STABLE SET search_path = morphcat SET jit = off AS $$
@@ -41,12 +52,10 @@ BEGIN
 
     EXECUTE format(
         'SELECT ARRAY[%s] FROM (
-            SELECT %s FROM %3$I AS a JOIN %3$I AS b USING (input_id, band)
-            WHERE a.run_id = $1 AND b.run_id = $2 AND a.input_id = ANY ($3) AND b.input_id = ANY ($3)
-            AND ($4 IS NULL OR band = $4)
+            SELECT %s FROM %s AND a.run_id = $2 AND b.run_id = $3 AND a.input_id = ANY ($4) AND b.input_id = ANY ($4)
             OFFSET 0
-        ) AS changes', summaries, changes, kind
-    ) INTO numbers USING id_a, id_b, inputs, band;
+        ) AS changes', summaries, changes, paired_rows(kind)
+    ) INTO numbers USING band, id_a, id_b, inputs;
 
     RETURN QUERY
     SELECT names[i], numbers[i][1]::bigint, numbers[i][6], (numbers[i][7] - numbers[i][5]) / 2, numbers[i][2],
@@ -71,11 +80,11 @@ BEGIN
             sum(count * (in_a & (~in_b) & value <> 0)::int)::bigint
         FROM (
             SELECT a.flags AS in_a, b.flags AS in_b, count(*)
-            FROM %1$I AS a JOIN %1$I AS b USING (input_id, band) JOIN galaxy USING (input_id)
-            WHERE a.run_id = $1 AND b.run_id = $2 AND a.flags | b.flags <> 0 AND ($3 IS NULL OR band = $3)
+            FROM %s AND a.run_id = $2 AND b.run_id = $3 AND a.flags | b.flags <> 0
+            AND input_id IN (SELECT input_id FROM galaxy)
             GROUP BY 1, 2
         ) AS changes JOIN flag ON (in_a | in_b) & value <> 0
-        GROUP BY name, value ORDER BY value', kind
-    ) USING id_a, run_named(run_b, ARRAY[kind]), band;
+        GROUP BY name, value ORDER BY value', paired_rows(kind)
+    ) USING band, id_a, run_named(run_b, ARRAY[kind]);
 END $$;
 COMMENT ON FUNCTION compare_flags IS 'For each flag, the rows that have it in both runs, only in B, and only in A.';

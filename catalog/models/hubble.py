@@ -22,6 +22,7 @@ from catalog.models.samples import MAIN_BAND, Reason, Sample, choose_bands, in_b
 from catalog.models.stored import Rows, read_assigned, record_of, replace_rows, rows_of, score_rows
 from catalog.runs import Run
 from catalog.schema import models as tables
+from catalog.schema.base import description_of
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES
 from morphology.hubble.flags import HubbleFlag
@@ -46,7 +47,7 @@ class StoredHubble(Model):
     stages: ClassVar = {"Hubble types": None}
     own_tables = fitted_tables = (tables.hubble_parameter,)
     summary: ClassVar = {
-        name: (tables.hubble_type.c[name], str(tables.hubble_type.c[name].comment))
+        name: (tables.hubble_type.c[name], description_of(tables.hubble_type.c[name]).meaning)
         for name in (*_SHOWN, "hubble_flags")
     }
     results: ClassVar = {

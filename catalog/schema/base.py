@@ -1,8 +1,11 @@
 """What every table is declared with."""
 
+from functools import partial
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, DateTime, ForeignKey, Integer, MetaData, func
+from sqlalchemy import BigInteger, Column, ColumnElement, DateTime, ForeignKey, Integer, MetaData, func
+
+from morphology.columns import IDENTIFIER, Description, Nature
 
 metadata = MetaData(
     naming_convention={
@@ -15,30 +18,40 @@ metadata = MetaData(
 )
 
 
-def required(name: str, kind: Any, comment: str, *extras: Any, **options: Any) -> Column[Any]:
-    """A NOT NULL column. The comment gives its meaning, with any unit in square brackets."""
-    return Column(name, kind, *extras, comment=comment, nullable=False, **options)
+def optional(name: str, kind: Any, meaning: str, *extras: Any, nullable: bool = True, **options: Any) -> Column[Any]:
+    """A column that is NULL where its value is not known.
+
+    The extras are its Nature and its label, if it has them, and then SQLAlchemy's own, such as a ForeignKey.
+    """
+    stated: list[Any] = [each for each in extras if isinstance(each, Nature | str)]
+    described = Description(meaning, *stated)
+    options |= {"comment": described.comment, "info": {"description": described}}
+    return Column(name, kind, *extras[len(stated) :], nullable=nullable, **options)
 
 
-def optional(name: str, kind: Any, comment: str, *extras: Any, **options: Any) -> Column[Any]:
-    """A column that is NULL where its value is not known."""
-    return Column(name, kind, *extras, comment=comment, nullable=True, **options)
+required = partial(optional, nullable=False)
+
+
+def description_of(column: ColumnElement[Any]) -> Description:
+    """What was declared of a table's column, or of the one that a view's column is taken from."""
+    return next(iter(column.base_columns)).info["description"]
 
 
 def galaxy_key(**options: Any) -> Column[Any]:
-    return required(
-        "galaxy_id", BigInteger, "The galaxy.", ForeignKey("galaxy.galaxy_id", ondelete="CASCADE"), **options
-    )
+    reference = ForeignKey("galaxy.galaxy_id", ondelete="CASCADE")
+    return required("galaxy_id", BigInteger, "The galaxy.", IDENTIFIER, reference, **options)
 
 
 def input_key(**options: Any) -> Column[Any]:
     comment = "The version of the galaxy's pixels, calibration and redshift."
     reference = ForeignKey("input.input_id", ondelete="CASCADE")
-    return required("input_id", BigInteger, comment, reference, index=True, **options)  # for a removal's cascade
+    return required(
+        "input_id", BigInteger, comment, IDENTIFIER, reference, index=True, **options
+    )  # for a removal's cascade
 
 
 def run_key(**options: Any) -> Column[Any]:
-    return required("run_id", Integer, "The run.", ForeignKey("run.run_id", ondelete="CASCADE"), **options)
+    return required("run_id", Integer, "The run.", IDENTIFIER, ForeignKey("run.run_id", ondelete="CASCADE"), **options)
 
 
 def timestamp(name: str, comment: str) -> Column[Any]:

@@ -3,6 +3,7 @@
 from sqlalchemy import REAL, BigInteger, Boolean, CheckConstraint, Double, Identity, Index, Integer, Table, Text, text
 
 from catalog.schema.base import galaxy_key, metadata, optional, required, timestamp
+from morphology.columns import DEC, EXTINCTION, FLAGS, IDENTIFIER, PIXELS, RA, REDSHIFT, Nature
 
 WITH_IMAGES = "(images)"
 """The source of a redshift that came with the galaxy's images."""
@@ -14,14 +15,29 @@ PLAIN_NAME, HAS_ODD_SPACE = f"regexp_replace(name, '{ODD_SPACES}', ' ', 'g')", f
 galaxy = Table(
     "galaxy",
     metadata,
-    required("galaxy_id", BigInteger, "The galaxy's number in this catalog.", Identity(), primary_key=True),
-    required("name", Text, "The galaxy's name; by default its objID or its image's file name.", unique=True),
-    optional("objid", BigInteger, "SDSS objID, from DR8 onwards.", unique=True),
-    optional("dr7_objid", BigInteger, "SDSS objID in DR7.", unique=True),
-    optional("ra", Double, "Right ascension, ICRS [deg]."),
-    optional("dec", Double, "Declination, ICRS [deg]."),
-    optional("redshift", Double, "Redshift."),
-    required("simulated", Boolean, "True if the galaxy was simulated, not observed.", server_default="false"),
+    required(
+        "galaxy_id",
+        BigInteger,
+        "The galaxy's number in this catalog.",
+        IDENTIFIER,
+        "Catalog order",
+        Identity(),
+        primary_key=True,
+    ),
+    required(
+        "name",
+        Text,
+        "The galaxy's name; by default its objID or its image's file name.",
+        Nature("meta.id;meta.main"),
+        "Name",
+        unique=True,
+    ),
+    optional("objid", BigInteger, "SDSS objID, from DR8 onwards.", IDENTIFIER, unique=True),
+    optional("dr7_objid", BigInteger, "SDSS objID in DR7.", IDENTIFIER, unique=True),
+    optional("ra", Double, "Right ascension, ICRS.", RA, "RA"),
+    optional("dec", Double, "Declination, ICRS.", DEC, "Dec"),
+    optional("redshift", Double, "Redshift.", REDSHIFT, "Redshift"),
+    required("simulated", Boolean, "True if the galaxy was simulated, not observed.", FLAGS, server_default="false"),
     optional("input_id", BigInteger, "The newest version of its input; NULL until it has a cutout.", unique=True),
     optional("main_band", Text, "The band that galaxy_summary shows: the usable one nearest rest-frame r, or chosen."),
     optional("chosen_band", Text, "The main band that the user named, if any."),
@@ -40,7 +56,7 @@ input_version = Table(
     required("input_id", BigInteger, "The version's number in this catalog.", Identity(), primary_key=True),
     galaxy_key(index=True),
     required("checksum", Text, "SHA-256 of the cutout file, which is named by it."),
-    optional("redshift", Double, "The redshift that measurements of this version use."),
+    optional("redshift", Double, "The redshift that measurements of this version use.", REDSHIFT),
     timestamp("created_at", "When the version was stored."),
     comment="One row per version of all that a measurement reads: pixels, PSFs, calibration, extinction, redshift.",
 )
@@ -50,11 +66,11 @@ cutout = Table(
     metadata,
     required("checksum", Text, "SHA-256 of the cutout file, as in input.", primary_key=True),
     required("band", Text, "Filter name.", primary_key=True),
-    required("width_pix", Integer, "Width of the image [pix]."),
-    required("height_pix", Integer, "Height of the image [pix]."),
-    required("pixel_scale_arcsec", REAL, "Side of a pixel [arcsec]."),
-    optional("zeropoint_mag", REAL, "AB magnitude of one image unit [mag]."),
-    optional("extinction_mag", REAL, "Galactic extinction [mag]."),
+    required("width_pix", Integer, "Width of the image.", PIXELS),
+    required("height_pix", Integer, "Height of the image.", PIXELS),
+    required("pixel_scale_arcsec", REAL, "Side of a pixel.", Nature("instr.scale", "arcsec")),
+    optional("zeropoint_mag", REAL, "AB magnitude of one image unit.", Nature("phot.mag;arith.zp", "mag")),
+    optional("extinction_mag", REAL, "Galactic extinction.", EXTINCTION),
     optional("origin", Text, "The file or survey field that the pixels came from."),
     optional("psf_origin", Text, "Where the PSF came from."),
     required("is_repaired", Boolean, "True if it holds a user's repair to the mask.", server_default="false"),
@@ -65,7 +81,9 @@ bandpass = Table(
     "bandpass",
     metadata,
     required("band", Text, "Filter name.", primary_key=True),
-    optional("wavelength_um", Double, "Central wavelength; NULL if the name does not tell it [um]."),
+    optional(
+        "wavelength_um", Double, "Central wavelength; NULL if the name does not tell it.", Nature("em.wl.central", "um")
+    ),
     CheckConstraint("wavelength_um > 0", name="wavelength"),
     comment="One row per band that has been ingested. A galaxy's main band is chosen by these wavelengths.",
 )

@@ -3,36 +3,38 @@
 from types import NoneType
 from typing import Any, get_args, get_type_hints
 
-from sqlalchemy import ARRAY, REAL, BigInteger, Boolean, Column, Integer, Table, Text
+from sqlalchemy import ARRAY, REAL, BigInteger, Boolean, ColumnElement, Integer, Table, Text, or_, true
 
 from catalog.schema.base import input_key, metadata, optional, required, run_key, timestamp
-from morphology.columns import described_fields
-from morphology.kinds import MEASUREMENT_KINDS
+from morphology.columns import FLAGS, Nature, described_fields
+from morphology.kinds import MEASUREMENT_KINDS, MeasurementKind
 
 _SQL_TYPES: dict[Any, Any] = {float: REAL, int: Integer, bool: Boolean, str: Text}
 
 
-def _result_table(name: str, result: type, comment: str) -> Table:
-    hints = get_type_hints(result)
-    columns: list[Column[Any]] = []
-    for field, meaning in described_fields(result).items():
-        kinds = get_args(hints[field]) if NoneType in get_args(hints[field]) else (hints[field],)
-        declare = optional if float in kinds or NoneType in kinds else required
-        columns.append(
-            declare(field, BigInteger if field == "flags" else _SQL_TYPES.get(kinds[0], ARRAY(REAL)), meaning)
-        )
-    return Table(
-        name,
-        metadata,
-        run_key(primary_key=True),
-        input_key(primary_key=True),
-        required("band", Text, "Filter name.", primary_key=True),
-        *columns,
-        comment=f"{comment} One row per run, input and band, never edited. Where a value is NULL, flags says why.",
-    )
+def _result_table(name: str, kind: MeasurementKind) -> Table:
+    hints = get_type_hints(kind.result)
+    columns = [
+        required(key.name, _SQL_TYPES[type(key.blank)], key.meaning, key.nature, primary_key=True)
+        for key in kind.grain.keys
+    ]
+    for field, described in described_fields(kind.result).items():
+        types = get_args(hints[field]) if NoneType in get_args(hints[field]) else (hints[field],)
+        declare = optional if float in types or NoneType in types else required
+        sql_type = BigInteger if described.nature == FLAGS else _SQL_TYPES.get(types[0], ARRAY(REAL))
+        columns.append(declare(field, sql_type, described.meaning, described.nature, described.label))
+    rows = f"One row per {kind.grain.row('run', 'input')}, never edited. Where a value is NULL, flags says why."
+    keys = run_key(primary_key=True), input_key(primary_key=True)
+    return Table(name, metadata, *keys, *columns, comment=f"{kind.comment} {rows}")
 
 
-RESULT_TABLES = {name: _result_table(name, kind.result, kind.comment) for name, kind in MEASUREMENT_KINDS.items()}
+def rows_of_band(table: Table, band: ColumnElement[str] | str) -> ColumnElement[bool]:
+    """The rows of a kind's table that concern a band. A row for a whole galaxy concerns every one."""
+    keys = MEASUREMENT_KINDS[table.name].grain.band_keys
+    return or_(*(table.c[key] == band for key in keys)) if keys else true()
+
+
+RESULT_TABLES = {name: _result_table(name, kind) for name, kind in MEASUREMENT_KINDS.items()}
 """The table that each kind of measurement run fills."""
 morphometry, shapelets = RESULT_TABLES["morphometry"], RESULT_TABLES["shapelets"]
 
@@ -54,6 +56,6 @@ measuring_session = Table(
     run_key(primary_key=True),
     timestamp("updated_at", "When it last stored results."),
     required("galaxies", Integer, "Galaxies measured so far."),
-    required("seconds", REAL, "Time on the clock so far [s]."),
+    required("seconds", REAL, "Time on the clock so far.", Nature("time.duration", "s")),
     comment="Each run's latest `measure` that had work to do, from which `status` gives a rate.",
 )

@@ -6,6 +6,7 @@ from sqlalchemy import ARRAY, REAL, BigInteger, Boolean, Column, Double, Integer
 from sqlalchemy.dialects.postgresql import JSONB
 
 from catalog.schema.base import input_key, metadata, optional, required, run_key
+from morphology.columns import CLASS, FLAGS, INDEX, PROBABILITY, TYPE
 
 
 def _table(name: str, comment: str, *columns: Column[Any]) -> Table:
@@ -45,9 +46,15 @@ assignment = _table(
     "assignment",
     "One row per model run and input.",
     input_key(primary_key=True),
-    required("class_name", Text, "The most probable class: M1, M2... of a mixture, or early or late."),
-    required("probability", Double, "Probability of that class."),
-    optional("m_index", Double, "Morphometric index M_i, negative for early types; NULL unless by a discriminant."),
+    required("class_name", Text, "The most probable class: M1, M2... of a mixture, or early or late.", CLASS),
+    required("probability", Double, "Probability of that class.", PROBABILITY),
+    optional(
+        "m_index",
+        Double,
+        "Morphometric index M_i, negative for early types; NULL unless by a discriminant.",
+        INDEX,
+        "Morphometric index Mᵢ",
+    ),
     required("held_out", Boolean, "True if the model was not trained on this galaxy."),
     optional("out_of_fold_class", Text, "For a galaxy whose label was taught, its class by the fold that left it out."),
     optional("out_of_fold_probability", Double, "Probability of out_of_fold_class."),
@@ -191,14 +198,30 @@ hubble_type = _table(
     "One row per hubble run and measured input. Where the values are NULL, hubble_flags says why.",
     input_key(primary_key=True),
     required("hubble_band", Text, "The band that the type was read from."),
-    optional("hubble_t", REAL, "Hubble stage T from the galaxy's shape: -5 for E, 3 for Sb, 10 for Im."),
-    optional("hubble_t_err", REAL, "Standard error of hubble_t, against an expert's stage."),
-    optional("hubble_type", Text, "hubble_t in words, such as Sbc."),
-    optional("prob_late", REAL, "Probability that an expert would call it a late type, of T above 0."),
-    optional("prob_edge_on", REAL, "Probability that it is a disc seen edge-on."),
-    optional("prob_barred", REAL, "Probability that it has a strong bar."),
-    optional("prob_disturbed", REAL, "Probability that it is disturbed."),
-    required("hubble_flags", BigInteger, "Doubts about the type, which flag_names(hubble_flags) spells out."),
+    optional(
+        "hubble_t",
+        REAL,
+        "Hubble stage T from the galaxy's shape: -5 for E, 3 for Sb, 10 for Im.",
+        TYPE,
+        "Hubble stage T",
+    ),
+    optional("hubble_t_err", REAL, "Standard error of hubble_t, against an expert's stage.", TYPE.error, "Error of T"),
+    optional("hubble_type", Text, "hubble_t in words, such as Sbc.", TYPE, "Hubble type"),
+    optional(
+        "prob_late",
+        REAL,
+        "Probability that an expert would call it a late type, of T above 0.",
+        PROBABILITY,
+        "Probability of a late type",
+    ),
+    optional(
+        "prob_edge_on", REAL, "Probability that it is a disc seen edge-on.", PROBABILITY, "Probability of being edge-on"
+    ),
+    optional("prob_barred", REAL, "Probability that it has a strong bar.", PROBABILITY, "Probability of a bar"),
+    optional(
+        "prob_disturbed", REAL, "Probability that it is disturbed.", PROBABILITY, "Probability of being disturbed"
+    ),
+    required("hubble_flags", BigInteger, "Doubts about the type, which flag_names(hubble_flags) spells out.", FLAGS),
     *(optional(name, REAL, "A coordinate in which galaxies that look alike lie close.") for name in LIKENESS_COLUMNS),
 )
 

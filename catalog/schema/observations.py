@@ -6,6 +6,21 @@ from sqlalchemy import REAL, Column, Double, Integer, Numeric, SmallInteger, Tab
 from sqlalchemy.dialects.postgresql import JSONB
 
 from catalog.schema.base import galaxy_key, metadata, optional, required
+from morphology.columns import (
+    CLASS,
+    COLOUR,
+    DEC,
+    EXTINCTION,
+    IDENTIFIER,
+    MAGNITUDE,
+    RA,
+    REDSHIFT,
+    SEEING,
+    SIZE,
+    SNR,
+    TYPE,
+    Nature,
+)
 
 SURVEY_SOURCES = ("sdss", "gz1", "gz2")
 """Where sources disagree about a galaxy, these yield to the user's own."""
@@ -31,6 +46,8 @@ QUALIFIES = {
 SOUND_REDSHIFT = """abs(redshift) < 'infinity' AND coalesce(redshift_warning, 0) IN (0, 16)
     AND upper(spectral_class) IS DISTINCT FROM 'STAR'"""
 
+_DISPERSION, _SFR, _BREAK = Nature("phys.veloc.dispersion", "km/s"), Nature("phys.SFR"), Nature("spect.index")
+_WIDTH, _FLUX = Nature("spect.line.eqWidth", "Angstrom"), Nature("phot.flux;spect.line", "1e-17 erg/(s cm2)")
 _PRECEDENCE = "the user's own sources in alphabetical order, and then the survey's"
 
 photometry = Table(
@@ -38,30 +55,35 @@ photometry = Table(
     metadata,
     galaxy_key(primary_key=True),
     required("band", Text, "Filter name.", primary_key=True),
-    optional("model_mag", REAL, "Model magnitude, not corrected for extinction [mag]."),
-    optional("model_mag_err", REAL, "Error of model_mag [mag]."),
-    optional("petro_mag", REAL, "Petrosian magnitude, not corrected for extinction [mag]."),
-    optional("petro_mag_err", REAL, "Error of petro_mag [mag]."),
-    optional("extinction_mag", REAL, "Galactic extinction [mag]."),
-    optional("petro_radius_arcsec", REAL, "Circular Petrosian radius [arcsec]."),
-    optional("petro_r50_arcsec", REAL, "Circular radius holding half the Petrosian flux [arcsec]."),
-    optional("petro_r90_arcsec", REAL, "Circular radius holding 90% of the Petrosian flux [arcsec]."),
-    optional("psf_fwhm_arcsec", REAL, "Seeing [arcsec]."),
-    optional("moment_size_pix2", REAL, "Adaptive moment <x^2> + <y^2> in CCD axes, seeing included [pix2]."),
+    optional("model_mag", REAL, "Model magnitude, not corrected for extinction.", MAGNITUDE),
+    optional("model_mag_err", REAL, "Error of model_mag.", MAGNITUDE.error),
+    optional("petro_mag", REAL, "Petrosian magnitude, not corrected for extinction.", MAGNITUDE),
+    optional("petro_mag_err", REAL, "Error of petro_mag.", MAGNITUDE.error),
+    optional("extinction_mag", REAL, "Galactic extinction.", EXTINCTION),
+    optional("petro_radius_arcsec", REAL, "Circular Petrosian radius.", SIZE),
+    optional("petro_r50_arcsec", REAL, "Circular radius holding half the Petrosian flux.", SIZE),
+    optional("petro_r90_arcsec", REAL, "Circular radius holding 90% of the Petrosian flux.", SIZE),
+    optional("psf_fwhm_arcsec", REAL, "Seeing.", SEEING),
+    optional(
+        "moment_size_pix2",
+        REAL,
+        "Adaptive moment <x^2> + <y^2> in CCD axes, seeing included.",
+        Nature("stat.variance", "pix2"),
+    ),
     optional("moment_e1", REAL, "Adaptive ellipticity (<x^2> - <y^2>) / size in CCD axes."),
     optional("moment_e2", REAL, "Adaptive ellipticity 2 <xy> / size in CCD axes."),
     comment="The survey's own photometry, one row per galaxy and band.",
 )
 
-_CORRECTED = "from the survey's model magnitudes, corrected for Galactic extinction [mag]."
+_CORRECTED = "from the survey's model magnitudes, corrected for Galactic extinction."
 
 colour = Table(
     "colour",
     metadata,
     galaxy_key(primary_key=True),
-    optional("r_mag", REAL, f"r {_CORRECTED}"),
-    optional("u_r", REAL, f"u - r {_CORRECTED}"),
-    optional("g_r", REAL, f"g - r {_CORRECTED}"),
+    optional("r_mag", REAL, f"r {_CORRECTED}", MAGNITUDE, "r"),
+    optional("u_r", REAL, f"u - r {_CORRECTED}", COLOUR, "u − r"),
+    optional("g_r", REAL, f"g - r {_CORRECTED}", COLOUR, "g − r"),
     comment="One row per galaxy with photometry, kept up by triggers.",
 )
 
@@ -69,44 +91,62 @@ colour = Table(
 def _spectral_quantities() -> list[Column[Any]]:
     lines = {"h_alpha": "H-alpha", "h_beta": "H-beta", "oiii_5007": "[O III] 5007", "nii_6584": "[N II] 6584"}
     return [
-        optional("specobjid", Numeric(20, 0), "SDSS specObjID."),
-        optional("spectrum_snr", REAL, "Median S/N of a pixel of the spectrum."),
-        optional("velocity_dispersion", REAL, "Stellar velocity dispersion in the fibre [km/s]."),
-        optional("velocity_dispersion_err", REAL, "Error of velocity_dispersion [km/s]."),
-        optional("log_mass", REAL, "log10 of the stellar mass in solar masses."),
-        optional("log_sfr", REAL, "log10 of the star formation rate in solar masses a year."),
-        optional("log_ssfr", REAL, "log10 of the specific star formation rate, per year."),
+        optional("specobjid", Numeric(20, 0), "SDSS specObjID.", IDENTIFIER),
+        optional("spectrum_snr", REAL, "Median S/N of a pixel of the spectrum.", SNR),
+        optional("velocity_dispersion", REAL, "Stellar velocity dispersion in the fibre.", _DISPERSION, "Fibre σ"),
+        optional("velocity_dispersion_err", REAL, "Error of velocity_dispersion.", _DISPERSION.error),
+        optional("log_mass", REAL, "log10 of the stellar mass in solar masses.", Nature("phys.mass"), "log₁₀(M★ / M☉)"),
+        optional("log_sfr", REAL, "log10 of the star formation rate in solar masses a year.", _SFR),
+        optional("log_ssfr", REAL, "log10 of the specific star formation rate, per year.", _SFR, "log₁₀(sSFR / yr⁻¹)"),
         optional(
             "bpt_class",
             SmallInteger,
             "BPT class: -1 unclassifiable, 1 star-forming, 2 the same at low S/N, 3 composite, 4 AGN, 5 low-S/N LINER.",
+            CLASS,
+            "BPT class",
         ),
-        optional("d4000", REAL, "Narrow 4000 Angstrom break, Dn4000."),
-        optional("d4000_err", REAL, "Error of d4000."),
-        optional("h_delta_a", REAL, "Lick H-delta A index [Angstrom]."),
+        optional("d4000", REAL, "Narrow 4000 Angstrom break, Dn4000.", _BREAK, "Dₙ4000"),
+        optional("d4000_err", REAL, "Error of d4000.", _BREAK.error),
+        optional("h_delta_a", REAL, "Lick H-delta A index.", Nature("spect.index", "Angstrom"), "Lick Hδ A"),
         *(
-            optional(f"{line}_ew", REAL, f"Equivalent width of {title}, negative in emission [Angstrom].")
-            for line, title in lines.items()
+            optional(f"{line}_ew", REAL, f"Equivalent width of {title}, negative in emission.", _WIDTH, label)
+            for (line, title), label in zip(lines.items(), ("Hα EW", "", "", ""), strict=True)
         ),
-        *(optional(f"{line}_flux", REAL, f"Flux of {title} [1e-17 erg/(s cm2)].") for line, title in lines.items()),
-        optional("age_gyr", REAL, "Age of the stellar population; SDSS's is fitted to photometry [Gyr]."),
-        optional("metallicity", REAL, "Stellar metallicity, as its source defines it."),
-        optional("eclass", REAL, "Spectral type eClass, negative for early types."),
+        *(optional(f"{line}_flux", REAL, f"Flux of {title}.", _FLUX) for line, title in lines.items()),
+        optional(
+            "age_gyr",
+            REAL,
+            "Age of the stellar population; SDSS's is fitted to photometry.",
+            Nature("time.age", "Gyr"),
+            "Age",
+        ),
+        optional(
+            "metallicity", REAL, "Stellar metallicity, as its source defines it.", Nature("phys.abund.Z"), "Metallicity"
+        ),
+        optional(
+            "eclass", REAL, "Spectral type eClass, negative for early types.", Nature("src.spType"), "Spectral eClass"
+        ),
     ]
 
 
 def _judgements() -> list[Column[Any]]:
     return [
-        optional("label", Text, "Visual class: elliptical, spiral or uncertain, or else the source's own word."),
-        optional("t_type", REAL, "Hubble stage T."),
+        optional(
+            "label",
+            Text,
+            "Visual class: elliptical, spiral or uncertain, or else the source's own word.",
+            TYPE,
+            "Visual label",
+        ),
+        optional("t_type", REAL, "Hubble stage T.", TYPE, "Visual stage T"),
     ]
 
 
 def _matched_position() -> list[Column[Any]]:
-    meaning = "of the table's row, if it found the galaxy by position [deg]."
+    meaning = "of the table's row, if it found the galaxy by position."
     return [
-        optional("row_ra", Double, f"Right ascension {meaning}"),
-        optional("row_dec", Double, f"Declination {meaning}"),
+        optional("row_ra", Double, f"Right ascension {meaning}", RA),
+        optional("row_dec", Double, f"Declination {meaning}", DEC),
     ]
 
 
@@ -116,8 +156,8 @@ spectrum = Table(
     galaxy_key(primary_key=True),
     required("source", Text, "Who measured it: sdss, or the name given to `ingest spectra`.", primary_key=True),
     required("rank", SmallInteger, "1 for the source's highest-S/N spectrum of the galaxy, then 2.", primary_key=True),
-    optional("redshift", Double, "Redshift from this spectrum."),
-    optional("redshift_err", REAL, "Error of redshift."),
+    optional("redshift", Double, "Redshift from this spectrum.", REDSHIFT),
+    optional("redshift_err", REAL, "Error of redshift.", REDSHIFT.error),
     optional("redshift_warning", Integer, "SDSS zWarning bits; 0 is a sound redshift."),
     optional("spectral_class", Text, "The pipeline's class, such as GALAXY or QSO."),
     optional("spectral_subclass", Text, "The pipeline's subclass, such as STARFORMING."),
@@ -131,7 +171,12 @@ best_spectrum = Table(
     "best_spectrum",
     metadata,
     galaxy_key(primary_key=True),
-    required("spectrum_sources", Text, "The sources of the galaxy's spectral quantities, in order of precedence."),
+    required(
+        "spectrum_sources",
+        Text,
+        "The sources of the galaxy's spectral quantities, in order of precedence.",
+        Nature("meta.ref"),
+    ),
     *_spectral_quantities(),
     comment=f"One row per galaxy, kept up by triggers. Related values come from the first of {_PRECEDENCE}.",
 )
@@ -151,7 +196,9 @@ best_label = Table(
     "best_label",
     metadata,
     galaxy_key(primary_key=True),
-    required("label_sources", Text, "The sources of the galaxy's visual classes, in order of precedence."),
+    required(
+        "label_sources", Text, "The sources of the galaxy's visual classes, in order of precedence.", Nature("meta.ref")
+    ),
     *_judgements(),
     comment=f"One row per galaxy, kept up by triggers. Both values come from the first of {_PRECEDENCE}.",
 )

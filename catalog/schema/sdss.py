@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import REAL, BigInteger, Boolean, Column, ForeignKey, Identity, Integer, SmallInteger, Table, Text
 
 from catalog.schema.base import galaxy_key, metadata, optional, required, timestamp
+from morphology.columns import SEEING
 
 ZOO1_VOTES = {
     "p_el": "elliptical",
@@ -133,7 +134,7 @@ sdss_field = Table(
     required("band", Text, "Filter name.", primary_key=True),
     optional("gain", REAL, "Electrons per count."),
     optional("dark_variance", REAL, "Variance from read noise and dark current, in counts squared."),
-    optional("psf_width_arcsec", REAL, "FWHM of the Gaussian that has the PSF's noise-equivalent area [arcsec]."),
+    optional("psf_width_arcsec", REAL, "FWHM of the Gaussian that has the PSF's noise-equivalent area.", SEEING),
     optional("psf_sigma1", REAL, "Inner sigma of a double Gaussian fitted to the PSF, in SkyServer's unit."),
     optional("psf_sigma2", REAL, "Its outer sigma, in the same unit."),
     optional("psf_outer_peak", REAL, "The outer Gaussian's peak over the inner one's."),

@@ -53,8 +53,8 @@ def triggers() -> Iterator[str]:
     yield _columns("cutout", [each.name for each in cutout.c if not each.name.endswith("origin")], _INGEST_AGAIN)
 
     yield _columns("run", ["kind", "settings", "seed"], "Make another run with `morphcat measure --set` or `fit`.")
-    for name in RESULT_TABLES:
-        yield _columns(name, ["run_id", "input_id", "band"], "Delete the row, and measure again.")
+    for name, table in RESULT_TABLES.items():
+        yield _columns(name, table.primary_key.c.keys(), "Delete the row, and measure again.")
     yield _columns("assignment", ["run_id", "input_id"], "Delete the row, and classify again.")
     for table in class_tables():
         if table not in (assignment, withheld):

@@ -52,7 +52,7 @@ def triggers() -> Iterator[str]:
         yield after(event, "bandpass", "follow_wavelengths()")
     yield after("truncate", "bandpass", "follow_flags()")
     for name in RESULT_TABLES:
-        yield after("update", name, "follow_measurements()", name="outdate")
+        yield after("update", name, "follow_measurements()", name="outdate", when=BY_USER)
     for event in ("delete", "truncate"):
         yield after(event, assignment.name, "follow_assignments()", name="outdate", when=BY_USER)
 
@@ -165,7 +165,7 @@ def _versions() -> Iterator[str]:
         WHERE g.galaxy_id = ANY (touched) AND g.redshift IS DISTINCT FROM i.redshift HAVING count(*) > 0;
         """,
     )
-    kinds = sql.quote([name for name, kind in MEASUREMENT_KINDS.items() if kind.reads_redshift])
+    kinds = sql.quote([name for name, kind in MEASUREMENT_KINDS.items() if kind.rests_on_redshift])
     yield function(
         "carry_results(from_inputs bigint[], to_inputs bigint[])",
         "".join(map(_carry, result_tables())),

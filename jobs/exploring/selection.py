@@ -20,6 +20,7 @@ from jobs.exploring.session import session
 from jobs.exploring.snapshot import Snapshot
 from morphology.errors import InvalidInputError
 from morphology.flags import DescribedFlag
+from morphology.grains import Grain
 from morphology.hubble.flags import HubbleFlag
 from morphology.kinds import MEASUREMENT_KINDS
 
@@ -150,7 +151,7 @@ def flag_columns() -> dict[str, tuple[DescribedFlag, str]]:
     """Each flag by its name, with the column that has it for the main band."""
     columns: dict[str, tuple[DescribedFlag, str]] = {}
     for name, kind in MEASUREMENT_KINDS.items():
-        for flag in kind.flags:
+        for flag in kind.flags if kind.grain is Grain.BAND else ():
             columns.setdefault(str(flag.name), (flag, "flags" if kind.summary is None else f"{name}.flags"))
     return columns | {str(flag.name): (flag, "hubble_flags") for flag in HubbleFlag}
 

@@ -3,7 +3,6 @@
 One pass over a survey's galaxy_summary takes seconds, and a filter, sort or plot on arrays takes a hundredth of that.
 """
 
-import re
 import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
@@ -20,6 +19,7 @@ from sqlalchemy import Connection, Engine, text
 from catalog.bulk import driver
 from jobs.reporting.quantities import QUANTITIES, quantity
 from morphology.errors import InvalidInputError
+from morphology.grains import Grain
 from morphology.kinds import MEASUREMENT_KINDS
 
 SUMMARY = "galaxy_summary"
@@ -33,8 +33,9 @@ _PACKING = {
 }
 _TYPES = {"boolean": "text", "double precision": "number", "integer": "number", "smallint": "number"}
 _DESCRIPTION = text("""
-    SELECT attname, format_type(atttypid, NULL), coalesce(col_description(attrelid, attnum), '')
-    FROM pg_attribute WHERE attrelid = CAST(:view AS regclass) AND attnum > 0 ORDER BY attnum
+    SELECT attname, format_type(atttypid, NULL), coalesce(col_description(attrelid, attnum), ''), coalesce(unit, '')
+    FROM pg_attribute, column_facts(CAST(:view AS text), attname::text)
+    WHERE attrelid = CAST(:view AS regclass) AND attnum > 0 ORDER BY attnum
 """)
 _IN_ORDER_OF = {"hubble_type": "hubble_t"}  # other words are in alphabetical order
 
@@ -46,6 +47,7 @@ class Column:
     key: str
     packing: str
     meaning: str
+    unit: str
 
     @property
     def is_text(self) -> bool:
@@ -72,8 +74,8 @@ class Column:
     @property
     def label(self) -> str:
         name = self.key.rpartition(".")[2]
-        named, stated = quantity(name if self.is_common else self.key), re.search(r"\[([^][]+)\][.;,:]", self.meaning)
-        unit = named.unit or (stated[1] if stated else "")
+        named = quantity(name if self.is_common else self.key)
+        unit = named.unit or self.unit
         return f"{named.name} [{unit}]" if unit else named.name
 
 
@@ -172,12 +174,14 @@ def _counted(snapshot: Snapshot, key: str) -> dict[str, int]:
 
 def _describe(connection: Connection) -> dict[str, Column]:
     columns: dict[str, Column] = {}
-    others = [kind for kind, known in MEASUREMENT_KINDS.items() if known.summary is not None]
+    others = [
+        kind for kind, known in MEASUREMENT_KINDS.items() if known.summary is not None and known.grain is Grain.BAND
+    ]
     for view, prefix in ((SUMMARY, ""), *((f"current_{kind}", f"{kind}.") for kind in others)):
-        for name, kind, meaning in connection.execute(_DESCRIPTION, {"view": view}):
+        for name, kind, meaning, unit in connection.execute(_DESCRIPTION, {"view": view}):
             is_repeat = prefix and name != "flags" and (name in columns or name in ("run_id", "input_id"))
             if (packing := _TYPES.get(kind, kind)) in _PACKING and not is_repeat:
-                columns[prefix + name] = Column(prefix + name, packing, meaning)
+                columns[prefix + name] = Column(prefix + name, packing, meaning, unit)
     return columns
 
 

@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from functools import cache
 from multiprocessing.connection import Connection
 from operator import attrgetter
 from pkgutil import resolve_name
@@ -14,16 +15,15 @@ from numba.core import event
 from catalog.cutouts import CutoutStore, DamagedCutoutError
 from jobs.measuring.guard import COMPILING, IDLE_S, READY, SET_UP_S
 from jobs.measuring.work import Failure, Order, Outcome
-from morphology.columns import described_fields
 from morphology.errors import MorphcatError
 from morphology.images import GalaxyImages
 from morphology.kinds import MEASUREMENT_KINDS
+from morphology.measuring import Measurer
 from morphology.preparation.prepare import prepare_galaxy
 
-_KINDS = {
-    name: (resolve_name(kind.function), attrgetter("band", *described_fields(kind.result)))
-    for name, kind in MEASUREMENT_KINDS.items()
-}
+_AS_ROW = {name: attrgetter(*kind.stored_fields) for name, kind in MEASUREMENT_KINDS.items()}
+for _kind in MEASUREMENT_KINDS.values():  # now, and not in the first galaxy's time
+    resolve_name(_kind.function)
 
 
 def measure_order(cutouts: CutoutStore, order: Order) -> Outcome:
@@ -32,13 +32,11 @@ def measure_order(cutouts: CutoutStore, order: Order) -> Outcome:
     except DamagedCutoutError as error:
         return {recipe.kind: Failure("cutout", str(error)) for recipe in order.recipes}
     outcome: Outcome = {}
-    prepared = {}
+    measurer = cache(lambda preparation: Measurer(prepare_galaxy(images, preparation)))
     for recipe in order.recipes:
-        measure, as_row = _KINDS[recipe.kind]
         try:
-            if recipe.preparation not in prepared:
-                prepared[recipe.preparation] = prepare_galaxy(images, recipe.preparation)
-            outcome[recipe.kind] = [as_row(band) for band in measure(prepared[recipe.preparation], recipe.own)]
+            rows = measurer(recipe.preparation).results(recipe) or [MEASUREMENT_KINDS[recipe.kind].blank_result()]
+            outcome[recipe.kind] = list(map(_AS_ROW[recipe.kind], rows))
         except Exception as error:
             reason = str(error) if isinstance(error, MorphcatError) else f"{type(error).__name__}: {error}"
             outcome[recipe.kind] = Failure("error", reason)

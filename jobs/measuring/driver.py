@@ -24,9 +24,10 @@ from catalog.schema.measurements import RESULT_TABLES
 from jobs.measuring.guard import end_job, measure_orders
 from jobs.measuring.ledger import Filling, Pending, orders_for, pending_inputs, run_for, still_wanted, write_down
 from jobs.measuring.progress import refits_due
-from jobs.measuring.recipes import Recipe, check_settings
 from jobs.measuring.work import Failure, Finished, Job, Order, Outcome
 from morphology.errors import InvalidInputError, MorphcatError
+from morphology.kinds import completing
+from morphology.recipes import Recipe, check_settings
 
 SMALL_JOB = 20  # galaxies; so few are done before a second process would have started
 _MAX_BATCH = 32
@@ -54,7 +55,7 @@ def measure(
 
     ``galaxies`` names the only ones to measure. That is done at once, beside any job that is filling the same runs.
     """
-    kinds = [only.lower()] if only else list(RESULT_TABLES)
+    kinds = [only.lower(), *completing(only.lower())] if only else list(RESULT_TABLES)
     if kinds[0] not in RESULT_TABLES:
         raise InvalidInputError(f"--only takes {' or '.join(RESULT_TABLES)}, not {only!r}.")
     if workers and scheduler:

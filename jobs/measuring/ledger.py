@@ -1,6 +1,6 @@
 """What a measurement run still lacks, and writing down what it gains."""
 
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,12 +14,13 @@ from catalog.bulk import driver, read_columns, upsert
 from catalog.locks import lock_transaction
 from catalog.runs import Run, create_run, find_runs
 from catalog.schema.galaxies import galaxy, input_version
-from catalog.schema.measurements import RESULT_TABLES, failure, measuring_session
+from catalog.schema.measurements import RESULT_TABLES, failure, measuring_session, rows_of_band
 from catalog.schema.runs import run
 from jobs.measuring.progress import progress_of
-from jobs.measuring.recipes import ALGORITHM_VERSIONS, Recipe
 from jobs.measuring.work import Failure, Order, Outcome
 from morphology.all_flags import RULING_OUT
+from morphology.kinds import MEASUREMENT_KINDS
+from morphology.recipes import Recipe
 
 _LOOKUP_ROWS = 1000
 
@@ -48,17 +49,18 @@ class Filling:
 def run_for(connection: Connection, kind: str, changes: Mapping[str, Any]) -> Filling:
     """The run that has the current run's settings with these changes, and this algorithm; new if there is none.
 
-    A kind that has no run yet prepares its galaxies as the others do.
+    A kind that has no run yet prepares its galaxies as the others do, and reads them as they are set.
     """
     lock_transaction(connection, "runs")
     shown = find_runs(connection, run.c.kind.in_(RESULT_TABLES), is_current=True)
     shown.sort(key=lambda each: each.kind != kind)
-    recipe = Recipe.of(kind, {**(shown[0].settings if shown else {}), **changes})
-    version = ALGORITHM_VERSIONS[kind]
+    recipe = Recipe.of(kind, ChainMap(dict(changes), *(each.settings for each in shown)))
+    version = MEASUREMENT_KINDS[kind].version
     for candidate in find_runs(connection, kind=kind, algorithm_version=version):
         if Recipe.of(kind, candidate.settings) == recipe:
             return Filling(candidate, recipe)
-    return Filling(create_run(connection, kind, recipe.settings, version), recipe)
+    may_show = not MEASUREMENT_KINDS[kind].completes  # its columns are handed over as it becomes current
+    return Filling(create_run(connection, kind, recipe.settings, version, may_show=may_show), recipe)
 
 
 def pending_inputs(connection: Connection, fillings: list[Filling], retry: bool, among: list[int] | None) -> Pending:
@@ -126,9 +128,9 @@ def write_down(
 
     failed = len(outcomes) - len(measured)
     filling = replace(filling, measured=filling.measured + len(measured), failed=filling.failed + failed)
-    main_rows = (table.c.input_id == galaxy.c.input_id) & (table.c.band == galaxy.c.main_band)
-    main_flags = select(table.c.flags).join(galaxy, main_rows).where(table.c.run_id == run_id)
-    for flags in connection.scalars(main_flags.where(table.c.input_id.in_(measured))):
+    main_rows = (table.c.input_id == galaxy.c.input_id) & rows_of_band(table, galaxy.c.main_band)
+    main_flags = select(func.bit_or(table.c.flags)).join(galaxy, main_rows).group_by(table.c.input_id)
+    for flags in connection.scalars(main_flags.where(table.c.run_id == run_id, table.c.input_id.in_(measured))):
         filling.ruled_out.update(str(flag.name) for flag in RULING_OUT if flags & flag.value)
     if measured:
         pace = {"galaxies": filling.measured, "seconds": seconds, "updated_at": func.now()}

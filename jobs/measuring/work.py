@@ -9,7 +9,7 @@ from typing import Any
 
 import morphology
 from catalog.cutouts import CutoutStore
-from jobs.measuring.recipes import Recipe
+from morphology.recipes import Recipe
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class Failure:
 
 
 Outcome = dict[str, list[tuple[Any, ...]] | Failure]
-"""By kind: a row per band, holding the band and then each described field of its result, or why there are none."""
+"""By kind: its rows, which hold its ``stored_fields``, or why there are none."""
 Finished = tuple[list[Order], list[Outcome]]
 
 

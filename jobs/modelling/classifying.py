@@ -17,11 +17,11 @@ from catalog.models.samples import NOT_MEASURED, Sample, TooFewGalaxiesError, ga
 from catalog.models.stored import record_of, record_withheld, scoring_run
 from catalog.runs import Run, current_run, find_run, find_runs, promote_run
 from catalog.schema.runs import run_dependency
-from jobs.measuring.recipes import Recipe
 from jobs.modelling.fitting import recipe_of, store_plan
 from morphology.errors import InvalidInputError
 from morphology.kinds import MEASUREMENT_KINDS
 from morphology.models.errors import NotEnoughDataError
+from morphology.recipes import Recipe
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,7 @@ from jobs.reporting import charts, gallery
 from jobs.reporting.page import Listing, Mosaic, Panel, Section, Tile, number
 from jobs.reporting.quantities import quantity
 from jobs.reporting.reading import Drawn, cross_table, draw, measured
+from morphology.kinds import MEASUREMENT_KINDS
 from morphology.models.settings import FERRARI_FEATURES
 
 _MOST_MOVED = 3 * gallery.ROW
@@ -35,7 +36,9 @@ _DISTANCES = """
 def comparison_section(connection: Connection, images: gallery.Gallery, a: Run, b: Run) -> Section:
     tables = comparison(connection, a, b, moved=_MOST_MOVED)
     lead = f"A is run {a.name}, and B is run {b.name}."
-    if a.kind in RESULT_TABLES:
+    if a.kind in RESULT_TABLES and not MEASUREMENT_KINDS[a.kind].grain.is_single:
+        panels = []  # a galaxy is no one point on a plot
+    elif a.kind in RESULT_TABLES:
         shared = " INTERSECT ".join(f"SELECT input_id FROM {a.kind} WHERE run_id = {run.run_id}" for run in (a, b))
         drawn = draw(connection, f"SELECT input_id FROM galaxy WHERE input_id IN ({shared})")
         query = text(_DISTANCES).bindparams(a=a.run_id, b=b.run_id).columns(input_id=BigInteger, distance=Double)

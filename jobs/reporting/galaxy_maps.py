@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jobs.measuring.recipes import Recipe
 from morphology.columns import described_fields
 from morphology.components.drawing import component_images
 from morphology.components.result import Components
@@ -18,6 +17,7 @@ from morphology.morphometry.result import MorphometryMaps
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.result import PreparedBand
+from morphology.recipes import Recipe
 from morphology.shapelets.reconstruction import reconstruct
 
 Image = NDArray[np.float32]

@@ -21,7 +21,7 @@ from catalog.models.stored import rows_of, scores_of
 from catalog.runs import Run, needed_runs
 from catalog.schema.base import metadata
 from catalog.schema.galaxies import galaxy
-from catalog.schema.measurements import RESULT_TABLES
+from catalog.schema.measurements import RESULT_TABLES, rows_of_band
 from jobs.modelling.showing import run_warnings, select_rows
 from jobs.reporting.gallery import ROW, Gallery
 from morphology.cosmology import distance_modulus
@@ -77,7 +77,7 @@ def measured(connection: Connection, run: Run, drawn: Drawn) -> Drawn:
     """The same galaxies with the numbers of a measurement run, in each one's main band."""
     rows = RESULT_TABLES[run.kind]
     query = select(*(column for column in rows.c if column.type.python_type in (int, float)))
-    query = query.join(galaxy, (galaxy.c.input_id == rows.c.input_id) & (galaxy.c.main_band == rows.c.band))
+    query = query.join(galaxy, (galaxy.c.input_id == rows.c.input_id) & rows_of_band(rows, galaxy.c.main_band))
     found = look_up(connection, query.where(rows.c.run_id == run.run_id), drawn["input_id"])
     return Drawn(drawn.columns | found, drawn.total)
 

@@ -8,16 +8,18 @@ from sqlalchemy import Connection, text
 
 from catalog.bulk import read_columns
 from catalog.runs import Run
-from catalog.schema.measurements import RESULT_TABLES
 from jobs.reporting import charts, gallery, pictures
 from jobs.reporting.model_panels import INGEST_COLOURS, provenance
 from jobs.reporting.page import Listing, Mosaic, Panel, Section, listed
 from jobs.reporting.reading import Drawn, RunData, draw, measured
 from morphology.all_flags import ALL_FLAGS
+from morphology.grains import Grain
+from morphology.kinds import MEASUREMENT_KINDS
 
 _PLANES = (("c1", "a3"), ("lotz_m20", "lotz_gini"), ("c1", "sersic_n"))
 _MORPHOMETRY = "Image quality and morphometry"
 _BY_BAND = ("Band", "Measured", "No flag", "Usable", "Usable [%]")
+_BAND_KINDS = [name for name, kind in MEASUREMENT_KINDS.items() if kind.grain is Grain.BAND and not kind.completes]
 _MEASURE = "Nothing has been measured yet. Run `morphcat measure`."
 _TOO_FEW = {
     "redshift": "There are too few redshifts: give a redshift column to `morphcat ingest files TABLE`.",
@@ -42,14 +44,14 @@ def sample_section(
         )
         return Section("The sample", f"{lead if total[1] else 'The catalog is empty.'} {way}", [])
     drawn = draw(connection, "SELECT input_id FROM galaxy WHERE input_id IS NOT NULL")
-    query = {run.name: text(_FLAGS.format(kind, run.run_id)) for kind, run in runs.items()}
+    query = {run.name: text(_FLAGS.format(kind, run.run_id)) for kind, run in runs.items() if kind in _BAND_KINDS}
     flags = {name: read_columns(connection, query[name].bindparams(ids=drawn["input_id"].tolist())) for name in query}
     run, some = runs.get("morphometry"), images.tiles(drawn.rows(range(min(gallery.ROW, len(drawn)))))
     panels = [
         Panel("Galaxies at random", [Mosaic([("", some)])], gallery.CAPTION),
         _distributions(drawn),
         _morphometry(run.name, measured(connection, run, drawn)) if run else Panel(_MORPHOMETRY, missing=_MEASURE),
-        _flags(drawn, flags, [kind for kind in RESULT_TABLES if kind not in runs]),
+        _flags(drawn, flags, [kind for kind in _BAND_KINDS if kind not in runs]),
     ]
     if runs:
         panels.append(provenance(*(RunData(connection, run) for run in runs.values())))

@@ -12,10 +12,11 @@ from morphology.components.flags import ComponentFlag
 from morphology.components.result import Components
 from morphology.components.settings import ComponentsSettings
 from morphology.images import GalaxyImages
+from morphology.measuring import measure_kind
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.result import PreparedGalaxy
 from morphology.preparation.settings import PreparationSettings
-from morphology.sersic.fit import carried, groundwork, parameters_of
+from morphology.sersic.fit import Groundwork, carried, parameters_of
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y
 from morphology.sersic.scene import NUCLEUS, Part, Scene
 
@@ -53,19 +54,20 @@ def fit_components(
         image, psf, pixel_scale=pixel_scale, sigma=sigma, mask=mask, position=position, zeropoint=zeropoint
     )
     galaxy = prepare_galaxy(GalaxyImages(bands=(band,)), preparation or PreparationSettings())
-    return in_callers_unit(measure_prepared(galaxy, settings or ComponentsSettings())[0], band)
+    return in_callers_unit(measure_kind(galaxy, "components", settings or ComponentsSettings())[0], band)
 
 
-def measure_prepared(galaxy: PreparedGalaxy, settings: ComponentsSettings) -> tuple[Components, ...]:
+def measure_bands(
+    galaxy: PreparedGalaxy, settings: ComponentsSettings, groundwork: Groundwork
+) -> tuple[Components, ...]:
     """One result for each band, in order, all with the reference band's model and shapes."""
-    scenes, single = groundwork(galaxy)
     blend = find_blend(galaxy.reference) if settings.fit_neighbours else None
     together = blend and blend.fit()
-    if (single := together or single) is None:
+    if (single := together or groundwork.leader) is None:
         return tuple(_not_fitted(band.source.band) for band in galaxy.bands)
     choice = choose(single, settings.fit_nucleus)
     reference, rows = describe(choice), []
-    for band, scene in zip(galaxy.bands, scenes, strict=True):
+    for band, scene in zip(galaxy.bands, groundwork.scenes, strict=True):
         if band is galaxy.reference:
             rows.append(reference.row())
         elif scene is None:

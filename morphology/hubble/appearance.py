@@ -1,7 +1,6 @@
 """The features that the Hubble model reads. None depends on size, brightness, orientation or handedness."""
 
 from math import exp, log
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,28 +9,17 @@ from morphology.hubble.frame import Frame
 from morphology.hubble.isophotes import isophote_features
 from morphology.hubble.result import NOISE, RESOLUTION, Appearance
 from morphology.hubble.rings import ANGLES, RADII, less_profile, mode_features, profile_features, spread_features
-from morphology.hubble.settings import AppearanceSettings
 from morphology.hubble.texture import smoothings, texture_features
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.result import PreparedBand, PreparedGalaxy
 
-# Morphometry reads a band's features too, for its standardised indices.
-_MEASURED: WeakKeyDictionary[PreparedBand, NDArray[np.float32] | None] = WeakKeyDictionary()
 
-
-def measure_prepared(galaxy: PreparedGalaxy, settings: AppearanceSettings) -> tuple[Appearance, ...]:
+def measure_bands(galaxy: PreparedGalaxy, settings: object) -> tuple[Appearance, ...]:
     """One result for each band, in order, all scaled by the reference band's Petrosian radius."""
-    return tuple(_appearance(band) for band in galaxy.bands)
+    return tuple(appearance_of(band) for band in galaxy.bands)
 
 
-def band_features(band: PreparedBand) -> NDArray[np.float32] | None:
-    """None if the band has no light or no Petrosian radius."""
-    if band not in _MEASURED:
-        _MEASURED[band] = _features(band)
-    return _MEASURED[band]
-
-
-def _appearance(band: PreparedBand) -> Appearance:
+def appearance_of(band: PreparedBand) -> Appearance:
     features = band_features(band)
     if features is None:
         # A band can lack the light that the reference band has.
@@ -46,7 +34,8 @@ def _appearance(band: PreparedBand) -> Appearance:
     )
 
 
-def _features(band: PreparedBand) -> NDArray[np.float32] | None:
+def band_features(band: PreparedBand) -> NDArray[np.float32] | None:
+    """None if the band has no light or no Petrosian radius."""
     if band.profile is None or band.flags & MorphFlag.NO_PETROSIAN.value or (frame := Frame.of(band)) is None:
         return None
     radii = frame.ellipse.radii(frame.light.shape)

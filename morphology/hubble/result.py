@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from morphology.columns import column, measured
+from morphology.columns import FLAGS, INDEX, SNR, Nature
 
 FEATURE_COUNT = 309
 # The first features: the logs of the conditions, the share of the galaxy that is hidden, and its axis ratio.
@@ -18,11 +18,12 @@ class Appearance:
     """A band with no light, or no Petrosian radius, has no features."""
 
     band: str
-    flags: int = column("Quality bits of the preparation, which flag_names(flags) spells out.")
-    resolution: float = measured("Rp over the PSF's FWHM; a sharper image is blurred to 14.")
-    depth: float = measured("Mean S/N inside Rp of a square Rp / 22 wide; a deeper image counts as 45.")
-    features: NDArray[np.float32] | None = column(
-        "The profile, isophotes, Fourier modes and texture, free of size and brightness, for the Hubble model.", None
+    flags: int = FLAGS("Quality bits of the preparation, which flag_names(flags) spells out.", default=0)
+    resolution: float = Nature("phys.angSize;arith.ratio")("Rp over the PSF's FWHM; a sharper image is blurred to 14.")
+    depth: float = SNR("Mean S/N inside Rp of a square Rp / 22 wide; a deeper image counts as 45.")
+    features: NDArray[np.float32] | None = INDEX(
+        "The profile, isophotes, Fourier modes and texture, free of size and brightness, for the Hubble model.",
+        default=None,
     )
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from morphology.preparation.profile import RadialProfile
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False, weakref_slot=True)
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class PreparedBand:
     """One band, on the pixel grid of ``source.image``. The geometry is the reference band's, carried over."""
 
@@ -38,7 +38,7 @@ class PreparedBand:
     part: tuple[slice, slice] | None = None  # of a large frame, the window that was read; the rest is zero and masked
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False, weakref_slot=True)
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class PreparedGalaxy:
     """Every band, in the order given."""
 

@@ -1,8 +1,8 @@
 """The 2D Sersic fit: weighted, through the band's PSF, with the sky's level refined alongside."""
 
 from dataclasses import replace
+from functools import cached_property
 from math import isfinite, log, nan, sqrt
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,10 +23,22 @@ _FAINT_SNR = 100.0  # within Rp; a band below this keeps the reference band's ce
 _PIXELS_PER_STRIP = 1 << 18
 _FAILED = SersicFit(status=FitStatus.FAILED)
 
-Groundwork = tuple[tuple[Scene | None, ...], SceneFit | None]
-"""The scene of each band that shows the galaxy, and the fit of one profile to the reference band."""
 
-_LEFT_OVER: WeakKeyDictionary[PreparedGalaxy, Groundwork] = WeakKeyDictionary()
+class Groundwork:
+    """What morphometry's fits and the components' both start from. Each part is made when it is first read."""
+
+    def __init__(self, galaxy: PreparedGalaxy, settings: object = None) -> None:
+        self.galaxy = galaxy
+
+    @cached_property
+    def scenes(self) -> tuple[Scene | None, ...]:
+        """One for each band, or None where it does not show the galaxy."""
+        return tuple(_scene_of(band) for band in self.galaxy.bands)
+
+    @cached_property
+    def leader(self) -> SceneFit | None:
+        """The fit of one profile to the reference band."""
+        return _fit_afresh(self.scenes[self.galaxy.bands.index(self.galaxy.reference)])
 
 
 def fit_sersic(band: PreparedBand) -> SersicFit:
@@ -34,11 +46,11 @@ def fit_sersic(band: PreparedBand) -> SersicFit:
     return _described(_fit_afresh(_scene_of(band)))
 
 
-def fit_sersic_bands(galaxy: PreparedGalaxy) -> tuple[SersicFit, ...]:
+def fit_sersic_bands(groundwork: Groundwork) -> tuple[SersicFit, ...]:
     """Fit every band. One too faint to fix its own centre, q and angle takes them from the reference band's fit."""
-    scenes, leader = _LEFT_OVER[galaxy] = _lay_groundwork(galaxy)
+    galaxy, leader = groundwork.galaxy, groundwork.leader
     reference, fits = _described(leader), []
-    for band, scene in zip(galaxy.bands, scenes, strict=True):
+    for band, scene in zip(galaxy.bands, groundwork.scenes, strict=True):
         if band is galaxy.reference:
             fits.append(reference)
         elif scene is None or leader is None:
@@ -46,11 +58,6 @@ def fit_sersic_bands(galaxy: PreparedGalaxy) -> tuple[SersicFit, ...]:
         else:
             fits.append(_fit_beside(scene, carried(reference, galaxy.reference, band)))
     return tuple(fits)
-
-
-def groundwork(galaxy: PreparedGalaxy) -> Groundwork:
-    """What `fit_sersic_bands` worked out for this galaxy, or the same made now if it has not run."""
-    return _LEFT_OVER.get(galaxy) or _lay_groundwork(galaxy)
 
 
 def sersic_image(fit: SersicFit, band: PreparedBand) -> NDArray[np.float32]:
@@ -108,11 +115,6 @@ def carried(fit: SersicFit, source: PreparedBand, target: PreparedBand) -> Sersi
 def _scene_of(band: PreparedBand) -> Scene | None:
     found = isfinite(band.rp_pix + band.x_pix + band.y_pix + band.q + band.angle_rad)
     return Scene(without_star_wings(band)) if found else None
-
-
-def _lay_groundwork(galaxy: PreparedGalaxy) -> Groundwork:
-    scenes = tuple(_scene_of(band) for band in galaxy.bands)
-    return scenes, _fit_afresh(scenes[galaxy.bands.index(galaxy.reference)])
 
 
 def _fit_afresh(scene: Scene | None) -> SceneFit | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from morphology.arrays import band_from_arrays
+from morphology.arrays import band_from_arrays, in_callers_unit
 from morphology.cosmology import kpc_per_arcsec
 from morphology.errors import InvalidInputError
 from morphology.images import FWHM_PER_SIGMA, BandImage, GalaxyImages
@@ -97,7 +97,8 @@ def decompose(
             f"There is no zero point for {', '.join(lacking)}. Bands are normalised by their summed flux, which raw "
             "counts cannot give: pass a zero point for every band, or decompose one band at a time."
         )
-    rows = decompose_prepared(prepare_galaxy(galaxy, preparation or PreparationSettings()), settings)
+    measured = decompose_prepared(prepare_galaxy(galaxy, preparation or PreparationSettings()), settings)
+    rows = list(map(in_callers_unit, measured, galaxy.bands))
     return {row.band: row for row in rows} if isinstance(image, Mapping | GalaxyImages) else rows[0]
 
 

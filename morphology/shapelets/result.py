@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from morphology.columns import column, measured
+from morphology.columns import ANGLE, COUNT, FLAGS, FLUX, PIXELS, SEEING, SHARE, SIZE, SNR, Nature
+
+_FLUX_JY, _LENGTH = Nature("phot.flux.density", "Jy"), Nature("phys.size", "kpc")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -17,36 +19,38 @@ class Shapelets:
     """
 
     band: str
-    flags: int = column("Quality bits, which flag_names(flags) spells out; 0 is a clean decomposition.")
-    n_max: int = column("Highest order n1 + n2.")
-    coefficients: NDArray[np.float32] | None = column(
-        "f(n1, n2) sqrt(g1 g2) over the flux summed over all bands, by rising n1 + n2 and then rising n2.", None
+    flags: int = FLAGS("Quality bits, which flag_names(flags) spells out; 0 is a clean decomposition.", default=0)
+    n_max: int = COUNT("Highest order n1 + n2.", default=0)
+    coefficients: NDArray[np.float32] | None = Nature("stat.fit.param")(
+        "f(n1, n2) sqrt(g1 g2) over the flux summed over all bands, by rising n1 + n2 and then rising n2.", default=None
     )
-    flux_share: float = measured("This band's share of the flux summed over all bands.")
-    flux_jy: float = measured("Flux held by the coefficients, corrected for Galactic extinction where known [Jy].")
-    flux_err_jy: float = measured("Error of flux_jy from the sky's noise and level [Jy].")
-    normalisation: float = measured("Multiplies the coefficients back into the unit of this band's pixels.")
-    x_pix: float = measured("Column of the basis's centre on this band's cutout, from 0 [pix].")
-    y_pix: float = measured("Row of the basis's centre on this band's cutout, from 0 [pix].")
-    angle_deg: float = measured(
-        "Direction of the major axis on this band's cutout, from +x towards +y, 0 to 180 [deg]."
+    flux_share: float = SHARE("This band's share of the flux summed over all bands.")
+    flux_jy: float = _FLUX_JY("Flux held by the coefficients, corrected for Galactic extinction where known.")
+    flux_err_jy: float = _FLUX_JY.error("Error of flux_jy from the sky's noise and level.")
+    normalisation: float = FLUX("Multiplies the coefficients back into the unit of this band's pixels.")
+    x_pix: float = PIXELS("Column of the basis's centre on this band's cutout, from 0.")
+    y_pix: float = PIXELS("Row of the basis's centre on this band's cutout, from 0.")
+    angle_deg: float = ANGLE("Direction of the major axis on this band's cutout, from +x towards +y, 0 to 180.")
+    position_angle_deg: float = ANGLE("Direction of the major axis east of north, 0 to 180; needs a WCS.")
+    scale1_arcsec: float = SIZE("Scale g1 of the basis along the major axis.", "Major scale")
+    scale2_arcsec: float = SIZE("Scale g2 of the basis along the minor axis.", "Minor scale")
+    scale1_kpc: float = _LENGTH("g1 at the galaxy's distance.")
+    scale2_kpc: float = _LENGTH("g2 at the galaxy's distance.")
+    axis1_x_pix: float = PIXELS("Step in x on the cutout from the centre to g1 along the first axis.")
+    axis1_y_pix: float = PIXELS("Step in y on the cutout from the centre to g1 along the first axis.")
+    axis2_x_pix: float = PIXELS("Step in x on the cutout from the centre to g2 along the second axis.")
+    axis2_y_pix: float = PIXELS("Step in y on the cutout from the centre to g2 along the second axis.")
+    psf_fwhm_arcsec: float = SEEING("FWHM of the observed PSF.")
+    resolution_arcsec: float = SEEING(
+        "FWHM of the Gaussian PSF that the coefficients describe: the target, unless the seeing was far wider.",
+        "Resolution, FWHM",
     )
-    position_angle_deg: float = measured("Direction of the major axis east of north, 0 to 180; needs a WCS [deg].")
-    scale1_arcsec: float = measured("Scale g1 of the basis along the major axis [arcsec].")
-    scale2_arcsec: float = measured("Scale g2 of the basis along the minor axis [arcsec].")
-    scale1_kpc: float = measured("g1 at the galaxy's distance [kpc].")
-    scale2_kpc: float = measured("g2 at the galaxy's distance [kpc].")
-    axis1_x_pix: float = measured("Step in x on the cutout from the centre to g1 along the first axis [pix].")
-    axis1_y_pix: float = measured("Step in y on the cutout from the centre to g1 along the first axis [pix].")
-    axis2_x_pix: float = measured("Step in x on the cutout from the centre to g2 along the second axis [pix].")
-    axis2_y_pix: float = measured("Step in y on the cutout from the centre to g2 along the second axis [pix].")
-    psf_fwhm_arcsec: float = measured("FWHM of the observed PSF [arcsec].")
-    resolution_arcsec: float = measured(
-        "FWHM of the Gaussian PSF that the coefficients describe: the target, unless the seeing was far wider [arcsec]."
+    snr: float = SNR("The order-zero coefficient over its sky noise.")
+    captured_share: float = SHARE(
+        "Flux of the coefficients over the light within three Petrosian radii.", "Share of the light captured"
     )
-    snr: float = measured("The order-zero coefficient over its sky noise.")
-    captured_share: float = measured("Flux of the coefficients over the light within three Petrosian radii.")
-    residual: float = measured(
+    residual: float = Nature("stat.fit.residual")(
         "Root mean square of the image less the reconstruction over that of the image, noise included, at the "
-        "coefficients' resolution and within the reach of the basis."
+        "coefficients' resolution and within the reach of the basis.",
+        "Relative residual",
     )

@@ -16,6 +16,7 @@ from jobs.modelling import classify, compare, import_run
 from tests.support import column_digests, rows, value
 
 RELEASES = sorted((Path(__file__).resolve().parents[1] / "releases").glob("[0-9]*"))
+REBUILT = ("definition.", "run_tally.")  # the list of our own views, and counts of rows: each upgrade makes them anew
 
 
 def test_the_first_schema_has_its_catalog():
@@ -25,7 +26,10 @@ def test_the_first_schema_has_its_catalog():
 @pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 def test_a_released_catalog_opens_whole(catalog, release):
     restore(catalog, release)
-    assert column_digests(catalog).items() >= json.loads((release / "contents.json").read_text()).items()
+    stored = json.loads((release / "contents.json").read_text())
+    assert column_digests(catalog).items() >= {each for each in stored.items() if not each[0].startswith(REBUILT)}
+    tallied = "SELECT sum(inputs) FROM run_tally JOIN run USING (run_id) WHERE kind = 'morphometry'"
+    assert value(catalog, tallied) == value(catalog, "SELECT count(DISTINCT (run_id, input_id)) FROM morphometry")
     for (name,) in rows(catalog, "SELECT name FROM galaxy"):
         assert all(band.image.std() > 0 for band in catalog.images(name).bands)
     assert catalog.model("gmm").class_names

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from astropy import units
+from astropy.io.votable.ucd import check_ucd
 
 from catalog import Catalog, connect, versions
 from catalog.definitions import install_definitions
@@ -35,19 +36,25 @@ def test_the_migrations_build_exactly_what_the_models_declare(catalog, bare_data
     assert {row for row in rows(catalog, STRUCTURE) if row[0] != "alembic_version"} == expected
 
 
-def test_every_column_has_a_comment_and_any_unit_parses(catalog):
-    comments = """
-        SELECT relname || '.' || attname, col_description(attrelid, attnum)
-        FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
+def test_every_column_has_a_comment_and_any_unit_and_ucd_are_standard(catalog):
+    described = """
+        SELECT relname || '.' || attname, col_description(attrelid, attnum), unit, ucd
+        FROM pg_attribute JOIN pg_class c ON c.oid = attrelid, column_facts(relname::text, attname::text)
         WHERE relnamespace = 'morphcat'::regnamespace AND relkind IN ('r', 'v') AND attnum > 0
         AND relname <> 'alembic_version'
     """
-    for column, comment in rows(catalog, comments):
+    for column, comment, unit, ucd in rows(catalog, described):
         assert comment, column
-        for unit in re.findall(r"\[([^][]+)\][.;,:]", comment):
-            units.Unit(unit).to_string("vounit")
-        if column.endswith(("_arcsec", "_kpc", "_jy", "_mag", "_pix", "_deg")):
-            assert "[" in comment, column
+        assert re.findall(r"\[([^][]+)\]\.", comment) == [unit] * bool(unit), column
+        units.Unit(unit or "").to_string("vounit")
+        assert unit or not column.endswith(("_arcsec", "_kpc", "_jy", "_mag", "_pix", "_deg")), column
+        if ucd or (column.startswith(("current_", "galaxy_summary.")) and not column.endswith("_withheld")):
+            assert ucd and check_ucd(ucd, check_controlled_vocabulary=True), (column, ucd)
+
+
+def test_a_reworded_comment_keeps_its_unit(catalog):
+    rows(catalog, "COMMENT ON COLUMN galaxy_summary.rp_arcsec IS 'A size [kpc].'")
+    assert catalog.query("SELECT rp_arcsec AS size FROM galaxy_summary")["size"].unit == "arcsec"
 
 
 def test_the_manual_describes_this_schema(catalog):

@@ -34,7 +34,7 @@ def test_a_second_measure_does_only_what_is_new_or_changed(catalog):
     store_galaxies(catalog, [replace(new_galaxy(1), bands=(blob(6),)), new_galaxy(2)], "test")
     assert progress(catalog, "morphometry") == (1, 1, 1, 0)
     assert measurements(catalog) == {"galaxy 0": before["galaxy 0"]}
-    assert done(measure(catalog, only="morphometry")) == {"morphometry": (2, 0)}
+    assert done(measure(catalog, only="morphometry")) == {"morphometry": (2, 0), "standard_indices": (2, 0)}
     assert progress(catalog, "morphometry") == (3, 0, 0, 0)
     assert measurements(catalog)["galaxy 1"][0]["rp_arcsec"] > before["galaxy 1"][0]["rp_arcsec"]
     assert value(catalog, "SELECT count(*) FROM morphometry") == 4

@@ -8,7 +8,7 @@ import pytest
 from astropy import units
 from astropy.utils.masked import Masked
 
-from morphology import measure_morphometry
+from morphology import decompose, measure_morphometry
 from morphology.arrays import band_from_arrays
 from morphology.errors import InvalidInputError
 from morphology.resampling import on_square_pixels
@@ -76,3 +76,8 @@ def test_oblong_and_skewed_pixels_are_made_square(to_sky):
     assert np.nanmax(np.abs(band.image - truth)[~band.mask]) < 0.01 * truth.max()
     assert np.abs(band.psf - drawn(SEEING, band.psf.shape, band.to_sky)).max() < 0.015 * band.psf.max()
     assert 1 <= band.mask.sum() <= 6
+
+
+def test_shapelets_are_normalised_in_the_unit_of_a_tiny_image():
+    plain, tiny = (decompose(IMAGE * unit, PSF, pixel_scale=0.4, resolution="2arcsec") for unit in (1.0, 1e-30))
+    assert tiny.normalisation / 1e-30 == pytest.approx(plain.normalisation, rel=1e-4)

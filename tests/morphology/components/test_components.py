@@ -1,6 +1,6 @@
 """Bulges, discs and nuclei of GalSim galaxies, whose truth is known."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cache
 
 import galsim
@@ -15,13 +15,14 @@ from benchmarks.sersic_trials import prepared
 from morphology.components.choosing import SPLIT_GAIN
 from morphology.components.drawing import component_images
 from morphology.components.flags import ComponentFlag
-from morphology.components.measure import fit_components, measure_prepared
+from morphology.components.measure import fit_components
 from morphology.components.settings import ComponentsSettings
 from morphology.errors import InvalidInputError
 from morphology.images import GalaxyImages
+from morphology.measuring import measure_kind
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.settings import PreparationSettings
-from morphology.sersic.fit import fit_sersic, fit_sersic_bands
+from morphology.sersic.fit import fit_sersic
 from tests.shared_data import needs_data
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -41,7 +42,7 @@ def galaxy_of(*bands):
 
 
 def fitted(band, **choices):
-    return measure_prepared(galaxy_of(band), ComponentsSettings(**choices))[0]
+    return measure_kind(galaxy_of(band), "components", ComponentsSettings(**choices))[0]
 
 
 def assert_within_errors(found, truth, *names):
@@ -178,7 +179,7 @@ def test_what_cannot_be_split_is_flagged(truth, flag):
 
 def test_other_bands_keep_the_shapes_and_give_each_parts_colour():
     blue = replace(PLAIN, mag=16.2, bulge_to_total=0.15, x_pix=0.4, y_pix=-0.1)  # a little out of register
-    g, r = measure_prepared(galaxy_of(band_of(blue, 1, "g"), band_of(PLAIN)), ComponentsSettings())
+    g, r = measure_kind(galaxy_of(band_of(blue, 1, "g"), band_of(PLAIN)), "components", ComponentsSettings())
     assert (g.best_model, g.bulge_n, g.disc_re_arcsec) == (r.best_model, r.bulge_n, pytest.approx(r.disc_re_arcsec))
     assert g.bulge_mag - r.bulge_mag == pytest.approx(0.7 - 2.5 * np.log10(0.15 / 0.3), abs=0.1)
     assert g.disc_mag - r.disc_mag == pytest.approx(0.7 - 2.5 * np.log10(0.85 / 0.7), abs=0.05)
@@ -191,7 +192,7 @@ def test_a_band_on_a_turned_grid_and_a_blank_one():
     g = band_of(PLAIN, 1, "g")
     g = replace(g, image=g.image.T, sigma=g.sigma.T, to_sky=r.to_sky[:, ::-1])
     blank = replace(r, band="u", image=np.zeros_like(r.image), sigma=None)
-    u, g, r = measure_prepared(galaxy_of(blank, g, r), ComponentsSettings())
+    u, g, r = measure_kind(galaxy_of(blank, g, r), "components", ComponentsSettings())
     assert (g.disc_pa_deg, g.disc_angle_deg) == pytest.approx((r.disc_pa_deg, 90 - r.disc_angle_deg))
     assert g.bulge_to_total == pytest.approx(r.bulge_to_total, abs=0.015)
     assert (u.flags, u.best_model, np.isnan(u.bulge_to_total)) == (ComponentFlag.NOT_FITTED, None, True)
@@ -201,7 +202,9 @@ def test_an_overlapping_neighbour_is_fitted_in_every_band():
     truth = replace(PLAIN, mag=14.5)
     light = light_of(truth) + replace(SPHEROID, mag=13.5, x_pix=-12.0, y_pix=28.0).light()
     galaxy = galaxy_of(*(observed(light, np.random.default_rng(seed), band) for seed, band in enumerate("gr")))
-    together, masked = (measure_prepared(galaxy, ComponentsSettings(fit_neighbours=each)) for each in (True, False))
+    together, masked = (
+        measure_kind(galaxy, "components", ComponentsSettings(fit_neighbours=each)) for each in (True, False)
+    )
     for row, other in zip(together, masked, strict=True):
         assert (row.neighbours_fitted, other.neighbours_fitted) == (1, 0)
         assert_within_errors(row, truth, "bulge_to_total", "disc_re_arcsec")
@@ -231,13 +234,6 @@ def test_stored_values_draw_the_galaxy_again():
     assert np.abs(sum(images.values()) - light_of(truth)).max() < 0.02 * light_of(truth).max()
 
 
-def test_morphometrys_groundwork_changes_no_number():
-    first, second = (galaxy_of(band_of(PLAIN, 1, "g"), band_of(PLAIN)) for _ in range(2))
-    fit_sersic_bands(first)
-    shared, alone = (measure_prepared(galaxy, ComponentsSettings()) for galaxy in (first, second))
-    np.testing.assert_equal(list(map(asdict, shared)), list(map(asdict, alone)))
-
-
 @settings(max_examples=8)
 @given(turns=st.integers(1, 3), log_scale=st.sampled_from([-30, -6, 9, 30]))
 def test_turning_and_scaling_change_nothing(turns, log_scale):
@@ -260,7 +256,7 @@ def test_any_image_gives_shares_or_a_flag(seed, side, sources, masked):
         light += 10 ** rng.uniform(-1, 3) * np.exp(-np.hypot(x - dx, (y - dy) / rng.uniform(0.1, 1)) / width)
     mask = rng.random(light.shape) < masked
     bands = [replace(observed(light * scale, rng, band), mask=mask) for scale, band in ((1, "r"), (1e-3, "u"))]
-    for row in measure_prepared(galaxy_of(*bands), ComponentsSettings()):
+    for row in measure_kind(galaxy_of(*bands), "components", ComponentsSettings()):
         if row.flags != ComponentFlag.NOT_FITTED:
             assert 0 <= row.bulge_to_total <= 1 and 0 <= row.nucleus_share <= 1 - row.bulge_to_total + 1e-12
             assert np.isfinite([row.bulge_to_total_err, row.nucleus_share_err]).all()

@@ -6,10 +6,9 @@ from scipy import ndimage
 
 from benchmarks.sersic_trials import prepared
 from benchmarks.validation.morphometry_scenes import blurred, noisy, sersic_light
-from morphology.hubble.appearance import band_features, measure_prepared
+from morphology.hubble.appearance import band_features, measure_bands
 from morphology.hubble.frame import CELLS_PER_RP, MIDDLE, SHARPEST, Frame
 from morphology.hubble.result import FEATURE_COUNT
-from morphology.hubble.settings import AppearanceSettings
 from morphology.hubble.texture import SIGMAS, smoothings
 from morphology.images import GalaxyImages
 from morphology.preparation.flags import MorphFlag
@@ -60,7 +59,7 @@ def test_an_image_that_is_too_good_is_degraded_to_one_limit():
 
 def test_a_band_without_the_galaxy_has_no_features_and_says_why():
     bands = (band(spiral()), replace(band(noisy(-0.01 * spiral(), 5)), band="u"))
-    lit, dark = measure_prepared(prepare_galaxy(GalaxyImages(bands=bands), PreparationSettings()), AppearanceSettings())
+    lit, dark = measure_bands(prepare_galaxy(GalaxyImages(bands=bands), PreparationSettings()), None)
     assert (lit.band, lit.features.shape) == ("r", (FEATURE_COUNT,))
     assert dark.features is None
     assert np.isnan(dark.depth)

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from benchmarks.validation.morphometry_scenes import PSF
 from morphology import MorphFlag
 from morphology.errors import InvalidInputError
-from morphology.morphometry import measure as measure_module
+from morphology.morphometry import bands as bands_module
 from morphology.morphometry.indices import INDICES
 from morphology.morphometry.result import Morphometry
 from morphology.morphometry.settings import MorphometrySettings
@@ -58,7 +58,7 @@ def test_maps():
 
 
 def test_a_failed_fit_leaves_the_other_values_standing(monkeypatch):
-    monkeypatch.setattr(measure_module, "fit_sersic_bands", lambda _: (SersicFit(status=FitStatus.FAILED),))
+    monkeypatch.setattr(bands_module, "fit_sersic_bands", lambda _: (SersicFit(status=FitStatus.FAILED),))
     result = measure(IMAGE, maps=True)
     assert flags(result) == MorphFlag.FIT_FAILED
     assert np.isnan(result.sersic_n)

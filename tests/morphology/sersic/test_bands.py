@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from morphology.preparation.result import PreparedGalaxy
-from morphology.sersic.fit import fit_sersic, fit_sersic_bands
+from morphology.sersic.fit import Groundwork, fit_sersic, fit_sersic_bands
 from morphology.sersic.result import FitStatus
 from tests.morphology.sersic.bands import galsim_band, with_noise
 
 
 def fit_beside(reference, other):
-    return fit_sersic_bands(PreparedGalaxy(bands=(other, reference), reference=reference, redshift=None))
+    return fit_sersic_bands(Groundwork(PreparedGalaxy(bands=(other, reference), reference=reference, redshift=None)))
 
 
 def test_a_bright_band_is_fitted_on_its_own():

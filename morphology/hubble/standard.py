@@ -9,24 +9,30 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from morphology.hubble.appearance import band_features
 from morphology.hubble.model import too_poor
 from morphology.hubble.network import Network
+from morphology.hubble.result import Appearance
 from morphology.hubble.stored import fitted
+from morphology.morphometry.result import StandardIndices
 from morphology.preparation.flags import MorphFlag
-from morphology.preparation.result import PreparedBand
+from morphology.preparation.result import PreparedGalaxy
 
 # Rp over the FWHM of a Moffat PSF of beta 3, that FWHM, and the mean S/N of a pixel inside Rp.
 REFERENCE_RESOLUTION, REFERENCE_FWHM_PIX, REFERENCE_SNR = 12.0, 3.3, 20.0
 STANDARDISED = ("c1", "a3", "s3", "entropy", "sigma_psi")
 
 
-def standard_indices(band: PreparedBand) -> dict[str, float]:
+def measure_bands(
+    galaxy: PreparedGalaxy, settings: object, appearance: tuple[Appearance, ...]
+) -> tuple[StandardIndices, ...]:
+    return tuple(StandardIndices(band=each.band, flags=each.flags, **standard_indices(each)) for each in appearance)
+
+
+def standard_indices(seen: Appearance) -> dict[str, float]:
     """Each index under its name and ``_std``. A star, or a galaxy too small or faint to speak for, has none."""
-    features = band_features(band)
-    if features is None or too_poor(features) or band.flags & MorphFlag.STAR_LIKE.value:
+    if seen.features is None or too_poor(seen.features) or seen.flags & MorphFlag.STAR_LIKE.value:
         return {}
-    values = standardised(features, _shipped_network())
+    values = standardised(seen.features, _shipped_network())
     return {f"{name}_std": value for name, value in zip(STANDARDISED, values.tolist(), strict=True)}
 
 

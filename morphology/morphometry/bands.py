@@ -1,0 +1,99 @@
+"""The morphometry of each prepared band, with its flags."""
+
+from math import isfinite, isnan, nan
+
+from morphology.morphometry.fits import angle_columns, image_fit_columns, profile_fit_columns
+from morphology.morphometry.indices import INDICES, measure_indices, resampled_errors
+from morphology.morphometry.literature import circular_rp_and_concentration
+from morphology.morphometry.maps import morphometry_maps
+from morphology.morphometry.photometry import has_second_rp, photometry, ring_noise, signal_to_noise, total_snr
+from morphology.morphometry.region import Region
+from morphology.morphometry.result import Morphometry
+from morphology.morphometry.settings import MorphometrySettings
+from morphology.preparation.flags import MorphFlag
+from morphology.preparation.profile import RadialProfile
+from morphology.preparation.result import PreparedBand, PreparedGalaxy
+from morphology.sersic.fit import Groundwork, fit_sersic_bands
+from morphology.sersic.result import SersicFit
+
+_FAINT_SNR = 2.0  # per pixel inside Rp, below which Lotz et al. (2004) found the indices to drift
+# Per pixel and in all, inside Rp. At either limit a tenth of real galaxies have Rp off by 20% or C1 by 0.1.
+_LOWEST_SNR, _LOWEST_TOTAL_SNR = 0.7, 20.0
+
+
+def measure_bands(
+    galaxy: PreparedGalaxy, settings: MorphometrySettings, groundwork: Groundwork, maps: bool = False
+) -> tuple[Morphometry, ...]:
+    fits = fit_sersic_bands(groundwork) if settings.fit_sersic else (None,) * len(galaxy.bands)
+    return tuple(
+        _measure_band(band, band is galaxy.reference, fit, settings, maps)
+        for band, fit in zip(galaxy.bands, fits, strict=True)
+    )
+
+
+def _measure_band(
+    band: PreparedBand, is_reference: bool, fit: SersicFit | None, settings: MorphometrySettings, maps: bool
+) -> Morphometry:
+    flags = band.flags
+    values = {
+        "psf_fwhm_arcsec": band.psf_fwhm_pix * band.source.pixel_scale_arcsec,
+        "sky": band.sky,
+        "sky_err": band.sky_error,
+        "sky_sigma": band.sky_sigma,
+    }
+    if band.profile is not None:
+        values |= {"x_pix": band.x_pix, "y_pix": band.y_pix, "q": band.q}
+        values |= angle_columns("", band.angle_rad, band.source)
+        parts = [] if fit is None else [image_fit_columns(fit, band)]
+        if not flags & MorphFlag.NO_PETROSIAN.value:
+            parts.append(_petrosian_columns(band, band.profile, is_reference, settings))
+        for part_values, part_flags in parts:
+            values |= part_values
+            flags |= part_flags
+    finite = {name: float(value) for name, value in values.items() if isfinite(value)}
+    return Morphometry(band=band.source.band, flags=flags, maps=morphometry_maps(band, fit) if maps else None, **finite)
+
+
+def _petrosian_columns(
+    band: PreparedBand, profile: RadialProfile, is_reference: bool, settings: MorphometrySettings
+) -> tuple[dict[str, float], int]:
+    """Everything that needs the Petrosian region."""
+    sigmas, errors = ring_noise(band, profile)
+    circular_rp_pix, concentration = circular_rp_and_concentration(band)
+    region = Region.of(band, profile, circular_rp_pix)
+    values = {
+        **photometry(band, profile, errors, is_reference),
+        **signal_to_noise(band, profile, sigmas),
+        **measure_indices(region, settings),
+        "rp_circular_arcsec": circular_rp_pix * band.source.pixel_scale_arcsec,
+        "cas_c": concentration,
+    }
+    flags = _reliability_flags(region, values)
+    rp_pix = values.get("rp_arcsec", nan) / band.source.pixel_scale_arcsec
+    if isnan(rp_pix):
+        flags |= MorphFlag.NO_PETROSIAN.value
+    elif has_second_rp(profile, rp_pix, band.psf_fwhm_pix, errors):
+        flags |= MorphFlag.AMBIGUOUS_RP.value
+    if settings.resamples:
+        rp_error = values.get("rp_arcsec_err", nan) / values.get("rp_arcsec", nan) if is_reference else 0.0
+        scatters = resampled_errors(region, rp_error, settings)
+        values |= {name: error for name, error in scatters.items() if isfinite(values.get(name[:-4], nan))}
+    if settings.fit_sersic:
+        fit_values, fit_flags = profile_fit_columns(band, profile, errors)
+        values |= fit_values
+        flags |= fit_flags
+    return values, flags
+
+
+def _reliability_flags(region: Region, values: dict[str, float]) -> int:
+    flags = 0
+    if not (snr := values["snr_within_rp"]) >= _FAINT_SNR:
+        is_enough = snr >= _LOWEST_SNR and total_snr(region.band, snr) >= _LOWEST_TOTAL_SNR
+        flags |= (MorphFlag.FAINT if is_enough else MorphFlag.LOW_SNR).value
+    if not region.is_resolved:
+        flags |= MorphFlag.UNRESOLVED.value
+    if any(isnan(values.get(name, nan)) for name in ("lopsidedness", "bar_strength", "arm_strength")):
+        flags |= MorphFlag.NOT_DEPROJECTED.value
+    if any(isnan(values.get(name, nan)) for name in (*INDICES, "c1", "cas_c")):
+        flags |= MorphFlag.INDEX_UNDEFINED.value
+    return flags
