@@ -25,6 +25,7 @@ from catalog.galaxies import GalaxyRecord
 from catalog.models import MODEL_KINDS
 from ingest.simulated import ingest_simulated
 from ingest.store import NewGalaxy, store_galaxies
+from jobs.memory import keep_freed_arrays
 from morphology.images import GalaxyImages
 from morphology.kinds import MEASUREMENT_KINDS
 from morphology.measuring import Measurer
@@ -77,6 +78,7 @@ def _finished(process: psutil.Popen) -> int | None:
 
 
 def kernel_seconds(catalog: Catalog, names: Sequence[str]) -> float:
+    keep_freed_arrays()  # as a worker does
     """CPU time of the kernels alone, on images already in memory."""
 
     def timed(images: GalaxyImages) -> float:

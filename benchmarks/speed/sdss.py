@@ -26,11 +26,13 @@ from benchmarks.timing import Comparison, print_comparisons
 from catalog import Catalog
 from catalog.messages import log
 from ingest.sdss import SdssRequest, ingest_sdss
+from jobs.memory import keep_freed_arrays
 
 REPEATS = 2
 
 
 def comparisons() -> Iterator[Comparison]:
+    keep_freed_arrays()  # as the command does
     log.setLevel(logging.WARNING)
     with stand_in_apart(), scratch_catalog() as catalog:
         for max_r_mag in (17.3, 20):  # the main sample has about three galaxies to a field

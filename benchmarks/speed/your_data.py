@@ -20,6 +20,7 @@ from catalog import Catalog
 from catalog.galaxies import GalaxyRecord, upsert_galaxies
 from ingest.files import ingest_files, ingest_labels
 from ingest.files.psfs import psf_of_width
+from jobs.memory import keep_freed_arrays
 
 STAMPS, SIDE_PIX = 500, 128
 MOSAIC_ROWS, MOSAIC_SIDE_PIX = 1000, 4200
@@ -27,6 +28,7 @@ LABEL_ROWS, LABELLED_GALAXIES = 700_000, 20_000
 
 
 def comparisons() -> Iterator[Comparison]:
+    keep_freed_arrays()  # as the command does
     with scratch_catalog() as catalog, tempfile.TemporaryDirectory() as folder:
         yield _stamps(catalog, Path(folder))
         yield from _mosaic(catalog, Path(folder))

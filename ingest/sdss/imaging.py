@@ -19,14 +19,12 @@ from ingest.sdss.survey import BANDS, ORIGIN, Field
 from ingest.sdss.targets import FieldWork, Target, field_work
 from ingest.store import NewGalaxy
 from morphology.errors import InvalidInputError
-from morphology.memory import keep_freed_arrays
 
 _Band = list[Cutout | InvalidInputError]
 
 
 def store_cutouts(job: Job, galaxy_ids: NDArray[np.int64], bands: str) -> Counter[str]:
     """Returns how many of the galaxies have each of sdss_galaxy's flags."""
-    keep_freed_arrays()
     flags = Counter[str]()
 
     def start(pool: Executor, work: FieldWork) -> list[Future[_Band]]:

@@ -28,6 +28,7 @@ from jobs.cli import (
     schedule,
     sql,
 )
+from jobs.memory import keep_freed_arrays
 from morphology.errors import InvalidInputError, MorphcatError
 
 app = typer.Typer(
@@ -99,6 +100,7 @@ def main() -> None:
         os.execve(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"})
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as tidily as on Ctrl-C
+    keep_freed_arrays()
     gc.set_threshold(50_000)  # by default, searches for cycles take a tenth of the time that the imports do
     atexit.register(gc.freeze)  # the last search for cycles among the libraries takes a fifth of a short command
     try:

@@ -15,6 +15,7 @@ from numba.core import event
 from catalog.cutouts import CutoutStore, DamagedCutoutError
 from jobs.measuring.guard import COMPILING, IDLE_S, READY, SET_UP_S
 from jobs.measuring.work import Failure, Order, Outcome
+from jobs.memory import keep_freed_arrays
 from morphology.errors import MorphcatError
 from morphology.images import GalaxyImages
 from morphology.kinds import MEASUREMENT_KINDS
@@ -61,6 +62,7 @@ def _leave_with_the_guard() -> None:
 
 def serve(guard: Connection) -> None:
     threading.Thread(target=_leave_with_the_guard, daemon=True).start()
+    keep_freed_arrays()
     event.register("numba:compile", _AnnounceCompiling(guard))
     with suppress(EOFError, ConnectionError):
         guard.send(READY)

@@ -6,7 +6,6 @@ from morphology.bands import by_nearness_to_rest_r, wavelength_um
 from morphology.checks import check_band
 from morphology.errors import InvalidInputError
 from morphology.images import GalaxyImages
-from morphology.memory import keep_freed_arrays
 from morphology.preparation.detection import Detection, detect
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.one_band import prepare_other, without_source
@@ -18,8 +17,6 @@ from morphology.preparation.settings import PreparationSettings
 from morphology.preparation.windows import Window, first_reach_arcsec, wider_reach_arcsec
 
 _ADEQUATE_SNR = 0.5  # as a share of the best band's; a fainter band would give a noisier geometry to all
-
-keep_freed_arrays()
 
 
 def prepare_galaxy(galaxy: GalaxyImages, settings: PreparationSettings) -> PreparedGalaxy:
