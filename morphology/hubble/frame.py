@@ -6,7 +6,7 @@ which would make the type depend on a seed: the features add what that noise wou
 
 from dataclasses import dataclass
 from math import ceil, exp, pi, sqrt
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,9 @@ _WINGS = 1.25  # a Gaussian must be this much wider than a real PSF to blur a ga
 _CELL_BLUR = 0.55  # sigma of the Gaussian that gathers pixels into a cell; a narrower one would alias them
 _TAIL = 6.0  # sigmas, beyond which a weight is lost in single precision
 _OFFSETS = np.arange(-MIDDLE, MIDDLE + 1.0)
+
+Features = dict[str, Any]
+"""Numbers and arrays by name, in the order in which they are stored. docs/hubble.md lists them."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)

@@ -1,5 +1,6 @@
 """Separable filters: smoothing, and shifting by part of a pixel."""
 
+from functools import lru_cache
 from math import ceil, sqrt
 
 import numpy as np
@@ -12,8 +13,9 @@ _STRIP_PIXELS, _STRIP_REACHES = 1 << 14, 8  # a strip stays in the cache, and is
 _CHUNK, _TAPS_A_PASS = 2048, 4  # a chunk of sums stays in the nearest cache from one pass to the next
 
 
+@lru_cache(maxsize=16)
 def gaussian_taps(sigma_pix: float) -> NDArray[np.float64]:
-    """A unit-sum Gaussian, cut at three sigma."""
+    """A unit-sum Gaussian, cut at three sigma. The array is shared, and must not be changed."""
     reach = ceil(3 * sigma_pix)
     taps = np.exp(np.arange(-reach, reach + 1) ** 2 * (-0.5 / sigma_pix**2))
     return taps / taps.sum()
@@ -83,20 +85,15 @@ def _correlate(
 @kernel(nogil=True, error_model="numpy", fastmath=True)
 def _sweep(line: NDArray[np.float32], taps: NDArray[np.float64], step: int | np.intp, out: NDArray[np.float32]) -> None:
     """Correlate with taps that lie ``step`` apart, the first of them on the same index. Zero taps are free."""
-    offsets, weights, count = (
-        np.empty(taps.size + _TAPS_A_PASS, np.intp),
-        np.empty(taps.size + _TAPS_A_PASS, np.float32),
-        0,
-    )
+    room, count = taps.size + _TAPS_A_PASS, 0
+    offsets, weights = np.empty(room, np.intp), np.empty(room, np.float32)
     for k in range(taps.size):
         offsets[count], weights[count] = k * step, taps[k]
         count += weights[count] != 0
-    for k in range(count, count + _TAPS_A_PASS):
-        offsets[k], weights[k] = offsets[0], 0.0
+    offsets[count:], weights[count:] = offsets[0], 0.0
     for start in range(0, out.size, _CHUNK):
         sums = out[start : start + _CHUNK]
-        for i in range(sums.size):
-            sums[i] = 0.0
+        sums[:] = 0.0
         for k in range(0, count, _TAPS_A_PASS):
             a, b, c, d = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
             at_a, at_b = np.uint64(start + offsets[k]), np.uint64(start + offsets[k + 1])

@@ -1,6 +1,6 @@
 """Checking a band's arrays, and finding the pixels that hold no measurement."""
 
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
@@ -24,11 +24,8 @@ def even_sample(image: NDArray[Any], per_side: int = SAMPLE_SIDE) -> NDArray[Any
 
 def good_sample(image: NDArray[np.float32], bad: NDArray[np.bool_]) -> NDArray[np.float32]:
     """The finite pixels of `even_sample` that are not bad, in rising order."""
-    rows, columns = even_indices(image.shape[0], SAMPLE_SIDE), even_indices(image.shape[1], SAMPLE_SIDE)
-    sample = np.empty(rows.size * columns.size, np.float32)
-    sample = sample[: _gather(image, bad, rows, columns, sample)]
-    sample.sort()
-    return sample
+    sample = even_sample(image)
+    return np.sort(sample[np.isfinite(sample) & ~even_sample(bad)])
 
 
 @cache
@@ -71,12 +68,20 @@ def usable_pixels(band: BandImage) -> tuple[NDArray[np.float32], NDArray[np.bool
 def _blank_runs(pixels: NDArray[np.float32]) -> NDArray[np.bool_]:
     """Dead rows and columns, padding and bleed trails: runs of one value in an image that is otherwise noisy."""
     runs = np.zeros(pixels.shape, np.bool_)
-    if not _mark_runs(pixels, np.zeros(pixels.shape[1], np.int32), runs):
-        return runs
-    if not _is_noisy(pixels, runs):
+    _mark_runs_down(pixels, runs)
+    _mark_runs_down(pixels.T, runs.T)
+    if not (runs.any() and _is_noisy(pixels, runs)):
         return np.zeros_like(runs)
     # Resampling blends a blank area into the pixels at its rim. A single dead column has no inside, and no rim.
     return runs | _grown(_grown(~_grown(~runs)))
+
+
+def _mark_runs_down(pixels: NDArray[np.float32], runs: NDArray[np.bool_]) -> None:
+    repeats, places = pixels[1:] == pixels[:-1], len(pixels) - _BLANK_RUN_PIX + 1
+    if places > 0:
+        starts = reduce(np.logical_and, (repeats[k : k + places] for k in range(_BLANK_RUN_PIX - 1)))
+        for k in range(_BLANK_RUN_PIX):
+            runs[k : k + places] |= starts
 
 
 def _grown(area: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -106,53 +111,10 @@ def _is_noisy(pixels: NDArray[np.float32], runs: NDArray[np.bool_]) -> bool:
 
 
 @kernel(nogil=True, error_model="numpy")
-def _gather(
-    image: NDArray[np.float32],
-    bad: NDArray[np.bool_],
-    rows: NDArray[np.intp],
-    columns: NDArray[np.intp],
-    out: NDArray[np.float32],
-) -> int:
-    count = 0
-    for y in rows:
-        for x in columns:
-            out[np.uint64(count)] = value = image[y, np.uint64(x)]
-            count += (abs(value) < np.inf) & (not bad[y, np.uint64(x)])
-    return count
-
-
-@kernel(nogil=True, error_model="numpy")
 def _may_hold_runs(flat: NDArray[np.float32], step: int | np.intp) -> bool:
-    """Whether six pixels in a line are ever alike. It clears most images far sooner than `_mark_runs`."""
+    """Whether six pixels in a line are ever alike. It clears most images far sooner than `_blank_runs`."""
     a, b, c, d, e = flat[step:], flat[2 * step :], flat[3 * step :], flat[4 * step :], flat[5 * step :]
     found = False
     for i in range(e.size):
         found |= (flat[i] == a[i]) & (flat[i] == b[i]) & (flat[i] == c[i]) & (flat[i] == d[i]) & (flat[i] == e[i])
-    return found
-
-
-@kernel(nogil=True, error_model="numpy")
-def _mark_runs(pixels: NDArray[np.float32], down: NDArray[np.int32], runs: NDArray[np.bool_]) -> bool:
-    """``down`` counts each column's repeats so far. Rows are scanned one by one only where they hold repeats."""
-    height, width = pixels.shape
-    found = False
-    for y in range(height):
-        row, above, longest = pixels[y], pixels[max(y - 1, 0)], 0
-        for x in range(width):
-            down[x] = down[x] + 1 if row[x] == above[x] else 1
-            longest = max(longest, down[x])
-        if longest >= _BLANK_RUN_PIX:
-            found = True
-            for x in range(width):
-                if down[x] >= _BLANK_RUN_PIX:
-                    for back in range(_BLANK_RUN_PIX if down[x] == _BLANK_RUN_PIX else 1):
-                        runs[y - back, x] = True
-        if _may_hold_runs(row, np.intp(1)):
-            length = 1
-            for x in range(1, width):
-                length = (length + 1) * (row[x] == row[x - 1]) + (row[x] != row[x - 1])
-                if length >= _BLANK_RUN_PIX:
-                    found = True
-                    for back in range(_BLANK_RUN_PIX if length == _BLANK_RUN_PIX else 1):
-                        runs[y, x - back] = True
     return found

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from morphology.preparation.candidates import find_candidates
 from morphology.preparation.detection import Detection
 from morphology.preparation.outline import Outline
-from morphology.preparation.own_structure import GLARING, STAR_WIDTH, Evidence, choose_seeds
+from morphology.preparation.own_structure import STAR_WIDTH, Evidence, choose_seeds
 from morphology.preparation.ring_model import EDGE_SIGMA, RingModel
 from morphology.preparation.spreading import spread_masks
 from morphology.preparation.territory import territory
@@ -56,10 +56,20 @@ def find_neighbours(
         open_question &= ~detection.keep[places]
     if np.count_nonzero(open_question):
         owners = territory(detection, outline)
-        evidence = Evidence(peaks=peaks, widths=widths, levels=levels, light=light, owners=owners[places])
-        seeds, second_peak = choose_seeds(evidence, detection, bands, outline, share, model.lumpy_light)
+        evidence = Evidence(
+            detection=detection,
+            outline=outline,
+            share=share,
+            lumpy_light=model.lumpy_light,
+            peaks=peaks,
+            widths=widths,
+            levels=levels,
+            light=light,
+            owners=owners[places],
+        )
+        seeds, second_peak = choose_seeds(evidence, bands)
         seeds &= open_question
-        glaring = (heights > GLARING * levels)[seeds]
+        glaring = evidence.glaring[seeds]
         peaks["floor"][widths >= STAR_WIDTH] = 0.0  # what surrounds a resolved source may be its own light
         spread_masks(mask, residual, edge_level, owners, peaks[seeds], glaring, outline, detection, EDGE_SIGMA * noise)
     return Neighbours(mask if known is None else mask | known, second_peak)

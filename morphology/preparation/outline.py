@@ -90,7 +90,9 @@ def outline_about(detection: Detection, x_pix: float, y_pix: float) -> tuple[Out
         previous_pix, rp_pix = rp_pix, profile.petrosian_radius(detection.fwhm_pix)
         if isnan(rp_pix):
             rp_pix = _UNBOUNDED * min(reach_pix, radii[seen - 1])
-        total, cosines, sines = _second_moments(rings, radii, profile.areas, float(SHAPE_WINDOW_RP * rp_pix))
+        # Second moments under a window that ends at this radius: whole, and under cos and sin of twice the angle.
+        window = np.maximum(1 - (radii / (SHAPE_WINDOW_RP * rp_pix)) ** 2, 0.0) ** 2
+        total, _, cosines, sines = (rings @ (window * radii**2 * profile.areas)).tolist()
         if not total > 0:
             break
         e1, e2 = cosines / total, sines / total
@@ -99,22 +101,6 @@ def outline_about(detection: Detection, x_pix: float, y_pix: float) -> tuple[Out
         if hypot(e1, e2) < _STEADY_SHAPE and abs(rp_pix - previous_pix) < _STEADY_RP * rp_pix:
             break
     return Outline(ellipse=ellipse, rp_pix=max(rp_pix, 1.0)), profile
-
-
-@kernel(nogil=True, error_model="numpy")
-def _second_moments(
-    rings: NDArray[np.float64], radii: NDArray[np.float64], areas: NDArray[np.float64], window: float
-) -> tuple[float, float, float]:
-    """Of the light under a window that ends at this radius: whole, and under cos and sin of twice the angle."""
-    total = cosines = sines = 0.0
-    for k in range(radii.size):
-        weight = (max(1 - (radii[k] / window) ** 2, 0.0) * radii[k]) ** 2 * areas[k]
-        total, cosines, sines = (
-            total + weight * rings[0, k],
-            cosines + weight * rings[2, k],
-            sines + weight * rings[3, k],
-        )
-    return total, cosines, sines
 
 
 @kernel(nogil=True, error_model="numpy")

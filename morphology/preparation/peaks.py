@@ -54,30 +54,14 @@ def _nearest_above(
     smoothed: NDArray[np.float32], x: float, y: float, reach_pix: float, threshold: float
 ) -> tuple[int, int] | None:
     """The brightest of the pixels above the threshold that lie nearest to (x, y)."""
-    found = _search_near(smoothed, float(x), float(y), float(reach_pix), np.float32(threshold))
-    return None if found[0] < 0 else found
-
-
-@kernel(nogil=True, error_model="numpy")
-def _search_near(
-    smoothed: NDArray[np.float32], x: float, y: float, reach: float, threshold: np.float32
-) -> tuple[int, int]:
-    """The first pass finds how near the nearest is, and the second the brightest of those as near; or -1."""
-    nearest, brightest, found = np.inf, -np.inf, (-1, -1)
-    for choosing in (False, True):
-        for i in range(max(int(y - reach), 0), min(int(y + reach) + 2, smoothed.shape[0])):
-            for j in range(max(int(x - reach), 0), min(int(x + reach) + 2, smoothed.shape[1])):
-                if smoothed[i, j] > threshold:
-                    distance = np.sqrt((j - x) ** 2 + (i - y) ** 2)
-                    nearest = min(nearest, distance)
-                    if (
-                        choosing
-                        and nearest <= reach
-                        and distance < nearest + _AS_NEAR_PIX
-                        and smoothed[i, j] > brightest
-                    ):
-                        brightest, found = smoothed[i, j], (j, i)
-    return found
+    top, left = max(int(y - reach_pix), 0), max(int(x - reach_pix), 0)
+    near = smoothed[top : int(y + reach_pix) + 2, left : int(x + reach_pix) + 2]
+    rows, columns = (near > np.float32(threshold)).nonzero()
+    distances = np.hypot(columns + left - x, rows + top - y)
+    if not (nearest := distances.min(initial=np.inf)) <= reach_pix:
+        return None
+    brightest = np.where(distances < nearest + _AS_NEAR_PIX, near[rows, columns], -np.inf).argmax()
+    return int(columns[brightest]) + left, int(rows[brightest]) + top
 
 
 @kernel(nogil=True, error_model="numpy")

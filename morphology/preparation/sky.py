@@ -125,9 +125,7 @@ def _annulus(
 
     It starts at ``inner``, or in a small cutout at the radius that leaves enough of the profile's pixels beyond it.
     """
-    total = inside = ample = least = 0.0
-    for k in range(pixels.size):
-        total += pixels[k]
+    total, inside, ample, least = pixels.sum(), 0.0, 0.0, 0.0
     fewest = min(_SPARE * _FEWEST_PIXELS, _MOST_SHARE * total)
     for k in range(pixels.size):
         inside += pixels[k]
@@ -136,12 +134,10 @@ def _annulus(
     inner, first = min(inner, max(ample, min(_CRAMPED_RP * rp, least))), 0
     while first < pixels.size - 1 and 0.5 * (edges[first] + edges[first + 1]) < inner:
         first += 1
-    count = light = squares = 0.0
-    for k in range(first, pixels.size):
-        count, light = count + pixels[k], light + pixels[k] * brightness[k]
-    for k in range(first, pixels.size):
-        squares += pixels[k] * (brightness[k] - light / count) ** 2
-    return inner, first, count, light / count, sqrt(squares / count)
+    pixels, brightness = pixels[first:], brightness[first:]
+    count = pixels.sum()
+    mean = (pixels * brightness).sum() / count
+    return inner, first, count, mean, sqrt((pixels * (brightness - mean) ** 2).sum() / count)
 
 
 @kernel(nogil=True, error_model="numpy")
@@ -151,18 +147,13 @@ def _combine(means: NDArray[np.float64], variances: NDArray[np.float64], level: 
     Scatter beyond the pixels' noise is patchiness of the sky. The patch under the galaxy is as unknown as any, so
     part of that scatter stays in the error however many sectors there are.
     """
-    excess = total = 0.0
+    excess = 0.0
     for _ in range(5):
-        total = robust_total = shift = chi_squared = 0.0
-        for k in range(means.size):
-            weight, deviation = 1 / (variances[k] + excess), means[k] - level
-            robust = weight / max(abs(deviation) * np.sqrt(weight) / _HUBER_SIGMA, 1.0)
-            total += weight
-            robust_total += robust
-            shift += robust * deviation
-            chi_squared += robust * deviation**2
-        level += shift / robust_total
-        excess = max(excess + (chi_squared - shift**2 / robust_total - (means.size - 1)) / total, 0.0)
+        weights, deviations = 1 / (variances + excess), means - level
+        robust = weights / np.maximum(np.abs(deviations) * np.sqrt(weights) / _HUBER_SIGMA, 1.0)
+        total, shift = weights.sum(), (robust * deviations).sum() / robust.sum()
+        chi_squared = (robust * (deviations - shift) ** 2).sum()
+        level, excess = level + shift, max(excess + (chi_squared - (means.size - 1)) / total, 0.0)
     return level, 1 / total + excess * _PATCH_SHARE
 
 
@@ -209,9 +200,7 @@ def _confirmed_wings(
     The extrapolation is taken to be good to 50%. A truncated disc, or a ring at the anchor, makes it far too high,
     and then the flat annulus overrules it.
     """
-    mean = 0.0
-    for k in range(weights.size):
-        mean += weights[k] * expected[k]
+    mean = (weights * expected).sum()
     if not mean > 1e-6 * level_error:
         return 0.0, 0.0
     precision = 4 * (level_error / mean) ** 2
@@ -242,8 +231,7 @@ def _sum_sectors(
     inner, outer, guess, clip = limits
     u_x, v_x, tangent, least = np.float32(c), np.float32(-s / q), np.float32(_TAN_SECTOR), np.float32(inner * inner)
     for y in range(image.shape[0]):
-        for x in range(work.shape[1]):
-            work[y % 2, x] = -1
+        work[y % 2] = -1
         left, right = row_span(axes, outer, y, image.shape[1])
         row, above, hidden = image[y, left:right], image[max(y - 1, 0), left:right], mask[y, left:right]
         sectors, sectors_above = work[y % 2, left + 1 :], work[1 - y % 2, left + 1 :]

@@ -21,7 +21,6 @@ ON_BOUND = 1e-6
 """A parameter this near to a bound lies on it."""
 
 _STIFF = 1e8  # times the curvature; holds a step to a bound
-_LEAST_BEND = 0.05  # of the curvature that was expected along a step
 
 
 @cache
@@ -97,17 +96,10 @@ def linearise(
     for i in range(points):
         design[last, i] = (values[i] - sky) * inverse_error[i]
     multiply_rows(design, count, products)
-    normal, right = np.empty((parts, parts)), np.empty(parts)
-    for a in range(parts):
-        right[a] = products[count + a, last]
-        for b in range(parts):
-            normal[a, b] = products[count + a, count + b]
+    normal, right = products[count : last - 1, count : last - 1].copy(), products[last, count : last - 1]
     for _ in range(parts + 1):
         _solve(normal, right, held[count:], amplitudes)
-        lowest = 0
-        for part in range(parts):
-            if amplitudes[part] < amplitudes[lowest]:
-                lowest = part
+        lowest = amplitudes.argmin()
         if not amplitudes[lowest] < 0:
             break
         held[count + lowest] = True
@@ -118,8 +110,7 @@ def linearise(
             residuals[i] -= amplitude * model[i]
     for parameter in range(count):
         slope = design[parameter]
-        for i in range(points):
-            slope[i] = 0.0
+        slope[:] = 0.0
         for part in range(parts):
             for row in range(rows.shape[1]):
                 factor = amplitudes[part] * chain[part, parameter, row]
@@ -149,11 +140,7 @@ def damped_step(
     The step slides along any bound that it would otherwise cross. Returns the chi-squared that the whole step should
     gain, and its length in strides.
     """
-    count, size = parameters.size, downhill.size
-    matrix, step, pinned = np.empty((size, size)), np.empty(size), held.copy()
-    for i in range(size):
-        for j in range(size):
-            matrix[i, j] = curvature[i, j]
+    count, matrix, step, pinned = parameters.size, curvature.copy(), np.empty(downhill.size), held.copy()
     for i in range(count):
         matrix[i, i] += damping * (curvature[i, i] + 1 / (stride[i] * stride[i]))
     sliding, crossing = 0, True  # a bit for each pair that is held to its circle
@@ -189,23 +176,6 @@ def damped_step(
             moved[i] *= shrink
             moved[i + 1] *= shrink
     return gain, length
-
-
-@kernel(nogil=True, error_model="numpy")
-def secant_update(curvature: Vector, step: Vector, found: Vector, out: Vector) -> bool:
-    """BFGS, given the change of the slope that a step found; false if that is too slight to learn from."""
-    size = step.size
-    expected, along_expected, along_found = np.empty(size), 0.0, 0.0
-    for i in range(size):
-        expected[i] = 0.0
-        for j in range(size):
-            expected[i] += curvature[i, j] * step[j]
-        along_expected += step[i] * expected[i]
-        along_found += step[i] * found[i]
-    for i in range(size):
-        for j in range(size):
-            out[i, j] = curvature[i, j] + found[i] * found[j] / along_found - expected[i] * expected[j] / along_expected
-    return along_found > _LEAST_BEND * along_expected > 0
 
 
 @kernel(nogil=True)

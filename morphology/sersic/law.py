@@ -1,6 +1,6 @@
 """The Sersic law, and its expansion in Gaussians, which a PSF can blur in closed form."""
 
-from functools import cache
+from functools import cache, lru_cache
 from math import acos, cos, exp, lgamma, log, pi
 
 import numpy as np
@@ -20,6 +20,7 @@ _TERMS = 20  # of the Chebyshev series in ln n behind each Gaussian's share of t
 _NEGLIGIBLE_SHARE = 1e-6
 
 
+@lru_cache(maxsize=16)
 def b_n(n: float) -> float:
     """The constant that makes Rn the half-light radius."""
     return float(gammaincinv(2 * n, 0.5))
@@ -41,11 +42,12 @@ def log_flux_factor_slope(n: float) -> float:
     return (log_flux_factor(n * exp(_LOG_STEP)) - log_flux_factor(n * exp(-_LOG_STEP))) / (2 * _LOG_STEP)
 
 
+@lru_cache(maxsize=16)  # a search holds some indices, and draws its last again
 def gaussian_expansion(n: float) -> NDArray[np.float64]:
     """Concentric Gaussians that sum to a Sersic profile of unit flux and unit Rn.
 
     The three rows are each Gaussian's variance, its share of the light (negative for some), and that share's
-    derivative by ln n.
+    derivative by ln n. The array is shared, and must not be changed.
     """
     variances, series = _expansion_table()
     position = 2 * log(n / MIN_INDEX) / log(MAX_INDEX / MIN_INDEX) - 1

@@ -10,17 +10,15 @@ from math import atan2, cos, cosh, exp, hypot, inf, log, pi, sin, sinh
 import numpy as np
 
 from morphology.sersic.algebra import Vector
+from morphology.sersic.gaussians import BY_LOG_N, BY_X, BY_XX, BY_Y, ROWS
 from morphology.sersic.law import POINT_SOURCE, gaussian_expansion
 from morphology.sersic.rendering import Galaxy
 
 LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y = range(6)
 
-BY_LOG_N = 1
-"""The rendered row that is the derivative by ln n."""
-
 _ROUND = 1e-9  # a shear below this is treated as this, in quotients that have a limit at zero
-_PLAIN_CHAIN = np.zeros((6, 7))
-_PLAIN_CHAIN[[LOG_N, X, Y], [BY_LOG_N, 5, 6]] = 1.0
+_PLAIN_CHAIN = np.zeros((6, ROWS))
+_PLAIN_CHAIN[[LOG_N, X, Y], [BY_LOG_N, BY_X, BY_Y]] = 1.0
 
 
 def pack(n: float, re_pix: float, q: float, angle_rad: float, x_pix: float, y_pix: float) -> Vector:
@@ -45,7 +43,7 @@ def galaxy_of(parameters: Vector) -> tuple[Galaxy, Vector]:
     xx, xy, yy = even + odd * shear_1, odd * shear_2, even - odd * shear_1
     out_xx, out_xy, out_yy = 2 * odd + odd_slope * shear_1, odd_slope * shear_2, 2 * odd - odd_slope * shear_1
     chain = _PLAIN_CHAIN.copy()
-    chain[LOG_SIZE:X, 2:5] = (
+    chain[LOG_SIZE:X, BY_XX:BY_X] = (
         (2 * xx, 2 * xy, 2 * yy),
         (shear_1 * out_xx + odd, shear_1 * out_xy, shear_1 * out_yy - odd),
         (shear_2 * out_xx, shear_2 * out_xy + odd, shear_2 * out_yy),

@@ -1,14 +1,13 @@
 """A PSF image as a few Gaussians and what they leave over."""
 
 from functools import lru_cache
-from math import exp, pi
 
 import numpy as np
 from numpy.typing import NDArray
 
 from morphology.images import FWHM_PER_SIGMA
 from morphology.sersic.algebra import add_by_number, identity, solve_definite
-from morphology.sersic.gaussians import add_blurred_galaxy, refine_mixture
+from morphology.sersic.gaussians import GAUSSIAN, add_blurred_galaxy, refine_mixture
 from morphology.sersic.law import POINT_SOURCE
 
 _START_WEIGHTS = np.array([0.5, 0.35, 0.1, 0.05])
@@ -25,8 +24,8 @@ _WING_WIDTHS = 3.0  # of those wings, in widths of the PSF
 
 def split_psf(
     psf: NDArray[np.float64], fwhm_pix: float, half_side: int
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The Gaussians as rows of (weight, xx, xy, yy, x, y), and the PSF less their sum on a centred square.
+) -> tuple[NDArray[np.void], NDArray[np.float64]]:
+    """An array of `GAUSSIAN`, and the PSF less their sum on a centred square.
 
     The weights are fitted last, to the curve of growth. A measured PSF has noisy wings, and a mixture that followed
     only their positive pixels would spread 1% of the light too far, which lowers n by up to 2%.
@@ -37,23 +36,27 @@ def split_psf(
     padded[reach - height // 2 : reach + height // 2 + 1, reach - width // 2 : reach + width // 2 + 1] = psf
     light = padded.ravel()
 
-    mixture = np.zeros((_START_WEIGHTS.size, 6))
-    mixture[:, 0] = _START_WEIGHTS
-    mixture[:, 1] = mixture[:, 3] = (_START_WIDTHS * max(fwhm_pix / FWHM_PER_SIGMA, 0.6)) ** 2
+    mixture = np.zeros(_START_WEIGHTS.size, GAUSSIAN)
+    mixture["weight"] = _START_WEIGHTS
+    mixture["xx"] = mixture["yy"] = (_START_WIDTHS * max(fwhm_pix / FWHM_PER_SIGMA, 0.6)) ** 2
     refine_mixture(mixture, x, y, light, _STEPS)
     images = _unit_images(mixture, x, y).astype(np.float64)
-    mixture[:, 0] = _weights_by_growth(mixture[:, 0] / mixture[:, 0].sum(), images, light, rings)
+    mixture["weight"] = _weights_by_growth(mixture["weight"] / mixture["weight"].sum(), images, light, rings)
     square = slice(reach - half_side, reach + half_side + 1)
-    return mixture, (light - mixture[:, 0] @ images).reshape(padded.shape)[square, square]
+    return mixture, (light - mixture["weight"] @ images).reshape(padded.shape)[square, square]
 
 
-def psf_doubts(mixture: NDArray[np.float64], fwhm_arcsec: float) -> list[tuple[float, NDArray[np.float64]]]:
+def psf_doubts(mixture: NDArray[np.void], fwhm_arcsec: float) -> list[tuple[float, NDArray[np.void]]]:
     """One sigma of an assumed PSF's width and of its wings, each as a share of the light that moves to a wider PSF."""
     width, wings = _SPACE_DOUBTS if fwhm_arcsec < _SPACE_FWHM_ARCSEC else _GROUND_DOUBTS
-    return [
-        (share, mixture * (1, growth**2, growth**2, growth**2, 1, 1))
-        for share, growth in ((1.0, 1 + width), (wings, _WING_WIDTHS))
-    ]
+    return [(1.0, _widened(mixture, 1 + width)), (wings, _widened(mixture, _WING_WIDTHS))]
+
+
+def _widened(mixture: NDArray[np.void], growth: float) -> NDArray[np.void]:
+    wider = mixture.copy()
+    for moment in ("xx", "xy", "yy"):
+        wider[moment] *= growth**2
+    return wider
 
 
 @lru_cache(maxsize=8)
@@ -63,15 +66,14 @@ def _square(reach: int) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArr
     return x, y, np.sqrt(x * x + y * y).astype(np.intp)
 
 
-def _unit_images(mixture: NDArray[np.float64], x: NDArray[np.float32], y: NDArray[np.float32]) -> NDArray[np.float32]:
+def _unit_images(mixture: NDArray[np.void], x: NDArray[np.float32], y: NDArray[np.float32]) -> NDArray[np.float32]:
     """Each Gaussian's samples, scaled to sum to one: those of one narrower than a pixel exceed its integral."""
     units = mixture.copy()
-    units[:, 0] = [
-        1 / ((1 + 2 * exp(-2 * pi**2 * xx)) * (1 + 2 * exp(-2 * pi**2 * yy))) for xx, yy in mixture[:, 1:4:2].tolist()
-    ]
+    excess_x, excess_y = (1 + 2 * np.exp(-2 * np.pi**2 * mixture[moment]) for moment in ("xx", "yy"))
+    units["weight"] = 1 / (excess_x * excess_y)
     images, run, zeros = np.zeros((len(units), x.size), np.float32), np.array([0, x.size]), np.zeros(3)
     for p in range(len(units)):
-        add_blurred_galaxy(images[p : p + 1], x, y, run, zeros[:1], POINT_SOURCE, zeros, units[p : p + 1])
+        add_blurred_galaxy(images[p : p + 1], x, y, (0.0, 0.0), run, zeros[:1], POINT_SOURCE, zeros, units[p : p + 1])
     return images
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.preparation.psf import once_per_psf
-from morphology.sersic.gaussians import ROWS, add_blurred_galaxy, galaxy_spectrum
+from morphology.sersic.gaussians import add_blurred_galaxy, galaxy_spectrum
 from morphology.sersic.psf_mixture import psf_doubts, split_psf
 
 _HARMONICS = 16  # on each side of zero
@@ -86,16 +86,16 @@ class Renderer:
         """The first ``count`` rows in the core. They fade as a source leaves it, or the transform would wrap round."""
         waves, offset = self._waves, max(abs(galaxy.x_pix), abs(galaxy.y_pix))
         share = min(max((self._half_period - offset) / (self._half_period - self.core_half_pix), 0.0), 1.0)
-        spectra = np.empty((ROWS, waves.kx.size), np.complex64)
+        spectra = np.empty((count, waves.kx.size), np.complex64)
         source = galaxy.expansion, galaxy.shape, galaxy.x_pix, galaxy.y_pix, share
         galaxy_spectrum(spectra, waves.kx, waves.ky, 2 * _HARMONICS + 1, *source, self._spectrum)
-        along_x = spectra[:count].view(np.float32).reshape(-1, len(waves.back_x)) @ waves.back_x
+        along_x = spectra.view(np.float32).reshape(-1, len(waves.back_x)) @ waves.back_x
         return waves.back_y @ along_x.reshape(count, -1, 2 * self.core_half_pix)
 
 
 def _mixture_and_spectrum(
     psf: NDArray[np.float64], fwhm_pix: float, half_period: int
-) -> tuple[NDArray[np.float64], NDArray[np.complex64]]:
+) -> tuple[NDArray[np.void], NDArray[np.complex64]]:
     """The PSF's Gaussians, and the transform of its remainder."""
     forward, (mixture, remainder) = _waves(half_period).forward, split_psf(psf, fwhm_pix, half_period)
     # The image is real, so half of the frequencies in y stand for the other half too.
@@ -112,9 +112,9 @@ def _through_mixture(
     y: NDArray[np.float32],
     starts: NDArray[np.int64],
     blurs: NDArray[np.float64],
-    mixture: NDArray[np.float64],
+    mixture: NDArray[np.void],
 ) -> None:
-    add_blurred_galaxy(rows, x - galaxy.x_pix, y - galaxy.y_pix, starts, blurs, galaxy.expansion, galaxy.shape, mixture)
+    add_blurred_galaxy(rows, x, y, (galaxy.x_pix, galaxy.y_pix), starts, blurs, galaxy.expansion, galaxy.shape, mixture)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)

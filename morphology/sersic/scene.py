@@ -13,20 +13,9 @@ from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.result import PreparedBand
 from morphology.sersic.algebra import Vector, identity, solve_definite
 from morphology.sersic.cells import bin_band
-from morphology.sersic.gaussians import ROWS
+from morphology.sersic.gaussians import BY_LOG_N, BY_X, BY_Y, ROWS, VALUE
 from morphology.sersic.law import MAX_INDEX, MIN_INDEX, log_flux_factor, log_flux_factor_slope
-from morphology.sersic.parameters import (
-    BY_LOG_N,
-    LOG_N,
-    LOG_SIZE,
-    SHEAR_1,
-    SHEAR_2,
-    X,
-    Y,
-    galaxy_of,
-    pack,
-    unpack_ellipse,
-)
+from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, galaxy_of, pack, unpack_ellipse
 from morphology.sersic.rendering import Renderer
 from morphology.sersic.result import FitStatus, SersicFit
 from morphology.sersic.search import TOLERANCE, Bounds, Drawn, Prior, Problem
@@ -47,7 +36,7 @@ _MIN_REACH_CORES = 4.0  # in half-sides of the renderer's core
 _PATCH_SIDES_RP = (2 / 3, 2.0)  # the scales on which the sky's patchiness is measured
 _CLEAR_RP = 3.0  # and how far from the centre
 _CHI2_RP = 2.0
-_VALUE_AND_SLOPES = np.array([0, 5, 6])  # among the rendered rows
+_VALUE_AND_SLOPES = np.array([VALUE, BY_X, BY_Y])
 _ATTACHMENT = np.array([LOG_SIZE, X, Y])
 
 

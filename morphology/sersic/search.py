@@ -11,7 +11,7 @@ from math import inf, isfinite
 import numpy as np
 from numpy.typing import NDArray
 
-from morphology.sersic.algebra import ON_BOUND, Vector, damped_step, linearise, secant_update
+from morphology.sersic.algebra import ON_BOUND, Vector, damped_step, linearise
 
 Drawn = tuple[NDArray[np.float32], Vector]
 """A model's ``rows`` and ``chain``, as `linearise` takes them."""
@@ -23,6 +23,7 @@ _MAX_TRIALS = 60
 _NEARBY = 1.0  # a step that gains less chi-squared than this is short enough to learn the curvature from
 _STRAIGHT = 0.05  # one that gains less than this is the last, and is taken along the model's tangent,
 _STRAIGHT_STEP = 0.01  # if it is also this short, in strides
+_LEAST_BEND = 0.05  # of the curvature that was expected along a step
 _SMALLEST_STEP = 2e-5  # in units of `Bounds.stride`; the model's single precision resolves no less
 
 
@@ -123,5 +124,7 @@ def _secant_update(curvature: Vector, old: Trial, new: Trial) -> Vector:
     if np.count_nonzero(old.held) or np.count_nonzero(new.held):
         return new.curvature
     step = np.concatenate([new.parameters - old.parameters, new.amplitudes - old.amplitudes])
-    updated = np.empty_like(curvature)
-    return updated if secant_update(curvature, step, old.downhill - new.downhill, updated) else new.curvature
+    expected, found = curvature @ step, old.downhill - new.downhill  # changes of the slope
+    if not (bend := step @ found) > _LEAST_BEND * (expected_bend := step @ expected) > 0:  # too slight to learn from
+        return new.curvature
+    return curvature + found[:, None] * found / bend - expected[:, None] * expected / expected_bend

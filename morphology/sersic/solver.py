@@ -122,9 +122,7 @@ def _refined_sky(solution: Solution) -> tuple[float, float, Vector]:
 def _weigh(design: Vector, by_sky: Vector, sky_influence: Vector, influence: Vector, rows: Vector) -> None:
     """Fill in ``rows`` for `_add_patchiness`, then scale each point's ``influence`` on the unknowns by its residual."""
     unknowns, points = influence.shape
-    inverse_error, residuals, scale = design[unknowns], design[unknowns + 1], np.empty(points)
-    for i in range(points):
-        scale[i] = 0.0
+    inverse_error, residuals, scale = design[unknowns], design[unknowns + 1], np.zeros(points)
     for k in range(unknowns):
         for i in range(points):
             scale[i] += influence[k, i] * design[k, i]  # the leverage, for now

@@ -155,9 +155,7 @@ def _turned(vector: NDArray[np.float64], turn: NDArray[np.float64], n_max: int) 
     ``mix[i + 1, j + 1]`` is the overlap of (n - i, i) in u with (n - j, j) in v. Each order's follows from the last's
     through the raising operators; using both of them, weighted, keeps the recurrence stable at any order.
     """
-    root = np.empty(n_max + 1)
-    for n in range(n_max + 1):
-        root[n] = sqrt(n)
+    root = np.sqrt(np.arange(n_max + 1))
     mix, last, result = np.zeros((n_max + 2, n_max + 2)), np.zeros((n_max + 2, n_max + 2)), np.zeros(vector.size)
     mix[1, 1], result[0] = 1.0, vector[0]
     for n in range(1, n_max + 1):

@@ -1,4 +1,6 @@
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ from scipy import ndimage
 
 from benchmarks.sersic_trials import prepared
 from benchmarks.validation.morphometry_scenes import blurred, noisy, sersic_light
-from morphology.hubble.appearance import band_features, measure_bands
+from morphology.hubble.appearance import band_features, measure_bands, named_features
 from morphology.hubble.frame import CELLS_PER_RP, MIDDLE, SHARPEST, Frame
 from morphology.hubble.result import FEATURE_COUNT
 from morphology.hubble.texture import SIGMAS, smoothings
@@ -24,6 +26,15 @@ def test_features_do_not_depend_on_orientation_handedness_unit_or_sky(change):
     assert before.shape == (FEATURE_COUNT,)
     # Features are of order 1, and preparation's iterations stop within a small tolerance.
     np.testing.assert_allclose(after, before, atol=0.03)
+
+
+def test_the_manual_gives_each_features_name_and_place():
+    manual, listed = (Path(__file__).parents[3] / "docs" / "hubble.md").read_text(), {}
+    for first, size, names in re.findall(r"^\| (\d+) \| (\d+) \| (`.*?) \|", manual, re.MULTILINE):
+        assert int(first) == sum(listed.values())
+        listed |= dict.fromkeys(re.findall(r"\w+", names), int(size))
+    plain, stretched = named_features(Frame.of(prepared(band(spiral()))), 1.0)
+    assert list(listed.items()) == [(name, np.size(values)) for name, values in (plain | stretched).items()]
 
 
 @pytest.mark.parametrize("re_pix", [6.0, 14.0, 30.0])
