@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import isfinite
 from typing import Any
 
@@ -12,15 +12,24 @@ from sqlalchemy import Connection, Row, select, text
 
 from catalog.bulk import as_columns, driver, upsert
 from catalog.locks import lock_transaction
-from catalog.schema.galaxies import HAS_ODD_SPACE, ODD_SPACES, PLAIN_NAME, WITH_IMAGES, galaxy, input_version
-from catalog.sdss_ids import ID_COLUMNS, dr7_forms, spelt_id
+from catalog.schema.galaxies import (
+    HAS_ODD_SPACE,
+    ID_AS_NAME,
+    ODD_SPACES,
+    PLAIN_NAME,
+    WITH_IMAGES,
+    galaxy,
+    input_version,
+    survey_id,
+)
+from catalog.survey_ids import ID_COLUMNS, SPLIT_BY, Ids, as_name, id_forms, spelt_id
 from morphology.errors import InvalidInputError, MorphcatError
 
 MAX_NAME_LENGTH = 500
-_ALIASES = ("name", *ID_COLUMNS)
-_FACTS = (*_ALIASES, "ra", "dec", "redshift", "redshift_source", "chosen_band", "simulated")
+_FACTS = ("ra", "dec", "redshift", "redshift_source", "chosen_band", "simulated")
+_COLUMNS = ("galaxy_id", "name", *ID_COLUMNS, *_FACTS)
 
-Facts = dict[str, Any]
+Facts = dict[str, Any]  # the columns of galaxy, and under "ids" its ID in each survey
 _Known = dict[tuple[str, Any], Facts]
 
 
@@ -28,9 +37,8 @@ _Known = dict[tuple[str, Any], Facts]
 class GalaxyRecord:
     """What a source knows of a galaxy. None leaves a stored value as it is."""
 
-    name: str | None = None  # by default, an SDSS ID
-    objid: int | None = None
-    dr7_objid: int | None = None
+    name: str | None = None  # by default, its first ID
+    ids: Ids = field(default_factory=dict)
     ra: float | None = None
     dec: float | None = None
     redshift: float | None = None
@@ -40,14 +48,14 @@ class GalaxyRecord:
 
     @property
     def title(self) -> str:
-        return self.name or str(self.objid or self.dr7_objid or "")
+        return self.name or next((as_name(*each) for each in self.ids.items()), "")
 
     def check(self) -> None:
         if not 0 < len(self.title) <= MAX_NAME_LENGTH or "\0" in self.title:
-            raise InvalidInputError(f"A galaxy needs an SDSS ID or a name of at most {MAX_NAME_LENGTH} characters.")
-        for sdss_id in (self.objid, self.dr7_objid):
-            if sdss_id is not None and not 0 < sdss_id < 2**63:
-                raise InvalidInputError(f"{sdss_id} is not an SDSS objID.")
+            raise InvalidInputError(f"A galaxy needs an ID or a name of at most {MAX_NAME_LENGTH} characters.")
+        for survey, value in self.ids.items():
+            if not _is_storable(survey, value):
+                raise InvalidInputError(f"{value!r} is not a possible ID under {survey}.")
         if (self.ra is None) != (self.dec is None):
             raise InvalidInputError("A position needs both ra and dec.")
         if self.ra is not None and self.dec is not None and not (abs(self.ra) <= 360 and abs(self.dec) <= 90):
@@ -60,7 +68,7 @@ def look_up(connection: Connection, records: Sequence[GalaxyRecord]) -> list[lis
     """The stored galaxies that share a name or an ID with each record. They stay so until the transaction ends."""
     lock_transaction(connection, "galaxies")
     known = _rows_by_alias(connection, records)
-    return [_sharing_an_alias(_facts_of(record), known) for record in records]
+    return [_sharing_an_alias(record.title, record.ids, known) for record in records]
 
 
 def upsert_galaxies(connection: Connection, records: Sequence[GalaxyRecord]) -> list[int | InvalidInputError]:
@@ -82,12 +90,19 @@ def upsert_galaxies(connection: Connection, records: Sequence[GalaxyRecord]) -> 
     numbers = "SELECT nextval(pg_get_serial_sequence('galaxy', 'galaxy_id')) FROM generate_series(1, :count)"
     for row, number in zip(new, connection.scalars(text(numbers), {"count": len(new)}), strict=True):
         row["galaxy_id"] = number
-    if upsert(connection, galaxy, as_columns(rows)) > len(new):
+    if upsert(connection, galaxy, {name: [row[name] for row in rows] for name in _COLUMNS if rows}) > len(new):
         restore = """
             UPDATE galaxy g SET redshift_source = source FROM unnest(%b::bigint[], %b::text[]) AS s (galaxy_id, source)
             WHERE g.galaxy_id = s.galaxy_id AND redshift_source IS NULL
         """
         driver(connection).execute(restore, (list(sources), list(sources.values())), prepare=False)
+    ids = [
+        {"galaxy_id": row["galaxy_id"], "survey": survey, "identifier": value}
+        for row in rows
+        for survey, value in row["ids"].items()
+        if survey not in ID_COLUMNS
+    ]
+    upsert(connection, survey_id, as_columns(ids))
     return [row["galaxy_id"] if isinstance(row, dict) else row for row in outcomes]
 
 
@@ -126,18 +141,18 @@ def still_referred_to(error: ForeignKeyViolation) -> str:
 
 
 def find_galaxy(connection: Connection, alias: str | int) -> Row[Any]:
-    """The row of the galaxy with this name or SDSS ID."""
+    """The row of the galaxy with this name or ID."""
     name = str(alias).strip()
-    found = _sharing_an_alias({"name": name}, _rows_by_alias(connection, [GalaxyRecord(name=name)]))
+    found = _sharing_an_alias(name, {}, _rows_by_alias(connection, [GalaxyRecord(name=name)]))
     if not found:
         raise InvalidInputError(
-            f"No galaxy has the name or SDSS ID {name!r}. `morphcat sql 'SELECT name FROM galaxy'` lists the names."
+            f"No galaxy has the name or ID {name!r}. `morphcat sql 'SELECT name FROM galaxy'` lists the names."
         )
     return connection.execute(select(galaxy).filter_by(galaxy_id=found[0]["galaxy_id"])).one()
 
 
 def newest_input(connection: Connection, alias: str | int) -> Row[Any]:
-    """The row of ``input`` that the views show for the galaxy with this name or SDSS ID."""
+    """The row of ``input`` that the views show for the galaxy with this name or ID."""
     found = find_galaxy(connection, alias)
     if found.input_id is None:
         raise InvalidInputError(
@@ -155,76 +170,85 @@ def _keep_simulated_apart(connection: Connection, records: Sequence[GalaxyRecord
         )
 
 
-def _facts_of(record: GalaxyRecord) -> Facts:
-    facts = {fact: value for fact in _FACTS if (value := getattr(record, fact)) is not None} | {"name": record.title}
-    if record.redshift is None:
-        del facts["redshift_source"]
-    return facts
+def _is_storable(alias: str, value: Any) -> bool:
+    if alias in ID_COLUMNS:
+        return 0 < value < 2**63
+    return isinstance(value, str) and 0 < len(value) <= MAX_NAME_LENGTH and "\0" not in value
 
 
 def _forms(alias: str, value: Any) -> tuple[Any, ...]:
     """The value as given, and then as it may also be written."""
-    if alias == "name":
-        return value, re.sub(ODD_SPACES, " ", value)
-    return dr7_forms(value) if alias == "dr7_objid" else (value,)
+    return (value, re.sub(ODD_SPACES, " ", value)) if alias == "name" else id_forms(alias, value)
 
 
-def _aliases(facts: Facts) -> list[tuple[str, Any]]:
-    return [*((alias, facts[alias]) for alias in _ALIASES if alias in facts), *spelt_id(facts["name"]).items()]
-
-
-def _keys(facts: Facts) -> list[tuple[str, Any]]:
-    """Each column and value under which a galaxy with these facts may be stored."""
-    return [(alias, form) for alias, value in _aliases(facts) for form in _forms(alias, value)]
+def _aliases(name: str, ids: Ids) -> list[tuple[str, Any]]:
+    """The name, the IDs, and any ID that the name may stand for."""
+    survey, _, value = name.partition(":")
+    written = [(survey, value)] if value and survey not in ("name", *ID_COLUMNS) else []
+    return [("name", name), *ids.items(), *spelt_id(name).items(), *written]
 
 
 def _stored_as(alias: str, value: Any, known: _Known) -> Facts | None:
     return next((known[alias, form] for form in _forms(alias, value) if (alias, form) in known), None)
 
 
-def _sharing_an_alias(facts: Facts, known: _Known) -> list[Facts]:
-    return list({id(row): row for key in _aliases(facts) if (row := _stored_as(*key, known))}.values())
+def _sharing_an_alias(name: str, ids: Ids, known: _Known) -> list[Facts]:
+    return list({id(row): row for key in _aliases(name, ids) if (row := _stored_as(*key, known))}.values())
 
 
 def _rows_by_alias(connection: Connection, records: Sequence[GalaxyRecord]) -> _Known:
-    keys = [key for record in records for key in _keys(_facts_of(record))]
-    names = [value for alias, value in keys if alias == "name" and "\0" not in value]
-    ids = [int(value) for alias, value in keys if alias != "name" and 0 < value < 2**63]
+    aliases = (each for record in records for each in _aliases(record.title, record.ids) if _is_storable(*each))
+    keys = [(alias, form) for alias, value in aliases for form in _forms(alias, value)]
+    wanted = {
+        "names": [value for alias, value in keys if alias == "name"],
+        "numbers": [int(value) for alias, value in keys if alias in ID_COLUMNS],
+        "others": [as_name(alias, value) for alias, value in keys if alias not in ("name", *ID_COLUMNS)],
+    }
     query = f"""
-        SELECT galaxy_id, {", ".join(_FACTS)} FROM galaxy
+        SELECT {", ".join(_COLUMNS)},
+            (SELECT jsonb_object_agg(survey, identifier) FROM survey_id s WHERE s.galaxy_id = g.galaxy_id) AS ids
+        FROM galaxy g
         WHERE name = ANY (%(names)b::text[]) OR {HAS_ODD_SPACE} AND {PLAIN_NAME} = ANY (%(names)b::text[])
-        OR objid = ANY (%(ids)b::bigint[]) OR dr7_objid = ANY (%(ids)b::bigint[])
+        OR {" OR ".join(f"{column} = ANY (%(numbers)b::bigint[])" for column in ID_COLUMNS)}
+        OR galaxy_id = ANY (ARRAY(SELECT galaxy_id FROM survey_id WHERE {ID_AS_NAME} = ANY (%(others)b::text[])))
     """
-    cursor = driver(connection).cursor(row_factory=dict_row)
-    rows = cursor.execute(query, {"names": names, "ids": ids}, prepare=False).fetchall()
+    rows = driver(connection).cursor(row_factory=dict_row).execute(query, wanted, prepare=False).fetchall()
+    for row in rows:
+        row["ids"] = {column: row[column] for column in ID_COLUMNS if row[column] is not None} | (row["ids"] or {})
     plainly = {("name", _forms("name", row["name"])[1]): row for row in rows}
-    return plainly | {(alias, row[alias]): row for row in rows for alias in _ALIASES if row[alias] is not None}
+    return plainly | {key: row for row in rows for key in (("name", row["name"]), *row["ids"].items())}
 
 
 def _merge(record: GalaxyRecord, known: _Known) -> Facts:
     """The galaxy's row with the record's facts in it, kept in ``known`` for the records that follow."""
-    facts = _facts_of(record)
-    twin = record.dr7_objid and _stored_as("dr7_objid", record.dr7_objid, known)
-    if twin and record.objid and twin["objid"] not in (None, record.objid):
-        del facts["dr7_objid"]  # later releases split some DR7 objects in two; the first keeps the old ID
-    matches = _sharing_an_alias(facts, known)
+    ids = dict(record.ids)
+    for old, new in SPLIT_BY.items():
+        twin = old in ids and new in ids and _stored_as(old, ids[old], known)
+        if twin and twin[new] not in (None, ids[new]):
+            del ids[old]
+    matches = _sharing_an_alias(record.title, ids, known)
     if len(matches) > 1:
         raise InvalidInputError(
             f"Its name and IDs belong to different galaxies, {matches[0]['name']!r} and {matches[1]['name']!r}."
         )
-    row = matches[0] if matches else dict.fromkeys(("galaxy_id", *_FACTS))
-    if row["name"] and (spelt_id(record.title) or not record.name):
-        del facts["name"]  # an ID never displaces a name
-    for alias in filter(facts.__contains__, _ALIASES):
-        is_placeholder = alias == "name" and row[alias] in (str(row["objid"]), str(row["dr7_objid"]))
-        if row[alias] is not None and {*_forms(alias, row[alias])} & {*_forms(alias, facts[alias])}:
-            facts[alias] = row[alias]  # users join their own tables on the form that they gave first
-        elif row[alias] is not None and not is_placeholder:
+    row: Facts = matches[0] if matches else {**dict.fromkeys(_COLUMNS), "ids": {}}
+    ids_as_names = [as_name(*each) for each in row["ids"].items()]
+    # An ID never displaces a name, and a name displaces only an ID.
+    is_id = not record.name or spelt_id(record.title) or record.title in ids_as_names
+    given = ids if row["name"] and is_id else {"name": record.title} | ids
+    stored = row["ids"] | ({} if row["name"] in (None, *ids_as_names) else {"name": row["name"]})
+    for alias in filter(stored.__contains__, given):
+        if not {*_forms(alias, stored[alias])} & {*_forms(alias, given[alias])}:
             raise InvalidInputError(
-                f"The catalog already has this galaxy with {alias} {row[alias]!r}, not {facts[alias]!r}."
+                f"The catalog already has this galaxy with {alias} {stored[alias]!r}, not {given[alias]!r}."
             )
+    ids = given | stored  # users join their own tables on the form that they gave first
+    name = ids.pop("name", row["name"])
+    facts = {fact: value for fact in _FACTS if (value := getattr(record, fact)) is not None}
+    if record.redshift is None:
+        del facts["redshift_source"]
     if "ra" in facts:
         facts["ra"] = facts["ra"] % 360 % 360  # twice, since a tiny negative angle rounds up to 360
-    row.update(facts)
-    known.update({(alias, row[alias]): row for alias in _ALIASES if row[alias] is not None})
+    row.update(facts | {column: ids.get(column) for column in ID_COLUMNS}, name=name, ids=ids)
+    known.update(dict.fromkeys((("name", name), *ids.items()), row))
     return row

@@ -25,7 +25,7 @@ from catalog.locks import lock_transaction
 from catalog.refusals import clear_refusals, record_refusals
 from catalog.removal import wait_for_readers
 from catalog.schema.galaxies import bandpass, cutout, galaxy
-from catalog.sdss_ids import dr7_forms
+from catalog.survey_ids import id_forms
 from ingest.corrections import Bands, StoredBands, check_bands, is_namesake, joined, withdraws_redshift
 from ingest.corrections import NewGalaxy as NewGalaxy
 from ingest.counting import counted
@@ -137,15 +137,16 @@ def _store_batch(
         try:
             record.check()
             check_bands(new.bands)
-            keys = [row.get("galaxy_id"), record.objid or (record.dr7_objid and min(dr7_forms(record.dr7_objid)))]
-            if first := next((claimed[key] for key in enumerate(keys) if key in claimed), None):
+            own_id = next(((survey, min(id_forms(survey, value))) for survey, value in record.ids.items()), None)
+            keys = [key for key in (row.get("galaxy_id"), own_id) if key]
+            if first := next(filter(None, map(claimed.get, keys)), None):
                 raise InvalidInputError(f"It is the same galaxy as {first!r}, given twice.")
             if row and is_namesake(record, row, may_replace):
                 delete_galaxies(connection, [row["galaxy_id"]])
                 row, replaced = {}, replaced + 1
             stored = StoredBands(catalog.cutouts, earlier.get(row.get("galaxy_id", 0), []))
             sound.append(joined(new, row, stored, may_replace))
-            claimed |= {(index, key): record.title for index, key in enumerate(keys) if key}
+            claimed |= dict.fromkeys(keys, record.title)
             if withdraws_redshift(new, row, stored):
                 withdrawn.append(row["galaxy_id"])
         except (InvalidInputError, DamagedCutoutError) as error:

@@ -11,6 +11,7 @@ WITH_IMAGES = "(images)"
 ODD_SPACES = r"[\u00a0\u2000-\u200b\u202f\u205f\u3000]"
 """Typeset spaces, which in a name count as the plain one."""
 PLAIN_NAME, HAS_ODD_SPACE = f"regexp_replace(name, '{ODD_SPACES}', ' ', 'g')", f"name ~ '{ODD_SPACES}'"
+ID_AS_NAME = "(survey || ':'::text) || identifier"
 
 galaxy = Table(
     "galaxy",
@@ -47,7 +48,17 @@ galaxy = Table(
     CheckConstraint("ra >= 0 AND ra < 360 AND dec BETWEEN -90 AND 90", name="position"),
     Index("galaxy_position_idx", text('point(ra, "dec")'), postgresql_using="gist"),
     Index("galaxy_plain_name_idx", text(PLAIN_NAME), postgresql_where=text(HAS_ODD_SPACE)),
-    comment="One row per galaxy. The same name or SDSS ID is the same galaxy; position never merges two.",
+    comment="One row per galaxy. The same name or survey's ID is the same galaxy; position never merges two.",
+)
+
+survey_id = Table(
+    "survey_id",
+    metadata,
+    galaxy_key(primary_key=True),
+    required("survey", Text, "The survey's name, as in `morphcat ingest NAME`.", primary_key=True),
+    required("identifier", Text, "The galaxy's ID there. Written as survey:identifier, it serves as a name."),
+    Index("survey_id_as_name_idx", text(f"({ID_AS_NAME})"), unique=True),
+    comment="One row per galaxy and survey that has an ID for it. SDSS's are objid and dr7_objid in galaxy.",
 )
 
 input_version = Table(

@@ -11,6 +11,7 @@ from catalog import Catalog
 from catalog.bulk import read_columns
 from catalog.observations import check_source, clear, describe_again
 from catalog.refusals import clear_refusals
+from catalog.survey_ids import ID_COLUMNS
 from ingest.counting import counted
 from ingest.files.matching import COLUMNS, METHODS, Matches
 from ingest.files.reporting import report_columns, report_refusals
@@ -126,12 +127,13 @@ def account(catalog: Catalog, source: str, matches: Matches, used: Indices, chan
 def _why_nothing(table: UserTable, refused: dict[str, str], blank: int) -> str:
     if refused:
         item, reason = next(iter(refused.items()))
-        has_position = "ra" in table.used and "SDSS" in reason
+        keys = tuple(f"{table.used[name].heading} is " for name in ("name", *ID_COLUMNS) if name in table.used)
+        has_position = "ra" in table.used and reason.startswith(keys)
         return f"The first, {item}: {reason}" + (" Or use --match position." if has_position else "")
     if blank:
         return f"The {counted(blank, 'row')} that matched a galaxy hold no value."
-    keys = " or ".join(repr(table.used[name].heading) for name in COLUMNS if name in table.used)
+    tried = " or ".join(repr(table.used[name].heading) for name in COLUMNS if name in table.used)
     return (
-        f"None of its {counted(len(table), 'row')} matches a galaxy of the catalog by {keys}. "
+        f"None of its {counted(len(table), 'row')} matches a galaxy of the catalog by {tried}. "
         "Compare them with `morphcat sql 'SELECT name, objid, dr7_objid, ra, dec FROM galaxy LIMIT 5'`."
     )

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from catalog.bulk import driver
 from catalog.galaxies import GalaxyRecord
-from catalog.sdss_ids import spelt_id
+from catalog.survey_ids import spelt_id
 from ingest.files.names import file_of, galaxy_name, stem_of
 from ingest.files.rows import ImageRow
 from ingest.sky import separation_arcsec
@@ -77,8 +77,7 @@ def group_rows(rows: Sequence[ImageRow], refused: dict[str, str]) -> list[Listed
                 record = replace(record, name=_name_of_place(record))
         if named_after_file := not record.title:
             name = row.stored_name or galaxy_name(row.image.path, row.band)
-            spelt = spelt_id(name)
-            record = replace(record, name=name, objid=spelt.get("objid"), dr7_objid=spelt.get("dr7_objid"))
+            record = replace(record, name=name, ids=spelt_id(name))
         galaxy = galaxies.setdefault(record.title, ListedGalaxy(record, [], named_after_file))
         if galaxy.rows and (fact := _contradiction(galaxy.record, record) or _other_pixel(galaxy.rows, row)):
             refused[row.where] = (
@@ -87,9 +86,9 @@ def group_rows(rows: Sequence[ImageRow], refused: dict[str, str]) -> list[Listed
             )
             continue
         if galaxy.rows:
-            facts = ("objid", "dr7_objid", "ra", "dec", "redshift")
+            facts = ("ra", "dec", "redshift")
             blanks = {fact: getattr(record, fact) for fact in facts if getattr(galaxy.record, fact) is None}
-            galaxy.record = replace(galaxy.record, **blanks)
+            galaxy.record = replace(galaxy.record, ids={**galaxy.record.ids, **record.ids}, **blanks)
         galaxy.rows.append(row)
 
     order: dict[Path, int] = {}
@@ -108,5 +107,4 @@ def _contradiction(known: GalaxyRecord, row: GalaxyRecord) -> str | None:
         return "position"
     if known.redshift is not None and row.redshift is not None and abs(known.redshift - row.redshift) > _SAME_REDSHIFT:
         return "redshift"
-    pairs = ((known.objid, row.objid), (known.dr7_objid, row.dr7_objid))
-    return "SDSS ID" if any(first and second and first != second for first, second in pairs) else None
+    return "ID" if any(known.ids.get(survey, value) != value for survey, value in row.ids.items()) else None

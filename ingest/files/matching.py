@@ -1,4 +1,4 @@
-"""Finding the catalog's galaxy for each row of a table: by SDSS ID, then by name, then by position."""
+"""Finding the catalog's galaxy for each row of a table: by ID, then by name, then by position."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,15 +11,16 @@ from sqlalchemy import Connection
 
 from catalog.bulk import driver
 from catalog.locks import lock_transaction
-from catalog.sdss_ids import FIRST_FIELD_BIT, ID_COLUMNS
+from catalog.schema.galaxies import ID_AS_NAME
+from catalog.survey_ids import ID_COLUMNS, LOOSE_BIT, id_forms
 from ingest.sky import NAMESAKES_APART_ARCSEC, separation_arcsec, unit_vectors
-from ingest.tables import UserTable, names, positions, sdss_ids
+from ingest.tables import UserTable, names, object_ids, positions
 from ingest.tables.identifiers import plain_spaces
 from ingest.tables.table import Indices
 from morphology.errors import InvalidInputError
 
 METHODS = ("id", "name", "position")
-COLUMNS = ("name", "objid", "dr7_objid", "ra", "dec")
+COLUMNS = ("name", *ID_COLUMNS, "ra", "dec")
 DEFAULT_RADIUS_ARCSEC = 3.0
 MAX_RADIUS_ARCSEC = 600.0
 _SAME_ROW_ARCSEC = 0.1
@@ -62,7 +63,7 @@ def match_rows(connection: Connection, table: UserTable, by: str | None, radius_
         raise InvalidInputError(f"--match must be one of {', '.join(METHODS)}, not {by!r}.")
     if not 0 < radius_arcsec <= MAX_RADIUS_ARCSEC:
         raise InvalidInputError(f"--radius must be above 0 and at most {MAX_RADIUS_ARCSEC:g} arcsec.")
-    ids = sdss_ids(table) if by in (None, "id") else None
+    ids = object_ids(table) if by in (None, "id") else None
     given = names(table, ids) if by in (None, "name") else None
     ra, dec = positions(table) if by in (None, "position") else np.full((2, len(table)), np.nan)
     if not table.used.keys() & COLUMNS:
@@ -82,18 +83,19 @@ def match_rows(connection: Connection, table: UserTable, by: str | None, radius_
         found[new], method[new] = candidates[new], METHODS.index(name)
 
     if ids:
-        candidates = _lookup(pa.array(ids.objid), known["objid"])
-        for form in (ids.dr7_objid, ids.dr7_objid ^ FIRST_FIELD_BIT) if ids.dr7_objid.any() else ():
-            candidates = np.where(candidates >= 0, candidates, _lookup(pa.array(form), known["dr7_objid"]))
+        candidates = _by_written_id(connection, table.text("name"), known["galaxy_id"])
+        for era, own in ids.items():
+            for form in id_forms(era, own) if own.any() else ():
+                candidates = np.where(candidates >= 0, candidates, _lookup(pa.array(form), known[era]))
         accept(candidates, "id")
     if given is not None and given.null_count < len(given):
         candidates = _by_name(given, known["name"], usable)
         # Names such as "12" or "A0" mean different galaxies in different tables.
         apart = separation_arcsec(ra, dec, known_ra[candidates], known_dec[candidates])
         namesake = apart > max(NAMESAKES_APART_ARCSEC, radius_arcsec)
-        for era in ID_COLUMNS if ids else ():
-            ours, theirs = known[era].fill_null(0).to_numpy()[candidates], getattr(ids, era)
-            differ = (ours ^ theirs) & ~(FIRST_FIELD_BIT if era == "dr7_objid" else 0) != 0
+        for era, theirs in (ids or {}).items():
+            ours = known[era].fill_null(0).to_numpy()[candidates]
+            differ = (ours ^ theirs) & ~LOOSE_BIT[era] != 0
             namesake |= np.isnan(apart) & (ours > 0) & (theirs > 0) & differ
         accept(np.where(namesake, -1, candidates), "name")
     accept(_by_position(np.where(usable, ra, np.nan), dec, known_ra, known_dec, radius_arcsec), "position")
@@ -119,6 +121,15 @@ def _read_galaxies(connection: Connection) -> pa.RecordBatch:
 
 def _lookup(wanted: pa.Array, among: pa.Array) -> Indices:
     return pc.index_in(wanted, among, skip_nulls=True).fill_null(-1).to_numpy().astype(np.int64)
+
+
+def _by_written_id(connection: Connection, cells: pa.Array, galaxy_ids: pa.Array) -> Indices:
+    """The galaxies of names such as ``survey:12``."""
+    written = [cell for cell in cells.filter(pc.match_substring(cells, ":")).to_pylist() if "\0" not in cell]
+    query = f"SELECT {ID_AS_NAME}, galaxy_id FROM survey_id WHERE {ID_AS_NAME} = ANY (%b::text[])"
+    found: dict[str, int] = dict(driver(connection).execute(query, (written,)).fetchall())
+    places = _lookup(pa.array(found.values(), pa.int64()), galaxy_ids)
+    return np.append(places, -1)[_lookup(cells, pa.array(found, pa.string()))]
 
 
 def _by_name(given: pa.Array, known: pa.Array, wanted: NDArray[np.bool_]) -> Indices:

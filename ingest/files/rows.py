@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from catalog.galaxies import GalaxyRecord
+from catalog.survey_ids import ID_COLUMNS
 from ingest.files.fits_files import FileRef
 from ingest.files.names import galaxy_name
-from ingest.tables import UserTable, names, positions, sdss_ids
+from ingest.tables import UserTable, names, object_ids, positions
 from ingest.tables.headings import key_of
 from ingest.tables.units import REDSHIFT
 from morphology.errors import InvalidInputError
@@ -69,7 +70,7 @@ class ImageRow:
 NUMBERS = {each.name: tuple(each.metadata.values()) for each in fields(ImageRow) if each.metadata}
 """Each number's unit and range."""
 
-COLUMNS = ("name", "objid", "dr7_objid", "ra", "dec", "x", "y", "number", "band", *FILES, *NUMBERS)
+COLUMNS = ("name", *ID_COLUMNS, "ra", "dec", "x", "y", "number", "band", *FILES, *NUMBERS)
 
 
 def rows_of_table(table: UserTable, mosaics: Sequence[ImageRow] = ()) -> tuple[list[ImageRow], dict[str, str]]:
@@ -79,11 +80,11 @@ def rows_of_table(table: UserTable, mosaics: Sequence[ImageRow] = ()) -> tuple[l
         raise InvalidInputError(f"{missing} If the galaxies lie on one image, give that with --image.")
     if (count := len(table) * max(len(mosaics), 1)) > MAX_IMAGE_ROWS:
         raise InvalidInputError(f"{table.origin} lists {count:,} images; the limit is {MAX_IMAGE_ROWS:,}. Split it.")
-    ids = sdss_ids(table)
-    aliases = zip(names(table, ids).to_pylist(), ids.objid.tolist(), ids.dr7_objid.tolist(), strict=True)
+    ids = object_ids(table)
+    aliases = zip(names(table, ids).to_pylist(), *(column.tolist() for column in ids.values()), strict=True)
     records = [
-        GalaxyRecord(name=name, objid=objid or None, dr7_objid=dr7_objid or None, ra=ra, dec=dec)
-        for (name, objid, dr7_objid), ra, dec in zip(aliases, *map(_cells, positions(table)), strict=True)
+        GalaxyRecord(name=name, ids={era: value for era, value in zip(ids, own, strict=True) if value}, ra=ra, dec=dec)
+        for (name, *own), ra, dec in zip(aliases, *map(_cells, positions(table)), strict=True)
     ]
     cells: dict[str, list[Any]] = {"record": records, "pixel": _pixels(table), "band": table.words("band")}
     if mosaics and "ra" not in table.used and not any(cells["pixel"]):

@@ -7,7 +7,7 @@ from itertools import chain, groupby
 from pathlib import Path
 
 from catalog.messages import progress
-from catalog.sdss_ids import dr7_forms
+from catalog.survey_ids import id_forms
 from ingest.sdss.listing import Listing, Page, place_in_draw, remaining_after_cuts
 from ingest.sdss.replies import Column, identifier
 from ingest.sdss.selections import Selection
@@ -89,13 +89,13 @@ def list_ids(server: SkyServer, selection: Selection, path: str | Path, limit: i
 def _read_ids(path: str | Path) -> tuple[list[int], dict[str, str], str]:
     """A table's distinct IDs, the rows that have none and why, and the table's full path."""
     from ingest.files.reporting import report_columns
-    from ingest.tables import read_table, sdss_ids
+    from ingest.tables import object_ids, read_table
 
     table = read_table(path)
-    ids = sdss_ids(table)
+    ids = object_ids(table)
     report_columns(table)
     given, unusable = set(), {}
-    for row, (objid, dr7_objid) in enumerate(zip(ids.objid.tolist(), ids.dr7_objid.tolist(), strict=True)):
+    for row, (objid, dr7_objid) in enumerate(zip(ids["objid"].tolist(), ids["dr7_objid"].tolist(), strict=True)):
         if objid or dr7_objid:
             given.add(objid or dr7_objid)
         else:
@@ -116,7 +116,7 @@ def _primaries(server: SkyServer, sdss_ids: list[int]) -> dict[int, int]:
     for digits, group in groupby(sorted(sdss_ids), key=lambda sdss_id: len(str(sdss_id))):
         of_era = list(group)
         for key, tables in _LOOK_UPS[digits]:
-            forms = {old: dr7_forms(old) if digits == 18 else (old,) for old in of_era if old not in found}
+            forms = {old: id_forms("dr7_objid", old) if digits == 18 else (old,) for old in of_era if old not in found}
             matches = _look_up(
                 server,
                 tables,

@@ -67,7 +67,7 @@ def _store_field(job: Job, flags: Counter[str], work: FieldWork, by_band: list[_
 def _new_galaxy(target: Target, cutouts: list[Cutout]) -> NewGalaxy:
     psf_origins = {True: "the Field table's mean PSF, for want of a usable psField", False: "psField"}
     return NewGalaxy(
-        record=GalaxyRecord(objid=target.row.objid),
+        record=GalaxyRecord(ids={"objid": target.row.objid}),
         bands=tuple(cutout.band for cutout in cutouts),
         origins={cutout.band.band: f"{ORIGIN} field {target.field}" for cutout in cutouts},
         psf_origins={cutout.band.band: psf_origins[cutout.psf_fallback] for cutout in cutouts},

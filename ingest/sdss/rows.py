@@ -25,10 +25,10 @@ _FIELD_KEY = ("run", "camcol", "field")
 def store_page(job: Job, server: SkyServer, page: Page, membership: dict[str, int]) -> list[int]:
     """Fetch a page's rows and store them all or none. Returns the galaxy_ids that had cutouts at another redshift."""
     photometry, spectra, zoo1, zoo2 = (fetch_details(server, page, what) for what in (PHOTOMETRY, SPECTRUM, ZOO1, ZOO2))
+    old = {key: zoo1[key]["dr7_objid"] or zoo2[key]["dr7_objid"] or zoo1[key]["matched_dr7_objid"] for key in zoo1}
     records = [
         GalaxyRecord(
-            objid=objid,
-            dr7_objid=zoo1[objid]["dr7_objid"] or zoo2[objid]["dr7_objid"] or zoo1[objid]["matched_dr7_objid"],
+            ids={"objid": objid} | ({"dr7_objid": old[objid]} if old[objid] else {}),
             ra=photometry[objid]["ra"],
             dec=photometry[objid]["dec"],
             redshift=sound_redshift(spectra[objid]),
@@ -73,20 +73,21 @@ def _label(flags: Values) -> str:
 
 def _at_other_redshifts(connection: Connection, records: list[GalaxyRecord]) -> list[int]:
     """The galaxies whose stored input these records will supersede."""
-    redshifts = {record.objid: record.redshift for record in records if record.redshift is not None}
+    redshifts = {record.ids["objid"]: record.redshift for record in records if record.redshift is not None}
     query = select(galaxy.c.galaxy_id, galaxy.c.objid, galaxy.c.redshift).where(galaxy.c.input_id.is_not(None))
     stored = connection.execute(query.where(galaxy.c.objid.in_(redshifts)))
     return [galaxy_id for galaxy_id, objid, redshift in stored if redshift != redshifts[objid]]
 
 
 def _store_records(connection: Connection, records: list[GalaxyRecord]) -> tuple[dict[int, int], dict[str, str]]:
-    outcomes = dict(zip(records, upsert_galaxies(connection, records), strict=True))
+    given = {record.ids["objid"]: record for record in records}
+    outcomes = dict(zip(given, upsert_galaxies(connection, records), strict=True))
     # Where the user has given a DR7 ID that differs from the match made here, the user's stands.
-    if clashing := [record for record, outcome in outcomes.items() if not isinstance(outcome, int)]:
-        again = upsert_galaxies(connection, [replace(record, dr7_objid=None) for record in clashing])
+    if clashing := [objid for objid, outcome in outcomes.items() if not isinstance(outcome, int)]:
+        again = upsert_galaxies(connection, [replace(given[objid], ids={"objid": objid}) for objid in clashing])
         outcomes.update(zip(clashing, again, strict=True))
-    galaxy_ids = {int(record.title): outcome for record, outcome in outcomes.items() if isinstance(outcome, int)}
-    refused = {record.title: str(outcome) for record, outcome in outcomes.items() if not isinstance(outcome, int)}
+    galaxy_ids = {objid: outcome for objid, outcome in outcomes.items() if isinstance(outcome, int)}
+    refused = {str(objid): str(outcome) for objid, outcome in outcomes.items() if not isinstance(outcome, int)}
     return galaxy_ids, refused
 
 

@@ -1,7 +1,6 @@
 """A table's names and SDSS IDs. An ID has 18 or 19 digits, of which a spreadsheet keeps 15 and a float 16."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from catalog.schema.galaxies import ODD_SPACES
-from catalog.sdss_ids import END_OF_IDS, FIRST_DR7_ID, FIRST_DR8_ID
+from catalog.survey_ids import END_OF_IDS, FIRST_DR7_ID, FIRST_DR8_ID, ID_COLUMNS
 from ingest.tables.table import Column, UserTable, flags, matches, plain_characters
 
 _MOST_OBJECTS_IN_A_FIELD = 5000
@@ -20,31 +19,26 @@ _ROUNDED = (
     "Export the IDs again as text or 64-bit integers, or remove the column."
 )
 
-
-@dataclass(frozen=True, slots=True, eq=False)
-class SdssIds:
-    """Each row's ID in either era, or 0."""
-
-    objid: NDArray[np.int64]
-    dr7_objid: NDArray[np.int64]
+ObjectIds = dict[str, NDArray[np.int64]]
+"""Each row's ID under each of ID_COLUMNS, or 0."""
 
 
-def sdss_ids(table: UserTable) -> SdssIds:
+def object_ids(table: UserTable) -> ObjectIds:
     """The exact IDs in a table's ID columns, or else in its names. The value tells the era, whatever the heading."""
-    ids = SdssIds(*np.zeros((2, len(table)), np.int64))
-    for name in ("name", "dr7_objid", "objid"):
+    ids = {era: np.zeros(len(table), np.int64) for era in ID_COLUMNS}
+    for name in ("name", *reversed(ID_COLUMNS)):
         if column := table.find(name):
             values, other = _read_ids(table, column)
             if name != "name" and values.any():
                 table.refuse(other, column, "which is not an SDSS objID.")
-            np.copyto(ids.objid, values, where=values >= FIRST_DR8_ID)
-            np.copyto(ids.dr7_objid, values, where=(values > 0) & (values < FIRST_DR8_ID))
+            for era, own in ID_COLUMNS.items():
+                np.copyto(ids[era], values, where=(values >= own.start) & (values < own.stop))
     return ids
 
 
-def names(table: UserTable, ids: SdssIds | None) -> pa.Array:
+def names(table: UserTable, ids: ObjectIds | None) -> pa.Array:
     """Each row's name or null. An objid column that holds no SDSS ID at all is the user's own numbering."""
-    own_numbering = ids is not None and not ids.objid.any() and not ids.dr7_objid.any()
+    own_numbering = ids is not None and not any(map(np.any, ids.values()))
     return plain_spaces(_undressed(table.text("objid" if own_numbering and not table.find("name") else "name")))
 
 

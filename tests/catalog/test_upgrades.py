@@ -9,6 +9,7 @@ import pytest
 
 from catalog import versions
 from catalog.backup import restore
+from catalog.galaxies import GalaxyRecord, upsert_galaxies
 from morphology.errors import MorphcatError
 from tests.support import column_digests, morphcat, rows, value
 
@@ -44,6 +45,17 @@ def test_every_stored_value_and_a_users_view_come_through_wider_flags_and_new_co
     assert column_digests(released).items() >= json.loads((RELEASE / "contents.json").read_text()).items()
     assert before and rows(released, "SELECT mine::text FROM mine ORDER BY name") == before
     assert rows(released, "SELECT usable(1::bigint << 62), flag_names(256)") == [(True, ["LOW_SNR"])]
+
+
+def test_a_galaxy_keeps_its_objids_and_can_gain_another_surveys(released):
+    ids = "objid = 1237645879551000764, dr7_objid = 587722981742018587"
+    (before,) = rows(released, f"UPDATE galaxy SET {ids} WHERE galaxy_id = 1 RETURNING name, objid, dr7_objid")
+    upgrade(released)
+    record = GalaxyRecord(ids={"objid": before[1], "other": "12"}, simulated=True)
+    with released.engine.begin() as connection:
+        assert upsert_galaxies(connection, [record]) == [1]
+    assert rows(released, "SELECT name, objid, dr7_objid FROM galaxy JOIN survey_id USING (galaxy_id)") == [before]
+    assert value(released, "SELECT name FROM galaxy_summary WHERE objid = %s", before[1]) == before[0]
 
 
 def test_all_else_that_users_built_on_ours_survives_with_its_rights(released):

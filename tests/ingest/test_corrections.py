@@ -138,7 +138,7 @@ def test_a_repaired_mask_is_a_new_version_and_outlives_the_next_ingest(known):
 @pytest.mark.parametrize("first", [DR7, DR7 | 1 << 28])
 def test_dr7_ids_that_differ_in_bit_28_are_one_galaxy(catalog, first):
     for sdss_id in (first, first ^ 1 << 28):
-        store(catalog, replace(galaxy(), record=GalaxyRecord(dr7_objid=sdss_id)))
+        store(catalog, replace(galaxy(), record=GalaxyRecord(ids={"dr7_objid": sdss_id})))
     assert rows(catalog, "SELECT name, dr7_objid FROM galaxy") == [(str(first), first)]
     with catalog.engine.connect() as connection:
         assert find_galaxy(connection, first ^ 1 << 28).dr7_objid == first

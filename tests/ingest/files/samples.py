@@ -62,7 +62,13 @@ def stored_bands(catalog, name):
 
 def add_galaxies(catalog, *facts):
     with catalog.engine.begin() as connection:
-        return upsert_galaxies(connection, [GalaxyRecord(**fact) for fact in facts])
+        return upsert_galaxies(connection, [_record(**fact) for fact in facts])
+
+
+def _record(ids=None, **facts):
+    """SDSS's IDs may be given as their columns are."""
+    columns = {column: facts.pop(column) for column in ("objid", "dr7_objid") if column in facts}
+    return GalaxyRecord(ids=columns | (ids or {}), **facts)
 
 
 def save_hdus(path, *extensions):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from ingest.fetching.downloads import FileCache
 from ingest.sdss.survey import Field
+from jobs.correcting import remove_band
 from morphology.errors import InvalidInputError, MorphcatError
 from tests.ingest.sdss.support import cutouts, ingest, r_frame
 from tests.shared_data import needs_data
@@ -92,6 +93,16 @@ def test_a_lost_cutout_is_made_again(catalog, sdss):
     next(catalog.cutouts.folder.rglob("*.fits")).unlink()
     ingest(catalog)
     assert len(cutouts(catalog)) == 7
+
+
+@needs_data
+def test_a_removed_band_is_fetched_again_when_it_is_asked_for(catalog, sdss):
+    ingest(catalog, bands="gr")
+    remove_band(catalog, "g")
+    assert ingest(catalog, bands="r").unchanged == 7
+    assert ingest(catalog, bands="gr", dry_run=True).forecast.already_stored == 0
+    assert ingest(catalog, bands="gr").changed == 7
+    assert {len(bands) for bands in cutouts(catalog).values()} == {2}
 
 
 @needs_data

@@ -119,7 +119,7 @@ def test_a_galaxy_that_leaves_a_selection_stays_in_the_catalog(catalog, sdss):
 def test_the_users_name_and_dr7_id_for_a_galaxy_stand(catalog, sdss):
     objid, theirs = objid_of(sdss, 0), 587722981736054938
     with catalog.engine.begin() as connection:
-        upsert_galaxies(connection, [GalaxyRecord(name="Mine", objid=objid, dr7_objid=theirs)])
+        upsert_galaxies(connection, [GalaxyRecord(name="Mine", ids={"objid": objid, "dr7_objid": theirs})])
     assert ingest(catalog).added == 7
     assert rows(catalog, "SELECT name, dr7_objid FROM galaxy WHERE objid = %s", objid) == [("Mine", theirs)]
 

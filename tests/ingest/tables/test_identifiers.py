@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from astropy.table import Table
 
-from ingest.tables import names, read_table, sdss_ids
+from ingest.tables import names, object_ids, read_table
 from ingest.tables.text import read_text
 from tests.shared_data import DATA, needs_data
 
@@ -10,8 +10,8 @@ IDS = [1237648721789256091, 1237653622298509849, 587727178986356823]
 
 
 def test_the_value_tells_the_era_and_a_list_needs_no_heading():
-    ids = sdss_ids(read_text("\n".join(map(str, IDS)), "test", ()))
-    assert (ids.objid.tolist(), ids.dr7_objid.tolist()) == ([*IDS[:2], 0], [0, 0, IDS[2]])
+    ids = object_ids(read_text("\n".join(map(str, IDS)), "test", ()))
+    assert (ids["objid"].tolist(), ids["dr7_objid"].tolist()) == ([*IDS[:2], 0], [0, 0, IDS[2]])
 
 
 @pytest.mark.parametrize("heading", ["objid", "name"])
@@ -22,19 +22,19 @@ def test_the_value_tells_the_era_and_a_list_needs_no_heading():
 )
 def test_rounded_ids_are_refused(heading, spoil):
     table = read_table(Table({heading: [spoil(value) for value in IDS]}))
-    ids = sdss_ids(table)
-    assert not np.any([ids.objid, ids.dr7_objid])
+    ids = object_ids(table)
+    assert not np.any([ids["objid"], ids["dr7_objid"]])
     assert ["lost its last digits" in table.problems[row] for row in range(3)] == [True] * 3
 
 
 def test_an_objid_column_of_small_numbers_holds_names():
     table = read_table(Table({"objid": [1, 2]}))
-    assert (names(table, sdss_ids(table)).to_pylist(), table.problems) == (["1", "2"], {})
+    assert (names(table, object_ids(table)).to_pylist(), table.problems) == (["1", "2"], {})
 
 
 def test_among_sdss_ids_anything_else_is_refused():
     table = read_table(Table({"objid": [str(IDS[0]), "12376487", "9" * 19, ""]}))
-    sdss_ids(table)
+    object_ids(table)
     assert list(table.problems) == [1, 2]
 
 
@@ -43,4 +43,4 @@ def test_no_real_id_is_taken_for_a_rounded_one():
     path = DATA / "skyserver/reply_zooSpec.csv"
     table = read_table(path)
     expected = np.loadtxt(path, delimiter=",", skiprows=2, usecols=1, dtype=np.int64)
-    assert (sdss_ids(table).objid.tolist(), table.problems) == (expected.tolist(), {})
+    assert (object_ids(table)["objid"].tolist(), table.problems) == (expected.tolist(), {})

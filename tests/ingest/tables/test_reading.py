@@ -9,7 +9,7 @@ from astropy.table import MaskedColumn, Table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ingest.tables import names, positions, read_table, sdss_ids
+from ingest.tables import names, object_ids, positions, read_table
 from ingest.tables.text import read_text
 from morphology.errors import InvalidInputError
 
@@ -20,11 +20,11 @@ EXPECTED = (["NGC 1", "b"], [OBJID, 0], [187.5, 15], [-0.25, 20.5], [1.3, -1], {
 
 def contents(source):
     table = read_table(source)
-    ids = sdss_ids(table)
+    ids = object_ids(table)
     numbers = (*positions(table), np.nan_to_num(table.numbers("psf_fwhm", "arcsec"), nan=-1))
     return (
         names(table, ids).to_pylist(),
-        ids.objid.tolist(),
+        ids["objid"].tolist(),
         *(np.round(x, 9).tolist() for x in numbers),
         table.problems,
     )
