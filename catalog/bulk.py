@@ -1,26 +1,21 @@
-"""Moving many rows between NumPy and PostgreSQL, in PostgreSQL's binary format."""
+"""Writing many rows from NumPy, in PostgreSQL's binary format."""
 
 import json
-import struct
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from itertools import count, repeat
+from itertools import repeat
 from typing import Any, cast
 
 import numpy as np
 import psycopg
 from numpy.typing import NDArray
 from psycopg import sql
-from psycopg.adapt import Loader
-from sqlalchemy import ARRAY, JSON, REAL, Column, Connection, Executable, Float, Numeric, Table
+from sqlalchemy import ARRAY, JSON, REAL, Column, Connection, Float, Numeric, Table
 
 Columns = Mapping[str, Any]
 """Values by column name: a list or array with an item per row, or one str, number or None for all rows."""
 
-_TYPES = psycopg.postgres.types
-_ARRAY_HEADER = struct.Struct("!iiIii")  # dimensions, any NULL, element type, length, lower bound
 _CHUNK_ROWS = 20_000
-_cursor_numbers = count()
 
 
 def driver(connection: Connection) -> psycopg.Connection:
@@ -84,38 +79,6 @@ def upsert(connection: Connection, table: Table, columns: Columns, *, update: bo
     return changed
 
 
-def stream_columns(
-    connection: Connection, query: Executable, rows: int = _CHUNK_ROWS
-) -> Iterator[dict[str, NDArray[Any]]]:
-    """Yield a query's result ``rows`` at a time, as an array per column. A query without rows yields one empty chunk.
-
-    Floats come as float64 with NaN for NULL, and integers and booleans as such unless one is NULL. Float arrays of
-    one length come as a 2-D array. All else comes as objects.
-    """
-    compiled = cast(Any, query).compile(connection, compile_kwargs={"render_postcompile": True})
-    with driver(connection).cursor(f"morphcat_{next(_cursor_numbers)}", binary=True) as cursor:
-        cursor.adapters.register_loader(_TYPES["float4"].array_oid, _FloatArrayLoader)
-        cursor.adapters.register_loader(_TYPES["float8"].array_oid, _FloatArrayLoader)
-        cursor.connection.execute("SET LOCAL cursor_tuple_fraction = 1")  # plan to read every row
-        cursor.execute(str(compiled), compiled.params)
-        description = cursor.description or []
-        batch = cursor.fetchmany(rows)
-        while True:
-            values = zip(*batch, strict=True) if batch else repeat(())
-            yield {
-                column.name: _decode(column.type_code, items)
-                for column, items in zip(description, values, strict=False)
-            }
-            if not (batch := cursor.fetchmany(rows)):
-                return
-
-
-def read_columns(connection: Connection, query: Executable) -> dict[str, NDArray[Any]]:
-    """A query's whole result, typed as by ``stream_columns``."""
-    chunks = list(stream_columns(connection, query))
-    return {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
-
-
 def _listed(names: Any, *table: str) -> sql.Composed:
     return sql.SQL(", ").join(sql.Identifier(*table, name) for name in names)
 
@@ -159,37 +122,18 @@ def _encode(column: Column[Any], values: Any) -> list[Any]:
     return items
 
 
+def packed_array(dtype: str, length: int) -> np.dtype[np.void]:
+    """The layout of a vector with no NULL in PostgreSQL's binary format."""
+    header = [(name, ">i4") for name in ("dimensions", "any_null", "item_type", "length", "lower_bound")]
+    return np.dtype([*header, ("items", [("size", ">i4"), ("value", dtype)], (length,))])
+
+
 def _pack_floats(matrix: NDArray[Any], dtype: str) -> list[bytes]:
     """Each row as an array in PostgreSQL's binary format."""
     if matrix.ndim != 2 or not np.isfinite(matrix).all():
         raise ValueError("Only a vector of finite numbers can be stored as an array.")
-    item = [("size", ">i4"), ("value", dtype)]
-    rows = np.empty(len(matrix), [("header", f"V{_ARRAY_HEADER.size}"), ("items", item, matrix.shape[1:])])
-    rows["header"] = _ARRAY_HEADER.pack(1, 0, _TYPES["float4" if dtype == ">f4" else "float8"].oid, matrix.shape[1], 1)
-    rows["items"]["size"], rows["items"]["value"] = np.dtype(dtype).itemsize, matrix
+    rows, size = np.zeros(len(matrix), packed_array(dtype, matrix.shape[1])), np.dtype(dtype).itemsize
+    rows["dimensions"] = rows["lower_bound"] = 1
+    rows["item_type"], rows["length"] = psycopg.postgres.types[f"float{size}"].oid, matrix.shape[1]
+    rows["items"]["size"], rows["items"]["value"] = size, matrix
     return rows.view(f"V{rows.itemsize}").tolist()
-
-
-class _FloatArrayLoader(Loader):
-    format = psycopg.pq.Format.BINARY
-
-    def load(self, data: Any) -> NDArray[np.floating]:
-        dimensions, any_null, element_type = struct.unpack_from("!iiI", data)
-        if any_null:
-            raise ValueError("An array that holds a NULL cannot be read in bulk.")
-        shape = struct.unpack_from(f"!{2 * dimensions}i", data, 12)[::2] or (0,)
-        size = 4 if element_type == _TYPES["float4"].oid else 8
-        elements = np.frombuffer(data, f">i4,>f{size}", offset=12 + 8 * dimensions)
-        return elements["f1"].astype(f"f{size}").reshape(shape)
-
-
-def _decode(oid: int, items: Sequence[Any]) -> NDArray[Any]:
-    known = _TYPES.get(oid)
-    name = known.name if known and known.oid == oid else None
-    if name in ("float4", "float8"):
-        return np.array(items, dtype=float)
-    if name in ("int2", "int4", "int8", "bool") and None not in items:
-        return np.array(items, dtype=bool if name == "bool" else np.int64)
-    if items and all(isinstance(item, np.ndarray) and item.shape == items[0].shape for item in items):
-        return np.array(items)
-    return np.fromiter(items, dtype=object, count=len(items))

@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
-import numpy as np
 import psycopg
-from numpy.typing import NDArray
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine
 
 from catalog.bulk import driver
+from catalog.reading import Ids, read_ids
 from morphology.errors import InvalidInputError
+from morphology.models.errors import NotEnoughDataError
 
-TIME_LIMIT_S = 20.0
+LOOK_LIMIT_S = 20.0  # for a page or a picture, which someone is waiting to see
+JOB_LIMIT_S = 3600.0  # for a fit or a removal, which may be scheduled and so have no one to stop it
 MAX_CONDITION_LENGTH = 20_000
 
 _QUERY = "SELECT galaxy_id FROM galaxy_summary WHERE\n{}\n"
@@ -30,24 +31,29 @@ _VOLATILE_CALLS = r"""
 """
 
 
-def matching_galaxies(engine: Engine, condition: str) -> NDArray[np.int64]:
+def matching_galaxies(connection: Connection, condition: str, time_limit_s: float = LOOK_LIMIT_S) -> Ids:
     """The galaxy_id of each galaxy that meets a condition, which may end in ORDER BY and LIMIT."""
-    check_condition(engine, condition)
-    with _limited(engine) as raw:
-        raw.execute("SET TRANSACTION READ ONLY")
-        query = (
-            f"SELECT string_agg(int8send(galaxy_id::bigint), '') FROM ({_QUERY.format(condition.rstrip('; '))}) AS q"
-        )
-        ((packed,),) = raw.execute(query.encode(), binary=True)
-    return np.frombuffer(packed or b"", ">i8").astype(np.int64)
+    check_condition(connection.engine, condition)
+    with _limited(connection, time_limit_s) as raw:
+        raw.execute("SET LOCAL transaction_read_only = on")
+        return read_ids(connection, _QUERY.format(condition.rstrip("; \t\r\n")))
+
+
+def required_galaxies(connection: Connection, condition: str) -> Ids:
+    """The same, for a job that has nothing to do without any."""
+    if not len(found := matching_galaxies(connection, condition, JOB_LIMIT_S)):
+        raise NotEnoughDataError(f"No galaxy meets --where {condition!r}. Try the condition on galaxy_summary in SQL.")
+    return found
 
 
 @lru_cache(maxsize=64)
 def check_condition(engine: Engine, condition: str) -> None:
     """Refuse what is not one condition, or calls a function that can change something. Nothing in it is run."""
+    if not condition.strip():
+        raise InvalidInputError('--where is empty. Give a condition such as "redshift < 0.05", or leave it out.')
     if len(condition) > MAX_CONDITION_LENGTH or "\0" in condition:
         raise InvalidInputError(f"An SQL condition is at most {MAX_CONDITION_LENGTH:,} characters of plain text.")
-    with _limited(engine) as raw:
+    with engine.connect() as connection, _limited(connection, LOOK_LIMIT_S) as raw:
         # A binary result needs the extended protocol, which takes only one statement.
         raw.execute(f"CREATE TEMPORARY VIEW condition AS {_QUERY.format(condition)}".encode(), binary=True)
         if refused := [name for (name,) in raw.execute(_VOLATILE_CALLS)]:
@@ -58,20 +64,20 @@ def check_condition(engine: Engine, condition: str) -> None:
 
 
 @contextmanager
-def _limited(engine: Engine) -> Iterator[psycopg.Connection]:
-    """A transaction that is always rolled back."""
-    with engine.connect() as connection:
-        raw = driver(connection)
-        raw.execute(f"SET LOCAL statement_timeout = {round(1000 * TIME_LIMIT_S)}".encode())
-        try:
+def _limited(connection: Connection, time_limit_s: float) -> Iterator[psycopg.Connection]:
+    """A part of the transaction that is always rolled back."""
+    raw = driver(connection)
+    try:
+        with raw.transaction(force_rollback=True):
+            raw.execute(f"SET LOCAL statement_timeout = {round(1000 * time_limit_s)}".encode())
             yield raw
-        except psycopg.errors.QueryCanceled:
-            raise InvalidInputError(
-                f"The SQL condition was stopped at its limit of {TIME_LIMIT_S:g} seconds. Make it simpler, or store "
-                "its answer in a table with `morphcat sql --write` and refer to that."
-            ) from None
-        except psycopg.Error as error:
-            if raw.broken:
-                raise
-            hint = error.diag.message_hint or "Give one condition on the columns of galaxy_summary, such as c1 > 0.7."
-            raise InvalidInputError(f"The SQL condition failed: {error.diag.message_primary}. {hint}") from None
+    except psycopg.errors.QueryCanceled:
+        raise InvalidInputError(
+            f"The SQL condition was stopped at its limit of {time_limit_s:,g} seconds. Make it simpler, or store "
+            "its answer in a table with `morphcat sql --write` and refer to that."
+        ) from None
+    except psycopg.Error as error:
+        if raw.broken:
+            raise
+        hint = error.diag.message_hint or "Give one condition on the columns of galaxy_summary, such as c1 > 0.7."
+        raise InvalidInputError(f"The SQL condition failed: {error.diag.message_primary}. {hint}") from None

@@ -69,7 +69,7 @@ def run_query(engine: Engine, query: str, parameters: Parameters = None, *, writ
             shape = cast(PGresult, cursor.pgresult)
             rows = (row for row in (cursor if shape.nfields else ()))
         else:
-            shape = _shape_of(raw, statement)
+            shape = shape_of(raw, statement)
             if not shape.nfields:
                 cursor.execute(statement.encode())  # for PostgreSQL's own account of why it will not
                 raise InvalidInputError("That statement gives no rows. To change the catalog, add --write.")
@@ -97,7 +97,7 @@ def _naming_the_fault() -> Iterator[None]:
         raise InvalidInputError(str(error)) from error
 
 
-def _shape_of(raw: psycopg.Connection, statement: str) -> PGresult:
+def shape_of(raw: psycopg.Connection, statement: str) -> PGresult:
     """The columns that a statement will give. Preparing also refuses a second one, which could end the transaction."""
     prepared = raw.pgconn.prepare(b"", statement.encode())
     if prepared.status != psycopg.pq.ExecStatus.COMMAND_OK:

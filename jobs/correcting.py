@@ -9,9 +9,9 @@ from sqlalchemy import Connection, Table
 
 from catalog import Catalog
 from catalog.bulk import driver
+from catalog.conditions import required_galaxies
 from catalog.galaxies import delete_galaxies, find_galaxy
 from catalog.messages import log, progress
-from catalog.models.samples import matching_galaxies
 from catalog.observations import clear, describe_again
 from catalog.removal import Unneeded, delete_unneeded, find_unneeded, wait_for_readers
 from catalog.schema.observations import spectrum, visual_label
@@ -173,7 +173,7 @@ def _chosen(connection: Connection, names: Names, where: str | None) -> list[int
     if listed and where is not None:
         raise InvalidInputError("Give names or --where, not both.")
     if where is not None:
-        return matching_galaxies(connection, where)
+        return required_galaxies(connection, where).tolist()
     return sorted({find_galaxy(connection, name).galaxy_id for name in listed}) or None
 
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ARRAY, Connection, Integer, Text, func, literal, select
+from sqlalchemy import ARRAY, Connection, Text, func, literal, select
 
-from catalog.models.packed import Ids, among, places_of, read_packed
+from catalog.models.packed import Ids, among, places_of
+from catalog.reading import read_columns
 from catalog.runs import Run
 from catalog.schema.measurements import shapelets
 from morphology.models.basis import normalise
@@ -36,13 +37,13 @@ def read_vectors(run: Run, settings: MixtureSettings, bands: Sequence[str], conn
     count, rows = coefficient_count(settings.order), shapelets.c
     query = select(
         rows.input_id,
-        func.array_position(literal(list(bands), ARRAY(Text)), rows.band, type_=Integer).label("place"),
+        func.array_position(literal(list(bands), ARRAY(Text)), rows.band).label("place"),
         func.sqrt(rows.scale1_kpc * rows.scale2_kpc).label("size_kpc"),
         (func.sqrt(rows.scale1_arcsec * rows.scale2_arcsec) / rows.resolution_arcsec).label("resolved"),
         rows.snr,
         rows.coefficients,
     ).where(rows.run_id == run.run_id, rows.band.in_(bands), rows.coefficients.is_not(None))
-    found = read_packed(connection, query.where(among(rows.input_id, ids)))
+    found = read_columns(connection, query.where(among(rows.input_id, ids)))
     cell = places_of(ids, found["input_id"]), found["place"] - 1
     coefficients = np.full((len(ids), len(bands), count), np.nan, dtype=np.float32)
     coefficients[cell] = found["coefficients"][:, :count].reshape(-1, count)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ARRAY, Connection, Integer, Text, func, literal, literal_column, select
+from sqlalchemy import ARRAY, Connection, Integer, func, literal, literal_column, select
 
 from catalog.bulk import upsert
 from catalog.messages import log
@@ -17,13 +17,13 @@ from catalog.models import describing
 from catalog.models.base import Answer, Fitted, Model, Plan, source_run
 from catalog.models.features import read_summary
 from catalog.models.labels import ADD_LABELS, TYPES, read_stages, type_columns
-from catalog.models.packed import Ids, among, in_batches, places_of, read_ids, read_packed
+from catalog.models.packed import Ids, among, in_batches, places_of
 from catalog.models.samples import MAIN_BAND, Reason, Sample, choose_bands, in_band, look_up, screen
 from catalog.models.stored import Rows, read_assigned, record_of, replace_rows, rows_of, score_rows
+from catalog.reading import read_columns, read_ids
 from catalog.runs import Run
 from catalog.schema import models as tables
 from catalog.schema.base import description_of
-from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES
 from morphology.hubble.flags import HubbleFlag
 from morphology.hubble.model import LATE_ABOVE, HubbleModel, shipped_model, withheld
@@ -177,23 +177,19 @@ class StoredHubble(Model):
 def _read(connection: Connection, run: Run, band: str, input_ids: Ids) -> tuple[NDArray[Any], ...]:
     """The features, flags and band's name of inputs that have the band. Features that are NULL come as NaN."""
     table = RESULT_TABLES[run.kind]
-    rows, names = table.c, [band]
-    if band == MAIN_BAND:
-        names = list(
-            connection.scalars(select(galaxy.c.main_band).distinct().where(among(galaxy.c.input_id, input_ids)))
-        )
+    rows = table.c
     query = select(
         rows.input_id,
         rows.flags,
-        func.array_position(literal(names, ARRAY(Text)), rows.band, type_=rows.flags.type).label("place"),
+        rows.band,
         func.coalesce(
             rows.features, func.array_fill(literal_column("'NaN'::real"), literal([FEATURE_COUNT], ARRAY(Integer)))
         ).label("features"),
     ).where(rows.run_id == run.run_id, in_band(table, band), among(rows.input_id, input_ids))
-    found = read_packed(connection, query)
+    found = read_columns(connection, query)
     order = places_of(found["input_id"], input_ids)
     features = found["features"].reshape(-1, FEATURE_COUNT)[order]
-    return features, found["flags"][order], np.array(names, dtype=object)[found["place"][order] - 1]
+    return features, found["flags"][order], found["band"][order]
 
 
 def _columns(types: HubbleTypes) -> dict[str, NDArray[Any]]:

@@ -7,29 +7,18 @@ from shlex import quote
 from typing import Any, NamedTuple
 
 import numpy as np
-import psycopg
 from numpy.typing import NDArray
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Double,
-    Select,
-    Table,
-    cast,
-    func,
-    select,
-    tuple_,
-)
+from sqlalchemy import ColumnElement, Connection, Double, Select, Table, cast, func, select, tuple_
 
-from catalog.bulk import driver, read_columns
+from catalog.conditions import required_galaxies
 from catalog.locks import lock_transaction
-from catalog.models.packed import Ids, among, places_of, read_ids, read_packed
+from catalog.models.packed import Ids, among, places_of
+from catalog.reading import read_columns, read_ids
 from catalog.runs import Run
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES
 from catalog.schema.models import assignment
 from morphology.all_flags import RULING_OUT
-from morphology.errors import InvalidInputError
 from morphology.flags import DescribedFlag
 from morphology.models.errors import NotEnoughDataError
 from morphology.shapelets.flags import ShapeletFlag
@@ -118,33 +107,10 @@ class Sample:
 def galaxies_with_images(connection: Connection, where: str | None, *, by_name: bool = True) -> Sample:
     """All of them, or those that meet a condition on galaxy_summary. Only a fit needs them ``by_name``."""
     query = select(galaxy.c.galaxy_id, galaxy.c.input_id).where(galaxy.c.input_id.is_not(None))
-    rows = (
-        read_columns(connection, query.order_by(galaxy.c.name.collate("C")))
-        if by_name
-        else read_packed(connection, query)
-    )
+    rows = read_columns(connection, query.order_by(galaxy.c.name.collate("C")) if by_name else query)
     if where is None:
         return Sample(rows["input_id"])
-    if not where.strip():
-        raise InvalidInputError('--where is empty. Give a condition such as "redshift < 0.05", or leave it out.')
-    return Sample(rows["input_id"][np.isin(rows["galaxy_id"], matching_galaxies(connection, where))])
-
-
-def matching_galaxies(connection: Connection, where: str) -> list[int]:
-    """The galaxy_ids that meet a user's condition on galaxy_summary, which may change nothing."""
-    raw = driver(connection)
-    raw.execute("SAVEPOINT matching; SET LOCAL transaction_read_only = on")
-    try:
-        # A binary result needs the extended protocol, which takes only one statement.
-        cursor = raw.execute(f"SELECT galaxy_id FROM galaxy_summary WHERE (\n{where}\n)".encode(), binary=True)
-        found = [row[0] for row in cursor.fetchall()]
-    except (psycopg.ProgrammingError, psycopg.DataError, psycopg.InternalError, psycopg.NotSupportedError) as error:
-        hint = error.diag.message_hint or "Give an SQL condition on the columns of galaxy_summary."
-        raise InvalidInputError(f"--where {where!r} failed: {error.diag.message_primary}. {hint}") from None
-    raw.execute("ROLLBACK TO matching")
-    if not found:
-        raise NotEnoughDataError(f"No galaxy meets --where {where!r}. Try the condition on galaxy_summary in SQL.")
-    return found
+    return Sample(rows["input_id"][np.isin(rows["galaxy_id"], required_galaxies(connection, where))])
 
 
 def classified(connection: Connection, run: Run) -> Ids:
@@ -254,6 +220,6 @@ def look_up(connection: Connection, query: Select[Any], input_ids: Ids) -> Value
         query = query.where(among(query.selected_columns.input_id, input_ids))
     found = query.subquery().c
     values = (cast(each, Double).label(each.name) for each in found if each.name != "input_id")
-    columns = read_packed(connection, select(found.input_id, *values))
+    columns = read_columns(connection, select(found.input_id, *values))
     rows = places_of(columns.pop("input_id"), input_ids)
     return {name: np.append(values, np.nan)[rows] for name, values in columns.items()}

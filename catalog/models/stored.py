@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row, Table, case, delete, exists, func, insert, select, text, union_all
 
-from catalog.bulk import Columns, copy_in, read_columns
-from catalog.models.packed import Ids, among, read_ids
+from catalog.bulk import Columns, copy_in
+from catalog.models.packed import Ids, among
 from catalog.models.samples import MOST_LISTED_IDS, NOT_MEASURED, Sample, Values, look_up
+from catalog.reading import read_columns, read_ids
 from catalog.runs import Run, needed_runs
 from catalog.schema import models as tables
 from catalog.schema.galaxies import galaxy, input_version

@@ -8,8 +8,8 @@ import numpy as np
 from sqlalchemy import Connection, Table, select
 
 from catalog import Catalog
-from catalog.bulk import read_columns
 from catalog.observations import check_source, clear, describe_again
+from catalog.reading import read_columns
 from catalog.refusals import clear_refusals
 from catalog.survey_ids import ID_COLUMNS
 from ingest.counting import counted

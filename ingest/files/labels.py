@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
 from catalog import Catalog
-from catalog.bulk import read_columns
 from catalog.messages import log
 from catalog.observations import sources_galaxies, store
+from catalog.reading import read_columns
 from catalog.schema.observations import visual_label
 from ingest.files.attaching import Attached, account, open_table, settle
 from ingest.files.matching import DEFAULT_RADIUS_ARCSEC, Matches, match_rows

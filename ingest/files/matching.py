@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 
 from catalog.bulk import driver
 from catalog.locks import lock_transaction
+from catalog.reading import read_columns
 from catalog.schema.galaxies import ID_AS_NAME
 from catalog.survey_ids import ID_COLUMNS, LOOSE_BIT, id_forms
 from ingest.sky import NAMESAKES_APART_ARCSEC, separation_arcsec, unit_vectors
@@ -104,19 +105,10 @@ def match_rows(connection: Connection, table: UserTable, by: str | None, radius_
 
 
 def _read_galaxies(connection: Connection) -> pa.RecordBatch:
-    """Each column travels as one value, which is far quicker than a row at a time."""
-    numbers = dict.fromkeys(("galaxy_id", *ID_COLUMNS), ("int8", "0", "i8"))
-    numbers |= dict.fromkeys(("ra", "dec"), ("float8", "'NaN'", "f8"))
-    packed = (f"string_agg({kind}send(coalesce({name}, {blank})), '')" for name, (kind, blank, _) in numbers.items())
-    query = rf"SELECT string_agg(convert_to(name, 'UTF8'), '\x00'), {', '.join(packed)} FROM galaxy"
-    titles, *columns = driver(connection).execute(query, binary=True).fetchall()[0]
-    if titles is None:
+    known = read_columns(connection, f"SELECT galaxy_id, name, {', '.join(ID_COLUMNS)}, ra, dec FROM galaxy")
+    if not len(known["name"]):
         raise InvalidInputError("The catalog has no galaxies to match. Ingest their images first.")
-    known = {"name": pc.split_pattern(pa.array([titles.decode()]), "\0").flatten()}
-    for (name, (*_, dtype)), column in zip(numbers.items(), columns, strict=True):
-        values = np.frombuffer(column, f">{dtype}").astype(dtype)
-        known[name] = pa.array(values, mask=values == 0 if name in ID_COLUMNS else None)
-    return pa.record_batch(known)
+    return pa.record_batch(known | {name: pa.array(known[name], mask=known[name] <= 0) for name in ID_COLUMNS})
 
 
 def _lookup(wanted: pa.Array, among: pa.Array) -> Indices:

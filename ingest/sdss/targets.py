@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, Text, cast, func, select, tuple_
+from sqlalchemy import Connection, Row, Text, cast, func, select, text, tuple_
 
 from catalog import Catalog
-from catalog.bulk import stream_columns
 from catalog.schema.galaxies import cutout, galaxy, ingest_failure, input_version
 from catalog.schema.measurements import failure
 from catalog.schema.observations import photometry
@@ -90,7 +89,8 @@ def galaxies_to_cut(
         .order_by(*field, galaxy.c.objid)
     )
     with catalog.engine.connect() as connection:
-        rows = (row for chunk in stream_columns(connection, query) for row in zip(*chunk.values(), strict=True))
+        connection.execute(text("SET LOCAL cursor_tuple_fraction = 1"))  # plan to read every row
+        rows = connection.execute(query.execution_options(yield_per=20_000))
         wanted = (
             galaxy_id
             for galaxy_id, is_stale, kept_bands, checksum, *numbers in rows

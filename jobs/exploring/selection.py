@@ -188,7 +188,8 @@ def _tests(snapshot: Snapshot, selection: Selection) -> Iterable[Chosen]:
 
 
 def _meeting(snapshot: Snapshot, condition: str) -> Chosen:
-    return snapshot.has(matching_galaxies(snapshot.engine, condition))
+    with snapshot.engine.connect() as connection:
+        return snapshot.has(matching_galaxies(connection, condition))
 
 
 def _inside(snapshot: Snapshot, region: Region) -> Chosen:

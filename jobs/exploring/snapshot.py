@@ -4,7 +4,7 @@ One pass over a survey's galaxy_summary takes seconds, and a filter, sort or plo
 """
 
 import threading
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from psycopg import sql
 from sqlalchemy import Connection, Engine, text
 
-from catalog.bulk import driver
+from catalog.reading import read_columns, read_ids
 from jobs.reporting.quantities import QUANTITIES, quantity
 from morphology.errors import InvalidInputError
 from morphology.grains import Grain
@@ -24,14 +24,9 @@ from morphology.kinds import MEASUREMENT_KINDS
 
 SUMMARY = "galaxy_summary"
 
-# How each type travels: the SQL that packs a value, and NumPy's name for the result.
-_PACKING = {
-    "real": ("float4send(coalesce({}, 'NaN'))", ">f4"),
-    "bigint": ("int8send(coalesce({}, -1))", ">i8"),
-    "text": (r"convert_to(coalesce({}::text, ''), 'UTF8') || '\x00'::bytea", ""),
-    "number": ("float8send(coalesce({}::float8, 'NaN'))", ">f8"),
-}
-_TYPES = {"boolean": "text", "double precision": "number", "integer": "number", "smallint": "number"}
+# The type that each is read as. Other columns are left out.
+_READ_AS = {"real": "real", "bigint": "bigint", "text": "text", "boolean": "text"}
+_READ_AS |= dict.fromkeys(("double precision", "integer", "smallint"), "float8")
 _DESCRIPTION = text("""
     SELECT attname, format_type(atttypid, NULL), coalesce(col_description(attrelid, attnum), ''), coalesce(unit, '')
     FROM pg_attribute, column_facts(CAST(:view AS text), attname::text)
@@ -91,7 +86,7 @@ class Snapshot:
         self.engine, self.read_at = engine, datetime.now().astimezone()
         with engine.connect() as connection:
             self.version = catalog_version(connection)
-            self.ids = np.sort(_read_packed(connection, "galaxy", {})[0])
+            self.ids = np.sort(read_ids(connection, "SELECT galaxy_id FROM galaxy"))
             self.columns = _describe(connection)
         self._held: dict[str, tuple[NDArray[Any], list[str]]] = {}
         self._loading, self._asking = threading.RLock(), threading.Lock()
@@ -129,7 +124,7 @@ class Snapshot:
     def found_in(self, rows: str, *values: Any) -> NDArray[np.bool_]:
         """Which galaxies are among some rows that have a galaxy_id. The values are quoted, and fill each {}."""
         with self.engine.connect() as connection:
-            return self.has(_read_packed(connection, sql.SQL(rows).format(*values).as_string(None), {})[0])
+            return self.has(read_ids(connection, sql.SQL(f"SELECT galaxy_id FROM {rows}").format(*values).as_string()))
 
     def load(self, keys: Iterable[str], ahead: bool = False) -> None:
         """Read those not yet held, in one pass over each view. No request waits for what is being read ``ahead``."""
@@ -148,12 +143,15 @@ class Snapshot:
 
     def read(self, rows: str, packings: Mapping[str, str]) -> dict[str, tuple[NDArray[Any], list[str]]]:
         """Columns of any rows that have a galaxy_id, each with its words if it is text."""
+        selected = ", ".join(f'"{name}"::{packing}' for name, packing in packings.items())
         with self.engine.connect() as connection:
-            ids, columns = _read_packed(connection, rows, packings)
-        known = np.isin(ids, self.ids)  # some may have come since
+            columns = read_columns(connection, f"SELECT galaxy_id AS id, {selected} FROM {rows}")
+        known = np.isin(ids := columns.pop("id"), self.ids)  # some may have come since
         places, result = np.searchsorted(self.ids, ids[known]), {}
-        for name, (values, words) in columns.items():
-            aligned = np.full(len(self.ids), -1 if values.dtype.kind == "i" else np.nan, values.dtype)
+        for name, column in columns.items():
+            values, words = _as_places(column) if packings[name] == "text" else (column, [])
+            dtype = np.float32 if packings[name] == "real" else values.dtype  # half the memory, and nothing lost
+            aligned = np.full(len(self.ids), -1 if values.dtype.kind == "i" else np.nan, dtype)
             aligned[places] = values[known]
             result[name] = aligned, words
         return result
@@ -180,29 +178,12 @@ def _describe(connection: Connection) -> dict[str, Column]:
     for view, prefix in ((SUMMARY, ""), *((f"current_{kind}", f"{kind}.") for kind in others)):
         for name, kind, meaning, unit in connection.execute(_DESCRIPTION, {"view": view}):
             is_repeat = prefix and name != "flags" and (name in columns or name in ("run_id", "input_id"))
-            if (packing := _TYPES.get(kind, kind)) in _PACKING and not is_repeat:
+            if (packing := _READ_AS.get(kind)) and not is_repeat:
                 columns[prefix + name] = Column(prefix + name, packing, meaning, unit)
     return columns
 
 
-def _read_packed(
-    connection: Connection, rows: str, packings: Mapping[str, str]
-) -> tuple[NDArray[np.int64], dict[str, tuple[NDArray[Any], list[str]]]]:
-    """Each column comes as one string of bytes, many times faster than as rows. All are in the same order."""
-    parts: Sequence[sql.Composable] = [
-        sql.SQL("string_agg({}, '')").format(sql.SQL(_PACKING[packing][0]).format(sql.Identifier(name)))
-        for name, packing in (("galaxy_id", "bigint"), *packings.items())
-    ]
-    query = sql.SQL("SELECT {} FROM ").format(sql.SQL(", ").join(parts)).as_bytes(None) + rows.encode()
-    ((ids, *packed),) = driver(connection).execute(query, binary=True)
-    columns = {name: _unpack(each or b"", packings[name]) for name, each in zip(packings, packed, strict=True)}
-    return _unpack(ids or b"", "bigint")[0], columns
-
-
-def _unpack(packed: bytes, packing: str) -> tuple[NDArray[Any], list[str]]:
-    if packing != "text":
-        return np.frombuffer(packed, dtype := _PACKING[packing][1]).astype(dtype[1:]), []
-    texts = packed.decode().split("\0")[:-1]
-    words = sorted(set(texts) - {""})
-    places = {"": np.nan} | {word: place for place, word in enumerate(words)}
+def _as_places(texts: NDArray[Any]) -> tuple[NDArray[Any], list[str]]:
+    words = sorted(set(texts) - {"", None})
+    places = {"": np.nan, None: np.nan} | {word: place for place, word in enumerate(words)}
     return np.fromiter(map(places.__getitem__, texts), np.float32, len(texts)), words

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Engine, delete, except_, false, func, select
 from sqlalchemy.dialects.postgresql import insert
 
-from catalog.bulk import driver, read_columns, upsert
+from catalog.bulk import driver, upsert
 from catalog.locks import lock_transaction
+from catalog.reading import read_columns
 from catalog.runs import Run, create_run, find_runs
 from catalog.schema.galaxies import galaxy, input_version
 from catalog.schema.measurements import RESULT_TABLES, failure, measuring_session, rows_of_band

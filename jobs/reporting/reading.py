@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Row, select, text
 
-from catalog.bulk import read_columns
 from catalog.models import is_stale, load_model
 from catalog.models.features import SUMMARY_COLUMNS, read_summary
 from catalog.models.labels import read_stages
 from catalog.models.samples import look_up
 from catalog.models.stored import rows_of, scores_of
+from catalog.reading import read_columns
 from catalog.runs import Run, needed_runs
 from catalog.schema.base import metadata
 from catalog.schema.galaxies import galaxy

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, text
 
-from catalog.bulk import read_columns
+from catalog.reading import read_columns
 from catalog.runs import Run
 from jobs.reporting import charts, gallery, pictures
 from jobs.reporting.model_panels import INGEST_COLOURS, provenance

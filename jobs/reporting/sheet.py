@@ -29,10 +29,10 @@ def contact_sheet(catalog: Catalog, where: str, output: str | Path | None = None
     if not 1 <= limit <= MOST_ON_A_SHEET:
         raise InvalidInputError(f"A sheet holds 1 to {MOST_ON_A_SHEET} galaxies, not {limit}.")
     path = output_path(catalog, output, f"sheet_{sha256(where.encode()).hexdigest()[:8]}", FIGURE_ENDINGS)
-    matching = matching_galaxies(catalog.engine, where)
-    if "order by" not in " ".join(where.lower().split()):
-        matching.sort()
     with catalog.engine.connect() as connection:
+        matching = matching_galaxies(connection, where)
+        if "order by" not in " ".join(where.lower().split()):
+            matching.sort()
         rows, pictured = captions(connection, matching[:limit]), portraits(connection, matching[:limit])
     if not rows:
         raise InvalidInputError(f"No galaxy meets the condition {where!r}. Try it on galaxy_summary in SQL.")

@@ -4,7 +4,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import ARRAY, REAL, BigInteger, Column, Double, MetaData, Table, Text, select
 
-from catalog.bulk import copy_in, driver, read_columns, stream_columns, upsert
+from catalog.bulk import copy_in, driver, upsert
+from catalog.reading import read_columns
 
 table = Table(
     "sample",
@@ -35,14 +36,34 @@ def test_what_is_copied_in_is_what_psycopg_reads_with_null_for_nan(connection, r
     assert stored == [(number if np.isfinite(number) else None, *rest) for number, *rest in rows]
 
 
-def test_streamed_chunks_join_up_to_the_rows_written(connection):
-    matrix = np.random.default_rng(0).normal(size=(25, 3)).astype(np.float32)
-    copy_in(connection, table, {"id": np.arange(25), "words": "100% same", "vector": matrix})
-    chunks = list(stream_columns(connection, select(table).where(table.c.words.like("100%")).order_by("id"), rows=10))
-    assert [len(chunk["id"]) for chunk in chunks] == [10, 10, 5]
-    np.testing.assert_array_equal(np.concatenate([chunk["vector"] for chunk in chunks]), matrix)
-    assert np.isnan(chunks[0]["number"]).all()
-    assert read_columns(connection, select(table).where(table.c.id < 0))["id"].shape == (0,)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
+@given(st.lists(st.tuples(st.floats(), words), max_size=5))
+def test_columns_are_what_psycopg_reads_in_the_order_asked(connection, rows):
+    connection.execute(table.delete())
+    matrix = np.random.default_rng(0).normal(size=(len(rows), 3)).astype(np.float32)
+    numbers, texts = ([row[place] for row in rows] for place in (0, 1))
+    copy_in(connection, table, {"id": np.arange(len(rows)), "number": numbers, "words": texts, "vector": matrix})
+    query = select(table).where(table.c.words.is_distinct_from("100% other")).order_by(table.c.id.desc())
+    found, expected = read_columns(connection, query), connection.execute(query).all()
+    assert found["id"].tolist() == [row.id for row in expected]
+    assert found["words"].tolist() == [row.words for row in expected]
+    np.testing.assert_array_equal(found["number"], np.array([row.number for row in expected], float))
+    np.testing.assert_array_equal(found["vector"].reshape(-1, 3), matrix[::-1])
+
+
+def test_each_type_has_its_stand_in_for_null(connection):
+    query = "VALUES (2::int2, true, 0.1::real, '', '{1,2}'::float8[]), (NULL, NULL, NULL, NULL, '{3,0.1}')"
+    whole, truth, real, text, vectors = read_columns(connection, query).values()
+    assert (whole.tolist(), truth.tolist(), text.tolist()) == ([2, -1], [True, False], ["", None])
+    assert (whole.dtype, real.dtype) == (np.int64, np.float64)
+    np.testing.assert_array_equal(real, [np.float32(0.1), np.nan])
+    assert vectors.tolist() == [[1, 2], [3, 0.1]]
+
+
+@pytest.mark.parametrize("second", ["NULL", "'{1}'", "'{1,2,3}'", "'{1,NULL}'"])
+def test_vectors_that_make_no_matrix_are_refused(connection, second):
+    with pytest.raises(ValueError, match="one length"):
+        read_columns(connection, f"VALUES ('{{1,2}}'::real[]), ({second})")
 
 
 def test_upsert_counts_only_what_it_changes(connection):

@@ -1,13 +1,18 @@
 """A user's SQL condition reads the catalog, and can do nothing else."""
 
 import pytest
+from sqlalchemy import text
 
 from catalog import conditions
 from catalog.conditions import matching_galaxies
 from ingest.store import store_galaxies
+from jobs.correcting import remove_galaxies, set_main_band
+from jobs.modelling.fitting import fit_gmm
 from morphology.errors import InvalidInputError
 from tests.galaxies import new_galaxy
 from tests.support import rows, value
+
+ENDLESS = "0 IN (WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT i FROM n)"
 
 
 @pytest.fixture(scope="module")
@@ -22,6 +27,11 @@ def three(new_catalog):
         yield catalog
 
 
+def matching(catalog, condition, *limit):
+    with catalog.engine.connect() as connection:
+        return matching_galaxies(connection, condition, *limit)
+
+
 @pytest.mark.parametrize(
     ("condition", "expected"),
     [
@@ -33,7 +43,7 @@ def three(new_catalog):
     ],
 )
 def test_ordinary_conditions(three, condition, expected):
-    assert matching_galaxies(three.engine, condition).tolist() == expected
+    assert matching(three, condition).tolist() == expected
 
 
 @pytest.mark.parametrize(
@@ -57,14 +67,28 @@ def test_ordinary_conditions(three, condition, expected):
 )
 def test_what_could_change_something_is_refused(three, condition, message):
     with pytest.raises(InvalidInputError, match=message):
-        matching_galaxies(three.engine, condition)
+        matching(three, condition)
     assert value(three, "SELECT count(*) FROM mine") == 1
     assert not value(three, "SELECT is_called FROM counter")
 
 
-def test_an_endless_condition_is_stopped_and_leaves_no_limit_behind(three, monkeypatch):
-    monkeypatch.setattr(conditions, "TIME_LIMIT_S", 0.3)
-    endless = "0 IN (WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT i FROM n)"
-    with pytest.raises(InvalidInputError, match=r"limit of 0\.3 seconds"):
-        matching_galaxies(three.engine, endless)
-    assert value(three, "SHOW statement_timeout") == "0"
+@pytest.mark.parametrize(
+    "job", [remove_galaxies, fit_gmm, lambda catalog, where: set_main_band(catalog, "r", where=where)]
+)
+def test_jobs_have_the_same_guard_and_a_limit_of_their_own(three, job, monkeypatch):
+    with pytest.raises(InvalidInputError, match="cannot call set_config"):
+        job(three, where="set_config('work_mem', '1MB', false) <> ''")
+    monkeypatch.setattr(conditions, "JOB_LIMIT_S", 0.1)
+    with pytest.raises(InvalidInputError, match=r"limit of 0\.1 seconds"):
+        job(three, where=ENDLESS)
+    assert value(three, "SELECT count(*) FROM galaxy") == 3
+
+
+def test_a_condition_sees_its_callers_changes_and_leaves_no_limit_behind(three):
+    with three.engine.connect() as connection:
+        connection.execute(text("UPDATE galaxy SET name = 'new' WHERE galaxy_id = 1"))
+        assert matching_galaxies(connection, "name = 'new'").tolist() == [1]
+        with pytest.raises(InvalidInputError, match=r"limit of 0\.3 seconds"):
+            matching_galaxies(connection, ENDLESS, 0.3)
+        assert connection.scalar(text("SHOW statement_timeout")) == "0"
+        assert connection.execute(text("DELETE FROM galaxy WHERE name = 'new'")).rowcount == 1
