@@ -3,14 +3,12 @@
 import fcntl
 import json
 import os
-import subprocess
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO, Any, cast
+from typing import Any
 
 from psycopg import sql
 from sqlalchemy import Connection, text
@@ -19,8 +17,7 @@ from catalog.bulk import driver
 from catalog.cutouts import CutoutStore, DamagedCutoutError
 from catalog.messages import log, progress
 from catalog.server.address import SCHEMA
-from catalog.server.programs import client
-from morphology.errors import InvalidInputError, MorphcatError
+from morphology.errors import InvalidInputError
 
 MANIFEST, DUMP, CUTOUTS = "morphcat-backup.json", "database.dump", "cutouts"
 _BOOKKEEPING = ["alembic_version", "definition", "catalog_identity"]
@@ -49,22 +46,6 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         return json.loads(written) | {"digest": sha256(written).hexdigest()}
     except (OSError, ValueError) as error:
         raise InvalidInputError(f"{folder} is not a finished morphcat backup: {error}") from error
-
-
-@contextmanager
-def unpacked_dump(folder: Path, *options: str) -> Iterator[IO[bytes]]:
-    """What pg_restore prints of the dump. Only the newest copy is sure to read what any of the others wrote."""
-    manifest = read_manifest(folder)
-    program = client("pg_restore", manifest.get("pg_dump", manifest["postgresql"]), newest=True)
-    command = [str(program), "--file=-", *options, str(folder / DUMP)]
-    with TemporaryFile() as errors:
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors) as process:
-            yield cast(IO[bytes], process.stdout)
-        if process.returncode:
-            errors.seek(0)
-            said = errors.read().decode(errors="replace").strip()
-            advice = " Install a later PostgreSQL's client programs." if "unsupported version" in said else ""
-            raise MorphcatError(f"{folder / DUMP} cannot be read: {said}.{advice}")
 
 
 def data_tables(connection: Connection) -> list[sql.Identifier]:

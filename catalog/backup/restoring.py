@@ -2,7 +2,8 @@
 
 import shutil
 import subprocess
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, cast
@@ -12,6 +13,7 @@ from sqlalchemy import Connection, text
 
 from catalog.backup.folder import (
     CUTOUTS,
+    DUMP,
     any_data,
     copy_cutouts,
     cutout_owners,
@@ -19,7 +21,6 @@ from catalog.backup.folder import (
     holds_data,
     read_manifest,
     turn_at,
-    unpacked_dump,
 )
 from catalog.bulk import driver
 from catalog.connection import Catalog
@@ -101,7 +102,7 @@ def _load(catalog: Catalog, folder: Path, mark: str) -> None:
         feed = cast(IO[bytes], psql.stdin)
         with suppress(BrokenPipeError), psql:  # a psql that stops reading has its own account of why
             feed.write(f"BEGIN; SET client_min_messages = error; {clearing}\n".encode())
-            with unpacked_dump(folder, "--no-owner", "--no-privileges") as script:
+            with _unpacked_dump(folder) as script:
                 for line in script:
                     feed.write(b"" if line.startswith(unwanted) else line)
                     if line.startswith(b"COPY "):
@@ -111,6 +112,22 @@ def _load(catalog: Catalog, folder: Path, mark: str) -> None:
         if psql.wait():
             errors.seek(0)
             raise MorphcatError(f"Nothing was restored: {errors.read().decode(errors='replace').strip()}")
+
+
+@contextmanager
+def _unpacked_dump(folder: Path) -> Iterator[IO[bytes]]:
+    """What pg_restore prints of the dump. Only the newest copy is sure to read what any of the others wrote."""
+    manifest = read_manifest(folder)
+    program = client("pg_restore", manifest.get("pg_dump", manifest["postgresql"]), newest=True)
+    command = [str(program), "--file=-", "--no-owner", "--no-privileges", str(folder / DUMP)]
+    with TemporaryFile() as errors:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors) as process:
+            yield cast(IO[bytes], process.stdout)
+        if process.returncode:
+            errors.seek(0)
+            said = errors.read().decode(errors="replace").strip()
+            advice = " Install a later PostgreSQL's client programs." if "unsupported version" in said else ""
+            raise MorphcatError(f"{folder / DUMP} cannot be read: {said}.{advice}")
 
 
 def _finish(catalog: Catalog, digest: str) -> dict[str, str]:

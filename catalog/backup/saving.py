@@ -18,7 +18,6 @@ from catalog.backup.folder import (
     holds_data,
     read_manifest,
     turn_at,
-    unpacked_dump,
 )
 from catalog.bulk import driver
 from catalog.connection import Catalog
@@ -49,12 +48,7 @@ def backup(catalog: Catalog, folder: str | Path, *, replace: bool = False) -> No
         if {path.name.removesuffix(_PARTIAL) for path in folder.iterdir()} - {MANIFEST, DUMP, CUTOUTS}:
             raise InvalidInputError(f"{folder} holds other files. Name a new or empty folder for the backup.")
         if (folder / MANIFEST).exists():
-            with catalog.engine.connect() as connection:
-                if not _is_ours(connection, folder):
-                    raise InvalidInputError(
-                        f"{folder} holds the backup of another catalog than the one in {catalog.home}, and is left as "
-                        "it is. Check MORPHCAT_HOME and MORPHCAT_DATABASE_URL, or name another folder."
-                    )
+            _require_ours(catalog, folder)
             if not replace:
                 raise InvalidInputError(f"{folder} already holds a backup. Name another folder, or add --replace.")
         if damaged := _write(catalog, folder):
@@ -98,26 +92,19 @@ def _identity(connection: Connection) -> tuple[str | None, str | None]:
     return driver(connection).execute(query).fetchone() or (None, None)
 
 
-def _is_ours(connection: Connection, folder: Path) -> bool:
-    """Whether this catalog made the backup, or was restored from it and so holds all that it does."""
-    manifest, (catalog_id, restored_from) = read_manifest(folder), _identity(connection)
+def _require_ours(catalog: Catalog, folder: Path) -> None:
+    """Refuse a backup unless this catalog made it, or was restored from it and so holds all that it does."""
+    with catalog.engine.connect() as connection:
+        manifest, (catalog_id, restored_from) = read_manifest(folder), _identity(connection)
     if restored_from == manifest["digest"]:
-        return True
-    if manifest.get("catalog"):
-        return manifest["catalog"] == catalog_id
-    # A backup with no ID is known by its contents: no two catalogs store the same cutout in the same microsecond.
-    raw = driver(connection)
-    if inputs := _saved_columns(folder, "input", "checksum", "created_at"):
-        saved = "unnest(%s::text[], %s::timestamptz[]) AS saved (checksum, created_at)"
-        return raw.execute(f"SELECT 1 FROM input NATURAL JOIN {saved} LIMIT 1", inputs).fetchone() is not None
-    names = _saved_columns(folder, "galaxy", "name") or [[]]
-    return raw.execute("SELECT unnest(%s::text[]) EXCEPT SELECT name FROM galaxy", names).fetchone() is None
-
-
-def _saved_columns(folder: Path, table: str, *wanted: str) -> list[list[str]]:
-    """Columns of a table in the dump, as COPY wrote them; none if it has no rows."""
-    with unpacked_dump(folder, "--data-only", f"--schema={SCHEMA}", f"--table={table}") as script:
-        heading, _, data = script.read().decode().partition(") FROM stdin;\n")
-    names = heading.rpartition("(")[2].split(", ")
-    rows = [line.split("\t") for line in f"\n{data}".partition("\n\\.\n")[0].split("\n")[1:]]
-    return [[row[names.index(name)] for row in rows] for name in wanted] if rows else []
+        return
+    if not manifest.get("catalog"):
+        raise InvalidInputError(
+            f"{folder} holds a backup of schema {manifest['schema']}, which does not say what catalog it is of, and is "
+            "left as it is. Back up to a new folder, and delete this one once you no longer need it."
+        )
+    if manifest["catalog"] != catalog_id:
+        raise InvalidInputError(
+            f"{folder} holds the backup of another catalog than the one in {catalog.home}, and is left as it is. "
+            "Check MORPHCAT_HOME and MORPHCAT_DATABASE_URL, or name another folder."
+        )

@@ -1,4 +1,3 @@
-import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -81,18 +80,8 @@ def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def without_its_id(folder):
-    """Make a backup look as the first release wrote them."""
-    manifest = json.loads((folder / "morphcat-backup.json").read_text())
-    released = {key: manifest[key] for key in ("schema", "morphcat", "postgresql", "date")}
-    (folder / "morphcat-backup.json").write_text(json.dumps(released))
-
-
-@pytest.mark.parametrize("has_id", [True, False])
-def test_only_its_own_catalog_replaces_a_backup(filled, new_catalog, tmp_path, has_id):
+def test_only_its_own_catalog_replaces_a_backup(filled, new_catalog, tmp_path):
     backup(filled, tmp_path)
-    if not has_id:
-        without_its_id(tmp_path)
     before = files(tmp_path)
     with new_catalog() as twin:
         store_galaxies(twin, [new_galaxy(0, "gr"), new_galaxy(1)], "test")
@@ -104,12 +93,13 @@ def test_only_its_own_catalog_replaces_a_backup(filled, new_catalog, tmp_path, h
     assert len(files(tmp_path)) == len(before) + 1
 
 
-def test_a_released_backup_is_replaced_by_the_catalog_that_made_it(catalog, filled_elsewhere, tmp_path):
+def test_a_backup_with_no_id_is_replaced_only_by_a_catalog_restored_from_it(catalog, filled_elsewhere, tmp_path):
     nightly = shutil.copytree(RELEASE, tmp_path / "nightly", ignore=shutil.ignore_patterns("contents.json"))
-    restore(catalog, nightly)
-    rows(catalog, "UPDATE catalog_identity SET restored_from = NULL")  # as in one that was upgraded in place
-    with pytest.raises(MorphcatError, match="backup of another catalog"):
+    before = files(nightly)
+    with pytest.raises(MorphcatError, match=r"does not say what catalog.*Back up to a new folder"):
         backup(filled_elsewhere, nightly, replace=True)
+    assert files(nightly) == before
+    restore(catalog, nightly)
     backup(catalog, nightly, replace=True)
     assert not any((nightly / name).stat().st_mode & 0o077 for name in ("database.dump", "cutouts"))
 
