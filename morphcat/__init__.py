@@ -5,6 +5,16 @@ Each name is loaded on first use, so that a query does not wait for numba or mat
 
 import importlib.metadata as _metadata
 import typing as _typing
+from importlib.util import find_spec as _find_spec
+from pathlib import Path as _Path
+
+# Python looks beside the user's script first, and these are everyday names.
+for _package in ("catalog", "ingest", "jobs", "migrations", "morphology"):
+    _found = (_spec := _find_spec(_package)) and _spec.origin
+    if _found and _Path(_found).resolve() != _Path(__file__).resolve().parents[1] / _package / "__init__.py":
+        raise ImportError(
+            f"{_found} hides morphcat's own package {_package!r}. Give yours another name, or run `python -P`."
+        )
 
 if _typing.TYPE_CHECKING:
     from catalog import *  # noqa: F403

@@ -54,3 +54,15 @@ def test_a_query_does_not_load_the_kernels_or_the_plots():
 def test_the_version_is_the_packages(catalog):
     assert support.morphcat(catalog, "--version").stdout == f"morphcat {version('morphcat')}\n"
     assert morphcat.__version__ == version("morphcat")
+
+
+@pytest.mark.parametrize("own", ["catalog.py", "jobs.py", "ingest.py", "morphology.py", "migrations/__init__.py"])
+def test_a_users_file_that_hides_one_of_our_packages_is_named_and_not_run(tmp_path, own):
+    (tmp_path / "migrations").mkdir()  # a folder that is no package hides nothing
+    (script := tmp_path / "analysis.py").write_text("import morphcat; morphcat.connect")
+    subprocess.run([sys.executable, script], check=True)
+    (tmp_path / own).write_text("print('ran')")
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True)
+    assert f"ImportError: {tmp_path.resolve() / own} hides morphcat's own package" in done.stderr
+    assert not done.stdout
+    subprocess.run([sys.executable, "-P", script], check=True)
