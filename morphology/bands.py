@@ -45,12 +45,11 @@ def wavelength_um(band: str) -> float | None:
     return None
 
 
-def by_nearness_to_rest_r(bands: Iterable[str], redshift: float | None = None) -> list[str]:
-    """The bands, from the one that shows the galaxy most nearly in its own r. Unknown ones come last, as they were."""
-    wanted_um = REST_R_UM * (1 + redshift if redshift is not None and redshift > 0 else 1)
+def by_nearness_to_r(bands: Iterable[str]) -> list[str]:
+    """The bands, from the one nearest r as observed. Unknown ones come last, as they were."""
 
     def distance(band: str) -> tuple[float, bool]:
         um = wavelength_um(band)
-        return (abs(math.log(um / wanted_um)) if um else math.inf), band != "r"
+        return (abs(math.log(um / REST_R_UM)) if um else math.inf), band != "r"
 
     return sorted(bands, key=distance)

@@ -87,7 +87,7 @@ def _redshifts() -> Iterator[str]:
 
 
 def _main_bands() -> Iterator[str]:
-    # The order of morphology.bands.by_nearness_to_rest_r. A band that is not yet measured counts as usable.
+    # The chosen band, else the usable one nearest rest-frame r. A band that is not yet measured counts as usable.
     yield function(
         "refresh_main_bands(touched bigint[])",
         f"""

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from morphology.bands import by_nearness_to_rest_r, wavelength_um
+from morphology.bands import by_nearness_to_r, wavelength_um
 from morphology.checks import check_band
 from morphology.errors import InvalidInputError
 from morphology.images import GalaxyImages
@@ -30,7 +30,7 @@ def prepare_galaxy(galaxy: GalaxyImages, settings: PreparationSettings) -> Prepa
     for band in galaxy.bands:
         check_band(band)
     sources = with_shared_repairs(galaxy.bands)
-    likely = settings.reference_band if settings.reference_band in names else by_nearness_to_rest_r(names)[0]
+    likely = settings.reference_band if settings.reference_band in names else by_nearness_to_r(names)[0]
     reach_arcsec = first_reach_arcsec(sources[names.index(likely)])
     while True:
         windows = [Window.of(source, reach_arcsec) for source in sources]
@@ -65,5 +65,5 @@ def _leader(detections: list[Detection], settings: PreparationSettings) -> tuple
     snr = {name: float(by_name[name].smoothed[y, x]) / by_name[name].smoothed_noise for name, (x, y) in peaks.items()}
     ranked = sorted(snr, key=lambda name: -snr[name])
     adequate = [name for name in ranked if snr[name] >= _ADEQUATE_SNR * snr[ranked[0]] and wavelength_um(name)]
-    best = (by_nearness_to_rest_r(adequate) or ranked)[0]
+    best = (by_nearness_to_r(adequate) or ranked)[0]
     return by_name[best], peaks[best]

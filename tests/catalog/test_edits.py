@@ -19,7 +19,7 @@ from ingest.store import store_galaxies
 from jobs.correcting import set_main_band
 from jobs.measuring.driver import measure
 from jobs.modelling import classify, fit_gmm, fit_lda
-from morphology.bands import by_nearness_to_rest_r
+from morphology.bands import wavelength_um
 from morphology.errors import InvalidInputError
 from morphology.preparation.flags import MorphFlag
 from tests.galaxies import blob, new_galaxy
@@ -204,7 +204,9 @@ def test_the_main_band_is_the_one_nearest_rest_frame_r(catalog):
         rows(catalog, "DELETE FROM galaxy")
         store_galaxies(catalog, [with_bands(bands)], "test")
         rows(catalog, "UPDATE galaxy SET redshift = %s", redshift)
-        assert value(catalog, "SELECT main_band FROM galaxy") == by_nearness_to_rest_r(sorted(bands), redshift)[0]
+        rest_um = {band: um / (1 + max(redshift or 0, 0)) for band in sorted(bands) if (um := wavelength_um(band))}
+        nearest = min(rest_um, key=lambda band: max(rest_um[band] / 0.62, 0.62 / rest_um[band]), default=min(bands))
+        assert value(catalog, "SELECT main_band FROM galaxy") == nearest
 
     check()
 

@@ -1,6 +1,6 @@
 import pytest
 
-from morphology.bands import by_nearness_to_rest_r, wavelength_um
+from morphology.bands import by_nearness_to_r, wavelength_um
 
 # Pivot or effective wavelengths from the instruments' handbooks, in microns.
 PUBLISHED = {
@@ -21,9 +21,6 @@ def test_an_unknown_name_has_no_wavelength(band):
     assert wavelength_um(band) is None
 
 
-def test_the_order_follows_the_redshift():
-    bands = ["mock", "F115W", "F200W", "F444W"]
-    assert by_nearness_to_rest_r(bands) == ["F115W", "F200W", "F444W", "mock"]
-    assert by_nearness_to_rest_r(bands, 2.3)[0] == "F200W"
-    assert by_nearness_to_rest_r(bands, 6)[0] == "F444W"
-    assert by_nearness_to_rest_r(["R", *"ugriz"], 0.05)[0] == "r"
+def test_the_nearest_to_r_comes_first():
+    assert by_nearness_to_r(["mock", "F444W", "F115W", "F200W"]) == ["F115W", "F200W", "F444W", "mock"]
+    assert by_nearness_to_r(["R", *"ugriz"])[0] == "r"
