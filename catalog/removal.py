@@ -1,18 +1,16 @@
 """Pruning: deleting the versions and cutout files that nothing needs, safely beside other jobs."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
 from psycopg.errors import ForeignKeyViolation
-from sqlalchemy import Connection, Engine, text
+from sqlalchemy import Connection, Engine
 
 from catalog.bulk import driver
 from catalog.cutouts import CutoutStore
 from catalog.galaxies import still_referred_to
-from catalog.locks import lock_transaction, try_lock_transaction
-from catalog.messages import log
+from catalog.locks import held, lock_transaction
 from morphology.errors import InvalidInputError
 
 _FILES_LOCK = "cutout files"
@@ -31,20 +29,14 @@ class Unneeded:
     unknown_files: list[Path]  # those of which the catalog has no record
 
 
-@contextmanager
-def cutouts_kept(engine: Engine) -> Iterator[None]:
+def cutouts_kept(engine: Engine) -> AbstractContextManager[bool]:
     """No cutout file is pruned meanwhile, whatever becomes of its rows."""
-    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-        try:
-            connection.execute(text(f"SELECT pg_advisory_lock_shared(hashtextextended('morphcat {_FILES_LOCK}', 0))"))
-            yield
-        finally:
-            connection.invalidate()  # closing the session frees the lock
+    return held(engine, _FILES_LOCK, waiting_message="Waiting for a prune to finish.", shared=True)
 
 
 def wait_for_readers(connection: Connection) -> None:
     """Take the locks under which galaxies and inputs may go."""
-    _wait(connection, "models", "Waiting for a fit or a classification to finish.")
+    lock_transaction(connection, "models", "Waiting for a fit or a classification to finish.")
     lock_transaction(connection, "galaxies")
 
 
@@ -72,7 +64,7 @@ def delete_unneeded(engine: Engine, found: Unneeded) -> Unneeded:
         except ForeignKeyViolation as error:
             raise InvalidInputError(still_referred_to(error)) from None
     with engine.begin() as connection:
-        _wait(connection, _FILES_LOCK, "Waiting for a backup to finish.")
+        lock_transaction(connection, _FILES_LOCK, "Waiting for a backup to finish.")
         lock_transaction(connection, "galaxies")  # ingest holds it from writing a file until its row is committed
         raw = driver(connection)
         needed = {row[0] for row in raw.execute("SELECT DISTINCT checksum FROM input")}
@@ -82,9 +74,3 @@ def delete_unneeded(engine: Engine, found: Unneeded) -> Unneeded:
         checksums = [checksum for checksum in found.checksums if checksum not in needed]
         raw.execute("DELETE FROM cutout WHERE checksum = ANY (%b::text[])", (checksums,), prepare=False)
     return Unneeded([row[0] for row in deleted], checksums, files, found.unknown_files)
-
-
-def _wait(connection: Connection, lock: str, message: str) -> None:
-    if not try_lock_transaction(connection, lock):
-        log.info(message)
-        lock_transaction(connection, lock)

@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlalchemy import Connection, Engine, text
 
 import migrations
-from catalog.locks import lock_transaction, wait_until_free
+from catalog.locks import lock_transaction
 from catalog.messages import log
 from catalog.server.address import SCHEMA
 from catalog.server.programs import OLDEST_MAJOR
@@ -43,7 +43,9 @@ def check_revision(revision: str) -> None:
 def require_current_schema(engine: Engine, *, may_upgrade: bool) -> None:
     """Make the schema if there is none. An older one is migrated only if ``may_upgrade``."""
     with engine.connect() as connection:
-        wait_until_free(connection, RESTORING, "The catalog is being restored; waiting for that to finish.")
+        lock_transaction(
+            connection, RESTORING, "The catalog is being restored; waiting for that to finish.", shared=True
+        )
         revision = stored_revision(connection)
     if revision == known_revisions()[-1]:
         return

@@ -9,9 +9,10 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Column, Connection, Table, select, text
+from sqlalchemy import Column, Connection, Table, select
 
 from catalog.bulk import Columns
+from catalog.locks import lock_transaction
 from catalog.models.packed import Ids
 from catalog.models.samples import MAIN_BAND, Reason, Sample
 from catalog.models.stored import Rows, add_per_input, note_growth, trained_on
@@ -148,7 +149,7 @@ def source_run(
 
 def held(connection: Connection, run: Run) -> Run:
     """Keep a run from being deleted, and galaxies from being removed, until the transaction ends."""
-    connection.execute(text("SELECT pg_advisory_xact_lock_shared(hashtextextended('morphcat models', 0))"))
+    lock_transaction(connection, "models", shared=True)
     row = select(run_table.c.run_id).where(run_table.c.run_id == run.run_id).with_for_update(read=True, key_share=True)
     if connection.scalar(row) is None:
         raise InvalidInputError(f"Run {run.name!r} has just been deleted. `morphcat runs list` shows the others.")
