@@ -4,8 +4,8 @@ from pathlib import Path
 
 from benchmarks.browser import LAPTOP, chromium
 from catalog import connect
+from jobs.api import Explorer
 from jobs.demo import demo_home
-from jobs.exploring import Explorer
 
 PICTURE = Path(__file__).parents[1] / "docs" / "explore.jpg"
 _REGION = "0.5,0.27,0.5,0.42,0.55,0.54,0.63,0.57,0.72,0.52,0.76,0.42,0.73,0.32,0.65,0.27,0.57,0.25"

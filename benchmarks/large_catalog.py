@@ -28,8 +28,8 @@ from catalog.runs import delete_run
 from catalog.schema.galaxies import cutout, galaxy, input_version
 from catalog.schema.measurements import RESULT_TABLES, morphometry, shapelets
 from catalog.schema.observations import photometry, spectrum, visual_label
+from jobs.api import classify, compare, fit_gmm, fit_lda
 from jobs.measuring.ledger import run_for
-from jobs.modelling import classify, compare, fit_gmm, fit_lda
 from morphology.images import GalaxyImages
 from morphology.preparation.flags import MorphFlag
 from morphology.shapelets.coefficients import flux, orders

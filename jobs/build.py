@@ -15,9 +15,9 @@ from ingest.fetching.request import Request
 from ingest.files import ingest_files
 from ingest.surveys import archives
 from jobs.measuring.driver import measure
-from jobs.modelling import classify
+from jobs.modelling.classifying import classify
 from jobs.modelling.fitting import fit
-from jobs.reporting import write_report
+from jobs.reporting.report import write_report
 from morphology.errors import InvalidInputError, MorphcatError
 from morphology.recipes import check_settings
 

@@ -46,8 +46,9 @@ def test_every_function_is_typed_and_gives_frozen_values_not_database_rows():
             assert sqlalchemy.Row not in within, name
 
 
-def test_a_query_does_not_load_the_kernels_or_the_plots():
-    script = "import sys, morphcat; morphcat.connect; sys.exit(bool({'numba', 'matplotlib'} & set(sys.modules)))"
+@pytest.mark.parametrize("name", ["connect", "backup"])
+def test_a_query_or_a_backup_does_not_load_the_kernels_or_the_plots(name):
+    script = f"import sys, morphcat; morphcat.{name}; sys.exit(bool({{'numba', 'matplotlib'}} & set(sys.modules)))"
     subprocess.run([sys.executable, "-P", "-c", script], check=True)
 
 

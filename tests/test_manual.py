@@ -85,13 +85,7 @@ def test_every_python_name_in_the_manual_is_behind_the_front_door():
             assert hasattr(morphcat, name), (page, name)
 
 
-@pytest.mark.parametrize(
-    "name",
-    """catalog:connect catalog.models:load_model catalog.reconstruction:stored_reconstruction catalog.versions:upgrade
-    ingest.cutting:locate ingest.files:ingest_labels ingest.sdss:SdssRequest ingest.simulated:simulate_galaxy
-    jobs.api:fit_gmm jobs.modelling:NotEnoughDataError jobs.modelling:export_run jobs.reporting:galaxy_figure
-    morphology:MorphFlag morphology.errors:MorphcatError morphology.morphometry.measure:measure_prepared
-    morphology.preparation.prepare:prepare_galaxy morphology.shapelets.coefficients:centroid""".split(),  # noqa: SIM905
-)
-def test_the_first_manuals_imports_still_work(name):
-    assert callable(resolve_name(name))
+def test_every_other_import_path_in_the_manual_works():
+    for page in (ROOT / "docs").rglob("*.md"):
+        for path in re.findall(r"`((?:catalog|ingest|jobs|morphology)(?:\.\w+){2,})", page.read_text()):
+            assert resolve_name(path), (page, path)

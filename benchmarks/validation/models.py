@@ -23,8 +23,8 @@ from catalog import Catalog
 from ingest.files import ingest_files, ingest_labels
 from ingest.files.vocabulary import plain_label
 from ingest.simulated import ingest_simulated
+from jobs.api import fit_gmm, fit_lda
 from jobs.measuring.driver import measure
-from jobs.modelling import fit_gmm, fit_lda
 from morphology.models.colour import USUAL_CUT, best_cut
 from morphology.models.discriminant import Training, rank_features
 from morphology.models.mixture import choose_mixture

@@ -19,8 +19,8 @@ from catalog.galaxies import GalaxyRecord
 from catalog.observations import store_labels
 from ingest.sdss import SdssRequest, ingest_sdss
 from ingest.store import NewGalaxy, store_galaxies
+from jobs.api import classify, fit_gmm, fit_lda
 from jobs.measuring.driver import measure
-from jobs.modelling import classify, fit_gmm, fit_lda
 
 FOLDS = 5
 _SIDES = """

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import catalog
+from jobs import api
 from morphology.errors import MorphcatError
 
 if TYPE_CHECKING:
@@ -22,33 +24,25 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 @app.command()
 def galaxies(names: Names = None, where: Where = None, yes: Yes = False) -> None:
     """Remove galaxies, with their labels, spectra and results."""
-    from jobs.correcting import remove_galaxies
-
-    _run(remove_galaxies, yes, names or (), where=where)
+    _run(api.remove_galaxies, yes, names or (), where=where)
 
 
 @app.command()
 def band(band: str, names: Names = None, where: Where = None, yes: Yes = False) -> None:
     """Remove a band from every galaxy, or from some."""
-    from jobs.correcting import remove_band
-
-    _run(remove_band, yes, band, names or (), where=where)
+    _run(api.remove_band, yes, band, names or (), where=where)
 
 
 @app.command()
 def labels(source: Source, names: Names = None, where: Where = None, yes: Yes = False) -> None:
     """Remove a source's labels of every galaxy, or of some."""
-    from jobs.correcting import remove_labels
-
-    _run(remove_labels, yes, source, names or (), where=where)
+    _run(api.remove_labels, yes, source, names or (), where=where)
 
 
 @app.command()
 def spectra(source: Source, names: Names = None, where: Where = None, yes: Yes = False) -> None:
     """Remove a source's spectra of every galaxy, or of some, and the redshifts taken from them."""
-    from jobs.correcting import remove_spectra
-
-    _run(remove_spectra, yes, source, names or (), where=where)
+    _run(api.remove_spectra, yes, source, names or (), where=where)
 
 
 def prune(
@@ -56,9 +50,7 @@ def prune(
     yes: Yes = False,
 ) -> None:
     """Delete the superseded versions and the cutout files that nothing needs."""
-    from jobs.correcting import prune
-
-    _run(prune, yes, unknown=unknown)
+    _run(api.prune, yes, unknown=unknown)
 
 
 def main_band(
@@ -67,21 +59,17 @@ def main_band(
     where: Where = None,
 ) -> None:
     """Name the band that galaxy_summary shows, for every galaxy that has it or for some."""
-    from catalog import connect
     from ingest.counting import counted
-    from jobs.correcting import set_main_band
 
-    with connect() as catalog:
-        count = set_main_band(catalog, None if band == "auto" else band, names or (), where=where)
+    with catalog.connect() as opened:
+        count = api.set_main_band(opened, None if band == "auto" else band, names or (), where=where)
     now = "chosen by wavelength and flags again" if band == "auto" else band
     print(f"The main band of {counted(count, 'galaxy', 'galaxies')} is {now}. `morphcat classify` follows a change.")
 
 
 def _run(job: "Callable[..., Removal]", yes: bool, *arguments: Any, **options: Any) -> None:
-    from catalog import connect
-
-    with connect() as catalog:
-        outcome = job(catalog, *arguments, confirm=None if yes else _ask, **options)
+    with catalog.connect() as opened:
+        outcome = job(opened, *arguments, confirm=None if yes else _ask, **options)
     if not outcome.done:
         raise MorphcatError("Nothing was removed. Answer y, or add --yes.")
     print(outcome)

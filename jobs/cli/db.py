@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import catalog
+from jobs import api
 
 if TYPE_CHECKING:
     from catalog.server.address import Address
@@ -67,18 +68,14 @@ def backup(
     replace: Annotated[bool, typer.Option("--replace", help="Bring an earlier backup there up to date.")] = False,
 ) -> None:
     """Copy the database and the cutouts to a folder."""
-    from catalog.backup import backup
-
     with catalog.Catalog.from_environment() as opened:
-        backup(opened, folder, replace=replace)
+        api.backup(opened, folder, replace=replace)
     print(f"Backed up to {folder}")
 
 
 @app.command()
 def restore(folder: Annotated[Path, typer.Argument(help="A folder made by `morphcat db backup`.")]) -> None:
     """Fill an empty catalog from a backup."""
-    from catalog.backup import restore
-
     with catalog.Catalog.from_environment() as opened:
-        restore(opened, folder)
+        api.restore(opened, folder)
     print(f"Restored to {opened.home}")

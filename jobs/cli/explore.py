@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+import catalog
+from jobs import api
 from jobs.cli.printing import print_table
 
 
@@ -17,11 +19,8 @@ def explore(
 
     It prints its address, which holds a secret, and serves this machine alone until Ctrl-C.
     """
-    from catalog import connect
-    from jobs.exploring import explore
-
-    with connect() as catalog:
-        explore(catalog, port, browser=browser)
+    with catalog.connect() as opened:
+        api.explore(opened, port, browser=browser)
 
 
 def similar(
@@ -29,10 +28,9 @@ def similar(
     how_many: Annotated[int, typer.Option("--how-many", "-n", metavar="N", help="How many to list.")] = 10,
 ) -> None:
     """List the galaxies that look most like one."""
-    from catalog import connect
     from catalog.similarity import nearest_galaxies
 
-    with connect() as catalog, catalog.engine.connect() as connection:
+    with catalog.connect() as opened, opened.engine.connect() as connection:
         rows = nearest_galaxies(connection, name, how_many)
     columns = ("name", "distance", "hubble_type", "hubble_t", "redshift")
     print_table(columns, ([row[column] for column in columns] for row in rows), digits=3)

@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 import catalog
+from jobs import api
 from jobs.cli.runs import RunName, print_run
 
 Where = Annotated[str | None, typer.Option(metavar="SQL", help="Only the rows of galaxy_summary that meet this.")]
@@ -77,7 +78,5 @@ def _option(name: str, metavar: str, help: str, default: Any = None) -> Paramete
 
 def classify(run: RunName, where: Where = None, measurement: Measurement = None, band: StandIns = None) -> None:
     """Apply a stored model to the galaxies it has not classified. `classify hubble` applies the shipped one."""
-    from jobs.modelling import classify
-
     with catalog.connect() as opened:
-        print(classify(opened, run, where=where, measurement=measurement, band=band))
+        print(api.classify(opened, run, where=where, measurement=measurement, band=band))

@@ -5,6 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
+import catalog
+from jobs import api
+
 _MARK = "X,Y,R|FILE"
 _SHOWN = ("masked_share", "rp_arcsec", "r50_arcsec", "petro_flux", "c1", "a3", "sersic_n", "sersic_re_arcsec")
 
@@ -33,8 +36,7 @@ def mask(
     Mark pixels by a circle in the cutout's pixels from 0, a DS9 region file (.reg), or a FITS image that is not zero
     on them. A repair holds for every band, and adds to earlier ones.
     """
-    from catalog import connect
-    from jobs.masks import check_export, export_maps, preview_mask, repair_mask
+    from jobs.masks import check_export
     from morphology.errors import InvalidInputError
     from morphology.preparation.flags import MorphFlag
 
@@ -44,9 +46,9 @@ def mask(
         raise InvalidInputError("--export writes the stored mask, so it does not go with --preview. Drop one of them.")
     if export:
         check_export(export, replace)
-    with connect() as catalog:
+    with catalog.connect() as opened:
         if repairing or not export:
-            seen = preview_mask(catalog, name, **repair)
+            seen = api.preview_mask(opened, name, **repair)
             results = {"before": seen.before, "after": seen.after} if repairing else {"value": seen.before}
             print(f"{'band ' + seen.band:<18}" + "".join(f"{title:>11}" for title in results))
             for column in _SHOWN:
@@ -56,7 +58,7 @@ def mask(
         if repairing and preview:
             print("Nothing was stored.")
         elif repairing:
-            stored = repair_mask(catalog, name, **repair)
+            stored = api.repair_mask(opened, name, **repair)
             print("Stored. `morphcat measure` brings the catalog's values up to date." if stored else "No change.")
         if export:
-            print(export_maps(catalog, name, export, band=band, replace=replace))
+            print(api.export_maps(opened, name, export, band=band, replace=replace))

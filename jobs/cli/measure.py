@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 import catalog
+from jobs import api
 from jobs.cli.options import parse_pairs
 from jobs.cli.printing import print_table
 
@@ -27,21 +28,17 @@ def measure(
     timeout_s: Annotated[float, typer.Option("--timeout", min=0.1, max=1e6, help="Seconds for one galaxy.")] = 300,
 ) -> None:
     """Measure whatever the catalog still lacks."""
-    from jobs.measuring.driver import measure
-
     context.params["settings"] = parse_pairs(settings, "--set")
     with catalog.connect() as opened:
-        print(*measure(opened, **context.params), sep="\n")
+        print(*api.measure(opened, **context.params), sep="\n")
 
 
 def status(
     everything: Annotated[bool, typer.Option("--all", help="List every failure, not just the latest.")] = False,
 ) -> None:
     """Show what is done, pending, failed and out of date."""
-    from jobs.status import status
-
     with catalog.connect() as opened:
-        found = status(opened, listed=None if everything else 20)
+        found = api.status(opened, listed=None if everything else 20)
         print(f"Catalog in {opened.home}" + ("" if opened.is_private else f", database {opened.address.url}"))
     print(", ".join(f"{count:,} {what}" for what, count in found.counts.items()))
     for title, rows in found.tables.items():

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+import catalog
+from jobs import api
 from morphology.errors import InvalidInputError
 
 
@@ -21,11 +23,8 @@ def report(
 
     Two runs of one kind are compared.
     """
-    from catalog import connect
-    from jobs.reporting import write_report
-
-    with connect() as catalog:
-        print(write_report(catalog, runs or (), output))
+    with catalog.connect() as opened:
+        print(api.write_report(opened, runs or (), output))
 
 
 def show(
@@ -48,11 +47,9 @@ def show(
         raise InvalidInputError("Give either a galaxy's name, or --where and a condition for a contact sheet.")
     if where is not None and band is not None:
         raise InvalidInputError("A contact sheet is in colour, so it takes no --band.")
-    from catalog import connect
-    from jobs.reporting import contact_sheet, show_galaxy
 
-    with connect() as catalog:
+    with catalog.connect() as opened:
         if name is not None:
-            print(show_galaxy(catalog, name, band, output))
+            print(api.show_galaxy(opened, name, band, output))
         elif where is not None:
-            print(contact_sheet(catalog, where, output, limit=limit))
+            print(api.contact_sheet(opened, where, output, limit=limit))

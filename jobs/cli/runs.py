@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import catalog
+from jobs import api
 from jobs.cli.printing import print_table
 
 app = typer.Typer(help="List, inspect, compare and carry runs.", no_args_is_help=True)
@@ -71,20 +72,16 @@ def compare(
 @app.command()
 def promote(run: RunName) -> None:
     """Make a run the one of its kind that the views show."""
-    from catalog.runs import promote_run
-
-    with catalog.connect() as opened, opened.engine.begin() as connection:
-        promoted = promote_run(connection, run)
+    with catalog.connect() as opened:
+        promoted = api.promote_run(opened, run)
     print(f"{promoted.name!r} is now the current {promoted.kind} run.")
 
 
 @app.command()
 def delete(run: RunName) -> None:
     """Delete a run and its rows, unless another run needs it."""
-    from catalog.runs import delete_run
-
-    with catalog.connect() as opened, opened.engine.begin() as connection:
-        deleted = delete_run(connection, run)
+    with catalog.connect() as opened:
+        deleted = api.delete_run(opened, run)
     print(f"Deleted {deleted.name!r}.")
     if deleted.is_current:
         print(f"The views show no {deleted.kind} run until you promote or make another.")
@@ -97,10 +94,8 @@ def export(
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="The same as FILE.")] = None,
 ) -> None:
     """Write a model as JSON, for another catalog to import."""
-    from jobs.modelling import export_run
-
     with catalog.connect() as opened:
-        document = export_run(opened, run, output or path)
+        document = api.export_run(opened, run, output or path)
     print(f"Wrote {output or path}." if output or path else json.dumps(document))
 
 
@@ -110,8 +105,6 @@ def import_run(
     name: Annotated[str | None, typer.Option(help="Name the run. [default: as it was exported]")] = None,
 ) -> None:
     """Store a model that another catalog exported."""
-    from jobs.modelling import import_run
-
     with catalog.connect() as opened:
-        run = import_run(opened, path, name=name).run
+        run = api.import_run(opened, path, name=name).run
     print(f"The model is run {run.name!r}. `morphcat classify {quote(run.name)}` applies it to this catalog.")

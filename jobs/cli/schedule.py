@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import typer
 
 import catalog
+from jobs import api
 from jobs.cli.printing import print_table
 from morphology.errors import MorphcatError
 
@@ -21,20 +22,16 @@ def add(
     zone: Annotated[str, typer.Option("--zone", "--timezone", help="The time zone, such as Europe/Paris.")] = "UTC",
 ) -> None:
     """Store a job. `run-due` or `serve` runs it."""
-    from jobs.scheduling.schedules import add_schedule
-
     with catalog.connect() as opened:
-        due = add_schedule(opened, name, cron, command, zone)
+        due = api.add_schedule(opened, name, cron, command, zone)
     print(f"{name} is first due at {due.astimezone(ZoneInfo(zone)):%Y-%m-%d %H:%M %Z}.")
 
 
 @app.command("list")
 def list_all() -> None:
     """Show each schedule, when it is next due and how it last ended."""
-    from jobs.scheduling.schedules import list_schedules
-
     with catalog.connect() as opened:
-        found = list_schedules(opened)
+        found = api.list_schedules(opened)
     print_table(
         ["name", "cron", "zone", "next due", "last outcome", "command"],
         [(s.name, s.cron, s.time_zone, s.next_due_at, s.last_outcome, shlex.join(s.command)) for s in found],
@@ -44,19 +41,15 @@ def list_all() -> None:
 @app.command()
 def remove(name: str) -> None:
     """Stop scheduling a job."""
-    from jobs.scheduling.schedules import remove_schedule
-
     with catalog.connect() as opened:
-        remove_schedule(opened, name)
+        api.remove_schedule(opened, name)
 
 
 @app.command()
 def run_due() -> None:
     """Run what is due, then exit. For cron, a systemd timer or a CronJob."""
-    from jobs.scheduling.runner import run_due
-
     with catalog.connect() as opened:
-        outcomes = run_due(opened)
+        outcomes = api.run_due(opened)
     if failed := [name for name, outcome in outcomes.items() if outcome != "succeeded"]:
         raise MorphcatError(f"{', '.join(failed)} failed. The table schedule_execution keeps the output.")
 
@@ -64,7 +57,5 @@ def run_due() -> None:
 @app.command()
 def serve(every: Annotated[float, typer.Option(min=0.1, help="Seconds between looks.")] = 20) -> None:
     """Keep running what falls due, until stopped."""
-    from jobs.scheduling.runner import serve
-
     with catalog.connect() as opened:
-        serve(opened, every)
+        api.serve(opened, every)

@@ -76,7 +76,7 @@ def keep(galaxy_id: int) -> dict[str, str]:
     """Store the strokes as a new version of the galaxy's input, and measure and classify that."""
     from jobs.masks import repair_mask
     from jobs.measuring.driver import measure
-    from jobs.modelling import classify
+    from jobs.modelling.classifying import classify
 
     record, catalog = _record(galaxy_id), session().catalog
     galaxy = record.galaxy

@@ -6,11 +6,11 @@ from unittest import mock
 import pytest
 
 from catalog import Catalog, connect
-from catalog.backup import backup, restore
 from catalog.backup.folder import turn_at
 from catalog.locks import held
 from catalog.versions import RESTORING
 from ingest.store import store_galaxies
+from jobs.api import backup, restore
 from jobs.measuring.driver import measure
 from jobs.scheduling.schedules import add_schedule
 from morphology.errors import MorphcatError

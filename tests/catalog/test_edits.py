@@ -11,14 +11,13 @@ from hypothesis import strategies as st
 
 from benchmarks.large_catalog import fill
 from catalog import versions
-from catalog.backup import restore
 from catalog.bulk import driver
 from catalog.runs import create_run
 from ingest.files import ingest_spectra
 from ingest.store import store_galaxies
+from jobs.api import classify, fit_gmm, fit_lda, restore
 from jobs.correcting import set_main_band
 from jobs.measuring.driver import measure
-from jobs.modelling import classify, fit_gmm, fit_lda
 from morphology.bands import wavelength_um
 from morphology.errors import InvalidInputError
 from morphology.preparation.flags import MorphFlag

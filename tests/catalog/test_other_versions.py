@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from catalog import connect
-from catalog.backup import backup, restore
 from catalog.server import private, programs
+from jobs.api import backup, restore
 from tests.support import column_digests, contents, value
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -11,8 +11,7 @@ from pathlib import Path
 import pytest
 
 from catalog import versions
-from catalog.backup import restore
-from jobs.modelling import classify, compare, import_run
+from jobs.api import classify, compare, import_run, restore
 from tests.support import column_digests, rows, value
 
 RELEASES = sorted((Path(__file__).resolve().parents[1] / "releases").glob("[0-9]*"))

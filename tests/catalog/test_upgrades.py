@@ -8,8 +8,8 @@ from uuid import uuid4
 import pytest
 
 from catalog import versions
-from catalog.backup import restore
 from catalog.galaxies import GalaxyRecord, upsert_galaxies
+from jobs.api import restore
 from morphology.errors import MorphcatError
 from tests.support import column_digests, morphcat, rows, value
 

@@ -5,9 +5,8 @@ import requests
 
 from catalog.observations import set_label
 from ingest.simulated import ingest_simulated
-from jobs.exploring import Explorer
+from jobs.api import Explorer, classify
 from jobs.measuring.driver import measure
-from jobs.modelling import classify
 from tests.jobs.reporting.pages import MARKUP
 from tests.support import rows
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from ingest.store import store_galaxies
-from jobs.exploring import Explorer
+from jobs.api import Explorer
 from tests.galaxies import new_galaxy
 from tests.jobs.exploring.conftest import Client
 from tests.support import rows, value

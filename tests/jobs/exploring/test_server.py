@@ -8,8 +8,8 @@ import webbrowser
 import psutil
 import pytest
 
+from jobs.api import Explorer
 from jobs.cli.main import check_arguments
-from jobs.exploring import Explorer
 from jobs.exploring.app import create_app
 from jobs.exploring.guard import Guard
 from jobs.exploring.session import Session

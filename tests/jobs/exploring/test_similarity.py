@@ -3,8 +3,8 @@ import pytest
 
 from catalog.similarity import similar
 from ingest.store import store_galaxies
+from jobs.api import classify
 from jobs.measuring.driver import measure
-from jobs.modelling import classify
 from morphology.errors import InvalidInputError
 from tests.galaxies import new_galaxy
 from tests.support import morphcat, rows

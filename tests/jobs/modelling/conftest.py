@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.large_catalog import fill
-from jobs.modelling import fit_gmm, fit_lda
+from jobs.api import fit_gmm, fit_lda
 
 
 @pytest.fixture(scope="session")

@@ -11,9 +11,9 @@ from benchmarks.large_catalog import fill
 from catalog.galaxies import GalaxyRecord
 from ingest.simulated import simulate_galaxy
 from ingest.store import NewGalaxy, store_galaxies
+from jobs.api import classify, export_run, fit_gmm, fit_lda, import_run
 from jobs.build import analyse
 from jobs.cli.main import app, check_arguments
-from jobs.modelling import classify, export_run, fit_gmm, fit_lda, import_run
 from morphology.errors import MorphcatError
 from morphology.preparation.flags import MorphFlag
 from tests.support import rows, value

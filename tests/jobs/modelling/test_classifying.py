@@ -9,7 +9,7 @@ import pytest
 from benchmarks.large_catalog import fill
 from catalog.models import refit_advice
 from catalog.runs import delete_run, promote_run
-from jobs.modelling import NotEnoughDataError, classify, export_run, fit_gmm, fit_lda, import_run
+from jobs.api import NotEnoughDataError, classify, export_run, fit_gmm, fit_lda, import_run
 from morphology.errors import InvalidInputError
 from tests.support import morphcat, rows, value
 

@@ -8,8 +8,8 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score
 
 from catalog.models import load_model
+from jobs.api import compare, fit_gmm
 from jobs.measuring.ledger import run_for
-from jobs.modelling import compare, fit_gmm
 from morphology.errors import InvalidInputError
 from morphology.preparation.flags import MorphFlag
 from tests.support import rows, value

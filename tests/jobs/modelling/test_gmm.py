@@ -4,7 +4,7 @@ from scipy.stats import multivariate_normal
 
 from benchmarks.large_catalog import fill
 from catalog.models import describing, load_model
-from jobs.modelling import NotEnoughDataError, fit_gmm, show_run
+from jobs.api import NotEnoughDataError, fit_gmm, show_run
 from morphology.errors import InvalidInputError
 from morphology.shapelets.coefficients import flux
 from morphology.shapelets.flags import ShapeletFlag

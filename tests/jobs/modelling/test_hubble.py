@@ -10,9 +10,9 @@ import morphcat as api
 from catalog.galaxies import GalaxyRecord
 from ingest.simulated import ingest_simulated, simulate_galaxy
 from ingest.store import NewGalaxy, store_galaxies
+from jobs.api import NotEnoughDataError, classify, compare, export_run, fit_hubble, import_run, show_run
 from jobs.build import analyse
 from jobs.measuring.driver import measure
-from jobs.modelling import NotEnoughDataError, classify, compare, export_run, fit_hubble, import_run, show_run
 from morphology.errors import InvalidInputError
 from morphology.hubble.model import shipped_model
 from tests.support import morphcat, rows, value

@@ -6,7 +6,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from benchmarks.large_catalog import fill
 from catalog.runs import delete_run
-from jobs.modelling import NotEnoughDataError, fit_lda
+from jobs.api import NotEnoughDataError, fit_lda
 from morphology.errors import InvalidInputError
 from tests.support import rows, value
 

@@ -5,8 +5,8 @@ from scipy.stats.contingency import chi2_contingency, crosstab
 
 from benchmarks.validation.models import califa_sample
 from ingest.simulated import ingest_simulated
+from jobs.api import fit_gmm
 from jobs.measuring.driver import measure
-from jobs.modelling import fit_gmm
 from morphology.models.discriminant import Training
 from morphology.models.trends import theil_sen
 from tests.shared_data import needs_data

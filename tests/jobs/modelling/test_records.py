@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.large_catalog import fill
 from catalog.runs import delete_run
-from jobs.modelling import NotEnoughDataError, classify, export_run, fit_gmm, fit_lda, import_run, show_run
+from jobs.api import NotEnoughDataError, classify, export_run, fit_gmm, fit_lda, import_run, show_run
 from morphology.errors import InvalidInputError
 from tests.support import rows, value, wait_for
 

@@ -7,9 +7,8 @@ import pytest
 from catalog.observations import store_labels
 from ingest.simulated import ingest_simulated
 from ingest.store import store_galaxies
+from jobs.api import classify, fit_gmm, fit_lda, write_report
 from jobs.measuring.driver import measure
-from jobs.modelling import classify, fit_gmm, fit_lda
-from jobs.reporting import write_report
 from tests.galaxies import new_galaxy
 from tests.jobs.reporting.pages import FORMULA, MARKUP
 from tests.support import rows

@@ -2,8 +2,7 @@ import re
 
 from benchmarks.large_catalog import fill
 from catalog.runs import find_run
-from jobs.modelling import fit_lda
-from jobs.reporting import write_report
+from jobs.api import fit_lda, write_report
 from jobs.reporting.comparison import comparison_section
 from jobs.reporting.gallery import Gallery
 from tests.jobs.reporting.pages import panels, sections, words

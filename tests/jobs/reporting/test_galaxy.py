@@ -6,8 +6,8 @@ import pytest
 from matplotlib.image import imread
 
 from ingest.store import store_galaxies
+from jobs.api import contact_sheet, galaxy_figure, show_galaxy
 from jobs.measuring.driver import measure
-from jobs.reporting import contact_sheet, galaxy_figure, show_galaxy
 from jobs.reporting.galaxy_record import BandRecord
 from morphology.errors import InvalidInputError, MorphcatError
 from morphology.preparation.flags import MorphFlag

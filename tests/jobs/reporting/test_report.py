@@ -8,9 +8,9 @@ import pytest
 from benchmarks.large_catalog import fill
 from catalog.schema.measurements import RESULT_TABLES
 from ingest.store import store_galaxies
+from jobs.api import export_run, fit_gmm, fit_lda, import_run, write_report
 from jobs.cli.main import check_arguments
-from jobs.modelling import export_run, fit_gmm, fit_lda, import_run
-from jobs.reporting import reading, write_report
+from jobs.reporting import reading
 from morphology.errors import InvalidInputError
 from tests.galaxies import new_galaxy
 from tests.jobs.reporting.conftest import ODD_BAND
