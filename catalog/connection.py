@@ -94,7 +94,8 @@ class Catalog:
         """One band of a galaxy as its stored shapelets describe it, on the cutout's pixels."""
         from catalog.reconstruction import stored_reconstruction
 
-        return stored_reconstruction(self, name, band)
+        with self.engine.connect() as connection:
+            return stored_reconstruction(connection, name, band)
 
     def model(self, run: str | int) -> "Model":
         """A model run's parameters, by its name or number."""

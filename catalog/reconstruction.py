@@ -1,10 +1,10 @@
 """The image that a galaxy's stored shapelets describe."""
 
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Engine, Row, select
+from sqlalchemy import Connection, Row, select
 
 from catalog.galaxies import newest_input
 from catalog.runs import current_run
@@ -14,20 +14,14 @@ from morphology.errors import InvalidInputError
 from morphology.shapelets.reconstruction import reconstruct
 
 
-class Database(Protocol):
-    engine: Engine
-
-
-def stored_reconstruction(catalog: Database, name: str | int, band: str | None = None) -> NDArray[np.float64]:
+def stored_reconstruction(connection: Connection, name: str | int, band: str | None = None) -> NDArray[np.float64]:
     """One band of a galaxy, drawn from the current run's coefficients; by default the band that galaxy_summary shows.
 
     The image has the cutout's shape and unit, without the sky, at the resolution that the galaxy was decomposed at.
     The cutout's file is not needed.
     """
-    with catalog.engine.connect() as connection:
-        found = find_band(connection, name, band)
-        row = current_result(connection, "shapelets", found)
-    if row is None:
+    found = find_band(connection, name, band)
+    if (row := current_result(connection, "shapelets", found)) is None:
         raise InvalidInputError(
             f"Galaxy {found.name!r} has no shapelets yet. Run `morphcat measure`; `morphcat status` lists its failures."
         )

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from catalog.galaxies import GalaxyRecord
-from catalog.reconstruction import stored_reconstruction
 from ingest.store import NewGalaxy, store_galaxies
 from jobs.measuring.driver import measure
 from morphology.errors import InvalidInputError
@@ -40,18 +39,16 @@ def test_a_gaussian_comes_back_in_place_at_the_target_resolution_without_its_fil
     # unsmoothed image.
     unit = gaussian(GALAXY + (2.4 / SCALE / FWHM_PER_SIGMA) ** 2 * np.eye(2))
     for band, flux in ((None, FLUXES["r"]), ("g", FLUXES["g"])):
-        np.testing.assert_allclose(
-            stored_reconstruction(stocked, "one", band), flux * unit, atol=0.01 * flux * unit.max()
-        )
+        np.testing.assert_allclose(stocked.reconstruction("one", band), flux * unit, atol=0.01 * flux * unit.max())
 
 
 def test_each_refusal_names_its_cause(stocked):
     with pytest.raises(InvalidInputError, match=r"no shapelets yet. Run `morphcat measure`"):
-        stored_reconstruction(stocked, "one")
+        stocked.reconstruction("one")
     with pytest.raises(InvalidInputError, match=r"no image in band 'z'. Its bands are g, r"):
-        stored_reconstruction(stocked, "one", "z")
+        stocked.reconstruction("one", "z")
     with pytest.raises(InvalidInputError, match="No galaxy has the name"):
-        stored_reconstruction(stocked, "two")
+        stocked.reconstruction("two")
     measure(stocked, only="shapelets", workers=1)
     with pytest.raises(InvalidInputError, match="no positive redshift"):
-        stored_reconstruction(stocked, "one")
+        stocked.reconstruction("one")
