@@ -4,7 +4,7 @@ They are replaced after every migration, so a change to one needs a revision, if
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from psycopg import sql
@@ -28,9 +28,9 @@ _DEFINED = """
 """
 
 
-def install_definitions(connection: Connection) -> None:
+def install_definitions(connection: Connection, repairs: Sequence[str] = ()) -> None:
     raw = driver(connection)
-    statements = [*_flags(), *_distances(), *upkeep(), *completion_triggers(), _column_facts()]
+    statements = [*_flags(), *_distances(), *upkeep(repairs), *completion_triggers(), _column_facts()]
     for view in VIEWS:
         query = view.query.compile(connection, compile_kwargs={"literal_binds": True})
         comments = {name: described.comment for name, described in view.descriptions().items()}

@@ -44,8 +44,11 @@ class CannotUpgradeError(MorphcatError):
 
 
 @contextmanager
-def definitions_rebuilt(connection: Connection) -> Iterator[None]:
-    """The tables may change within. What cannot be put back as it was is named, and the transaction must then end."""
+def definitions_rebuilt(connection: Connection) -> Iterator[list[str]]:
+    """The tables may change within. What cannot be put back as it was is named, and the transaction must then end.
+
+    Yields a list for repairs: statements that need the new functions, and run once those are there.
+    """
     raw = driver(connection)
 
     def run(what: str, statement: str) -> psycopg.Cursor[Any]:
@@ -68,9 +71,10 @@ def definitions_rebuilt(connection: Connection) -> Iterator[None]:
         run(f"{kind} {name}", drop)
 
     raw.execute(f"SET LOCAL search_path = {SCHEMA}")
+    repairs: list[str] = []
     try:
-        yield
-        install_definitions(connection)
+        yield repairs
+        install_definitions(connection, repairs)
     except Exception as error:
         if not isinstance(cause := getattr(error, "orig", error), psycopg.ProgrammingError | psycopg.NotSupportedError):
             raise

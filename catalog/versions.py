@@ -79,7 +79,7 @@ def upgrade(engine: Engine) -> None:
         config = Config(attributes={"connection": connection, "schema": SCHEMA})
         config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
         command.upgrade(config, max(revision or "", _FIRST_WITH_DEFINITIONS))
-        with definitions_rebuilt(connection):
+        with definitions_rebuilt(connection) as config.attributes["repairs"]:
             steps = [later for later in known_revisions() if revision and later > revision]
             for number, step in enumerate(steps, 1):
                 log.info("  Step %d of %d.", number, len(steps))

@@ -1,15 +1,15 @@
 """Triggers, by which an edit in SQL takes effect as one through ingest does, or else is refused."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from catalog.triggers import guards, inputs, summaries
 
 
-def upkeep() -> Iterator[str]:
-    """The functions, then the repair of all that an earlier release derived otherwise, and then the triggers."""
+def upkeep(repairs: Sequence[str]) -> Iterator[str]:
+    """The functions, the repairs that call them, and last the triggers, which would take those for edits."""
     parts = (summaries, inputs, guards)
     for part in parts:
         yield from part.functions()
-    yield from (*summaries.repairs(), *inputs.repairs())
+    yield from repairs
     for part in parts:
         yield from part.triggers()

@@ -34,11 +34,6 @@ def functions() -> Iterator[str]:
     yield from (*_redshifts(), *_main_bands(), *_versions(), *_outdating())
 
 
-def repairs() -> Iterator[str]:
-    yield "SELECT renew_inputs(ARRAY(SELECT galaxy_id FROM galaxy))"
-    yield "SELECT refresh_main_bands(ARRAY(SELECT galaxy_id FROM galaxy))"
-
-
 def triggers() -> Iterator[str]:
     yield after("update", "galaxy", "follow_galaxies()")
     restated = f"{BY_USER} AND OLD.redshift IS DISTINCT FROM NEW.redshift"

@@ -26,14 +26,6 @@ def functions() -> Iterator[str]:
         yield _refresh(summary, table)
 
 
-def repairs() -> Iterator[str]:
-    """Only a galaxy with several rows, or with none left, can have been summarised otherwise."""
-    for summary, table in SUMMARIES.items():
-        rivals = f"UNION SELECT galaxy_id FROM {table.name} GROUP BY 1 HAVING count(*) > 1" * ("source" in table.c)
-        orphans = f"SELECT galaxy_id FROM {summary.name} EXCEPT SELECT galaxy_id FROM {table.name}"
-        yield f"SELECT summarise_{table.name}(ARRAY({orphans} {rivals}))"
-
-
 def triggers() -> Iterator[str]:
     for summary, table in SUMMARIES.items():
         for event in ("insert", "update", "delete", "truncate"):
