@@ -31,6 +31,7 @@ class Nature:
 
 UNSTATED = Nature()
 FLAGS = Nature("meta.code.qual")
+NOTE = Nature("meta.note")
 IDENTIFIER = Nature("meta.id")
 FILTER = Nature("instr.bandpass")
 COUNT = Nature("meta.number")

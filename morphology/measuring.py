@@ -10,6 +10,7 @@ from morphology.kinds import MEASUREMENT_KINDS, completing, step_named
 from morphology.preparation.result import PreparedGalaxy
 from morphology.preparation.settings import PreparationSettings
 from morphology.recipes import Recipe
+from morphology.voiding import voided
 
 _function = cache(resolve_name)
 
@@ -40,6 +41,9 @@ class Measurer:
         return _function(step_named(recipe.kind).function)(self.galaxy, recipe.own, **read, **options)
 
 
-def measure_kind(galaxy: PreparedGalaxy, kind: str, settings: Any, **options: Any) -> tuple[Any, ...]:
-    """One kind's rows. The kinds that it reads have their default settings."""
-    return Measurer(galaxy).results(replace(Recipe.default(kind, PreparationSettings()), own=settings), **options)
+def measure_kind(
+    galaxy: PreparedGalaxy, kind: str, settings: Any, raw: bool = False, **options: Any
+) -> tuple[Any, ...]:
+    """One kind's rows, less what their flags void unless ``raw``. The kinds that it reads keep their defaults."""
+    rows = Measurer(galaxy).results(replace(Recipe.default(kind, PreparationSettings()), own=settings), **options)
+    return rows if raw else tuple(map(voided, rows))

@@ -10,6 +10,7 @@ import numpy as np
 from morphology.components.choosing import BULGE_PRIOR, Choice
 from morphology.components.flags import ComponentFlag
 from morphology.components.result import Components
+from morphology.flags import flag_fields
 from morphology.morphometry.fits import angle_columns
 from morphology.morphometry.photometry import magnitude_columns
 from morphology.preparation.flags import MorphFlag
@@ -77,14 +78,14 @@ class Description:
 
         neighbours, flags = len(fit.parts) - len(names), self.flags
         if band.flags & _CONFUSING or (band.flags & MorphFlag.BLENDED and not neighbours):
-            flags |= ComponentFlag.PARTS_CONFUSED
+            flags |= ComponentFlag.PARTS_CONFUSED.value
         variances = np.square(flux_errors) - (self.by_disc_index * self.fluxes) ** 2  # that part is alike in every band
         if (self.fluxes**2 < _DETECTED_SIGMA**2 * variances).any():
-            flags |= ComponentFlag.PART_FAINT
+            flags |= ComponentFlag.PART_FAINT.value
         finite: dict[str, Any] = {name: float(value) for name, value in values.items() if isfinite(value)}
         return Components(
             band=band.source.band,
-            flags=int(flags),
+            **flag_fields(flags),
             best_model=_model_name(names),
             neighbours_fitted=neighbours,
             **finite,

@@ -33,6 +33,7 @@ def fit_components(
     mask: ArrayLike | None = None,
     position: tuple[float, float] | None = None,
     zeropoint: float | None = None,
+    raw: bool = False,
     preparation: PreparationSettings | None = None,
     settings: ComponentsSettings | None = None,
 ) -> Components:
@@ -43,7 +44,7 @@ def fit_components(
     Returns
     -------
     Components
-        A value that could not be measured is NaN, and ``ComponentFlag(result.flags)`` says why.
+        A value that could not be measured, or cannot be trusted, is NaN, and ``ComponentFlag(result.flags)`` says why.
 
     Raises
     ------
@@ -54,7 +55,7 @@ def fit_components(
         image, psf, pixel_scale=pixel_scale, sigma=sigma, mask=mask, position=position, zeropoint=zeropoint
     )
     galaxy = prepare_galaxy(GalaxyImages(bands=(band,)), preparation or PreparationSettings())
-    return in_callers_unit(measure_kind(galaxy, "components", settings or ComponentsSettings())[0], band)
+    return in_callers_unit(measure_kind(galaxy, "components", settings or ComponentsSettings(), raw)[0], band)
 
 
 def measure_bands(

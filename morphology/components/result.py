@@ -1,6 +1,7 @@
 """What the fit of components gives for one band. Each described field is a column of the catalog."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from morphology.columns import (
     ANGLE,
@@ -12,11 +13,13 @@ from morphology.columns import (
     FLUX,
     INDEX,
     MAGNITUDE,
+    NOTE,
     PIXELS,
     SHARE,
     SIZE,
     SKY,
 )
+from morphology.topics import Topic
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -26,8 +29,14 @@ class Components:
     A part that the model lacks has a share of 0, and NaN for the rest. ``flags`` says why anything else is NaN.
     """
 
+    TOPICS: ClassVar = {
+        Topic.COMPONENTS: "best_model bulge_* disc_* nucleus_* [xy]_pix",
+        Topic.BULGE_SHAPE: "bulge_re_arcsec bulge_n bulge_q bulge_*_deg",
+    }
+
     band: str
     flags: int = FLAGS("Quality bits, which flag_names(flags) spells out; 0 is a clean fit.", default=0)
+    flag_notes: str | None = NOTE("What raised the flags in this band, with its number: a line for each.", default=None)
     best_model: str | None = CLASS(
         "disc, spheroid or bulge+disc, and +nucleus after it if there is one.", "Best model", default=None
     )

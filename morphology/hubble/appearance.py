@@ -32,10 +32,10 @@ def appearance_of(band: PreparedBand) -> Appearance:
     if features is None:
         # A band can lack the light that the reference band has.
         explained = band.flags & (MorphFlag.NO_SOURCE | MorphFlag.NO_PETROSIAN)
-        return Appearance(band=band.source.band, flags=band.flags | (0 if explained else MorphFlag.LOW_SNR.value))
+        return Appearance(band=band.source.band, flags=int(band.flags) | (0 if explained else MorphFlag.LOW_SNR.value))
     return Appearance(
         band=band.source.band,
-        flags=band.flags,
+        flags=int(band.flags),
         resolution=exp(features[RESOLUTION]),
         depth=exp(-features[NOISE]),
         features=features,

@@ -15,6 +15,7 @@ from morphology.hubble.network import Network
 from morphology.hubble.result import AXIS_RATIO, FEATURE_COUNT, HIDDEN, NOISE, RESOLUTION, HubbleTypes
 from morphology.hubble.stored import fitted
 from morphology.preparation.flags import MorphFlag
+from morphology.topics import Topic
 
 LATE_ABOVE = 0.5  # experts' stages are whole numbers, and 0 is the latest early one
 EARLIEST, LATEST = -6.0, 10.0
@@ -24,7 +25,7 @@ _WORDS = {
     **{4: "Sbc", 5: "Sc", 6: "Scd", 7: "Sd", 8: "Sdm", 9: "Sm", 10: "Im"},
 }
 POOREST_RESOLUTION, POOREST_DEPTH = 2.0, 0.3  # about where the training images end
-_OBSCURING = MorphFlag.HEAVILY_MASKED | MorphFlag.OFF_CENTRE
+_OBSCURING = MorphFlag.voiding(Topic.HUBBLE_TYPE)
 _MUCH_HIDDEN, _MOST_HIDDEN = 0.35, 0.85  # a point counts as hidden if the one opposite is
 _UNFAMILIAR_WIDENING = 1.5
 _BLENDED_WIDENING = 1.7  # the misses on EFIGI's blended copies, over the errors that they would otherwise get
@@ -132,7 +133,7 @@ def withheld(features: NDArray[np.float32], flags: ArrayLike) -> NDArray[np.int6
             f"The features have the shape {features.shape} and the flags {bits.shape}; "
             f"give a row of {FEATURE_COUNT} features and one set of flags for each galaxy."
         )
-    obscured = (bits & _OBSCURING.value != 0) | (features[:, HIDDEN] > _MOST_HIDDEN)
+    obscured = (bits & _OBSCURING != 0) | (features[:, HIDDEN] > _MOST_HIDDEN)
     return np.select(
         [bits & MorphFlag.STAR_LIKE.value != 0, too_poor(features), obscured],
         [HubbleFlag.TYPE_STAR.value, HubbleFlag.TYPE_TOO_POOR.value, HubbleFlag.TYPE_OBSCURED.value],

@@ -2,6 +2,7 @@
 
 from math import isfinite, isnan, nan
 
+from morphology.flags import flag_fields
 from morphology.morphometry.fits import angle_columns, image_fit_columns, profile_fit_columns
 from morphology.morphometry.indices import INDICES, measure_indices, resampled_errors
 from morphology.morphometry.literature import circular_rp_and_concentration
@@ -51,7 +52,8 @@ def _measure_band(
             values |= part_values
             flags |= part_flags
     finite = {name: float(value) for name, value in values.items() if isfinite(value)}
-    return Morphometry(band=band.source.band, flags=flags, maps=morphometry_maps(band, fit) if maps else None, **finite)
+    drawn = morphometry_maps(band, fit) if maps else None
+    return Morphometry(band=band.source.band, maps=drawn, **flag_fields(flags), **finite)
 
 
 def _petrosian_columns(

@@ -22,6 +22,7 @@ def measure_morphometry(
     position: tuple[float, float] | None = None,
     zeropoint: float | None = None,
     maps: bool = False,
+    raw: bool = False,
     preparation: PreparationSettings | None = None,
     settings: MorphometrySettings | None = None,
 ) -> Morphometry:
@@ -45,11 +46,13 @@ def measure_morphometry(
         AB magnitude of one image unit, without which magnitudes are NaN.
     maps
         Whether to fill in the result's ``maps``.
+    raw
+        Whether to keep the values that the flags void, as ``current_morphometry`` does.
 
     Returns
     -------
     Morphometry
-        A value that could not be measured is NaN, and ``MorphFlag(result.flags)`` says why.
+        A value that could not be measured, or cannot be trusted, is NaN, and ``MorphFlag(result.flags)`` says why.
 
     Raises
     ------
@@ -60,11 +63,11 @@ def measure_morphometry(
         image, psf, pixel_scale=pixel_scale, sigma=sigma, mask=mask, position=position, zeropoint=zeropoint
     )
     galaxy = prepare_galaxy(GalaxyImages(bands=(band,)), preparation or PreparationSettings())
-    return in_callers_unit(measure_prepared(galaxy, settings or MorphometrySettings(), maps=maps)[0], band)
+    return in_callers_unit(measure_prepared(galaxy, settings or MorphometrySettings(), maps=maps, raw=raw)[0], band)
 
 
 def measure_prepared(
-    galaxy: PreparedGalaxy, settings: MorphometrySettings, *, maps: bool = False
+    galaxy: PreparedGalaxy, settings: MorphometrySettings, *, maps: bool = False, raw: bool = False
 ) -> tuple[Morphometry, ...]:
     """One result for each band, in order, all within the reference band's region."""
-    return measure_kind(galaxy, "morphometry", settings, maps=maps)
+    return measure_kind(galaxy, "morphometry", settings, raw, maps=maps)

@@ -1,7 +1,7 @@
 """What morphometry gives for one band. Each described field is a column of the catalog."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from morphology.columns import (
     FLUX,
     INDEX,
     MAGNITUDE,
+    NOTE,
     PIXELS,
     SEEING,
     SIZE,
@@ -22,6 +23,7 @@ from morphology.columns import (
     SNR,
     Nature,
 )
+from morphology.topics import Topic
 
 _DIRECTION, _PITCH = Nature(INDEX.ucd, "rad"), Nature(INDEX.ucd, "deg")
 _AREA_SHARE = Nature("phys.angArea;arith.ratio")
@@ -58,8 +60,22 @@ class Morphometry:
     The region is the ellipse of twice the reference band's Petrosian radius.
     """
 
+    TOPICS: ClassVar = {
+        Topic.ELLIPSE: "[xy]_pix [xy]_peak_pix [xy]_light_pix q angle_deg pa_deg",
+        Topic.RADII: "rp_* r[0-9]0_arcsec",
+        Topic.PETROSIAN_FLUX: "petro_*",
+        Topic.INDICES: "[acs][123] [xy]_a[13]_pix gini* m20 entropy psi sigma_psi cas_? lotz_* multimode intensity "
+        "deviation *_asymmetry g2",
+        Topic.STANDARD_INDICES: "*_std",
+        Topic.BAR_AND_ARMS: "disc_q lopsidedness bar_* arm_strength pitch_angle_deg",
+        Topic.SERSIC_INDEX: "sersic_n",
+        Topic.SERSIC_SIZE: "snr sersic_[aifmpqrxy]*",
+        Topic.PROFILE_FIT: "sersic_1d_*",
+    }
+
     band: str
     flags: int = FLAGS("Quality bits, which flag_names(flags) spells out; 0 is a clean measurement.", default=0)
+    flag_notes: str | None = NOTE("What raised the flags in this band, with its number: a line for each.", default=None)
     psf_fwhm_arcsec: float = SEEING("FWHM of the PSF.", "PSF FWHM")
     sky: float = SKY("Sky level of one pixel, in the image's unit.")
     sky_err: float = SKY.error("Uncertainty of the sky under the galaxy, in the image's unit.")

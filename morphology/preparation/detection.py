@@ -36,6 +36,7 @@ class Detection:
     smoothing_pix: float  # sigma of the Gaussian
     keep: NDArray[np.bool_] | None  # the user's word that these pixels are the galaxy's
     bowl_error: float = 0.0  # of ``sky``, if a bowl has been taken off too; ``sky`` is then the level at its bottom
+    flags: int = 0  # MorphFlag bits that the pixels or the PSF raise, wherever the galaxy lies
 
     def masked_with(self, neighbours: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """The whole mask, given the neighbours that were found."""

@@ -1,31 +1,92 @@
 """Why a band's preparation or morphometry may not be trusted."""
 
 from morphology.flags import DescribedFlag
+from morphology.topics import Topic
 
 
 class MorphFlag(DescribedFlag):
     """Flags on a row of morphometry; 0 is a clean measurement."""
 
-    NO_SOURCE = 0, "all", "No galaxy was found at the given position; values are NULL.", True
-    EDGE = 1, "all", "The edge of the observed area cuts the galaxy itself, inside Rp.", True
+    NO_SOURCE = 0, "all", "No galaxy was found at the given position; values are NULL.", True, Topic.ALL
+    EDGE = (
+        1,
+        "all",
+        "The edge of the observed area cuts the galaxy itself, inside Rp.",
+        True,
+        Topic.APERTURES | Topic.ELLIPSE | Topic.COMPONENTS,
+    )
     OUTSKIRTS_CUT = 2, "flux, radii", "The edge of the observed area crosses the faint outskirts, from Rp to 2 Rp."
     NEIGHBOUR = 3, "all", "Masked neighbours add over 10% to the region's light, or there is a rival second peak."
-    BLENDED = 4, "all", "Masked neighbours put over half as much light inside Rp as the galaxy does.", True
+    BLENDED = (
+        4,
+        "all",
+        "Masked neighbours put over half as much light inside Rp as the galaxy does.",
+        True,
+        Topic.APERTURES | Topic.ELLIPSE | Topic.SERSIC_FIT,
+    )
     MASKED = 5, "indices", "Over 20% of the region's pixels in the cutout are masked or hold no data."
-    HEAVILY_MASKED = 6, "all", "Masks hide 30% of the light inside Rp, half the core or half the region.", True
+    HEAVILY_MASKED = (
+        6,
+        "all",
+        "Masks hide 30% of the light inside Rp, half the core or half the region.",
+        True,
+        Topic.ALL,
+    )
     LITTLE_SKY = 7, "sky, flux, radii, Sersic fits", "Too few free pixels lie beyond 2 Rp; the sky is an extrapolation."
-    LOW_SNR = 8, "indices", "The mean S/N of a pixel inside Rp is under 2, so noise drives the indices.", True
-    UNRESOLVED = 9, "indices", "Rp is under 2 PSF FWHM or 4 pixels, so the seeing drives the indices.", True
-    STAR_LIKE = 10, "all", "The source is at most 15% larger than the PSF.", True
-    NO_PETROSIAN = 11, "all", "The Petrosian ratio never falls to 0.2; values that need that radius are NULL.", True
+    LOW_SNR = (
+        8,
+        "indices",
+        "The mean S/N of a pixel inside Rp is under 2, so noise drives the indices.",
+        True,
+        Topic.APERTURES,
+    )
+    UNRESOLVED = (
+        9,
+        "indices",
+        "Rp is under 2 PSF FWHM or 4 pixels, so the seeing drives the indices.",
+        True,
+        Topic.RADII | Topic.INDICES | Topic.BAR_AND_ARMS | Topic.PROFILE_FIT | Topic.COMPONENTS,
+    )
+    STAR_LIKE = 10, "all", "The source is at most 15% larger than the PSF.", True, Topic.ALL & ~Topic.PETROSIAN_FLUX
+    NO_PETROSIAN = (
+        11,
+        "all",
+        "The Petrosian ratio never falls to 0.2; values that need that radius are NULL.",
+        True,
+        Topic.ALL,
+    )
     AMBIGUOUS_RP = 12, "radii", "The Petrosian ratio crosses 0.2 twice, as with a bright nucleus or an outer ring."
-    OFF_CENTRE = 13, "all", "The light is centred away from the given position, or from the reference band's.", True
+    OFF_CENTRE = (
+        13,
+        "all",
+        "The light is centred away from the given position, or from the reference band's.",
+        True,
+        Topic.ALL,
+    )
     SKY_UNCERTAIN = 14, "flux, radii, Sersic fits", "The sky's error is over 5% of the flux, or the sky is not level."
     INDEX_UNDEFINED = 15, "indices", "An index had too few pixels or too little light, and is NULL."
-    FIT_FAILED = 16, "2D Sersic fit", "The 2D fit did not converge; its values are NULL."
-    FIT_AT_BOUND = 17, "2D Sersic fit", "The 2D fit ended at a limit, or its Re lies beyond the region."
-    PROFILE_FIT_FAILED = 18, "1D Sersic fit", "The 1D fit did not converge; its values are NULL."
-    PROFILE_FIT_AT_BOUND = 19, "1D Sersic fit", "The 1D fit ended at a limit, or its Re lies beyond the region."
+    FIT_FAILED = 16, "2D Sersic fit", "The 2D fit did not converge; its values are NULL.", False, Topic.SERSIC_FIT
+    FIT_AT_BOUND = (
+        17,
+        "2D Sersic fit",
+        "The 2D fit ended at a limit, or its Re lies beyond the region.",
+        False,
+        Topic.SERSIC_FIT,
+    )
+    PROFILE_FIT_FAILED = (
+        18,
+        "1D Sersic fit",
+        "The 1D fit did not converge; its values are NULL.",
+        False,
+        Topic.PROFILE_FIT,
+    )
+    PROFILE_FIT_AT_BOUND = (
+        19,
+        "1D Sersic fit",
+        "The 1D fit ended at a limit, or its Re lies beyond the region.",
+        False,
+        Topic.PROFILE_FIT,
+    )
     FAINT = 31, "indices", "The mean S/N of a pixel inside Rp is under 2, but the galaxy as a whole is well measured."
     PSF_ASSUMED = 32, "Sersic fits", "The PSF was made from a width alone, with typical wings; the errors allow for it."
     NUCLEUS = (

@@ -175,6 +175,7 @@ def _finished(
         flags |= hidden | sky_flags(sky, profile, rp_pix)
     if not flags & MorphFlag.NO_PETROSIAN.value and is_star_like(detection, profile, ellipse, rp_pix):
         flags |= MorphFlag.STAR_LIKE.value
+    flags |= detection.flags
     if detection.bowl_error:
         flags |= MorphFlag.SKY_UNCERTAIN.value
     if detection.source.psf_assumed:

@@ -1,0 +1,195 @@
+"""Ordinary ways in which detectors, pipelines and people spoil an image. None leaves a header card to help.
+
+Each takes a band whose galaxy is in the middle and whose sky is zero, with its sigma map.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from benchmarks.efigi import moffat
+from morphology.images import BandImage
+
+Spoil = Callable[[BandImage, Generator], BandImage]
+Image = NDArray[np.floating]
+
+
+def _sky_sigma(band: BandImage) -> float:
+    return float(band.sigma.min())
+
+
+def _turned_axes(band: BandImage, rng: Generator) -> tuple[Image, Image]:
+    """Each pixel's place from the middle, along a random direction and across it."""
+    y, x = np.indices(band.image.shape) - (np.array(band.image.shape)[:, None, None] - 1) / 2
+    angle = rng.uniform(0, 2 * np.pi)
+    return x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
+
+
+def _with(band: BandImage, image: Image) -> BandImage:
+    return replace(band, image=image.astype(np.float32))
+
+
+def _plus_sigmas(band: BandImage, sigmas: Image) -> BandImage:
+    return _with(band, band.image + _sky_sigma(band) * sigmas)
+
+
+def _star(distance_pix: Image) -> Image:
+    """Of unit flux, in the seeing of `benchmarks.efigi`."""
+    width_squared = (1.3 / 0.396 / 2) ** 2 / (2 ** (1 / 3) - 1)
+    return 2 / (np.pi * width_squared) * (1 + distance_pix**2 / width_squared) ** -3
+
+
+def eight_bit_picture(band: BandImage, rng: Generator) -> BandImage:
+    stretched = np.arcsinh(band.image / (3 * _sky_sigma(band)))
+    low = np.quantile(stretched, 0.01)
+    return replace(band, image=np.rint(255 * np.clip((stretched - low) / (stretched.max() - low), 0, 1)), sigma=None)
+
+
+def dithered_edge(band: BandImage, rng: Generator) -> BandImage:
+    beyond = _turned_axes(band, rng)[0] > rng.uniform(6, 30)
+    dither = _sky_sigma(band) / 4 * rng.uniform(-0.5, 0.5, beyond.shape)
+    return _with(band, np.where(beyond, dither, band.image))
+
+
+def ring_ghost(band: BandImage, rng: Generator) -> BandImage:
+    along, across = _turned_axes(band, rng)
+    distance = np.hypot(along - rng.uniform(15, 45), across)
+    return _plus_sigmas(band, 3.0 * (np.abs(distance - rng.uniform(20, 40)) < rng.uniform(3, 7)))
+
+
+def star_on_the_disc(band: BandImage, rng: Generator) -> BandImage:
+    along, across = _turned_axes(band, rng)
+    return _with(band, band.image + 0.5 * band.image.sum() * _star(np.hypot(along - 9, across)))
+
+
+def tiny_frame(band: BandImage, rng: Generator) -> BandImage:
+    frame = tuple(slice(side // 2 - 12, side // 2 + 13) for side in band.image.shape)
+    return replace(band, image=band.image[frame], sigma=band.sigma[frame])
+
+
+def trail_that_ends(band: BandImage, rng: Generator) -> BandImage:
+    along, across = _turned_axes(band, rng)
+    width = np.exp(-0.5 * ((across - rng.uniform(4, 25)) / 1.8) ** 2)
+    return _plus_sigmas(band, rng.uniform(4, 12) * width * (along > rng.uniform(-50, 0)))
+
+
+def tilted_sky(band: BandImage, rng: Generator) -> BandImage:
+    return _plus_sigmas(band, 3 * _turned_axes(band, rng)[0] / (band.image.shape[0] / 2))
+
+
+def negatives_zeroed(band: BandImage, rng: Generator) -> BandImage:
+    return _with(band, band.image.clip(0))
+
+
+def saturated_core(band: BandImage, rng: Generator) -> BandImage:
+    middle = band.image[tuple(slice(side // 2 - 15, side // 2 + 15) for side in band.image.shape)]
+    return _with(band, band.image.clip(max=np.sort(middle, axis=None)[-25]))
+
+
+def cosmic_ray(band: BandImage, rng: Generator) -> BandImage:
+    along, across = _turned_axes(band, rng)
+    return _plus_sigmas(
+        band, rng.uniform(40, 200) * ((np.abs(across - rng.uniform(1, 6)) < 0.5) & (np.abs(along) < 4.5))
+    )
+
+
+def bleed_trail(band: BandImage, rng: Generator) -> BandImage:
+    height, width = band.image.shape
+    y, x = np.indices(band.image.shape)
+    column, row = width // 2 + rng.choice([-1, 1]) * rng.integers(8, 30), height // 2 + rng.choice([-55, 55])
+    full_well = 3000 * _sky_sigma(band)
+    image = band.image + 3000 * full_well * _star(np.hypot(x - column, y - row))
+    image[(np.abs(x - column) <= 1) & (np.abs(y - row) < rng.uniform(50, 90))] = full_well
+    return _with(band, image.clip(max=full_well))
+
+
+def no_noise_map(band: BandImage, rng: Generator) -> BandImage:
+    return replace(band, sigma=None)
+
+
+def psf_pedestal(band: BandImage, rng: Generator) -> BandImage:
+    return replace(band, psf=band.psf + 0.003 * band.psf.max())
+
+
+def amplifier_step(band: BandImage, rng: Generator) -> BandImage:
+    step = 1.5 * (np.arange(band.image.shape[1]) > band.image.shape[1] / 2 + rng.uniform(-40, 40))
+    return _plus_sigmas(band, step if rng.random() < 0.5 else step[:, None])
+
+
+def striped_rows(band: BandImage, rng: Generator) -> BandImage:
+    stripes = ndimage.gaussian_filter1d(rng.normal(size=band.image.shape[0]), 1.5)
+    return _plus_sigmas(band, 0.8 * (stripes / stripes.std())[:, None])
+
+
+def fringes(band: BandImage, rng: Generator) -> BandImage:
+    along, across = _turned_axes(band, rng)
+    return _plus_sigmas(band, np.sin(2 * np.pi * (along + across**2 / 300) / rng.uniform(25, 70) + rng.uniform(0, 7)))
+
+
+def halo_of_a_star(band: BandImage, rng: Generator) -> BandImage:
+    along, across = _turned_axes(band, rng)
+    return _plus_sigmas(band, 30 * (1 + np.hypot(along - 110, across) ** 2 / 25**2) ** -1.25)
+
+
+def sky_from_a_fine_mesh(band: BandImage, rng: Generator) -> BandImage:
+    cells = band.image.reshape(5, band.image.shape[0] // 5, 5, -1)
+    mesh = ndimage.median_filter(np.median(cells, axis=(1, 3)), 3)  # as Source Extractor does
+    return _with(band, band.image - ndimage.zoom(mesh, band.image.shape[0] / 5, grid_mode=True, mode="nearest"))
+
+
+def chip_gap(band: BandImage, rng: Generator) -> BandImage:
+    first = band.image.shape[1] // 2 + rng.integers(-25, 18)
+    image = band.image.copy()
+    image[:, first : first + 7] = 0.0
+    return _with(band, image)
+
+
+def resampled(band: BandImage, rng: Generator) -> BandImage:
+    def shifted(image):
+        return ndimage.shift(image, (0.5, 0.5), order=1, mode="nearest")
+
+    return replace(band, image=shifted(band.image), psf=shifted(band.psf))
+
+
+def shallower_part(band: BandImage, rng: Generator) -> BandImage:
+    beyond = _turned_axes(band, rng)[0] > rng.uniform(-10, 30)
+    return replace(_plus_sigmas(band, 2.5 * beyond * rng.normal(size=beyond.shape)), sigma=None)
+
+
+def psf_of_a_better_night(band: BandImage, rng: Generator) -> BandImage:
+    return replace(band, psf=moffat(0.8 * 1.3 / 0.396))
+
+
+GROUPS: dict[str, dict[str, Spoil]] = {
+    "Faults that were met": {
+        "Saved as an 8-bit asinh picture": eight_bit_picture,
+        "An edge whose zeros were dithered": dithered_edge,
+        "A ring-shaped ghost of 3 sigma": ring_ghost,
+        "A star with half the light, 9 pixels out": star_on_the_disc,
+        "A frame of 25 pixels": tiny_frame,
+        "A trail that ends in the cutout": trail_that_ends,
+        "A sky tilted by 3 sigma": tilted_sky,
+        "Negative pixels set to zero": negatives_zeroed,
+        "25 saturated pixels": saturated_core,
+        "A cosmic ray near the centre": cosmic_ray,
+        "A bright star's bleed trail": bleed_trail,
+        "No noise map": no_noise_map,
+        "A pedestal in the PSF": psf_pedestal,
+    },
+    "Further faults": {
+        "A step of 1.5 sigma between amplifiers": amplifier_step,
+        "Rows striped by 0.8 sigma": striped_rows,
+        "Fringes of 1 sigma": fringes,
+        "The halo of a star off the frame": halo_of_a_star,
+        "A sky taken from too fine a mesh": sky_from_a_fine_mesh,
+        "A chip gap filled with zeros": chip_gap,
+        "Resampled, with the sigma map unchanged": resampled,
+        "Part of the frame shallower, and no map": shallower_part,
+        "A PSF 20% too narrow": psf_of_a_better_night,
+    },
+}
+BEYOND_MENDING = (eight_bit_picture, tiny_frame)

@@ -1,0 +1,25 @@
+"""The groups of values that a flag can void."""
+
+from enum import Flag, auto
+
+
+class Topic(Flag):
+    """A result class says in its ``TOPICS`` which of its fields belong to each. The rest describe the image."""
+
+    NOTHING = 0
+    ELLIPSE = auto()
+    RADII = auto()
+    PETROSIAN_FLUX = auto()
+    INDICES = auto()
+    STANDARD_INDICES = auto()
+    BAR_AND_ARMS = auto()
+    SERSIC_INDEX = auto()
+    SERSIC_SIZE = auto()  # and the fit's flux, shape and centre
+    PROFILE_FIT = auto()
+    COMPONENTS = auto()
+    BULGE_SHAPE = auto()
+    HUBBLE_TYPE = auto()
+
+    SERSIC_FIT = SERSIC_INDEX | SERSIC_SIZE
+    APERTURES = RADII | PETROSIAN_FLUX | INDICES | BAR_AND_ARMS | PROFILE_FIT  # all that is measured in the region
+    ALL = ELLIPSE | APERTURES | STANDARD_INDICES | SERSIC_FIT | COMPONENTS | BULGE_SHAPE | HUBBLE_TYPE
