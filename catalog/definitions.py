@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 
 from catalog.bulk import driver
 from catalog.completing import completion_triggers
+from catalog.reasons import why_null
 from catalog.schema import metadata
 from catalog.schema.base import description_of
 from catalog.tallies import tally_triggers
@@ -36,7 +37,7 @@ def install_definitions(connection: Connection, repairs: Sequence[str] = ()) -> 
         comments = {name: described.comment for name, described in view.descriptions().items()}
         statements += _view(view.name, str(query), view.comment, comments)
     statements += [path.read_text() for path in sorted(Path(__file__).with_name("functions").glob("*.sql"))]
-    statements += tally_triggers()
+    statements += [why_null(), *tally_triggers()]
     users_own = raw.execute(_DEFINED).fetchall()
     for statement in statements:
         raw.execute(statement.encode())
@@ -77,11 +78,12 @@ def _flags() -> Iterator[str]:
         "concerns": "The measurement that it casts doubt on.",
         "meaning": "What it means.",
         "rules_out": "True if it leaves a galaxy out of default samples.",
+        "voids": "The values that galaxy_summary then shows as NULL, in words; NULL if there are none.",
     }
-    rows = ", ".join("({})".format(", ".join(sql.quote(getattr(flag, key)) for key in comments)) for flag in ALL_FLAGS)
-    query = (
-        f"SELECT value::bigint, name, concerns, meaning, rules_out FROM (VALUES {rows}) AS f ({', '.join(comments)})"
-    )
+    facts = ((f.value, f.name, f.concerns, f.meaning, f.rules_out, f.voids.words or None) for f in ALL_FLAGS)
+    rows = ", ".join(f"({', '.join(map(sql.quote, row))})" for row in facts)
+    values = f"(VALUES {rows}) AS f ({', '.join(comments)})"
+    query = f"SELECT value::bigint, name, concerns, meaning, rules_out, voids FROM {values}"
     yield from _view("flag", query, "One row per quality flag.", comments)
     yield f"""
         CREATE FUNCTION usable(flags bigint) RETURNS boolean IMMUTABLE PARALLEL SAFE

@@ -55,6 +55,11 @@ class DescribedFlag(IntFlag):
         """This flag's bit, with what happened: the part, and the number."""
         return NotedFlags(self.value, {self: note})
 
+    def account(self, flag_notes: str | None) -> str:
+        """What happened to a galaxy with these ``flag_notes``, or else the general meaning; and what that voids."""
+        notes = dict(line.partition(": ")[::2] for line in (flag_notes or "").splitlines())
+        return notes.get(str(self.name), self.meaning) + (f" It voids {self.voids.words}." if self.voids else "")
+
     @classmethod
     def ruling_out(cls) -> int:
         """The bits that leave a galaxy out of default samples."""

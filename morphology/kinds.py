@@ -43,7 +43,8 @@ class MeasurementKind(Step):
     flags: type[DescribedFlag]
     own_version: int
     reads_redshift: bool = False
-    summary: tuple[str, ...] | None = ()  # its columns in galaxy_summary, for the main band; None is all of them
+    # Its columns in galaxy_summary, for the main band; None is all of them. A name ending in _flags shows its flags.
+    summary: tuple[str, ...] | None = ()
     completes: str | None = None  # a kind of the same grain that shows these columns too, and does not depend on them
 
     @property
@@ -93,7 +94,7 @@ MEASUREMENT_KINDS = {
         settings=components.ComponentsSettings,
         flags=ComponentFlag,
         own_version=components.ALGORITHM_VERSION,
-        summary=("bulge_to_total",),
+        summary=("bulge_to_total", "bulge_to_total_err", "component_flags"),
     ),
     "appearance": MeasurementKind(
         comment="Shape features that the Hubble model reads.",

@@ -1,5 +1,6 @@
 """The groups of values that a flag can void."""
 
+import re
 from enum import Flag, auto
 
 
@@ -23,3 +24,14 @@ class Topic(Flag):
     SERSIC_FIT = SERSIC_INDEX | SERSIC_SIZE
     APERTURES = RADII | PETROSIAN_FLUX | INDICES | BAR_AND_ARMS | PROFILE_FIT  # all that is measured in the region
     ALL = ELLIPSE | APERTURES | STANDARD_INDICES | SERSIC_FIT | COMPONENTS | BULGE_SHAPE | HUBBLE_TYPE
+
+    @property
+    def words(self) -> str:
+        """Such as "the radii and the indices"; empty for nothing."""
+        if self is Topic.ALL:
+            return "every measurement"
+        if len(rest := Topic.ALL & ~self) <= 2:
+            return f"every measurement but {rest.words}"
+        names = [f"the {topic.name}".lower().replace("_", " ") for topic in self]
+        listed = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+        return re.sub("sersic|petrosian|hubble", lambda name: name[0].capitalize(), listed)

@@ -5,6 +5,10 @@ from pathlib import Path
 
 from catalog import Catalog, descriptions
 from catalog.schema.measurements import RESULT_TABLES
+from catalog.summary import SUMMARY_COLUMNS
+from morphology.kinds import MEASUREMENT_KINDS
+from morphology.topics import Topic
+from morphology.voiding import field_topics
 from scripts.revision import scratch_catalog
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "schema.md"
@@ -14,11 +18,15 @@ Made by `make schema-page` from the comments in the database; `morphcat sql --de
 Everything is in the PostgreSQL schema `morphcat`. Units are in square brackets. A value that could not be measured
 is NULL, never NaN or -99.
 """
+_FLAGS = """
+    SELECT name, value, concerns, CASE WHEN rules_out THEN 'yes' ELSE '' END, coalesce(voids, ''), meaning
+    FROM flag ORDER BY value
+"""
+_VOIDING = "These are the columns that flags void, each with its error. Morphometry's flags can void any of them.\n"
 
 
 def schema_page(catalog: Catalog) -> str:
     relations = catalog.query(descriptions.RELATIONS)
-    flags = catalog.query("SELECT name, value, concerns, rules_out, meaning FROM flag ORDER BY value")
     parts = [_INTRODUCTION, "## Views\n"]
     columns = {
         name: [tuple(row) for row in catalog.query(descriptions.COLUMNS, [str(name)])]
@@ -31,19 +39,29 @@ def schema_page(catalog: Catalog) -> str:
         own = columns[name]
         for table in (*RESULT_TABLES, "colour", "best_spectrum", "best_label", "assignment"):
             values = [column for column in columns[table] if not column[0].endswith("_id")]
-            if all(column in own for column in values):
-                parts.append(f"Has the columns of [{table}](#{table}).\n")
+            if (lacking := [column[0] for column in values if column not in own]) in ([], ["flag_notes"]):
+                parts.append(f"Has the columns of [{table}](#{table}){', less `flag_notes`' * bool(lacking)}.\n")
                 own = [column for column in own if column not in values]
         parts.append(_table(("Column", "Type", "Meaning"), own))
     rows = [
-        (name, value, concerns, "yes" * bool(rules_out), meaning) for name, value, concerns, rules_out, meaning in flags
+        (name, value, concerns, "yes" * bool(rules_out), *rest) for name, value, concerns, rules_out, *rest in flags
     ]
-    parts += ["## Flags\n", _table(("Flag", "Value", "Concerns", "Rules out", "Meaning"), rows)]
+    parts += ["## Flags\n", _table(("Flag", "Value", "Concerns", "Rules out", "Voids", "Meaning"), rows)]
+    parts += [_VOIDING, *(f"- **{topic.words}**: {_columns_of(topic)}" for topic in Topic), ""]
     functions = [(name, meaning) for name, kind, meaning in relations if kind == "function"]
     parts += ["## Functions\n", _table(("Function", "Gives"), functions), "## Tables\n"]
     for name, meaning in tables:
         parts += [f"### {name}\n", f"{meaning}\n", _table(("Column", "Type", "Meaning"), columns[name])]
     return "\n".join(parts)
+
+
+def _columns_of(topic: Topic) -> str:
+    topics = {column.name: column.topic for column in SUMMARY_COLUMNS if column.source not in MEASUREMENT_KINDS}
+    fields = [
+        *topics.items(),
+        *(pair for kind in MEASUREMENT_KINDS.values() for pair in field_topics(kind.result).items()),
+    ]
+    return ", ".join(f"`{name}`" for name, own in fields if own & topic and not name.endswith("_err"))
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -22,6 +22,7 @@ from catalog.schema.runs import run as run_table
 from morphology.errors import InvalidInputError
 from morphology.models.errors import NotEnoughDataError
 from morphology.models.settings import ModelSettings
+from morphology.topics import Topic
 
 SHIPPED = "shipped:"  # starts the fingerprint of a run that holds the package's own model
 
@@ -65,6 +66,7 @@ class Model(ABC):
     own_tables: ClassVar[tuple[Table, ...]]  # those that hold no row per galaxy
     fitted_tables: ClassVar[tuple[Table, ...]]  # those among them that never change after the fit
     summary: ClassVar[dict[str, tuple[Column[Any], str]]]  # its columns of galaxy_summary, with their comments
+    topic: ClassVar[Topic] = Topic.NOTHING  # the flags that void this void those columns
     results: ClassVar[dict[str, str]]  # the queries, by title, that sum up the run :run
     details: ClassVar[dict[str, str]] = {}  # those that `runs show` adds
     differences: ClassVar[dict[str, str]] = {}  # the SQL functions, by title, that compare two runs of this kind

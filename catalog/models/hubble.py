@@ -31,6 +31,7 @@ from morphology.hubble.result import FEATURE_COUNT, HubbleTypes
 from morphology.models.errors import NotEnoughDataError
 from morphology.models.scores import stage_scores, stratified_folds
 from morphology.models.settings import HubbleSettings
+from morphology.topics import Topic
 
 MOST_TRAINED = 50_000  # galaxies; more would not move so few fitted numbers
 _NO_TYPE = {flag: Reason(f"flagged {flag.name}", flag.meaning) for flag in HubbleFlag if flag.rules_out}
@@ -50,6 +51,7 @@ class StoredHubble(Model):
         name: (tables.hubble_type.c[name], description_of(tables.hubble_type.c[name]).meaning)
         for name in (*_SHOWN, "hubble_flags")
     }
+    topic = Topic.HUBBLE_TYPE
     results: ClassVar = {
         "Types": """
             SELECT hubble_type AS type, count(*) AS galaxies, avg(hubble_t_err) AS mean_error,

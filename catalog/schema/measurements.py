@@ -3,7 +3,7 @@
 from types import NoneType
 from typing import Any, get_args, get_type_hints
 
-from sqlalchemy import ARRAY, REAL, BigInteger, Boolean, ColumnElement, Integer, Table, Text, or_, true
+from sqlalchemy import ARRAY, REAL, BigInteger, Boolean, ColumnElement, FromClause, Integer, Table, Text, or_, true
 
 from catalog.schema.base import input_key, metadata, optional, required, run_key, timestamp
 from morphology.columns import FLAGS, Nature, described_fields
@@ -28,9 +28,9 @@ def _result_table(name: str, kind: MeasurementKind) -> Table:
     return Table(name, metadata, *keys, *columns, comment=f"{kind.comment} {rows}")
 
 
-def rows_of_band(table: Table, band: ColumnElement[str] | str) -> ColumnElement[bool]:
-    """The rows of a kind's table that concern a band. A row for a whole galaxy concerns every one."""
-    keys = MEASUREMENT_KINDS[table.name].grain.band_keys
+def rows_of_band(table: FromClause, band: ColumnElement[str] | str, kind: str | None = None) -> ColumnElement[bool]:
+    """The rows of a kind's table, or of an alias of it, that concern a band. A row for a galaxy concerns every one."""
+    keys = MEASUREMENT_KINDS[kind or table.description].grain.band_keys
     return or_(*(table.c[key] == band for key in keys)) if keys else true()
 
 

@@ -1,0 +1,107 @@
+"""The SQL function that says why a value of galaxy_summary is NULL."""
+
+import json
+from typing import Any
+
+from psycopg import sql
+
+from catalog.models import MODEL_KINDS
+from catalog.schema.measurements import RESULT_TABLES
+from catalog.server.address import SCHEMA
+from catalog.summary import SUMMARY_COLUMNS, SummaryColumn
+from morphology.columns import FLAGS, MAGNITUDE
+from morphology.topics import Topic
+from morphology.voiding import GAPS, topic_bits
+
+_INGESTED = {
+    "galaxy": "It was not given when the galaxy was ingested.",
+    "colour": "No survey's photometry of this galaxy gives it.",
+    "best_label": "No visual label of this galaxy gives it. `morphcat ingest labels` adds labels.",
+    "best_spectrum": "No spectrum of this galaxy gives it. `morphcat ingest spectra` adds spectra.",
+}
+
+
+def why_null() -> str:
+    rules = json.dumps({column.name: _rule(column) for column in SUMMARY_COLUMNS})
+    notes = " UNION ALL ".join(
+        f"SELECT flag_notes FROM current_{kind} WHERE galaxy_id = own.galaxy_id AND band = own.main_band"
+        for kind, table in RESULT_TABLES.items()
+        if "flag_notes" in table.c
+    )
+    return f"""
+        CREATE FUNCTION why_null(galaxy_name text, column_name text) RETURNS text STABLE STRICT PARALLEL SAFE
+        LANGUAGE plpgsql SET search_path = {SCHEMA} AS $$
+        DECLARE
+            rule CONSTANT jsonb := {sql.quote(rules)}::jsonb -> column_name;
+            shown_run CONSTANT integer := (SELECT run_id FROM run WHERE kind = rule ->> 'kind' AND is_current);
+            own galaxy;
+            is_null boolean;
+            has_row boolean;
+            raised bigint;
+        BEGIN
+            SELECT * INTO own FROM galaxy WHERE name = galaxy_name;
+            IF NOT FOUND THEN
+                RAISE 'No galaxy is named %.', quote_literal(galaxy_name) USING ERRCODE = 'invalid_parameter_value';
+            ELSIF rule IS NULL THEN
+                RAISE 'galaxy_summary has no column %.', quote_literal(column_name) USING ERRCODE = 'undefined_column';
+            END IF;
+            EXECUTE format(
+                'SELECT %I IS NULL, %s, %s FROM galaxy_summary WHERE galaxy_id = $1',
+                column_name, rule ->> 'has_row', rule ->> 'flags'
+            ) INTO is_null, has_row, raised USING own.galaxy_id;
+            RETURN CASE WHEN is_null THEN coalesce(
+                (
+                    SELECT string_agg(
+                        coalesce(line, name || ': ' || meaning) || coalesce(' It voids ' || voids || '.', ''),
+                        E'\\n' ORDER BY value
+                    )
+                    FROM flag LEFT JOIN (SELECT string_to_table(flag_notes, E'\\n') FROM ({notes}) n) notes (line)
+                        ON starts_with(line, name || ': ')
+                    WHERE value & raised & (rule -> 'bits')::bigint <> 0
+                ),
+                CASE WHEN has_row THEN NULL WHEN own.input_id IS NULL THEN 'The galaxy has no images.' ELSE coalesce(
+                    (
+                        SELECT 'Measuring it failed: ' || reason FROM failure
+                        WHERE (run_id, input_id) = (shown_run, own.input_id)
+                    ),
+                    (
+                        SELECT 'The model withheld it: ' || reason || '.' FROM withheld
+                        WHERE (run_id, input_id) = (shown_run, own.input_id)
+                    ),
+                    rule ->> 'without_row'
+                ) END,
+                (
+                    SELECT 'The image has no zero point.' FROM input JOIN cutout USING (checksum)
+                    WHERE (input_id, band) = (own.input_id, own.main_band) AND zeropoint_mag IS NULL
+                    AND (rule -> 'is_magnitude')::boolean
+                ),
+                rule ->> 'otherwise'
+            ) END;
+        END $$;
+        COMMENT ON FUNCTION why_null IS
+            'Why a column of galaxy_summary is NULL for a galaxy, with a line for each flag; NULL if it has a value.'
+    """
+
+
+def _rule(column: SummaryColumn) -> dict[str, Any]:
+    """What why_null knows of a column. ``flags`` and ``has_row`` are expressions on galaxy_summary."""
+    if column.source in _INGESTED:
+        return {"has_row": "true", "flags": "0", "otherwise": _INGESTED[column.source]}
+    kind, meaning = column.source, column.description.meaning
+    fellows = [each for each in SUMMARY_COLUMNS if each.source == kind]
+    own_flags = [each.name for each in fellows if each.description.nature == FLAGS]
+    otherwise = f"No flag voids it, but there is none for this galaxy. {meaning}"
+    if column.topic is Topic.STANDARD_INDICES:
+        otherwise = "The galaxy is too small or faint to standardise, or its run is older than these indices."
+    without_row = "It has not been measured. Run `morphcat measure`."
+    if kind in MODEL_KINDS:
+        without_row = f"No current {kind} run has classified it. See `morphcat status`."
+    return {
+        "kind": kind,
+        "flags": " | ".join(f"coalesce({name}, 0)" for name in ("flags", *own_flags)),
+        "bits": topic_bits(column.topic) + sum(flag.value for flag, topic in GAPS.items() if topic & column.topic),
+        "has_row": f"{own_flags[0] if own_flags else fellows[0].name} IS NOT NULL",
+        "without_row": without_row,
+        "is_magnitude": column.description.nature.unit == MAGNITUDE.unit,
+        "otherwise": otherwise,
+    }
