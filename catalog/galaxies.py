@@ -8,7 +8,7 @@ from typing import Any
 
 from psycopg.errors import ForeignKeyViolation
 from psycopg.rows import dict_row
-from sqlalchemy import Connection, Row, select, text
+from sqlalchemy import Connection, Row, bindparam, select, text
 
 from catalog.bulk import as_columns, driver, upsert
 from catalog.locks import lock_transaction
@@ -28,6 +28,7 @@ from morphology.errors import InvalidInputError, MorphcatError
 MAX_NAME_LENGTH = 500
 _FACTS = ("ra", "dec", "redshift", "redshift_source", "chosen_band", "simulated")
 _COLUMNS = ("galaxy_id", "name", *ID_COLUMNS, *_FACTS)
+_BY_NUMBER = select(galaxy).filter_by(galaxy_id=bindparam("galaxy_id"))
 
 Facts = dict[str, Any]  # the columns of galaxy, and under "ids" its ID in each survey
 _Known = dict[tuple[str, Any], Facts]
@@ -51,7 +52,7 @@ class GalaxyRecord:
         return self.name or next((as_name(*each) for each in self.ids.items()), "")
 
     def check(self) -> None:
-        if not 0 < len(self.title) <= MAX_NAME_LENGTH or "\0" in self.title:
+        if not _is_storable("name", self.title):
             raise InvalidInputError(f"A galaxy needs an ID or a name of at most {MAX_NAME_LENGTH} characters.")
         for survey, value in self.ids.items():
             if not _is_storable(survey, value):
@@ -148,7 +149,7 @@ def find_galaxy(connection: Connection, alias: str | int) -> Row[Any]:
         raise InvalidInputError(
             f"No galaxy has the name or ID {name!r}. `morphcat sql 'SELECT name FROM galaxy'` lists the names."
         )
-    return connection.execute(select(galaxy).filter_by(galaxy_id=found[0]["galaxy_id"])).one()
+    return connection.execute(_BY_NUMBER, {"galaxy_id": found[0]["galaxy_id"]}).one()
 
 
 def newest_input(connection: Connection, alias: str | int) -> Row[Any]:
@@ -178,7 +179,9 @@ def _is_storable(alias: str, value: Any) -> bool:
 
 def _forms(alias: str, value: Any) -> tuple[Any, ...]:
     """The value as given, and then as it may also be written."""
-    return (value, re.sub(ODD_SPACES, " ", value)) if alias == "name" else id_forms(alias, value)
+    if alias != "name":
+        return id_forms(alias, value)
+    return (value,) if value.isascii() else (value, re.sub(ODD_SPACES, " ", value))
 
 
 def _aliases(name: str, ids: Ids) -> list[tuple[str, Any]]:
@@ -210,23 +213,24 @@ def _rows_by_alias(connection: Connection, records: Sequence[GalaxyRecord]) -> _
         FROM galaxy g
         WHERE name = ANY (%(names)b::text[]) OR {HAS_ODD_SPACE} AND {PLAIN_NAME} = ANY (%(names)b::text[])
         OR {" OR ".join(f"{column} = ANY (%(numbers)b::bigint[])" for column in ID_COLUMNS)}
-        OR galaxy_id = ANY (ARRAY(SELECT galaxy_id FROM survey_id WHERE {ID_AS_NAME} = ANY (%(others)b::text[])))
     """
+    if wanted["others"]:
+        query += f"OR galaxy_id = ANY (ARRAY(SELECT galaxy_id FROM survey_id WHERE {ID_AS_NAME} = ANY (%(others)b)))"
     rows = driver(connection).cursor(row_factory=dict_row).execute(query, wanted, prepare=False).fetchall()
     for row in rows:
         row["ids"] = {column: row[column] for column in ID_COLUMNS if row[column] is not None} | (row["ids"] or {})
-    plainly = {("name", _forms("name", row["name"])[1]): row for row in rows}
+    plainly = {("name", _forms("name", row["name"])[-1]): row for row in rows}
     return plainly | {key: row for row in rows for key in (("name", row["name"]), *row["ids"].items())}
 
 
 def _merge(record: GalaxyRecord, known: _Known) -> Facts:
     """The galaxy's row with the record's facts in it, kept in ``known`` for the records that follow."""
-    ids = dict(record.ids)
+    title, ids = record.title, dict(record.ids)
     for old, new in SPLIT_BY.items():
         twin = old in ids and new in ids and _stored_as(old, ids[old], known)
         if twin and twin[new] not in (None, ids[new]):
             del ids[old]
-    matches = _sharing_an_alias(record.title, ids, known)
+    matches = _sharing_an_alias(title, ids, known)
     if len(matches) > 1:
         raise InvalidInputError(
             f"Its name and IDs belong to different galaxies, {matches[0]['name']!r} and {matches[1]['name']!r}."
@@ -234,11 +238,11 @@ def _merge(record: GalaxyRecord, known: _Known) -> Facts:
     row: Facts = matches[0] if matches else {**dict.fromkeys(_COLUMNS), "ids": {}}
     ids_as_names = [as_name(*each) for each in row["ids"].items()]
     # An ID never displaces a name, and a name displaces only an ID.
-    is_id = not record.name or spelt_id(record.title) or record.title in ids_as_names
-    given = ids if row["name"] and is_id else {"name": record.title} | ids
+    is_id = not record.name or spelt_id(title) or title in ids_as_names
+    given = ids if row["name"] and is_id else {"name": title} | ids
     stored = row["ids"] | ({} if row["name"] in (None, *ids_as_names) else {"name": row["name"]})
     for alias in filter(stored.__contains__, given):
-        if not {*_forms(alias, stored[alias])} & {*_forms(alias, given[alias])}:
+        if stored[alias] != given[alias] and not {*_forms(alias, stored[alias])} & {*_forms(alias, given[alias])}:
             raise InvalidInputError(
                 f"The catalog already has this galaxy with {alias} {stored[alias]!r}, not {given[alias]!r}."
             )
