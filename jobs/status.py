@@ -8,6 +8,7 @@ from sqlalchemy import Connection, text
 from catalog import Catalog
 from catalog.bulk import driver
 from catalog.runs import Run, find_runs
+from ingest.surveys import archives
 from jobs.measuring.progress import Progress, progress_of, refits_due
 from morphology.kinds import MEASUREMENT_KINDS
 
@@ -71,7 +72,8 @@ def status(catalog: Catalog, listed: int | None = 20) -> Status:
         advice.append(f"Only the latest {listed} are listed; `morphcat status --all` lists the rest.")
     whole = [run for run, got in found[: len(runs)] if run.is_current and got.done + got.failed == galaxies]
     if not galaxies:
-        advice.append("Add galaxies with `morphcat ingest sdss|files`, or try `morphcat demo`.")
+        sources = "|".join(archive.name for archive in archives())
+        advice.append(f"Add galaxies with `morphcat ingest {sources}|files`, or try `morphcat demo`.")
     elif len(whole) < len(MEASUREMENT_KINDS):
         advice.append("`morphcat measure` does what is left.")
     return Status(counts, tables, advice)

@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from catalog.bulk import driver
 from catalog.locks import lock_transaction
 from catalog.reading import read_columns
 from catalog.schema.galaxies import ID_AS_NAME
@@ -117,11 +116,9 @@ def _lookup(wanted: pa.Array, among: pa.Array) -> Indices:
 
 def _by_written_id(connection: Connection, cells: pa.Array, galaxy_ids: pa.Array) -> Indices:
     """The galaxies of names such as ``survey:12``."""
-    written = [cell for cell in cells.filter(pc.match_substring(cells, ":")).to_pylist() if "\0" not in cell]
-    query = f"SELECT {ID_AS_NAME}, galaxy_id FROM survey_id WHERE {ID_AS_NAME} = ANY (%b::text[])"
-    found: dict[str, int] = dict(driver(connection).execute(query, (written,)).fetchall())
-    places = _lookup(pa.array(found.values(), pa.int64()), galaxy_ids)
-    return np.append(places, -1)[_lookup(cells, pa.array(found, pa.string()))]
+    stored = read_columns(connection, f"SELECT galaxy_id, {ID_AS_NAME} AS name FROM survey_id")
+    places = _lookup(pa.array(stored["galaxy_id"]), galaxy_ids) if len(stored["name"]) else stored["galaxy_id"]
+    return np.append(places, -1)[_lookup(cells, pa.array(stored["name"], pa.string()))]
 
 
 def _by_name(given: pa.Array, known: pa.Array, wanted: NDArray[np.bool_]) -> Indices:

@@ -1,18 +1,17 @@
 """Telling the user which rows and columns were not used, and keeping the refusals for `status`."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import islice
 
 from catalog import Catalog
 from catalog.messages import log
 from catalog.refusals import record_refusals
 from ingest.tables import UserTable
-from ingest.tables.headings import key_of
+from ingest.tables.headings import key_of, listed_headings
 
 MOST_RECORDED = 10_000
 _MOST_SHOWN = 10
-_MOST_NAMED = 50
 
 
 def report_refusals(catalog: Catalog, origin: str, refused: Mapping[str, str]) -> None:
@@ -44,8 +43,3 @@ def report_columns(table: UserTable) -> None:
         log.info("%s", note)
     if unused := table.unused():
         log.info("Columns not used: %s. --column NAME=HEADING reads one as another.", listed_headings(unused))
-
-
-def listed_headings(headings: Sequence[str]) -> str:
-    more = f" and {len(headings) - _MOST_NAMED:,} more" if len(headings) > _MOST_NAMED else ""
-    return ", ".join(repr(heading[:40]) for heading in headings[:_MOST_NAMED]) + more

@@ -20,9 +20,9 @@ from catalog.schema.galaxies import WITH_IMAGES
 from catalog.schema.observations import QUALIFIES, spectrum
 from ingest.files.attaching import Attached, account, open_table, settle
 from ingest.files.matching import DEFAULT_RADIUS_ARCSEC, Matches, match_rows
-from ingest.files.reporting import listed_headings
 from ingest.files.rows import REDSHIFT_RANGE
 from ingest.tables import TableSource, UserTable
+from ingest.tables.headings import listed_headings
 from ingest.tables.table import Column, Indices, matches
 from ingest.tables.units import REDSHIFT
 

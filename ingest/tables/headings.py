@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 _FRAMES = ("deg", "j2000", "2000", "icrs")
 _CENTRES = ("", "win", "model", "psf", "peak")  # Source Extractor's
@@ -70,6 +71,11 @@ def key_of(heading: str) -> str:
 
 def keys_for(column: str) -> list[str]:
     return [key_of(heading) for heading in (column, *HEADINGS.get(column, ()))]
+
+
+def listed_headings(headings: Sequence[str], most: int = 50) -> str:
+    more = f" and {len(headings) - most:,} more" if len(headings) > most else ""
+    return ", ".join(repr(heading[:40]) for heading in headings[:most]) + more
 
 
 def split_unit(heading: str) -> tuple[str, str]:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ingest.tables.frames import ICRS, frame_named
-from ingest.tables.headings import key_of, keys_for, split_unit
+from ingest.tables.headings import key_of, keys_for, listed_headings, split_unit
 from ingest.tables.units import REDSHIFT, conversion, inside_logarithm
 from morphology.errors import InvalidInputError
 
@@ -129,8 +129,7 @@ class UserTable:
         )
 
     def listing(self) -> str:
-        headings = [repr(column.heading[:40]) for column in self.columns]
-        return ", ".join(headings[:20]) + (f" and {len(headings) - 20} more" if len(headings) > 20 else "")
+        return listed_headings([column.heading for column in self.columns], most=20)
 
     def refuse(self, rows: NDArray[np.bool_], column: Column, why: str) -> None:
         """Mark these rows as unusable because of their cells in a column. A row keeps its first reason."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 import catalog
 from ingest.fetching.request import Request
@@ -11,9 +11,10 @@ from jobs.cli.options import option, with_options
 
 
 def options_of(archive: type[Request], *, for_build: bool = False) -> dict[str, Any]:
-    options = {}
+    options, kinds = {}, get_type_hints(archive)
     for each in sorted(fields(archive), key=lambda each: each.name in Request.__annotations__):
-        kind, words = Path | None if each.type == str | Path | None else each.type, each.metadata
+        kind, words = kinds[each.name], each.metadata
+        kind = Path | None if kind == str | Path | None else kind  # typer takes no other union
         flag = words["flag"] or "--" + each.name.replace("_", "-")
         if words["in_build"] or not for_build:
             options[each.name] = option(kind, words["metavar"], words["help"], flag), each.default
