@@ -27,11 +27,11 @@ class Topic(Flag):
 
     @property
     def words(self) -> str:
-        """Such as "the radii and the indices"; empty for nothing."""
-        if self is Topic.ALL:
-            return "every measurement"
+        """Such as "the radii and indices"; empty for nothing."""
+        if self in (Topic.NOTHING, Topic.ALL):
+            return "every measurement" if self else ""
         if len(rest := Topic.ALL & ~self) <= 2:
             return f"every measurement but {rest.words}"
-        names = [f"the {topic.name}".lower().replace("_", " ") for topic in self]
-        listed = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+        *most, last = (str(topic.name).lower().replace("_", " ") for topic in self)
+        listed = f"the {', '.join(most)} and {last}" if most else f"the {last}"
         return re.sub("sersic|petrosian|hubble", lambda name: name[0].capitalize(), listed)

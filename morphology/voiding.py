@@ -43,5 +43,6 @@ def voiding_bits(result: type) -> dict[str, int]:
 def voided(result: Result) -> Result:
     """The result with NaN, or None for a word, in place of each value that its flags void."""
     row: Any = result
-    names = [name for name, bits in voiding_bits(type(row)).items() if bits & row.flags]
+    kind: type = type(result)
+    names = [name for name, bits in voiding_bits(kind).items() if bits & row.flags]
     return replace(row, **{name: nan if isinstance(getattr(row, name), float) else None for name in names})

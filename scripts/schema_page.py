@@ -43,10 +43,8 @@ def schema_page(catalog: Catalog) -> str:
                 parts.append(f"Has the columns of [{table}](#{table}){', less `flag_notes`' * bool(lacking)}.\n")
                 own = [column for column in own if column not in values]
         parts.append(_table(("Column", "Type", "Meaning"), own))
-    rows = [
-        (name, value, concerns, "yes" * bool(rules_out), *rest) for name, value, concerns, rules_out, *rest in flags
-    ]
-    parts += ["## Flags\n", _table(("Flag", "Value", "Concerns", "Rules out", "Voids", "Meaning"), rows)]
+    header = ("Flag", "Value", "Concerns", "Rules out", "Voids", "Meaning")
+    parts += ["## Flags\n", _table(header, map(tuple, catalog.query(_FLAGS)))]
     parts += [_VOIDING, *(f"- **{topic.words}**: {_columns_of(topic)}" for topic in Topic), ""]
     functions = [(name, meaning) for name, kind, meaning in relations if kind == "function"]
     parts += ["## Functions\n", _table(("Function", "Gives"), functions), "## Tables\n"]
@@ -56,11 +54,8 @@ def schema_page(catalog: Catalog) -> str:
 
 
 def _columns_of(topic: Topic) -> str:
-    topics = {column.name: column.topic for column in SUMMARY_COLUMNS if column.source not in MEASUREMENT_KINDS}
-    fields = [
-        *topics.items(),
-        *(pair for kind in MEASUREMENT_KINDS.values() for pair in field_topics(kind.result).items()),
-    ]
+    fields = [(column.name, column.topic) for column in SUMMARY_COLUMNS if column.source not in MEASUREMENT_KINDS]
+    fields += [pair for kind in MEASUREMENT_KINDS.values() for pair in field_topics(kind.result).items()]
     return ", ".join(f"`{name}`" for name, own in fields if own & topic and not name.endswith("_err"))
 
 

@@ -73,7 +73,7 @@ class BandMaps:
         (prepared, self._origin), (reference, _) = _near_the_galaxy(whole), _near_the_galaxy(galaxy.reference)
         reference = prepared if whole is galaxy.reference else reference
         galaxy = replace(galaxy, bands=tuple(dict.fromkeys([prepared, reference])), reference=reference)
-        result = measure_prepared(galaxy, replace(recipe.own, resamples=0), maps=True)[0]
+        result = measure_prepared(galaxy, replace(recipe.own, resamples=0), maps=True, raw=True)[0]
         source, maps = whole.source, result.maps
         self.fresh = result = replace(result, maps=None)  # its positions count from the origin of ``prepared``
         assert maps is not None

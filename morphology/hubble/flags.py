@@ -1,14 +1,33 @@
 """Why a Hubble type is withheld, or may not be trusted."""
 
 from morphology.flags import DescribedFlag
+from morphology.topics import Topic
 
 
 class HubbleFlag(DescribedFlag):
     """Flags on a Hubble type; 0 is a clean one."""
 
-    TYPE_STAR = 51, "Hubble type", "The source is hardly larger than the PSF, so it may be a star; no type.", True
-    TYPE_TOO_POOR = 52, "Hubble type", "The galaxy is too small or too faint for the model to tell; no type.", True
-    TYPE_OBSCURED = 53, "Hubble type", "A neighbour, a mask or the image's edge hides the galaxy; no type.", True
+    TYPE_STAR = (
+        51,
+        "Hubble type",
+        "The source is hardly larger than the PSF, so it may be a star; no type.",
+        True,
+        Topic.HUBBLE_TYPE,
+    )
+    TYPE_TOO_POOR = (
+        52,
+        "Hubble type",
+        "The galaxy is too small or too faint for the model to tell; no type.",
+        True,
+        Topic.HUBBLE_TYPE,
+    )
+    TYPE_OBSCURED = (
+        53,
+        "Hubble type",
+        "A neighbour, a mask or the image's edge hides the galaxy; no type.",
+        True,
+        Topic.HUBBLE_TYPE,
+    )
     TYPE_UNFAMILIAR = 54, "Hubble type", "The shape is unlike any that the model was trained on; the error is widened."
     TYPE_PARTIAL = (
         55,

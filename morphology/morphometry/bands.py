@@ -1,6 +1,7 @@
 """The morphometry of each prepared band, with its flags."""
 
 from math import isfinite, isnan, nan
+from typing import Any
 
 from morphology.flags import flag_fields
 from morphology.morphometry.fits import angle_columns, image_fit_columns, profile_fit_columns
@@ -51,7 +52,7 @@ def _measure_band(
         for part_values, part_flags in parts:
             values |= part_values
             flags |= part_flags
-    finite = {name: float(value) for name, value in values.items() if isfinite(value)}
+    finite: dict[str, Any] = {name: float(value) for name, value in values.items() if isfinite(value)}
     drawn = morphometry_maps(band, fit) if maps else None
     return Morphometry(band=band.source.band, maps=drawn, **flag_fields(flags), **finite)
 

@@ -36,7 +36,7 @@ class MorphFlag(DescribedFlag):
     LOW_SNR = (
         8,
         "indices",
-        "The mean S/N of a pixel inside Rp is under 2, so noise drives the indices.",
+        "The S/N inside Rp is under 0.7 a pixel or 20 in all; in rows stored by release 0.1, under 2 a pixel.",
         True,
         Topic.APERTURES,
     )
@@ -92,6 +92,6 @@ class MorphFlag(DescribedFlag):
     NUCLEUS = (
         33,
         "2D Sersic fit",
-        "A point source at the centre raises the fit's n by over 10%; components fit it apart.",
+        "A point source at the centre raises the fit's n by over 10%.",
     )
     NOT_DEPROJECTED = 34, "Fourier modes", "The disc is too inclined or small to deproject; bar and arms are NULL."
