@@ -23,6 +23,7 @@ _NUMBERS = {
     "GALY": "y_pix",
     "MAGZERO": "zeropoint_mag",
     "EXTINCT": "extinction_mag",
+    "GAIN": "gain",
 }
 _MOMENTS = {"MOMSIZE": "size_pix2", "MOME1": "e1", "MOME2": "e2"}
 _TO_SKY = ("EAST_X", "EAST_Y", "NORTH_X", "NORTH_Y")

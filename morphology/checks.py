@@ -12,6 +12,7 @@ from morphology.images import MAX_SIDE_PIX, BandImage
 
 MIN_SIDE_PIX = 8
 MAX_PSF_SIDE_PIX = 1025
+GAIN_RANGE = (1e-60, 1e60)  # an image may be in any unit
 
 
 def require_number(name: str, value: object, low: float, high: float = inf, *, whole: bool = False) -> None:
@@ -46,6 +47,8 @@ def check_band(band: BandImage) -> None:
                 f"The {band.band} band's {name} has shape {array.shape} and its image {shape}; give them one shape."
             )
     require_number(f"The {band.band} band's pixel scale in arcseconds", band.pixel_scale_arcsec, 1e-6)
+    if band.gain is not None:
+        require_number(f"The {band.band} band's gain in electrons per image unit", band.gain, *GAIN_RANGE)
     x, y = band.position_pix
     if not (isfinite(x) and isfinite(y)):
         raise InvalidInputError(f"The galaxy's position in {band.band} is ({x}, {y}); give finite pixel coordinates.")

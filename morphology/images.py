@@ -38,6 +38,7 @@ class BandImage:
     pixel_scale_arcsec: float
     band: str = "r"
     sigma: NDArray[Any] | None = None  # noise of each pixel, in the image's unit
+    gain: float | None = None  # electrons per image unit, for the sources' own noise where ``sigma`` lacks it
     mask: NDArray[Any] | None = None  # non-zero where a pixel must not be used
     keep: NDArray[Any] | None = None  # non-zero where the user says a pixel is the galaxy's, whatever any mask says
     hide: NDArray[Any] | None = None  # non-zero where the user says it is not; apart from mask, so it can be undone

@@ -45,6 +45,7 @@ def in_ordinary_unit(band: BandImage) -> BandImage:
             band,
             image=band.image / unit,
             sigma=None if band.sigma is None else band.sigma / unit,
+            gain=band.gain and band.gain * float(unit),
             zeropoint_mag=None if band.zeropoint_mag is None else band.zeropoint_mag - 2.5 * power,
             divided_by=float(unit),
         )

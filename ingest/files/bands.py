@@ -161,6 +161,7 @@ class RowImage:
             psf=psf,
             psf_assumed=psf_assumed,
             sigma=self.companions.sigma(stamp, pixels),
+            gain=self.row.gain,
             mask=self.companions.mask(stamp),
             pixel_scale_arcsec=scale,
             x_pix=stamp.placement.x_pix,

@@ -48,6 +48,7 @@ def ingest_files(
     sigma: FileByBand = None,
     variance: FileByBand = None,
     weight: FileByBand = None,
+    gain: NumberByBand = None,
     mask: FileByBand = None,
     segmentation: FileByBand = None,
     pixel_scale: NumberByBand = None,

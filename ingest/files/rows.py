@@ -17,6 +17,7 @@ from ingest.files.names import galaxy_name
 from ingest.tables import UserTable, names, object_ids, positions
 from ingest.tables.headings import key_of
 from ingest.tables.units import REDSHIFT
+from morphology.checks import GAIN_RANGE
 from morphology.errors import InvalidInputError
 
 MAX_IMAGE_ROWS = 5_000_000
@@ -51,6 +52,7 @@ class ImageRow:
     psf_fwhm: float | None = _number(1e-4, 3600, "arcsec")
     psf_beta: float | None = _number(1.1, 100)
     psf_oversampling: float | None = _number(0.2, 20)
+    gain: float | None = _number(*GAIN_RANGE)
     pixel_scale: float | None = _number(1e-3, 360, "arcsec")
     zeropoint: float | None = _number(-100, 100, "mag")
     extinction: float | None = _number(0, 50, "mag")

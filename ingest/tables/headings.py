@@ -30,6 +30,7 @@ HEADINGS: dict[str, tuple[str, ...]] = {
     "sigma": ("sigma file",),
     "variance": ("variance file",),
     "weight": ("weight file", "weight map"),
+    "gain": (),
     "segmentation": ("segmentation file", "segmap"),
     "segment": ("segment id", "seg id"),
     "psf_oversampling": ("oversampling",),

@@ -25,6 +25,7 @@ _BY_BAND = {
     "sigma": ("FILE", "Noise of each pixel; none ignores the file's own."),
     "variance": ("FILE", "Variance of each pixel."),
     "weight": ("FILE", "Inverse variance of each pixel, on any scale."),
+    "gain": ("G", "Electrons per image unit, for the galaxy's own noise if no map has it. By default it is measured."),
     "mask": ("FILE", "Non-zero where a pixel is bad; none ignores the file's own."),
     "segmentation": ("FILE", "Each source's number on its pixels. Other sources' are masked."),
     "pixel_scale": ("ARCSEC", "Side of a pixel, if the header does not say."),

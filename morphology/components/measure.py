@@ -30,6 +30,7 @@ def fit_components(
     *,
     pixel_scale: float,
     sigma: ArrayLike | None = None,
+    gain: float | None = None,
     mask: ArrayLike | None = None,
     position: tuple[float, float] | None = None,
     zeropoint: float | None = None,
@@ -52,7 +53,7 @@ def fit_components(
         If an argument has the wrong shape, type or range.
     """
     band = band_from_arrays(
-        image, psf, pixel_scale=pixel_scale, sigma=sigma, mask=mask, position=position, zeropoint=zeropoint
+        image, psf, pixel_scale=pixel_scale, sigma=sigma, gain=gain, mask=mask, position=position, zeropoint=zeropoint
     )
     galaxy = prepare_galaxy(GalaxyImages(bands=(band,)), preparation or PreparationSettings())
     return in_callers_unit(measure_kind(galaxy, "components", settings or ComponentsSettings(), raw)[0], band)

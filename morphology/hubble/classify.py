@@ -18,6 +18,7 @@ def hubble_type(
     *,
     pixel_scale: float,
     sigma: ArrayLike | None = None,
+    gain: float | None = None,
     mask: ArrayLike | None = None,
     position: tuple[float, float] | None = None,
     preparation: PreparationSettings | None = None,
@@ -36,7 +37,7 @@ def hubble_type(
     InvalidInputError
         If an argument has the wrong shape, type or range.
     """
-    source = band_from_arrays(image, psf, pixel_scale=pixel_scale, sigma=sigma, mask=mask, position=position)
+    source = band_from_arrays(image, psf, pixel_scale=pixel_scale, sigma=sigma, gain=gain, mask=mask, position=position)
     band = prepare_galaxy(GalaxyImages(bands=(source,)), preparation or PreparationSettings()).reference
     features = band_features(band)
     return shipped_model().predict([np.full(FEATURE_COUNT, np.nan) if features is None else features], [band.flags])[0]

@@ -18,6 +18,7 @@ def measure_morphometry(
     *,
     pixel_scale: float,
     sigma: ArrayLike | None = None,
+    gain: float | None = None,
     mask: ArrayLike | None = None,
     position: tuple[float, float] | None = None,
     zeropoint: float | None = None,
@@ -37,7 +38,9 @@ def measure_morphometry(
     pixel_scale
         Arcseconds per pixel.
     sigma
-        The noise of each pixel, as an image or one number. By default every pixel has the sky's noise.
+        The noise of each pixel, as an image or one number. By default it is measured on the image.
+    gain
+        Electrons per image unit, for the galaxy's own noise where ``sigma`` lacks it. By default that is measured too.
     mask
         Non-zero where a pixel must not be used.
     position
@@ -60,7 +63,7 @@ def measure_morphometry(
         If an argument has the wrong shape, type or range.
     """
     band = band_from_arrays(
-        image, psf, pixel_scale=pixel_scale, sigma=sigma, mask=mask, position=position, zeropoint=zeropoint
+        image, psf, pixel_scale=pixel_scale, sigma=sigma, gain=gain, mask=mask, position=position, zeropoint=zeropoint
     )
     galaxy = prepare_galaxy(GalaxyImages(bands=(band,)), preparation or PreparationSettings())
     return in_callers_unit(measure_prepared(galaxy, settings or MorphometrySettings(), maps=maps, raw=raw)[0], band)

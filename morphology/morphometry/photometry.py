@@ -28,7 +28,7 @@ def pixel_sigma(band: PreparedBand, crop: Crop) -> NDArray[np.float32]:
 
 
 def ring_noise(band: PreparedBand, profile: RadialProfile) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Noise of one pixel in each ring. Without a noise map the galaxy's own photons cannot be counted.
+    """Noise of one pixel in each ring.
 
     Then the error of each ring's mean, enlarged for correlated noise as sums over many rings need it.
     """

@@ -14,6 +14,7 @@ from morphology.preparation.reference import prepare_reference
 from morphology.preparation.repairs import with_shared_repairs
 from morphology.preparation.result import PreparedBand, PreparedGalaxy
 from morphology.preparation.settings import PreparationSettings
+from morphology.preparation.source_noise import with_source_noise
 from morphology.preparation.windows import Window, first_reach_arcsec, wider_reach_arcsec
 
 _ADEQUATE_SNR = 0.5  # as a share of the best band's; a fainter band would give a noisier geometry to all
@@ -45,7 +46,7 @@ def prepare_galaxy(galaxy: GalaxyImages, settings: PreparationSettings) -> Prepa
         bands = [without_source(each) for each in detections]
     else:
         bands = [reference.band if each is leader else prepare_other(each, reference, settings) for each in detections]
-    whole = tuple(map(Window.restore, windows, bands, galaxy.bands))
+    whole = tuple(map(with_source_noise, map(Window.restore, windows, bands, galaxy.bands)))
     return PreparedGalaxy(bands=whole, reference=whole[detections.index(leader)], redshift=galaxy.redshift)
 
 

@@ -36,6 +36,7 @@ _MIN_REACH_CORES = 4.0  # in half-sides of the renderer's core
 _PATCH_SIDES_RP = (2 / 3, 2.0)  # the scales on which the sky's patchiness is measured
 _CLEAR_RP = 3.0  # and how far from the centre
 _CHI2_RP = 2.0
+_LOG_GAIN_DOUBT = 0.8  # the scatter between the gain that real images show and the one in their noise maps
 _VALUE_AND_SLOPES = np.array([VALUE, BY_X, BY_Y])
 _ATTACHMENT = np.array([LOG_SIZE, X, Y])
 
@@ -215,6 +216,15 @@ class SceneFit:
         return change
 
     @property
+    def weight_doubts(self) -> list[Vector]:
+        """The light that would move the fit as one sigma of the sources' own noise does, if that was estimated."""
+        if (doubling := self.scene.band.doubling_light) is None:
+            return []
+        cells, best = self.scene.cells, self.solution.best
+        model = self.fluxes @ best.drawn[0][:, VALUE]
+        return [_LOG_GAIN_DOUBT * np.abs(model) / (np.abs(model) + doubling) * (cells.mean - model - best.sky)]
+
+    @property
     def misfit(self) -> float:
         """The cells' chi-squared per degree of freedom, or the scene's `noise_unit` if that is more."""
         return max(self.chi2 / self.solution.freedom, self.scene.noise_unit)
@@ -226,7 +236,7 @@ class SceneFit:
         spread = np.zeros((parts, FLUX + 1, count + parts))
         spread[:, :FLUX, :count], spread[:, FLUX, count:] = self.links, identity(parts)
         spread = spread.reshape(-1, count + parts)
-        doubts = [*self.doubts, self.index_doubt] if self.log_n_doubt else self.doubts
+        doubts = [*self.doubts, *self.weight_doubts, *([self.index_doubt] if self.log_n_doubt else [])]
         covariances = spread @ self.solution.covariances(self.unit, scene.patchings, doubts) @ spread.T
         return covariances.reshape(2, parts, FLUX + 1, parts, FLUX + 1)
 

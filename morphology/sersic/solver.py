@@ -64,8 +64,7 @@ class Solution:
 
         Both include the sky's error and patchiness, and the ``doubts``: errors of the model, as one sigma of light.
         """
-        # The sandwich estimate sees what the stated errors miss: the galaxy's own photon noise where there is no sigma
-        # map, correlated noise, and structure that the model lacks.
+        # The sandwich estimate sees what the stated errors miss: correlated noise, and structure that the model lacks.
         design, by_sky = self.best.design, self.stated @ self.best.products[-2, :-2]
         influence, rows = self.stated @ design[:-2], np.empty_like(design)
         _weigh(design, by_sky, self.sky_influence, influence, rows)

@@ -1,0 +1,114 @@
+"""The noise of the sources' own light, for a band whose noise map lacks it or that has none.
+
+No galaxy is exactly a Sersic profile, so the best fit depends on how the pixels are weighted. With the sky's noise
+alone, a bright core outweighs all the rest.
+"""
+
+from dataclasses import replace
+from math import ceil, inf, log2
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphology.compiling import kernel
+from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.inputs import even_sample
+from morphology.preparation.result import PreparedBand
+from morphology.preparation.windows import copy_of
+
+_RISE = 1.1  # a map that stands this much higher on the galaxy than elsewhere has its noise already
+_REACH_RP, _LEAST_REACH_PIX = 1.25, 24  # takes in enough sky to show the noise without the galaxy
+_MOST_SIDE = 160  # of the grid of pixels that are read
+_LEVELS, _FEWEST_PIXELS = 16, 20  # each level is twice as bright as the last
+_FAINT_LEVELS = 6  # up to 64 sigma; in real images, brighter light is rough in itself
+_SCATTER = 2.75  # of a mean of squared differences, times the root of their number; they overlap, or it would be 1.41
+_USUAL_SLOPE = 0.03  # of a sky of 1,000 electrons, as SDSS's and JWST's are; it stands in where the pixels say little
+_USUAL_SPREAD = 0.5  # as a share of it
+_SURE = 3.0  # standard deviations by which a slope must differ from that, and not from zero, to be taken for none
+_STEEPEST = 2.0  # a sky of a quarter of an electron gives this slope; more is the structure of a noiseless model
+
+
+def with_source_noise(band: PreparedBand) -> PreparedBand:
+    """The band with a sigma map that rises with the light, by its gain or else as far as its pixels show."""
+    given, gain, part = band.source.sigma, band.source.gain, band.part or np.s_[:, :]
+    if band.observed is None or not band.sky_sigma > 0:
+        return band
+    sky_sigma = band.sky_sigma
+    if given is not None:
+        given = np.ma.getdata(given)
+        sky_sigma, on_galaxy = _typical(even_sample(given[part], 8)), _typical(given[_box(band, 1.5)])
+        if not on_galaxy < _RISE * sky_sigma:
+            return band
+    per_light = 1 / (gain * sky_sigma**2) if gain else _variance_slope(band, band.observed) / band.sky_sigma
+    if not per_light:
+        return band
+    sigma = copy_of(band.observed, band)
+    read = sigma[part]  # worked on in place: first the light, then the variance over the sky's
+    with np.errstate(over="ignore"):
+        np.maximum(read, 0, out=read)
+        read *= per_light
+        read += 1 if given is None else (given[part] / sky_sigma) ** 2
+        np.sqrt(read, out=read)
+        read *= sky_sigma
+    return replace(band, source=replace(band.source, sigma=sigma), doubling_light=None if gain else 1 / per_light)
+
+
+def _typical(sigmas: NDArray[np.floating]) -> float:
+    ordered = np.sort(sigmas[(sigmas > 0) & (sigmas < np.inf)])
+    return float(ordered[ordered.size // 2]) if ordered.size else np.nan
+
+
+def _box(band: PreparedBand, reach_pix: float) -> tuple[slice, slice]:
+    top, bottom, left, right = Ellipse(band.x_pix, band.y_pix).box(reach_pix, band.mask.shape)
+    return np.s_[top:bottom, left:right]
+
+
+def _variance_slope(band: PreparedBand, observed: NDArray[np.float32]) -> float:
+    """How much of the sky's variance each sky sigma of light adds.
+
+    The PSF leaves little but noise on the scale of a pixel. A bright core leaves more, so it can only lower the slope.
+    """
+    box, sums = _box(band, max(_REACH_RP * band.rp_pix, _LEAST_REACH_PIX)), np.zeros((3, _LEVELS))
+    pixels = observed[box] / np.float32(band.sky_sigma)
+    _sum_by_level(pixels, band.mask[box].copy(), ceil(max(*pixels.shape, 1) / _MOST_SIDE), sums)
+    overall, error = _line(sums)
+    if overall > _STEEPEST or overall < min(_SURE * error, _USUAL_SLOPE - _SURE * error):
+        return 0.0
+    faint, faint_error = _line(sums[:, :_FAINT_LEVELS])
+    trust = 1 / (1 + (faint_error / (_USUAL_SPREAD * max(faint, _USUAL_SLOPE))) ** 2)
+    return max(min(trust * faint + (1 - trust) * _USUAL_SLOPE, overall + error), 0.0)
+
+
+def _line(sums: NDArray[np.float64]) -> tuple[float, float]:
+    """The slope of roughness against light, over the sky's roughness, and its error."""
+    counts, light, squares = sums[:, (sums[0] >= _FEWEST_PIXELS) & (sums[2] > 0)]
+    if counts.size < 2:
+        return 0.0, inf
+    light, roughness = light / counts, squares / counts
+    weights = counts / (_SCATTER * roughness) ** 2
+    middle, mean = (float(weights @ each / weights.sum()) for each in (light, roughness))
+    precision = float(weights @ (light - middle) ** 2)
+    slope = float(weights @ ((light - middle) * roughness)) / precision
+    of_sky = mean - slope * middle
+    return (slope / of_sky, precision**-0.5 / of_sky) if of_sky > 0 else (0.0, inf)
+
+
+@kernel(nogil=True, error_model="numpy")
+def _sum_by_level(pixels: NDArray[np.float32], mask: NDArray[np.bool_], step: int, sums: NDArray[np.float64]) -> None:
+    """For each level of brightness, over its squares of nine good pixels: their number, mean light, and roughness.
+
+    That is the square of the second difference along both axes, in which smooth light cancels (Immerkaer 1996).
+    """
+    for y in range(1, pixels.shape[0] - 1, step):
+        for x in range(1, pixels.shape[1] - 1, step):
+            light, difference, masked = 0.0, 0.0, False
+            for i in range(y - 1, y + 2):
+                left, middle, right = pixels[i, x - 1], pixels[i, x], pixels[i, x + 1]
+                light += (left + middle + right) / 9
+                difference += (left - 2 * middle + right) * (-2 if i == y else 1)
+                masked |= mask[i, x - 1] | mask[i, x] | mask[i, x + 1]
+            if not masked:
+                level = int(log2(min(light, 2.0 ** (_LEVELS - 1)))) if light > 2 else 0
+                sums[0, level] += 1
+                sums[1, level] += light
+                sums[2, level] += difference * difference
