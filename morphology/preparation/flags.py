@@ -95,3 +95,5 @@ class MorphFlag(DescribedFlag):
         "A point source at the centre raises the fit's n by over 10%; components fit it apart.",
     )
     NOT_DEPROJECTED = 34, "Fourier modes", "The disc is too inclined or small to deproject; bar and arms are NULL."
+    STAR_REMOVED = 37, "all", "A bright star on the galaxy was fitted with the PSF and taken off; its core is masked."
+    PSF_MENDED = 38, "Sersic fits", "The PSF had sky left in it, or did not match the image's stars, and was corrected."
