@@ -95,5 +95,19 @@ class MorphFlag(DescribedFlag):
         "A point source at the centre raises the fit's n by over 10%.",
     )
     NOT_DEPROJECTED = 34, "Fourier modes", "The disc is too inclined or small to deproject; bar and arms are NULL."
+    CORE_FILLED = (
+        35,
+        "bulge's shape",
+        "The centre is saturated or bad. Fits leave it out, and other values take it from the profile round it.",
+        False,
+        Topic.BULGE_SHAPE,
+    )
+    ODD_NOISE = (
+        36,
+        "indices",
+        "The noise is cut off below, uneven, or that of a few photons, so the indices cannot allow for it.",
+        False,
+        Topic.INDICES | Topic.STANDARD_INDICES,
+    )
     STAR_REMOVED = 37, "all", "A bright star on the galaxy was fitted with the PSF and taken off; its core is masked."
     PSF_MENDED = 38, "Sersic fits", "The PSF had sky left in it, or did not match the image's stars, and was corrected."
