@@ -78,8 +78,8 @@ def _finished(process: psutil.Popen) -> int | None:
 
 
 def kernel_seconds(catalog: Catalog, names: Sequence[str]) -> float:
-    keep_freed_arrays()  # as a worker does
     """CPU time of the kernels alone, on images already in memory."""
+    keep_freed_arrays()  # as a worker does
 
     def timed(images: GalaxyImages) -> float:
         start = time.process_time()

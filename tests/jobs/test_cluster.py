@@ -33,8 +33,8 @@ def scheduler(tmp_path):
         yield json.loads(file.read_text())["address"]
 
 
-def worker(scheduler, **options):
-    return running("dask_worker", scheduler, "--nthreads", 1, "--no-nanny", **options)
+def worker(scheduler, nanny="--no-nanny", **options):
+    return running("dask_worker", scheduler, "--nthreads", 1, nanny, **options)
 
 
 def looking_first_in(folder):
@@ -46,7 +46,14 @@ def test_a_separate_cluster_gives_the_rows_of_a_local_run(stocked, undisturbed, 
         with Client(scheduler) as client:
             client.wait_for_workers(2)
         morphcat(stocked, "measure", "--scheduler", scheduler)
-        assert not psutil.Process(first.pid).children() + psutil.Process(second.pid).children()
+        left = psutil.Process(first.pid).children() + psutil.Process(second.pid).children()
+        assert all("resource_tracker" in " ".join(each.cmdline()) for each in left)  # these end with the worker
+    assert measurements(stocked) == undisturbed
+
+
+def test_a_worker_under_a_nanny_measures_though_it_is_a_daemon(stocked, undisturbed, scheduler):
+    with worker(scheduler, "--nanny"):
+        morphcat(stocked, "measure", "--scheduler", scheduler)
     assert measurements(stocked) == undisturbed
 
 

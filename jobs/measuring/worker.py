@@ -1,0 +1,44 @@
+"""The life of a measuring process. Little is imported here, so that it soon leaves the terminal's process group."""
+
+import os
+import signal
+import threading
+import time
+from importlib import import_module
+from multiprocessing.synchronize import Semaphore
+from typing import Any
+
+from jobs.memory import keep_freed_arrays
+
+
+def start(guard_pid: int, compiling: Semaphore) -> None:
+    """``compiling`` is released whenever a kernel is compiled."""
+    os.setsid()  # Ctrl-C is the driver's to handle
+    threading.Thread(target=_leave_with, args=[guard_pid], daemon=True).start()
+    keep_freed_arrays()
+    import_module("jobs.measuring.child")
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            compiling.release()
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())
+
+
+def measure(limit_s: int, *arguments: Any) -> Any:
+    from jobs.measuring.child import measure_order
+
+    signal.alarm(limit_s)  # ends a hang that outlives the guard
+    outcome = measure_order(*arguments)
+    signal.alarm(0)
+    return outcome
+
+
+def _leave_with(guard_pid: int) -> None:
+    while os.getppid() == guard_pid:
+        time.sleep(0.5)
+    os._exit(1)
