@@ -31,7 +31,8 @@ bench:
 
 hubble-model:
 	@$(SET_UP) test
-	$(BIN)/python -m benchmarks.hubble --retrain
+	$(BIN)/python -m training ship score
+	$(BIN)/python -m benchmarks.hubble
 
 schema-page: install
 	$(BIN)/python -m scripts.schema_page

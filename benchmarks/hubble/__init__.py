@@ -1,1 +1,1 @@
-"""The training and the scores of the shipped Hubble model."""
+"""The scores of the shipped Hubble model."""

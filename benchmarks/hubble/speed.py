@@ -1,23 +1,21 @@
 """What a type costs, in CPU time. No other package gives one from an array, so there is no peer."""
 
 from benchmarks.galaxies import real_stamps
-from benchmarks.hubble.sample import Sample
+from benchmarks.hubble.features import appearances
 from benchmarks.sersic_trials import prepared
 from benchmarks.tables import print_table
 from benchmarks.timing import cpu_ms
 from morphology.hubble.appearance import band_features
 from morphology.hubble.classify import hubble_type
 from morphology.hubble.model import shipped_model
-from morphology.hubble.result import FEATURE_COUNT
 
 
-def print_speed(sample: Sample) -> None:
+def print_speed() -> None:
     images = [stamp.band for stamp in real_stamps()]
-    stored = sample.features.reshape(-1, FEATURE_COUNT), sample.flags.ravel()
-    # A copy of a band is one whose features are not yet known.
+    stored = [each.repeat(300, axis=0) for each in appearances(images)]
     features_ms = cpu_ms(band_features, [prepared(image) for image in images])
     whole_ms = cpu_ms(lambda band: hubble_type(band.image, band.psf, pixel_scale=band.pixel_scale_arcsec), images)
-    stored_ms = cpu_ms(lambda rows: shipped_model().predict(*rows), [stored] * 3) / sample.flags.size
+    stored_ms = cpu_ms(lambda rows: shipped_model().predict(*rows), [stored] * 3) / len(stored[0])
     rows = [
         ("`hubble_type` on a real stamp", f"{whole_ms:.1f} ms"),
         ("Of that, the features", f"{features_ms:.2f} ms"),

@@ -8,7 +8,7 @@ from astropy.io import fits
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.galaxies import read_pixels, real_stamps
-from benchmarks.hubble.sample import appearances
+from benchmarks.hubble.features import appearances
 from benchmarks.sersic_trials import prepared
 from benchmarks.shared_data import DATA
 from benchmarks.tables import print_table

@@ -26,14 +26,6 @@ class Network:
 
     def __call__(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
         values = (np.minimum(np.maximum(features, self.low), self.high) - self.mean) / self.spread
-        return activations(values, [self.first, self.second, self.last])[-1]
-
-
-def activations(inputs: NDArray[np.float32], layers: list[NDArray[np.float32]]) -> list[NDArray[np.float32]]:
-    """The inputs, then what leaves each layer."""
-    values = [inputs]
-    for layer in layers:
-        out = values[-1] @ layer[:-1]
-        out += layer[-1]
-        values.append(out if layer is layers[-1] else np.maximum(out, 0, out=out))
-    return values
+        for layer in (self.first, self.second):
+            values = np.maximum(values @ layer[:-1] + layer[-1], 0)
+        return values @ self.last[:-1] + self.last[-1]

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from benchmarks.hubble.copies import Original
-from benchmarks.hubble.sample import raw_indices
 from benchmarks.sersic_trials import prepared
 from benchmarks.validation.morphometry_scenes import moffat, noisy, sersic_light, spiral_light
 from morphology.hubble.appearance import appearance_of
 from morphology.hubble.standard import standard_indices
 from tests.morphology.hubble.scenes import band, seen
+from training.copies import Original
+from training.sample import raw_indices
 
 LIGHTS = {
     "spheroid": lambda: 12_000 * sersic_light(480, 4.0, 40.0, 0.8),

@@ -4,14 +4,16 @@ import numpy as np
 import pytest
 
 from benchmarks import efigi
-from benchmarks.hubble.sample import appearances, labels
+from benchmarks.hubble.features import appearances
 from morphology.errors import InvalidInputError
-from morphology.hubble import training
-from morphology.hubble.learning import Recipe, learn
 from morphology.hubble.model import shipped_model
-from morphology.hubble.training import fit_hubble, train
+from morphology.hubble.training import fit_hubble
 from tests.morphology.hubble.scenes import band, elliptical, spiral
 from tests.shared_data import needs_data
+from training import stages as recipe
+from training.learning import Recipe, learn
+from training.sample import labels
+from training.stages import train
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +36,7 @@ def test_a_network_learns_a_formula_and_passes_over_unknown_targets():
 @needs_data
 def test_a_model_trained_from_nothing_types_galaxies_that_it_never_saw(observed, monkeypatch):
     for name, steps in (("_TEACHER", 80), ("_PUPIL", 300)):  # so few galaxies need no more
-        monkeypatch.setattr(training, name, replace(getattr(training, name), steps=steps))
+        monkeypatch.setattr(recipe, name, replace(getattr(recipe, name), steps=steps))
     near, far, known = observed
     features, flags = (np.stack([a[:170], b[:170]], axis=1) for a, b in zip(near, far, strict=True))
     model = train(features.reshape(340, -1), flags.ravel(), np.arange(170).repeat(2), known)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.hubble import transfer
-from benchmarks.hubble.sample import appearances
+from benchmarks.hubble.features import appearances
 from benchmarks.validation.disc_scenes import Disc
 from benchmarks.validation.morphometry_scenes import PSF, blurred, moffat, noisy, sersic_light, spiral_light
 from morphology.errors import InvalidInputError
@@ -29,7 +29,7 @@ def type_of(image):
 
 def test_the_shipped_numbers_are_as_new_as_the_algorithms_that_they_read():
     current = [each.ALGORITHM_VERSION for each in (preparation, appearance, morphometry)]
-    advice = "Retrain them: python -m benchmarks.hubble --retrain"
+    advice = "Retrain them: make hubble-model"
     assert fitted("types")["versions"].tolist() == current[:2], advice
     assert fitted("standard")["versions"].tolist() == current, advice
 

@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks import efigi
-from benchmarks.hubble.sample import COPIES, Sample, labels
 from morphology.hubble import settings as appearance
-from morphology.hubble.learning import Recipe, learn
 from morphology.hubble.model import HubbleModel, instructive
 from morphology.hubble.network import Network
 from morphology.hubble.result import FEATURE_COUNT
 from morphology.hubble.stored import FITTED, fitted
-from morphology.hubble.training import train
 from morphology.morphometry import settings as morphometry
 from morphology.preparation import settings as preparation
+from training.learning import Recipe, learn
+from training.sample import COPIES, Sample, labels
+from training.stages import train
 
 # An index may be carried a little past the trained range, as a stage may not.
 _STANDARD = Recipe(steps=2500, decay=1.5, jitter=0.1, largest_error=0.4, margin=1.0)

@@ -1,16 +1,16 @@
 """Scores on EFIGI's galaxies, each from networks that saw no copy of it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import fields
+from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from benchmarks.efigi import CONDITIONS
-from benchmarks.hubble.fitting import fit_standard, fit_types
-from benchmarks.hubble.sample import VARIANTS, Sample, labels
 from benchmarks.tables import print_table
 from morphology.hubble.flags import HubbleFlag
 from morphology.hubble.model import LATE_ABOVE, too_poor
@@ -18,6 +18,8 @@ from morphology.hubble.result import FEATURE_COUNT, HubbleTypes
 from morphology.hubble.standard import STANDARDISED, standardised
 from morphology.models.discriminant import Training
 from morphology.preparation.flags import MorphFlag
+from training.fitting import fit_standard, fit_types
+from training.sample import VARIANTS, Sample, labels
 
 FOLDS = 10
 NEAR = 0
@@ -33,9 +35,8 @@ def folds_of(sample: Sample) -> NDArray[np.intp]:
 def held_out_types(sample: Sample) -> HubbleTypes:
     """Each array is [galaxy, one of ``scored_images``]."""
     folds, parts = folds_of(sample), []
-    for fold in range(FOLDS):
+    for fold, model in enumerate(_fitted_without_each(folds, fit_types, sample)):
         features, flags = sample.test_features[folds == fold], sample.test_flags[folds == fold]
-        model = fit_types(sample, np.flatnonzero(folds != fold))
         parts.append(model.predict(features.reshape(-1, FEATURE_COUNT), flags.ravel()))
     shape, places = sample.test_flags.shape, folds.argsort(kind="stable").argsort()
     joined = {each.name: np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(HubbleTypes)}
@@ -102,9 +103,9 @@ def print_standard(sample: Sample) -> None:
     folds, is_late = folds_of(sample), labels()["T"] > LATE_ABOVE
     usable = ~too_poor(features) & (flags & MorphFlag.ruling_out() == 0)  # as in a default sample
     values, late = np.empty((*usable.shape, len(STANDARDISED))), np.empty(usable.shape, bool)
-    for fold in range(FOLDS):
+    for fold, network in enumerate(_fitted_without_each(folds, fit_standard, sample)):
         out = folds == fold
-        indices = standardised(features, fit_standard(sample, np.flatnonzero(~out))).astype(np.float64)
+        indices = standardised(features, network).astype(np.float64)
         taught = ~out & usable[:, NEAR]
         discriminant = Training(equal_priors=True).fit(indices[taught, NEAR], is_late[taught])
         values[out], late[out] = indices[out], discriminant.m_index(indices[out]) > 0
@@ -126,6 +127,10 @@ def print_standard(sample: Sample) -> None:
     changes = _shares(late != late[:, [NEAR]], usable & usable[:, [NEAR]])
     rows = [["Balanced accuracy", *_figures(accuracies, ".3f")], ["Change class", *changes]]
     print_table(["A discriminant trained near", *_NAMES], rows)
+
+
+def _fitted_without_each(folds: NDArray[np.intp], fit: Callable[..., Any], sample: Sample) -> list[Any]:
+    return Parallel(n_jobs=-1)(delayed(fit)(sample, np.flatnonzero(folds != fold)) for fold in range(FOLDS))
 
 
 def _shares(among: NDArray[np.bool_], of: NDArray[np.bool_]) -> list[str]:

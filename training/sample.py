@@ -6,21 +6,22 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
 from benchmarks import efigi
-from benchmarks.hubble.copies import TEMPLATE_SEEING_PIX, Original, smooth_galaxy
+from benchmarks.hubble.features import appearances
 from benchmarks.sersic_trials import prepared
-from morphology.hubble.appearance import band_features
-from morphology.hubble.result import FEATURE_COUNT
+from jobs.memory import keep_freed_arrays
 from morphology.hubble.standard import STANDARDISED
-from morphology.hubble.training import ATTRIBUTES
 from morphology.images import BandImage
 from morphology.morphometry.indices import measure_indices
 from morphology.morphometry.literature import circular_rp_and_concentration
 from morphology.morphometry.region import REGION_RP, Region
 from morphology.morphometry.settings import MorphometrySettings
 from morphology.preparation.flags import MorphFlag
+from training.copies import TEMPLATE_SEEING_PIX, Original, smooth_galaxy
+from training.stages import ATTRIBUTES
 
 COPIES = 28
 SMOOTH_GALAXIES = 120  # unlabelled, so they train the standardised indices alone
@@ -50,30 +51,35 @@ class Sample:
         """Read from ``cache`` if that file exists, and otherwise measured and saved there."""
         if cache is not None and cache.exists():
             return cls(**np.load(cache))
-        names, copies, reference = efigi.attributes()["PGCname"], [], []
-        for row in range(len(names) + SMOOTH_GALAXIES):
-            rng = np.random.default_rng(row)
-            if row < len(names):
-                original = Original.of(efigi.template(names[row]), TEMPLATE_SEEING_PIX, rng)
-            else:
-                original = Original.of(smooth_galaxy(rng), 0.0, rng)
-            copies.append(appearances([original.random_copy(rng) for _ in range(COPIES)]))
-            reference.append(raw_indices(original.reference_copy(rng)))
-        tests = [appearances(scored_images(name)) for name in names]
-        features, flags, test_features, test_flags = map(
-            np.array, (*zip(*copies, strict=True), *zip(*tests, strict=True))
-        )
+        names = list(efigi.attributes()["PGCname"])
+        with Parallel(n_jobs=-1) as on_every_core:
+            trained = on_every_core(delayed(_copies)(*each) for each in enumerate(names + [None] * SMOOTH_GALAXIES))
+            scored = on_every_core(delayed(_scored)(name) for name in names)
+        features, flags, reference = map(np.array, zip(*trained, strict=True))
+        test_features, test_flags = map(np.array, zip(*scored, strict=True))
         sample = cls(
-            features=features,
-            flags=flags,
-            reference=np.array(reference, np.float32),
-            test_features=test_features,
-            test_flags=test_flags,
+            features=features, flags=flags, reference=reference, test_features=test_features, test_flags=test_flags
         )
         if cache is not None:
             with cache.open("wb") as file:
                 np.savez(file, **asdict(sample))
         return sample
+
+
+def _copies(seed: int, name: str | None) -> tuple[NDArray[np.float32], NDArray[np.int64], NDArray[np.float32]]:
+    """The features and flags of a galaxy's random copies, and its indices. With no name, a smooth one is drawn."""
+    keep_freed_arrays()
+    rng = np.random.default_rng(seed)
+    if name is None:
+        original = Original.of(smooth_galaxy(rng), 0.0, rng)
+    else:
+        original = Original.of(efigi.template(name), TEMPLATE_SEEING_PIX, rng)
+    features, flags = appearances([original.random_copy(rng) for _ in range(COPIES)])
+    return features, flags, np.array(raw_indices(original.reference_copy(rng)), np.float32)
+
+
+def _scored(name: str) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+    return appearances(scored_images(name))
 
 
 def scored_images(name: str) -> list[BandImage]:
@@ -91,16 +97,6 @@ def labels() -> dict[str, NDArray[Any]]:
     table = efigi.attributes()
     judged = {name: np.where(table[name] < 0, nan, table[name]) for name in ATTRIBUTES}
     return {"T": np.array(table["T"], float), **judged}
-
-
-def appearances(images: list[BandImage]) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-    """The features and flags of each image, as ``HubbleModel.predict`` takes them."""
-    features, flags = np.full((len(images), FEATURE_COUNT), nan, np.float32), np.zeros(len(images), np.int64)
-    for row, band in enumerate(map(prepared, images)):
-        flags[row] = band.flags
-        if (measured := band_features(band)) is not None:
-            features[row] = measured
-    return features, flags
 
 
 def raw_indices(image: BandImage) -> list[float]:
