@@ -31,6 +31,7 @@ def read_columns(connection: Connection, query: ClauseElement | str) -> dict[str
 
     Floats come as float64 with NaN for NULL, integers as int64 with -1, booleans with False, and text as objects with
     None. Vectors of floats, which must be of one length and have no NULL, come as a 2-D array.
+    PostgreSQL sends at most 1 GB in this way, so read more than that in batches.
     """
     raw = driver(connection)
     if not isinstance(query, str):
