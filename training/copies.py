@@ -1,6 +1,7 @@
 """Copies of a galaxy, in random conditions and in the reference conditions of the standardised indices."""
 
 from dataclasses import dataclass
+from functools import partial
 from math import ceil, exp, hypot, log, sqrt
 from typing import Self
 
@@ -22,6 +23,10 @@ SNR = (0.3, 40.0)  # the mean of a pixel inside Rp
 TEMPLATE_SEEING_PIX = 1.0  # the least that EFIGI's pictures have
 _STRETCH = 0.07  # scatter in the log of each axis, as if the galaxy were seen at another angle
 _PSF_GUESS = 0.12  # scatter in the log of a guessed width
+
+
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return exp(rng.uniform(log(low), log(high)))
 
 
 def rebinned(light: NDArray[np.float32], step_y: float, step_x: float) -> NDArray[np.float32]:
@@ -68,10 +73,7 @@ class Original:
         every copy drawn with a S/N, it would call the dim galaxies of real surveys too early. The shares are those at
         which the mean stage does not move with depth.
         """
-
-        def between(low: float, high: float) -> float:
-            return exp(rng.uniform(log(low), log(high)))
-
+        between = partial(log_uniform, rng)
         light = np.tensordot(rng.dirichlet([0.3, 0.6, 0.3]).astype(np.float32), self.cube, 1)
         light *= self.cube[1].sum() / light.sum()
         binning = min(between(*BINNING), between(*BINNING))
@@ -100,25 +102,3 @@ class Original:
             rng.normal(0.0, _PSF_GUESS) * (rng.random() < 0.4)
         )
         return BandImage(image=image, psf=efigi.moffat(stated_pix), pixel_scale_arcsec=efigi.PIXEL_SCALE_ARCSEC)
-
-
-def smooth_galaxy(rng: np.random.Generator) -> NDArray[np.float32]:
-    """A Sersic spheroid, a disc or both, with the cusp and the halo that EFIGI's pictures lack, as a cube."""
-    fine, angle, q = 3, rng.uniform(0, np.pi), rng.uniform(0.15, 1.0)
-    y, x = (np.indices((176 * fine, 176 * fine), np.float32) - np.float32(88 * fine - 0.5)) / fine
-    along, across = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
-
-    def sersic(n: float, re_pix: float, q: float) -> NDArray[np.float32]:
-        light = np.exp(-(2 * n - 1 / 3) * (np.hypot(along, across / q) / re_pix) ** (1 / n))
-        return light / light.sum()
-
-    re_pix = rng.uniform(11, 17)
-    if rng.random() < 0.5:
-        n = exp(rng.uniform(log(0.6), log(7.0)))
-        light = sersic(n, re_pix, max(q, min(0.15 * n, 0.5)))
-    else:
-        share = rng.uniform(0.03, 0.7)
-        bulge = sersic(rng.uniform(1, 4), rng.uniform(0.1, 0.35) * re_pix, max(q, 0.6))
-        light = share * bulge + (1 - share) * sersic(1.0, re_pix, q)
-    light = rebinned(light.astype(np.float32), fine, fine) * np.float32(fine**2 * rng.uniform(300, 1500))
-    return np.broadcast_to(light, (3, *light.shape))

@@ -33,6 +33,7 @@ class Recipe:
     largest_error: float = 100.0  # in the target's spread; a worse one pulls no harder (Huber)
     margin: float = 0.0  # how far a feature may go beyond its trained range before it is held, in its own spread
     hidden: tuple[int, int] = (128, 64)
+    odds: int = 0  # so many of the first targets are chances, and the network gives their log-odds
 
 
 def learn(
@@ -51,6 +52,7 @@ def learn(
     spread[:CONDITION_COUNT] /= _CONDITION_GAIN
     inputs = (np.clip(features, low, high) - mean) / spread
     centre, scale = np.nanmean(targets, axis=0), np.nanstd(targets, axis=0) + np.float32(1e-6)
+    centre[: recipe.odds], scale[: recipe.odds] = 0.0, 1.0
     wanted, pulls = np.nan_to_num((targets - centre) / scale), np.isfinite(targets) * weights
     jitters = recipe.jitter * rng.standard_normal((16 * _BATCH, inputs.shape[1]), np.float32)
     jitters[:, :CONDITION_COUNT] = 0.0
@@ -82,7 +84,11 @@ def _descent(recipe: Recipe) -> tuple[optax.GradientTransformation, Callable[...
         for weights, biases in layers[:-1]:
             values = jax.nn.relu(values @ weights + biases)
         out = values @ layers[-1][0] + layers[-1][1]
-        misses = optax.huber_loss(out, wanted, delta=recipe.largest_error)
+        misses = jnp.where(
+            jnp.arange(out.shape[1]) < recipe.odds,
+            optax.sigmoid_binary_cross_entropy(out, wanted),
+            optax.huber_loss(out, wanted, delta=recipe.largest_error),
+        )
         disagreements = (out - jnp.roll(out, _BATCH // 2, axis=0)) ** 2 / 4  # each pair is met twice
         return (pulls * (misses + recipe.agreement * disagreements)).sum() / _BATCH
 
