@@ -34,7 +34,7 @@ _CARDS = {
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class MaskPreview:
-    """One band's morphometry, with its maps, under the stored mask and under the repaired one."""
+    """One band's morphometry, with its maps, under the stored mask and the repaired one. Voided values are NaN."""
 
     band: str
     before: Morphometry

@@ -61,6 +61,11 @@ class DescribedFlag(IntFlag):
         return notes.get(str(self.name), self.meaning) + (f" It voids {self.voids.words}." if self.voids else "")
 
     @classmethod
+    def accounts(cls, flags: int, flag_notes: str | None) -> dict[Self, str]:
+        """Each of a result's flags, with its account."""
+        return {flag: flag.account(flag_notes) for flag in cls if flag.value & flags}
+
+    @classmethod
     def ruling_out(cls) -> int:
         """The bits that leave a galaxy out of default samples."""
         return sum(flag.value for flag in cls if flag.rules_out)

@@ -38,7 +38,7 @@ _IMFIT = Memory(Path(tempfile.gettempdir()) / "morphcat-benchmarks", verbose=0).
 
 def fitted(band: BandImage, settings: ComponentsSettings | None = None) -> Components:
     return fit_components(
-        band.image, band.psf, pixel_scale=band.pixel_scale_arcsec, sigma=band.sigma, settings=settings
+        band.image, band.psf, pixel_scale=band.pixel_scale_arcsec, sigma=band.sigma, settings=settings, raw=True
     )
 
 
@@ -186,7 +186,7 @@ def ranks() -> None:
     labels, spirals = labels[~labels["builder_bulge_fraction"].mask], []
     for name in labels["name"]:
         image, psf = (fits.getdata(DATA / "spirals" / f"{name}.fits", extension) for extension in ("SCI", "PSF"))
-        spirals.append(fit_components(image, psf, pixel_scale=PIXEL_SCALE_ARCSEC))
+        spirals.append(fit_components(image, psf, pixel_scale=PIXEL_SCALE_ARCSEC, raw=True))
     rows.append(_rank_row("Galaxy Builder", np.array(labels["builder_bulge_fraction"]), spirals))
     print_table(["Sample", "Galaxies", "With a value", "Usable", "Rank correlation"], rows)
 
@@ -232,7 +232,7 @@ def _with_a_nucleus(band: BandImage) -> BandImage:
 def real_choices() -> None:
     rows = []
     for label, bands in _real_sets().items():
-        found = [measure_kind(_galaxy(band), "components", ComponentsSettings())[0] for band in bands]
+        found = [measure_kind(_galaxy(band), "components", ComponentsSettings(), raw=True)[0] for band in bands]
         doubted = ComponentFlag.DISC_DOUBTFUL | ComponentFlag.ruling_out()
         nucleated = [fit_sersic(prepared(_with_a_nucleus(band))) for band in bands]
         shares = (

@@ -83,7 +83,7 @@ def drawn(design: Design) -> tuple[np.ndarray, np.ndarray, Morphometry]:
     image = galsim.Convolve(galaxy, seeing).drawImage(nx=side, ny=side, offset=(0.2, -0.35), **options).array
     psf = seeing.drawImage(nx=71, ny=71, **options).array
     exact = PreparationSettings(subtract_sky=False, mask_neighbours=False)
-    return image, psf, measure_morphometry(image, psf, pixel_scale=PIXEL_SCALE_ARCSEC, preparation=exact)
+    return image, psf, measure_morphometry(image, psf, pixel_scale=PIXEL_SCALE_ARCSEC, preparation=exact, raw=True)
 
 
 def inject(designs: Iterable[Design], mags: Iterable[float], repeats: int, seed: int = 0) -> Iterator[Injection]:
@@ -101,5 +101,6 @@ def inject(designs: Iterable[Design], mags: Iterable[float], repeats: int, seed:
                 pixel_scale=PIXEL_SCALE_ARCSEC,
                 sigma=np.sqrt(noise**2 + electrons / ELECTRONS_PER_UNIT**2),
                 zeropoint=ZEROPOINT_MAG,
+                raw=True,
             )
             yield Injection(design=design, mag=float(mag), noiseless=noiseless, found=found)

@@ -55,7 +55,7 @@ MORFOMETRYKA_NAMES = {
 
 def measure(band: BandImage, **settings: int) -> Morphometry:
     galaxy = prepare_galaxy(GalaxyImages(bands=(band,)), PreparationSettings())
-    return measure_prepared(galaxy, MorphometrySettings(**settings))[0]
+    return measure_prepared(galaxy, MorphometrySettings(**settings), raw=True)[0]
 
 
 def ruled_out(result: Morphometry) -> bool:
@@ -137,6 +137,7 @@ def beside_morfometryka(band: str, *, their_sky: bool = False) -> dict[str, tupl
         pixel_scale=1.0,
         preparation=PreparationSettings(subtract_sky=not their_sky),
         settings=MorphometrySettings(fit_sersic=False),
+        raw=True,
     )
     return {name: (getattr(ours, name), float(row[f"{theirs}_{band}"])) for name, theirs in MORFOMETRYKA_NAMES.items()}
 

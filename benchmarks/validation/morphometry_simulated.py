@@ -13,13 +13,15 @@ from morphology.morphometry.settings import MorphometrySettings
 
 def without_fits(image: np.ndarray, resamples: int = 0, maps: bool = False) -> Morphometry:
     settings = MorphometrySettings(fit_sersic=False, resamples=resamples)
-    return measure_morphometry(image, PSF, pixel_scale=PIXEL_SCALE_ARCSEC, settings=settings, maps=maps)
+    return measure_morphometry(image, PSF, pixel_scale=PIXEL_SCALE_ARCSEC, settings=settings, maps=maps, raw=True)
 
 
 def unblurred(n: float, q: float) -> Morphometry:
     """A noiseless profile with Re of 40 pixels, in units of Re and total flux, on a sky that must be found."""
     image = sersic_light(901, n, 40.0, q, angle_rad=0.5) + 1e-3
-    return measure_morphometry(image, [[1.0]], pixel_scale=1 / 40, settings=MorphometrySettings(fit_sersic=False))
+    return measure_morphometry(
+        image, [[1.0]], pixel_scale=1 / 40, settings=MorphometrySettings(fit_sersic=False), raw=True
+    )
 
 
 def scatter_over_error(image: np.ndarray, names: Sequence[str], trials: int, resampled: int = 0) -> dict[str, float]:

@@ -49,8 +49,10 @@ def petrosian_pulls(galaxies: list[SimulatedGalaxy]) -> dict[str, np.ndarray]:
     rows = []
     for galaxy in galaxies:
         band = galaxy.band
-        truth = measure_morphometry(galaxy.noiseless, band.psf, pixel_scale=PIXEL_SCALE_ARCSEC, preparation=exact)
-        found = measure_morphometry(band.image, band.psf, pixel_scale=PIXEL_SCALE_ARCSEC, sigma=band.sigma)
+        truth = measure_morphometry(
+            galaxy.noiseless, band.psf, pixel_scale=PIXEL_SCALE_ARCSEC, preparation=exact, raw=True
+        )
+        found = measure_morphometry(band.image, band.psf, pixel_scale=PIXEL_SCALE_ARCSEC, sigma=band.sigma, raw=True)
         rows.append([(getattr(found, f) - getattr(truth, f)) / getattr(found, f"{f}_err") for f in names.values()])
     return dict(zip(names, np.transpose(rows), strict=True))
 

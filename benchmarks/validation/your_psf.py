@@ -31,9 +31,9 @@ QUANTITIES = ("sersic_re_arcsec", "sersic_n")
 
 
 def measured(band: BandImage) -> Morphometry:
-    return measure_prepared(prepare_galaxy(GalaxyImages(bands=(band,)), PreparationSettings()), MorphometrySettings())[
-        0
-    ]
+    return measure_prepared(
+        prepare_galaxy(GalaxyImages(bands=(band,)), PreparationSettings()), MorphometrySettings(), raw=True
+    )[0]
 
 
 def with_width_alone(band: BandImage) -> BandImage:

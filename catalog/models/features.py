@@ -16,8 +16,11 @@ from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES, morphometry
 from catalog.schema.models import mixture_score
 from catalog.schema.observations import best_spectrum
+from catalog.voiding import unless_flagged
 from morphology.errors import InvalidInputError
+from morphology.kinds import MEASUREMENT_KINDS
 from morphology.models.settings import FEATURE_SETS, MAX_FEATURES, STANDARD_FEATURES
+from morphology.voiding import voiding_bits
 
 MORPHOMETRY_COLUMNS = tuple(each.name for each in morphometry.c if isinstance(each.type, Float))
 SUMMARY_COLUMNS = ("redshift", "r_mag", "u_r", "g_r", *(c.name for c in best_spectrum.c if isinstance(c.type, Float)))
@@ -60,7 +63,7 @@ class Feature:
                 "`FIT --features ferrari` uses the raw indices."
             )
             return Reason("without standardised indices", way_out)
-        return Reason(f"without a value of {self}", "Fit other features; flag_names(flags) says why a value is NULL.")
+        return Reason(f"without a value of {self}", "Fit other features; why_null in SQL says why a value is missing.")
 
     def __str__(self) -> str:
         return f"{self.band}.{self.name}" if self.band else self.name
@@ -98,7 +101,7 @@ def read_features(
     for band in bands:
         assert measurement is not None
         names = [feature.name for feature in features if feature.band == band]
-        found = read_band(connection, measurement, stand_ins.get(band, band), names, input_ids)
+        found = read_band(connection, measurement, stand_ins.get(band, band), names, input_ids, raw=keep_flagged)
         values |= {f"{band}.{name}": numbers for name, numbers in found.items()}
     if components := [feature.component for feature in features if feature.component]:
         assert mixture is not None
@@ -112,10 +115,13 @@ def read_features(
     return sample.without(lacking), table[~np.isnan(table).any(axis=1)]
 
 
-def read_band(connection: Connection, run: Run, band: str, names: Sequence[str], input_ids: Ids) -> Values:
-    """Columns of one band of a measurement run."""
-    rows = RESULT_TABLES[run.kind]
-    query = select(rows.c.input_id, *(rows.c[name] for name in names))
+def read_band(
+    connection: Connection, run: Run, band: str, names: Sequence[str], input_ids: Ids, *, raw: bool = True
+) -> Values:
+    """Columns of one band of a measurement run. Unless ``raw``, a value that its flags void is NaN."""
+    rows, bits = RESULT_TABLES[run.kind], {} if raw else voiding_bits(MEASUREMENT_KINDS[run.kind].result)
+    values = (unless_flagged(rows.c[name], rows.c.flags, bits.get(name, 0)).label(name) for name in names)
+    query = select(rows.c.input_id, *values)
     return look_up(connection, query.where(rows.c.run_id == run.run_id, in_band(rows, band)), input_ids)
 
 

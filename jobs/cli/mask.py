@@ -53,8 +53,12 @@ def mask(
             print(f"{'band ' + seen.band:<18}" + "".join(f"{title:>11}" for title in results))
             for column in _SHOWN:
                 print(f"{column:<18}" + "".join(f"{getattr(result, column):>11.4g}" for result in results.values()))
-            raised = ([str(flag.name) for flag in MorphFlag if each.flags & flag] for each in results.values())
-            print(f"{'flags':<18}" + " -> ".join(", ".join(names) or "none" for names in raised))
+            raised = {title: MorphFlag.accounts(each.flags, each.flag_notes) for title, each in results.items()}
+            names = (", ".join(str(flag.name) for flag in flags) or "none" for flags in raised.values())
+            print(f"{'flags':<18}" + " -> ".join(names))
+            for title, flags in raised.items():
+                for flag in (flag for flag in flags if flag.voids):
+                    print(f"{flag.name}{f', {title}' * repairing}: {flags[flag]}")
         if repairing and preview:
             print("Nothing was stored.")
         elif repairing:

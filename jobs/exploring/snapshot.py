@@ -17,6 +17,7 @@ from psycopg import sql
 from sqlalchemy import Connection, Engine, text
 
 from catalog.reading import read_columns, read_ids
+from catalog.summary import main_band_values
 from jobs.reporting.quantities import QUANTITIES, quantity
 from morphology.errors import InvalidInputError
 from morphology.grains import Grain
@@ -37,7 +38,7 @@ _IN_ORDER_OF = {"hubble_type": "hubble_t"}  # other words are in alphabetical or
 
 @dataclass(frozen=True, slots=True)
 class Column:
-    """A column of galaxy_summary or, with a key such as components.bulge_n, of a measurement in the main band."""
+    """A column of galaxy_summary or, with a key such as components.bulge_n, of a measurement as that would show it."""
 
     key: str
     packing: str
@@ -137,9 +138,12 @@ class Snapshot:
                 kind, _, name = column.key.rpartition(".")
                 by_kind.setdefault(kind, {})[name] = column.packing
             for kind, packings in by_kind.items():
-                rows = f"current_{kind} JOIN galaxy USING (galaxy_id) WHERE band = main_band" if kind else SUMMARY
+                rows = self._main_band_rows(kind) if kind else SUMMARY
                 for name, values in self.read(rows, packings).items():
                     self._hold(f"{kind}.{name}".lstrip("."), *values)
+
+    def _main_band_rows(self, kind: str) -> str:
+        return f"({main_band_values(kind).compile(self.engine, compile_kwargs={'literal_binds': True})}) AS shown"
 
     def read(self, rows: str, packings: Mapping[str, str]) -> dict[str, tuple[NDArray[Any], list[str]]]:
         """Columns of any rows that have a galaxy_id, each with its words if it is text."""
@@ -177,7 +181,7 @@ def _describe(connection: Connection) -> dict[str, Column]:
     ]
     for view, prefix in ((SUMMARY, ""), *((f"current_{kind}", f"{kind}.") for kind in others)):
         for name, kind, meaning, unit in connection.execute(_DESCRIPTION, {"view": view}):
-            is_repeat = prefix and name != "flags" and (name in columns or name in ("run_id", "input_id"))
+            is_repeat = prefix and name != "flags" and (name in columns or name in ("run_id", "input_id", "flag_notes"))
             if (packing := _READ_AS.get(kind)) and not is_repeat:
                 columns[prefix + name] = Column(prefix + name, packing, meaning, unit)
     return columns

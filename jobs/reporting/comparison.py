@@ -91,7 +91,7 @@ def _measurements(
         charts.scatter(axes, Drawn({"A": first, "B − A": second - first}, before.total), "A", "B − A", charts.COOL[0])
         axes.axhline(0, color="black", linewidth=0.6)
         axes.set_title(quantity(name).drawn_label)
-    caption = "The change in each galaxy's main band, flagged or not."
+    caption = "The change in each galaxy's main band, where neither run's flags void the value."
     if distances is not None:
         sizes, notes = distances, [f"|B − A| / |A| = {number(size, 2)}" for size in distances]
         order = "They are ranked by the relative change in their coefficients."

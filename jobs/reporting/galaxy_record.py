@@ -1,13 +1,15 @@
 """What the catalog holds of one band of a galaxy, and the same in words."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 from math import isfinite
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import select, text
 
 from catalog import Catalog
+from catalog.models import MODEL_KINDS
 from catalog.reconstruction import current_result, find_band
 from catalog.runs import current_run
 from catalog.schema.galaxies import cutout
@@ -21,6 +23,7 @@ from morphology.flags import DescribedFlag
 from morphology.images import GalaxyImages
 from morphology.kinds import MEASUREMENT_KINDS
 from morphology.morphometry.result import Morphometry
+from morphology.voiding import voiding_bits
 
 if TYPE_CHECKING:
     from jobs.reporting.galaxy_maps import BandMaps
@@ -45,12 +48,15 @@ _TABLES = {
     ),
 }
 _SUMMARY = "SELECT * FROM galaxy_summary WHERE galaxy_id = :id"
+_WHY_NULL = "SELECT name, why_null(:galaxy, name) FROM unnest(CAST(:columns AS text[])) AS name"
 _CLASSES = """
     SELECT run_name, kind, is_current, class_name, probability, m_index, held_out
     FROM classes JOIN run USING (run_id, kind) WHERE galaxy_id = :id ORDER BY is_current DESC, run_id
 """
 _WITHHELD = "SELECT name AS run_name, reason FROM withheld JOIN run USING (run_id) WHERE input_id = :id ORDER BY run_id"
 _LABELS = "SELECT source, label, t_type, original FROM visual_label WHERE galaxy_id = :id ORDER BY source"
+_MODELS_FLAGS = [name for kind in MODEL_KINDS.values() for name in kind.summary if name.endswith("_flags")]
+_VOIDED = "voided"
 
 
 class Line(NamedTuple):
@@ -72,10 +78,10 @@ class BandRecord:
             (self.summary,) = select_rows(connection, _SUMMARY, id=galaxy.galaxy_id)
             bands = connection.scalars(select(cutout.c.band).where(cutout.c.checksum == galaxy.checksum))
             self.bands = blue_to_red(sorted(bands))
-        self._cutouts = catalog.cutouts
+        self._catalog = catalog
 
     def images(self) -> GalaxyImages:
-        return GalaxyImages(bands=self._cutouts.read(self.galaxy.checksum), redshift=self.galaxy.redshift)
+        return GalaxyImages(bands=self._catalog.cutouts.read(self.galaxy.checksum), redshift=self.galaxy.redshift)
 
     def maps_of(self, images: GalaxyImages) -> "BandMaps":
         """Measure this band of some images now, with the current run's settings."""
@@ -105,8 +111,11 @@ class BandRecord:
 
     def tables(self) -> dict[str, list[Line]]:
         """Named values, by heading. A table with no value at all is left out."""
-        sources = self.stored | {"summary": self.summary, "morphometry": self.values}
-        tables = {heading: lines(sources.get(source, {}), names) for heading, (source, names) in _TABLES.items()}
+        sources, flags = self.stored | {"summary": self.summary, "morphometry": self.values}, self.values["flags"]
+        tables = {
+            heading: lines(marking_voided(source, sources.get(source, {}), flags), names)
+            for heading, (source, names) in _TABLES.items()
+        }
         tables["Classes"] = self._classes()
         return {heading: own for heading, own in tables.items() if any(line.value != number(None) for line in own)}
 
@@ -118,10 +127,30 @@ class BandRecord:
         ]
         return [*found, *lines(self.summary, "m_index"), Line("Visual type", visual_type(self.summary) or number(None))]
 
-    def flags(self) -> list[DescribedFlag]:
-        bits = [row["flags"] for row in (self.values, *self.stored.values())]
-        bits += [value or 0 for name, value in self.summary.items() if name.endswith("_flags")]  # a model's
-        return [flag for flag in ALL_FLAGS if any(each & flag.value for each in bits)]
+    def flags(self) -> dict[DescribedFlag, str]:
+        """Each flag that is set, with what happened and what it voids."""
+        rows = (self.values, *self.stored.values())
+        bits = [row["flags"] for row in rows]
+        bits += [self.summary[name] or 0 for name in _MODELS_FLAGS]
+        notes = "\n".join(row.get("flag_notes") or "" for row in rows)
+        return {flag: flag.account(notes) for flag in ALL_FLAGS if any(each & flag.value for each in bits)}
+
+    def gaps(self) -> list[str]:
+        """Why the tables lack values of galaxy_summary: a sentence for each reason that the flags do not give."""
+        in_summary = self.summary["band"] == self.galaxy.band
+        columns = [
+            name
+            for source, names in _TABLES.values()
+            for name in names.split()
+            if (in_summary or source == "summary") and self.summary.get(name, "") is None
+        ]
+        with self._catalog.engine.connect() as connection:
+            reasons = connection.execute(text(_WHY_NULL), {"galaxy": self.galaxy.name, "columns": columns}).all()
+        told, labels = tuple(f"{flag.name}:" for flag in self.flags()), defaultdict(list)
+        for name, reason in reasons:
+            if reason and not reason.startswith(told):
+                labels[reason].append(quantity(name).name)
+        return [f"{', '.join(own)}: {reason}" for reason, own in labels.items()]
 
     def origin(self) -> str:
         """Where the values came from."""
@@ -135,12 +164,20 @@ class BandRecord:
         return f"{origin}. Measured magnitudes are not corrected for extinction."
 
     def remarks(self) -> list[str]:
-        """Each flag in words, and then where the values came from."""
+        """Each flag in words, why other values are missing, and then where the values came from."""
         flags = [
-            f"{flag.name}: {flag.meaning}{' This rules it out of default samples.' if flag.rules_out else ''}"
-            for flag in self.flags()
+            f"{flag.name}: {account}{' This rules it out of default samples.' if flag.rules_out else ''}"
+            for flag, account in self.flags().items()
         ]
-        return [*(flags or ["No flag is set in this band."]), self.origin()]
+        return [*(flags or ["No flag is set in this band."]), *self.gaps(), self.origin()]
+
+
+def marking_voided(kind: str, values: Mapping[str, Any], more_flags: int = 0) -> dict[str, Any]:
+    """A row of a kind of measurement, with a word in place of each value that its flags, or these others, void."""
+    if kind not in MEASUREMENT_KINDS or not values:
+        return dict(values)
+    bits = voiding_bits(MEASUREMENT_KINDS[kind].result)
+    return {name: _VOIDED if bits.get(name, 0) & (values["flags"] | more_flags) else values[name] for name in values}
 
 
 def fresh_values(maps: "BandMaps") -> dict[str, Any]:
@@ -154,10 +191,10 @@ def lines(values: Mapping[str, Any], names: str) -> list[Line]:
 
 def _worded(values: Mapping[str, Any], name: str) -> str:
     value = values.get(name)
-    if value is not None and (name.startswith("prob_") or (name.endswith("_mag") and f"{name}_err" not in values)):
-        return minus(f"{value:.2f}") if isfinite(value) else number(None)
     if isinstance(value, str | int):
         return str(value)
+    if value is not None and (name.startswith("prob_") or (name.endswith("_mag") and f"{name}_err" not in values)):
+        return minus(f"{value:.2f}") if isfinite(value) else number(None)
     return with_error(value, values.get(f"{name}_err"))
 
 
@@ -167,6 +204,6 @@ def visual_type(row: Mapping[str, Any]) -> str:
     return ", ".join(filter(None, [shortened(row["label"] or "", 18), stage]))
 
 
-def shortened(text: str, most: int) -> str:
-    text = "".join(character if character.isprintable() else " " for character in text)
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+def shortened(words: str, most: int) -> str:
+    words = "".join(character if character.isprintable() else " " for character in words)
+    return words if len(words) <= most else f"{words[: most - 1]}…"

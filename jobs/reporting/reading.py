@@ -20,8 +20,7 @@ from catalog.models.stored import rows_of, scores_of
 from catalog.reading import read_columns
 from catalog.runs import Run, needed_runs
 from catalog.schema.base import metadata
-from catalog.schema.galaxies import galaxy
-from catalog.schema.measurements import RESULT_TABLES, rows_of_band
+from catalog.summary import main_band_values
 from jobs.modelling.showing import run_warnings, select_rows
 from jobs.reporting.gallery import ROW, Gallery
 from morphology.cosmology import distance_modulus
@@ -74,11 +73,11 @@ def draw(connection: Connection, query: str, **parameters: Any) -> Drawn:
 
 
 def measured(connection: Connection, run: Run, drawn: Drawn) -> Drawn:
-    """The same galaxies with the numbers of a measurement run, in each one's main band."""
-    rows = RESULT_TABLES[run.kind]
-    query = select(*(column for column in rows.c if column.type.python_type in (int, float)))
-    query = query.join(galaxy, (galaxy.c.input_id == rows.c.input_id) & rows_of_band(rows, galaxy.c.main_band))
-    found = look_up(connection, query.where(rows.c.run_id == run.run_id), drawn["input_id"])
+    """The same galaxies with the numbers of a measurement run that no flag voids, in each one's main band."""
+    shown = main_band_values(run.kind, run.run_id).subquery()
+    query = select(*(column for column in shown.c if column.type.python_type in (int, float)))
+    found = look_up(connection, query, drawn["input_id"])
+    del found["galaxy_id"]
     return Drawn(drawn.columns | found, drawn.total)
 
 

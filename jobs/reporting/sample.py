@@ -89,7 +89,8 @@ def _morphometry(run_name: str, drawn: Drawn) -> Panel:
         return Panel(_MORPHOMETRY, missing="No galaxy has values. Run `morphcat measure`, and see the flags below.")
     caption = (
         f"Run {run_name}, in each galaxy's main band. S/N is the Sérsic fit's intensity at Rₑ over the noise "
-        "of a sky pixel. Galaxies that a flag rules out are left out of the models unless they are asked for."
+        "of a sky pixel. Values that a flag voids are not drawn. Galaxies that a flag rules out are left out of the "
+        "models unless they are asked for."
     )
     return Panel(_MORPHOMETRY, blocks, caption + drawn.note)
 
@@ -108,7 +109,7 @@ def _flags(drawn: Drawn, runs: Mapping[str, dict[str, Any]], absent: list[str]) 
             pending.append(f"Run {name} lacks {lacking:,} of these {len(drawn):,} galaxies.")
     ids, bits, main = (np.concatenate([rows[key] for rows in runs.values()]) for key in ("input_id", "flags", "main"))
     reasons = [
-        [flag.name, len(set(ids[has & main])), len(set(ids[has])), flag.rules_out, flag.meaning]
+        [flag.name, len(set(ids[has & main])), len(set(ids[has])), flag.rules_out, flag.account(None)]
         for flag in ALL_FLAGS
         if (has := bits & flag.value != 0).any()
     ]

@@ -42,7 +42,7 @@ def galaxy_of(*bands):
 
 
 def fitted(band, **choices):
-    return measure_kind(galaxy_of(band), "components", ComponentsSettings(**choices))[0]
+    return measure_kind(galaxy_of(band), "components", ComponentsSettings(**choices), raw=True)[0]
 
 
 def assert_within_errors(found, truth, *names):
@@ -55,7 +55,9 @@ def assert_within_errors(found, truth, *names):
 def test_a_bright_bulge_and_disc_come_back_from_arrays():
     truth = replace(PLAIN, mag=12.5)
     band = band_of(truth)
-    found = fit_components(band.image, band.psf, pixel_scale=PIXEL_SCALE_ARCSEC, sigma=band.sigma, zeropoint=22.5)
+    found = fit_components(
+        band.image, band.psf, pixel_scale=PIXEL_SCALE_ARCSEC, sigma=band.sigma, zeropoint=22.5, raw=True
+    )
     assert (found.best_model, found.flags & ComponentFlag.ruling_out(), found.nucleus_share) == ("bulge+disc", 0, 0)
     for name in ("bulge_to_total", "bulge_n", "bulge_re_arcsec", "bulge_q", "disc_re_arcsec", "disc_q"):
         assert getattr(found, name) == pytest.approx(getattr(truth, name), rel=0.05)  # about three sigma
@@ -179,7 +181,7 @@ def test_what_cannot_be_split_is_flagged(truth, flag):
 
 def test_other_bands_keep_the_shapes_and_give_each_parts_colour():
     blue = replace(PLAIN, mag=16.2, bulge_to_total=0.15, x_pix=0.4, y_pix=-0.1)  # a little out of register
-    g, r = measure_kind(galaxy_of(band_of(blue, 1, "g"), band_of(PLAIN)), "components", ComponentsSettings())
+    g, r = measure_kind(galaxy_of(band_of(blue, 1, "g"), band_of(PLAIN)), "components", ComponentsSettings(), raw=True)
     assert (g.best_model, g.bulge_n, g.disc_re_arcsec) == (r.best_model, r.bulge_n, pytest.approx(r.disc_re_arcsec))
     assert g.bulge_mag - r.bulge_mag == pytest.approx(0.7 - 2.5 * np.log10(0.15 / 0.3), abs=0.1)
     assert g.disc_mag - r.disc_mag == pytest.approx(0.7 - 2.5 * np.log10(0.85 / 0.7), abs=0.05)
@@ -192,7 +194,7 @@ def test_a_band_on_a_turned_grid_and_a_blank_one():
     g = band_of(PLAIN, 1, "g")
     g = replace(g, image=g.image.T, sigma=g.sigma.T, to_sky=r.to_sky[:, ::-1])
     blank = replace(r, band="u", image=np.zeros_like(r.image), sigma=None)
-    u, g, r = measure_kind(galaxy_of(blank, g, r), "components", ComponentsSettings())
+    u, g, r = measure_kind(galaxy_of(blank, g, r), "components", ComponentsSettings(), raw=True)
     assert (g.disc_pa_deg, g.disc_angle_deg) == pytest.approx((r.disc_pa_deg, 90 - r.disc_angle_deg))
     assert g.bulge_to_total == pytest.approx(r.bulge_to_total, abs=0.015)
     assert (u.flags, u.best_model, np.isnan(u.bulge_to_total)) == (ComponentFlag.NOT_FITTED, None, True)
@@ -203,7 +205,7 @@ def test_an_overlapping_neighbour_is_fitted_in_every_band():
     light = light_of(truth) + replace(SPHEROID, mag=13.5, x_pix=-12.0, y_pix=28.0).light()
     galaxy = galaxy_of(*(observed(light, np.random.default_rng(seed), band) for seed, band in enumerate("gr")))
     together, masked = (
-        measure_kind(galaxy, "components", ComponentsSettings(fit_neighbours=each)) for each in (True, False)
+        measure_kind(galaxy, "components", ComponentsSettings(fit_neighbours=each), raw=True) for each in (True, False)
     )
     for row, other in zip(together, masked, strict=True):
         assert (row.neighbours_fitted, other.neighbours_fitted) == (1, 0)
@@ -239,7 +241,7 @@ def test_stored_values_draw_the_galaxy_again():
 def test_turning_and_scaling_change_nothing(turns, log_scale):
     band, scale = band_of(PLAIN), 10.0**log_scale
     image, sigma = (np.rot90(each, turns).astype(float) * scale for each in (band.image, band.sigma))
-    before, after = fitted(band), fit_components(image, band.psf, pixel_scale=PIXEL_SCALE_ARCSEC, sigma=sigma)
+    before, after = fitted(band), fit_components(image, band.psf, pixel_scale=PIXEL_SCALE_ARCSEC, sigma=sigma, raw=True)
     assert after.bulge_to_total == pytest.approx(before.bulge_to_total, abs=0.2 * before.bulge_to_total_err)
     assert after.disc_flux / scale == pytest.approx(before.disc_flux, rel=0.01)
 
@@ -256,7 +258,7 @@ def test_any_image_gives_shares_or_a_flag(seed, side, sources, masked):
         light += 10 ** rng.uniform(-1, 3) * np.exp(-np.hypot(x - dx, (y - dy) / rng.uniform(0.1, 1)) / width)
     mask = rng.random(light.shape) < masked
     bands = [replace(observed(light * scale, rng, band), mask=mask) for scale, band in ((1, "r"), (1e-3, "u"))]
-    for row in measure_kind(galaxy_of(*bands), "components", ComponentsSettings()):
+    for row in measure_kind(galaxy_of(*bands), "components", ComponentsSettings(), raw=True):
         if row.flags != ComponentFlag.NOT_FITTED:
             assert 0 <= row.bulge_to_total <= 1 and 0 <= row.nucleus_share <= 1 - row.bulge_to_total + 1e-12
             assert np.isfinite([row.bulge_to_total_err, row.nucleus_share_err]).all()
@@ -264,7 +266,7 @@ def test_any_image_gives_shares_or_a_flag(seed, side, sources, masked):
 
 def test_empty_sky_is_flagged_and_bad_settings_are_refused():
     noise = SKY_SIGMA * np.random.default_rng(0).standard_normal((64, 64))
-    found = fit_components(noise, psf_image(), pixel_scale=PIXEL_SCALE_ARCSEC)
+    found = fit_components(noise, psf_image(), pixel_scale=PIXEL_SCALE_ARCSEC, raw=True)
     assert (found.flags, found.best_model) == (ComponentFlag.NOT_FITTED, None)
     with pytest.raises(InvalidInputError, match=r"components\.fit_nucleus"):
         ComponentsSettings(fit_nucleus="no")

@@ -15,7 +15,7 @@ Y, X = np.indices(IMAGE.shape)
 
 
 def measure(image, psf=PSF, **options):
-    return measure_morphometry(image, psf, **{"pixel_scale": 1.0} | options)
+    return measure_morphometry(image, psf, **{"pixel_scale": 1.0, "raw": True} | options)
 
 
 @cache

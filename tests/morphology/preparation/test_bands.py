@@ -50,7 +50,7 @@ def test_a_band_on_another_grid_gives_the_same_sky_values(grid):
     assert galaxy.reference is galaxy.bands[1]
     assert (carried.x_pix, carried.y_pix) == pytest.approx(pixel_of(other, GALAXY_ARCSEC), abs=0.05)
     assert carried.mask[tuple(np.rint(pixel_of(other, STAR_ARCSEC)[::-1]).astype(int))]
-    g, r = measure_prepared(galaxy, MorphometrySettings())
+    g, r = measure_prepared(galaxy, MorphometrySettings(), raw=True)
     assert (g.flags, r.flags) == (0, 0)
     assert (g.pa_deg, r.pa_deg, r.sersic_pa_deg) == pytest.approx((PA_DEG,) * 3, abs=0.5)
     assert (g.q, g.region_arcsec) == pytest.approx((r.q, r.region_arcsec), rel=1e-9)
@@ -65,7 +65,7 @@ def test_bands_without_a_wcs_have_parallel_axes():
 
 
 def test_a_band_too_faint_to_show_the_galaxy_still_gets_a_flux():
-    r, u = measure_prepared(prepare_bands(view("r"), view("u", brightness=0.001)), MorphometrySettings())
+    r, u = measure_prepared(prepare_bands(view("r"), view("u", brightness=0.001)), MorphometrySettings(), raw=True)
     assert MorphFlag.LOW_SNR in MorphFlag(u.flags)
     assert u.petro_flux == pytest.approx(0.001 * r.petro_flux, abs=3 * u.petro_flux_err)
 
