@@ -1,4 +1,4 @@
-"""The SQL function that says why a value of galaxy_summary is NULL."""
+"""The SQL functions that say whether a value is voided, and why one of galaxy_summary is NULL."""
 
 import json
 from typing import Any
@@ -9,9 +9,10 @@ from catalog.models import MODEL_KINDS
 from catalog.schema.measurements import RESULT_TABLES
 from catalog.server.address import SCHEMA
 from catalog.summary import SUMMARY_COLUMNS, SummaryColumn
-from morphology.columns import FLAGS, MAGNITUDE
+from morphology.columns import FLAGS, MAGNITUDE, described_fields
+from morphology.kinds import MEASUREMENT_KINDS
 from morphology.topics import Topic
-from morphology.voiding import GAPS, topic_bits
+from morphology.voiding import GAPS, topic_bits, voiding_bits
 
 _INGESTED = {
     "galaxy": "It was not given when the galaxy was ingested.",
@@ -19,6 +20,17 @@ _INGESTED = {
     "best_label": "No visual label of this galaxy gives it. `morphcat ingest labels` adds labels.",
     "best_spectrum": "No spectrum of this galaxy gives it. `morphcat ingest spectra` adds spectra.",
 }
+
+
+def is_voided() -> str:
+    bits = {name: 0 for kind in MEASUREMENT_KINDS.values() for name in described_fields(kind.result)}
+    for kind in MEASUREMENT_KINDS.values():  # a name that two kinds share, as disc_q, is voided by the flags of both
+        bits |= {name: bits[name] | own for name, own in voiding_bits(kind.result).items()}
+    return f"""
+        CREATE FUNCTION is_voided(column_name text, flags bigint) RETURNS boolean IMMUTABLE PARALLEL SAFE
+        RETURN flags & ({sql.quote(json.dumps(bits))}::jsonb -> column_name)::bigint <> 0;
+        COMMENT ON FUNCTION is_voided IS 'True if these flags void a measured column; NULL if there is no such column.'
+    """
 
 
 def why_null() -> str:

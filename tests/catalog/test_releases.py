@@ -35,6 +35,8 @@ def test_a_released_catalog_opens_whole(catalog, release):
     assert catalog.model("lda").features
     assert compare(catalog, "gmm", "lda")["Classes"]
     assert value(catalog, "SELECT count(c1) FROM galaxy_summary") > 0
+    voiding = "SELECT count(*) FROM galaxy_summary WHERE is_voided('c1', flags) AND c1 IS NOT NULL"
+    assert value(catalog, voiding) == 0
 
 
 @pytest.mark.parametrize("release", RELEASES[1:], ids=lambda folder: folder.name)

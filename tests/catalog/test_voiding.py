@@ -99,6 +99,7 @@ def test_a_flag_voids_some_values_and_leaves_the_rest(measured):
     }.items():
         flag(measured, *flags)
         assert rows(measured, known) == [expected]
+        assert value(measured, "SELECT is_voided('c1', flags) FROM current_morphometry") == (expected[0] is None)
     rows(measured, "DELETE FROM morphometry")
     assert rows(measured, known) == [(None, None, True, True)]
 
