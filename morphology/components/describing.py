@@ -132,7 +132,8 @@ def _hidden_share(choice: Choice) -> float:
     """How far B/T could be from a lone profile's 0 or 1: the rival's distance, less if that fits worse."""
     rival, count = choice.rival, len(choice.names) + 1
     if {"bulge", "disc"} <= set(choice.names):
-        return 0.0
+        disc_share = float(choice.fit.fluxes[0] / choice.fit.fluxes[: count - 1].sum())
+        return disc_share / 2 if choice.envelope else 0.0
     if rival is None or not rival.fluxes[:count].sum() > 0:
         return 0.5
     share, error = _share(rival.fluxes[:count], _flux_covariances(rival, count), 1)

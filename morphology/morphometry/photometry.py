@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from morphology.compiling import kernel
 from morphology.morphometry.region import REGION_RP
 from morphology.preparation.cropping import Crop
+from morphology.preparation.ellipse import WEDGES
 from morphology.preparation.moments import SHAPE_WINDOW_RP
 from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.profile import PETROSIAN_RATIO, RING_INNER, RING_OUTER, RadialProfile
@@ -16,6 +17,10 @@ from morphology.preparation.result import PreparedBand
 _SHARES = (0.2, 0.5, 0.8, 0.9)
 _SLOPE_SPAN = np.array([[1 / 1.15], [1.15]])
 _LIT_RP = 2.1  # further out, the noise is taken to be the sky's
+_SIDE_ANGLES = 136  # none lies on the border of two wedges
+_SIDE_WEIGHTS = (
+    WEDGES[np.rint(np.arange(_SIDE_ANGLES // 2) * len(WEDGES) / _SIDE_ANGLES).astype(np.intp)] / _SIDE_ANGLES
+)
 
 
 def pixel_sigma(band: PreparedBand, crop: Crop) -> NDArray[np.float32]:
@@ -62,7 +67,8 @@ def photometry(
     """The band's own Rp, and the light and radii within the reference band's region.
 
     Each quantity is linear, for small errors, in the rings' brightnesses. Its response to each ring gives the
-    noise's share of its error, and the sum of those responses the sky's.
+    noise's share of its error, and the sum of those responses the sky's. Where opposite sides of the galaxy disagree by
+    more than the noise allows, their disagreement takes the noise's place.
     """
     scale, region_pix = band.source.pixel_scale_arcsec, REGION_RP * band.rp_pix
     rp_pix, flux = profile.petrosian_radius(band.psf_fwhm_pix), float(profile.light(region_pix))
@@ -71,9 +77,12 @@ def photometry(
     slopes = (lights[1] - lights[0]) / (2 * log(1.15))  # dL / dlnR
     flux_per_log_rp = max(float(slopes[4]), 0.0) if is_reference else 0.0
     petrosian = (0.0, 0.0, 0.0) if isnan(rp_pix) else (rp_pix, _log_rp_gain(profile, rp_pix), flux_per_log_rp)
-    sums = np.zeros((2, 5))
-    _sum_responses(profile.edges_pix, profile.q, errors, petrosian, radii, np.maximum(slopes, 0.01 * flux), sums)
-    rp_error, flux_error, r50_error, c1_error, c2_error = np.sqrt(sums[0] + (band.sky_error * sums[1]) ** 2).tolist()
+    responses = np.empty((5, errors.size))
+    _responses(profile.edges_pix, profile.q, petrosian, radii, np.maximum(slopes, 0.01 * flux), responses)
+    differences = _between_sides(band, profile)
+    noise, apart = responses**2 @ errors**2, np.square(responses[:, : len(differences)] @ differences).sum(axis=1)
+    variances = np.maximum(noise, apart - noise) + (band.sky_error * responses.sum(axis=1)) ** 2
+    rp_error, flux_error, r50_error, c1_error, c2_error = np.sqrt(variances).tolist()
 
     values = {"region_arcsec": region_pix * scale, "petro_flux": flux, "petro_flux_err": flux_error}
     values |= magnitude_columns("petro_mag", flux, flux_error, band.source.zeropoint_mag)
@@ -95,6 +104,15 @@ def photometry(
         "c2": log10(r90 / r50),
         "c2_err": c2_error / log(10),
     }
+
+
+def _between_sides(band: PreparedBand, profile: RadialProfile) -> NDArray[np.float64]:
+    """As [ring, pair of opposite wedges]: what the one adds to the ring's mean, less what the other does."""
+    radii = profile.radii_pix[: profile.radii_pix.searchsorted(_LIT_RP * band.rp_pix)]
+    polar = ellipse_of(band).sample(band.pixels, radii, _SIDE_ANGLES)
+    half = _SIDE_ANGLES // 2
+    differences = polar[:, :half] - polar[:, half:]
+    return np.where(differences == differences, differences, 0) @ _SIDE_WEIGHTS
 
 
 def magnitude_columns(name: str, flux: float, error: float, zeropoint_mag: float | None) -> dict[str, float]:
@@ -119,21 +137,20 @@ def has_second_rp(profile: RadialProfile, rp_pix: float, fwhm_pix: float, errors
 
 
 @kernel(nogil=True, error_model="numpy")
-def _sum_responses(
+def _responses(
     edges: NDArray[np.float64],
     q: float,
-    errors: NDArray[np.float64],
     petrosian: tuple[float, float, float],
     radii: NDArray[np.float64],
     slopes: NDArray[np.float64],
-    sums: NDArray[np.float64],
+    out: NDArray[np.float64],
 ) -> None:
-    """The variance, then the summed response, of ln Rp, the flux, ln R50, ln(R80 / R20) and ln(R90 / R50).
+    """The response to each ring of ln Rp, the flux, ln R50, ln(R80 / R20) and ln(R90 / R50).
 
     ``petrosian`` is Rp, its gain, and the flux that follows ln Rp. ``radii`` hold the shares, and last the flux.
     """
     rp, gain, flux_per_log_rp = petrosian
-    for k in range(errors.size):
+    for k in range(out.shape[1]):
         ring = edges[k], edges[k + 1], q
         at_rp = (_area(ring, RING_OUTER * rp) - _area(ring, RING_INNER * rp)) / (RING_OUTER**2 - RING_INNER**2)
         log_rp = gain * (at_rp - PETROSIAN_RATIO * _area(ring, rp))
@@ -143,8 +160,7 @@ def _sum_responses(
         r80 = (_SHARES[2] * flux - _area(ring, radii[2])) / slopes[2]
         r90 = (_SHARES[3] * flux - _area(ring, radii[3])) / slopes[3]
         for i, response in enumerate((log_rp, flux, r50, r80 - r20, r90 - r50)):
-            sums[0, i] += (response * errors[k]) ** 2
-            sums[1, i] += response
+            out[i, k] = response
 
 
 @kernel(nogil=True)

@@ -3,7 +3,6 @@
 Beyond the galaxy the light then rises outwards on every side. That rise is fitted, and continued under the galaxy.
 """
 
-from dataclasses import replace
 from math import pi
 
 import numpy as np
@@ -55,13 +54,8 @@ def without_bowl(
     if not depth > 0:
         return None
     surface = np.float32(sky.level + level) - np.float32(depth) * _shape(ellipse.radii(mask.shape), width_pix)
-    return replace(
-        detection,
-        pixels=np.where(detection.bad, np.float32(0), detection.pixels - surface),
-        smoothed=detection.smoothed - surface,
-        sky=detection.sky + sky.level + level - depth,
-        bowl_error=max(detection.bowl_error, _DOUBT * (depth - level)),
-    )
+    note = f"The sky had a bowl round the galaxy, {depth / sky.sigma:.1f} times its noise deep, which was filled."
+    return detection.less(surface, sky.level + level - depth, _DOUBT * (depth - level), note)
 
 
 def _shape(radii_pix: NDArray[np.floating], width_pix: float) -> NDArray[np.float32]:

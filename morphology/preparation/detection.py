@@ -1,6 +1,7 @@
 """A first look at a band: its usable pixels, smoothed image, and rough sky and noise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import hypot
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from morphology.images import FWHM_PER_SIGMA, BandImage
 from morphology.preparation.defects import find_defects
 from morphology.preparation.filtering import filtered, gaussian_taps
+from morphology.preparation.flags import MorphFlag
 from morphology.preparation.inputs import good_sample, usable_pixels
 from morphology.preparation.noise import pixel_noise, smoothed_noise
 from morphology.preparation.psf import centred_psf, once_per_psf, psf_fwhm_pix
@@ -35,8 +37,19 @@ class Detection:
     noise_growth: float  # the noise of a sum over many pixels, over what independent ones would give
     smoothing_pix: float  # sigma of the Gaussian
     keep: NDArray[np.bool_] | None  # the user's word that these pixels are the galaxy's
-    bowl_error: float = 0.0  # of ``sky``, if a bowl has been taken off too; ``sky`` is then the level at its bottom
+    level_error: float = 0.0  # of ``sky``, if a bowl or a tilt has been taken off too; ``sky`` is then under the galaxy
     flags: int = 0  # MorphFlag bits that the pixels or the PSF raise, wherever the galaxy lies
+
+    def less(self, surface: NDArray[np.float32], sky: float, error: float, note: str) -> "Detection":
+        """Without some uneven background, which adds ``sky`` under the galaxy and leaves this ``error`` there."""
+        return replace(
+            self,
+            pixels=np.where(self.bad, np.float32(0), self.pixels - surface),
+            smoothed=self.smoothed - surface,
+            sky=self.sky + sky,
+            level_error=hypot(self.level_error, error),
+            flags=self.flags | MorphFlag.SKY_UNCERTAIN.because(note),
+        )
 
     def masked_with(self, neighbours: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """The whole mask, given the neighbours that were found."""

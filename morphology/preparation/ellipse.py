@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from morphology.compiling import kernel
 
 MIN_AXIS_RATIO = 0.05
+WEDGES = np.concatenate([np.eye(4), -np.eye(4)])  # the first is centred on the major axis
 LANES = 16  # the single-precision numbers in the widest vector
 
 Axes = tuple[float, float, float, float, float]  # centre x and y, cosine and sine of the angle, axis ratio
@@ -84,6 +85,13 @@ class Ellipse:
         x0, y0, c, s, q = self.axes
         dx, dy = x_pix - x0, y_pix - y0
         return np.hypot(dx * c + dy * s, (dy * c - dx * s) / q)
+
+    def sides(self, x_pix: NDArray[Any], y_pix: NDArray[Any]) -> NDArray[np.float64]:
+        """As [point, pair of opposite wedges]: 1 in the one wedge, -1 in the other, and 0 outside both."""
+        x0, y0, c, s, q = self.axes
+        dx, dy = x_pix - x0, y_pix - y0
+        turns = np.arctan2((dy * c - dx * s) / q, dx * c + dy * s) * (len(WEDGES) / (2 * pi))
+        return WEDGES[np.rint(turns).astype(np.intp)]
 
     def radii(self, shape: tuple[int, ...]) -> NDArray[np.float32]:
         """The radius of every pixel."""

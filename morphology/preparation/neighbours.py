@@ -31,18 +31,31 @@ class Neighbours:
     second_peak: bool = False  # one that rivals the galaxy's own, and is too blended with it to be masked
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Leftover:
+    """The smoothed image less the galaxy's model."""
+
+    model: RingModel
+    residual: NDArray[np.float32]
+    edge_level: NDArray[np.float32]  # at which a neighbour ends
+    contrast: float
+
+    @classmethod
+    def of(cls, detection: Detection, outline: Outline, detection_sigma: float, contrast: float) -> "Leftover":
+        model = RingModel.of(detection, outline, detection_sigma, contrast)
+        return cls(model, *model.taken_from(detection.smoothed), contrast)
+
+
 def find_neighbours(
     detection: Detection,
     bands: Sequence[Detection],
-    outline: Outline,
+    left: Leftover,
     detection_sigma: float,
-    contrast: float,
     known: NDArray[np.bool_] | None = None,
 ) -> Neighbours:
     """``bands`` are all the galaxy's, or none, and give the colours of doubtful peaks. ``known`` is masked already."""
-    smoothed, noise, share = detection.smoothed, detection.smoothed_noise, contrast / _SEED_CONTRAST
-    model = RingModel.of(detection, outline, detection_sigma, contrast)
-    residual, edge_level = model.taken_from(smoothed)
+    smoothed, noise, share = detection.smoothed, detection.smoothed_noise, left.contrast / _SEED_CONTRAST
+    model, outline, residual, edge_level = left.model, left.model.outline, left.residual, left.edge_level
     mask, second_peak = np.zeros(smoothed.shape, np.bool_), False
     mask_trails(mask, residual, outline, detection.fwhm_pix, EDGE_SIGMA * noise)
     peaks, widths = find_candidates(residual, detection, outline, detection_sigma * noise)

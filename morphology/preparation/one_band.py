@@ -11,9 +11,11 @@ from morphology.preparation.cropping import Crop
 from morphology.preparation.detection import Detection
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.flags import MorphFlag
+from morphology.preparation.ghosts import without_ghost
+from morphology.preparation.levelling import is_uneven, levelled
 from morphology.preparation.moments import SHAPE_WINDOW_RP, centre_window_pix, windowed_centre, windowed_shape
-from morphology.preparation.neighbours import Neighbours, find_neighbours
-from morphology.preparation.outline import Outline
+from morphology.preparation.neighbours import Leftover, Neighbours, find_neighbours
+from morphology.preparation.outline import Outline, outline_about
 from morphology.preparation.profile import RadialProfile, radial_profile
 from morphology.preparation.quality import coverage, is_star_like, sky_flags
 from morphology.preparation.registration import PixelMap
@@ -46,8 +48,12 @@ def prepare_about(
     """The reference band, from a first outline of the galaxy."""
     fwhm_pix = detection.fwhm_pix
     for attempt in range(1, _MASKINGS + 1):
-        neighbours = _neighbours(detection, bands, outline, settings, None)
+        detection, outline, left = _on_a_level_sky(detection, outline, settings, is_reference=True)
+        neighbours = _neighbours(detection, bands, left, settings, None)
         mask, before = detection.masked_with(neighbours.mask), outline
+        if settings.subtract_sky and attempt == 1 and (clear := without_ghost(detection, left.residual, mask, outline)):
+            detection, outline = clear, outline_about(clear, outline.ellipse.x_pix, outline.ellipse.y_pix)[0]
+            continue
         outline, sky, profile = _refined(detection, mask, outline, settings)
         may_level = settings.subtract_sky and attempt < _MASKINGS
         if may_level and (level := without_bowl(detection, mask, outline.ellipse, outline.rp_pix, sky, profile)):
@@ -98,7 +104,10 @@ def prepare_other(detection: Detection, reference: Reference, settings: Preparat
         return without_source(detection)
     carried = to_band.mask(reference.neighbours.mask, (height, width))
     outline = Outline(ellipse=ellipse, rp_pix=rp_pix)
-    mask = detection.masked_with(_neighbours(detection, [], outline, settings, carried).mask)
+    detection, _, left = _on_a_level_sky(detection, outline, settings, is_reference=False)
+    mask = detection.masked_with(_neighbours(detection, [], left, settings, carried).mask)
+    if settings.subtract_sky:
+        detection = without_ghost(detection, left.residual, mask, outline) or detection
     sky, profile = _sky_and_profile(detection, mask, ellipse, rp_pix, settings)
     if settings.subtract_sky and (level := without_bowl(detection, mask, ellipse, rp_pix, sky, profile)):
         detection = level
@@ -117,17 +126,31 @@ def _petrosian_or_limit(profile: RadialProfile, fwhm_pix: float) -> float:
     return max(float(profile.radii_pix[ratios.argmin()]) if ratios.size else 0.0, fwhm_pix)
 
 
+def _on_a_level_sky(
+    detection: Detection, outline: Outline, settings: PreparationSettings, is_reference: bool
+) -> tuple[Detection, Outline, Leftover]:
+    """The detection, the galaxy's outline in it, and what is left without the galaxy. Each hangs on the one before."""
+    contrast = settings.neighbour_contrast * (1.0 if is_reference else _OTHER_BAND_CAUTION)
+    left = Leftover.of(detection, outline, settings.detection_sigma, contrast)
+    if not (settings.subtract_sky and is_uneven(detection, left.residual, outline)):
+        return detection, outline, left
+    level = levelled(detection, outline)
+    if is_reference and level is not detection:  # the uneven sky bent the outline, and so the wings that were fitted
+        outline = outline_about(level, outline.ellipse.x_pix, outline.ellipse.y_pix)[0]
+        level = levelled(detection, outline)
+    return level, outline, Leftover.of(level, outline, settings.detection_sigma, contrast)
+
+
 def _neighbours(
     detection: Detection,
     bands: list[Detection],
-    outline: Outline,
+    left: Leftover,
     settings: PreparationSettings,
     carried: NDArray[np.bool_] | None,
 ) -> Neighbours:
     if not settings.mask_neighbours:
         return Neighbours(np.zeros_like(detection.bad))
-    contrast = settings.neighbour_contrast * (1.0 if carried is None else _OTHER_BAND_CAUTION)
-    return find_neighbours(detection, bands, outline, settings.detection_sigma, contrast, carried)
+    return find_neighbours(detection, bands, left, settings.detection_sigma, carried)
 
 
 def _sky_and_profile(
@@ -176,8 +199,6 @@ def _finished(
     if not flags & MorphFlag.NO_PETROSIAN.value and is_star_like(detection, profile, ellipse, rp_pix):
         flags |= MorphFlag.STAR_LIKE.value
     flags |= detection.flags
-    if detection.bowl_error:
-        flags |= MorphFlag.SKY_UNCERTAIN.value
     if detection.source.psf_assumed:
         flags |= MorphFlag.PSF_ASSUMED.value
     return PreparedBand(
@@ -190,7 +211,7 @@ def _finished(
         psf_fwhm_pix=detection.fwhm_pix,
         sky=detection.sky + sky.level,
         sky_sigma=sky.sigma,
-        sky_error=hypot(sky.error, detection.bowl_error, leak if sky.error else 0.0),
+        sky_error=hypot(sky.error, detection.level_error, leak if sky.error else 0.0),
         x_pix=ellipse.x_pix,
         y_pix=ellipse.y_pix,
         q=ellipse.q,

@@ -1,51 +1,72 @@
-"""Satellite trails and bright columns: straight, even streaks that cross the whole image.
+"""Satellite trails, spikes and bright columns: straight, even streaks that come in from the image's border.
 
-On the galaxy a trail can be too faint to stand out, so it is found where it crosses the sky, and masked end to end.
+On the galaxy a trail can be too faint to stand out, so it is found where it crosses the sky, and followed to its end.
 """
 
-from math import hypot
+from math import cos, hypot, pi, sin
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from morphology.compiling import kernel
-from morphology.preparation.ellipse import Axes
 from morphology.preparation.outline import Outline
 
 _INSET_PIX = 2  # smoothing bends a trail in the outermost pixels
-_ALONG = np.linspace(0.02, 0.98, 48)
-_MOST_CROSSINGS, _WELL_LIT = 60, 3  # every pair is tried, so only the brightest count, from this many edge levels
-_SKY_RP, _UNBROKEN, _UNEVEN = 1.5, 0.9, 2.5  # off the galaxy a trail is lit nearly throughout, with close quartiles
-_SHORTEST_FWHM, _NARROWEST_PIX, _WIDEST = 12, 1.5, 0.1  # anything shorter, or wider for its length, is a source
+_MOST_CROSSINGS, _WELL_LIT = 60, 3  # only the brightest count, from this many edge levels
+_DIRECTIONS, _DARK_STEPS = 180, 2  # a ray has left the light after so many unlit steps in a row
+_SKY_RP, _UNEVEN = 1.0, 2.5  # off the galaxy a trail's quartiles are close
+_SHORTEST_FWHM, _WIDEST = 8, 0.15  # anything shorter, or wider for its length, is a source
+_SHIFTS_PIX, _TURNS_RAD = np.linspace(-2, 2, 5), np.linspace(-0.05, 0.05, 15)  # the ray is only a first guess
+_FAINTEST_END = 0.3  # of its brightness on the sky; it goes on while it stands this far above its flanks
+
+Image = NDArray[np.float32]
 
 
-def mask_trails(
-    mask: NDArray[np.bool_], residual: NDArray[np.float32], outline: Outline, fwhm_pix: float, edge_level: float
-) -> None:
+def mask_trails(mask: NDArray[np.bool_], residual: Image, outline: Outline, fwhm_pix: float, edge_level: float) -> None:
     """Move the trails from ``residual``, the smoothed image less the galaxy, into ``mask``."""
-    height, width = residual.shape
-    x, y, lengths = _border_crossings(residual, edge_level)
-    if x.size < 2:
-        return
-    pairs = x.size * (x.size - 1) // 2
-    found, light = np.empty((pairs, 3), np.intp), np.empty((pairs, _ALONG.size), np.float32)
-    limits = float(edge_level), float(_SKY_RP * outline.rp_pix), float(_SHORTEST_FWHM * fwhm_pix)
-    count = _unbroken_lines(residual, x, y, outline.ellipse.axes, limits, found, light)
-    for (first, second, sky_points), along in zip(found[:count].tolist(), light, strict=False):
-        dx, dy = x[second] - x[first], y[second] - y[first]
-        length, ordered = hypot(dx, dy), np.sort(along[:sky_points])
-        if not ordered[3 * ordered.size // 4] < _UNEVEN * ordered[ordered.size // 4]:
+    for x, y, crossing_pix in zip(*_border_crossings(residual, edge_level), strict=True):
+        angle, length = _brightest_ray(residual, x, y, float(edge_level))
+        if length < _SHORTEST_FWHM * fwhm_pix:
             continue
-        normal_x, normal_y = dy / length, -dx / length
         # A crossing is longer than the trail is wide by the slant at which it meets the border.
-        half_width = 1.0 + 0.5 * min(
-            lengths[end] * abs(normal_y if x[end] in (_INSET_PIX, width - 1 - _INSET_PIX) else normal_x)
-            for end in (first, second)
-        )
-        if _NARROWEST_PIX < half_width < _WIDEST * length:
-            across = (np.arange(width) - x[first]) * normal_x + (np.arange(height)[:, None] - y[first]) * normal_y
-            mask |= np.abs(across) <= half_width
+        on_a_side = x in (_INSET_PIX, residual.shape[1] - 1 - _INSET_PIX)
+        half_width = 1.0 + 0.5 * crossing_pix * abs(cos(angle) if on_a_side else sin(angle))
+        if half_width < _WIDEST * length and (trail := _followed(residual, outline, x, y, angle, length, half_width)):
+            angle, shift, end_pix = trail
+            dy, dx = np.arange(len(mask))[:, None] - y, np.arange(mask.shape[1]) - x
+            along, across = dx * cos(angle) + dy * sin(angle), dy * cos(angle) - dx * sin(angle)
+            mask |= (np.abs(across - shift) <= half_width) & (along < end_pix + 2 * half_width)
             residual[mask] = 0.0
+
+
+def _followed(
+    residual: Image, outline: Outline, x: float, y: float, angle: float, length: float, half_width: float
+) -> tuple[float, float, float] | None:
+    """The direction, sideways shift and length of the ridge along a lit ray, if it is even off the galaxy."""
+    steps = np.arange(0, hypot(*residual.shape), 2.0)
+
+    def ridges(angles: NDArray[np.float64] | float, shifts: NDArray[np.float64] | float) -> Image:
+        """How far each line stands above the mean of its flanks, at each step."""
+        across = np.add.outer((0, -half_width - 1, half_width + 1), np.atleast_3d(shifts))
+        columns, rows = (
+            x + steps * np.cos(angles) - across * np.sin(angles),
+            y + steps * np.sin(angles) + across * np.cos(angles),
+        )
+        middle, *flanks = ndimage.map_coordinates(residual, (rows, columns), order=1)
+        return np.nan_to_num(middle - np.mean(flanks, axis=0))
+
+    radii = outline.ellipse.radius_at(x + steps * cos(angle), y + steps * sin(angle))
+    on_sky = ridges(angle, 0.0).ravel()[(steps < length) & (radii > _SKY_RP * outline.rp_pix)]
+    if 2 * on_sky.size * _WIDEST < half_width:
+        return None
+    faint, usual, bright = np.quantile(on_sky, (0.25, 0.5, 0.75))
+    if not bright < _UNEVEN * faint:
+        return None
+    angles = angle + _TURNS_RAD[:, None, None]
+    gains = (ridges(angles, _SHIFTS_PIX[None]).clip(-usual, 1.5 * usual) - _FAINTEST_END * usual).cumsum(axis=2)
+    turn, shift, end = np.unravel_index(gains.argmax(), gains.shape)
+    return angles.flat[turn], _SHIFTS_PIX[shift], steps[end]
 
 
 def _border_crossings(
@@ -57,8 +78,8 @@ def _border_crossings(
     border = np.concatenate([inner[0, :-1], inner[:-1, -1], inner[-1, :0:-1], inner[:0:-1, 0]])
     stretches = np.empty((3, border.size // 2 + 1))
     peaks, middles, lengths = stretches[:, : _lit_stretches(border, float(edge_level), stretches)]
-    if peaks.size < 2:
-        return np.empty(0), np.empty(0), np.empty(0)
+    if not peaks.size:
+        return peaks, peaks, peaks
     kept, corners = (-peaks).argsort()[:_MOST_CROSSINGS], (0, right, right + top, 2 * right + top, border.size)
     x, y = (np.interp(middles[kept], corners, at) for at in ((0, right, right, 0, 0), (0, 0, top, top, 0)))
     return x + _INSET_PIX, y + _INSET_PIX, lengths[kept]
@@ -84,34 +105,20 @@ def _lit_stretches(border: NDArray[np.float32], edge_level: float, out: NDArray[
 
 
 @kernel(nogil=True, error_model="numpy")
-def _unbroken_lines(
-    residual: NDArray[np.float32],
-    x: NDArray[np.float64],
-    y: NDArray[np.float64],
-    axes: Axes,
-    limits: tuple[float, float, float],
-    found: NDArray[np.intp],
-    light: NDArray[np.float32],
-) -> int:
-    """Count the long lines between two crossings that are lit across the sky.
-
-    A row of ``found`` is the two crossings and the number of points on the sky, whose light is in a row of ``light``.
-    """
-    x0, y0, c, s, q = axes
-    edge_level, sky_pix, shortest_pix = limits
-    count = 0
-    for first in range(x.size):
-        for second in range(first + 1, x.size):
-            dx, dy, points, lit = x[second] - x[first], y[second] - y[first], 0, 0
-            for share in _ALONG:
-                column, row = x[first] + dx * share, y[first] + dy * share
-                along, across = (column - x0) * c + (row - y0) * s, ((row - y0) * c - (column - x0) * s) / q
-                if along * along + across * across > sky_pix * sky_pix:
-                    light[count, points] = value = residual[int(np.rint(row)), int(np.rint(column))]
-                    points, lit = points + 1, lit + (value > edge_level)
-                if points - lit > (1 - _UNBROKEN) * _ALONG.size + 1:
-                    break
-            if lit >= _UNBROKEN * points and hypot(dx, dy) * points > shortest_pix * _ALONG.size:
-                found[count, 0], found[count, 1], found[count, 2] = first, second, points
-                count += 1
-    return count
+def _brightest_ray(residual: Image, x: float, y: float, edge_level: float) -> tuple[float, float]:
+    """The direction in which unbroken light from a point holds most, and how far that light goes."""
+    height, width = residual.shape
+    ceiling, best, found = residual[int(y + 0.5), int(x + 0.5)], 0.0, (0.0, 0.0)
+    for k in range(_DIRECTIONS):
+        angle = 2 * pi * k / _DIRECTIONS
+        c, s, light, step, last_lit = cos(angle), sin(angle), 0.0, 0, 0
+        while step - last_lit <= _DARK_STEPS:
+            step += 1
+            column, row = x + 2 * step * c + 0.5, y + 2 * step * s + 0.5
+            if not (0 <= column < width and 0 <= row < height):
+                break
+            if (value := residual[int(row), int(column)]) > edge_level:
+                light, last_lit = light + min(value, ceiling), step
+        if light > best:
+            best, found = light, (angle, 2.0 * last_lit)
+    return found

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.result import PreparedBand
 from morphology.sersic.algebra import Vector, identity, solve_definite
 from morphology.sersic.cells import bin_band
@@ -92,6 +93,10 @@ class Scene:
         stated = np.median(self.cells.squares[counted, 2] / self.cells.inverse_error[counted])
         return max(float(self.band.broad_noise * self.noise / stated) ** 2, 1.0)
 
+    @cached_property
+    def sides(self) -> Vector:
+        return ellipse_of(self.band).moved_to(0.0, 0.0).sides(self.cells.x, self.cells.y)
+
     def free_part(self, start: Vector) -> Part:
         """The galaxy as one Sersic profile."""
         return Part.near(start, self.band.rp_pix, max(self.band.rp_pix / 2, self.band.psf_fwhm_pix))
@@ -135,6 +140,7 @@ class Scene:
             inverse_error=self.cells.inverse_error,
             bounds=Bounds(lower=lower[free], upper=upper[free], stride=stride[free], radius=radius[free]),
             sky_error=self.band.sky_error,
+            noise_unit=self.noise_unit,
             refine_sky=True,
             prior=Prior(mean=mean[free], precision=precision[free]) if any(part.expected for part in parts) else None,
             tolerance=tolerance,
@@ -237,8 +243,8 @@ class SceneFit:
         spread[:, :FLUX, :count], spread[:, FLUX, count:] = self.links, identity(parts)
         spread = spread.reshape(-1, count + parts)
         doubts = [*self.doubts, *self.weight_doubts, *([self.index_doubt] if self.log_n_doubt else [])]
-        covariances = spread @ self.solution.covariances(self.unit, scene.patchings, doubts) @ spread.T
-        return covariances.reshape(2, parts, FLUX + 1, parts, FLUX + 1)
+        covariances = spread @ self.solution.covariances(self.unit, scene.patchings, doubts, scene.sides) @ spread.T
+        return covariances.reshape(3, parts, FLUX + 1, parts, FLUX + 1)
 
     def describe(self, part: int) -> SersicFit:
         """Turn a part's parameters and their covariance into the usual ones and their errors."""

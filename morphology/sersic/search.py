@@ -57,6 +57,7 @@ class Problem:
     inverse_error: Vector  # zero for a point that does not count
     bounds: Bounds
     sky_error: float  # of the sky that was taken off the values
+    noise_unit: float = 1.0  # how many times the stated variances fall short
     refine_sky: bool = False
     prior: Prior | None = None
     tolerance: float = TOLERANCE

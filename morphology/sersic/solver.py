@@ -48,6 +48,11 @@ class Solution:
         diagonal[: bounds.lower.size] += (bounds.upper - bounds.lower) ** -2.0
         return solve_definite(curvature, identity(len(curvature)))
 
+    @property
+    def structure_unit(self) -> float:
+        """The rise of chi-squared that marks one standard deviation, over the noise's: 1 for a true model."""
+        return 1 + max(self.best.chi2 / self.problem.noise_unit - self.freedom - 3 * sqrt(2 * self.freedom), 0.0) / 5
+
     def response(self, light: NDArray[np.floating] | float) -> Vector:
         """The change of the unknowns if the values gained this light."""
         return self.stated @ (self.best.design[:-2] @ (light * self.problem.inverse_error))
@@ -58,11 +63,16 @@ class Solution:
         return weighted - (self.stated @ (jacobian @ weighted)) @ jacobian
 
     def covariances(
-        self, unit: float = 1.0, patchings: Iterable[Patching] = (), doubts: Iterable[Vector] = ()
+        self,
+        unit: float = 1.0,
+        patchings: Iterable[Patching] = (),
+        doubts: Iterable[Vector] = (),
+        sides: Vector | None = None,
     ) -> Vector:
-        """Two covariances of the unknowns: from the stated variances times ``unit``, and from the residuals.
+        """Three covariances of the unknowns: from the stated variances times ``unit``, from the residuals one by
+        one, and from how far the residuals on opposite ``sides`` pull apart.
 
-        Both include the sky's error and patchiness, and the ``doubts``: errors of the model, as one sigma of light.
+        All include the sky's error and patchiness, and the ``doubts``: errors of the model, as one sigma of light.
         """
         # The sandwich estimate sees what the stated errors miss: correlated noise, and structure that the model lacks.
         design, by_sky = self.best.design, self.stated @ self.best.products[-2, :-2]
@@ -74,13 +84,13 @@ class Solution:
         shared = shifts.T @ shifts
         for patching in patchings:
             _add_patchiness(patching.numbers, patching.first_clear, rows, np.zeros((patching.count, len(rows))), shared)
-        return np.array([unit * self.stated + shared, scattered + shared])
+        apart = influence @ (np.zeros((influence.shape[1], 1)) if sides is None else sides)
+        return np.array([unit * self.stated, scattered, apart @ apart.T - scattered]) + shared
 
 
 def errors(covariances: Vector, gradients: Vector) -> list[float]:
-    """Standard deviations of the quantities with these gradients: the larger of the two estimates for each."""
-    stated, scattered = np.add.reduce((gradients @ covariances) * gradients, axis=2)
-    return np.sqrt(np.abs(np.maximum(stated, scattered))).tolist()
+    """Standard deviations of the quantities with these gradients: the largest of the estimates for each."""
+    return np.sqrt(np.abs(np.add.reduce((gradients @ covariances) * gradients, axis=2).max(axis=0))).tolist()
 
 
 def solve(problem: Problem, start: Vector, sky: float = 0.0, drawn: Drawn | None = None) -> Solution | None:
@@ -110,11 +120,12 @@ def _refined_sky(solution: Solution) -> tuple[float, float, Vector]:
     """
     best, sky_error, leftover = solution.best, solution.problem.sky_error, solution.leftover(1.0)
     prior = (_SKY_PRIOR_ERRORS * sky_error) ** -2
-    precision, pulls = float(leftover @ leftover) + prior, leftover * best.design[-1]
-    wanted = best.sky + (float(leftover @ best.design[-1]) - prior * best.sky) / precision
+    leftover = leftover / (trust := sqrt(solution.structure_unit))
+    precision, pulls = float(leftover @ leftover) + prior, leftover * best.design[-1] / trust
+    wanted = best.sky + (float(pulls.sum()) - prior * best.sky) / precision
     variance = max(1 / precision, (float(pulls @ pulls) + prior) / precision**2)
     belief = 1 / (1 + (wanted / (_SKY_DOUBT_ERRORS * sky_error)) ** 4)
-    return belief * wanted, belief * variance + (1 - belief) * sky_error**2, belief / precision * leftover
+    return belief * wanted, belief * variance + (1 - belief) * sky_error**2, belief / precision * leftover / trust
 
 
 @kernel(nogil=True, error_model="numpy")
