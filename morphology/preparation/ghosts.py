@@ -64,12 +64,12 @@ def without_ghost(detection: Detection, residual: Image, mask: NDArray[np.bool_]
 def _vote(image: Image, least: np.float32, nearest: float, votes: Image) -> None:
     """Each edge votes for the points that it faces, uphill or downhill."""
     height, width = image.shape
-    stride = max(min(height, width) // 100, 1)
+    stride, reach = max(min(height, width) // 100, 1), min(height, width) // 2
     for y in range(1, height - 1, stride):
         for x in range(1, width - 1, stride):
             dx, dy = image[y, x + 1] - image[y, x - 1], image[y + 1, x] - image[y - 1, x]
-            if (slope := np.sqrt(dx * dx + dy * dy)) > 2 * least:
-                for step in range(-min(height, width) // 2, min(height, width) // 2):
-                    column, row = x + step * dx / slope + 0.5, y + step * dy / slope + 0.5
-                    if abs(step) > nearest and 0 <= column < width and 0 <= row < height:
-                        votes[int(row), int(column)] += 1
+            slope = np.sqrt(dx * dx + dy * dy)
+            for step in range(-reach, reach + 1 if slope > 2 * least else -reach):
+                column, row = round(x + step * dx / slope), round(y + step * dy / slope)
+                if (abs(step) > nearest) & (column >= 0) & (column < width) & (row >= 0) & (row < height):
+                    votes[row, column] += 1

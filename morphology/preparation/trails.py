@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from morphology.compiling import kernel
+from morphology.preparation.ellipse import unit_circle
 from morphology.preparation.outline import Outline
 
 _INSET_PIX = 2  # smoothing bends a trail in the outermost pixels
 _MOST_CROSSINGS, _WELL_LIT = 60, 3  # only the brightest count, from this many edge levels
-_DIRECTIONS, _DARK_STEPS = 180, 2  # a ray has left the light after so many unlit steps in a row
+_DIRECTIONS, _DARK_PIX = 180, 6  # a ray has left the light after so long a gap
 _SKY_RP, _UNEVEN = 1.0, 2.5  # off the galaxy a trail's quartiles are close
 _SHORTEST_FWHM, _WIDEST = 8, 0.15  # anything shorter, or wider for its length, is a source
 _SHIFTS_PIX, _TURNS_RAD = np.linspace(-2, 2, 5), np.linspace(-0.05, 0.05, 15)  # the ray is only a first guess
@@ -26,7 +27,7 @@ Image = NDArray[np.float32]
 def mask_trails(mask: NDArray[np.bool_], residual: Image, outline: Outline, fwhm_pix: float, edge_level: float) -> None:
     """Move the trails from ``residual``, the smoothed image less the galaxy, into ``mask``."""
     for x, y, crossing_pix in zip(*_border_crossings(residual, edge_level), strict=True):
-        angle, length = _brightest_ray(residual, x, y, float(edge_level))
+        angle, length = _brightest_ray(residual, x, y, float(edge_level), unit_circle(_DIRECTIONS))
         if length < _SHORTEST_FWHM * fwhm_pix:
             continue
         # A crossing is longer than the trail is wide by the slant at which it meets the border.
@@ -105,20 +106,20 @@ def _lit_stretches(border: NDArray[np.float32], edge_level: float, out: NDArray[
 
 
 @kernel(nogil=True, error_model="numpy")
-def _brightest_ray(residual: Image, x: float, y: float, edge_level: float) -> tuple[float, float]:
+def _brightest_ray(
+    residual: Image, x: float, y: float, edge_level: float, circle: NDArray[np.float64]
+) -> tuple[float, int]:
     """The direction in which unbroken light from a point holds most, and how far that light goes."""
     height, width = residual.shape
-    ceiling, best, found = residual[int(y + 0.5), int(x + 0.5)], 0.0, (0.0, 0.0)
-    for k in range(_DIRECTIONS):
-        angle = 2 * pi * k / _DIRECTIONS
-        c, s, light, step, last_lit = cos(angle), sin(angle), 0.0, 0, 0
-        while step - last_lit <= _DARK_STEPS:
-            step += 1
-            column, row = x + 2 * step * c + 0.5, y + 2 * step * s + 0.5
-            if not (0 <= column < width and 0 <= row < height):
+    ceiling, most, best, length = residual[round(y), round(x)], 0.0, 0, 0
+    for k in range(circle.shape[1]):
+        light, last_lit = 0.0, 0
+        for step in range(2, height + width, 2):
+            column, row = round(x + step * circle[0, k]), round(y + step * circle[1, k])
+            if step - last_lit > _DARK_PIX or min(column, row, width - 1 - column, height - 1 - row) < 0:
                 break
-            if (value := residual[int(row), int(column)]) > edge_level:
-                light, last_lit = light + min(value, ceiling), step
-        if light > best:
-            best, found = light, (angle, 2.0 * last_lit)
-    return found
+            if residual[row, column] > edge_level:
+                light, last_lit = light + min(residual[row, column], ceiling), step
+        if light > most:
+            most, best, length = light, k, last_lit
+    return 2 * pi * best / circle.shape[1], length
