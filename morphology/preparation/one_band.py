@@ -30,6 +30,7 @@ _DRIFT_RP = 0.25  # room left in the crop for the centre and the window to move 
 _ROUNDS, _STEADY_RP, _STEADY_Q = 4, 0.03, 0.15  # a further round would change Rp and q by less than their noise
 _CENTROID_SNR, _ASTRAY_FWHM, _ASTRAY_RP = 40, 0.5, 0.1  # at this S/N, noise and colour cannot move a centre so far
 _DENSE_RP = 1.25  # the first look at the profile reads every pixel only as far as Rp depends on them
+_PLATEAU_RP, _PLATEAU_SIGMA = (1.7, 2.3), 0.12
 _MODE_ERROR = 0.3  # of a sample's mode, in units of the sample's noise
 
 
@@ -167,7 +168,21 @@ def _sky_and_profile(
     sky = measure_sky(detection.pixels, mask, ellipse, profile, rp_pix, detection.noise, detection.noise_growth, rough)
     if not settings.subtract_sky:
         sky = replace(sky, level=0.0, error=0.0, scarce=False)
+    elif plateau := _plateau(profile.less(sky.level, sky.sigma * sky.growth), rp_pix, sky.sigma, detection.fwhm_pix):
+        sky = replace(sky, level=sky.level + plateau, error=hypot(sky.error, plateau / 2))
     return sky, profile.less(sky.level, sky.sigma * sky.growth)
+
+
+def _plateau(profile: RadialProfile, rp_pix: float, sigma: float, fwhm_pix: float) -> float:
+    """The level of a faint glow round a faint galaxy that would make its Rp run away, or zero.
+
+    Real skies vary by as much, so it is taken for sky.
+    """
+    inner, outer = (radius * rp_pix for radius in _PLATEAU_RP)
+    if profile.mean_between(0.0, rp_pix) > sigma or profile.petrosian_radius(fwhm_pix) < inner:
+        return 0.0
+    level = profile.mean_between(inner, outer) if outer < profile.edges_pix[-1] else 0.0
+    return float(level) if 0 < level < _PLATEAU_SIGMA * sigma else 0.0
 
 
 def _astray(band: PreparedBand, ellipse: Ellipse, profile: RadialProfile) -> bool:

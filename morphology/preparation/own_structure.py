@@ -24,6 +24,7 @@ _ABOVE_CROWD, _ABOVE_SEED = 5, 8  # knots are seldom so many times brighter than
 _BODY_RP, _RINGS_RP = 1.25, 3.5  # bars and lumps end at the first, and outer rings at the second
 _LEAST_TWIN, _MOST_TWIN = 0.4, 2.5  # dust and star formation make a bar's two ends differ by this much
 CORE_FWHM, _CORE_PIX = 1.5, 3.0  # nearer peaks are not resolved from the centre
+_ALONE_CONTRAST = 8.0  # a peak that outshines the centre, with so little beneath it, is no knot and no twin
 _RIVAL = 0.25  # a second peak with this share of the centre's height moves the indices
 _SADDLE, _DEEP_SADDLE = 0.85, 0.4  # as shares of a lump's height; among arms and knots only a deep one tells
 _WAY = np.linspace(0.0, 1.0, 24) ** 2  # finest near the lump
@@ -73,6 +74,8 @@ def choose_seeds(evidence: Evidence, bands: Sequence[Detection]) -> tuple[Chosen
     notable = single & _above_crowd(evidence)
     seeds = notable & ~own & (evidence.glaring | (evidence.rise > _LEAST_RISE * evidence.levels))
     seeds |= single & (evidence.owners == FOREIGN)
+    centre = evidence.outline.ellipse.sample(evidence.detection.smoothed, np.zeros(1), 1)[0, 0]
+    seeds |= outside & (evidence.rise > centre) & (evidence.contrast > _ALONE_CONTRAST)
 
     lumps, measurable = notable & own, outside & _has_a_width(evidence)
     if not (lumps | measurable).any():
@@ -80,7 +83,6 @@ def choose_seeds(evidence: Evidence, bands: Sequence[Detection]) -> tuple[Chosen
     compact = _detached(evidence, lumps) | (measurable & _star_like(evidence))
     if len(bands) > 1:
         compact = _settled_by_colour(evidence, bands, compact, passed_over=measurable & ~(compact | seeds))
-    centre = evidence.outline.ellipse.sample(evidence.detection.smoothed, np.zeros(1), 1)[0, 0]
     rivals = lumps & ~compact & (evidence.peaks["height"] > _RIVAL * centre)
     return seeds | compact, bool(rivals.any())
 
