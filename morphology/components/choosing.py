@@ -11,7 +11,6 @@ from math import exp, hypot, inf, log, nan, sqrt
 import numpy as np
 
 from morphology.components.spheroids import NEARLY_SMOOTH, SMOOTH, SPHEROID_N, departure_from_spheroid
-from morphology.preparation.prepare import ellipse_of
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X
 from morphology.sersic.scene import FIRST_ORDER_MARGIN, NUCLEUS, Part, SceneFit
 
@@ -30,7 +29,6 @@ _DISC_LOG_N_SPREAD = 0.5  # real discs are flatter or steeper than an exponentia
 _BULGE_N = 0.5, 8.0
 _BULGE_SIZE = 0.01, 1.0  # over the disc's, both as Re sqrt(q)
 _BULGE_MIN_Q = 0.3
-_STRUCTURES = 5.0  # chi-squared beyond the noise's is taken to come from this many independent features
 _LARGEST_UNIT = 250.0  # lets the deepest images overrule the prior, whatever their structure
 _ROUNDS = 4
 _TOLERANCE = 0.01  # of the unit, so a fit stops within 0.1 standard deviations
@@ -61,7 +59,10 @@ def choose(single: SceneFit, with_nucleus: bool) -> Choice:
     if (departure := departure_from_spheroid(lone)) >= SMOOTH:
         return replace(choice, envelope=departure < NEARLY_SMOOTH)
     # No real spheroid is exactly a Sersic profile, so a second part always helps. A disc must also finish the job.
-    if lone.chi2 - choice.fit.chi2 > _ENVELOPE_GAIN * _structure(choice.fit, choice.fit.chi2) * lone.scene.noise_unit:
+    if (
+        lone.chi2 - choice.fit.chi2
+        > _ENVELOPE_GAIN * choice.fit.solution.structure(choice.fit.chi2) * lone.scene.noise_unit
+    ):
         return replace(choice, envelope=True)
     return replace(choice, fit=lone, names=("bulge", *more), rival=choice.fit, envelope=True)
 
@@ -100,8 +101,7 @@ def _simpler_unless_beaten(lone: SceneFit, split: SceneFit | None, more: tuple[s
 
 def _outer_gain(before: SceneFit, after: SceneFit) -> float:
     """Any fall of chi-squared beyond the galaxy's body. No test counts it: a halo or the sky is the likelier cause."""
-    band, cells = before.scene.band, before.scene.cells
-    outside = ellipse_of(band).moved_to(0.0, 0.0).radius_at(cells.x, cells.y) > _BODY_RP * band.rp_pix
+    outside = before.scene.radii_pix > _BODY_RP * before.scene.band.rp_pix
     old, new = (fit.solution.best.design[-1, outside] for fit in (before, after))
     return max(float(old @ old - new @ new), 0.0)
 
@@ -122,13 +122,7 @@ def _if_it_wins(fit: SceneFit | None, nucleus: int, plain: Choice) -> SceneFit |
 
 def _unit(fit: SceneFit, chi2: float) -> float:
     """The rise of chi-squared that marks one standard deviation: 1 for a true model in white noise."""
-    return fit.scene.noise_unit * min(1 + _structure(fit, chi2) / _STRUCTURES, _LARGEST_UNIT)
-
-
-def _structure(fit: SceneFit, chi2: float) -> float:
-    """The part of chi-squared that noise cannot explain, in the noise's unit."""
-    freedom = fit.solution.freedom
-    return max(chi2 / fit.scene.noise_unit - freedom - 3 * sqrt(2 * freedom), 0.0)
+    return fit.scene.noise_unit * min(fit.solution.structure_unit(chi2), _LARGEST_UNIT)
 
 
 def _in_its_unit(fit: SceneFit) -> SceneFit:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from math import degrees, hypot, isfinite, sqrt
 from typing import Any, Self
 
@@ -17,14 +18,17 @@ from morphology.preparation.flags import MorphFlag
 from morphology.preparation.result import PreparedBand
 from morphology.sersic.algebra import Vector
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, X, Y
-from morphology.sersic.result import FitStatus, SersicFit
+from morphology.sersic.result import SersicFit
 from morphology.sersic.scene import FLUX, SceneFit
 from morphology.sersic.solver import errors
+from morphology.topics import Topic
 
-_CONFUSING = MorphFlag.STAR_LIKE | MorphFlag.OFF_CENTRE | MorphFlag.EDGE | MorphFlag.HEAVILY_MASKED
+_CONFUSING = MorphFlag.voiding(Topic.COMPONENTS)
+_BULGE_WORDS = {LOG_N: "index", LOG_SIZE: "size"}
 _NEITHER_N = 1.5, 2.5  # a lone profile between these indices is not plainly a disc or a spheroid
 _HIDDEN_SHARE = 0.15  # of the light; if this much could lie in a second part, a lone profile proves little
 _SWAPPED_SIZE = 0.8  # the bulge's semi-major axis over the disc's
+_ENVELOPE_DOUBT = 0.5**0.5  # the rms of moving all of the disc to the bulge, or none of it
 _DETECTED_SIGMA = 2.0
 
 
@@ -77,11 +81,12 @@ class Description:
             values |= _shape_columns(name, profile, band) if profile else {}
 
         neighbours, flags = len(fit.parts) - len(names), self.flags
-        if band.flags & _CONFUSING or (band.flags & MorphFlag.BLENDED and not neighbours):
-            flags |= ComponentFlag.PARTS_CONFUSED.value
+        flags |= _confusion(band, neighbours)
         variances = np.square(flux_errors) - (self.by_disc_index * self.fluxes) ** 2  # that part is alike in every band
-        if (self.fluxes**2 < _DETECTED_SIGMA**2 * variances).any():
-            flags |= ComponentFlag.PART_FAINT.value
+        if faint := list(compress(names, self.fluxes**2 < _DETECTED_SIGMA**2 * variances)):
+            flags |= ComponentFlag.PART_FAINT.because(
+                f"The flux of the {' and '.join(faint)} is under twice its error."
+            )
         finite: dict[str, Any] = {name: float(value) for name, value in values.items() if isfinite(value)}
         return Components(
             band=band.source.band,
@@ -129,11 +134,14 @@ def _share(fluxes: Vector, covariances: Vector, part: int) -> tuple[float, float
 
 
 def _hidden_share(choice: Choice) -> float:
-    """How far B/T could be from a lone profile's 0 or 1: the rival's distance, less if that fits worse."""
+    """How far B/T could be from a lone profile's 0 or 1: the rival's distance, less if that fits worse.
+
+    A disc that may be a spheroid's envelope is as likely as not to belong to the bulge.
+    """
     rival, count = choice.rival, len(choice.names) + 1
     if {"bulge", "disc"} <= set(choice.names):
         disc_share = float(choice.fit.fluxes[0] / choice.fit.fluxes[: count - 1].sum())
-        return disc_share / 2 if choice.envelope else 0.0
+        return _ENVELOPE_DOUBT * disc_share if choice.envelope else 0.0
     if rival is None or not rival.fluxes[:count].sum() > 0:
         return 0.5
     share, error = _share(rival.fluxes[:count], _flux_covariances(rival, count), 1)
@@ -157,24 +165,43 @@ def _shape_columns(name: str, profile: SersicFit, band: PreparedBand) -> dict[st
 def _shape_flags(choice: Choice, profiles: Sequence[SersicFit], hidden_share: float) -> int:
     """``profiles`` is the lone profile, or the disc and the bulge."""
     fit, outer, inner = choice.fit, profiles[0], profiles[-1]
-    fluxes = dict(zip(choice.names, fit.fluxes, strict=False))
-    raised = {
-        ComponentFlag.PART_AT_BOUND: any(profile.status is FitStatus.AT_BOUND for profile in profiles),
-        ComponentFlag.DISC_DOUBTFUL: choice.envelope,
-        ComponentFlag.BULGE_UNRESOLVED: fluxes.get("nucleus", 0.0) > fluxes.get("bulge", 0.0)
-        or ("bulge" in choice.names and inner.re_pix < fit.scene.band.psf_fwhm_pix / 2),
-    }
-    if len(profiles) == 1:
-        unsure = _NEITHER_N[0] < outer.n < _NEITHER_N[1] or hidden_share > _HIDDEN_SHARE
-        raised[ComponentFlag.NOT_SPLIT] = unsure and not choice.envelope
-    else:
-        by_solver = fit.links[1] - fit.links[0]  # the disc's n is held, so this leaves the bulge's n and size ratio
-        count = by_solver.shape[1]
-        variances = fit.unit * np.einsum("ij,jk,ik->i", by_solver, fit.solution.stated[:count, :count], by_solver)
-        raised |= {
-            ComponentFlag.BULGE_ASSUMED: any(
-                variances[key] > BULGE_PRIOR[key][1] ** 2 / 2 for key in (LOG_N, LOG_SIZE)
-            ),
-            ComponentFlag.PARTS_SWAPPED: inner.re_pix > _SWAPPED_SIZE * outer.re_pix,
-        }
-    return sum(flag.value for flag, is_raised in raised.items() if is_raised)
+    fluxes, flags = dict(zip(choice.names, fit.fluxes, strict=False)), 0
+    if limits := [
+        f"The {name}'s {limit}." for name, each in zip(fluxes, profiles, strict=False) for limit in each.limits
+    ]:
+        flags |= ComponentFlag.PART_AT_BOUND.because(" ".join(limits))
+    if choice.envelope:
+        flags |= ComponentFlag.DISC_DOUBTFUL.value
+    if "bulge" in fluxes and (width := inner.re_pix / fit.scene.band.psf_fwhm_pix) < 0.5:
+        flags |= ComponentFlag.BULGE_UNRESOLVED.because(f"The bulge's Re is {width:.2f} of the PSF's FWHM.")
+    elif fluxes.get("nucleus", 0.0) > fluxes.get("bulge", 0.0):
+        note = f"The nucleus has {fluxes['nucleus'] / sum(fluxes.values()):.0%} of the light, and may be a small bulge."
+        flags |= ComponentFlag.BULGE_UNRESOLVED.because(note)
+    if len(profiles) > 1:
+        return flags | _split_flags(fit, inner.re_pix / outer.re_pix)
+    if not choice.envelope and _NEITHER_N[0] < outer.n < _NEITHER_N[1]:
+        flags |= ComponentFlag.NOT_SPLIT.because(
+            f"One profile fits, but n = {outer.n:.1f} is neither disc nor spheroid."
+        )
+    elif not choice.envelope and hidden_share > _HIDDEN_SHARE:
+        flags |= ComponentFlag.NOT_SPLIT.because(f"A second part could hold {hidden_share:.0%} of the light unseen.")
+    return flags
+
+
+def _split_flags(fit: SceneFit, size_ratio: float) -> int:
+    by_solver = fit.links[1] - fit.links[0]  # the disc's n is held, so this leaves the bulge's n and size ratio
+    count, flags = by_solver.shape[1], 0
+    variances = fit.unit * np.einsum("ij,jk,ik->i", by_solver, fit.solution.stated[:count, :count], by_solver)
+    if assumed := [word for key, word in _BULGE_WORDS.items() if variances[key] > BULGE_PRIOR[key][1] ** 2 / 2]:
+        note = f"The pixels say less than the prior does of the bulge's {' and '.join(assumed)}."
+        flags |= ComponentFlag.BULGE_ASSUMED.because(note)
+    if size_ratio > _SWAPPED_SIZE:
+        flags |= ComponentFlag.PARTS_SWAPPED.because(f"The bulge's Re is {size_ratio:.2f} of the disc's.")
+    return flags
+
+
+def _confusion(band: PreparedBand, neighbours_fitted: int) -> int:
+    """PARTS_CONFUSED, if anything in the band's preparation leaves no parts to tell apart."""
+    bits = band.flags & (_CONFUSING | (0 if neighbours_fitted else MorphFlag.BLENDED.value))
+    bits |= 0 if band.is_resolved else MorphFlag.UNRESOLVED.value
+    return bits and ComponentFlag.PARTS_CONFUSED.because(f"The band is flagged {MorphFlag(int(bits)).name}.")

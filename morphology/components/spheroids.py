@@ -4,7 +4,6 @@ from math import inf, log, sqrt
 
 import numpy as np
 
-from morphology.preparation.prepare import ellipse_of
 from morphology.sersic.parameters import LOG_N, unpack_ellipse
 from morphology.sersic.scene import SceneFit
 
@@ -26,8 +25,7 @@ def departure_from_spheroid(fit: SceneFit) -> float:
         return inf
     scene, cells, best = fit.scene, fit.scene.cells, fit.solution.best
     model = fit.fluxes @ best.drawn[0][:, 0]
-    radii = ellipse_of(scene.band).moved_to(0.0, 0.0).radius_at(cells.x, cells.y)
-    inside = (radii < scene.band.rp_pix) & (cells.inverse_error > 0) & (model > 0)
+    inside = (scene.radii_pix < scene.band.rp_pix) & (cells.inverse_error > 0) & (model > 0)
     if not inside.any():
         return inf
     squares = (best.design[-1, inside] ** 2 - 1) / (model[inside] * cells.inverse_error[inside]) ** 2

@@ -71,7 +71,7 @@ def _petrosian_columns(
         "rp_circular_arcsec": circular_rp_pix * band.source.pixel_scale_arcsec,
         "cas_c": concentration,
     }
-    flags = _reliability_flags(region, values)
+    flags = _reliability_flags(band, values)
     rp_pix = values.get("rp_arcsec", nan) / band.source.pixel_scale_arcsec
     if isnan(rp_pix):
         flags |= MorphFlag.NO_PETROSIAN.value
@@ -88,15 +88,17 @@ def _petrosian_columns(
     return values, flags
 
 
-def _reliability_flags(region: Region, values: dict[str, float]) -> int:
+def _reliability_flags(band: PreparedBand, values: dict[str, float]) -> int:
     flags = 0
     if not (snr := values["snr_within_rp"]) >= _FAINT_SNR:
-        is_enough = snr >= _LOWEST_SNR and total_snr(region.band, snr) >= _LOWEST_TOTAL_SNR
-        flags |= (MorphFlag.FAINT if is_enough else MorphFlag.LOW_SNR).value
-    if not region.is_resolved:
-        flags |= MorphFlag.UNRESOLVED.value
+        is_enough = snr >= _LOWEST_SNR and total_snr(band, snr) >= _LOWEST_TOTAL_SNR
+        note = f"Inside Rp the S/N is {snr:.2f} a pixel, and {total_snr(band, snr):.0f} in all."
+        flags |= (MorphFlag.FAINT if is_enough else MorphFlag.LOW_SNR).because(note)
+    if not band.is_resolved:
+        note = f"Rp is {band.rp_pix / band.psf_fwhm_pix:.1f} times the PSF's FWHM, and {band.rp_pix:.1f} pixels."
+        flags |= MorphFlag.UNRESOLVED.because(note)
     if any(isnan(values.get(name, nan)) for name in ("lopsidedness", "bar_strength", "arm_strength")):
         flags |= MorphFlag.NOT_DEPROJECTED.value
-    if any(isnan(values.get(name, nan)) for name in (*INDICES, "c1", "cas_c")):
-        flags |= MorphFlag.INDEX_UNDEFINED.value
+    if lacking := [name for name in (*INDICES, "c1", "cas_c") if isnan(values.get(name, nan))]:
+        flags |= MorphFlag.INDEX_UNDEFINED.because(f"Too little light or too few pixels for {', '.join(lacking)}.")
     return flags

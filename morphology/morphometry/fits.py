@@ -1,5 +1,6 @@
 """The two Sersic fits as columns and flags."""
 
+from dataclasses import replace
 from math import atan2, cos, degrees, sin
 
 import numpy as np
@@ -11,8 +12,13 @@ from morphology.morphometry.region import REGION_RP
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.profile import RadialProfile
 from morphology.preparation.result import PreparedBand
+from morphology.sersic.law import MIN_INDEX
 from morphology.sersic.profile import fit_sersic_profile
 from morphology.sersic.result import FitStatus, ProfileFit, SersicFit
+
+_FLATTEST_N = 1.01 * MIN_INDEX
+_LOOSE_SIZE = 0.5  # errors are linear, and mean little beyond this share of the value
+_WIDEST_GAP = 0.15  # a single profile misses real galaxies by less
 
 
 def angle_columns(prefix: str, angle_rad: float, source: BandImage) -> dict[str, float]:
@@ -39,8 +45,20 @@ def image_fit_columns(fit: SersicFit, band: PreparedBand) -> tuple[dict[str, flo
         "sersic_chi2": fit.chi2_reduced,
         "snr": fit.intensity / band.sky_sigma,
     }
-    flags = MorphFlag.FIT_AT_BOUND.value if _ran_off(fit, band) else 0
-    return values, flags | (MorphFlag.NUCLEUS.value if fit.nucleated else 0)
+    return values, _doubts(fit, band) | (MorphFlag.NUCLEUS.value if fit.nucleated else 0)
+
+
+def _doubts(fit: SersicFit, band: PreparedBand) -> int:
+    """Hold the fit against its limits, its errors and the image's curve of growth."""
+    is_flat = len(fit.limits) == 1 and fit.n < _FLATTEST_N
+    if note := _ran_off(replace(fit, limits=()) if is_flat else fit, band):
+        return MorphFlag.FIT_AT_BOUND.because(note)
+    if fit.re_err_pix > _LOOSE_SIZE * fit.re_pix:
+        return MorphFlag.FIT_DOUBTFUL.because(f"The fit's Re has an error of {fit.re_err_pix / fit.re_pix:.0%}.")
+    if abs(fit.growth_gap) > _WIDEST_GAP:
+        note = f"The fit's curve of growth misses the image's by {fit.growth_gap:+.0%} of the galaxy's light."
+        return MorphFlag.FIT_DOUBTFUL.because(note)
+    return MorphFlag.FLAT_TOPPED.value if is_flat else 0
 
 
 def profile_fit_columns(
@@ -53,13 +71,15 @@ def profile_fit_columns(
     fit = fit_sersic_profile(radii[fitted], profile.brightness[fitted], errors[fitted], sky_error=band.sky_error)
     if fit.status is FitStatus.FAILED:
         return {}, MorphFlag.PROFILE_FIT_FAILED.value
-    flags = MorphFlag.PROFILE_FIT_AT_BOUND.value if _ran_off(fit, band) else 0
+    flags = MorphFlag.PROFILE_FIT_AT_BOUND.because(note) if (note := _ran_off(fit, band)) else 0
     return _shared_columns("sersic_1d", fit, band), flags
 
 
-def _ran_off(fit: ProfileFit, band: PreparedBand) -> bool:
-    """At a limit, or with half its light outside the region, where the fit is an extrapolation."""
-    return fit.status is FitStatus.AT_BOUND or fit.re_pix > REGION_RP * band.rp_pix
+def _ran_off(fit: ProfileFit, band: PreparedBand) -> str | None:
+    """How a fit came to a limit, or has half its light outside the region, where it is an extrapolation."""
+    if fit.re_pix > REGION_RP * band.rp_pix:
+        return f"The fit's Re ran to {fit.re_pix / band.rp_pix:.1f} Petrosian radii, with n = {fit.n:.1f}."
+    return f"The fit's {', and its '.join(fit.limits)}." if fit.limits else None
 
 
 def _shared_columns(prefix: str, fit: ProfileFit, band: PreparedBand) -> dict[str, float]:

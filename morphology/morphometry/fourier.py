@@ -37,7 +37,7 @@ _PREFERENCE = (abs(PITCHES_DEG) < 43) / np.sqrt(abs(np.tan(np.radians(PITCHES_DE
 
 def fourier_indices(region: Region) -> dict[str, float]:
     """Empty where the disc is too inclined or too small to deproject."""
-    if region.ellipse.q < FLATTEST_Q or not region.is_resolved:
+    if region.ellipse.q < FLATTEST_Q or not region.band.is_resolved:
         return {}
     disc = Disc.of(region)
     if disc.ellipse.q < FLATTEST_Q or not disc.light.any():

@@ -21,7 +21,6 @@ from morphology.preparation.result import PreparedBand
 REGION_RP = 2.0
 CAS_APERTURE_RP = 1.5  # in circular Petrosian radii
 SHIFT_REACH_PIX = 5  # of the kernel that shifts an image by part of a pixel
-_SMALLEST_RP_FWHM, _SMALLEST_RP_PIX = 2.0, 4.0
 _PEAK_SMOOTHING = gaussian_taps(1.0)
 
 
@@ -92,10 +91,6 @@ class Region:
             sky_sigma=band.sky_sigma,
             noise_correlation=band.noise_correlation,
         )
-
-    @property
-    def is_resolved(self) -> bool:
-        return self.rp_pix >= max(_SMALLEST_RP_FWHM * self.fwhm_pix, _SMALLEST_RP_PIX)
 
     def holds(self, radius_pix: float) -> bool:
         """Whether the crop has room for the ellipse of this radius."""

@@ -111,3 +111,18 @@ class MorphFlag(DescribedFlag):
     )
     STAR_REMOVED = 37, "all", "A bright star on the galaxy was fitted with the PSF and taken off; its core is masked."
     PSF_MENDED = 38, "Sersic fits", "The PSF had sky left in it, or did not match the image's stars, and was corrected."
+    NO_SKY = 39, "all", "The galaxy fills the image, so neither its sky nor its size can be told.", True, Topic.ALL
+    FIT_DOUBTFUL = (
+        40,
+        "2D Sersic fit",
+        "The 2D fit does not follow the curve of growth, or the pixels hardly fix its size.",
+        False,
+        Topic.SERSIC_FIT,
+    )
+    FLAT_TOPPED = (
+        50,
+        "2D Sersic fit",
+        "The 2D fit's n is at its lower limit of 0.3, which hardly affects its size.",
+        False,
+        Topic.SERSIC_INDEX,
+    )

@@ -11,6 +11,8 @@ from morphology.images import BandImage
 if TYPE_CHECKING:
     from morphology.preparation.profile import RadialProfile
 
+_SMALLEST_RP_FWHM, _SMALLEST_RP_PIX = 2.0, 4.0
+
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class PreparedBand:
@@ -37,6 +39,10 @@ class PreparedBand:
     observed: NDArray[np.float32] | None = None  # ``pixels`` before they were filled; both are None with NO_SOURCE
     profile: "RadialProfile | None" = None  # of ``pixels`` on the ellipse; None with NO_SOURCE
     part: tuple[slice, slice] | None = None  # of a large frame, the window that was read; the rest is zero and masked
+
+    @property
+    def is_resolved(self) -> bool:
+        return self.rp_pix >= max(_SMALLEST_RP_FWHM * self.psf_fwhm_pix, _SMALLEST_RP_PIX)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)

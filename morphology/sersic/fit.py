@@ -146,7 +146,9 @@ def _search(scene: Scene, part: Part) -> SceneFit | None:
 def _described(fit: SceneFit | None) -> SersicFit:
     if fit is None:
         return _FAILED
-    return replace(fit.describe(0), chi2_reduced=fit.chi2_per_pixel(), nucleated=is_nucleated(fit))
+    return replace(
+        fit.describe(0), chi2_reduced=fit.chi2_per_pixel(), growth_gap=fit.growth_gap(), nucleated=is_nucleated(fit)
+    )
 
 
 def _is_faint(scene: Scene) -> bool:

@@ -1,5 +1,6 @@
 """The 1D Sersic fit: to a radial profile, with no PSF."""
 
+from itertools import compress
 from math import exp, log
 
 import numpy as np
@@ -61,8 +62,12 @@ def fit_sersic_profile(
     best = solution.best
     n, re_pix = np.exp(best.parameters).tolist()
     n_err, re_err_pix, intensity_err = errors(solution.covariances(), identity(3) * (n, re_pix, 1.0))
+    limits = tuple(
+        compress((f"index reached its limit of {n:.2g}", "size reached a limit"), bounds.touched(best.parameters))
+    )
     return ProfileFit(
-        status=FitStatus.AT_BOUND if bounds.touched(best.parameters).any() else FitStatus.OK,
+        status=FitStatus.AT_BOUND if limits else FitStatus.OK,
+        limits=limits,
         intensity=float(best.amplitudes[0]),
         intensity_err=intensity_err,
         re_pix=re_pix,

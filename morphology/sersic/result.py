@@ -23,6 +23,7 @@ class ProfileFit:
     n: float = nan
     n_err: float = nan
     chi2_reduced: float = nan
+    limits: tuple[str, ...] = ()  # with AT_BOUND, what reached which, in words
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -40,5 +41,6 @@ class SersicFit(ProfileFit):
     y_pix: float = nan
     y_err_pix: float = nan
     sky_offset: float = nan  # the level fitted under the galaxy, on top of the sky already removed
+    growth_gap: float = 0.0  # the fit's light less the image's, where they differ most; as a share of that in 2 Rp
     shape_held: bool = False  # centre, q and angle, with their errors, are the reference band's
     nucleated: bool = False  # a point source has raised n by over 10%

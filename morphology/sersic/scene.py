@@ -37,6 +37,7 @@ _MIN_REACH_CORES = 4.0  # in half-sides of the renderer's core
 _PATCH_SIDES_RP = (2 / 3, 2.0)  # the scales on which the sky's patchiness is measured
 _CLEAR_RP = 3.0  # and how far from the centre
 _CHI2_RP = 2.0
+_GROWTH_RINGS, _GROWTH_SIGMA = 16, 4.0
 _LOG_GAIN_DOUBT = 0.8  # the scatter between the gain that real images show and the one in their noise maps
 _VALUE_AND_SLOPES = np.array([VALUE, BY_X, BY_Y])
 _ATTACHMENT = np.array([LOG_SIZE, X, Y])
@@ -96,6 +97,10 @@ class Scene:
     @cached_property
     def sides(self) -> Vector:
         return ellipse_of(self.band).moved_to(0.0, 0.0).sides(self.cells.x, self.cells.y)
+
+    @cached_property
+    def radii_pix(self) -> Vector:
+        return ellipse_of(self.band).moved_to(0.0, 0.0).radius_at(self.cells.x, self.cells.y)
 
     def free_part(self, start: Vector) -> Part:
         """The galaxy as one Sersic profile."""
@@ -265,6 +270,7 @@ class SceneFit:
         )
         return SersicFit(
             status=FitStatus.AT_BOUND if self.touched[part].any() else FitStatus.OK,
+            limits=self._limits(part, n, q),
             intensity=intensity,
             intensity_err=intensity_err,
             re_pix=re_pix,
@@ -283,6 +289,36 @@ class SceneFit:
             y_err_pix=y_err,
             sky_offset=self.sky,
         )
+
+    def _limits(self, part: int, n: float, q: float) -> tuple[str, ...]:
+        touched, own = self.touched[part], self.parts[part]
+        if not touched.any():
+            return ()
+        end = np.where(own.start - own.lower < own.upper - own.start, "lower", "upper")
+        words = {
+            LOG_N: f"index reached its {end[LOG_N]} limit of {n:.2g}",
+            LOG_SIZE: f"size reached its {end[LOG_SIZE]} limit",
+            SHEAR_1: f"axis ratio reached its lower limit of {q:.2g}",
+            X: "centre moved as far in x as it may",
+            Y: "centre moved as far in y as it may",
+        }
+        return tuple(said for parameter, said in words.items() if touched[parameter])
+
+    def growth_gap(self) -> float:
+        """The fit's curve of growth less the image's, where they differ most beyond the noise.
+
+        It is a share of the light within 2 Rp, and masked cells count in neither.
+        """
+        cells, band = self.scene.cells, self.scene.band
+        areas = np.square(cells.squares[:, 2]) * (cells.inverse_error > 0)
+        weights = areas / np.maximum(cells.inverse_error, 1e-300)
+        rings = np.minimum(self.scene.radii_pix * (_GROWTH_RINGS / (_CHI2_RP * band.rp_pix)), _GROWTH_RINGS)
+        light, gaps, variances = (
+            np.bincount(rings.astype(np.intp), each, _GROWTH_RINGS + 1)[:-1].cumsum()
+            for each in (areas * cells.mean, -weights * self.solution.best.design[-1], weights**2)
+        )
+        beyond = np.abs(gaps) - _GROWTH_SIGMA * np.sqrt(variances * self.scene.noise_unit)
+        return float(gaps[worst] / light[-1]) if beyond[worst := beyond.argmax()] > 0 < light[-1] else 0.0
 
     def chi2_per_pixel(self) -> float:
         """Per degree of freedom, over the single pixels within 2 Rp."""

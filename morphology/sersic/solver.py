@@ -15,6 +15,7 @@ from morphology.sersic.search import Drawn, Problem, Trial, descend
 _SKY_PRIOR_ERRORS = 2.0  # loose, since the sky was measured on some of the same pixels
 _SKY_DOUBT_ERRORS = 2.5  # a change of the sky by this many of its errors is half believed
 _SKY_ROUNDS = 4  # each is linear in the sky, so a large change needs more than one
+_STRUCTURES = 5.0  # chi-squared beyond the noise's is taken to come from this many independent features
 _FEWEST_PATCHES = 8
 _MOST_LEVERAGE = 0.9
 
@@ -48,10 +49,13 @@ class Solution:
         diagonal[: bounds.lower.size] += (bounds.upper - bounds.lower) ** -2.0
         return solve_definite(curvature, identity(len(curvature)))
 
-    @property
-    def structure_unit(self) -> float:
-        """The rise of chi-squared that marks one standard deviation, over the noise's: 1 for a true model."""
-        return 1 + max(self.best.chi2 / self.problem.noise_unit - self.freedom - 3 * sqrt(2 * self.freedom), 0.0) / 5
+    def structure(self, chi2: float) -> float:
+        """The part of a chi-squared that noise cannot explain, in the noise's unit."""
+        return max(chi2 / self.problem.noise_unit - self.freedom - 3 * sqrt(2 * self.freedom), 0.0)
+
+    def structure_unit(self, chi2: float) -> float:
+        """How many times less the pixels say than chi-squared claims, where arms, bars and dust leave residuals."""
+        return 1 + self.structure(chi2) / _STRUCTURES
 
     def response(self, light: NDArray[np.floating] | float) -> Vector:
         """The change of the unknowns if the values gained this light."""
@@ -116,11 +120,11 @@ def _refined_sky(solution: Solution) -> tuple[float, float, Vector]:
     """The sky's level, its variance and each point's influence on it, given the model's wings too.
 
     For a true Sersic profile the wings sharpen the sky. For a galaxy that is not one they ask for a level that the
-    empty sky rules out, so the further the request lies beyond the sky's error, the less of it is granted.
+    empty sky rules out. So they count for less as its structure grows, and the further the request lies beyond the sky's error, the less of it is granted.
     """
     best, sky_error, leftover = solution.best, solution.problem.sky_error, solution.leftover(1.0)
     prior = (_SKY_PRIOR_ERRORS * sky_error) ** -2
-    leftover = leftover / (trust := sqrt(solution.structure_unit))
+    leftover = leftover / (trust := sqrt(solution.structure_unit(best.chi2)))
     precision, pulls = float(leftover @ leftover) + prior, leftover * best.design[-1] / trust
     wanted = best.sky + (float(pulls.sum()) - prior * best.sky) / precision
     variance = max(1 / precision, (float(pulls @ pulls) + prior) / precision**2)
