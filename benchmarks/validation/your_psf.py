@@ -25,7 +25,7 @@ from morphology.preparation.settings import PreparationSettings
 
 FIELD = DATA / "sdss/000094-1-0012"
 FAINTEST_R_MAG = 20
-CORE_PIX = 10  # SDSS's model has no light beyond
+CORE_PIX = 10  # SDSS's own model has no light beyond
 APERTURES_PIX = {4: 7.51, 6: 18.58}  # two of its catalog's, by index
 QUANTITIES = ("sersic_re_arcsec", "sersic_n")
 
@@ -66,7 +66,7 @@ def wings_of_catalog_stars(band: str) -> float:
 
 
 def field_galaxies(catalog: Catalog, band: str = "r") -> list[tuple[BandImage, BandImage]]:
-    """Each galaxy as ingested from the frame and its position alone, and the same pixels with SDSS's PSF there."""
+    """Each galaxy as ingested from the frame and its position alone, and the same pixels with `ingest sdss`'s PSF."""
     objects, index = fits.getdata(FIELD / "photoObj-000094-1-0012.fits"), "ugriz".index(band)
     objects = objects[
         (objects["OBJC_TYPE"] == 3) & (objects["MODE"] == 2) & (objects["MODELMAG"][:, 2] < FAINTEST_R_MAG)

@@ -9,7 +9,7 @@ from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.registration import PixelMap
 from morphology.preparation.result import PreparedBand
 from morphology.sersic.fit import first_guess, galaxy_part
-from morphology.sersic.neighbours import overlapping_neighbours, without_star_wings
+from morphology.sersic.neighbours import overlapping_neighbours
 from morphology.sersic.scene import Part, Scene, SceneFit
 
 _MOST = 3
@@ -27,7 +27,6 @@ class Blend:
 
     def scene(self, band: PreparedBand) -> Scene:
         """Any band of the galaxy, with these neighbours unmasked."""
-        band = without_star_wings(band)
         if band.neighbours is None or band.observed is None:
             return Scene(band)
         to_band = PixelMap.between(self.band.source, band.source)

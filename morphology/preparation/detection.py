@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from math import hypot
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from morphology.preparation.filtering import filtered, gaussian_taps
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.inputs import good_sample, usable_pixels
 from morphology.preparation.noise import pixel_noise, smoothed_noise
-from morphology.preparation.psf import centred_psf, once_per_psf, psf_fwhm_pix
+from morphology.preparation.psf import once_per_psf, prepared_psf
 from morphology.preparation.repairs import marked
 
 _ROUNDING = 1e-7  # of single precision, which stands in for the noise of a noiseless image
@@ -51,13 +52,19 @@ class Detection:
             flags=self.flags | MorphFlag.SKY_UNCERTAIN.because(note),
         )
 
+    def with_pixels(self, pixels: NDArray[np.float32], bad: NDArray[np.bool_]) -> Self:
+        """With these in place of its own, and smoothed anew."""
+        pixels = pixels.copy()
+        smoothed = _smoothed(pixels, bad, gaussian_taps(self.smoothing_pix))
+        return replace(self, pixels=pixels, bad=bad, smoothed=smoothed)
+
     def masked_with(self, neighbours: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """The whole mask, given the neighbours that were found."""
         return self.bad | (neighbours if self.keep is None else neighbours & ~self.keep)
 
 
 def detect(band: BandImage, subtract_sky: bool) -> Detection:
-    psf, fwhm_pix = once_per_psf(_centred_and_width, band.psf)
+    psf, fwhm_pix, psf_flags = once_per_psf(prepared_psf, band.psf)
     pixels, missing, pedestal = usable_pixels(band)
     keep = None if band.keep is None else marked(band.keep, pixels.shape)
     bad = marked(band.mask, pixels.shape)
@@ -96,12 +103,8 @@ def detect(band: BandImage, subtract_sky: bool) -> Detection:
         noise_growth=growth,
         smoothing_pix=sigma_pix,
         keep=keep,
+        flags=psf_flags,
     )
-
-
-def _centred_and_width(given: NDArray[np.float64]) -> tuple[NDArray[np.float64], float]:
-    psf = centred_psf(given)
-    return psf, psf_fwhm_pix(psf)
 
 
 def _smoothed(pixels: NDArray[np.float32], bad: NDArray[np.bool_], taps: NDArray[np.float64]) -> NDArray[np.float32]:

@@ -110,4 +110,4 @@ class MorphFlag(DescribedFlag):
         Topic.INDICES | Topic.STANDARD_INDICES,
     )
     STAR_REMOVED = 37, "all", "A bright star on the galaxy was fitted with the PSF and taken off; its core is masked."
-    PSF_MENDED = 38, "Sersic fits", "The PSF had sky left in it, or did not match the image's stars, and was corrected."
+    PSF_FAULT = 38, "Sersic fits", "Sky was taken off the PSF, or the errors allow for stars of another width."

@@ -8,13 +8,16 @@ from morphology.errors import InvalidInputError
 from morphology.images import GalaxyImages
 from morphology.preparation.detection import Detection, detect
 from morphology.preparation.ellipse import Ellipse
-from morphology.preparation.one_band import prepare_other, without_source
+from morphology.preparation.one_band import Reference, prepare_other, without_source
 from morphology.preparation.peaks import find_peak
 from morphology.preparation.reference import prepare_reference
+from morphology.preparation.registration import PixelMap
 from morphology.preparation.repairs import with_shared_repairs
 from morphology.preparation.result import PreparedBand, PreparedGalaxy
+from morphology.preparation.seeing import held_against_stars
 from morphology.preparation.settings import PreparationSettings
 from morphology.preparation.source_noise import with_source_noise
+from morphology.preparation.stars import Place, without_stars
 from morphology.preparation.windows import Window, first_reach_arcsec, wider_reach_arcsec
 
 _ADEQUATE_SNR = 0.5  # as a share of the best band's; a fainter band would give a noisier geometry to all
@@ -37,7 +40,7 @@ def prepare_galaxy(galaxy: GalaxyImages, settings: PreparationSettings) -> Prepa
         windows = [Window.of(source, reach_arcsec) for source in sources]
         detections = [detect(window.band, settings.subtract_sky) for window in windows]
         leader, peak = _leader(detections, settings)
-        reference = None if peak is None else prepare_reference(leader, peak, detections, settings)
+        reference, stars = (None, []) if peak is None else prepare_reference(leader, peak, detections, settings)
         wider_arcsec = inf if reference is None else wider_reach_arcsec(reference.band, reach_arcsec)
         if wider_arcsec is None or all(window.part is None for window in windows):
             break
@@ -45,13 +48,23 @@ def prepare_galaxy(galaxy: GalaxyImages, settings: PreparationSettings) -> Prepa
     if reference is None:
         bands = [without_source(each) for each in detections]
     else:
-        bands = [reference.band if each is leader else prepare_other(each, reference, settings) for each in detections]
-    whole = tuple(map(with_source_noise, map(Window.restore, windows, bands, galaxy.bands)))
+        bands = [reference.band if each is leader else _other(each, reference, stars, settings) for each in detections]
+    restored = map(Window.restore, windows, map(held_against_stars, bands), galaxy.bands)
+    whole = tuple(map(with_source_noise, restored))
     return PreparedGalaxy(bands=whole, reference=whole[detections.index(leader)], redshift=galaxy.redshift)
 
 
 def ellipse_of(band: PreparedBand) -> Ellipse:
     return Ellipse(band.x_pix, band.y_pix, band.q, band.angle_rad)
+
+
+def _other(
+    detection: Detection, reference: Reference, stars: list[Place], settings: PreparationSettings
+) -> PreparedBand:
+    if stars and detection.noise > 0:
+        to_band = PixelMap.between(reference.band.source, detection.source)
+        detection = without_stars(detection, [to_band.matrix @ star + to_band.offset for star in stars])[0]
+    return prepare_other(detection, reference, settings)
 
 
 def _leader(detections: list[Detection], settings: PreparationSettings) -> tuple[Detection, tuple[int, int] | None]:

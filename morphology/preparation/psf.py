@@ -1,4 +1,4 @@
-"""A PSF image made odd-sized, centred and of unit sum, and its width."""
+"""A PSF image rid of any sky, made odd-sized, centred and of unit sum, and its width."""
 
 from collections.abc import Callable, Hashable
 from functools import lru_cache
@@ -9,12 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.compiling import kernel
+from morphology.preparation.flags import MorphFlag
 
 _CENTRED_WITHIN_PIX = 0.01
 _CORE_SIGMAS = 7  # the centroid's window is nothing beyond this, though a PSF's image may be hundreds of pixels wide
 _CONTOUR_GRID, _CONTOUR_SHARPNESS = np.linspace(-1, 1, 41), 8  # these give the width to well under 1%
 _STEPS, _GAIN, _SETTLED_PIX = 30, 1.4, 1e-4  # the search for the centroid ends far inside _CENTRED_WITHIN_PIX
-_REMEMBERED = 16  # two results for each of a survey's bands
+_REMEMBERED = 24  # three results for each of a survey's bands
+_LEAST_FLOOR = 0.01  # of the PSF's light; it moves Re by about as much
+_LEAST_PADDED_FLOOR = 0.05  # a pipeline's model may dip before it ends, as SDSS's does by up to this much
+_WINGS_FWHM, _WINGS_SIDE, _WING_RINGS = 1.5, 1 / 6, 10  # the wings begin at the larger of the first two
+_WING_POWERS = np.geomspace(1.25, 12, 24)[:, None]  # Moffat's indices; no PSF has wings that fall more slowly
 
 Result = TypeVar("Result")
 
@@ -27,6 +32,53 @@ def once_per_psf(work: Callable[..., Result], psf: NDArray[Any], *others: Hashab
 @lru_cache(maxsize=_REMEMBERED)
 def remembered(work: Callable[..., object], pixels: bytes, shape: tuple[int, ...], *others: Hashable) -> object:
     return work(np.frombuffer(pixels).reshape(shape), *others)
+
+
+def prepared_psf(given: NDArray[np.float64]) -> tuple[NDArray[np.float64], float, int]:
+    """The PSF as measurements use it, its FWHM in pixels, and its flags."""
+    flags = 0
+    if floor := _floor(given):
+        note = f"The PSF lay on a level floor of {floor / given.max():.2%} of its peak, which was taken off."
+        given, flags = given - floor * (given != 0), MorphFlag.PSF_FAULT.because(note)
+    psf = centred_psf(given)
+    return psf, psf_fwhm_pix(psf), flags
+
+
+def _floor(psf: NDArray[np.float64]) -> float:
+    """The sky that was left under a PSF, or taken off too much; zero unless it outweighs the wings at the corners.
+
+    Wings go on falling and a floor does not, so the rings are fitted with both. Pixels of zero are padding.
+    """
+    rim = np.concatenate([psf[0], psf[-1], psf[:, 0], psf[:, -1]])
+    least = (_LEAST_FLOOR if rim.all() else _LEAST_PADDED_FLOOR) * psf.sum() / np.count_nonzero(psf)
+    if rim.all() and abs(rim.mean()) < least / 2:
+        return 0.0
+    row, column = divmod(int(psf.argmax()), psf.shape[1])
+    fwhm_pix = 2 * sqrt(np.count_nonzero(psf > 0.5 * psf[row, column]) / pi)
+    radii = np.hypot(np.arange(psf.shape[0])[:, None] - row, np.arange(psf.shape[1]) - column)
+    outer = (radii > max(_WINGS_FWHM * fwhm_pix, _WINGS_SIDE * min(psf.shape))) & (psf != 0)
+    if (per_ring := np.count_nonzero(outer) // _WING_RINGS) < _WING_RINGS:
+        return 0.0
+    rings = np.argsort(radii[outer], kind="stable")[-per_ring * _WING_RINGS :].reshape(_WING_RINGS, -1)
+    middles, levels = radii[outer][rings[:, per_ring // 2]], np.sort(psf[outer][rings])[:, per_ring // 2]
+    if abs(levels[-1]) < least / 2:
+        return 0.0
+    wings = ((middles**2 + fwhm_pix**2) / middles[0] ** 2) ** -_WING_POWERS
+    shapes = wings - wings.mean(axis=1, keepdims=True)
+    heights = np.maximum(shapes @ levels / (shapes**2).sum(axis=1), 0.0)
+    best = (heights * (shapes @ levels)).argmax()
+    floor = float(levels.mean() - heights[best] * wings[best].mean())
+    is_level = abs(levels[-1] - floor) < abs(floor) / 2
+    return floor if is_level and abs(floor) > least and floor * np.count_nonzero(psf) < psf.sum() else 0.0
+
+
+def shifted_psf(psf: NDArray[np.float64], dx_pix: NDArray[Any], dy_pix: NDArray[Any]) -> NDArray[np.float64]:
+    """A centred PSF on the grid of these distances from its centre."""
+    rows, columns = (
+        _sinc_rows(offsets + side // 2, side) * (np.abs(offsets) < side / 2)[:, None]
+        for offsets, side in zip((dy_pix, dx_pix), psf.shape, strict=True)
+    )
+    return rows @ psf @ columns.T
 
 
 def centred_psf(psf: NDArray[Any]) -> NDArray[np.float64]:

@@ -33,6 +33,7 @@ class PreparedBand:
     noise_correlation: float = 0.0  # between adjacent pixels, up to 0.5; above zero in resampled images
     broad_noise: float = 1.0  # the noise of a sum over many pixels, over what independent ones would give
     doubling_light: float | None = None  # the light that doubles the sky's variance, if only the pixels told it
+    psf_width_doubt: float = 0.0  # the share by which the image's stars are wider or narrower than the PSF, if they are
     neighbours: NDArray[np.bool_] | None = None  # the pixels of ``mask`` that hold good data, and other sources' light
     observed: NDArray[np.float32] | None = None  # ``pixels`` before they were filled; both are None with NO_SOURCE
     profile: "RadialProfile | None" = None  # of ``pixels`` on the ellipse; None with NO_SOURCE

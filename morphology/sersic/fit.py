@@ -12,7 +12,6 @@ from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.registration import PixelMap
 from morphology.preparation.result import PreparedBand, PreparedGalaxy
 from morphology.sersic.algebra import Vector
-from morphology.sersic.neighbours import without_star_wings
 from morphology.sersic.nucleus import is_nucleated
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, galaxy_of, pack
 from morphology.sersic.rendering import Renderer
@@ -114,7 +113,7 @@ def carried(fit: SersicFit, source: PreparedBand, target: PreparedBand) -> Sersi
 
 def _scene_of(band: PreparedBand) -> Scene | None:
     found = isfinite(band.rp_pix + band.x_pix + band.y_pix + band.q + band.angle_rad)
-    return Scene(without_star_wings(band)) if found else None
+    return Scene(band) if found else None
 
 
 def _fit_afresh(scene: Scene | None) -> SceneFit | None:

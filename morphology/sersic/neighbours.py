@@ -1,16 +1,14 @@
 """The masked neighbours that are bright and near enough for their light to reach past the mask onto the galaxy."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from morphology.compiling import kernel
 from morphology.preparation.ellipse import Axes, Ellipse, row_span
 from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.result import PreparedBand
-from morphology.preparation.windows import copy_of
 
 _LEAST_SHARE = 0.25  # of the galaxy's light within 2 Rp; for a fainter neighbour a mask is enough
 _TOUCHING_RP = 2.0  # a neighbour overlaps if its mask comes this near to the centre
@@ -95,24 +93,3 @@ def _next_patch(
             if flux > least:
                 return tail
     return 0
-
-
-def without_star_wings(band: PreparedBand) -> PreparedBand:
-    """The band less the PSF of each overlapping star, scaled to the light under its mask."""
-    stars = [neighbour for neighbour in overlapping_neighbours(band) if neighbour.is_star]
-    if not stars or band.observed is None:
-        return band
-    pixels, observed = copy_of(band.pixels, band), copy_of(band.observed, band)
-    half_height, half_width = (side // 2 for side in band.psf.shape)
-    for star in stars:
-        centre = star.core()[0]
-        top, bottom, left, right = Ellipse(centre.x_pix, centre.y_pix).box(max(half_height, half_width), pixels.shape)
-        offset = top + half_height - centre.y_pix, left + half_width - centre.x_pix
-        image = ndimage.affine_transform(band.psf, [1, 1], offset, (bottom - top, right - left), order=1)
-        inside = (star.rows >= top) & (star.rows < bottom) & (star.columns >= left) & (star.columns < right)
-        under = image[star.rows[inside] - top, star.columns[inside] - left].sum()
-        if under > 0.5:  # otherwise the mask holds too little of the star to give its flux
-            wings = star.light.sum() / under * image
-            pixels[top:bottom, left:right] -= wings
-            observed[top:bottom, left:right] -= wings
-    return replace(band, pixels=pixels, observed=observed)

@@ -30,7 +30,7 @@ def is_nucleated(fit: SceneFit) -> bool:
     bulge_fwhm, share = _WHEN_IT_EXPLAINS
     if point.gain > _EXPLAINED * excess and _unresolved_flux(fit, bulge_fwhm) > share * float(fit.fluxes[0]):
         return True
-    if band.source.psf_assumed or band.profile is None:
+    if fit.doubts or band.profile is None:
         return False
     bulge_fwhm, share = _WHEN_BRIGHT
     return _unresolved_flux(fit, bulge_fwhm) > share * float(band.profile.light(2 * band.rp_pix))

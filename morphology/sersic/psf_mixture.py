@@ -46,9 +46,14 @@ def split_psf(
     return mixture, (light - mixture["weight"] @ images).reshape(padded.shape)[square, square]
 
 
-def psf_doubts(mixture: NDArray[np.void], fwhm_arcsec: float) -> list[tuple[float, NDArray[np.void]]]:
-    """One sigma of an assumed PSF's width and of its wings, each as a share of the light that moves to a wider PSF."""
+def doubt_sizes(fwhm_arcsec: float, least_width: float) -> tuple[float, float]:
+    """One sigma of a doubtful PSF's width and of its wings."""
     width, wings = _SPACE_DOUBTS if fwhm_arcsec < _SPACE_FWHM_ARCSEC else _GROUND_DOUBTS
+    return max(width, least_width), wings
+
+
+def psf_doubts(mixture: NDArray[np.void], width: float, wings: float) -> list[tuple[float, NDArray[np.void]]]:
+    """Each of the two `doubt_sizes` as a share of the light that moves to a wider PSF."""
     return [(1.0, _widened(mixture, 1 + width)), (wings, _widened(mixture, _WING_WIDTHS))]
 
 

@@ -57,7 +57,7 @@ class Renderer:
 
     def doubts(
         self,
-        fwhm_arcsec: float,
+        sizes: tuple[float, float],
         galaxy: Galaxy,
         x: NDArray[np.float32],
         y: NDArray[np.float32],
@@ -65,7 +65,7 @@ class Renderer:
         blurs: NDArray[np.float64],
     ) -> NDArray[np.float32]:
         """A row for each way in which an assumed PSF may be wrong: the change of the model for one sigma of it."""
-        shares, wider = zip(*psf_doubts(self._mixture, fwhm_arcsec), strict=True)
+        shares, wider = zip(*psf_doubts(self._mixture, *sizes), strict=True)
         rows = np.zeros((1 + len(wider), 1, x.size), np.float32)
         for row, mixture in zip(rows, (self._mixture, *wider), strict=True):
             _through_mixture(row, galaxy, x, y, starts, blurs, mixture)

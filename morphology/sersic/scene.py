@@ -17,6 +17,7 @@ from morphology.sersic.cells import bin_band
 from morphology.sersic.gaussians import BY_LOG_N, BY_X, BY_Y, ROWS, VALUE
 from morphology.sersic.law import MAX_INDEX, MIN_INDEX, log_flux_factor, log_flux_factor_slope
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, galaxy_of, pack, unpack_ellipse
+from morphology.sersic.psf_mixture import doubt_sizes
 from morphology.sersic.rendering import Renderer
 from morphology.sersic.result import FitStatus, SersicFit
 from morphology.sersic.search import TOLERANCE, Bounds, Drawn, Prior, Problem
@@ -37,6 +38,7 @@ _MIN_REACH_CORES = 4.0  # in half-sides of the renderer's core
 _PATCH_SIDES_RP = (2 / 3, 2.0)  # the scales on which the sky's patchiness is measured
 _CLEAR_RP = 3.0  # and how far from the centre
 _CHI2_RP = 2.0
+_MOST_DOUBTS = 3.0  # standard deviations of the PSF; a bright galaxy's bulge would pass for an error of thirty
 _LOG_GAIN_DOUBT = 0.8  # the scatter between the gain that real images show and the one in their noise maps
 _VALUE_AND_SLOPES = np.array([VALUE, BY_X, BY_Y])
 _ATTACHMENT = np.array([LOG_SIZE, X, Y])
@@ -198,7 +200,9 @@ class SceneFit:
         leftovers = np.array([self.solution.leftover(doubt) for doubt in self.doubts])
         pulls = leftovers @ self.solution.best.design[-1]
         precision = leftovers @ leftovers.T + self.scene.noise_unit * identity(pulls.size)
-        return self.solution.best.chi2 - FIRST_ORDER_MARGIN * float(pulls @ solve_definite(precision, pulls))
+        wanted = solve_definite(precision, pulls)
+        granted = _MOST_DOUBTS / max(sqrt(wanted @ wanted), _MOST_DOUBTS)
+        return self.solution.best.chi2 - FIRST_ORDER_MARGIN * granted * (2 - granted) * float(pulls @ wanted)
 
     @property
     def cost(self) -> float:
@@ -207,12 +211,12 @@ class SceneFit:
 
     @cached_property
     def doubts(self) -> list[Vector]:
-        """The change of the model for one sigma of each error that an assumed PSF may have: width, then wings."""
+        """The change of the model for one sigma of each error of an assumed or doubtful PSF: width, then wings."""
         scene, source = self.scene, self.scene.band.source
-        if not source.psf_assumed:
+        if not (source.psf_assumed or scene.band.psf_width_doubt):
             return []
-        fwhm_arcsec = scene.band.psf_fwhm_pix * source.pixel_scale_arcsec
-        by_part = [scene.renderer.doubts(fwhm_arcsec, galaxy_of(each)[0], *scene.points) for each in self.parameters]
+        sizes = doubt_sizes(scene.band.psf_fwhm_pix * source.pixel_scale_arcsec, scene.band.psf_width_doubt)
+        by_part = [scene.renderer.doubts(sizes, galaxy_of(each)[0], *scene.points) for each in self.parameters]
         return list(self.fluxes @ np.array(by_part, np.float64).swapaxes(0, 1))
 
     @property

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from scipy.ndimage import map_coordinates
 
 from benchmarks.stand_in.contents import photo_objects
+from benchmarks.validation import your_psf
 from ingest.fetching.downloads import CorruptFileError
 from ingest.sdss.frames import read_frame
 from ingest.sdss.masks import read_bad_pixels
@@ -123,6 +124,13 @@ def test_a_cut_or_altered_mask_is_refused_or_read_right(place, is_cut):
         assert np.array_equal(read_bad_pixels(content, FIELD), read_bad_pixels(whole, FIELD))
     except CorruptFileError:
         assert content != whole
+
+
+@pytest.mark.parametrize("band", "gri")
+def test_the_psf_has_the_wings_of_the_fields_stars(band):
+    model = read_psf_models(next(your_psf.FIELD.glob("psField*")).read_bytes(), FIELD)[band]
+    expected = your_psf.wings_of_catalog_stars(band)  # the eigenimages alone have half of it
+    assert your_psf.wings_of(model.at(1023.5, 744)) == pytest.approx(expected, rel=0.15)
 
 
 def noise_width_arcsec(psf):

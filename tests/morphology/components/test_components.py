@@ -226,6 +226,12 @@ def test_an_assumed_psf_makes_no_second_part_and_widens_the_errors():
     assert abs(doubted.n - 4) < 1.5 * doubted.n_err and abs(trusted.n - 4) > 3 * trusted.n_err
 
 
+def test_an_assumed_psf_does_not_explain_away_a_real_bulge():
+    stamp = next(each for each in real_stamps() if each.name == "J150.6285+0.3073")  # a spiral, by Galaxy Zoo
+    found = fitted(replace(stamp.band, gain=1e9))  # the sky's noise alone, under which the core counts most
+    assert found.bulge_to_total < 0.2
+
+
 def test_stored_values_draw_the_galaxy_again():
     truth = replace(PLAIN, mag=13.0, bulge_n=1.0, nucleus_share=0.1)
     band = prepared(band_of(truth))
