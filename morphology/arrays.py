@@ -11,6 +11,7 @@ from morphology.columns import flux_fields
 from morphology.errors import InvalidInputError
 from morphology.images import BandImage
 from morphology.noise import check_sigma
+from morphology.pictures import check_linear
 from morphology.units import in_ordinary_unit, zeropoint_of_unit
 
 Result = TypeVar("Result")
@@ -52,6 +53,7 @@ def band_from_arrays(
         extinction_mag=_number("extinction", extinction, "mag"),
     )
     check_band(made)
+    check_linear(made.image, f"The {band} image")
     if zeropoint is None and unit is not None:
         made = replace(made, zeropoint_mag=zeropoint_of_unit(unit, made.pixel_scale_arcsec))
     if made.sigma is not None:

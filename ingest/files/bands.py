@@ -26,6 +26,7 @@ from ingest.surveys import SURVEYS
 from morphology.checks import check_band
 from morphology.errors import InvalidInputError
 from morphology.images import MAX_SIDE_PIX, BandImage
+from morphology.pictures import check_linear
 from morphology.resampling import on_square_pixels
 from morphology.units import in_ordinary_unit
 
@@ -154,6 +155,7 @@ class RowImage:
         pixels = stamp.cut(self.plane)
         if not np.fmin.reduce(pixels, axis=None) < np.fmax.reduce(pixels, axis=None):
             raise InvalidInputError(f"{self.plane.title} is blank there: every pixel is NaN or has the same value.")
+        check_linear(pixels, self.plane.title)
         psf, psf_origin, psf_assumed = self._psf(scale)
         band = BandImage(
             band=self.band,
@@ -162,7 +164,7 @@ class RowImage:
             psf_assumed=psf_assumed,
             sigma=self.companions.sigma(stamp, pixels),
             gain=self.row.gain,
-            mask=self.companions.mask(stamp),
+            mask=self.companions.mask(stamp, pixels),
             pixel_scale_arcsec=scale,
             x_pix=stamp.placement.x_pix,
             y_pix=stamp.placement.y_pix,

@@ -26,6 +26,8 @@ _POWERS = {"sigma": 1.0, "variance": 0.5, "inverse variance": -0.5, "weight": -0
 _FITS_THE_SKY_WITHIN = 2.0
 _NO_DATA_OVER_USUAL = 1e3  # Euclid and drizzle mark an empty pixel with a sigma far beyond the others and any signal
 _OWN_SEGMENT_WITHIN_PIX = 2
+_SATURATION_CARDS = ("SATURATE", "SATLEVEL", "SATURLEV", "SAT_LEVEL", "MAXLIN", "CELL.SATURATION")
+_MOST_OVER_SATURATION = 2.0  # flat fields, and the lowest level of a stack's exposures, leave pixels above the card
 _NOISE_ADVICE = "Say what it holds with sigma, variance or weight, or do without it with --sigma none."
 
 
@@ -69,10 +71,11 @@ class Companions:
         check_sigma(pixels, sigma, f"As {form}, {plane.title}", _NOISE_ADVICE)
         return sigma
 
-    def mask(self, stamp: Stamp) -> NDArray[np.bool_] | None:
-        """The user's mask, the pipeline's bad pixels, and other sources' segments."""
+    def mask(self, stamp: Stamp, pixels: NDArray[Any]) -> NDArray[np.bool_] | None:
+        """The user's mask, the pipeline's bad and saturated pixels, and other sources' segments."""
         parts = [self._other_segments(stamp)] if self.row.segmentation else []
         if self.row.mask != NO_FILE:
+            parts += self._saturated(pixels)
             given = self._same_size("mask", self._given("mask", self.row.mask)) if self.row.mask else None
             if given:
                 parts.append(self._bad_pixels(given, stamp, self._bad_bits(given)))
@@ -86,6 +89,17 @@ class Companions:
                 elif bad.any():
                     parts.append(bad)
         return np.logical_or.reduce(parts) if parts else None
+
+    def _saturated(self, pixels: NDArray[Any]) -> list[NDArray[np.bool_]]:
+        """Those that reach the header's level, if any. A card often outlives a change of unit, and is then far off."""
+        level = first(map(self.image.header.positive, _SATURATION_CARDS))
+        if level is None or not (saturated := pixels >= level).any():
+            return []
+        if pixels[saturated].max() > _MOST_OVER_SATURATION * level or saturated.mean() > 0.5:
+            self.notes["with values far above the header's saturation level, which is ignored"] += 1
+            return []
+        self.notes["with pixels at the header's saturation level, which are masked"] += 1
+        return [saturated]
 
     def _noise(self) -> tuple[Plane, list[str]] | None:
         """The plane, and the forms of noise that it is said to hold, most credible first."""

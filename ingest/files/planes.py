@@ -21,10 +21,12 @@ from ingest.files.names import NOISES, role_and_label
 from ingest.surveys import SURVEYS
 from morphology.bands import NUMBERED_FILTER, wavelength_um
 from morphology.errors import InvalidInputError
+from morphology.preparation.inputs import grown
 
 _KIND_KEYWORDS = ("EXTTYPE", "IMAGETYP", "IMTYPE", "PRODTYPE", "DES_EXT", "BTYPE", "FILETYPE")
 _DECODED_WHOLE_PIXELS = 1_000_000
 _BLOCK_ROWS = 128
+_HALF_STEP = 0.501  # with room for single precision
 _MOST_MAPPED_BYTES = 16_000_000
 
 
@@ -84,7 +86,27 @@ class Plane:
 
     def __getitem__(self, box: tuple[slice, slice]) -> NDArray[Any]:
         pixels = self._stored(box)
+        if self._dither_steps is not None:
+            self._restore_zeros(pixels, box, self._dither_steps)
         return self._linearising(pixels) if self._linearising else pixels
+
+    @cached_property
+    def _dither_steps(self) -> NDArray[np.float64] | None:
+        """For each tile of an image that compression has rounded, the step; zero for a tile that it kept exact."""
+        if not isinstance(self.hdu, fits.CompImageHDU):
+            return None
+        with reading(self.title):
+            tiles = self.hdu.compressed_data
+            if "ZSCALE" not in tiles.names:
+                return None
+            return np.reshape(tiles["ZSCALE"], -(np.negative(self.axes) // self.hdu.tile_shape))
+
+    def _restore_zeros(self, pixels: NDArray[Any], box: tuple[slice, slice], steps: NDArray[np.float64]) -> None:
+        """Dithering scatters the zeros of a blank area by up to half a step, and would have it pass for sky."""
+        places = (*self._index, *np.ix_(*(np.arange(side)[part] for side, part in zip(self.shape, box, strict=True))))
+        tiles = tuple(place // side for place, side in zip(places, self.hdu.tile_shape, strict=True))
+        near_zero = np.abs(pixels) <= _HALF_STEP * steps[tiles]
+        pixels[grown(~grown(~near_zero))] = 0
 
     @cached_property
     def _linearising(self) -> Callable[[NDArray[Any]], NDArray[Any]] | None:

@@ -7,16 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.images import FWHM_PER_SIGMA, BandImage
-from morphology.preparation.defects import find_defects
+from morphology.preparation.defects import find_defects, mark_flat_tops
+from morphology.preparation.depths import Depths
 from morphology.preparation.filtering import filtered, gaussian_taps
 from morphology.preparation.flags import MorphFlag
-from morphology.preparation.inputs import good_sample, usable_pixels
+from morphology.preparation.floors import Floor
+from morphology.preparation.inputs import blank_runs, good_sample, usable_pixels
 from morphology.preparation.noise import pixel_noise, smoothed_noise
 from morphology.preparation.psf import centred_psf, once_per_psf, psf_fwhm_pix
 from morphology.preparation.repairs import marked
 
 _ROUNDING = 1e-7  # of single precision, which stands in for the noise of a noiseless image
 _NARROWEST_PIX, _WIDEST_PIX = 1.0, 8.0  # sigma of the smoothing: less leaves single pixels, and more only costs time
+_SKEW = 0.83  # raises a 4-sigma threshold so that few photons pass it as rarely as Gaussian noise (Cornish and Fisher)
 _LEAST_WEIGHT = 0.25  # of good pixels under the kernel; with less, the smoothed value is a guess
 
 
@@ -38,6 +41,7 @@ class Detection:
     smoothing_pix: float  # sigma of the Gaussian
     keep: NDArray[np.bool_] | None  # the user's word that these pixels are the galaxy's
     level_error: float = 0.0  # of ``sky``, if a bowl or a tilt has been taken off too; ``sky`` is then under the galaxy
+    photon: float = 0.0  # the value of one, where the sky has so few that its noise is far from Gaussian
     flags: int = 0  # MorphFlag bits that the pixels or the PSF raise, wherever the galaxy lies
 
     def less(self, surface: NDArray[np.float32], sky: float, error: float, note: str) -> "Detection":
@@ -59,6 +63,8 @@ class Detection:
 def detect(band: BandImage, subtract_sky: bool) -> Detection:
     psf, fwhm_pix = once_per_psf(_centred_and_width, band.psf)
     pixels, missing, pedestal = usable_pixels(band)
+    floor = Floor.of(pixels, missing)
+    missing |= blank_runs(pixels, missing) if floor is None else floor.blank
     keep = None if band.keep is None else marked(band.keep, pixels.shape)
     bad = marked(band.mask, pixels.shape)
     if band.hide is not None:
@@ -66,8 +72,15 @@ def detect(band: BandImage, subtract_sky: bool) -> Detection:
     if keep is not None:
         bad &= ~keep
     bad |= missing
-    noise, shared_pix = pixel_noise(pixels, bad, fwhm_pix)
-    defects = find_defects(pixels, bad, psf, noise)
+    if floor is None:
+        shallow, flags = _hold_against_even_noise(band, pixels, missing, bad)
+        noise, shared_pix = pixel_noise(pixels, bad if shallow is None else bad | ~shallow, fwhm_pix)
+        photon = 0.0
+    else:
+        flags, noise, shared_pix, photon = floor.flags, floor.noise, 0, floor.photon
+        if not photon:
+            floor.uncut(pixels, bad)
+    defects = find_defects(pixels, bad, psf, max(noise, photon))
     if keep is not None:
         defects &= ~keep
     missing |= defects
@@ -75,8 +88,12 @@ def detect(band: BandImage, subtract_sky: bool) -> Detection:
     sigma_pix = min(max(fwhm_pix / FWHM_PER_SIGMA, _NARROWEST_PIX), _WIDEST_PIX)
     taps = gaussian_taps(sigma_pix)
     smoothed = _smoothed(pixels, bad, taps)
-    floor = _ROUNDING * (max(float(pixels.max()), 1e-30) + abs(pedestal)) if noise or pixels.any() else 0.0
-    noise = max(noise, floor)
+    # A flat top stays in the smoothed image, where it shows a star's peak better than a hole would.
+    mark_flat_tops(pixels, bad, max(noise, photon), band.position_pix, fwhm_pix)
+    if keep is not None:
+        bad &= missing | ~keep
+    rounding = _ROUNDING * (max(float(pixels.max()), 1e-30) + abs(pedestal)) if noise or pixels.any() else 0.0
+    noise = max(noise, rounding)
     left, growth = smoothed_noise(smoothed, bad, sigma_pix, noise * float(taps @ taps), shared_pix)
     level = _mode(good_sample(smoothed, bad)) if subtract_sky else -pedestal
     pixels -= level
@@ -92,10 +109,28 @@ def detect(band: BandImage, subtract_sky: bool) -> Detection:
         fwhm_pix=fwhm_pix,
         sky=pedestal + level,
         noise=noise,
-        smoothed_noise=max(left, floor),
+        smoothed_noise=max(left, rounding) + _SKEW * photon * float(taps @ taps) ** 2,
         noise_growth=growth,
         smoothing_pix=sigma_pix,
         keep=keep,
+        photon=photon,
+        flags=flags,
+    )
+
+
+def _hold_against_even_noise(
+    band: BandImage, pixels: NDArray[np.float32], missing: NDArray[np.bool_], bad: NDArray[np.bool_]
+) -> tuple[NDArray[np.bool_] | None, int]:
+    """Add blank areas to ``missing`` and ``bad``. Returns any shallow part, which then sets the noise, and flags."""
+    depths = Depths.of(pixels, bad)
+    if (blank := depths.blank(pixels)) is not None:
+        missing |= blank
+        bad |= blank
+        depths = Depths.of(pixels, bad)
+    if (found := depths.shallowest_near(band.position_pix, pixels.shape)) is None:
+        return None, 0
+    return found[0], MorphFlag.ODD_NOISE.because(
+        f"Part of the sky by the galaxy is {found[1]:.1f} times as noisy as the rest."
     )
 
 

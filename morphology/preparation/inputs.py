@@ -58,22 +58,24 @@ def usable_pixels(band: BandImage) -> tuple[NDArray[np.float32], NDArray[np.bool
                 f"The {band.band} band's sigma has no positive, finite pixel. Give each pixel's noise, or leave it out."
             )
         missing |= unweighted
-    if any(_may_hold_runs(pixels.ravel(), step) for step in (1, image.shape[1])):
-        missing |= _blank_runs(pixels)
     if np.count_nonzero(missing):
         pixels[missing] = 0.0
     return pixels, missing, pedestal
 
 
-def _blank_runs(pixels: NDArray[np.float32]) -> NDArray[np.bool_]:
+def blank_runs(pixels: NDArray[np.float32], missing: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Dead rows and columns, padding and bleed trails: runs of one value in an image that is otherwise noisy."""
     runs = np.zeros(pixels.shape, np.bool_)
+    if missing.any():
+        pixels = np.where(missing, np.float32("nan"), pixels)
+    if not any(_may_hold_runs(pixels.ravel(), step) for step in (1, pixels.shape[1])):
+        return runs
     _mark_runs_down(pixels, runs)
     _mark_runs_down(pixels.T, runs.T)
     if not (runs.any() and _is_noisy(pixels, runs)):
         return np.zeros_like(runs)
     # Resampling blends a blank area into the pixels at its rim. A single dead column has no inside, and no rim.
-    return runs | _grown(_grown(~_grown(~runs)))
+    return runs | grown(grown(~grown(~runs)))
 
 
 def _mark_runs_down(pixels: NDArray[np.float32], runs: NDArray[np.bool_]) -> None:
@@ -84,7 +86,7 @@ def _mark_runs_down(pixels: NDArray[np.float32], runs: NDArray[np.bool_]) -> Non
             runs[k : k + places] |= starts
 
 
-def _grown(area: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def grown(area: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """By one pixel along rows and columns."""
     out = area.copy()
     out[1:] |= area[:-1]
@@ -112,7 +114,7 @@ def _is_noisy(pixels: NDArray[np.float32], runs: NDArray[np.bool_]) -> bool:
 
 @kernel(nogil=True, error_model="numpy")
 def _may_hold_runs(flat: NDArray[np.float32], step: int | np.intp) -> bool:
-    """Whether six pixels in a line are ever alike. It clears most images far sooner than `_blank_runs`."""
+    """Whether six pixels in a line are ever alike. It clears most images far sooner than `blank_runs`."""
     a, b, c, d, e = flat[step:], flat[2 * step :], flat[3 * step :], flat[4 * step :], flat[5 * step :]
     found = False
     for i in range(e.size):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.preparation.bowls import without_bowl
+from morphology.preparation.cores import flat_core_flags, with_core
 from morphology.preparation.cropping import Crop
 from morphology.preparation.detection import Detection
 from morphology.preparation.ellipse import Ellipse
@@ -164,10 +165,20 @@ def _sky_and_profile(
     """The sky that is left in the detection's pixels, and their profile without it."""
     reach_pix, dense_pix = sky_annulus_pix(rp_pix, ellipse.q)[1], _DENSE_RP * rp_pix if rough else inf
     profile = radial_profile(detection.pixels, mask, ellipse, reach_pix, dense_pix)
-    sky = measure_sky(detection.pixels, mask, ellipse, profile, rp_pix, detection.noise, detection.noise_growth, rough)
+    sky = measure_sky(
+        detection.pixels,
+        mask,
+        ellipse,
+        profile,
+        rp_pix,
+        detection.noise,
+        detection.noise_growth,
+        rough,
+        detection.photon,
+    )
     if not settings.subtract_sky:
         sky = replace(sky, level=0.0, error=0.0, scarce=False)
-    return sky, profile.less(sky.level, sky.sigma * sky.growth)
+    return sky, with_core(profile.less(sky.level, sky.sigma * sky.growth), detection.fwhm_pix)
 
 
 def _astray(band: PreparedBand, ellipse: Ellipse, profile: RadialProfile) -> bool:
@@ -195,7 +206,7 @@ def _finished(
         flags |= MorphFlag.LOW_SNR.value  # the radius ran off through the noise, so what it crosses means nothing
     else:
         hidden, leak = coverage(detection, observed, filled, mask, ellipse, rp_pix)
-        flags |= hidden | sky_flags(sky, profile, rp_pix)
+        flags |= hidden | sky_flags(sky, profile, rp_pix) | flat_core_flags(profile, rp_pix, sky.sigma)
     if not flags & MorphFlag.NO_PETROSIAN.value and is_star_like(detection, profile, ellipse, rp_pix):
         flags |= MorphFlag.STAR_LIKE.value
     flags |= detection.flags

@@ -8,6 +8,7 @@ from morphology.errors import InvalidInputError
 from morphology.images import GalaxyImages
 from morphology.preparation.detection import Detection, detect
 from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.haloes import without_halo
 from morphology.preparation.one_band import prepare_other, without_source
 from morphology.preparation.peaks import find_peak
 from morphology.preparation.reference import prepare_reference
@@ -36,6 +37,8 @@ def prepare_galaxy(galaxy: GalaxyImages, settings: PreparationSettings) -> Prepa
     while True:
         windows = [Window.of(source, reach_arcsec) for source in sources]
         detections = [detect(window.band, settings.subtract_sky) for window in windows]
+        if settings.subtract_sky and settings.mask_neighbours:
+            detections = [without_halo(each) for each in detections]
         leader, peak = _leader(detections, settings)
         reference = None if peak is None else prepare_reference(leader, peak, detections, settings)
         wider_arcsec = inf if reference is None else wider_reach_arcsec(reference.band, reach_arcsec)

@@ -16,11 +16,12 @@ from morphology.preparation.sky import Sky, sector_means
 _NEIGHBOUR_LIGHT, _BLENDED_LIGHT, _MASKED_AREA, _HIDDEN_LIGHT, _HIDDEN_AREA, _SKY_LIGHT = 0.1, 0.5, 0.2, 0.3, 0.5, 0.05
 _STAR_LIKE_SIZE, _STAR_R50_FWHM = 1.15, 1.5  # no PSF has a larger R50, so most galaxies need no comparison
 _CORE_RP, _CORE_PIX = 0.1, 1.5  # the part that fixes the centre and the Sersic index
+_FILLED_AREA, _BEYOND_CORE = 0.25, 2.0  # a dead column takes less of the core; the second is in core radii
 _MOAT_AREA, _RAISED_LIGHT = 1.25, 0.01  # 2 to 3 Rp over the region's area; a raised sky that takes less is harmless
 _PAST_LIMIT, _RAY_STEPS = 1.25, 100  # a ray starts beyond the region, so that a gap on its rim is no edge
 _LEAK_LIGHT, _LEAK_SHARE = 0.02, 0.25  # of the galaxy's light, to matter; and the most that escapes a mask, of its own
 _RAYS, _CUT_RAYS = 64, 3  # fewer than the second may only be following a dead row or column
-_ZONE_FIELDS = ("area", "masked_area", "light", "hidden_light", "foreign_light")
+_ZONE_FIELDS = ("area", "masked_area", "bad_area", "light", "hidden_light", "foreign_light")
 _ZONE = np.dtype([(name, np.float64) for name in _ZONE_FIELDS])
 
 
@@ -40,10 +41,10 @@ def coverage(
         flags |= MorphFlag.EDGE.value
     elif np.count_nonzero(reach < 2 * rp_pix) >= _CUT_RAYS:
         flags |= MorphFlag.OUTSKIRTS_CUT.value
-    sums = np.zeros(3, _ZONE)
-    limits = (max(detection.fwhm_pix, _CORE_RP * rp_pix, _CORE_PIX), rp_pix, 2.0 * rp_pix)
+    sums, core_pix = np.zeros(4, _ZONE), max(detection.fwhm_pix, _CORE_RP * rp_pix, _CORE_PIX)
+    limits = (core_pix, _BEYOND_CORE * core_pix, rp_pix, 2.0 * rp_pix)
     _sum_zones(observed, filled, mask, detection.bad, ellipse.axes, limits, sums)
-    core, inner, region = (dict(zip(_ZONE_FIELDS, zone, strict=True)) for zone in sums.tolist())
+    core, round_core, inner, region = (dict(zip(_ZONE_FIELDS, zone, strict=True)) for zone in sums.tolist())
     if region["foreign_light"] > _NEIGHBOUR_LIGHT * abs(region["light"]):
         flags |= MorphFlag.NEIGHBOUR.value
     if inner["foreign_light"] > _BLENDED_LIGHT * abs(inner["light"]):
@@ -51,8 +52,15 @@ def coverage(
     if region["masked_area"] > _MASKED_AREA * region["area"]:
         flags |= MorphFlag.MASKED.value
     hidden = inner["hidden_light"] > _HIDDEN_LIGHT * inner["light"] > 0
-    if hidden or any(zone["masked_area"] > _HIDDEN_AREA * zone["area"] for zone in (core, region)):
+    # The pixels round a few bad ones still fix the profile, as those round a neighbour, which have its wings, do not.
+    holed = core["bad_area"] > _FILLED_AREA * core["area"]
+    if hidden or any(
+        zone["masked_area"] > _HIDDEN_AREA * zone["area"] for zone in (round_core if holed else core, region)
+    ):
         flags |= MorphFlag.HEAVILY_MASKED.value
+    elif holed:
+        note = f"{core['bad_area']:.0f} of the core's {core['area']:.0f} pixels are saturated or bad."
+        flags |= MorphFlag.CORE_FILLED.because(note)
     leak = 0.0
     if region["foreign_light"] > _LEAK_LIGHT * abs(region["light"]):
         levels = sector_means(filled, mask, ellipse, rp_pix, 2.0 * rp_pix, 0.0, inf)
@@ -115,19 +123,20 @@ def _sum_zones(
     mask: NDArray[np.bool_],
     bad: NDArray[np.bool_],
     axes: Axes,
-    radii: tuple[float, float, float],
+    radii: tuple[float, ...],
     sums: NDArray[np.void],
 ) -> None:
-    """Within each of three radii: area, masked area, the galaxy's light, its masked part, and the neighbours' light."""
+    """Within each radius: all, masked and bad area, the galaxy's light, its masked part, and the neighbours' light."""
     for k in range(len(radii)):
-        masked_area = light = hidden_light = foreign_light = 0.0
+        masked_area = bad_area = light = hidden_light = foreign_light = 0.0
         for y in range(mask.shape[0]):
             left, right = row_span(axes, radii[k], y, mask.shape[1])
             sums[k]["area"] += right - left
             for x in range(np.uint64(left), np.uint64(right)):
                 masked_area += mask[y, x]
+                bad_area += bad[y, x]
                 light += filled[y, x]
                 hidden_light += filled[y, x] * mask[y, x]
                 foreign_light += (observed[y, x] - filled[y, x]) * (not bad[y, x])
-        sums[k]["masked_area"], sums[k]["light"] = masked_area, light
+        sums[k]["masked_area"], sums[k]["bad_area"], sums[k]["light"] = masked_area, bad_area, light
         sums[k]["hidden_light"], sums[k]["foreign_light"] = hidden_light, foreign_light

@@ -54,6 +54,7 @@ def measure_sky(
     noise: float,
     growth: float,
     rough: bool = False,
+    photon: float = 0.0,
 ) -> Sky:
     """``profile`` is that of these pixels out to the end of the annulus, and the noises are first guesses.
 
@@ -70,7 +71,9 @@ def measure_sky(
         expected = _expected_wings(profile, mean, rp_pix, inner, first, weights)
         wings, error = _confirmed_wings(expected, brightness, weights, 2 * noise * growth / sqrt(count))
         return Sky(level=mean - wings, sigma=noise, error=error, correlation=0.0, growth=growth, scarce=False)
-    sums = _sectors(pixels, mask, ellipse, (profile.edges_pix[first], outer, mean, _CLIP_SIGMA * max(noise, spread)))
+    sums = _sectors(
+        pixels, mask, ellipse, (profile.edges_pix[first], outer, mean, _CLIP_SIGMA * max(noise + photon, spread))
+    )
     if not (sectors := [sector for sector in sums.tolist() if sector[0] > 1]):
         return Sky(level=mean, sigma=noise, error=noise, correlation=0.0, growth=growth, scarce=True)
     counts, totals, squares, pairs, differences = zip(*sectors, strict=True)

@@ -1,0 +1,44 @@
+"""A galaxy's centre that is saturated, masked or dead: the light that it held, and whether the rest can do without."""
+
+from dataclasses import replace
+from math import log
+
+import numpy as np
+
+from morphology.preparation.flags import MorphFlag
+from morphology.preparation.profile import RadialProfile
+
+_SEEN = 0.5  # of a ring's pixels. Saturation takes the brightest, so what is left of a ring with fewer is too faint
+_SOFTENING_FWHM = 0.7  # the core radius that seeing gives a cusp
+_STEEPEST = 3.0  # as a star's wings fall
+_FLAT_SIGMA, _NOISELESS = 200.0, 1e5  # no galaxy so bright lacks a peak, but a model may
+_TOP_RP, _SHOULDER_RP, _LEAST_FALL = 0.15, (0.3, 0.4), 1.2  # even a Gaussian falls by 1.35 between these
+
+
+def with_core(profile: RadialProfile, fwhm_pix: float) -> RadialProfile:
+    """The profile, with any lost rings at its centre continued inwards as a power law that the seeing has softened."""
+    first = int((profile.pixels > _SEEN * profile.areas).argmax())
+    hole_pix = float(profile.edges_pix[first])
+    if hole_pix < 1 or hole_pix + 2 * fwhm_pix > profile.edges_pix[-1]:
+        return profile
+    edges = hole_pix + fwhm_pix * np.array([0.0, 0.5, 1.25])
+    near, far = profile.mean_between(edges[:-1], edges[1:]).tolist()
+    if not near > far > 0:
+        return profile
+    softening = (_SOFTENING_FWHM * fwhm_pix) ** 2
+    at_near, at_far = (0.5 * (edges[:-1] ** 2 + edges[1:] ** 2) + softening).tolist()
+    power = min(log(near / far) / log(at_far / at_near), _STEEPEST / 2)
+    brightness = profile.brightness.copy()
+    brightness[:first] = near * (at_near / (profile.radii_pix[:first] ** 2 + softening)) ** power
+    return replace(profile, brightness=brightness)
+
+
+def flat_core_flags(profile: RadialProfile, rp_pix: float, sky_sigma: float) -> int:
+    """Flags for a brilliant source with no peak, as a saturated star is once a pipeline has interpolated over it."""
+    shoulder = float(profile.mean_between(*(share * rp_pix for share in _SHOULDER_RP)))
+    brilliant = _FLAT_SIGMA * sky_sigma < shoulder < _NOISELESS * sky_sigma
+    if not (brilliant and profile.mean_between(0.0, _TOP_RP * rp_pix) < _LEAST_FALL * shoulder):
+        return 0
+    return MorphFlag.HEAVILY_MASKED.because(
+        f"The core is flat or hollow at {shoulder / sky_sigma:.0f} times the sky's noise, as a saturated star's is."
+    )
