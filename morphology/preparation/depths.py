@@ -69,9 +69,8 @@ class Depths:
         blocks.flat[self.index[sky & (self.noise > quiet**0.3 * loud**0.7)]] = True
         blocks = blocks.repeat(_BLOCK_PIX, 0).repeat(_BLOCK_PIX, 1)
         part[1 : 1 + blocks.shape[0], 1 : 1 + blocks.shape[1]] = blocks
-        return part, _ranked(noise[noise > (quiet * loud) ** 0.5], 0.5) / _ranked(
-            noise[noise < (quiet * loud) ** 0.5], 0.5
-        )
+        louder = noise > (quiet * loud) ** 0.5
+        return part, _ranked(noise[louder], 0.5) / _ranked(noise[~louder], 0.5)
 
     def _middles(self, chosen: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         rows, columns = np.divmod(self.index[chosen], self.grid[1])

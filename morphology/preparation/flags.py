@@ -28,7 +28,7 @@ class MorphFlag(DescribedFlag):
     HEAVILY_MASKED = (
         6,
         "all",
-        "Masks hide 30% of the light inside Rp, half the core or half the region.",
+        "Masks or saturation hide 30% of the light inside Rp, half the region, or too much of the core.",
         True,
         Topic.ALL,
     )

@@ -17,6 +17,7 @@ _LEAST_SHARE = 0.06  # of the pixels; a cut that takes fewer moves the sky by un
 _SCATTERED = 0.15  # changes along a row, for each pixel on the floor or off it; padding and models have far fewer
 _PATCHES = 4  # along a side
 _GAP, _FEW_PHOTONS = 0.5, 0.3  # counts have no values just above the floor, and need care where this share is empty
+_PHOTON_STEPS = 1.4  # whole numbers whose photon would be larger than this many steps were cut
 _CHANCE = 16.0  # a square of floor is padding if chance would make it only once in e to this power
 _LOCAL_PIX, _ROUNDS = 2.5, 3  # the mean about a pixel is then known to a tenth of the noise
 
@@ -43,10 +44,11 @@ class Floor:
         side = int(sqrt(_CHANCE / -log(_sky_of(heights, ~missing)[0]))) + 1
         blank = scipy.ndimage.grey_opening(where, side)
         share, mean = _sky_of(heights, ~(missing | blank))
-        if np.quantile(above, 0.01) > _GAP * np.quantile(above, 0.25):
+        gap, usual = np.quantile(above, (0.01, 0.25))
+        photon = mean / -log(share)  # Poisson's law leaves exp(-mean) of the pixels empty
+        if gap > max(_GAP * usual, photon / _PHOTON_STEPS):
             if share < _FEW_PHOTONS:
                 return None
-            photon = mean / -log(share)  # Poisson's law leaves exp(-mean) of the pixels empty
             noise = sqrt(mean * photon)
         else:
             cut = NormalDist().inv_cdf(max(share, _LEAST_SHARE))

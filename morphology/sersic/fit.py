@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 from functools import cached_property
-from math import isfinite, log, nan, sqrt
+from math import hypot, isfinite, log, nan, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
 
 from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.flags import MorphFlag
 from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.registration import PixelMap
 from morphology.preparation.result import PreparedBand, PreparedGalaxy
@@ -20,6 +21,7 @@ from morphology.sersic.result import FitStatus, SersicFit
 from morphology.sersic.scene import MIN_SIZE_PIX, Part, Scene, SceneFit
 
 _FAINT_SNR = 100.0  # within Rp; a band below this keeps the reference band's centre and ellipse
+_CORE_FWHM, _N_PER_MISS, _RE_PER_MISS = 2.0, 0.8, 0.3  # the last two are of logarithms, as real galaxies give them
 _PIXELS_PER_STRIP = 1 << 18
 _FAILED = SersicFit(status=FitStatus.FAILED)
 
@@ -146,7 +148,24 @@ def _search(scene: Scene, part: Part) -> SceneFit | None:
 def _described(fit: SceneFit | None) -> SersicFit:
     if fit is None:
         return _FAILED
-    return replace(fit.describe(0), chi2_reduced=fit.chi2_per_pixel(), nucleated=is_nucleated(fit))
+    return replace(_with_core_doubt(fit), chi2_reduced=fit.chi2_per_pixel(), nucleated=is_nucleated(fit))
+
+
+def _with_core_doubt(fit: SceneFit) -> SersicFit:
+    """A fit that passes under or over a lost core would have had another index, had it seen the core."""
+    found, band = fit.describe(0), fit.scene.band
+    if not band.flags & MorphFlag.CORE_FILLED.value:
+        return found
+    core = Ellipse(band.x_pix, band.y_pix).radii(band.mask.shape) < _CORE_FWHM * band.psf_fwhm_pix
+    rows, columns = (core & band.mask).nonzero()
+    drawn = found.flux * float(fit.scene.renderer.pixels(galaxy_of(fit.parameters[0])[0], columns, rows).sum())
+    filled = float(band.pixels[rows, columns].sum())
+    miss = log(drawn / filled) if min(drawn, filled) > 0 else 0.0
+    return replace(
+        found,
+        n_err=hypot(found.n_err, _N_PER_MISS * miss * found.n),
+        re_err_pix=hypot(found.re_err_pix, _RE_PER_MISS * miss * found.re_pix),
+    )
 
 
 def _is_faint(scene: Scene) -> bool:

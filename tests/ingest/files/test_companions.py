@@ -141,3 +141,33 @@ def test_a_folders_weights_are_used_if_they_fit_and_are_wanted(catalog, tmp_path
         assert ingest_files(catalog, tmp_path, **KNOWN, **options).refused == {}
         names = ("fitting", "binned", "des")
         assert {name for name in names if stored_bands(catalog, name)["r"].sigma is not None} == with_sigma
+
+
+@pytest.mark.parametrize("card", ["SATURATE", "SATLEVEL"])
+def test_pixels_at_the_saturation_level_are_masked_unless_the_card_is_stale(catalog, tmp_path, card):
+    level = 0.7 * IMAGE.max()
+    save(tmp_path / "cut.fits", IMAGE.clip(max=level), **{card: 0.98 * level})
+    save(tmp_path / "stale.fits", IMAGE, **{card: 0.1 * level})
+    ingest_files(catalog, tmp_path, **KNOWN)
+    assert np.array_equal(stored_bands(catalog, "cut")["r"].mask, 0.98 * level <= IMAGE)
+    assert stored_bands(catalog, "stale")["r"].mask is None
+
+
+@pytest.mark.parametrize("tile", [(1, 101), (30, 40)])
+def test_zeros_that_compression_dithered_are_zeros_again(catalog, tmp_path, tile):
+    gap = abs(np.indices(SHAPE)[1] - 70) < 3
+    image = np.where(gap, 0, IMAGE).astype(np.float32)
+    packed = fits.CompImageHDU(image, quantize_level=4, quantize_method=1, dither_seed=5, tile_shape=tile)
+    fits.HDUList([fits.PrimaryHDU(), packed]).writeto(tmp_path / "packed.fits")
+    assert fits.getdata(tmp_path / "packed.fits")[gap].any()
+    ingest_files(catalog, tmp_path, **KNOWN)
+    stored = stored_bands(catalog, "packed")["r"].image
+    assert not stored[gap].any()
+    assert stored == pytest.approx(image, abs=SIGMA.max() / 4)
+
+
+def test_a_stretched_picture_is_refused(catalog, tmp_path):
+    shown = np.arcsinh(IMAGE / 15)
+    save(tmp_path / "picture.fits", np.rint(255 * (shown - shown.min()) / np.ptp(shown)))
+    with pytest.raises(InvalidInputError, match="stretched 8-bit picture"):
+        ingest_files(catalog, tmp_path, **KNOWN)
