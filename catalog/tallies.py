@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from catalog.schema.measurements import RESULT_TABLES
 from catalog.schema.models import assignment
-from catalog.server.address import SCHEMA
+from catalog.triggers.writing import BY_USER, after, trigger, trigger_function
 
 
 def tally_triggers() -> Iterator[str]:
@@ -17,25 +17,21 @@ def tally_triggers() -> Iterator[str]:
         is_new, is_gone = (f"{stored} = c.count", f"{stored} = 0") if name in RESULT_TABLES else ("true", "true")
         changed = "(SELECT run_id, input_id, count(*) FROM changed GROUP BY 1, 2) AS c"
         yield f"INSERT INTO run_tally SELECT run_id, count(DISTINCT input_id) FROM {name} GROUP BY run_id"
-        yield f"""
-            CREATE FUNCTION tally_{name}() RETURNS trigger LANGUAGE plpgsql SET search_path = {SCHEMA} AS $$
-            BEGIN
-                IF TG_OP = 'INSERT' THEN
-                    INSERT INTO run_tally SELECT run_id, count(*) FROM {changed} WHERE {is_new} GROUP BY run_id;
-                ELSIF TG_OP = 'DELETE' THEN
-                    INSERT INTO run_tally SELECT run_id, -count(*) FROM {changed}
-                    WHERE run_id IN (SELECT run_id FROM run) AND {is_gone} GROUP BY run_id;
-                ELSE
-                    DELETE FROM run_tally USING run WHERE run.run_id = run_tally.run_id
-                    AND {f"kind = '{name}'" if name in RESULT_TABLES else "kind <> ALL (measurement_kinds())"};
-                END IF;
-                RETURN NULL;
-            END $$
-        """
-        for event, rows in (("insert", "NEW"), ("delete", "OLD"), ("truncate", None)):
-            seeing = f"REFERENCING {rows} TABLE AS changed" if rows else ""
-            yield f"CREATE TRIGGER tally_{event} AFTER {event} ON {name} {seeing} EXECUTE FUNCTION tally_{name}()"
-    yield """
-        CREATE TRIGGER refuse_edit BEFORE INSERT OR UPDATE OR DELETE ON run_tally WHEN (pg_trigger_depth() = 0)
-        EXECUTE FUNCTION refuse_edit('It counts the rows of each run: edit those.')
-    """
+        its_runs = f"kind = '{name}'" if name in RESULT_TABLES else "kind <> ALL (measurement_kinds())"
+        yield trigger_function(
+            f"tally_{name}",
+            f"""
+            IF TG_OP = 'INSERT' THEN
+                INSERT INTO run_tally SELECT run_id, count(*) FROM {changed} WHERE {is_new} GROUP BY run_id;
+            ELSIF TG_OP = 'DELETE' THEN
+                INSERT INTO run_tally SELECT run_id, -count(*) FROM {changed}
+                WHERE run_id IN (SELECT run_id FROM run) AND {is_gone} GROUP BY run_id;
+            ELSE
+                DELETE FROM run_tally USING run WHERE run.run_id = run_tally.run_id AND {its_runs};
+            END IF;
+            """,
+        )
+        for event in ("insert", "delete", "truncate"):
+            yield after(event, name, f"tally_{name}()", name="tally")
+    refusal = "refuse_edit('It counts the rows of each run: edit those.')"
+    yield trigger("refuse_edit", "BEFORE INSERT OR UPDATE OR DELETE", "run_tally", refusal, when=BY_USER)

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, ColumnElement, DateTime, ForeignKey, Integer, MetaData, func
+from sqlalchemy import REAL, BigInteger, Column, ColumnElement, DateTime, ForeignKey, Integer, MetaData, Table, func
 
 from morphology.columns import IDENTIFIER, Description, Nature
 
@@ -18,6 +18,10 @@ metadata = MetaData(
 )
 
 
+def table(name: str, comment: str, *parts: Any) -> Table:
+    return Table(name, metadata, *parts, comment=comment)
+
+
 def optional(name: str, kind: Any, meaning: str, *extras: Any, nullable: bool = True, **options: Any) -> Column[Any]:
     """A column that is NULL where its value is not known.
 
@@ -30,6 +34,12 @@ def optional(name: str, kind: Any, meaning: str, *extras: Any, nullable: bool = 
 
 
 required = partial(optional, nullable=False)
+key = partial(required, primary_key=True)
+
+
+def real(name: str, meaning: str, *extras: Any) -> Column[Any]:
+    """A measured number, which may not be known."""
+    return optional(name, REAL, meaning, *extras)
 
 
 def description_of(column: ColumnElement[Any]) -> Description:
@@ -45,9 +55,8 @@ def galaxy_key(**options: Any) -> Column[Any]:
 def input_key(**options: Any) -> Column[Any]:
     comment = "The version of the galaxy's pixels, calibration and redshift."
     reference = ForeignKey("input.input_id", ondelete="CASCADE")
-    return required(
-        "input_id", BigInteger, comment, IDENTIFIER, reference, index=True, **options
-    )  # for a removal's cascade
+    # The index is for a removal's cascade.
+    return required("input_id", BigInteger, comment, IDENTIFIER, reference, index=True, **options)
 
 
 def run_key(**options: Any) -> Column[Any]:

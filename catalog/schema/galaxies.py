@@ -1,8 +1,8 @@
 """Galaxies, the versions of their input, and their cutouts."""
 
-from sqlalchemy import REAL, BigInteger, Boolean, CheckConstraint, Double, Identity, Index, Integer, Table, Text, text
+from sqlalchemy import REAL, BigInteger, Boolean, CheckConstraint, Double, Identity, Index, Integer, Text, text
 
-from catalog.schema.base import galaxy_key, metadata, optional, required, timestamp
+from catalog.schema.base import galaxy_key, key, optional, real, required, table, timestamp
 from morphology.columns import DEC, EXTINCTION, FLAGS, IDENTIFIER, PIXELS, RA, REDSHIFT, Nature
 
 WITH_IMAGES = "(images)"
@@ -13,18 +13,10 @@ ODD_SPACES = r"[\u00a0\u2000-\u200b\u202f\u205f\u3000]"
 PLAIN_NAME, HAS_ODD_SPACE = f"regexp_replace(name, '{ODD_SPACES}', ' ', 'g')", f"name ~ '{ODD_SPACES}'"
 ID_AS_NAME = "(survey || ':'::text) || identifier"
 
-galaxy = Table(
+galaxy = table(
     "galaxy",
-    metadata,
-    required(
-        "galaxy_id",
-        BigInteger,
-        "The galaxy's number in this catalog.",
-        IDENTIFIER,
-        "Catalog order",
-        Identity(),
-        primary_key=True,
-    ),
+    "One row per galaxy. The same name or survey's ID is the same galaxy; position never merges two.",
+    key("galaxy_id", BigInteger, "The galaxy's number in this catalog.", IDENTIFIER, "Catalog order", Identity()),
     required(
         "name",
         Text,
@@ -48,64 +40,58 @@ galaxy = Table(
     CheckConstraint("ra >= 0 AND ra < 360 AND dec BETWEEN -90 AND 90", name="position"),
     Index("galaxy_position_idx", text('point(ra, "dec")'), postgresql_using="gist"),
     Index("galaxy_plain_name_idx", text(PLAIN_NAME), postgresql_where=text(HAS_ODD_SPACE)),
-    comment="One row per galaxy. The same name or survey's ID is the same galaxy; position never merges two.",
 )
 
-survey_id = Table(
+survey_id = table(
     "survey_id",
-    metadata,
+    "One row per galaxy and survey that has an ID for it. SDSS's are objid and dr7_objid in galaxy.",
     galaxy_key(primary_key=True),
-    required("survey", Text, "The survey's name, as in `morphcat ingest NAME`.", primary_key=True),
+    key("survey", Text, "The survey's name, as in `morphcat ingest NAME`."),
     required("identifier", Text, "The galaxy's ID there. Written as survey:identifier, it serves as a name."),
     Index("survey_id_as_name_idx", text(f"({ID_AS_NAME})"), unique=True),
-    comment="One row per galaxy and survey that has an ID for it. SDSS's are objid and dr7_objid in galaxy.",
 )
 
-input_version = Table(
+input_version = table(
     "input",
-    metadata,
-    required("input_id", BigInteger, "The version's number in this catalog.", Identity(), primary_key=True),
+    "One row per version of all that a measurement reads: pixels, PSFs, calibration, extinction, redshift.",
+    key("input_id", BigInteger, "The version's number in this catalog.", Identity()),
     galaxy_key(index=True),
     required("checksum", Text, "SHA-256 of the cutout file, which is named by it."),
     optional("redshift", Double, "The redshift that measurements of this version use.", REDSHIFT),
     timestamp("created_at", "When the version was stored."),
-    comment="One row per version of all that a measurement reads: pixels, PSFs, calibration, extinction, redshift.",
 )
 
-cutout = Table(
+cutout = table(
     "cutout",
-    metadata,
-    required("checksum", Text, "SHA-256 of the cutout file, as in input.", primary_key=True),
-    required("band", Text, "Filter name.", primary_key=True),
+    "One row per band of a cutout file.",
+    key("checksum", Text, "SHA-256 of the cutout file, as in input."),
+    key("band", Text, "Filter name."),
     required("width_pix", Integer, "Width of the image.", PIXELS),
     required("height_pix", Integer, "Height of the image.", PIXELS),
     required("pixel_scale_arcsec", REAL, "Side of a pixel.", Nature("instr.scale", "arcsec")),
-    optional("zeropoint_mag", REAL, "AB magnitude of one image unit.", Nature("phot.mag;arith.zp", "mag")),
-    optional("extinction_mag", REAL, "Galactic extinction.", EXTINCTION),
+    real("zeropoint_mag", "AB magnitude of one image unit.", Nature("phot.mag;arith.zp", "mag")),
+    real("extinction_mag", "Galactic extinction.", EXTINCTION),
     optional("origin", Text, "The file or survey field that the pixels came from."),
     optional("psf_origin", Text, "Where the PSF came from."),
     required("is_repaired", Boolean, "True if it holds a user's repair to the mask.", server_default="false"),
-    comment="One row per band of a cutout file.",
 )
 
-bandpass = Table(
+bandpass = table(
     "bandpass",
-    metadata,
-    required("band", Text, "Filter name.", primary_key=True),
+    "One row per band that has been ingested. A galaxy's main band is chosen by these wavelengths.",
+    key("band", Text, "Filter name."),
     optional(
         "wavelength_um", Double, "Central wavelength; NULL if the name does not tell it.", Nature("em.wl.central", "um")
     ),
     CheckConstraint("wavelength_um > 0", name="wavelength"),
-    comment="One row per band that has been ingested. A galaxy's main band is chosen by these wavelengths.",
 )
 
-ingest_failure = Table(
+ingest_failure = table(
     "ingest_failure",
-    metadata,
-    required("origin", Text, "The table, folder or survey that was being read.", primary_key=True),
-    required("item", Text, "The galaxy or row that was refused.", primary_key=True),
+    "What ingest could not use. A row goes once the item is ingested.",
+    key("origin", Text, "The table, folder or survey that was being read."),
+    key("item", Text, "The galaxy or row that was refused."),
     required("reason", Text, "Why it was refused."),
     required("attempts", Integer, "How many times it has been refused.", server_default="1"),
     timestamp("failed_at", "When it was last refused."),
-    comment="What ingest could not use. A row goes once the item is ingested.",
 )

@@ -2,23 +2,19 @@
 
 from typing import Any
 
-from sqlalchemy import ARRAY, REAL, BigInteger, Boolean, Column, Double, Integer, SmallInteger, Table, Text
+from sqlalchemy import ARRAY, BigInteger, Boolean, Column, Double, Integer, SmallInteger, Table, Text
 from sqlalchemy.dialects.postgresql import JSONB
 
-from catalog.schema.base import input_key, metadata, optional, required, run_key
+from catalog.schema.base import input_key, key, optional, real, required, run_key, table
 from morphology.columns import CLASS, FLAGS, INDEX, PROBABILITY, TYPE
 
 
 def _table(name: str, comment: str, *columns: Column[Any]) -> Table:
-    return Table(name, metadata, run_key(primary_key=True), *columns, comment=comment)
-
-
-def _key(name: str, kind: Any, comment: str) -> Column[Any]:
-    return required(name, kind, comment, primary_key=True)
+    return table(name, comment, run_key(primary_key=True), *columns)
 
 
 def _class_key() -> Column[Any]:
-    return _key("class_name", Text, "The class.")
+    return key("class_name", Text, "The class.")
 
 
 def _gaussian() -> list[Column[Any]]:
@@ -72,7 +68,7 @@ withheld = _table(
 training_row = _table(
     "training_row",
     "The inputs that each model was fitted on, kept even if they are removed. Another kind's column is NULL.",
-    _key("input_id", BigInteger, "The version of the galaxy's pixels, calibration and redshift."),
+    key("input_id", BigInteger, "The version of the galaxy's pixels, calibration and redshift."),
     required("trained_galaxy_id", BigInteger, "The galaxy's number at the time."),
     required("trained_name", Text, "Its name at the time."),
     required("trained_checksum", Text, "SHA-256 of the cutout file that was measured."),
@@ -81,8 +77,8 @@ training_row = _table(
     optional("visual_type", Text, "The type that the discriminant was taught: early or late."),
     optional("fold", SmallInteger, "Its fold, from 1, in the first split of the cross-validation."),
     optional("features", ARRAY(Double), "Its features, in the order of lda_feature.position."),
-    optional("taught_t", REAL, "The Hubble stage that a hubble run was taught."),
-    optional("out_of_fold_t", REAL, "Its stage by the fold that left it out."),
+    real("taught_t", "The Hubble stage that a hubble run was taught."),
+    real("out_of_fold_t", "Its stage by the fold that left it out."),
 )
 
 mixture_score = _table(
@@ -103,7 +99,7 @@ mixture_noise = _table(
 component = _table(
     "component",
     "The principal or independent components of a mixture run, over the galaxies that were not clipped.",
-    _key("component", SmallInteger, "The component's number, from 1."),
+    key("component", SmallInteger, "The component's number, from 1."),
     required("mean_square", Double, "Mean squared score; the eigenvalue of a principal component."),
     optional("energy_share", Double, "mean_square over the galaxies' mean squared length; NULL for ICA."),
     required("variance", Double, "Variance of the score about its mean."),
@@ -113,8 +109,8 @@ component = _table(
 component_band = _table(
     "component_band",
     "Each band's part of each component, with the ratios of Kelly & McKay's Table 1.",
-    _key("component", SmallInteger, "The component's number, from 1."),
-    _key("band", Text, "Filter name."),
+    key("component", SmallInteger, "The component's number, from 1."),
+    key("band", Text, "Filter name."),
     required("flux_ratio", Double, "The band's flux; a component's absolute values sum to one."),
     required("energy_ratio", Double, "The band's sum of squared coefficients; a component's values sum to one."),
     required("coefficients", ARRAY(Double), "The component's shapelet coefficients, ordered as in shapelets."),
@@ -124,7 +120,7 @@ component_band = _table(
 mixture_candidate = _table(
     "mixture_candidate",
     "The best mixture found for each number of classes tried.",
-    _key("classes", SmallInteger, "Number of Gaussians."),
+    key("classes", SmallInteger, "Number of Gaussians."),
     required("log_likelihood", Double, "ln L of the galaxies that the Gaussians were fitted to."),
     required("parameters", Integer, "Free parameters."),
     required("bic", Double, "-2 ln L + parameters ln N; the lowest is chosen."),
@@ -145,14 +141,14 @@ class_morphology = _table(
     "class_morphology",
     "Each class's mean image, with galaxies weighted by their probability of the class.",
     _class_key(),
-    _key("band", Text, "Filter name."),
+    key("band", Text, "Filter name."),
     required("coefficients", ARRAY(Double), "Mean normalised shapelet coefficients, ordered as in shapelets."),
 )
 
 colour_class = _table(
     "colour_class",
     "Quadratic discriminant of red and blue galaxies (u - r = 2.22) on a mixture's leading scores.",
-    _key("colour", Text, "blue or red; the boundary lies where their weighted densities are equal."),
+    key("colour", Text, "blue or red; the boundary lies where their weighted densities are equal."),
     *_gaussian(),
 )
 
@@ -166,7 +162,7 @@ lda_model = _table(
 lda_feature = _table(
     "lda_feature",
     "The features of a discriminant.",
-    _key("position", SmallInteger, "The feature's place, from 1."),
+    key("position", SmallInteger, "The feature's place, from 1."),
     required("feature", Text, "A column of morphometry or galaxy_summary, or a score such as pc1."),
     optional("band", Text, "Filter name, for a column of morphometry."),
     required("weight", Double, "Weight on the feature in its own unit; 0 if selection left it out."),
@@ -178,15 +174,15 @@ lda_feature = _table(
 lda_confusion = _table(
     "lda_confusion",
     "Out-of-fold confusion matrix of the first split of the cross-validation.",
-    _key("visual_type", Text, "early or late, by the label."),
-    _key("class_name", Text, "early or late, as predicted."),
+    key("visual_type", Text, "early or late, by the label."),
+    key("class_name", Text, "early or late, as predicted."),
     required("galaxies", Integer, "How many."),
 )
 
 hubble_parameter = _table(
     "hubble_parameter",
     "The fitted numbers of a hubble run, an array to a row.",
-    _key("parameter", Text, "The array's name."),
+    key("parameter", Text, "The array's name."),
     required("shape", ARRAY(Integer), "Its length along each axis; empty for a single number."),
     required("numbers", ARRAY(Double), "Its elements, with the last axis running fastest."),
 )
@@ -198,31 +194,20 @@ hubble_type = _table(
     "One row per hubble run and measured input. Where the values are NULL, hubble_flags says why.",
     input_key(primary_key=True),
     required("hubble_band", Text, "The band that the type was read from."),
-    optional(
-        "hubble_t",
-        REAL,
-        "Hubble stage T from the galaxy's shape: -5 for E, 3 for Sb, 10 for Im.",
-        TYPE,
-        "Hubble stage T",
-    ),
-    optional("hubble_t_err", REAL, "Standard error of hubble_t, against an expert's stage.", TYPE.error, "Error of T"),
+    real("hubble_t", "Hubble stage T from the galaxy's shape: -5 for E, 3 for Sb, 10 for Im.", TYPE, "Hubble stage T"),
+    real("hubble_t_err", "Standard error of hubble_t, against an expert's stage.", TYPE.error, "Error of T"),
     optional("hubble_type", Text, "hubble_t in words, such as Sbc.", TYPE, "Hubble type"),
-    optional(
+    real(
         "prob_late",
-        REAL,
         "Probability that an expert would call it a late type, of T above 0.",
         PROBABILITY,
         "Probability of a late type",
     ),
-    optional(
-        "prob_edge_on", REAL, "Probability that it is a disc seen edge-on.", PROBABILITY, "Probability of being edge-on"
-    ),
-    optional("prob_barred", REAL, "Probability that it has a strong bar.", PROBABILITY, "Probability of a bar"),
-    optional(
-        "prob_disturbed", REAL, "Probability that it is disturbed.", PROBABILITY, "Probability of being disturbed"
-    ),
+    real("prob_edge_on", "Probability that it is a disc seen edge-on.", PROBABILITY, "Probability of being edge-on"),
+    real("prob_barred", "Probability that it has a strong bar.", PROBABILITY, "Probability of a bar"),
+    real("prob_disturbed", "Probability that it is disturbed.", PROBABILITY, "Probability of being disturbed"),
     required("hubble_flags", BigInteger, "Doubts about the type, which flag_names(hubble_flags) spells out.", FLAGS),
-    *(optional(name, REAL, "A coordinate in which galaxies that look alike lie close.") for name in LIKENESS_COLUMNS),
+    *(real(name, "A coordinate in which galaxies that look alike lie close.") for name in LIKENESS_COLUMNS),
 )
 
 description = _table(
@@ -234,8 +219,8 @@ description = _table(
 run_score = _table(
     "run_score",
     "Single numbers that sum up a model run.",
-    _key("topic", Text, "fit, conditions, validation, labels, colour, t_type or correlation."),
-    _key("name", Text, "What was counted or scored."),
+    key("topic", Text, "fit, conditions, validation, labels, colour, t_type or correlation."),
+    key("name", Text, "What was counted or scored."),
     required("value", Double, "The number; for validation, the mean over the splits."),
     optional("spread", Double, "For validation, the standard deviation over the splits."),
 )
@@ -244,7 +229,7 @@ class_property = _table(
     "class_property",
     "Each class's mean properties, with galaxies weighted by their probability of the class.",
     _class_key(),
-    _key("property", Text, "A column of galaxy_summary, or a score such as pc1."),
+    key("property", Text, "A column of galaxy_summary, or a score such as pc1."),
     required("galaxies", Double, "Summed probability of the galaxies that have a value."),
     required("mean", Double, "Weighted mean, in the property's unit."),
     required("stddev", Double, "Weighted standard deviation, in the property's unit."),
@@ -254,8 +239,8 @@ class_label = _table(
     "class_label",
     "Most probable classes against each source's visual labels.",
     _class_key(),
-    _key("source", Text, "Who judged the galaxies."),
-    _key("label", Text, "The visual class."),
+    key("source", Text, "Who judged the galaxies."),
+    key("label", Text, "The visual class."),
     required("galaxies", Integer, "How many."),
 )
 
@@ -263,16 +248,16 @@ class_stage = _table(
     "class_stage",
     "Most probable classes against Hubble stage.",
     _class_key(),
-    _key("t_type", Integer, "Hubble stage T, rounded."),
+    key("t_type", Integer, "Hubble stage T, rounded."),
     required("galaxies", Integer, "How many."),
 )
 
 index_trend = _table(
     "index_trend",
     "M_i against other quantities: quartiles of y in bins of x that hold equal numbers.",
-    _key("x", Text, "snr or m_index."),
-    _key("y", Text, "m_index, a column of galaxy_summary, or sigma_re8: the velocity dispersion within Re/8."),
-    _key("bin", SmallInteger, "The bin's number, from 1, by rising x."),
+    key("x", Text, "snr or m_index."),
+    key("y", Text, "m_index, a column of galaxy_summary, or sigma_re8: the velocity dispersion within Re/8."),
+    key("bin", SmallInteger, "The bin's number, from 1, by rising x."),
     required("galaxies", Integer, "Galaxies in the bin."),
     required("x_median", Double, "Median of x."),
     required("lower_quartile", Double, "Lower quartile of y."),
@@ -283,8 +268,8 @@ index_trend = _table(
 null_score = _table(
     "null_score",
     "The null test: how well redshift, seeing and S/N alone predict a run's classes.",
-    _key("target", Text, "A mixture class against the rest, or early/late."),
-    _key("predictors", Text, "redshift, seeing, snr, or several joined by +."),
+    key("target", Text, "A mixture class against the rest, or early/late."),
+    key("predictors", Text, "redshift, seeing, snr, or several joined by +."),
     required("galaxies", Integer, "Galaxies tested."),
     required("auc", Double, "Out-of-fold area under the ROC curve: 0.5 is no skill, and 1 a perfect prediction."),
     required("auc_error", Double, "Standard deviation of auc for predictors without skill."),

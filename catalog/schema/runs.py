@@ -1,14 +1,14 @@
 """Runs: the recipe behind every measurement and model."""
 
-from sqlalchemy import BigInteger, Boolean, ForeignKey, Identity, Index, Integer, Table, Text, Uuid, text
+from sqlalchemy import BigInteger, Boolean, ForeignKey, Identity, Index, Integer, Text, Uuid, text
 from sqlalchemy.dialects.postgresql import JSONB
 
-from catalog.schema.base import metadata, optional, required, run_key, timestamp
+from catalog.schema.base import key, optional, required, run_key, table, timestamp
 
-run = Table(
+run = table(
     "run",
-    metadata,
-    required("run_id", Integer, "The run's number in this catalog.", Identity(), primary_key=True),
+    "One row per measurement run or model run.",
+    key("run_id", Integer, "The run's number in this catalog.", Identity()),
     required("name", Text, "The run's name.", unique=True),
     required("kind", Text, "The kind of measurement or model that it makes."),
     required("settings", JSONB, "Every setting, defaults included."),
@@ -19,36 +19,31 @@ run = Table(
     timestamp("created_at", "When the run began."),
     required("was_shown", Boolean, "True once the views have shown it.", server_default="false"),
     Index("run_current_idx", "kind", unique=True, postgresql_where=text("is_current")),
-    comment="One row per measurement run or model run.",
 )
 
-run_dependency = Table(
+run_dependency = table(
     "run_dependency",
-    metadata,
+    "Which runs each run was made from. A run that another needs cannot be deleted.",
     run_key(primary_key=True),
-    required("needs_run_id", Integer, "The run whose rows it read.", ForeignKey("run.run_id"), primary_key=True),
-    comment="Which runs each run was made from. A run that another needs cannot be deleted.",
+    key("needs_run_id", Integer, "The run whose rows it read.", ForeignKey("run.run_id")),
 )
 
-definition = Table(
+definition = table(
     "definition",
-    metadata,
-    required("name", Text, "The view, or the function with its arguments' types.", primary_key=True),
-    comment="The views and functions that are morphcat's own, which an upgrade replaces. All others are the user's.",
+    "The views and functions that are morphcat's own, which an upgrade replaces. All others are the user's.",
+    key("name", Text, "The view, or the function with its arguments' types."),
 )
 
-catalog_identity = Table(
+catalog_identity = table(
     "catalog_identity",
-    metadata,
+    "One row, by which a backup knows its catalog. A restored copy gets an ID of its own.",
     required("catalog_id", Uuid, "This catalog's own ID.", primary_key=True, server_default=text("gen_random_uuid()")),
     optional("restored_from", Text, "SHA-256 of the manifest of the backup that it was restored from."),
-    comment="One row, by which a backup knows its catalog. A restored copy gets an ID of its own.",
 )
 
-run_tally = Table(
+run_tally = table(
     "run_tally",
-    metadata,
+    "Changes in the number of inputs that each run has results for, kept by triggers. Their sum is the number.",
     run_key(index=True),
     required("inputs", BigInteger, "How many inputs the run gained or, if negative, lost."),
-    comment="Changes in the number of inputs that each run has results for, kept by triggers. Their sum is the number.",
 )

@@ -1,25 +1,24 @@
 """Jobs that run by the clock, and what became of each execution."""
 
-from sqlalchemy import ARRAY, BigInteger, DateTime, Identity, Integer, Table, Text, UniqueConstraint
+from sqlalchemy import ARRAY, BigInteger, DateTime, Identity, Integer, Text, UniqueConstraint
 
-from catalog.schema.base import metadata, optional, required, timestamp
+from catalog.schema.base import key, optional, required, table, timestamp
 
-schedule = Table(
+schedule = table(
     "schedule",
-    metadata,
-    required("name", Text, "The schedule's name.", primary_key=True),
+    "One row per scheduled job.",
+    key("name", Text, "The schedule's name."),
     required("cron", Text, "When it runs, as cron's five fields."),
     required("time_zone", Text, "The zone in which cron is read."),
     required("command", ARRAY(Text), "The arguments given to morphcat."),
     required("folder", Text, "The folder that relative paths in the command start from."),
     required("next_due_at", DateTime(timezone=True), "When it next falls due."),
-    comment="One row per scheduled job.",
 )
 
-schedule_execution = Table(
+schedule_execution = table(
     "schedule_execution",
-    metadata,
-    required("execution_id", BigInteger, "The execution's number.", Identity(), primary_key=True),
+    "One row per execution of a scheduled job.",
+    key("execution_id", BigInteger, "The execution's number.", Identity()),
     required("name", Text, "The schedule's name; its history outlives it."),
     required("command", ARRAY(Text), "The arguments given to morphcat."),
     required("due_at", DateTime(timezone=True), "When it fell due; the earliest, if several times were missed."),
@@ -29,5 +28,4 @@ schedule_execution = Table(
     optional("exit_status", Integer, "The command's exit status."),
     optional("output", Text, "The end of what the command printed."),
     UniqueConstraint("name", "started_at"),
-    comment="One row per execution of a scheduled job.",
 )

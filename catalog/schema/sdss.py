@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from sqlalchemy import REAL, BigInteger, Boolean, Column, ForeignKey, Identity, Integer, SmallInteger, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Identity, Integer, SmallInteger, Text
 
-from catalog.schema.base import galaxy_key, metadata, optional, required, timestamp
+from catalog.schema.base import galaxy_key, key, optional, real, required, table, timestamp
 from morphology.columns import SEEING
 
 ZOO1_VOTES = {
@@ -66,7 +66,7 @@ ZOO2_VOTES = {
 
 def _selection_key() -> Column[Any]:
     reference = ForeignKey("sdss_selection.selection_id", ondelete="CASCADE")
-    return required("selection_id", Integer, "The selection.", reference, primary_key=True)
+    return key("selection_id", Integer, "The selection.", reference)
 
 
 def _field_key(**options: Any) -> list[Column[Any]]:
@@ -77,46 +77,43 @@ def _field_key(**options: Any) -> list[Column[Any]]:
     ]
 
 
-sdss_selection = Table(
+sdss_selection = table(
     "sdss_selection",
-    metadata,
-    required("selection_id", Integer, "The selection's number in this catalog.", Identity(), primary_key=True),
+    "One row per selection that has been asked of SDSS.",
+    key("selection_id", Integer, "The selection's number in this catalog.", Identity()),
     required("name", Text, "A sample's name, or the options that made the selection.", unique=True),
     required("query", Text, "The SkyServer query that lists it."),
     required("release", SmallInteger, "SDSS data release."),
     optional("sample_limit", Integer, "The --limit of the latest listing."),
     required("listing", Integer, "How many times it has been listed."),
     timestamp("listed_at", "When the latest listing began."),
-    comment="One row per selection that has been asked of SDSS.",
 )
 
-sdss_cut = Table(
+sdss_cut = table(
     "sdss_cut",
-    metadata,
+    "One row per cut of a selection.",
     _selection_key(),
-    required("step", SmallInteger, "0 for the starting set, then each cut in order.", primary_key=True),
+    key("step", SmallInteger, "0 for the starting set, then each cut in order."),
     required("cut", Text, "What a galaxy must satisfy."),
     required("remaining", BigInteger, "Galaxies left after this cut."),
     required("lost", BigInteger, "Galaxies that passed the earlier cuts and failed this one."),
-    comment="One row per cut of a selection.",
 )
 
-sdss_member = Table(
+sdss_member = table(
     "sdss_member",
-    metadata,
+    "One row per selection and galaxy taken from it.",
     _selection_key(),
     galaxy_key(primary_key=True, index=True),
     required("listing", Integer, "The latest listing of the selection that held the galaxy."),
-    comment="One row per selection and galaxy taken from it.",
 )
 
-sdss_galaxy = Table(
+sdss_galaxy = table(
     "sdss_galaxy",
-    metadata,
+    "One row per galaxy from SDSS: its field, and how its cutouts were made.",
     galaxy_key(primary_key=True),
     *_field_key(),
-    optional("axis_ratio", REAL, "b/a of the better of SDSS's exponential and de Vaucouleurs fits in r."),
-    optional("frac_dev", REAL, "Weight of the de Vaucouleurs fit in r, 0 to 1."),
+    real("axis_ratio", "b/a of the better of SDSS's exponential and de Vaucouleurs fits in r."),
+    real("frac_dev", "Weight of the de Vaucouleurs fit in r, 0 to 1."),
     required("listed_digest", BigInteger, "Checksum of the catalog values that its cutouts are made from."),
     optional("cut_digest", BigInteger, "listed_digest when the cutouts were made; NULL until then."),
     optional("cut_bands", Text, "The bands that have been cut, such as ugriz."),
@@ -124,40 +121,33 @@ sdss_galaxy = Table(
     optional("mask_missing", Boolean, "True if the archive had no bad-pixel mask for some band."),
     optional("edge_completed", Boolean, "True if the cutout was completed from the next field along the scan."),
     optional("edge_truncated", Boolean, "True if the frame ends within two Petrosian radii of the galaxy."),
-    comment="One row per galaxy from SDSS: its field, and how its cutouts were made.",
 )
 
-sdss_field = Table(
+sdss_field = table(
     "sdss_field",
-    metadata,
+    "One row per band of each SDSS field that holds a galaxy.",
     *_field_key(primary_key=True),
-    required("band", Text, "Filter name.", primary_key=True),
-    optional("gain", REAL, "Electrons per count."),
-    optional("dark_variance", REAL, "Variance from read noise and dark current, in counts squared."),
-    optional("psf_width_arcsec", REAL, "FWHM of the Gaussian that has the PSF's noise-equivalent area.", SEEING),
-    optional("psf_sigma1", REAL, "Inner sigma of a double Gaussian fitted to the PSF, in SkyServer's unit."),
-    optional("psf_sigma2", REAL, "Its outer sigma, in the same unit."),
-    optional("psf_outer_peak", REAL, "The outer Gaussian's peak over the inner one's."),
-    comment="One row per band of each SDSS field that holds a galaxy.",
+    key("band", Text, "Filter name."),
+    real("gain", "Electrons per count."),
+    real("dark_variance", "Variance from read noise and dark current, in counts squared."),
+    real("psf_width_arcsec", "FWHM of the Gaussian that has the PSF's noise-equivalent area.", SEEING),
+    real("psf_sigma1", "Inner sigma of a double Gaussian fitted to the PSF, in SkyServer's unit."),
+    real("psf_sigma2", "Its outer sigma, in the same unit."),
+    real("psf_outer_peak", "The outer Gaussian's peak over the inner one's."),
 )
 
-galaxy_zoo1 = Table(
+galaxy_zoo1 = table(
     "galaxy_zoo1",
-    metadata,
+    "The votes of Galaxy Zoo 1's volunteers. The classes drawn from them are in visual_label, as source gz1.",
     galaxy_key(primary_key=True),
     required("votes", Integer, "How many volunteers voted."),
-    *(optional(name, REAL, f"Share of the vote for {meaning}.") for name, meaning in ZOO1_VOTES.items()),
-    comment="The votes of Galaxy Zoo 1's volunteers. The classes drawn from them are in visual_label, as source gz1.",
+    *(real(name, f"Share of the vote for {meaning}.") for name, meaning in ZOO1_VOTES.items()),
 )
 
-galaxy_zoo2 = Table(
+galaxy_zoo2 = table(
     "galaxy_zoo2",
-    metadata,
+    "The votes of Galaxy Zoo 2's volunteers. The classes drawn from them are in visual_label, as source gz2.",
     galaxy_key(primary_key=True),
     required("votes", Integer, "How many volunteers voted."),
-    *(
-        optional(name, REAL, f"Debiased share of those who were asked: {source}.")
-        for name, source in ZOO2_VOTES.items()
-    ),
-    comment="The votes of Galaxy Zoo 2's volunteers. The classes drawn from them are in visual_label, as source gz2.",
+    *(real(name, f"Debiased share of those who were asked: {source}.") for name, source in ZOO2_VOTES.items()),
 )
