@@ -8,27 +8,18 @@ from typing import Any
 
 from psycopg.errors import ForeignKeyViolation
 from psycopg.rows import dict_row
-from sqlalchemy import Connection, Row, bindparam, select, text
+from sqlalchemy import Connection, Row, select, text
 
 from catalog.bulk import as_columns, driver, upsert
 from catalog.locks import lock_transaction
-from catalog.schema.galaxies import (
-    HAS_ODD_SPACE,
-    ID_AS_NAME,
-    ODD_SPACES,
-    PLAIN_NAME,
-    WITH_IMAGES,
-    galaxy,
-    input_version,
-    survey_id,
-)
+from catalog.schema.galaxies import ODD_SPACES, WITH_IMAGES, galaxy, input_version, survey_id
 from catalog.survey_ids import ID_COLUMNS, SPLIT_BY, Ids, as_name, id_forms, spelt_id
 from morphology.errors import InvalidInputError, MorphcatError
 
 MAX_NAME_LENGTH = 500
 _FACTS = ("ra", "dec", "redshift", "redshift_source", "chosen_band", "simulated")
 _COLUMNS = ("galaxy_id", "name", *ID_COLUMNS, *_FACTS)
-_BY_NUMBER = select(galaxy).filter_by(galaxy_id=bindparam("galaxy_id"))
+_NAMED = text("SELECT * FROM galaxies_named(ARRAY[CAST(:name AS text)])")
 
 Facts = dict[str, Any]  # the columns of galaxy, and under "ids" its ID in each survey
 _Known = dict[tuple[str, Any], Facts]
@@ -144,12 +135,11 @@ def still_referred_to(error: ForeignKeyViolation) -> str:
 def find_galaxy(connection: Connection, alias: str | int) -> Row[Any]:
     """The row of the galaxy with this name or ID."""
     name = str(alias).strip()
-    found = _sharing_an_alias(name, {}, _rows_by_alias(connection, [GalaxyRecord(name=name)]))
-    if not found:
+    if not (found := _is_storable("name", name) and connection.execute(_NAMED, {"name": name}).first()):
         raise InvalidInputError(
             f"No galaxy has the name or ID {name!r}. `morphcat sql 'SELECT name FROM galaxy'` lists the names."
         )
-    return connection.execute(_BY_NUMBER, {"galaxy_id": found[0]["galaxy_id"]}).one()
+    return found
 
 
 def newest_input(connection: Connection, alias: str | int) -> Row[Any]:
@@ -201,22 +191,13 @@ def _sharing_an_alias(name: str, ids: Ids, known: _Known) -> list[Facts]:
 
 def _rows_by_alias(connection: Connection, records: Sequence[GalaxyRecord]) -> _Known:
     aliases = (each for record in records for each in _aliases(record.title, record.ids) if _is_storable(*each))
-    keys = [(alias, form) for alias, value in aliases for form in _forms(alias, value)]
-    wanted = {
-        "names": [value for alias, value in keys if alias == "name"],
-        "numbers": [int(value) for alias, value in keys if alias in ID_COLUMNS],
-        "others": [as_name(alias, value) for alias, value in keys if alias not in ("name", *ID_COLUMNS)],
-    }
+    names = {value if alias == "name" else as_name(alias, value) for alias, value in aliases}
     query = f"""
         SELECT {", ".join(_COLUMNS)},
             (SELECT jsonb_object_agg(survey, identifier) FROM survey_id s WHERE s.galaxy_id = g.galaxy_id) AS ids
-        FROM galaxy g
-        WHERE name = ANY (%(names)b::text[]) OR {HAS_ODD_SPACE} AND {PLAIN_NAME} = ANY (%(names)b::text[])
-        OR {" OR ".join(f"{column} = ANY (%(numbers)b::bigint[])" for column in ID_COLUMNS)}
+        FROM galaxies_named(%b::text[]) g
     """
-    if wanted["others"]:
-        query += f"OR galaxy_id = ANY (ARRAY(SELECT galaxy_id FROM survey_id WHERE {ID_AS_NAME} = ANY (%(others)b)))"
-    rows = driver(connection).cursor(row_factory=dict_row).execute(query, wanted, prepare=False).fetchall()
+    rows = driver(connection).cursor(row_factory=dict_row).execute(query, [list(names)]).fetchall()
     for row in rows:
         row["ids"] = {column: row[column] for column in ID_COLUMNS if row[column] is not None} | (row["ids"] or {})
     plainly = {("name", _forms("name", row["name"])[-1]): row for row in rows}

@@ -2,6 +2,26 @@ CREATE FUNCTION flag_names(flags bigint) RETURNS text[] STABLE STRICT PARALLEL S
 RETURN ARRAY(SELECT name FROM flag WHERE value & flags <> 0 ORDER BY value);
 COMMENT ON FUNCTION flag_names IS 'The names of the flags that are set.';
 
+-- Each test is written as its index is. Bit 28 of a DR7 ID is loose: tables differ in setting it.
+CREATE FUNCTION galaxies_named(names text[]) RETURNS SETOF galaxy
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = morphcat SET plan_cache_mode = force_custom_plan AS $$
+DECLARE
+    odd_space CONSTANT text := '[\u00a0\u2000-\u200b\u202f\u205f\u3000]';
+    plain text[] := ARRAY(SELECT regexp_replace(name, odd_space, ' ', 'g') FROM unnest(names) AS name);
+    numbers bigint[] := ARRAY(
+        SELECT name::bigint FROM unnest(names) AS name
+        WHERE CASE WHEN name ~ '^[0-9]{1,19}$' THEN name::numeric < 2::numeric ^ 63 END
+    );
+    loose bigint[] := ARRAY(SELECT number # (1 << 28) FROM unnest(numbers) AS number);
+    by_id bigint[] := ARRAY(SELECT galaxy_id FROM survey_id WHERE survey || ':' || identifier = ANY (names));
+BEGIN
+    RETURN QUERY SELECT * FROM galaxy
+    WHERE name = ANY (names || plain) OR name ~ odd_space AND regexp_replace(name, odd_space, ' ', 'g') = ANY (plain)
+    OR objid = ANY (numbers) OR dr7_objid = ANY (numbers || loose) OR galaxy_id = ANY (by_id)
+    ORDER BY name = ANY (names) DESC, galaxy_id;
+END $$;
+COMMENT ON FUNCTION galaxies_named IS 'The galaxies that have any of these names, SDSS IDs or survey:IDs; exact names first.';
+
 CREATE FUNCTION separation_arcsec(ra1 float8, dec1 float8, ra2 float8, dec2 float8) RETURNS float8
 IMMUTABLE PARALLEL SAFE
 RETURN 7200 * atan2d(

@@ -3,10 +3,7 @@ LANGUAGE plpgsql SET search_path = morphcat AS $$
 DECLARE
     newest bigint;
 BEGIN
-    SELECT input_id INTO newest FROM galaxy WHERE name = galaxy_name;
-    IF NOT FOUND AND galaxy_name ~ '^[1-9]\d{17,18}$' AND galaxy_name::numeric < 2::numeric ^ 63 THEN
-        SELECT input_id INTO newest FROM galaxy WHERE objid = galaxy_name::bigint OR dr7_objid = galaxy_name::bigint;
-    END IF;
+    SELECT input_id INTO newest FROM galaxies_named(ARRAY[galaxy_name]);
     IF NOT FOUND THEN
         RAISE 'No galaxy is named %.', quote_nullable(galaxy_name) USING ERRCODE = 'invalid_parameter_value';
     END IF;

@@ -30,7 +30,7 @@ DEFAULT_RADIUS_ARCMIN = 3.0
 _LOG = "log:"
 _JITTER = 0.7
 _BY_NAME = """
-    galaxy WHERE strpos(lower(name), lower({0})) > 0 OR {0} IN (objid::text, dr7_objid::text)
+    galaxy WHERE strpos(lower(name), lower({0})) > 0 OR galaxy_id IN (SELECT galaxy_id FROM galaxies_named(ARRAY[{0}]))
 """
 
 

@@ -95,6 +95,8 @@ def test_its_id_finds_a_galaxy_that_has_a_name_and_an_objid(catalog, asked):
     assert ingest_labels(catalog, Table({"name": ["moon:1", "moon:2"], "t_type": [3, 4]}), "me").matched_by == {"id": 1}
     shown = "SELECT name, objid, t_type FROM galaxy_summary JOIN input USING (galaxy_id)"
     assert rows(catalog, shown) == [("NGC 1", 1237645879551000764, 3)]
+    with pytest.raises(MorphcatError, match="'moon:1' has no Hubble type"):  # found, though not yet typed
+        catalog.query("SELECT * FROM similar_galaxies('moon:1')")
     remove_galaxies(catalog, ["moon:1"])
     assert rows(catalog, "SELECT name FROM galaxy") == [("1",)]
 
