@@ -23,7 +23,7 @@ from benchmarks.scratch import scratch_catalog
 from catalog import Catalog, connect
 from catalog.galaxies import GalaxyRecord
 from catalog.models import MODEL_KINDS
-from ingest.simulated import ingest_simulated
+from ingest.simulated.storing import ingest_simulated
 from ingest.store import NewGalaxy, store_galaxies
 from jobs.memory import keep_freed_arrays
 from morphology.images import GalaxyImages

@@ -7,7 +7,7 @@ from astropy.table import Table
 from benchmarks.galaxies import PIXEL_SCALE_ARCSEC
 from benchmarks.scratch import scratch_catalog
 from benchmarks.shared_data import DATA
-from ingest.files import ingest_files
+from ingest.files.images import ingest_files
 from morphology.images import BandImage
 
 # What each folder's files do not say.

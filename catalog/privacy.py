@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-FOLDERS = ("cutouts", "reports", "sdss-cache")
+FOLDERS = ("cutouts", "reports")
 _FILES = ("database.log", "starting.lock", "running.lock")
 _MARK = ".made-private"
 

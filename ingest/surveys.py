@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ingest.conventions import ANY_BIT, Survey
-from ingest.sdss import SdssRequest
+from ingest.sdss.request import SdssRequest
 from ingest.sdss.survey import FRAME_SHAPE
 
 if TYPE_CHECKING:

@@ -1,11 +1,11 @@
 from catalog.backup.restoring import restore as restore
 from catalog.backup.saving import backup as backup
 from catalog.similarity import similar as similar
-from ingest.files import ingest_files as ingest_files
-from ingest.files import ingest_labels as ingest_labels
-from ingest.files import ingest_spectra as ingest_spectra
-from ingest.sdss import SdssRequest as SdssRequest
-from ingest.sdss import ingest_sdss as ingest_sdss
+from ingest.files.images import ingest_files as ingest_files
+from ingest.files.labels import ingest_labels as ingest_labels
+from ingest.files.spectra import ingest_spectra as ingest_spectra
+from ingest.sdss.request import SdssRequest as SdssRequest
+from ingest.sdss.request import ingest_sdss as ingest_sdss
 from jobs.build import build as build
 from jobs.correcting import prune as prune
 from jobs.correcting import remove_band as remove_band

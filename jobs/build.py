@@ -12,7 +12,7 @@ from catalog.models import MODEL_KINDS
 from catalog.runs import current_run
 from catalog.schema.measurements import RESULT_TABLES
 from ingest.fetching.request import Request
-from ingest.files import ingest_files
+from ingest.files.images import ingest_files
 from ingest.surveys import archives
 from jobs.measuring.driver import measure
 from jobs.modelling.classifying import classify

@@ -5,7 +5,7 @@ from pathlib import Path
 from catalog import connect
 from catalog.connection import default_home
 from catalog.messages import log
-from ingest.simulated import ingest_simulated
+from ingest.simulated.storing import ingest_simulated
 from jobs.build import Built, analyse
 
 CLASSES_AGAINST_SPECTRA = """

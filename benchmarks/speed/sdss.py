@@ -25,7 +25,7 @@ from benchmarks.stand_in.apart import stand_in_apart
 from benchmarks.timing import Comparison, print_comparisons
 from catalog import Catalog
 from catalog.messages import log
-from ingest.sdss import SdssRequest, ingest_sdss
+from ingest.sdss.request import SdssRequest, ingest_sdss
 from jobs.memory import keep_freed_arrays
 
 REPEATS = 2

@@ -18,7 +18,8 @@ from benchmarks.scratch import scratch_catalog
 from benchmarks.timing import Comparison, cpu_ms, print_comparisons
 from catalog import Catalog
 from catalog.galaxies import GalaxyRecord, upsert_galaxies
-from ingest.files import ingest_files, ingest_labels
+from ingest.files.images import ingest_files
+from ingest.files.labels import ingest_labels
 from ingest.files.psfs import psf_of_width
 from jobs.memory import keep_freed_arrays
 

@@ -20,9 +20,10 @@ from benchmarks.scratch import rows, scratch_catalog, value
 from benchmarks.shared_data import DATA
 from benchmarks.tables import print_table
 from catalog import Catalog
-from ingest.files import ingest_files, ingest_labels
+from ingest.files.images import ingest_files
+from ingest.files.labels import ingest_labels
 from ingest.files.vocabulary import plain_label
-from ingest.simulated import ingest_simulated
+from ingest.simulated.storing import ingest_simulated
 from jobs.api import fit_gmm, fit_lda
 from jobs.measuring.driver import measure
 from morphology.models.colour import USUAL_CUT, best_cut

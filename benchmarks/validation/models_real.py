@@ -17,7 +17,7 @@ from benchmarks.tables import print_table
 from catalog import Catalog
 from catalog.galaxies import GalaxyRecord
 from catalog.observations import store_labels
-from ingest.sdss import SdssRequest, ingest_sdss
+from ingest.sdss.request import SdssRequest, ingest_sdss
 from ingest.store import NewGalaxy, store_galaxies
 from jobs.api import classify, fit_gmm, fit_lda
 from jobs.measuring.driver import measure

@@ -22,7 +22,7 @@ from benchmarks.stand_in.contents import photo_objects
 from benchmarks.tables import print_table
 from catalog import Catalog
 from catalog.messages import log
-from ingest.sdss import SdssRequest, ingest_sdss
+from ingest.sdss.request import SdssRequest, ingest_sdss
 from morphology.images import BandImage
 from morphology.preparation.psf import centred_psf, psf_fwhm_pix
 

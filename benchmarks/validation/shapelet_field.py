@@ -11,7 +11,7 @@ from benchmarks.shared_data import DATA
 from benchmarks.stand_in import FIELD_CONE, StandIn
 from catalog import Catalog
 from ingest.files.psfs import psf_of_width
-from ingest.sdss import SdssRequest, ingest_sdss
+from ingest.sdss.request import SdssRequest, ingest_sdss
 from jobs.measuring.driver import measure
 from morphology import decompose, reconstruct
 

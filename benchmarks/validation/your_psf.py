@@ -12,7 +12,7 @@ from benchmarks.scratch import scratch_catalog
 from benchmarks.shared_data import DATA
 from benchmarks.tables import print_table
 from catalog import Catalog
-from ingest.files import ingest_files
+from ingest.files.images import ingest_files
 from ingest.files.psfs import assumed_psf
 from ingest.sdss.psfs import read_psf_models
 from morphology.images import BandImage, GalaxyImages

@@ -16,6 +16,7 @@ from catalog.bulk import driver
 from catalog.galaxies import take_redshifts
 from catalog.messages import log
 from catalog.observations import sources_galaxies, store_spectra
+from catalog.schema.base import description_of
 from catalog.schema.galaxies import WITH_IMAGES
 from catalog.schema.observations import QUALIFIES, spectrum
 from ingest.files.attaching import Attached, account, open_table, settle
@@ -32,20 +33,18 @@ MAX_SPECTRA_OF_A_GALAXY = 1000
 _BATCH_GALAXIES = 20_000
 
 # Wide enough for any real value, and narrow enough to catch a wrong unit or a missing logarithm.
-_CHECKED: dict[str, Any] = {
-    "redshift": (REDSHIFT, REDSHIFT_RANGE),
-    "redshift_err": (REDSHIFT,),
-    "velocity_dispersion": ("km/s", (0.0, 5000.0)),
-    "velocity_dispersion_err": ("km/s",),
-    "age_gyr": ("Gyr", (0.0, 30.0)),
-    "log_mass": ("log(solMass)", (-1.0, 15.0)),
-    "log_sfr": ("log(solMass/yr)", (-50.0, 6.0)),
-    "log_ssfr": ("log(1/yr)",),
-    "bpt_class": ("", (-1.0, 5.0)),
-    "redshift_warning": ("", (0.0, 2.0**31 - 1)),
+_RANGES = {
+    "redshift": REDSHIFT_RANGE,
+    "velocity_dispersion": (0.0, 5000.0),
+    "age_gyr": (0.0, 30.0),
+    "log_mass": (-1.0, 15.0),
+    "log_sfr": (-50.0, 6.0),
+    "bpt_class": (-1.0, 5.0),
+    "redshift_warning": (0.0, 2.0**31 - 1),
 }
-_LINE_UNITS = {name: "Angstrom" for name in QUANTITIES if name.endswith(("_ew", "h_delta_a"))}
-_LINE_UNITS |= {name: "1e-17 erg/(s cm2)" for name in QUANTITIES if name.endswith("_flux")}
+# These are stored as pure numbers, but may be given with a unit. The other columns declare theirs.
+_UNITS = {"redshift": REDSHIFT, "redshift_err": REDSHIFT}
+_UNITS |= {"log_mass": "log(solMass)", "log_sfr": "log(solMass/yr)", "log_ssfr": "log(1/yr)"}
 _MINUS_ONE_IS_BLANK = ("redshift", "log_mass")
 
 
@@ -110,10 +109,9 @@ def _read_quantity(table: UserTable, name: str) -> Any:
         return column.text
     if name == "metallicity":  # as its source defines it
         column.unit = ""
-    if name in _LINE_UNITS:
-        numbers = table.numbers(name, _LINE_UNITS[name], any_size=True)
-    else:
-        numbers = table.numbers(name, *_CHECKED.get(name, ()))
+    unit = _UNITS.get(name) or description_of(spectrum.c[name]).nature.unit
+    is_of_a_line = name.endswith(("_ew", "_flux", "h_delta_a"))
+    numbers = table.numbers(name, unit, _RANGES.get(name, (-np.inf, np.inf)), any_size=is_of_a_line)
     if name in _MINUS_ONE_IS_BLANK:
         numbers[numbers == -1] = np.nan
     if name == "velocity_dispersion_err":  # -999 is no value, and as much the mark of a failed fit as -1

@@ -1,6 +1,3 @@
 """A seeded, simulated SDSS-like sky whose galaxies' true types are known."""
 
-from ingest.simulated.sky import SimulatedGalaxy, simulate_galaxy
-from ingest.simulated.storing import ingest_simulated
-
-__all__ = ["SimulatedGalaxy", "ingest_simulated", "simulate_galaxy"]
+from ingest.simulated.sky import simulate_galaxy as simulate_galaxy

@@ -1,7 +1,7 @@
 """`morphcat fit`, with a command for each kind of model, and `morphcat classify`."""
 
 from dataclasses import fields
-from inspect import Parameter, Signature
+from inspect import Parameter
 from shlex import quote
 from typing import Annotated, Any
 
@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 
 import catalog
 from jobs import api
+from jobs.cli.options import option, with_options
 from jobs.cli.runs import RunName, print_run
 
 Where = Annotated[str | None, typer.Option(metavar="SQL", help="Only the rows of galaxy_summary that meet this.")]
@@ -49,31 +50,29 @@ def _command(kind: Any) -> Any:
     options.append(_option("like", "RUN", "Start from that run's recorded settings."))
     options.append(_option("promote", "", "Show this run in galaxy_summary."))
 
-    def run(**options: Any) -> None:
+    def run(given: dict[str, Any]) -> None:
         """Pass on the options that were given, each of which is named as its setting is."""
         from catalog.messages import log
         from jobs.modelling.fitting import fit
 
         with catalog.connect() as opened:
-            made = fit(opened, kind, **{name: value for name, value in options.items() if value is not None}).run
+            made = fit(opened, kind, **given).run
             print_run(opened, made.name, brief=True)
         if not made.is_current:
             log.info("galaxy_summary shows another run. `morphcat runs promote %s` changes that.", quote(made.name))
 
-    run.__signature__ = Signature(options)  # type: ignore[attr-defined]
     single = typer.Typer(add_completion=False, rich_markup_mode=None)
-    single.command(kind.kind, help=kind.purpose)(run)
+    single.command(kind.kind, help=kind.purpose)(with_options(run, "given", options))
     return typer.main.get_command(single)
 
 
 def _option(name: str, metavar: str, help: str, default: Any = None) -> Parameter:
     """A switch has no metavar. The default is only shown, since --like and --preset may stand in for it."""
-    word, value = name.replace("_", "-"), {"": bool, "N": int, "X": float}.get(metavar, str)
-    if metavar:
-        option = typer.Option(None, metavar=metavar, help=help if default is None else f"{help} [default: {default}]")
-    else:
-        option = typer.Option(None, f"--{word}/--no-{word}", help=help, show_default=False)
-    return Parameter(name, Parameter.KEYWORD_ONLY, default=option, annotation=value | None)
+    if not metavar:
+        word = name.replace("_", "-")
+        return option(name, bool | None, None, help, f"--{word}/--no-{word}")
+    value = {"N": int, "X": float}.get(metavar, str)
+    return option(name, value | None, metavar, help if default is None else f"{help} [default: {default}]")
 
 
 def classify(run: RunName, where: Where = None, measurement: Measurement = None, band: StandIns = None) -> None:

@@ -1,7 +1,8 @@
 """A command under `morphcat ingest` for each archive, with an option for each field of its request."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import fields
+from inspect import Parameter
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -10,15 +11,14 @@ from ingest.fetching.request import Request
 from jobs.cli.options import option, with_options
 
 
-def options_of(archive: type[Request], *, for_build: bool = False) -> dict[str, Any]:
-    options, kinds = {}, get_type_hints(archive)
+def options_of(archive: type[Request], *, for_build: bool = False) -> Iterator[Parameter]:
+    kinds = get_type_hints(archive)
     for each in sorted(fields(archive), key=lambda each: each.name in Request.__annotations__):
         kind, words = kinds[each.name], each.metadata
         kind = Path | None if kind == str | Path | None else kind  # typer takes no other union
         flag = words["flag"] or "--" + each.name.replace("_", "-")
         if words["in_build"] or not for_build:
-            options[each.name] = option(kind, words["metavar"], words["help"], flag), each.default
-    return options
+            yield option(each.name, kind, words["metavar"], words["help"], flag, default=each.default)
 
 
 def command_for(archive: type[Request]) -> Callable[..., None]:

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable
+from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+import catalog
+from jobs import api
 from jobs.cli.options import option, parse_pairs, with_options
 from morphology.errors import InvalidInputError
 
@@ -31,24 +34,21 @@ _BY_BAND = {
     "zeropoint": ("MAG", "AB magnitude of one image unit, if the header does not say."),
     "cutout_size": ("ARCSEC", "Side of the cutout, in place of one that suits the galaxy."),
 }
-_SWITCHES = {
-    "centred": ("The galaxy is at the image's centre, whatever the WCS says.", "--centred", "--centered"),
-    "replace": ("Let a galaxy take over the name of another.", "--replace"),
-}
-_OPTIONS = {
-    **{name: option(list[str] | None, *words) for name, words in _BY_BAND.items()},
-    "band": option(str | None, "NAME", "Filter, if the header does not say; or a cube's, as in g,r,z."),
-    "main_band": option(str | None, "NAME", "The band to summarise, in place of the nearest to rest-frame r."),
-    "redshift": option(float | None, "Z", "Redshift."),
-    "columns": Columns,
-    **{name: option(bool, None, *words) for name, words in _SWITCHES.items()},
-}
+_CENTRED = "The galaxy is at the image's centre, whatever the WCS says."
+_OPTIONS = [
+    *(option(name, list[str] | None, *words) for name, words in _BY_BAND.items()),
+    option("band", str | None, "NAME", "Filter, if the header does not say; or a cube's, as in g,r,z."),
+    option("main_band", str | None, "NAME", "The band to summarise, in place of the nearest to rest-frame r."),
+    option("redshift", float | None, "Z", "Redshift."),
+    Parameter("columns", Parameter.KEYWORD_ONLY, default=None, annotation=Columns),
+    option("centred", bool | None, None, _CENTRED, "--centred", "--centered"),
+    option("replace", bool | None, None, "Let a galaxy take over the name of another.", "--replace"),
+]
 
 
 def with_image_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command these options. Its ``file_options`` are then those given, as ``ingest_files`` takes them."""
-    options = {name: (annotation, False if name in _SWITCHES else None) for name, annotation in _OPTIONS.items()}
-    return with_options(command, "file_options", options, _read)
+    return with_options(command, "file_options", _OPTIONS, _read)
 
 
 def _read(given: dict[str, Any]) -> dict[str, Any]:
@@ -81,8 +81,5 @@ def files(
     x and y. It may also have name, redshift and a column for most options, which fill the cells that it leaves empty.
     Files and numbers may differ by band, as in --psf g=a.fits,r=b.fits.
     """
-    from catalog import connect
-    from ingest.files import ingest_files
-
-    with connect() as catalog:
-        print(ingest_files(catalog, source, **file_options))
+    with catalog.connect() as opened:
+        print(api.ingest_files(opened, source, **file_options))

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+import catalog
+from jobs import api
 from jobs.cli.ingest_files import Columns
 from jobs.cli.options import parse_pairs
 
@@ -25,13 +27,10 @@ def labels(
     replace: Replace = False,
 ) -> None:
     """Add or correct visual classes or T-types of the catalog's galaxies."""
-    from catalog import connect
-    from ingest.files import ingest_labels
-
     codes, headings = parse_pairs(meanings, "--map"), parse_pairs(columns, "--column")
-    with connect() as catalog:
-        outcome = ingest_labels(
-            catalog, table, source, match=match, radius=radius, meanings=codes, columns=headings, replace=replace
+    with catalog.connect() as opened:
+        outcome = api.ingest_labels(
+            opened, table, source, match=match, radius=radius, meanings=codes, columns=headings, replace=replace
         )
     print(outcome)
 
@@ -45,9 +44,6 @@ def spectra(
     replace: Replace = False,
 ) -> None:
     """Add or correct redshifts, spectral indices or stellar populations of the catalog's galaxies."""
-    from catalog import connect
-    from ingest.files import ingest_spectra
-
     headings = parse_pairs(columns, "--column")
-    with connect() as catalog:
-        print(ingest_spectra(catalog, table, source, match=match, radius=radius, columns=headings, replace=replace))
+    with catalog.connect() as opened:
+        print(api.ingest_spectra(opened, table, source, match=match, radius=radius, columns=headings, replace=replace))

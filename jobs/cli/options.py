@@ -1,6 +1,6 @@
 """Reading options that several commands share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from functools import wraps
 from inspect import Parameter, signature
 from typing import Annotated, Any
@@ -10,26 +10,25 @@ import typer
 from morphology.errors import InvalidInputError
 
 
-def option(kind: Any, metavar: str | None, meaning: str, *flags: str) -> Any:
-    return Annotated[kind, typer.Option(*flags, metavar=metavar, help=meaning)]
+def option(name: str, kind: Any, metavar: str | None, meaning: str, *flags: str, default: Any = None) -> Parameter:
+    annotation: Any = Annotated[kind, typer.Option(*flags, metavar=metavar, help=meaning)]
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 
 def with_options(
-    command: Callable[..., None], into: str, options: Mapping[str, Any], read: Callable[[Any], Any] = dict
+    command: Callable[..., None], into: str, options: Iterable[Parameter], read: Callable[[Any], Any] = dict
 ) -> Callable[..., None]:
-    """Give a command these options, each with its default. Its argument ``into`` is then those given, once ``read``."""
+    """Give a command these options. Its argument ``into`` is then those given, once ``read``."""
+    options = list(options)
 
     @wraps(command)
     def run(**arguments: Any) -> None:
-        given = {name: value for name, (_, default) in options.items() if (value := arguments.pop(name)) != default}
+        given = {each.name: value for each in options if (value := arguments.pop(each.name)) != each.default}
         command(**arguments, **{into: read(given)})
 
     parameters = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in signature(command).parameters.values()]
     place = list(signature(command).parameters).index(into)
-    parameters[place : place + 1] = [
-        Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
-        for name, (annotation, default) in options.items()
-    ]
+    parameters[place : place + 1] = options
     run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run

@@ -13,7 +13,7 @@ from benchmarks.large_catalog import fill
 from catalog import versions
 from catalog.bulk import driver
 from catalog.runs import create_run
-from ingest.files import ingest_spectra
+from ingest.files.spectra import ingest_spectra
 from ingest.store import store_galaxies
 from jobs.api import classify, fit_gmm, fit_lda, restore
 from jobs.correcting import set_main_band

@@ -13,7 +13,8 @@ import pytest
 from astropy.io import fits
 from astropy.table import Table
 
-from ingest.files import ingest_files, ingest_labels
+from ingest.files.images import ingest_files
+from ingest.files.labels import ingest_labels
 from ingest.surveys import SURVEYS
 from jobs.correcting import remove_galaxies
 from morphology.errors import MorphcatError

@@ -8,7 +8,7 @@ import pytest
 from astropy.io import fits
 from astropy.wcs import WCS
 
-from ingest.files import ingest_files
+from ingest.files.images import ingest_files
 from ingest.files.psfs import psf_of_width
 from tests.ingest.files.samples import DEC, RA, SCALE, blob, centroid, save, stored_bands, table, wcs_cards
 from tests.support import rows

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from astropy.io import fits
 
-from ingest.files import ingest_files
+from ingest.files.images import ingest_files
 from morphology.errors import InvalidInputError
 from tests.ingest.files.samples import blob, save, save_hdus, stored_bands, table, wcs_cards
 

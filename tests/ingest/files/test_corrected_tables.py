@@ -4,7 +4,8 @@ import pytest
 from astropy.table import Table
 
 from catalog.observations import set_label
-from ingest.files import ingest_labels, ingest_spectra
+from ingest.files.labels import ingest_labels
+from ingest.files.spectra import ingest_spectra
 from morphology.errors import InvalidInputError
 from tests.ingest.files.samples import add_galaxies, table
 from tests.support import rows

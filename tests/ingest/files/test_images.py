@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from astropy.table import Table
 
-from ingest.files import ingest_files
+from ingest.files.images import ingest_files
 from morphology.errors import InvalidInputError
 from tests.ingest.files.samples import DEC, RA, blob, command, save, stored_bands, table, wcs_cards
 from tests.support import morphcat, rows, value

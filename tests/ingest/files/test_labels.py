@@ -3,7 +3,7 @@ import pytest
 from astropy.coordinates import SkyCoord
 from astropy.table import Table
 
-from ingest.files import ingest_labels
+from ingest.files.labels import ingest_labels
 from ingest.files.vocabulary import labels_of_stages, plain_label
 from morphology.errors import InvalidInputError
 from tests.ingest.files.samples import add_galaxies, table

@@ -7,7 +7,8 @@ import pytest
 from astropy.io import fits
 from astropy.wcs import WCS
 
-from ingest.files import fits_files, ingest_files, planes
+from ingest.files import fits_files, planes
+from ingest.files.images import ingest_files
 from morphology.errors import InvalidInputError
 from tests.ingest.files.samples import blob, centroid, command, save, stored_bands, table, wcs_cards
 from tests.support import rows

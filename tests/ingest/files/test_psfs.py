@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from astropy.io import fits
 
-from ingest.files import ingest_files
+from ingest.files.images import ingest_files
 from ingest.files.psfs import assumed_psf
 from ingest.files.stars import stack_stars
 from tests.ingest.files.samples import SCALE, blob, save, save_hdus, stored_bands, table, wcs_cards

@@ -9,7 +9,8 @@ from astropy.coordinates import SkyCoord
 from astropy.io import fits
 from astropy.table import Table
 
-from ingest.files import ingest_files, ingest_labels
+from ingest.files.images import ingest_files
+from ingest.files.labels import ingest_labels
 from morphology.errors import InvalidInputError
 from tests.ingest.files.samples import add_galaxies, stored_bands
 from tests.shared_data import DATA, needs_data

@@ -1,7 +1,8 @@
 import pytest
 from astropy.table import Table
 
-from ingest.files import ingest_files, ingest_spectra
+from ingest.files.images import ingest_files
+from ingest.files.spectra import ingest_spectra
 from tests.ingest.files.samples import add_galaxies, blob, save, table
 from tests.support import rows, value
 

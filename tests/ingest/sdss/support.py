@@ -8,7 +8,7 @@ from astropy.io import fits
 
 from benchmarks.stand_in import FIELD_CONE
 from benchmarks.stand_in.contents import spec_id
-from ingest.sdss import SdssRequest, ingest_sdss
+from ingest.sdss.request import SdssRequest, ingest_sdss
 from tests.shared_data import DATA
 from tests.support import rows
 

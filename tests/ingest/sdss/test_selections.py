@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from benchmarks.stand_in import FIELD_CONE, StandIn
 from benchmarks.stand_in.contents import photo_objects
-from ingest.sdss import SdssRequest, listing
+from ingest.sdss import listing
 from ingest.sdss.listing import list_selection, place_in_draw
+from ingest.sdss.request import SdssRequest
 from ingest.sdss.selections import selection_for
 from ingest.sdss.skyserver import SkyServer
 from morphology.errors import InvalidInputError, MorphcatError

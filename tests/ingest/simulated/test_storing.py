@@ -1,7 +1,8 @@
 import pytest
 from sqlalchemy import text
 
-from ingest.simulated import ingest_simulated, simulate_galaxy
+from ingest.simulated import simulate_galaxy
+from ingest.simulated.storing import ingest_simulated
 from morphology.errors import InvalidInputError
 
 

@@ -4,7 +4,7 @@ import pytest
 import requests
 
 from catalog.observations import set_label
-from ingest.simulated import ingest_simulated
+from ingest.simulated.storing import ingest_simulated
 from jobs.api import Explorer, classify
 from jobs.measuring.driver import measure
 from tests.jobs.reporting.pages import MARKUP

@@ -8,7 +8,8 @@ import pytest
 
 import morphcat as api
 from catalog.galaxies import GalaxyRecord
-from ingest.simulated import ingest_simulated, simulate_galaxy
+from ingest.simulated import simulate_galaxy
+from ingest.simulated.storing import ingest_simulated
 from ingest.store import NewGalaxy, store_galaxies
 from jobs.api import NotEnoughDataError, classify, compare, export_run, fit_hubble, import_run, show_run
 from jobs.build import analyse

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats.contingency import chi2_contingency, crosstab
 
 from benchmarks.validation.models import califa_sample
-from ingest.simulated import ingest_simulated
+from ingest.simulated.storing import ingest_simulated
 from jobs.api import fit_gmm
 from jobs.measuring.driver import measure
 from morphology.models.discriminant import Training

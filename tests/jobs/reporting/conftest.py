@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from catalog.observations import store_labels
-from ingest.simulated import ingest_simulated
+from ingest.simulated.storing import ingest_simulated
 from ingest.store import store_galaxies
 from jobs.api import classify, fit_gmm, fit_lda, write_report
 from jobs.measuring.driver import measure
