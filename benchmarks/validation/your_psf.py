@@ -12,7 +12,7 @@ from benchmarks.scratch import scratch_catalog
 from benchmarks.shared_data import DATA
 from benchmarks.tables import print_table
 from catalog import Catalog
-from ingest.files import ingest_files
+from ingest.files.images import ingest_files
 from ingest.files.psfs import assumed_psf
 from ingest.sdss.psfs import read_psf_models
 from morphology.images import BandImage, GalaxyImages
@@ -25,15 +25,15 @@ from morphology.preparation.settings import PreparationSettings
 
 FIELD = DATA / "sdss/000094-1-0012"
 FAINTEST_R_MAG = 20
-CORE_PIX = 10  # SDSS's model has no light beyond
+CORE_PIX = 10  # SDSS's own model has no light beyond
 APERTURES_PIX = {4: 7.51, 6: 18.58}  # two of its catalog's, by index
 QUANTITIES = ("sersic_re_arcsec", "sersic_n")
 
 
 def measured(band: BandImage) -> Morphometry:
-    return measure_prepared(prepare_galaxy(GalaxyImages(bands=(band,)), PreparationSettings()), MorphometrySettings())[
-        0
-    ]
+    return measure_prepared(
+        prepare_galaxy(GalaxyImages(bands=(band,)), PreparationSettings()), MorphometrySettings(), raw=True
+    )[0]
 
 
 def with_width_alone(band: BandImage) -> BandImage:
@@ -66,7 +66,7 @@ def wings_of_catalog_stars(band: str) -> float:
 
 
 def field_galaxies(catalog: Catalog, band: str = "r") -> list[tuple[BandImage, BandImage]]:
-    """Each galaxy as ingested from the frame and its position alone, and the same pixels with SDSS's PSF there."""
+    """Each galaxy as ingested from the frame and its position alone, and the same pixels with `ingest sdss`'s PSF."""
     objects, index = fits.getdata(FIELD / "photoObj-000094-1-0012.fits"), "ugriz".index(band)
     objects = objects[
         (objects["OBJC_TYPE"] == 3) & (objects["MODE"] == 2) & (objects["MODELMAG"][:, 2] < FAINTEST_R_MAG)

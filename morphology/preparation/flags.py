@@ -28,7 +28,7 @@ class MorphFlag(DescribedFlag):
     HEAVILY_MASKED = (
         6,
         "all",
-        "Masks hide 30% of the light inside Rp, half the core or half the region.",
+        "Masks or saturation hide 30% of the light inside Rp, half the region, or too much of the core.",
         True,
         Topic.ALL,
     )
@@ -110,4 +110,19 @@ class MorphFlag(DescribedFlag):
         Topic.INDICES | Topic.STANDARD_INDICES,
     )
     STAR_REMOVED = 37, "all", "A bright star on the galaxy was fitted with the PSF and taken off; its core is masked."
-    PSF_MENDED = 38, "Sersic fits", "The PSF had sky left in it, or did not match the image's stars, and was corrected."
+    PSF_FAULT = 38, "Sersic fits", "Sky was taken off the PSF, or the errors allow for stars of another width."
+    NO_SKY = 39, "all", "The galaxy fills the image, so neither its sky nor its size can be told.", True, Topic.ALL
+    FIT_DOUBTFUL = (
+        40,
+        "2D Sersic fit",
+        "The 2D fit does not follow the curve of growth, or the pixels hardly fix its size.",
+        False,
+        Topic.SERSIC_FIT,
+    )
+    FLAT_TOPPED = (
+        50,
+        "2D Sersic fit",
+        "The 2D fit's n is at its lower limit of 0.3, which hardly affects its size.",
+        False,
+        Topic.SERSIC_INDEX,
+    )

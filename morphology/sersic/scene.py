@@ -10,12 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.result import PreparedBand
 from morphology.sersic.algebra import Vector, identity, solve_definite
 from morphology.sersic.cells import bin_band
 from morphology.sersic.gaussians import BY_LOG_N, BY_X, BY_Y, ROWS, VALUE
 from morphology.sersic.law import MAX_INDEX, MIN_INDEX, log_flux_factor, log_flux_factor_slope
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, galaxy_of, pack, unpack_ellipse
+from morphology.sersic.psf_mixture import doubt_sizes
 from morphology.sersic.rendering import Renderer
 from morphology.sersic.result import FitStatus, SersicFit
 from morphology.sersic.search import TOLERANCE, Bounds, Drawn, Prior, Problem
@@ -36,6 +38,8 @@ _MIN_REACH_CORES = 4.0  # in half-sides of the renderer's core
 _PATCH_SIDES_RP = (2 / 3, 2.0)  # the scales on which the sky's patchiness is measured
 _CLEAR_RP = 3.0  # and how far from the centre
 _CHI2_RP = 2.0
+_GROWTH_RINGS, _GROWTH_SIGMA = 16, 4.0
+_MOST_DOUBTS = 3.0  # standard deviations of the PSF; a bright galaxy's bulge would pass for an error of thirty
 _LOG_GAIN_DOUBT = 0.8  # the scatter between the gain that real images show and the one in their noise maps
 _VALUE_AND_SLOPES = np.array([VALUE, BY_X, BY_Y])
 _ATTACHMENT = np.array([LOG_SIZE, X, Y])
@@ -92,6 +96,14 @@ class Scene:
         stated = np.median(self.cells.squares[counted, 2] / self.cells.inverse_error[counted])
         return max(float(self.band.broad_noise * self.noise / stated) ** 2, 1.0)
 
+    @cached_property
+    def sides(self) -> Vector:
+        return ellipse_of(self.band).moved_to(0.0, 0.0).sides(self.cells.x, self.cells.y)
+
+    @cached_property
+    def radii_pix(self) -> Vector:
+        return ellipse_of(self.band).moved_to(0.0, 0.0).radius_at(self.cells.x, self.cells.y)
+
     def free_part(self, start: Vector) -> Part:
         """The galaxy as one Sersic profile."""
         return Part.near(start, self.band.rp_pix, max(self.band.rp_pix / 2, self.band.psf_fwhm_pix))
@@ -135,6 +147,7 @@ class Scene:
             inverse_error=self.cells.inverse_error,
             bounds=Bounds(lower=lower[free], upper=upper[free], stride=stride[free], radius=radius[free]),
             sky_error=self.band.sky_error,
+            noise_unit=self.noise_unit,
             refine_sky=True,
             prior=Prior(mean=mean[free], precision=precision[free]) if any(part.expected for part in parts) else None,
             tolerance=tolerance,
@@ -192,7 +205,9 @@ class SceneFit:
         leftovers = np.array([self.solution.leftover(doubt) for doubt in self.doubts])
         pulls = leftovers @ self.solution.best.design[-1]
         precision = leftovers @ leftovers.T + self.scene.noise_unit * identity(pulls.size)
-        return self.solution.best.chi2 - FIRST_ORDER_MARGIN * float(pulls @ solve_definite(precision, pulls))
+        wanted = solve_definite(precision, pulls)
+        granted = _MOST_DOUBTS / max(sqrt(wanted @ wanted), _MOST_DOUBTS)
+        return self.solution.best.chi2 - FIRST_ORDER_MARGIN * granted * (2 - granted) * float(pulls @ wanted)
 
     @property
     def cost(self) -> float:
@@ -201,12 +216,12 @@ class SceneFit:
 
     @cached_property
     def doubts(self) -> list[Vector]:
-        """The change of the model for one sigma of each error that an assumed PSF may have: width, then wings."""
+        """The change of the model for one sigma of each error of an assumed or doubtful PSF: width, then wings."""
         scene, source = self.scene, self.scene.band.source
-        if not source.psf_assumed:
+        if not (source.psf_assumed or scene.band.psf_width_doubt):
             return []
-        fwhm_arcsec = scene.band.psf_fwhm_pix * source.pixel_scale_arcsec
-        by_part = [scene.renderer.doubts(fwhm_arcsec, galaxy_of(each)[0], *scene.points) for each in self.parameters]
+        sizes = doubt_sizes(scene.band.psf_fwhm_pix * source.pixel_scale_arcsec, scene.band.psf_width_doubt)
+        by_part = [scene.renderer.doubts(sizes, galaxy_of(each)[0], *scene.points) for each in self.parameters]
         return list(self.fluxes @ np.array(by_part, np.float64).swapaxes(0, 1))
 
     @property
@@ -237,8 +252,8 @@ class SceneFit:
         spread[:, :FLUX, :count], spread[:, FLUX, count:] = self.links, identity(parts)
         spread = spread.reshape(-1, count + parts)
         doubts = [*self.doubts, *self.weight_doubts, *([self.index_doubt] if self.log_n_doubt else [])]
-        covariances = spread @ self.solution.covariances(self.unit, scene.patchings, doubts) @ spread.T
-        return covariances.reshape(2, parts, FLUX + 1, parts, FLUX + 1)
+        covariances = spread @ self.solution.covariances(self.unit, scene.patchings, doubts, scene.sides) @ spread.T
+        return covariances.reshape(3, parts, FLUX + 1, parts, FLUX + 1)
 
     def describe(self, part: int) -> SersicFit:
         """Turn a part's parameters and their covariance into the usual ones and their errors."""
@@ -259,6 +274,7 @@ class SceneFit:
         )
         return SersicFit(
             status=FitStatus.AT_BOUND if self.touched[part].any() else FitStatus.OK,
+            limits=self._limits(part, n, q),
             intensity=intensity,
             intensity_err=intensity_err,
             re_pix=re_pix,
@@ -277,6 +293,36 @@ class SceneFit:
             y_err_pix=y_err,
             sky_offset=self.sky,
         )
+
+    def _limits(self, part: int, n: float, q: float) -> tuple[str, ...]:
+        touched, own = self.touched[part], self.parts[part]
+        if not touched.any():
+            return ()
+        end = np.where(own.start - own.lower < own.upper - own.start, "lower", "upper")
+        words = {
+            LOG_N: f"index reached its {end[LOG_N]} limit of {n:.2g}",
+            LOG_SIZE: f"size reached its {end[LOG_SIZE]} limit",
+            SHEAR_1: f"axis ratio reached its lower limit of {q:.2g}",
+            X: "centre moved as far in x as it may",
+            Y: "centre moved as far in y as it may",
+        }
+        return tuple(said for parameter, said in words.items() if touched[parameter])
+
+    def growth_gap(self) -> float:
+        """The fit's curve of growth less the image's, where they differ most beyond the noise.
+
+        It is a share of the light within 2 Rp, and masked cells count in neither.
+        """
+        cells, band = self.scene.cells, self.scene.band
+        areas = np.square(cells.squares[:, 2]) * (cells.inverse_error > 0)
+        weights = areas / np.maximum(cells.inverse_error, 1e-300)
+        rings = np.minimum(self.scene.radii_pix * (_GROWTH_RINGS / (_CHI2_RP * band.rp_pix)), _GROWTH_RINGS)
+        light, gaps, variances = (
+            np.bincount(rings.astype(np.intp), each, _GROWTH_RINGS + 1)[:-1].cumsum()
+            for each in (areas * cells.mean, -weights * self.solution.best.design[-1], weights**2)
+        )
+        beyond = np.abs(gaps) - _GROWTH_SIGMA * np.sqrt(variances * self.scene.noise_unit)
+        return float(gaps[worst] / light[-1]) if beyond[worst := beyond.argmax()] > 0 < light[-1] else 0.0
 
     def chi2_per_pixel(self) -> float:
         """Per degree of freedom, over the single pixels within 2 Rp."""
