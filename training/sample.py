@@ -20,7 +20,7 @@ from morphology.morphometry.literature import circular_rp_and_concentration
 from morphology.morphometry.region import REGION_RP, Region
 from morphology.morphometry.settings import MorphometrySettings
 from morphology.preparation.flags import MorphFlag
-from training.copies import TEMPLATE_SEEING_PIX, Original, smooth_galaxy
+from training.copies import TEMPLATE_SEEING_PIX, Original
 from training.stages import ATTRIBUTES
 
 COPIES = 28
