@@ -1,21 +1,20 @@
 """What `ingest labels` and `ingest spectra` share: taking back what a table corrects, and accounting for its rows."""
 
-from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection, Table, select
 
 from catalog import Catalog
-from catalog.observations import check_source, clear, describe_again
+from catalog.observations import clear, describe_again
 from catalog.reading import read_columns
 from catalog.refusals import clear_refusals
 from catalog.survey_ids import ID_COLUMNS
 from ingest.counting import counted
 from ingest.files.matching import COLUMNS, METHODS, Matches
 from ingest.files.reporting import report_columns, report_refusals
-from ingest.tables import TableSource, UserTable, read_table
+from ingest.tables import UserTable
 from ingest.tables.table import Indices
 from morphology.errors import InvalidInputError
 
@@ -52,33 +51,13 @@ class Attached:
         )
 
 
-class Changes(NamedTuple):
-    """What a table did to its source."""
-
-    changed: int
-    cleared: int
-    omitted: int
-    is_correction: bool  # the source had rows before
-
-
-def open_table(table: TableSource, source: str, columns: Mapping[str, str] | None, known: Collection[str]) -> UserTable:
-    check_source(source)
-    return read_table(table, columns, known=(*COLUMNS, *known))
-
-
 def settle(
-    connection: Connection,
-    stored: Table,
-    source: str,
-    matches: Matches,
-    had: Indices,
-    given: Indices,
-    changed: int,
-    replace: bool,
-) -> Changes:
+    connection: Connection, stored: Table, source: str, matches: Matches, had: Indices, given: Indices, replace: bool
+) -> NDArray[np.bool_]:
     """Drop what the table takes back from the galaxies that the source ``had``, but for those now ``given`` a value.
 
     A galaxy whose row was refused keeps what it had, and so does all of a source if no row could be used.
+    Returns whether each of the others was cleared.
     """
     sound = matches.table.sound_rows()
     listed, spared = matches.galaxy_id[sound], np.concatenate([given, matches.galaxy_id[~sound]])
@@ -87,7 +66,7 @@ def settle(
     gone = blanked | (replace or np.isin(rest, _left_by_their_rows(connection, stored, source, matches, rest)))
     gone &= listed.any()
     clear(connection, stored, source, rest[gone].tolist())
-    return Changes(changed, int(gone.sum()), int((~gone).sum()), bool(had.size))
+    return gone
 
 
 def _left_by_their_rows(
@@ -102,7 +81,9 @@ def _left_by_their_rows(
     return earlier["galaxy_id"][rows][matches.has_row_at(earlier["row_ra"][rows], earlier["row_dec"][rows])]
 
 
-def account(catalog: Catalog, source: str, matches: Matches, used: Indices, changes: Changes) -> Attached:
+def account(
+    catalog: Catalog, source: str, matches: Matches, used: Indices, had: Indices, changed: int, gone: NDArray[np.bool_]
+) -> Attached:
     """Report on the table, once the ``used`` rows are stored. Raises if it could do nothing."""
     table, matched = matches.table, matches.galaxy_id > 0
     # A bad value in a row about some other galaxy is no concern of this catalog's.
@@ -114,11 +95,11 @@ def account(catalog: Catalog, source: str, matches: Matches, used: Indices, chan
         clear_refusals(connection, origin := f"{table.origin} as {source}")
     report_refusals(catalog, origin, refused)
     blank = len(table) - used.size - unmatched - len(refused)
-    if not used.size and not (blank and changes.is_correction):
+    if not used.size and not (blank and had.size):
         raise InvalidInputError(f"No row of {table.origin} could be used. {_why_nothing(table, refused, blank)}")
     matched_by = {METHODS[index]: int(count) for index, count in enumerate(np.bincount(matches.method[used])) if count}
     galaxies = len(np.unique(matches.galaxy_id[used]))
-    changed, cleared, omitted, _ = changes
+    cleared, omitted = int(gone.sum()), int((~gone).sum())
     if changed or cleared:
         describe_again(catalog.engine)
     return Attached(source, len(table), matched_by, galaxies, changed, blank, unmatched, refused, cleared, omitted)

@@ -95,7 +95,7 @@ class FitsFile:
         elif role == "image" and self.planes and self.planes[0].hdu is self.hdus[0] and not self.planes[0].role:
             found = self.named(None)  # an image in the primary HDU outranks one in an extension of any name
         else:
-            found = self.named(role) or (self.noises() if role in NOISES else []) or self.named(None)
+            found = next(filter(None, map(self.named, (role, *(NOISES if role in NOISES else ()), None))), [])
             if not found and role != "image" and len(self.planes) == len(self.named("image")):
                 found = self.planes  # a file of its own, written with the image's header
         if not found:
@@ -106,10 +106,6 @@ class FitsFile:
 
     def named(self, role: str | None) -> list[Plane]:
         return [plane for plane in self.planes if plane.role == role]
-
-    def noises(self) -> list[Plane]:
-        """The planes of the best form of noise that it has."""
-        return next(filter(None, map(self.named, NOISES)), [])
 
     def close(self) -> None:
         for plane in self.planes:

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
@@ -10,19 +9,15 @@ from itertools import product
 
 import numpy as np
 from astropy.io import fits
-from astropy.wcs import WCS, Wcsprm
+from astropy.wcs import WCS
 
 from ingest.conventions import first
 from ingest.surveys import SURVEYS
 from morphology.bands import NUMBERED_FILTER, wavelength_um
 from morphology.errors import InvalidInputError
 
-_DISTORTION_KEYWORD = re.compile(r"PV[12]_\d+|[AB]P?_(ORDER|\d+_\d+)|PLT\w+|AMD[XY]\d+|PPO\d|CNPIX[12]|[XY]PIXELSZ")
-_WCS_KEYWORD = re.compile(
-    r"(CTYPE|CRVAL|CRPIX|CDELT|CUNIT|CROTA)[12]|(CD|PC)[12]_[12]|PC00[12]00[12]|L(ON|AT)POLE|RADEC?SYS|EQUINOX|EPOCH|"
-    + _DISTORTION_KEYWORD.pattern
-)
-_REQUIRED = ("CRVAL1", "CRVAL2", "CRPIX1", "CRPIX2")
+_WCS_NUMBER = re.compile(r"(CRVAL|CRPIX|CDELT|CROTA)[12]|(CD|PC)[12]_[12]|PC00[12]00[12]|(PV[12]|[AB]P?_\d+)_\d+")
+_WCS_OTHER = re.compile(r"(CTYPE|CUNIT)[12]|L(ON|AT)POLE|EPOCH|[AB]P?_ORDER|PLT\w+|(AMD[XY]|PPO|CNPIX)\d+|[XY]PIXELSZ")
 _SLOAN_LETTER = re.compile(
     r"(?i:(?:sdss|sloan)[ _.-]?([ugriz])'?|([ugriz])[ _.-]?(?:sdss|sloan))|([ugrizy])(?:'|[ .].*)"
 )
@@ -50,29 +45,31 @@ class Header:
         """Without the primary header behind it."""
         return Header(self._cards)
 
-    def card(self, keyword: str) -> tuple[str | None, str]:
-        """A keyword's value as written, without any quotes, and its comment."""
+    def _card(self, keyword: str) -> fits.Card | None:
         if keyword not in self._keywords:
-            return self._primary.card(keyword) if self._primary else (None, "")
+            return self._primary._card(keyword) if self._primary else None
         card = self._cards.cards[keyword]
         try:
             if str(card.value).startswith("="):  # old SDSS files leave out the space after it
                 card = fits.Card.fromstring(f"{keyword[:8]:<8}= {card.value[1:]}"[:80])
-            value = card.value
+            return None if isinstance(card.value, fits.Undefined) else card
         except fits.VerifyError:
             card.verify("silentfix+ignore")
-            value = card.value.strip("'")
-        return (None if isinstance(value, fits.Undefined) else str(value).strip() or None), card.comment
+            return fits.Card(keyword, card.value.strip("'"), card.comment)
+
+    def comment(self, keyword: str) -> str:
+        return card.comment if (card := self._card(keyword)) else ""
 
     def text(self, keyword: str) -> str:
-        return self.card(keyword)[0] or ""
+        """A keyword's value as written, without any quotes."""
+        return str(card.value).strip() if (card := self._card(keyword)) else ""
 
     def own(self, keyword: str) -> str:
         """A value from this HDU alone."""
         return self.text(keyword) if keyword in self._keywords else ""
 
     def number(self, keyword: str) -> float | None:
-        return _as_number(self.card(keyword)[0])
+        return _as_number(self.text(keyword))
 
     def own_number(self, keyword: str) -> float | None:
         return _as_number(self.own(keyword))
@@ -112,7 +109,7 @@ class Header:
         """The scale that a keyword states, without the WCS, in the first unit that its comment names."""
         for keyword in ("PIXSCALE", "PIXSCAL1", "PIXSCAL", "PIXELSCL", "SECPIX", "SECPIX1"):
             if scale := self.positive(keyword):
-                comment = self.card(keyword)[1].lower()
+                comment = self.comment(keyword).lower()
                 bracketed = "".join(re.findall(r"\[.*?\]", comment))
                 unit = _ANGLE.search(bracketed) or _ANGLE.search(comment)
                 return scale * (_ANGLES[unit[1] or unit[2]] if unit else 1)
@@ -121,7 +118,7 @@ class Header:
     def seeing_arcsec(self, pixel_scale_arcsec: float) -> tuple[float, str] | None:
         """The PSF's FWHM and its keyword, if the card's comment says which unit it is in."""
         for keyword in ("PSF_FWHM", "PSFFWHM", "FWHM", "SEEING"):
-            fwhm, comment = self.number(keyword), self.card(keyword)[1].lower()
+            fwhm, comment = self.number(keyword), self.comment(keyword).lower()
             in_arcsec, in_pixels = "arcs" in comment, "pix" in comment
             if fwhm and fwhm > 0 and in_arcsec != in_pixels:
                 return fwhm * (pixel_scale_arcsec if in_pixels else 1), keyword
@@ -130,22 +127,15 @@ class Header:
     @cached_property
     def wcs(self) -> WCS | None:
         """The celestial WCS of the first two axes, or None if the header has none. A broken one raises."""
-        keywords = [key for key in self._keywords if _WCS_KEYWORD.fullmatch(key)]
-        types = (self.card(key)[0] or "" for key in ("CTYPE1", "CTYPE2") if key in keywords)
-        if not any(re.match(r"RA--|DEC-|[GE]L(ON|AT)", written) for written in types):
+        if not any(re.match(r"RA--|DEC-|[GE]L(ON|AT)", self.own(key)) for key in ("CTYPE1", "CTYPE2")):
             return None
-        if not {"CDELT1", "CD1_1", "CD1_2", "PC1_1"}.intersection(keywords):
+        if not self._keywords.keys() & {"CDELT1", "CD1_1", "CD1_2", "PC1_1"}:
             return None
-        cards = self._wcs_cards(dict.fromkeys([*keywords, *_REQUIRED, "RADESYS", "RADECSYS", "EQUINOX"]))
+        own = (key for key in self._keywords if _WCS_NUMBER.fullmatch(key) or _WCS_OTHER.fullmatch(key))
+        keywords = dict.fromkeys([*own, "CRVAL1", "CRVAL2", "CRPIX1", "CRPIX2", "RADESYS", "RADECSYS", "EQUINOX"])
+        cards = fits.Header(list(filter(None, map(self._wcs_card, keywords))))
         try:
-            if any(_DISTORTION_KEYWORD.fullmatch(key) for key in keywords):
-                wcs = WCS(fits.Header.fromstring(cards), naxis=2)
-            else:
-                # What WCS() would do, without its search for distortions, which would double the time of an ingest
-                wcs = WCS(naxis=2)
-                wcs.wcs = Wcsprm(cards.encode(errors="replace"), relax=True)
-                wcs.wcs.fix()
-                wcs.wcs.set()
+            wcs = WCS(cards)
             if cosine := self.cosine_of_lost_rotation:
                 wcs.wcs.pc = wcs.wcs.get_pc() / cosine
             area = abs(np.linalg.det(wcs.wcs.get_cdelt()[:, None] * wcs.wcs.get_pc()))
@@ -171,22 +161,14 @@ class Header:
         is_rebinned = abs(Fraction(cosine).limit_denominator(10) - cosine) < 1e-4
         return None if is_rebinned or self.own_number("PC1_2") or self.own_number("PC2_1") else cosine
 
-    def _wcs_cards(self, keywords: Iterable[str]) -> str:
-        """These cards in the standard's form, which mends numbers in quotes, EQUINOX = 'J2000' and the like."""
-        cards = []
-        for key in keywords:
-            written = self.card(key)[0]
-            number = _as_number(written and written.lstrip("JB"))
-            if written and re.match("CTYPE|CUNIT|RADE|PLT(DECSN|LABEL|GRADE)", key):
-                value = f"'{written.lower() if key.startswith('CUNIT') else written}'"
-            elif number is not None:
-                value = f"{number:.0f}" if key.endswith("ORDER") else repr(number).upper()
-            elif key in _REQUIRED or re.match(r"CD|PC|PV|CROTA|[AB]_", key):
-                raise InvalidInputError(f"its {key} is missing or not a number")
-            else:
-                continue
-            cards.append(f"{key:<8}= {value}".ljust(80))
-        return "".join(cards)
+    def _wcs_card(self, keyword: str) -> fits.Card | None:
+        """The card as it is, but for what wcslib would misread: numbers in quotes, 'J2000' and units in capitals."""
+        card, written = self._card(keyword), self.text(keyword)
+        if (number := _as_number(written.lstrip("JB"))) is None and _WCS_NUMBER.fullmatch(keyword):
+            raise InvalidInputError(f"its {keyword} is missing or not a number")
+        if card and isinstance(card.value, str):
+            return fits.Card(keyword, (written.lower() if "UNIT" in keyword else written) if number is None else number)
+        return card
 
 
 def plain_band(written: str) -> str:
@@ -202,9 +184,9 @@ def listed_bands(written: str, count: int) -> list[str]:
     return [name.strip() for name in written.split(",") if name.strip()]
 
 
-def _as_number(written: str | None) -> float | None:
+def _as_number(written: str) -> float | None:
     try:
-        number = float((written or "").upper().replace("D", "E"))
+        number = float(written.upper().replace("D", "E"))
     except ValueError:
         return None
     return number if math.isfinite(number) else None

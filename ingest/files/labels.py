@@ -11,13 +11,13 @@ from sqlalchemy import Connection, select
 
 from catalog import Catalog
 from catalog.messages import log
-from catalog.observations import sources_galaxies, store
+from catalog.observations import check_source, sources_galaxies, store
 from catalog.reading import read_columns
 from catalog.schema.observations import visual_label
-from ingest.files.attaching import Attached, account, open_table, settle
-from ingest.files.matching import DEFAULT_RADIUS_ARCSEC, Matches, match_rows
+from ingest.files.attaching import Attached, account, settle
+from ingest.files.matching import COLUMNS, DEFAULT_RADIUS_ARCSEC, Matches, match_rows
 from ingest.files.vocabulary import labels_of_stages, plain_label
-from ingest.tables import TableSource, UserTable
+from ingest.tables import TableSource, UserTable, read_table
 from ingest.tables.table import Indices
 
 GALAXY_ZOO_FLAGS = ("elliptical", "spiral", "uncertain")
@@ -43,7 +43,8 @@ def ingest_labels(
     table's own codes, as in ``{"0": "elliptical"}``. A blank row clears its galaxy's label. Galaxies that the table
     leaves out keep theirs, unless ``replace`` makes the source exactly this table.
     """
-    given = open_table(table, source, columns, ("label", "t_type", *GALAXY_ZOO_FLAGS))
+    check_source(source)
+    given = read_table(table, columns, known=(*COLUMNS, "label", "t_type", *GALAXY_ZOO_FLAGS))
     flagged = _uses_flags(given)
     if not flagged and not given.find("label") and not given.find("t_type"):
         raise given.missing("a label or a t_type", "label")
@@ -59,10 +60,10 @@ def ingest_labels(
         cells = {name: column[new] for name, column in values.items()} | matched.positions_matched(new)
         changed = store(connection, visual_label, {"galaxy_id": matched.galaxy_id[new], "source": source, **cells})
         labelled = np.concatenate([matched.galaxy_id[distinct], as_before])
-        changes = settle(connection, visual_label, source, matched, had, labelled, changed, replace)
+        gone = settle(connection, visual_label, source, matched, had, labelled, replace)
     if tally := Counter(values["label"][distinct].tolist()).most_common(12):
         log.info("Labels: %s.", ", ".join(f"{count:,} {label or 'with a T-type only'}" for label, count in tally))
-    return account(catalog, source, matched, rows, changes)
+    return account(catalog, source, matched, rows, had, changed, gone)
 
 
 def _read_labels(given: UserTable, flagged: bool, meanings: Mapping[str, str] | None) -> dict[str, NDArray[Any]]:

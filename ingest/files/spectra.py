@@ -15,14 +15,14 @@ from catalog import Catalog
 from catalog.bulk import driver
 from catalog.galaxies import take_redshifts
 from catalog.messages import log
-from catalog.observations import sources_galaxies, store_spectra
+from catalog.observations import check_source, sources_galaxies, store_spectra
 from catalog.schema.base import description_of
 from catalog.schema.galaxies import WITH_IMAGES
 from catalog.schema.observations import QUALIFIES, spectrum
-from ingest.files.attaching import Attached, account, open_table, settle
-from ingest.files.matching import DEFAULT_RADIUS_ARCSEC, Matches, match_rows
+from ingest.files.attaching import Attached, account, settle
+from ingest.files.matching import COLUMNS, DEFAULT_RADIUS_ARCSEC, Matches, match_rows
 from ingest.files.rows import REDSHIFT_RANGE
-from ingest.tables import TableSource, UserTable
+from ingest.tables import TableSource, UserTable, read_table
 from ingest.tables.headings import listed_headings
 from ingest.tables.table import Column, Indices, matches
 from ingest.tables.units import REDSHIFT
@@ -62,7 +62,8 @@ def ingest_spectra(
 
     Columns that the spectrum table lacks are kept in its ``extra``. A galaxy without a redshift takes the table's.
     """
-    given = open_table(table, source, columns, QUANTITIES)
+    check_source(source)
+    given = read_table(table, columns, known=(*COLUMNS, *QUANTITIES))
     with catalog.engine.begin() as connection:
         matched = match_rows(connection, given, match, radius)
         values, extras = _read_values(given)
@@ -78,13 +79,13 @@ def ingest_spectra(
             spectra = list(_spectra(matched, batch, has_value, values, extras, earlier))
             changed += store_spectra(connection, source, spectra)
             kept += [each["galaxy_id"] for each in spectra]
-        changes = settle(connection, spectrum, source, matched, had, np.array(kept, np.int64), changed, replace)
+        gone = settle(connection, spectrum, source, matched, had, np.array(kept, np.int64), replace)
         take_redshifts(connection, kept if "redshift" in values else ())
         if moved := len({key for key, _ in before.items() ^ _redshifts(connection).items()}):
             log.info("Galaxies whose redshift is new, changed or withdrawn: %s.", f"{moved:,}")
     if extras and rows.size:
         log.info("Kept in spectrum.extra: %s.", listed_headings(list(extras)))
-    return account(catalog, source, matched, rows, changes)
+    return account(catalog, source, matched, rows, had, changed, gone)
 
 
 def _read_values(table: UserTable) -> tuple[dict[str, Any], dict[str, Any]]:

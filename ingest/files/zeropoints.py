@@ -25,7 +25,7 @@ def _most_credible_first(header: Header, scale: float) -> Iterator[float | None]
     yield from filter(None, map(header.number, ("MAGZERO", "PHOTZP", "ZPAB", "ABMAGZP", "ZP_AB")))
     yield from (survey.zeropoint_mag(header, scale) for survey in SURVEYS)
     for keyword in ("MAGZP", "MAGZPT", "ZEROPT", "ZEROPNT", "ZP", "ZPT"):
-        comment = header.card(keyword)[1]
+        comment = header.comment(keyword)
         if re.search(r"\bAB", comment) and not re.search(r"/s\b|sec", comment):
             yield header.number(keyword)
 

@@ -25,9 +25,7 @@ HALF_WIDTH_LIMITS_PIX = (48, 1024)
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Cutout:
     band: BandImage
-    psf_fallback: bool
-    edge_completed: bool
-    edge_truncated: bool
+    flags: dict[str, bool]  # sdss_galaxy's
 
 
 def cut_band(
@@ -56,16 +54,16 @@ def _cut(scan: Scan, work: FieldWork, target: Target, band: str, psf_model: PsfM
     rows_before, rows_after = _rows_to_join(scan, placement, reach)
     joined = replace(placement, y_pix=placement.y_pix + rows_before)
     stamp = stamp_around((rows_before + height + rows_after, width), joined, half_width)
-    pixels = scan.cut(slice(stamp.rows.start - rows_before, stamp.rows.stop - rows_before), stamp.columns)
+    image, mask, sigma = scan.cut(slice(stamp.rows.start - rows_before, stamp.rows.stop - rows_before), stamp.columns)
 
     own_psf = psf_model.at(placement.x_pix, placement.y_pix) if psf_model else None
     x_pix, y_pix = stamp.placement.x_pix, stamp.placement.y_pix
     return Cutout(
         band=BandImage(
             band=band,
-            image=pixels.image,
-            sigma=pixels.sigma,
-            mask=pixels.mask,
+            image=image,
+            sigma=sigma,
+            mask=mask,
             psf=_field_psf(work, band) if own_psf is None else own_psf,
             x_pix=x_pix,
             y_pix=y_pix,
@@ -76,9 +74,12 @@ def _cut(scan: Scan, work: FieldWork, target: Target, band: str, psf_model: PsfM
             extinction_mag=target.photometry[band].extinction_mag,
             moments=target.moments(band),
         ),
-        psf_fallback=own_psf is None,
-        edge_completed=rows_before + rows_after > 0,
-        edge_truncated=min(x_pix, y_pix, *(np.subtract(pixels.image.shape, (y_pix, x_pix)) - 1).tolist()) < reach,
+        flags={
+            "psf_fallback": own_psf is None,
+            "mask_missing": mask is None,
+            "edge_completed": rows_before + rows_after > 0,
+            "edge_truncated": min(x_pix, y_pix, *(np.subtract(image.shape, (y_pix, x_pix)) - 1).tolist()) < reach,
+        },
     )
 
 

@@ -1,7 +1,7 @@
 """A selection given as a table of objIDs, which reach SkyServer a URL's worth at a time."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from hashlib import sha256
 from itertools import chain, groupby
 from pathlib import Path
@@ -67,6 +67,7 @@ def list_ids(server: SkyServer, selection: Selection, path: str | Path, limit: i
             advance(len(batch))
 
     chosen = sorted(chosen[:limit])
+    pages = (chosen[start : start + IDS_PER_PAGE] for start in range(0, len(chosen), IDS_PER_PAGE))
     looked_up = "IDs in the table" if asked == len(given) else f"IDs looked up, of {len(given):,} in the table"
     return Listing(
         name=name,
@@ -77,10 +78,7 @@ def list_ids(server: SkyServer, selection: Selection, path: str | Path, limit: i
             *remaining_after_cuts(selection, Counter(passed.values())),
         ],
         taken=len(chosen),
-        pages=(
-            Page(ids, f"SELECT objID id FROM PhotoObjAll WHERE objID IN({_joined(ids)})")
-            for ids in _chunks(chosen, IDS_PER_PAGE)
-        ),
+        pages=(Page(ids, f"SELECT objID id FROM PhotoObjAll WHERE objID IN({_joined(ids)})") for ids in pages),
         unmatched=unmatched,
         id_table=origin,
     )
@@ -117,14 +115,8 @@ def _primaries(server: SkyServer, sdss_ids: list[int]) -> dict[int, int]:
         of_era = list(group)
         for key, tables in _LOOK_UPS[digits]:
             forms = {old: id_forms("dr7_objid", old) if digits == 18 else (old,) for old in of_era if old not in found}
-            matches = _look_up(
-                server,
-                tables,
-                key,
-                sorted({*chain(*forms.values())}),
-                _PRIMARY,
-                f"ORDER BY {','.join(dict.fromkeys([key, 'o.objID']))}",
-            )
+            order = f"ORDER BY {','.join(dict.fromkeys([key, 'o.objID']))}"
+            matches = _look_up(server, tables, key, sorted({*chain(*forms.values())}), _PRIMARY, order)
             for old, written in forms.items():
                 if new := next(filter(None, map(matches.get, written)), None):
                     found[old] = new
@@ -156,7 +148,3 @@ def _look_up(server: SkyServer, tables: str, key: str, ids: list[int], value: Co
 
 def _joined(ids: Sequence[int]) -> str:
     return ",".join(map(str, ids))
-
-
-def _chunks(ids: list[int], size: int) -> Iterator[list[int]]:
-    return (ids[start : start + size] for start in range(0, len(ids), size))

@@ -70,7 +70,7 @@ def _new_galaxy(target: Target, cutouts: list[Cutout]) -> NewGalaxy:
         record=GalaxyRecord(ids={"objid": target.row.objid}),
         bands=tuple(cutout.band for cutout in cutouts),
         origins={cutout.band.band: f"{ORIGIN} field {target.field}" for cutout in cutouts},
-        psf_origins={cutout.band.band: psf_origins[cutout.psf_fallback] for cutout in cutouts},
+        psf_origins={cutout.band.band: psf_origins[cutout.flags["psf_fallback"]] for cutout in cutouts},
     )
 
 
@@ -78,12 +78,7 @@ def _notes(target: Target, cutouts: list[Cutout]) -> dict[str, object]:
     """The galaxy's row of sdss_galaxy, which speaks also for the bands that it keeps from earlier runs."""
     row, bands = target.row, {cutout.band.band for cutout in cutouts}
     kept = set(row.kept_bands or "") - bands
-    flags = {
-        "psf_fallback": any(cutout.psf_fallback for cutout in cutouts),
-        "mask_missing": any(cutout.band.mask is None for cutout in cutouts),
-        "edge_completed": any(cutout.edge_completed for cutout in cutouts),
-        "edge_truncated": any(cutout.edge_truncated for cutout in cutouts),
-    }
+    flags = {name: any(cutout.flags[name] for cutout in cutouts) for name in cutouts[0].flags}
     current = bands | kept if row.cut_digest == row.listed_digest else bands
     return {
         "key": row.galaxy_id,

@@ -1,5 +1,6 @@
 """One band of a field, with the fields before and after it along the scan joined on where a galaxy needs them."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,12 +15,7 @@ from ingest.sdss.noise import NoiseModel
 from ingest.sdss.survey import FIELD_STEP_ROWS, FRAME_SHAPE, Field
 
 _HEIGHT = FRAME_SHAPE[0]
-
-
-class Pixels(NamedTuple):
-    image: NDArray[np.float32]
-    sigma: NDArray[np.float32] | None
-    mask: NDArray[np.bool_] | None
+_ALL_GOOD = np.broadcast_to(False, FRAME_SHAPE)
 
 
 class _Piece(NamedTuple):
@@ -35,43 +31,29 @@ class Scan:
     def __init__(self, files: Files, field: Field, band: str, calibration: Row[Any]) -> None:
         self._files, self._field, self._band, self._calibration = files, field, band, calibration
         self._centre = self._read(field)
+        self.frame = self._centre.frame
         self._neighbours: dict[int, _Piece | None] = {}
-
-    @property
-    def frame(self) -> Frame:
-        return self._centre.frame
 
     def reaches(self, step: int) -> bool:
         """Fetch the field before (-1) or after (+1), and say whether it continues this one."""
         if step not in self._neighbours:
-            try:
+            self._neighbours[step] = None
+            with suppress(MissingFileError):  # the scan ends here, or a mirror does
                 self._neighbours[step] = self._joined(self._read(self._field.along_scan(step)), step)
-            except MissingFileError:  # the scan ends here, or a mirror does
-                self._neighbours[step] = None
         return self._neighbours[step] is not None
 
-    def cut(self, rows: slice, columns: slice) -> Pixels:
-        """A box, in which the central frame supplies every row that it has."""
-        parts = [self._cut(self._centre, max(rows.start, 0), min(rows.stop, _HEIGHT), columns)]
+    def cut(self, rows: slice, columns: slice) -> tuple[NDArray[Any], NDArray[Any] | None, NDArray[Any] | None]:
+        """A box's image, mask and sigma. The central frame supplies every row that it has."""
+        parts = [(self._centre, np.s_[max(rows.start, 0) : min(rows.stop, _HEIGHT), columns])]
         if rows.start < 0 and (before := self._neighbours[-1]):
-            parts.insert(0, self._cut(before, rows.start + FIELD_STEP_ROWS, FIELD_STEP_ROWS, columns))
+            parts.insert(0, (before, np.s_[rows.start + FIELD_STEP_ROWS : FIELD_STEP_ROWS, columns]))
         if rows.stop > _HEIGHT and (after := self._neighbours[1]):
-            parts.append(self._cut(after, _HEIGHT - FIELD_STEP_ROWS, rows.stop - FIELD_STEP_ROWS, columns))
-        masks = [np.zeros(part.image.shape, bool) if part.mask is None else part.mask for part in parts]
-        sigmas = [part.sigma for part in parts if part.sigma is not None]
-        return Pixels(
-            image=np.concatenate([part.image for part in parts]),
-            sigma=np.concatenate(sigmas) if sigmas else None,
-            mask=None if self._centre.bad_pixels is None else np.concatenate(masks),
-        )
-
-    def _cut(self, piece: _Piece, start: int, stop: int, columns: slice) -> Pixels:
-        rows = slice(start, stop)
-        return Pixels(
-            image=piece.frame.image[rows, columns] + np.float32(piece.sky_step),
-            sigma=piece.noise.sigma(rows, columns) if piece.noise else None,
-            mask=None if piece.bad_pixels is None else piece.bad_pixels[rows, columns],
-        )
+            parts.append((after, np.s_[_HEIGHT - FIELD_STEP_ROWS : rows.stop - FIELD_STEP_ROWS, columns]))
+        image = np.concatenate([piece.frame.image[box] + np.float32(piece.sky_step) for piece, box in parts])
+        masks = [(_ALL_GOOD if piece.bad_pixels is None else piece.bad_pixels)[box] for piece, box in parts]
+        sigmas = [piece.noise.sigma(*box) for piece, box in parts if piece.noise]
+        mask = None if self._centre.bad_pixels is None else np.concatenate(masks)
+        return image, mask, np.concatenate(sigmas) if sigmas else None
 
     def _read(self, field: Field) -> _Piece:
         frame = self._files.read(field.frame_path(self._band), partial(read_frame, field=field, band=self._band))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, Text, cast, func, select, text, tuple_
+from sqlalchemy import Row, Text, cast, func, select, text
 
 from catalog import Catalog
 from catalog.schema.galaxies import cutout, galaxy, ingest_failure, input_version
@@ -100,30 +100,20 @@ def galaxies_to_cut(
 
 
 def field_work(catalog: Catalog, galaxy_ids: NDArray[np.int64]) -> Iterator[FieldWork]:
-    def described() -> Iterator[tuple[Target, dict[str, Row[Any]]]]:
-        for start in range(0, len(galaxy_ids), _GALAXIES_AT_A_TIME):
-            with catalog.engine.connect() as connection:
-                targets = _targets(connection, galaxy_ids[start : start + _GALAXIES_AT_A_TIME].tolist())
-                calibrations = _calibrations(connection, {target.field for target in targets})
-            yield from ((target, calibrations[target.field]) for target in targets)
-
-    for field, group in groupby(described(), key=lambda pair: pair[0].field):
-        targets, calibrations = zip(*group, strict=True)
-        yield FieldWork(field=field, targets=list(targets), calibration=calibrations[0])
+    for field, targets in groupby(_targets(catalog, galaxy_ids), key=lambda target: target.field):
+        query = select(sdss_field).filter_by(run=field.run, camcol=field.camcol, field=field.number)
+        with catalog.engine.connect() as connection:
+            calibration = {row.band: row for row in connection.execute(query)}
+        yield FieldWork(field=field, targets=list(targets), calibration=calibration)
 
 
-def _targets(connection: Connection, galaxy_ids: list[int]) -> list[Target]:
-    bands: dict[int, dict[str, Row[Any]]] = {}
-    for row in connection.execute(select(photometry).where(photometry.c.galaxy_id.in_(galaxy_ids))):
-        bands.setdefault(row.galaxy_id, {})[row.band] = row
+def _targets(catalog: Catalog, galaxy_ids: NDArray[np.int64]) -> Iterator[Target]:
     query = select(sdss_galaxy, KEPT_BANDS, galaxy.c.objid, galaxy.c.ra, galaxy.c.dec).select_from(GALAXIES)
-    rows = {row.galaxy_id: row for row in connection.execute(query.where(galaxy.c.galaxy_id.in_(galaxy_ids)))}
-    return [Target(row=rows[key], photometry=bands[key]) for key in galaxy_ids if key in rows]
-
-
-def _calibrations(connection: Connection, fields: set[Field]) -> dict[Field, dict[str, Row[Any]]]:
-    key = tuple_(sdss_field.c.run, sdss_field.c.camcol, sdss_field.c.field)
-    found: dict[Field, dict[str, Row[Any]]] = {}
-    for row in connection.execute(select(sdss_field).where(key.in_([tuple(field) for field in fields]))):
-        found.setdefault(Field(row.run, row.camcol, row.field), {})[row.band] = row
-    return found
+    for start in range(0, len(galaxy_ids), _GALAXIES_AT_A_TIME):
+        some = galaxy_ids[start : start + _GALAXIES_AT_A_TIME].tolist()
+        bands: dict[int, dict[str, Row[Any]]] = {}
+        with catalog.engine.connect() as connection:
+            for row in connection.execute(select(photometry).where(photometry.c.galaxy_id.in_(some))):
+                bands.setdefault(row.galaxy_id, {})[row.band] = row
+            rows = {row.galaxy_id: row for row in connection.execute(query.where(galaxy.c.galaxy_id.in_(some)))}
+        yield from (Target(row=rows[key], photometry=bands[key]) for key in some if key in rows)

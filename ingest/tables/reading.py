@@ -135,14 +135,10 @@ def _comments(meta: Mapping[str, Any]) -> list[str]:
 
 def _stated_frame(meta: Mapping[str, Any]) -> str:
     """What a table's FITS or IPAC keywords say of its positions."""
-    cards = {**meta, **{key: card.get("value") for key, card in _ipac_keywords(meta).items()}}
+    ipac = meta["keywords"] if isinstance(meta.get("keywords"), dict) else {}
+    cards = {**meta, **{key: card.get("value") for key, card in ipac.items() if isinstance(card, dict)}}
     stated = {str(key).upper(): value for key, value in cards.items()}
     return f"{stated.get('RADESYS') or stated.get('RADECSYS') or ''} equinox {stated.get('EQUINOX', '')}"
-
-
-def _ipac_keywords(meta: Mapping[str, Any]) -> dict[str, Any]:
-    keywords = meta.get("keywords")
-    return {key: card for key, card in keywords.items() if isinstance(card, dict)} if isinstance(keywords, dict) else {}
 
 
 def _read_with_astropy(path: Path, name: str) -> UserTable:

@@ -8,6 +8,7 @@ from ingest.files.headers import Header
 from ingest.files.zeropoints import zeropoint_mag
 from morphology.errors import InvalidInputError
 from tests.ingest.files.samples import wcs_cards
+from tests.shared_data import DATA, needs_data
 
 F105W = {"PHOTFLAM": 3.0386574e-20, "PHOTPLAM": 10551.047, "EXPTIME": 100.0}
 MATRIX = {"CD1_1": 2e-5, "CD1_2": 1e-4, "CD2_1": 1e-4, "CD2_2": -2e-5}
@@ -41,6 +42,28 @@ def test_a_position_lands_where_astropy_reading_the_whole_header_puts_it(changes
     sky = WCS(fits.Header(cards)).pixel_to_world(700, 300).icrs
     placement = locate(header_of(cards).wcs, sky.ra.deg, sky.dec.deg)
     assert (placement.x_pix, placement.y_pix) == pytest.approx((700, 300), abs=1e-3)
+
+
+@needs_data
+@pytest.mark.filterwarnings("ignore::astropy.utils.exceptions.AstropyWarning")
+def test_the_cards_given_to_astropy_place_every_real_image_as_its_whole_header_does():
+    compared = 0
+    for folder in ("surveys", "nearby", "isophotes", "ugriz", "jwst_bands", "stamps/calibrated"):
+        for path in sorted((DATA / folder).rglob("*.fit*")):
+            with fits.open(path) as hdus:
+                for hdu in hdus:
+                    if (header := Header(hdu.header)).wcs and not header.cosine_of_lost_rotation:
+                        whole = WCS(hdu.header, hdus, naxis=2).pixel_to_world([0, 90], [70, 0])
+                        ours = header.wcs.pixel_to_world([0, 90], [70, 0])
+                        assert ours.cartesian.xyz.value == pytest.approx(whole.cartesian.xyz.value, abs=1e-12)
+                        compared += 1
+    assert compared > 20
+
+
+def test_numbers_in_quotes_are_read_as_numbers():
+    cards = wcs_cards() | {"EQUINOX": 1950.0}
+    quoted = {key: str(value) for key, value in cards.items()} | {"EQUINOX": "B1950"}
+    assert header_of(quoted).wcs.wcs.compare(header_of(cards).wcs.wcs)
 
 
 @pytest.mark.parametrize("changes", [{"CRVAL1": "?"}, {"CDELT2": 1.0, "CDELT1": 1.0}, {"CTYPE2": "FREQ"}])
