@@ -153,9 +153,11 @@ def _by_position(ra: Any, dec: Any, known_ra: Any, known_dec: Any, radius_arcsec
     """Each row's nearest galaxy within the radius, unless another row is nearer to that galaxy."""
     found = np.full(len(ra), -1)
     rows, galaxies = np.flatnonzero(np.isfinite(ra)), np.flatnonzero(np.isfinite(known_ra))
-    if rows.size and galaxies.size:
-        rows = rows[_may_be_near(ra[rows], dec[rows], known_ra[galaxies], known_dec[galaxies], radius_arcsec)]
-    if not rows.size or not galaxies.size:
+    # Most rows of a survey-sized table are in no galaxy's strip of declination, which is much quicker to tell.
+    strip_deg = max(radius_arcsec, 1) / 3600
+    own, known = (((values + 90) / strip_deg).astype(np.int64) for values in (dec[rows], known_dec[galaxies]))
+    rows = rows[np.isin(own, [known - 1, known, known + 1])]
+    if not rows.size:
         return found
     from scipy.spatial import KDTree
 
@@ -167,20 +169,3 @@ def _by_position(ra: Any, dec: Any, known_ra: Any, known_dec: Any, radius_arcsec
     best = np.isfinite(chord) & (chord == least[nearest])
     found[rows[best]] = galaxies[nearest[best]]
     return found
-
-
-def _may_be_near(ra: Any, dec: Any, known_ra: Any, known_dec: Any, radius_arcsec: float) -> NDArray[np.bool_]:
-    """Rule out cheaply the rows of a survey-sized table that fall in no grid cell which a galaxy's circle touches."""
-    radius = radius_arcsec / 3600
-    reach = 2.1 * radius  # enough in right ascension up to declination 60; rows beyond that all pass
-    step = 360 / int(360 / max(0.1, 2.01 * reach))
-    columns = round(360 / step)
-
-    def cell(ra: Any, dec: Any) -> Any:
-        return ((dec + 91) / step).astype(np.int64) * columns + ((ra + 360) / step).astype(np.int64) % columns
-
-    touched = np.zeros(int(183 / step + 1) * columns, bool)
-    for east in (-reach, reach):
-        for north in (-reach, reach):
-            touched[cell(known_ra + east, known_dec + north)] = True
-    return touched[cell(ra, dec)] | (np.abs(dec) > 60)
