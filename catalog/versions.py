@@ -4,7 +4,6 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Engine, text
 
-import migrations
 from catalog.locks import lock_transaction
 from catalog.messages import log
 from catalog.server.address import SCHEMA
@@ -12,7 +11,7 @@ from catalog.server.programs import OLDEST_MAJOR
 from morphology.errors import MorphcatError
 
 RESTORING = "restore"  # the lock that a restore holds from start to end
-_FOLDER = Path(migrations.__file__).parent
+_FOLDER = Path(__file__).parents[1] / "migrations"  # not imported, so a user's package of that name does no harm
 _FIRST_WITH_DEFINITIONS = "0002"  # the revision that says which views and functions are ours
 
 

@@ -8,13 +8,18 @@ import typing as _typing
 from importlib.util import find_spec as _find_spec
 from pathlib import Path as _Path
 
-# Python looks beside the user's script first, and these are everyday names.
-for _package in ("catalog", "ingest", "jobs", "migrations", "morphology"):
-    _found = (_spec := _find_spec(_package)) and _spec.origin
-    if _found and _Path(_found).resolve() != _Path(__file__).resolve().parents[1] / _package / "__init__.py":
-        raise ImportError(
-            f"{_found} hides morphcat's own package {_package!r}. Give yours another name, or run `python -P`."
-        )
+_PARTS = {"morphology": ["morphology"], "catalog": ["catalog"], "jobs.api": ["jobs", "ingest"]}  # and what each loads
+
+
+def _load(part: str) -> _typing.Any:
+    for package in _PARTS[part]:  # Python looks beside the user's script first, and these are everyday names
+        found = (spec := _find_spec(package)) and spec.origin
+        if found and _Path(found).resolve() != (_Path(__file__).parents[1] / package / "__init__.py").resolve():
+            raise ImportError(
+                f"{found} hides morphcat's own package {package!r}. Give yours another name, or run `python -P`."
+            )
+    return __import__(part, fromlist=["__all__"])
+
 
 if _typing.TYPE_CHECKING:
     from catalog import *  # noqa: F403
@@ -23,7 +28,7 @@ if _typing.TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        parts = (__import__(part, fromlist=["__all__"]) for part in ("morphology", "catalog", "jobs.api"))
+        parts = map(_load, _PARTS)
         if name == "__all__":
             return sorted(public for part in parts for public in part.__all__)
         for part in () if name.startswith("_") else parts:

@@ -57,13 +57,24 @@ def test_the_version_is_the_packages(catalog):
     assert morphcat.__version__ == version("morphcat")
 
 
-@pytest.mark.parametrize("own", ["catalog.py", "jobs.py", "ingest.py", "morphology.py", "migrations/__init__.py"])
-def test_a_users_file_that_hides_one_of_our_packages_is_named_and_not_run(tmp_path, own):
-    (tmp_path / "migrations").mkdir()  # a folder that is no package hides nothing
-    (script := tmp_path / "analysis.py").write_text("import morphcat; morphcat.connect")
-    subprocess.run([sys.executable, script], check=True)
+@pytest.mark.parametrize(
+    ("own", "unharmed", "needing"),
+    [
+        ("morphology.py", "__version__", "decompose"),
+        ("catalog.py", "decompose", "connect"),
+        ("jobs.py", "connect", "backup"),
+        ("ingest.py", "connect", "ingest_labels"),
+    ],
+)
+def test_a_users_file_that_hides_one_of_our_packages_is_named_and_not_run(tmp_path, own, unharmed, needing):
+    (tmp_path / own).with_suffix("").mkdir()  # a folder that is no package hides nothing
+    (tmp_path / "migrations.py").write_text("print('ran')")
+    (script := tmp_path / "analysis.py").write_text(
+        f"import morphcat; morphcat.{unharmed}; print(1); morphcat.{needing}"
+    )
+    assert subprocess.check_output([sys.executable, script], text=True) == "1\n"
     (tmp_path / own).write_text("print('ran')")
     done = subprocess.run([sys.executable, script], capture_output=True, text=True)
     assert f"ImportError: {tmp_path.resolve() / own} hides morphcat's own package" in done.stderr
-    assert not done.stdout
+    assert done.stdout == "1\n"
     subprocess.run([sys.executable, "-P", script], check=True)
