@@ -12,7 +12,7 @@ from jobs.cli.fit import Labels
 from jobs.cli.ingest_archives import options_of
 from jobs.cli.ingest_files import with_image_options
 from jobs.cli.measure import Scheduler, Settings, Workers
-from jobs.cli.options import parse_pairs, with_options
+from jobs.cli.options import opened, parse_pairs, with_options
 from jobs.cli.sql import print_result
 from morphology.errors import InvalidInputError
 
@@ -39,20 +39,10 @@ def build(
     if table is not None and asked:
         raise InvalidInputError("Give a table of your own images or an archive's options, not both.")
     source = archives()[0].for_build(**asked) if table is None else table
-    with catalog.connect() as opened:
-        if not isinstance(source, str) and source.dry_run:
-            print(source.ingest(opened))
-            return
-        built = build(
-            opened,
-            source,
-            file_options=file_options,
-            settings=parse_pairs(settings, "--set"),
-            labels=labels,
-            workers=workers,
-            scheduler=scheduler,
-            promote=promote,
-        )
+    if not isinstance(source, str) and source.dry_run:
+        return print(source.ingest(opened()))
+    choices: dict[str, Any] = {"labels": labels, "workers": workers, "scheduler": scheduler, "promote": promote}
+    built = build(opened(), source, file_options=file_options, settings=parse_pairs(settings, "--set"), **choices)
     print(f"{built}\nReport: {built.report}\nLook through the galaxies with `morphcat explore`.")
 
 
@@ -64,16 +54,16 @@ def demo(
     from catalog.queries import run_query
     from jobs.demo import CLASSES_AGAINST_SPECTRA, demo, demo_home
 
-    opened = catalog.Catalog(demo_home())
+    own = catalog.Catalog(demo_home())
     try:
         built = demo(galaxies, workers)
         print(built)
         print("\nThe mixture's classes against spectra. All of these galaxies are simulated.\n")
-        with run_query(opened.engine, CLASSES_AGAINST_SPECTRA) as result:
+        with run_query(own.engine, CLASSES_AGAINST_SPECTRA) as result:
             print_result(result)
     finally:
-        opened.stop()
-    there = f"MORPHCAT_DATABASE_URL= MORPHCAT_HOME={quote(str(opened.home))} morphcat"
+        own.stop()
+    there = f"MORPHCAT_DATABASE_URL= MORPHCAT_HOME={quote(str(own.home))} morphcat"
     print(f"\nQuery them:\n  {there} sql \\")
     print('    "SELECT name, hubble_type, gmm_class, sersic_n, d4000 FROM galaxy_summary LIMIT 5"')
     print("Do the same on real SDSS galaxies:\n  morphcat build --sample kelly --limit 300")

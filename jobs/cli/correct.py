@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-import catalog
 from jobs import api
+from jobs.cli.options import opened
 from morphology.errors import MorphcatError
 
 if TYPE_CHECKING:
@@ -61,15 +61,13 @@ def main_band(
     """Name the band that galaxy_summary shows, for every galaxy that has it or for some."""
     from ingest.counting import counted
 
-    with catalog.connect() as opened:
-        count = api.set_main_band(opened, None if band == "auto" else band, names or (), where=where)
+    count = api.set_main_band(opened(), None if band == "auto" else band, names or (), where=where)
     now = "chosen by wavelength and flags again" if band == "auto" else band
     print(f"The main band of {counted(count, 'galaxy', 'galaxies')} is {now}. `morphcat classify` follows a change.")
 
 
 def _run(job: "Callable[..., Removal]", yes: bool, *arguments: Any, **options: Any) -> None:
-    with catalog.connect() as opened:
-        outcome = job(opened, *arguments, confirm=None if yes else _ask, **options)
+    outcome = job(opened(), *arguments, confirm=None if yes else _ask, **options)
     if not outcome.done:
         raise MorphcatError("Nothing was removed. Answer y, or add --yes.")
     print(outcome)

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-import catalog
 from jobs import api
+from jobs.cli.options import opened
 from jobs.cli.printing import print_table
 
 
@@ -19,8 +19,7 @@ def explore(
 
     It prints its address, which holds a secret, and serves this machine alone until Ctrl-C.
     """
-    with catalog.connect() as opened:
-        api.explore(opened, port, browser=browser)
+    api.explore(opened(), port, browser=browser)
 
 
 def similar(
@@ -30,7 +29,7 @@ def similar(
     """List the galaxies that look most like one."""
     from catalog.similarity import nearest_galaxies
 
-    with catalog.connect() as opened, opened.engine.connect() as connection:
+    with opened().engine.connect() as connection:
         rows = nearest_galaxies(connection, name, how_many)
     columns = ("name", "distance", "hubble_type", "hubble_t", "redshift")
     print_table(columns, ([row[column] for column in columns] for row in rows), digits=3)

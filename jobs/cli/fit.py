@@ -8,9 +8,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-import catalog
 from jobs import api
-from jobs.cli.options import option, with_options
+from jobs.cli.options import opened, option, with_options
 from jobs.cli.runs import RunName, print_run
 
 Where = Annotated[str | None, typer.Option(metavar="SQL", help="Only the rows of galaxy_summary that meet this.")]
@@ -55,9 +54,8 @@ def _command(kind: Any) -> Any:
         from catalog.messages import log
         from jobs.modelling.fitting import fit
 
-        with catalog.connect() as opened:
-            made = fit(opened, kind, **given).run
-            print_run(opened, made.name, brief=True)
+        made = fit(opened(), kind, **given).run
+        print_run(made.name, brief=True)
         if not made.is_current:
             log.info("galaxy_summary shows another run. `morphcat runs promote %s` changes that.", quote(made.name))
 
@@ -77,5 +75,4 @@ def _option(name: str, metavar: str, help: str, default: Any = None) -> Paramete
 
 def classify(run: RunName, where: Where = None, measurement: Measurement = None, band: StandIns = None) -> None:
     """Apply a stored model to the galaxies it has not classified. `classify hubble` applies the shipped one."""
-    with catalog.connect() as opened:
-        print(api.classify(opened, run, where=where, measurement=measurement, band=band))
+    print(api.classify(opened(), run, where=where, measurement=measurement, band=band))

@@ -7,7 +7,7 @@ import shlex
 import signal
 import sys
 from io import TextIOWrapper
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -28,6 +28,7 @@ from jobs.cli import (
     schedule,
     sql,
 )
+from jobs.cli.options import until_the_end
 from jobs.memory import keep_freed_arrays
 from morphology.errors import InvalidInputError, MorphcatError
 
@@ -75,8 +76,12 @@ def _say_version(asked: bool) -> None:
         raise typer.Exit
 
 
+Version = Annotated[bool, typer.Option("--version", callback=_say_version, help="Print the version.")]
+
+
 @app.callback()
-def _options(_: bool = typer.Option(False, "--version", callback=_say_version, help="Print the version.")) -> None: ...
+def _options(context: typer.Context, _: Version = False) -> None:
+    context.with_resource(until_the_end)
 
 
 @app.command("check", hidden=True)

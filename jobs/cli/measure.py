@@ -4,9 +4,8 @@ from typing import Annotated
 
 import typer
 
-import catalog
 from jobs import api
-from jobs.cli.options import parse_pairs
+from jobs.cli.options import opened, parse_pairs
 from jobs.cli.printing import print_table
 
 Settings = Annotated[
@@ -29,17 +28,15 @@ def measure(
 ) -> None:
     """Measure whatever the catalog still lacks."""
     context.params["settings"] = parse_pairs(settings, "--set")
-    with catalog.connect() as opened:
-        print(*api.measure(opened, **context.params), sep="\n")
+    print(*api.measure(opened(), **context.params), sep="\n")
 
 
 def status(
     everything: Annotated[bool, typer.Option("--all", help="List every failure, not just the latest.")] = False,
 ) -> None:
     """Show what is done, pending, failed and out of date."""
-    with catalog.connect() as opened:
-        found = api.status(opened, listed=None if everything else 20)
-        print(f"Catalog in {opened.home}" + ("" if opened.is_private else f", database {opened.address.url}"))
+    found = api.status(opened(), listed=None if everything else 20)
+    print(f"Catalog in {opened().home}" + ("" if opened().is_private else f", database {opened().address.url}"))
     print(", ".join(f"{count:,} {what}" for what, count in found.counts.items()))
     for title, rows in found.tables.items():
         if rows:

@@ -1,13 +1,24 @@
-"""Reading options that several commands share."""
+"""What several commands share: their catalog, and the reading of options."""
 
 from collections.abc import Callable, Iterable
-from functools import wraps
+from contextlib import ExitStack
+from functools import cache, wraps
 from inspect import Parameter, signature
 from typing import Annotated, Any
 
 import typer
 
+import catalog
 from morphology.errors import InvalidInputError
+
+until_the_end = ExitStack()  # of the command
+
+
+@cache
+def opened() -> "catalog.Catalog":
+    """The catalog that the environment names."""
+    until_the_end.callback(opened.cache_clear)
+    return until_the_end.enter_context(catalog.connect())
 
 
 def option(name: str, kind: Any, metavar: str | None, meaning: str, *flags: str, default: Any = None) -> Parameter:

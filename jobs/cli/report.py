@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-import catalog
 from jobs import api
+from jobs.cli.options import opened
 from morphology.errors import InvalidInputError
 
 
@@ -23,8 +23,7 @@ def report(
 
     Two runs of one kind are compared.
     """
-    with catalog.connect() as opened:
-        print(api.write_report(opened, runs or (), output))
+    print(api.write_report(opened(), runs or (), output))
 
 
 def show(
@@ -48,8 +47,7 @@ def show(
     if where is not None and band is not None:
         raise InvalidInputError("A contact sheet is in colour, so it takes no --band.")
 
-    with catalog.connect() as opened:
-        if name is not None:
-            print(api.show_galaxy(opened, name, band, output))
-        elif where is not None:
-            print(api.contact_sheet(opened, where, output, limit=limit))
+    if name is not None:
+        print(api.show_galaxy(opened(), name, band, output))
+    elif where is not None:
+        print(api.contact_sheet(opened(), where, output, limit=limit))

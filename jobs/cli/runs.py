@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-import catalog
 from jobs import api
+from jobs.cli.options import opened
 from jobs.cli.printing import print_table
 
 app = typer.Typer(help="List, inspect, compare and carry runs.", no_args_is_help=True)
@@ -16,11 +16,11 @@ app = typer.Typer(help="List, inspect, compare and carry runs.", no_args_is_help
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's name or number.")]
 
 
-def print_run(opened: "catalog.Catalog", name: str, brief: bool) -> None:
+def print_run(name: str, brief: bool) -> None:
     from catalog.messages import log
     from jobs.modelling.showing import fresh_runs, run_tables, run_warnings
 
-    with fresh_runs(opened, name) as (connection, run):
+    with fresh_runs(opened(), name) as (connection, run):
         _print_tables(run_tables(connection, run, brief))
         for warning in run_warnings(connection, run):
             log.warning("\nNote: %s", warning)
@@ -39,7 +39,7 @@ def list_runs() -> None:
     """List the measurement runs and model runs."""
     from jobs.modelling.showing import RUNS, select_rows
 
-    with catalog.connect() as opened, opened.engine.begin() as connection:
+    with opened().engine.begin() as connection:
         runs = select_rows(connection, f"{RUNS} ORDER BY run_id")
     if runs:
         print_table(list(runs[0]), [list(run.values()) for run in runs])
@@ -50,8 +50,7 @@ def list_runs() -> None:
 @app.command()
 def show(run: RunName) -> None:
     """Show a run's settings, versions and results."""
-    with catalog.connect() as opened:
-        print_run(opened, run, brief=False)
+    print_run(run, brief=False)
 
 
 @app.command()
@@ -65,23 +64,21 @@ def compare(
     from jobs.modelling.comparing import comparison
     from jobs.modelling.showing import fresh_runs
 
-    with catalog.connect() as opened, fresh_runs(opened, a, b) as (connection, first, second):
+    with fresh_runs(opened(), a, b) as (connection, first, second):
         _print_tables(comparison(connection, first, second, moved, band))
 
 
 @app.command()
 def promote(run: RunName) -> None:
     """Make a run the one of its kind that the views show."""
-    with catalog.connect() as opened:
-        promoted = api.promote_run(opened, run)
+    promoted = api.promote_run(opened(), run)
     print(f"{promoted.name!r} is now the current {promoted.kind} run.")
 
 
 @app.command()
 def delete(run: RunName) -> None:
     """Delete a run and its rows, unless another run needs it."""
-    with catalog.connect() as opened:
-        deleted = api.delete_run(opened, run)
+    deleted = api.delete_run(opened(), run)
     print(f"Deleted {deleted.name!r}.")
     if deleted.is_current:
         print(f"The views show no {deleted.kind} run until you promote or make another.")
@@ -94,8 +91,7 @@ def export(
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="The same as FILE.")] = None,
 ) -> None:
     """Write a model as JSON, for another catalog to import."""
-    with catalog.connect() as opened:
-        document = api.export_run(opened, run, output or path)
+    document = api.export_run(opened(), run, output or path)
     print(f"Wrote {output or path}." if output or path else json.dumps(document))
 
 
@@ -105,6 +101,5 @@ def import_run(
     name: Annotated[str | None, typer.Option(help="Name the run. [default: as it was exported]")] = None,
 ) -> None:
     """Store a model that another catalog exported."""
-    with catalog.connect() as opened:
-        run = api.import_run(opened, path, name=name).run
+    run = api.import_run(opened(), path, name=name).run
     print(f"The model is run {run.name!r}. `morphcat classify {quote(run.name)}` applies it to this catalog.")

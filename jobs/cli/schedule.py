@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 
 import typer
 
-import catalog
 from jobs import api
+from jobs.cli.options import opened
 from jobs.cli.printing import print_table
 from morphology.errors import MorphcatError
 
@@ -22,16 +22,14 @@ def add(
     zone: Annotated[str, typer.Option("--zone", "--timezone", help="The time zone, such as Europe/Paris.")] = "UTC",
 ) -> None:
     """Store a job. `run-due` or `serve` runs it."""
-    with catalog.connect() as opened:
-        due = api.add_schedule(opened, name, cron, command, zone)
+    due = api.add_schedule(opened(), name, cron, command, zone)
     print(f"{name} is first due at {due.astimezone(ZoneInfo(zone)):%Y-%m-%d %H:%M %Z}.")
 
 
 @app.command("list")
 def list_all() -> None:
     """Show each schedule, when it is next due and how it last ended."""
-    with catalog.connect() as opened:
-        found = api.list_schedules(opened)
+    found = api.list_schedules(opened())
     print_table(
         ["name", "cron", "zone", "next due", "last outcome", "command"],
         [(s.name, s.cron, s.time_zone, s.next_due_at, s.last_outcome, shlex.join(s.command)) for s in found],
@@ -41,15 +39,13 @@ def list_all() -> None:
 @app.command()
 def remove(name: str) -> None:
     """Stop scheduling a job."""
-    with catalog.connect() as opened:
-        api.remove_schedule(opened, name)
+    api.remove_schedule(opened(), name)
 
 
 @app.command()
 def run_due() -> None:
     """Run what is due, then exit. For cron, a systemd timer or a CronJob."""
-    with catalog.connect() as opened:
-        outcomes = api.run_due(opened)
+    outcomes = api.run_due(opened())
     if failed := [name for name, outcome in outcomes.items() if outcome != "succeeded"]:
         raise MorphcatError(f"{', '.join(failed)} failed. The table schedule_execution keeps the output.")
 
@@ -57,5 +53,4 @@ def run_due() -> None:
 @app.command()
 def serve(every: Annotated[float, typer.Option(min=0.1, help="Seconds between looks.")] = 20) -> None:
     """Keep running what falls due, until stopped."""
-    with catalog.connect() as opened:
-        api.serve(opened, every)
+    api.serve(opened(), every)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
+from jobs.cli.options import opened
 from jobs.cli.printing import print_table
 from morphology.errors import InvalidInputError
 
@@ -27,7 +28,7 @@ def sql(
     ] = False,
 ) -> None:
     """Query the catalog. Most questions need only the view galaxy_summary."""
-    from catalog import connect, descriptions
+    from catalog import descriptions
     from catalog.export.files import writer_for
     from catalog.export.text import TEXT_WRITERS
     from catalog.messages import log
@@ -42,7 +43,7 @@ def sql(
     if not to_file and shown not in ("table", *TEXT_WRITERS):
         raise InvalidInputError(f"--format takes table, {', '.join(TEXT_WRITERS)}; or, with -o FILE, fits or parquet.")
 
-    with connect() as catalog, run_query(catalog.engine, query, parameters, write=write) as result:
+    with run_query(opened().engine, query, parameters, write=write) as result:
         if not result.columns:
             return
         if to_file:
