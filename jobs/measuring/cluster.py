@@ -1,60 +1,38 @@
 """Spreading batches of galaxies over the workers of a Dask cluster."""
 
 import pickle
-import time
 from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
-from itertools import count, islice
+from functools import partial
 from typing import Any
 
-from distributed import Client, KilledWorker, as_completed
-from distributed.client import FutureCancelledError
+from distributed import Client, KilledWorker
 
 from catalog.messages import log
 from jobs.measuring.guard import end_job
-from jobs.measuring.work import Finished, Job, Order, code_version
+from jobs.measuring.work import Finished, Job, Order, code_version, hand_out
 from morphology.errors import MorphcatError
-
-_POLL_S = 0.02
-_POLLS_BETWEEN_COUNTS = 100
 
 
 def measure_on_cluster(job: Job, batches: Iterator[list[Order]], scheduler: str) -> Generator[Finished]:
-    """Yield each batch with its outcomes as it finishes, holding only a few batches a worker at any time."""
+    def threads() -> int:
+        """Say so when the last worker has gone, since its work then waits for another without end."""
+        while not (count := sum(client.nthreads().values())):
+            log.warning("%s has no worker left. Waiting for one to join; Ctrl-C stops, and loses nothing.", scheduler)
+            client.wait_for_workers(1)
+        return count
+
     with ExitStack() as stack:
         client = _join(stack, job, scheduler)
-        task, running = _task(), as_completed(loop=client.loop)
-        sent: dict[object, list[Order]] = {}
+        submit = partial(client.get_executor(pure=False).submit, _task())
         try:
-            while True:
-                threads = max(1, sum(client.nthreads().values()))
-                for orders in islice(batches, max(0, 2 * threads + 1 - len(sent))):
-                    future = client.submit(
-                        task, pickle.dumps((job, orders)), key=f"measure-{job.token}-{orders[0].input_id}"
-                    )
-                    sent[future.key] = orders
-                    running.add(future)
-                if not sent:
-                    return
-                _wait_for_a_result(client, running, scheduler)
-                for future in running.next_batch():
-                    yield sent.pop(future.key), pickle.loads(_unless_refused(future.result()))
-                    future.release()
-        except (KilledWorker, FutureCancelledError, OSError) as error:
+            for orders, answer in hand_out(batches, lambda orders: submit(pickle.dumps((job, orders))), threads):
+                yield orders, pickle.loads(_unless_refused(answer))
+        except (KilledWorker, CancelledError, OSError) as error:
             raise MorphcatError(
                 f"The Dask cluster failed: {error}\nWhat was measured is stored; run the command again to go on."
             ) from error
-
-
-def _wait_for_a_result(client: Client, running: as_completed, scheduler: str) -> None:
-    """Say so when the last worker has gone, since its work then waits for another without end."""
-    for turn in count(1):
-        if running.has_ready():
-            return
-        time.sleep(_POLL_S)
-        if turn % _POLLS_BETWEEN_COUNTS == 0 and not client.nthreads():
-            log.warning("%s has no worker left. Waiting for one to join; Ctrl-C stops, and loses nothing.", scheduler)
-            client.wait_for_workers(1)
 
 
 def _join(stack: ExitStack, job: Job, scheduler: str) -> Client:

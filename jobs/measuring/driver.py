@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from itertools import islice
@@ -24,7 +24,7 @@ from catalog.schema.measurements import RESULT_TABLES
 from jobs.measuring.guard import end_job, measure_orders
 from jobs.measuring.ledger import Filling, Pending, orders_for, pending_inputs, run_for, still_wanted, write_down
 from jobs.measuring.progress import refits_due
-from jobs.measuring.work import Failure, Finished, Job, Order, Outcome
+from jobs.measuring.work import Failure, Finished, Job, Order, Outcome, hand_out
 from morphology.errors import InvalidInputError, MorphcatError
 from morphology.kinds import completing
 from morphology.recipes import Recipe, check_settings
@@ -116,14 +116,10 @@ def _batches(orders: Iterator[Order], left: int, workers: int) -> Iterator[list[
 
 
 def _measure_here(job: Job, batches: Iterator[list[Order]], workers: int) -> Generator[Finished]:
-    """Each thread guards a measuring child. Only a few batches a worker are held at any time."""
+    """Each thread guards a measuring child."""
     with ThreadPoolExecutor(workers) as threads:
-        sent: dict[Future[list[Outcome]], list[Order]] = {}
         try:
-            while (fresh := list(islice(batches, 2 * workers - len(sent)))) or sent:
-                sent |= {threads.submit(measure_orders, job, orders): orders for orders in fresh}
-                for future in wait(sent, return_when=FIRST_COMPLETED).done:
-                    yield sent.pop(future), future.result()
+            yield from hand_out(batches, lambda orders: threads.submit(measure_orders, job, orders), lambda: workers)
         finally:
             end_job(job)
 

@@ -1,9 +1,12 @@
 """What passes between the driver and its workers."""
 
 import hashlib
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +44,16 @@ class Job:
     token: str
     cutouts: CutoutStore
     timeout_s: float
+
+
+def hand_out(
+    batches: Iterator[list[Order]], submit: Callable[[list[Order]], Future[Any]], workers: Callable[[], int]
+) -> Iterator[tuple[list[Order], Any]]:
+    """Yield each batch with its result as it finishes. Only a few batches a worker are held at any time."""
+    sent: dict[Future[Any], list[Order]] = {}
+    while sent := sent | {submit(orders): orders for orders in islice(batches, max(0, 2 * workers() + 1 - len(sent)))}:
+        for future in wait(sent, timeout=2, return_when=FIRST_COMPLETED).done:  # the workers may change meanwhile
+            yield sent.pop(future), future.result()
 
 
 @cache
