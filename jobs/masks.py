@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from dataclasses import replace as changed
 from math import isfinite
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from astropy.io import fits
@@ -11,7 +12,7 @@ from astropy.io import fits
 from catalog import Catalog
 from catalog.cutout_format import encode
 from catalog.cutouts import checksum_of, replacing
-from catalog.export.files import check_writable
+from catalog.export.files import writable
 from catalog.reconstruction import find_band
 from catalog.runs import current_run
 from ingest.store import rewrite_bands
@@ -64,29 +65,22 @@ class _Galaxy:
 
         return measure_prepared(prepared, changed(self.recipes["morphometry"].own, resamples=0), maps=True)[self.index]
 
-    def with_repair(self, hide: Marks, keep: Marks, edited: Mark | None, reset: bool) -> "_Galaxy":
+    def with_repair(
+        self, hide: Marks = None, keep: Marks = None, edited: Mark | None = None, reset: bool = False
+    ) -> "_Galaxy":
         hidden, kept = marked_pixels("hide", hide, self.band), marked_pixels("keep", keep, self.band)
         if edited is not None:
-            start = self.with_repair(None, None, None, reset)
+            start = self.with_repair(reset=reset)
             wanted, mask = marked_pixels("edited", edited, self.band), start.prepared().bands[self.index].mask
             hidden, kept = hidden | (wanted & ~mask & ~kept), kept | (mask & ~wanted & ~hidden)
         bands = repaired(self.images.bands, self.band.band, hide=hidden, keep=kept, reset=reset)
         return changed(self, images=changed(self.images, bands=bands))
 
 
-def preview_mask(
-    catalog: Catalog,
-    name: str | int,
-    *,
-    band: str | None = None,
-    hide: Marks = None,
-    keep: Marks = None,
-    edited: Mark | None = None,
-    reset: bool = False,
-) -> MaskPreview:
+def preview_mask(catalog: Catalog, name: str | int, *, band: str | None = None, **repair: Any) -> MaskPreview:
     """Measure a galaxy before and after a repair, and store nothing. The arguments are those of ``repair_mask``."""
     galaxy = _read(catalog, name, band)
-    before, after = (each.measured(each.prepared()) for each in (galaxy, galaxy.with_repair(hide, keep, edited, reset)))
+    before, after = (each.measured(each.prepared()) for each in (galaxy, galaxy.with_repair(**repair)))
     return MaskPreview(band=galaxy.band.band, before=before, after=after)
 
 
@@ -170,10 +164,7 @@ def export_maps(
 
 def check_export(path: str | Path, replace: bool) -> Path:
     """The whole path of a file that may be written. One that exists may hold a mask painted by hand."""
-    path = Path(path).expanduser().absolute()
-    check_writable(path)
-    if path.suffix.lower() not in (".fits", ".fit"):
-        raise InvalidInputError(f"Cannot write {path}: give a file whose name ends in .fits.")
+    path = writable(path, (".fits", ".fit"))
     if path.exists() and not replace:
         raise InvalidInputError(f"{path} exists. Give another name, or --replace.")
     return path

@@ -1,6 +1,6 @@
 """Choosing a file's format, and replacing the file only once it is whole."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from catalog.cutouts import replacing
@@ -12,9 +12,14 @@ FORMATS = (*TEXT_WRITERS, "fits", "parquet")
 _OTHER_ENDINGS = {"fit": "fits", "vot": "votable", "xml": "votable", "pq": "parquet", "parq": "parquet"}
 
 
-def check_writable(path: Path) -> None:
+def writable(output: str | Path, endings: Sequence[str] = ()) -> Path:
+    """The whole path of a file that may be written, with one of these endings if any are given."""
+    path = Path(output).expanduser().absolute()
+    if endings and path.suffix.lower() not in endings:
+        raise InvalidInputError(f"Cannot write {path}: give a file whose name ends in {' or '.join(endings)}.")
     if not path.parent.is_dir() or (path.exists() and not path.is_file()):
         raise InvalidInputError(f"Cannot write {path}: it must be a file in a folder that exists.")
+    return path
 
 
 def writer_for(path: Path, kind: str | None = None) -> Callable[[Result], None]:
@@ -24,7 +29,7 @@ def writer_for(path: Path, kind: str | None = None) -> Callable[[Result], None]:
         raise InvalidInputError(
             f"Cannot tell what to write to {path}. End it in, or give --format, {', '.join(FORMATS)}."
         )
-    check_writable(path)
+    writable(path)
 
     def write(result: Result) -> None:
         with replacing(path) as partial:

@@ -19,42 +19,29 @@ END;
 COMMENT ON FUNCTION adjusted_rand IS 'The adjusted Rand index of a cross-table, given cell by cell.';
 
 CREATE FUNCTION best_pairing(from_a text[], from_b text[], counts bigint[]) RETURNS boolean[]
-LANGUAGE plpgsql IMMUTABLE STRICT AS $$
+LANGUAGE plpgsql IMMUTABLE STRICT SET jit = off AS $$
 DECLARE
-    names_a text[] := ARRAY(SELECT DISTINCT name FROM unnest(from_a) AS name ORDER BY name);
-    names_b text[] := ARRAY(SELECT DISTINCT name FROM unnest(from_b) AS name ORDER BY name);
-    size integer := greatest(cardinality(names_a), cardinality(names_b));
-    gain bigint[];
-    best bigint[];  -- for each set of columns, as bits: the most that they hold when paired with as many first rows
-    last_column integer[];
-    partner integer[];
-    reached bigint;
-    unpaired integer := (1 << size) - 1;
+    size integer := (SELECT greatest(count(DISTINCT a), count(DISTINCT b)) FROM unnest(from_a, from_b) AS cell (a, b));
 BEGIN
     IF size > 16 THEN
         RAISE 'A table of % classes is too large to pair; the limit is 16.', size;
     END IF;
-    gain := array_fill(0, ARRAY[size, size]);
-    FOR cell IN 1 .. cardinality(counts) LOOP
-        gain[array_position(names_a, from_a[cell])][array_position(names_b, from_b[cell])] := counts[cell];
-    END LOOP;
-    best[0] := 0;
-    FOR used IN 1 .. unpaired LOOP
-        FOR j IN 1 .. size LOOP
-            CONTINUE WHEN used & (1 << (j - 1)) = 0;
-            reached := best[used - (1 << (j - 1))] + gain[bit_count(used::bit(16))][j];
-            IF reached > coalesce(best[used], -1) THEN
-                best[used] := reached;
-                last_column[used] := j;
-            END IF;
-        END LOOP;
-    END LOOP;
-    FOR i IN REVERSE size .. 1 LOOP
-        partner[i] := last_column[unpaired];
-        unpaired := unpaired - (1 << (partner[i] - 1));
-    END LOOP;
-    RETURN ARRAY(
-        SELECT partner[array_position(names_a, a)] = array_position(names_b, b) FROM unnest(from_a, from_b) AS cell (a, b)
+    RETURN (
+        WITH RECURSIVE cell AS (
+            SELECT dense_rank() OVER (ORDER BY a) AS i, dense_rank() OVER (ORDER BY b) AS j, n, place
+            FROM unnest(from_a, from_b, counts) WITH ORDINALITY AS given (a, b, n, place)
+        ),
+        -- For each set of columns, as bits: the most that they hold when paired with as many first rows.
+        best (used, partners, held) AS (
+            SELECT 0, '{}'::integer[], 0::bigint
+            UNION ALL (
+                SELECT DISTINCT ON (1) used | (1 << next), partners || next, held + coalesce(n, 0)
+                FROM best JOIN generate_series(1, size) AS next ON used & (1 << next) = 0
+                LEFT JOIN cell ON (i, j) = (cardinality(partners) + 1, next)
+                ORDER BY 1, 3 DESC, next
+            )
+        )
+        SELECT array_agg(partners[i] = j ORDER BY place) FROM cell, best WHERE cardinality(partners) = size
     );
 END $$;
 COMMENT ON FUNCTION best_pairing IS 'Which cells lie on the one-to-one pairing of rows and columns that holds most.';

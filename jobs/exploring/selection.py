@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import cache
-from math import inf, isnan
+from dataclasses import dataclass
+from functools import cache, reduce
+from math import isnan
 from typing import Any, Self
 from urllib.parse import urlencode
 from zlib import crc32
@@ -13,7 +13,7 @@ import numpy as np
 from flask import request
 from matplotlib.path import Path
 from numpy.typing import NDArray
-from werkzeug.datastructures import MultiDict
+from werkzeug.datastructures import ImmutableMultiDict, MultiDict
 
 from catalog.conditions import check_condition, matching_galaxies
 from jobs.exploring.session import session
@@ -27,6 +27,8 @@ from morphology.kinds import MEASUREMENT_KINDS
 Chosen = NDArray[np.bool_]
 
 DEFAULT_RADIUS_ARCMIN = 3.0
+_BY_COLUMN = ("is.", "min.", "max.")
+_FILTERS = (*_BY_COLUMN, "name", "cone", "radius", "with", "usable", "where")
 _LOG = "log:"
 _JITTER = 0.7
 _BY_NAME = """
@@ -86,13 +88,7 @@ class Region:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Selection:
-    name: str = ""
-    cone: tuple[float, float, float] | None = None  # RA and Dec in degrees, and the radius in arcminutes
-    words: tuple[tuple[str, tuple[str, ...]], ...] = ()  # for each column, those that it may have
-    ranges: tuple[tuple[str, float, float], ...] = ()
-    flags: tuple[tuple[str, bool], ...] = ()  # each with whether it must be set
-    usable: bool = False
-    where: str = ""
+    filters: "ImmutableMultiDict[str, str]"  # the parts of the address that test galaxies
     region: Region | None = None
     sort: str = "galaxy_id"
     descending: bool = False
@@ -103,26 +99,15 @@ class Selection:
         if any("\0" in value for _, value in given.items(multi=True)):
             raise InvalidInputError("The address holds a character that is not text.")
         args = MultiDict([(key, value) for key, value in given.items(multi=True) if value.strip()])
-        ranged = sorted({key[4:] for key in args if key.startswith(("min.", "max."))})
-
-        def limit(end: str, key: str, default: float) -> float:
-            return _number(args[f"{end}.{key}"], f"The limit on {key}") if f"{end}.{key}" in args else default
-
         return cls(
-            name=args.get("name", "").strip(),
-            cone=_cone(args["cone"], args.get("radius")) if "cone" in args else None,
-            words=tuple((key[3:], tuple(args.getlist(key))) for key in sorted(args) if key.startswith("is.")),
-            ranges=tuple((key, limit("min", key, -inf), limit("max", key, inf)) for key in ranged),
-            flags=tuple((name.upper(), key == "with") for key in ("with", "without") for name in args.getlist(key)),
-            usable="usable" in args,
-            where=args.get("where", "").strip(),
+            filters=ImmutableMultiDict([pair for pair in args.items(multi=True) if pair[0].startswith(_FILTERS)]),
             region=Region.parse(args["region"]) if "region" in args else None,
             sort=args.get("sort", "galaxy_id"),
             descending="descending" in args,
         )
 
     def chosen(self, snapshot: Snapshot, within_region: bool = True) -> Chosen:
-        chosen = snapshot.remembered(_filtered, replace(self, region=None, sort="", descending=False))
+        chosen = snapshot.remembered(_filtered, self.filters)
         return chosen & snapshot.remembered(_inside, self.region) if self.region and within_region else chosen
 
     def places(self, snapshot: Snapshot) -> NDArray[np.intp]:
@@ -133,8 +118,8 @@ class Selection:
 def requested() -> tuple[Selection, Snapshot]:
     """What the request in hand asks for, and what to look for it in."""
     selection = Selection.parse(request.args)
-    if selection.where:  # first, since PostgreSQL counts the check as a change
-        check_condition(session().catalog.engine, selection.where)
+    if where := selection.filters.get("where", "").strip():  # first, since PostgreSQL counts the check as a change
+        check_condition(session().catalog.engine, where)
     return selection, session().snapshot(refresh="refresh" in request.args)
 
 
@@ -156,35 +141,36 @@ def flag_columns() -> dict[str, tuple[DescribedFlag, str]]:
     return columns | {str(flag.name): (flag, "hubble_flags") for flag in HubbleFlag}
 
 
-def _filtered(snapshot: Snapshot, selection: Selection) -> Chosen:
-    snapshot.load([*dict(selection.words), *(key for key, _, _ in selection.ranges)])
-    chosen = np.ones(len(snapshot.ids), dtype=bool)
-    for test in _tests(snapshot, selection):
-        chosen &= test
-    return chosen
+def _filtered(snapshot: Snapshot, args: "MultiDict[str, str]") -> Chosen:
+    return reduce(np.logical_and, _tests(snapshot, args), np.ones(len(snapshot.ids), dtype=bool))
 
 
-def _tests(snapshot: Snapshot, selection: Selection) -> Iterable[Chosen]:
-    for key, words in selection.words:
-        yield np.isin(snapshot[key], [place for place, word in enumerate(snapshot.words(key)) if word in words])
-    for key, low, high in selection.ranges:
-        if snapshot.column(key).is_text:
+def _tests(snapshot: Snapshot, args: "MultiDict[str, str]") -> Iterable[Chosen]:
+    by_column = [key.split(".", 1) for key in args if key.startswith(_BY_COLUMN)]
+    snapshot.load(key for _, key in by_column)
+    for test, key in by_column:
+        given = args.getlist(f"{test}.{key}")
+        if test == "is":
+            yield np.isin(snapshot[key], [place for place, word in enumerate(snapshot.words(key)) if word in given])
+        elif snapshot.column(key).is_text:
             raise InvalidInputError(f"{key} holds words, so it cannot have a range.")
-        with np.errstate(over="ignore"):
-            yield (snapshot[key] >= low) & (snapshot[key] <= high)
-    for name, wanted in selection.flags:
+        else:
+            limit = _number(given[0], f"The limit on {key}")
+            with np.errstate(over="ignore"):
+                yield snapshot[key] >= limit if test == "min" else snapshot[key] <= limit
+    for name, wanted in ((name.upper(), key == "with") for key in ("with", "without") for name in args.getlist(key)):
         if name not in flag_columns():
             raise InvalidInputError(f"No flag is named {name!r}. Choose one from the list.")
         flag, key = flag_columns()[name]
         yield (snapshot[key] >= 0) & ((snapshot[key] & flag.value != 0) == wanted)
-    if selection.usable:  # NULL is held as -1, which has every flag
+    if "usable" in args:  # NULL is held as -1, which has every flag
         yield snapshot["flags"] & sum(flag.value for flag, _ in flag_columns().values() if flag.rules_out) == 0
-    if selection.name:
-        yield snapshot.found_in(_BY_NAME, selection.name)
-    if selection.cone:
-        yield snapshot.found_in("cone_search({}, {}, {})", *selection.cone)
-    if selection.where:
-        yield snapshot.remembered(_meeting, selection.where)
+    if "name" in args:
+        yield snapshot.found_in(_BY_NAME, args["name"].strip())
+    if "cone" in args:
+        yield snapshot.found_in("cone_search({}, {}, {})", *_cone(args["cone"], args.get("radius")))
+    if "where" in args:
+        yield snapshot.remembered(_meeting, args["where"].strip())
 
 
 def _meeting(snapshot: Snapshot, condition: str) -> Chosen:

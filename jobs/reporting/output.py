@@ -7,8 +7,8 @@ from pathlib import Path
 
 from catalog import Catalog
 from catalog.cutouts import replacing, sync
-from catalog.export.files import check_writable
-from morphology.errors import InvalidInputError, MorphcatError
+from catalog.export.files import writable
+from morphology.errors import MorphcatError
 
 FIGURE_ENDINGS = (".png", ".pdf", ".svg")
 
@@ -19,11 +19,7 @@ def output_path(catalog: Catalog, output: str | Path | None, stem: str, endings:
         folder = catalog.home / "reports"
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder / f"{stem}{endings[0]}"
-    path = Path(output).expanduser().absolute()
-    if path.suffix.lower() not in endings:
-        raise InvalidInputError(f"Cannot write {path}: give a file whose name ends in {' or '.join(endings)}.")
-    check_writable(path)
-    return path
+    return writable(output, endings)
 
 
 @contextmanager

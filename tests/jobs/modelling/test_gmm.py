@@ -151,7 +151,7 @@ def test_default_bands_are_those_that_most_galaxies_have(small):
         ({"where": "name LIKE 'x%'"}, NotEnoughDataError, "No galaxy meets"),
         ({"where": " "}, InvalidInputError, "--where is empty"),
         ({"where": "redshfit < 1"}, InvalidInputError, 'redshfit.*Perhaps.*redshift"'),
-        ({"where": "true); DELETE FROM run; SELECT (1"}, InvalidInputError, "multiple commands"),
+        ({"where": "true); DELETE FROM run; SELECT (1"}, InvalidInputError, "syntax error"),
         ({"bands": "F814W"}, NotEnoughDataError, "no band F814W"),
         ({"order": 20}, InvalidInputError, "reaches only 15"),
         ({"classes": 99}, InvalidInputError, "from 1 to 12"),
