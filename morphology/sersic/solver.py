@@ -15,6 +15,7 @@ from morphology.sersic.search import Drawn, Problem, Trial, descend
 _SKY_PRIOR_ERRORS = 2.0  # loose, since the sky was measured on some of the same pixels
 _SKY_DOUBT_ERRORS = 2.5  # a change of the sky by this many of its errors is half believed
 _SKY_ROUNDS = 4  # each is linear in the sky, so a large change needs more than one
+_STRUCTURES = 5.0  # chi-squared beyond the noise's is taken to come from this many independent features
 _FEWEST_PATCHES = 8
 _MOST_LEVERAGE = 0.9
 
@@ -48,6 +49,14 @@ class Solution:
         diagonal[: bounds.lower.size] += (bounds.upper - bounds.lower) ** -2.0
         return solve_definite(curvature, identity(len(curvature)))
 
+    def structure(self, chi2: float) -> float:
+        """The part of a chi-squared that noise cannot explain, in the noise's unit."""
+        return max(chi2 / self.problem.noise_unit - self.freedom - 3 * sqrt(2 * self.freedom), 0.0)
+
+    def structure_unit(self, chi2: float) -> float:
+        """How many times less the pixels say than chi-squared claims, where arms, bars and dust leave residuals."""
+        return 1 + self.structure(chi2) / _STRUCTURES
+
     def response(self, light: NDArray[np.floating] | float) -> Vector:
         """The change of the unknowns if the values gained this light."""
         return self.stated @ (self.best.design[:-2] @ (light * self.problem.inverse_error))
@@ -58,14 +67,18 @@ class Solution:
         return weighted - (self.stated @ (jacobian @ weighted)) @ jacobian
 
     def covariances(
-        self, unit: float = 1.0, patchings: Iterable[Patching] = (), doubts: Iterable[Vector] = ()
+        self,
+        unit: float = 1.0,
+        patchings: Iterable[Patching] = (),
+        doubts: Iterable[Vector] = (),
+        sides: Vector | None = None,
     ) -> Vector:
-        """Two covariances of the unknowns: from the stated variances times ``unit``, and from the residuals.
+        """Three covariances of the unknowns: from the stated variances times ``unit``, from the residuals one by
+        one, and from how far the residuals on opposite ``sides`` pull apart.
 
-        Both include the sky's error and patchiness, and the ``doubts``: errors of the model, as one sigma of light.
+        All include the sky's error and patchiness, and the ``doubts``: errors of the model, as one sigma of light.
         """
-        # The sandwich estimate sees what the stated errors miss: the galaxy's own photon noise where there is no sigma
-        # map, correlated noise, and structure that the model lacks.
+        # The sandwich estimate sees what the stated errors miss: correlated noise, and structure that the model lacks.
         design, by_sky = self.best.design, self.stated @ self.best.products[-2, :-2]
         influence, rows = self.stated @ design[:-2], np.empty_like(design)
         _weigh(design, by_sky, self.sky_influence, influence, rows)
@@ -75,13 +88,13 @@ class Solution:
         shared = shifts.T @ shifts
         for patching in patchings:
             _add_patchiness(patching.numbers, patching.first_clear, rows, np.zeros((patching.count, len(rows))), shared)
-        return np.array([unit * self.stated + shared, scattered + shared])
+        apart = influence @ (np.zeros((influence.shape[1], 1)) if sides is None else sides)
+        return np.array([unit * self.stated, scattered, apart @ apart.T - scattered]) + shared
 
 
 def errors(covariances: Vector, gradients: Vector) -> list[float]:
-    """Standard deviations of the quantities with these gradients: the larger of the two estimates for each."""
-    stated, scattered = np.add.reduce((gradients @ covariances) * gradients, axis=2)
-    return np.sqrt(np.abs(np.maximum(stated, scattered))).tolist()
+    """Standard deviations of the quantities with these gradients: the largest of the estimates for each."""
+    return np.sqrt(np.abs(np.add.reduce((gradients @ covariances) * gradients, axis=2).max(axis=0))).tolist()
 
 
 def solve(problem: Problem, start: Vector, sky: float = 0.0, drawn: Drawn | None = None) -> Solution | None:
@@ -107,15 +120,16 @@ def _refined_sky(solution: Solution) -> tuple[float, float, Vector]:
     """The sky's level, its variance and each point's influence on it, given the model's wings too.
 
     For a true Sersic profile the wings sharpen the sky. For a galaxy that is not one they ask for a level that the
-    empty sky rules out, so the further the request lies beyond the sky's error, the less of it is granted.
+    empty sky rules out. So they count for less as its structure grows, and the further the request lies beyond the sky's error, the less of it is granted.
     """
     best, sky_error, leftover = solution.best, solution.problem.sky_error, solution.leftover(1.0)
     prior = (_SKY_PRIOR_ERRORS * sky_error) ** -2
-    precision, pulls = float(leftover @ leftover) + prior, leftover * best.design[-1]
-    wanted = best.sky + (float(leftover @ best.design[-1]) - prior * best.sky) / precision
+    leftover = leftover / (trust := sqrt(solution.structure_unit(best.chi2)))
+    precision, pulls = float(leftover @ leftover) + prior, leftover * best.design[-1] / trust
+    wanted = best.sky + (float(pulls.sum()) - prior * best.sky) / precision
     variance = max(1 / precision, (float(pulls @ pulls) + prior) / precision**2)
     belief = 1 / (1 + (wanted / (_SKY_DOUBT_ERRORS * sky_error)) ** 4)
-    return belief * wanted, belief * variance + (1 - belief) * sky_error**2, belief / precision * leftover
+    return belief * wanted, belief * variance + (1 - belief) * sky_error**2, belief / precision * leftover / trust
 
 
 @kernel(nogil=True, error_model="numpy")
