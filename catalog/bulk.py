@@ -25,6 +25,11 @@ def driver(connection: Connection) -> psycopg.Connection:
     return cast(psycopg.Connection, connection.connection.driver_connection)
 
 
+def pass_guards(connection: Connection) -> None:
+    """Let this transaction make the edits that only morphcat can make whole, and which are refused in SQL."""
+    driver(connection).execute("SET LOCAL morphcat.own_edit = on")
+
+
 def as_columns(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
     """Turn rows into columns, with None where a row lacks a key."""
     return {name: [row.get(name) for row in rows] for name in dict.fromkeys(key for row in rows for key in row)}

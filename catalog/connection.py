@@ -43,7 +43,13 @@ class Catalog:
 
     def _connect(self) -> psycopg.Connection:
         close_home(self.home)
-        return self.server.connect()
+        connection = self.server.connect()
+        if isinstance(self.server, PrivateServer):  # by a path that stays the same when the catalog is moved or copied
+            self.database_name = os.path.relpath(self.server.data, self.cutouts.folder.resolve())
+        else:
+            self.database_name = f"{connection.info.host}:{connection.info.port}/{connection.info.dbname}"
+        self.cutouts.note_user(self.database_name)
+        return connection
 
     @classmethod
     def from_environment(cls) -> Self:

@@ -2,16 +2,19 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import quote, unquote
 
 from morphology.errors import MorphcatError
 
 if TYPE_CHECKING:
     from morphology.images import BandImage
+
+_USER = ".used-by-"
 
 
 class DamagedCutoutError(MorphcatError):
@@ -64,6 +67,23 @@ class CutoutStore:
         from catalog.cutout_format import decode
 
         return decode(self.content(checksum))
+
+    def note_user(self, database: str) -> None:
+        """Leave word of a database that uses the folder, so that no other takes its files for unneeded."""
+        with suppress(OSError):  # it is there already, or this account only reads
+            self._note(database).touch(exist_ok=False)
+
+    def users(self) -> set[str]:
+        """The databases that use the folder. A private one is named by its path from here, and may have gone."""
+        noted = {unquote(path.name.removeprefix(_USER)) for path in self.folder.glob(f"{_USER}*")} | {"../database"}
+        return {name for name in noted if not name.startswith("..") or (self.folder / name).exists()}
+
+    def forget_users(self, databases: Iterable[str]) -> None:
+        for database in databases:
+            self._note(database).unlink(missing_ok=True)
+
+    def _note(self, database: str) -> Path:
+        return self.folder / (_USER + quote(database, safe=""))
 
 
 @contextmanager

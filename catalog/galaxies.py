@@ -10,7 +10,7 @@ from psycopg.errors import ForeignKeyViolation
 from psycopg.rows import dict_row
 from sqlalchemy import Connection, Row, select, text
 
-from catalog.bulk import as_columns, driver, upsert
+from catalog.bulk import as_columns, driver, pass_guards, upsert
 from catalog.locks import lock_transaction
 from catalog.schema.galaxies import ODD_SPACES, WITH_IMAGES, galaxy, input_version, survey_id
 from catalog.survey_ids import ID_COLUMNS, SPLIT_BY, Ids, as_name, id_forms, spelt_id
@@ -82,6 +82,7 @@ def upsert_galaxies(connection: Connection, records: Sequence[GalaxyRecord]) -> 
     numbers = "SELECT nextval(pg_get_serial_sequence('galaxy', 'galaxy_id')) FROM generate_series(1, :count)"
     for row, number in zip(new, connection.scalars(text(numbers), {"count": len(new)}), strict=True):
         row["galaxy_id"] = number
+    pass_guards(connection)
     if upsert(connection, galaxy, {name: [row[name] for row in rows] for name in _COLUMNS if rows}) > len(new):
         restore = """
             UPDATE galaxy g SET redshift_source = source FROM unnest(%b::bigint[], %b::text[]) AS s (galaxy_id, source)

@@ -29,8 +29,8 @@ _KINDS = {postgres.types.get_oid(kind): kind for kind in _PACKING}
 def read_columns(connection: Connection, query: ClauseElement | str) -> dict[str, NDArray[Any]]:
     """An array for each column, with the rows in the query's order. A string is run as it is.
 
-    Floats come as float64 with NaN for NULL, integers as int64 with -1, booleans with False, and text as objects with
-    None. Vectors of floats, which must be of one length and have no NULL, come as a 2-D array.
+    Floats come as float64 with NaN for NULL or infinity, integers as int64 with -1, booleans with False, and text as
+    objects with None. Vectors of floats, which must be of one length and have no NULL, come as a 2-D array.
     PostgreSQL sends at most 1 GB in this way, so read more than that in batches.
     """
     raw = driver(connection)
@@ -66,4 +66,6 @@ def _unpack(packed: bytes, kind: str, rows: int) -> NDArray[Any]:
             raise ValueError("Only vectors of one length, with no NULL, can be read in bulk.")
         return vectors["items"]["value"].astype(dtype[1:])
     values = np.frombuffer(packed, dtype)
-    return values.astype(float if values.dtype.kind == "f" else values.dtype.newbyteorder("="))
+    if values.dtype.kind == "f":
+        return np.where(np.isinf(values), np.nan, values).astype(float, copy=False)
+    return values.astype(values.dtype.newbyteorder("="))

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
+from psycopg import errors
 from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
 
 from catalog.bulk import driver
 from catalog.definitions import install_definitions
@@ -14,7 +16,8 @@ from catalog.schema import metadata
 from catalog.server.address import SCHEMA
 from morphology.errors import MorphcatError
 
-# Each owner and right, as the statements that give and take it. A lone function goes by name, as its types may change.
+# Each owner, right and switch of a trigger or rule, as the statements that give and take it.
+# A lone function goes by name, as its types may change.
 _RIGHTS = """
     WITH held (kind, target, columns, owner, acl) AS (
         SELECT 'TABLE', oid::regclass::text, '', relowner, coalesce(relacl, acldefault('r', relowner))
@@ -31,16 +34,38 @@ _RIGHTS = """
     FROM held, aclexplode(acl), concat_ws(' ', privilege_type, columns, 'ON', kind, target) AS what,
         coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC') AS whom
     WHERE grantee <> owner
+    UNION SELECT target, format('ALTER TABLE %s %s %s %I', relation, CASE state
+        WHEN 'D' THEN 'DISABLE' WHEN 'R' THEN 'ENABLE REPLICA' WHEN 'A' THEN 'ENABLE ALWAYS' ELSE 'ENABLE'
+    END, kind, name), NULL FROM (
+        SELECT 'TRIGGER', tgname, tgrelid::regclass, tgenabled FROM pg_trigger WHERE NOT tgisinternal
+        UNION ALL SELECT 'RULE', rulename, ev_class, ev_enabled FROM pg_rewrite WHERE rulename <> '_RETURN'
+    ) AS switch (kind, name, relation, state), concat_ws(' ', kind, name, 'on', relation) AS target
 """
+_NAME_CLASHES = ("42P07", "42701", "42710", "42723", "42725")  # of a relation, column, other object or function
+_COPY_AND_DROP = "keep a copy of it, and drop it"
 _CONTENTS = "SELECT count(*), sum(hashtextextended(held::text, 0)) FROM {} AS held"
 
 
 class CannotUpgradeError(MorphcatError):
-    def __init__(self, what: str, why: object) -> None:
+    def __init__(self, what: str, why: object, way_out: str = _COPY_AND_DROP) -> None:
         super().__init__(
-            f"The upgrade would lose {what}: {why}\nNothing was changed. Keep a copy of it, then drop or rename it in "
-            "`morphcat db shell`, and run `morphcat db upgrade`."
+            f"The upgrade would lose {what}: {why}\nNothing was changed. In `morphcat db shell`, {way_out}. "
+            "Then run `morphcat db upgrade`."
         )
+
+
+@contextmanager
+def naming_obstacles() -> Iterator[None]:
+    """Explain a step of the migration that the user's own tables, columns, constraints or functions refuse."""
+    try:
+        yield
+    except (DBAPIError, psycopg.Error) as error:
+        cause: Any = getattr(error, "orig", error)
+        if isinstance(cause, psycopg.OperationalError | errors.InsufficientPrivilege | errors.ReadOnlySqlTransaction):
+            raise
+        is_namesake = cause.sqlstate in _NAME_CLASHES
+        way_out = "rename it, since morphcat now needs its name" if is_namesake else _COPY_AND_DROP
+        raise CannotUpgradeError("something of yours", cause, way_out) from error
 
 
 @contextmanager
@@ -72,13 +97,9 @@ def definitions_rebuilt(connection: Connection) -> Iterator[list[str]]:
 
     raw.execute(f"SET LOCAL search_path = {SCHEMA}")
     repairs: list[str] = []
-    try:
+    with naming_obstacles():
         yield repairs
         install_definitions(connection, repairs)
-    except Exception as error:
-        if not isinstance(cause := getattr(error, "orig", error), psycopg.ProgrammingError | psycopg.NotSupportedError):
-            raise
-        raise CannotUpgradeError("something of yours", cause) from error
 
     raw.execute("SET LOCAL search_path = pg_catalog")
     for kind, name, is_ours, creation, comments, _ in found:
@@ -94,4 +115,5 @@ def definitions_rebuilt(connection: Connection) -> Iterator[list[str]]:
     raw.execute(f"SET LOCAL search_path = {SCHEMA}, public")
     for name, contents in snapshots.items():
         if run(name, f"REFRESH MATERIALIZED VIEW {name}") and run(name, _CONTENTS.format(name)).fetchone() != contents:
-            raise CannotUpgradeError(f"materialized view {name}", "it holds rows that its query no longer gives.")
+            way_out = f"keep its rows with `CREATE TABLE NEW_NAME AS TABLE {name}`, and `DROP MATERIALIZED VIEW {name}`"
+            raise CannotUpgradeError(f"materialized view {name}", "its query no longer gives its rows.", way_out)

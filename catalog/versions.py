@@ -61,7 +61,7 @@ def upgrade(engine: Engine) -> None:
     from alembic import command
     from alembic.config import Config
 
-    from catalog.rebuilding import definitions_rebuilt
+    from catalog.rebuilding import definitions_rebuilt, naming_obstacles
 
     with engine.begin() as connection:
         if (major := server_major(connection)) < OLDEST_MAJOR:
@@ -75,9 +75,10 @@ def upgrade(engine: Engine) -> None:
             log.info("Migrating the catalog from schema %s to %s. A large one takes minutes.", revision, newest)
         create_schema(connection)
         connection.execute(text(f"SET LOCAL search_path = {SCHEMA}"))
-        config = Config(attributes={"connection": connection, "schema": SCHEMA})
+        config = Config(attributes={"connection": connection, "schema": SCHEMA, "start": revision})
         config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
-        command.upgrade(config, max(revision or "", _FIRST_WITH_DEFINITIONS))
+        with naming_obstacles():
+            command.upgrade(config, max(revision or "", _FIRST_WITH_DEFINITIONS))
         with definitions_rebuilt(connection) as config.attributes["repairs"]:
             steps = [later for later in known_revisions() if revision and later > revision]
             for number, step in enumerate(steps, 1):

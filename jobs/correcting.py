@@ -18,9 +18,10 @@ from catalog.schema.observations import spectrum, visual_label
 from ingest.counting import counted
 from morphology.errors import InvalidInputError, MorphcatError
 
-Names = Iterable[str | int] | str | int
+Names = Iterable[str | int] | str | int | None
+"""Some galaxies, or None for every one. An empty list is no galaxy."""
 
-_CHOSEN = "galaxy_id = ANY (%(ids)b::bigint[])"
+_CHOSEN = "(%(ids)b::bigint[] IS NULL OR galaxy_id = ANY (%(ids)b::bigint[]))"
 _NAMES_SHOWN = 5
 _PLURALS = {"galaxy": "galaxies", "spectrum": "spectra"}
 
@@ -46,7 +47,7 @@ Confirm = Callable[[Removal], bool]
 
 
 def remove_galaxies(
-    catalog: Catalog, names: Names = (), *, where: str | None = None, confirm: Confirm | None = None
+    catalog: Catalog, names: Names = None, *, where: str | None = None, confirm: Confirm | None = None
 ) -> Removal:
     """Delete the galaxies that are named, or that meet a condition on galaxy_summary, with all that is known of them.
 
@@ -69,10 +70,11 @@ def remove_galaxies(
 
 
 def remove_band(
-    catalog: Catalog, band: str, names: Names = (), *, where: str | None = None, confirm: Confirm | None = None
+    catalog: Catalog, band: str, names: Names = None, *, where: str | None = None, confirm: Confirm | None = None
 ) -> Removal:
     """Take a band from every galaxy, or from some. Each gets a new input version, to be measured again."""
     from ingest.store import rewrite_bands
+    from morphology.preparation.repairs import without_band
 
     with catalog.engine.begin() as connection:
         bands = _bands(connection, _chosen(connection, names, where), band)
@@ -85,7 +87,7 @@ def remove_band(
     with progress("Removing the band", len(ids)) as advance:
         for galaxy_id in ids:
             try:
-                removed += rewrite_bands(catalog, galaxy_id, lambda old: [each for each in old if each.band != band])
+                removed += rewrite_bands(catalog, galaxy_id, lambda old: without_band(old, band))
             except MorphcatError as error:
                 log.warning("Galaxy number %s keeps the band: %s", galaxy_id, error)
             advance(1)
@@ -93,14 +95,14 @@ def remove_band(
 
 
 def remove_labels(
-    catalog: Catalog, source: str, names: Names = (), *, where: str | None = None, confirm: Confirm | None = None
+    catalog: Catalog, source: str, names: Names = None, *, where: str | None = None, confirm: Confirm | None = None
 ) -> Removal:
     """Delete a source's labels of every galaxy, or of some."""
     return _remove_source(catalog, visual_label, "label", source, names, where, confirm)
 
 
 def remove_spectra(
-    catalog: Catalog, source: str, names: Names = (), *, where: str | None = None, confirm: Confirm | None = None
+    catalog: Catalog, source: str, names: Names = None, *, where: str | None = None, confirm: Confirm | None = None
 ) -> Removal:
     """Delete a source's spectra of every galaxy, or of some, and the redshifts that galaxies took from them."""
     return _remove_source(catalog, spectrum, "spectrum", source, names, where, confirm)
@@ -109,12 +111,16 @@ def remove_spectra(
 def prune(catalog: Catalog, *, unknown: bool = False, confirm: Confirm | None = None) -> Removal:
     """Delete the superseded versions that no model was trained on, and the cutout files that nothing needs.
 
-    Files of which the catalog has no record may be another database's, and go only with ``unknown``.
+    Files that may be another database's go only with ``unknown``: those of which the catalog has no record, and every
+    one while another is known to use the folder.
     """
     with catalog.engine.begin() as connection:
         found = find_unneeded(connection, catalog.cutouts)
+    others = catalog.cutouts.users() - {catalog.database_name}
     if unknown:
         found = replace(found, files=found.files + found.unknown_files, unknown_files=[])
+    elif others:
+        found = replace(found, files=[], unknown_files=found.files + found.unknown_files)
     sizes = {}
     for path in found.files:
         with suppress(FileNotFoundError):
@@ -124,22 +130,26 @@ def prune(catalog: Catalog, *, unknown: bool = False, confirm: Confirm | None = 
         remarks = ["The versions' measurements and classes go with them."] * bool(gone.input_ids)
         if gone.unknown_files:
             strays = counted(len(gone.unknown_files), "file")
-            remarks.append(f"Left: {strays} unknown to this database. If no other uses this folder, add --unknown.")
+            why = f"that may be needed by {' or '.join(sorted(others))}" if others else "unknown to this database"
+            remarks.append(f"Left: {strays} {why}. If no other database uses this folder, add --unknown.")
         counts = {"superseded version": len(gone.input_ids), "cutout file": len(gone.files)}
         return Removal(f"{sum(sizes.get(path, 0) for path in gone.files) / 1e6:,.1f} MB", counts, " ".join(remarks))
 
     plan = account(found)
     if confirm and any(plan.counts.values()) and not confirm(plan):
         return plan
+    if unknown:
+        catalog.cutouts.forget_users(others)
     return replace(account(delete_unneeded(catalog.engine, found)), done=True)
 
 
-def set_main_band(catalog: Catalog, band: str | None, names: Names = (), *, where: str | None = None) -> int:
+def set_main_band(catalog: Catalog, band: str | None, names: Names = None, *, where: str | None = None) -> int:
     """Make a band the main one of every galaxy that has it, or of some; None chooses anew. Returns of how many."""
     with catalog.engine.begin() as connection:
         ids = _chosen(connection, names, where)
         ids = ids if band is None else list(_bands(connection, ids, band))
-        statement = f"UPDATE galaxy SET chosen_band = %(band)s WHERE {_CHOSEN if ids else 'chosen_band IS NOT NULL'}"
+        statement = f"UPDATE galaxy SET chosen_band = %(band)s WHERE {_CHOSEN}"
+        statement += " AND chosen_band IS NOT NULL" * (ids is None)
         return driver(connection).execute(statement, {"band": band, "ids": ids}, prepare=False).rowcount
 
 
@@ -148,9 +158,9 @@ def _remove_source(
 ) -> Removal:
     with catalog.engine.begin() as connection:
         chosen = _chosen(connection, names, where)
-        query = f"SELECT galaxy_id FROM {table.name} WHERE source = %(source)s AND {_CHOSEN if chosen else 'true'}"
+        query = f"SELECT galaxy_id FROM {table.name} WHERE source = %(source)s AND {_CHOSEN}"
         rows = _column(connection, query, source=source, ids=chosen)
-        if not (ids := sorted(set(rows))):
+        if not (ids := sorted(set(rows))) and chosen != []:
             sources = ", ".join(_column(connection, f"SELECT DISTINCT source FROM {table.name} ORDER BY 1")) or "none"
             among = " among those galaxies" * bool(chosen)
             raise InvalidInputError(f"No {word} comes from {source!r}{among}. The sources are: {sources}.")
@@ -169,21 +179,23 @@ def _remove_source(
 
 def _chosen(connection: Connection, names: Names, where: str | None) -> list[int] | None:
     """None stands for every galaxy."""
-    listed = [names] if isinstance(names, str | int) else list(names)
-    if listed and where is not None:
-        raise InvalidInputError("Give names or --where, not both.")
     if where is not None:
+        if names is not None:
+            raise InvalidInputError("Give names or --where, not both.")
         return required_galaxies(connection, where).tolist()
-    return sorted({find_galaxy(connection, name).galaxy_id for name in listed}) or None
+    if names is None:
+        return None
+    listed = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    return sorted({find_galaxy(connection, name).galaxy_id for name in listed})
 
 
 def _bands(connection: Connection, ids: list[int] | None, band: str) -> dict[int, int]:
     """How many bands each galaxy has, of those that have this one."""
     held = "(SELECT g.galaxy_id, band FROM galaxy g JOIN input USING (input_id) JOIN cutout USING (checksum)) held"
-    held += f" WHERE {_CHOSEN}" * bool(ids)
+    held += f" WHERE {_CHOSEN}"
     query = f"SELECT galaxy_id, count(*) FROM {held} GROUP BY 1 HAVING bool_or(band = %(band)s) ORDER BY 1"
     found: dict[int, int] = dict(driver(connection).execute(query, {"ids": ids, "band": band}).fetchall())
-    if not found:
+    if not found and ids != []:
         others = ", ".join(_column(connection, f"SELECT DISTINCT band FROM {held} ORDER BY 1", ids=ids)) or "none"
         raise InvalidInputError(f"No {'such ' * bool(ids)}galaxy has a band {band!r}. The bands are: {others}.")
     return found

@@ -26,6 +26,7 @@ from catalog.messages import log
 from catalog.privacy import make_private
 from catalog.removal import cutouts_kept
 from catalog.server.address import SCHEMA
+from catalog.server.private import PrivateServer
 from catalog.server.programs import client, major_of
 from catalog.versions import server_major, stored_revision
 from morphology.errors import InvalidInputError, MorphcatError
@@ -66,6 +67,7 @@ def _write(catalog: Catalog, folder: Path) -> int:
         pg_dump = client("pg_dump", major := server_major(connection))
         facts = {"schema": stored_revision(connection), "morphcat": version("morphcat"), "postgresql": major}
         facts |= {"pg_dump": major_of(pg_dump), "catalog": _identity(connection)[0], "backup": str(uuid4())}
+        facts["place"] = _place(catalog, connection)
         command = [str(pg_dump), f"--dbname={catalog.address.url}", "--no-password", "--format=custom", "--compress=1"]
         command += [f"--snapshot={connection.scalar(text('SELECT pg_export_snapshot()'))}", f"--file={dump}"]
         command += [] if catalog.is_private else [f"--schema={SCHEMA}"]  # all of a private database is the user's
@@ -92,10 +94,18 @@ def _identity(connection: Connection) -> tuple[str | None, str | None]:
     return driver(connection).execute(query).fetchone() or (None, None)
 
 
+def _place(catalog: Catalog, connection: Connection) -> str:
+    """What tells a catalog from a copy made by other programs, which has its ID: the numbers given to its storage."""
+    query = "SELECT concat(oid, ' ', to_regclass('galaxy')::oid) FROM pg_database WHERE datname = current_database()"
+    inode = catalog.server.data.stat().st_ino if isinstance(catalog.server, PrivateServer) else 0
+    return f"{inode} {connection.scalar(text(query))}"
+
+
 def _require_ours(catalog: Catalog, folder: Path) -> None:
     """Refuse a backup unless this catalog made it, or was restored from it and so holds all that it does."""
     with catalog.engine.connect() as connection:
         manifest, (catalog_id, restored_from) = read_manifest(folder), _identity(connection)
+        place = _place(catalog, connection)
     if restored_from == manifest["digest"]:
         return
     if not manifest.get("catalog"):
@@ -103,8 +113,8 @@ def _require_ours(catalog: Catalog, folder: Path) -> None:
             f"{folder} holds a backup of schema {manifest['schema']}, which does not say what catalog it is of, and is "
             "left as it is. Back up to a new folder, and delete this one once you no longer need it."
         )
-    if manifest["catalog"] != catalog_id:
+    if (manifest["catalog"], manifest.get("place", place)) != (catalog_id, place):
         raise InvalidInputError(
             f"{folder} holds the backup of another catalog than the one in {catalog.home}, and is left as it is. "
-            "Check MORPHCAT_HOME and MORPHCAT_DATABASE_URL, or name another folder."
+            "A copy counts as another. Check MORPHCAT_HOME and MORPHCAT_DATABASE_URL, or name another folder."
         )

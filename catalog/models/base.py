@@ -64,7 +64,6 @@ class Model(ABC):
     Settings: ClassVar[type[ModelSettings]]
     measurement_kind: ClassVar[str]
     own_tables: ClassVar[tuple[Table, ...]]  # those that hold no row per galaxy
-    fitted_tables: ClassVar[tuple[Table, ...]]  # those among them that never change after the fit
     summary: ClassVar[dict[str, tuple[Column[Any], str]]]  # its columns of galaxy_summary, with their comments
     topic: ClassVar[Topic] = Topic.NOTHING  # the flags that void this void those columns
     results: ClassVar[dict[str, str]]  # the queries, by title, that sum up the run :run
@@ -100,8 +99,13 @@ class Model(ABC):
         """Set the classes of these inputs against today's spectra and labels."""
 
     @abstractmethod
-    def try_out(self) -> NDArray[Any]:
-        """Apply the model once, so that imported parts which do not fit together fail now and not in `classify`."""
+    def try_out(self, connection: Connection) -> NDArray[Any]:
+        """Check the parts against each other, with ``require``, and apply the model once."""
+
+    def check_whole(self, connection: Connection) -> None:
+        """Raise ValueError if a part is missing, or the parts do not fit together."""
+        with np.errstate(all="raise", under="ignore"):
+            require(np.isfinite(self.try_out(connection)).all(), "a parameter")
 
     @property
     def bands(self) -> tuple[str, ...]:
@@ -133,6 +137,11 @@ class Model(ABC):
     def warnings(self, connection: Connection) -> list[str]:
         """What a reader should know of this kind's run before trusting its classes."""
         return []
+
+
+def require(is_there: Any, part: str) -> None:
+    if not is_there:
+        raise ValueError(f"{part} is missing")
 
 
 def source_run(

@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Integer, Text, cast, func, select
+from sqlalchemy import Connection, Integer, Text, case, cast, func, select
 
 from catalog.models.base import Model
 from catalog.models.features import read_band, read_summary
@@ -93,10 +93,11 @@ def _mean_properties(probabilities: Values, properties: Values) -> Rows:
 
 def _store_label_counts(connection: Connection, run: Run) -> None:
     assignment = tables.assignment
-    stage = cast(func.floor(best_label.c.t_type + 0.5), Integer).label("t_type")
+    t_type = case((func.abs(best_label.c.t_type) < 1e9, best_label.c.t_type))  # SQL may have stored any float
+    stage = cast(func.floor(t_type + 0.5), Integer).label("t_type")
     for table, labels, keys, known in (
         (tables.class_label, visual_label, [visual_label.c.source, visual_label.c.label], visual_label.c.label),
-        (tables.class_stage, best_label, [stage], best_label.c.t_type),
+        (tables.class_stage, best_label, [stage], t_type),
     ):
         query = (
             select(assignment.c.class_name, *keys, func.count().label("galaxies"))

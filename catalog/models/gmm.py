@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Row, Table, select
 
 from catalog.messages import log
 from catalog.models import describing
-from catalog.models.base import Answer, Fitted, Model, Plan, source_run
+from catalog.models.base import Answer, Fitted, Model, Plan, require, source_run
 from catalog.models.coefficients import measured_order, read_vectors
 from catalog.models.features import read_scores, read_summary
 from catalog.models.labels import TYPES, read_types
@@ -47,11 +47,10 @@ class StoredMixture(Model):
     Settings = MixtureSettings
     measurement_kind = "shapelets"
     stages: ClassVar = {"mixture": None, "paper's mixture": "kelly"}
-    fitted_tables = (
-        *(tables.component, tables.component_band),
-        *(tables.mixture_candidate, tables.mixture_noise, tables.class_morphology),
+    own_tables = (
+        *(tables.component, tables.component_band, tables.mixture_candidate, tables.mixture_noise),
+        *(tables.class_morphology, tables.mixture_class, tables.colour_class),
     )
-    own_tables = (*fitted_tables, tables.mixture_class, tables.colour_class)
     summary: ClassVar = {
         "gmm_class": (tables.assignment.c.class_name, "Most probable class in the current mixture."),
         "gmm_probability": (tables.assignment.c.probability, "Probability of gmm_class."),
@@ -120,7 +119,8 @@ class StoredMixture(Model):
             raise InvalidInputError(f"Order {order} leaves too few coefficients for {dimensions} dimensions. Raise it.")
         settings = replace(settings, measurement=source.name, bands=bands, order=order, dimensions=dimensions)
         sample = screen(connection, sample, source, bands, settings.include_flagged)
-        return Plan(settings, [sample.input_ids], partial(_fit, connection, source, settings, sample), source)
+        revised = [np.ones(1)] * (settings.basis == "ica")  # so that a run from one seeded start is not taken for this
+        return Plan(settings, [sample.input_ids, *revised], partial(_fit, connection, source, settings, sample), source)
 
     @classmethod
     def load(cls, connection: Connection, run: Run) -> Self:
@@ -203,9 +203,16 @@ class StoredMixture(Model):
         targets = {name: own.astype(float) for name, own in members.items()} | {describing.EARLY_LATE: lateness}
         describing.store_classes(connection, self, measurement, input_ids, probabilities, properties, targets)
 
-    def try_out(self) -> NDArray[np.float64]:
+    def try_out(self, connection: Connection) -> NDArray[np.float64]:
         assert self.settings.order is not None
+        scores, components = scores_of(connection, self.run), rows_of(connection, tables.component, self.run)
+        require(len(self.class_names) == scores["fit.classes"], "a class")
+        require(not self.blue_and_red or len(self.blue_and_red.weights) == 2, "a colour class")
+        require(len(self.basis.shapes) == len(components), "a component")
+        has_noise = self.noise_shape is not None and "conditions.least_resolved" in scores
+        require(has_noise or self.run.algorithm_version == "1", "its noise or resolution")
         blank = np.zeros((1, len(self.bands), coefficient_count(self.settings.order)))
+        require(np.isfinite(blank + self.basis.shapes.sum(axis=0) + self.mean_morphologies).all(), "a coefficient")
         return self.probabilities(self.basis.scores(blank), np.ones(1))
 
     def warnings(self, connection: Connection) -> list[str]:
@@ -300,7 +307,7 @@ def _basis(moments: Moments, pilot: NDArray[np.float64], settings: MixtureSettin
             f"The {moments.count:,} galaxies behind the basis differ in too few ways for a mixture. "
             "They may be copies of one image: add other galaxies."
         )
-    return independent_components(basis, pilot, settings.seed) if settings.basis == "ica" else basis
+    return independent_components(basis, pilot) if settings.basis == "ica" else basis
 
 
 def _basis_rows(basis: Basis, moments: Moments, bands: tuple[str, ...]) -> dict[Table, Rows]:

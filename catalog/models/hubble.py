@@ -46,7 +46,7 @@ class StoredHubble(Model):
     measurement_kind = "appearance"
     is_shipped = True
     stages: ClassVar = {"Hubble types": None}
-    own_tables = fitted_tables = (tables.hubble_parameter,)
+    own_tables = (tables.hubble_parameter,)
     summary: ClassVar = {
         name: (tables.hubble_type.c[name], description_of(tables.hubble_type.c[name]).meaning)
         for name in (*_SHOWN, "hubble_flags")
@@ -56,7 +56,8 @@ class StoredHubble(Model):
         "Types": """
             SELECT hubble_type AS type, count(*) AS galaxies, avg(hubble_t_err) AS mean_error,
                 count(t_type) AS with_visual_t, avg(t_type) AS mean_visual_t
-            FROM hubble_type JOIN galaxy USING (input_id) LEFT JOIN best_label USING (galaxy_id)
+            FROM hubble_type JOIN galaxy g USING (input_id)
+            LEFT JOIN best_label b ON b.galaxy_id = g.galaxy_id AND abs(t_type) < 'infinity'
             WHERE run_id = :run AND hubble_t IS NOT NULL GROUP BY hubble_type ORDER BY min(hubble_t)
         """,
         "Out-of-fold scores, in {folds} folds": """
@@ -161,7 +162,7 @@ class StoredHubble(Model):
         chances, targets = {"early": 1 - late, "late": late}, {describing.EARLY_LATE: (late > 0.5).astype(float)}
         describing.store_classes(connection, self, measurement, input_ids, chances, known, targets)
 
-    def try_out(self) -> NDArray[np.float32]:
+    def try_out(self, connection: Connection) -> NDArray[np.float32]:
         return HubbleModel.from_json(self.model.to_json()).parameters["stage"]
 
     def warnings(self, connection: Connection) -> list[str]:

@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from catalog.messages import log
 from catalog.models import describing
-from catalog.models.base import Answer, Fitted, Model, Plan, source_run
+from catalog.models.base import Answer, Fitted, Model, Plan, require, source_run
 from catalog.models.features import Feature, parse_features, read_band, read_features, read_summary
 from catalog.models.gmm import StoredMixture
 from catalog.models.labels import ADD_LABELS, TYPES, commonest_labels, read_stages, read_types, type_columns
@@ -43,8 +43,7 @@ class StoredDiscriminant(Model):
     Settings = DiscriminantSettings
     measurement_kind = "morphometry"
     stages: ClassVar = {"discriminant": None}
-    fitted_tables = (tables.lda_model, tables.lda_feature, tables.lda_confusion)
-    own_tables = (*fitted_tables, tables.index_trend)
+    own_tables = (tables.lda_model, tables.lda_feature, tables.lda_confusion, tables.index_trend)
     summary: ClassVar = {
         "lda_class": (tables.assignment.c.class_name, "Class by the current discriminant."),
         "lda_probability": (tables.assignment.c.probability, "Probability of lda_class."),
@@ -172,10 +171,11 @@ class StoredDiscriminant(Model):
         replace_rows(connection, tables.index_trend, self.run, bins)
         replace_rows(connection, tables.run_score, self.run, scores)
 
-    def try_out(self) -> NDArray[np.float64]:
+    def try_out(self, connection: Connection) -> NDArray[np.float64]:
+        named = parse_features(self.settings.features, self.settings.bands or self.bands[:1] or [MAIN_BAND])
+        require(self.features == named, "a feature")
         has_mixture = self.mixture is not None and self.mixture.kind == StoredMixture.kind
-        if any(feature.component for feature in self.features) != has_mixture:
-            raise ValueError("its features and the mixture behind their scores do not agree")
+        require(any(feature.component for feature in self.features) == has_mixture, "the mixture behind its scores")
         return self.discriminant.m_index(np.zeros((1, len(self.features))))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row, Table, case, delete, exists, func, insert, select, text, union_all
 
-from catalog.bulk import Columns, copy_in
+from catalog.bulk import Columns, copy_in, pass_guards
 from catalog.models.packed import Ids, among
 from catalog.models.samples import MOST_LISTED_IDS, NOT_MEASURED, Sample, Values, look_up
 from catalog.reading import read_columns, read_ids
@@ -32,6 +32,7 @@ def score_rows(topic: str, values: Mapping[str, Any], spreads: Mapping[str, floa
 
 def replace_rows(connection: Connection, table: Table, run: Run, rows: Rows) -> None:
     """Write a few rows of a run, in place of any but the scores of its fit. Values may be NumPy's."""
+    pass_guards(connection)
     stale = [table.c.topic.not_in(("fit", "conditions", "validation"))] if table is tables.run_score else []
     connection.execute(delete(table).where(table.c.run_id == run.run_id, *stale))
     plain = [

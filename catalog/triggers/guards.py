@@ -7,13 +7,15 @@ from psycopg import sql
 from catalog.models import MODEL_KINDS
 from catalog.schema.galaxies import cutout
 from catalog.schema.measurements import RESULT_TABLES
-from catalog.schema.models import assignment, model, training_row, withheld
+from catalog.schema.models import assignment, model, run_score, training_row, withheld
 from catalog.schema.runs import run_dependency
 from catalog.triggers.inputs import class_tables
 from catalog.triggers.summaries import SUMMARIES
 from catalog.triggers.writing import BY_USER, LOCK_GALAXIES, after, trigger, trigger_function
 
 _INGEST_AGAIN = "Ingest the corrected image, or use `morphcat remove` and `morphcat db prune`."
+_MOVE = "Its cutout and measurements are centred on its position. Ingest its images again with the new one."
+_BY_SQL = f"{BY_USER} AND current_setting('morphcat.own_edit', true) IS DISTINCT FROM 'on'"  # see bulk.pass_guards
 _REFIT = "It is a model's record of its fit. Fit another, or use `morphcat runs delete`."
 
 
@@ -61,13 +63,17 @@ def triggers() -> Iterator[str]:
             yield from _whole(table.name, "DELETE", "Delete from assignment instead.", "TABLE assignment")
     any_model = "SELECT FROM run WHERE kind <> ALL (measurement_kinds())"
     yield from _whole(model.name, "DELETE", _REFIT, any_model)
-    for table in (
-        training_row,
-        run_dependency,
-        *(each for kind in MODEL_KINDS.values() for each in kind.fitted_tables),
-    ):
+    for table in (training_row, run_dependency):
         yield from _whole(table.name, "UPDATE OR DELETE", _REFIT, any_model)
-    yield _columns("mixture_class", ["class_name", "position", "weight", "mean", "covariance"], _REFIT)
+    for table in (run_score, *(each for kind in MODEL_KINDS.values() for each in kind.own_tables)):
+        fitted = ", ".join(f'"{each.name}"' for each in table.c if each.name not in ("broad_type", "typed_by"))
+        yield from _whole(table.name, f"INSERT OR DELETE OR UPDATE OF {fitted}", _REFIT, any_model)
+    moved = (
+        'OLD.input_id IS NOT NULL AND OLD.ra IS NOT NULL AND (OLD.ra, OLD."dec") IS DISTINCT FROM (NEW.ra, NEW."dec")'
+    )
+    yield trigger(
+        "refuse_move", 'BEFORE UPDATE OF ra, "dec"', "galaxy", _refuse(_MOVE), when=f"{_BY_SQL} AND {moved}", each="ROW"
+    )
 
 
 def _refuse(*arguments: str) -> str:
@@ -76,7 +82,7 @@ def _refuse(*arguments: str) -> str:
 
 def _whole(table: str, events: str, way_out: str, needs_it: str) -> Iterator[str]:
     """Refuse these events, and TRUNCATE unless the rows that need the table go with it."""
-    yield trigger("refuse_edit", f"AFTER {events}", table, _refuse(way_out), when=BY_USER, each="ROW")
+    yield trigger("refuse_edit", f"AFTER {events}", table, _refuse(way_out), when=_BY_SQL, each="ROW")
     yield after("truncate", table, _refuse(way_out, needs_it), name="refuse")
 
 

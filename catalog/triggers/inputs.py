@@ -38,6 +38,8 @@ def triggers() -> Iterator[str]:
     yield after("update", "galaxy", "follow_galaxies()")
     restated = f"{BY_USER} AND OLD.redshift IS DISTINCT FROM NEW.redshift"
     yield trigger("own_redshift", "BEFORE UPDATE OF redshift", "galaxy", "own_redshift()", when=restated, each="ROW")
+    endless = "abs(NEW.redshift) >= 'infinity'"
+    yield trigger("no_redshift", "BEFORE INSERT", "galaxy", "own_redshift()", when=endless, each="ROW")
     yield trigger("own_band", "BEFORE UPDATE OF main_band", "galaxy", "own_band()", when=BY_USER, each="ROW")
     for event in ("insert", "update"):
         yield after(event, "morphometry", "follow_flags()", name="main_band")

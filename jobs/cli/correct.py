@@ -24,25 +24,25 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 @app.command()
 def galaxies(names: Names = None, where: Where = None, yes: Yes = False) -> None:
     """Remove galaxies, with their labels, spectra and results."""
-    _run(api.remove_galaxies, yes, names or (), where=where)
+    _run(api.remove_galaxies, yes, names or None, where=where)
 
 
 @app.command()
 def band(band: str, names: Names = None, where: Where = None, yes: Yes = False) -> None:
     """Remove a band from every galaxy, or from some."""
-    _run(api.remove_band, yes, band, names or (), where=where)
+    _run(api.remove_band, yes, band, names or None, where=where)
 
 
 @app.command()
 def labels(source: Source, names: Names = None, where: Where = None, yes: Yes = False) -> None:
     """Remove a source's labels of every galaxy, or of some."""
-    _run(api.remove_labels, yes, source, names or (), where=where)
+    _run(api.remove_labels, yes, source, names or None, where=where)
 
 
 @app.command()
 def spectra(source: Source, names: Names = None, where: Where = None, yes: Yes = False) -> None:
     """Remove a source's spectra of every galaxy, or of some, and the redshifts taken from them."""
-    _run(api.remove_spectra, yes, source, names or (), where=where)
+    _run(api.remove_spectra, yes, source, names or None, where=where)
 
 
 def prune(
@@ -61,7 +61,7 @@ def main_band(
     """Name the band that galaxy_summary shows, for every galaxy that has it or for some."""
     from ingest.counting import counted
 
-    count = api.set_main_band(opened(), None if band == "auto" else band, names or (), where=where)
+    count = api.set_main_band(opened(), None if band == "auto" else band, names or None, where=where)
     now = "chosen by wavelength and flags again" if band == "auto" else band
     print(f"The main band of {counted(count, 'galaxy', 'galaxies')} is {now}. `morphcat classify` follows a change.")
 

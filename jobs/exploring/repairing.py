@@ -73,15 +73,17 @@ def preview(galaxy_id: int) -> dict[str, Any]:
 
 @pages.post("/galaxy/<int:galaxy_id>/mask")
 def keep(galaxy_id: int) -> dict[str, str]:
-    """Store the strokes as a new version of the galaxy's input, and measure and classify that."""
+    """Store the strokes as a new version of the galaxy's input, and measure and classify that.
+
+    If they are stored already, an explorer may have been killed before it had the values, so the rest is still done.
+    """
     from jobs.masks import repair_mask
     from jobs.measuring.driver import measure
     from jobs.modelling.classifying import classify
 
     record, catalog = _record(galaxy_id), session().catalog
     galaxy = record.galaxy
-    if not repair_mask(catalog, galaxy.name, band=galaxy.band, expected_checksum=galaxy.checksum, **_repair(record)):
-        return {"message": "That changes nothing, so nothing was stored."}
+    repair_mask(catalog, galaxy.name, band=galaxy.band, expected_checksum=galaxy.checksum, **_repair(record))
     try:
         with session().measuring:
             measure(catalog, galaxies=[galaxy.name], workers=1)

@@ -1,6 +1,7 @@
 """Serving the explorer on this machine's loopback address."""
 
 import logging
+import math
 import socket
 import threading
 import webbrowser
@@ -57,7 +58,7 @@ class Explorer:
         """Finish the requests in hand, and stop listening."""
         if self._thread.is_alive():
             self._session.close()
-            self._server.task_dispatcher.shutdown()
+            self._server.task_dispatcher.shutdown(timeout=math.inf)  # a repair may be stored, and not yet measured
             self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._sockets))
             self.wait()
 
@@ -82,7 +83,7 @@ def explore(catalog: Catalog, port: int | None = None, *, browser: bool = True) 
                 threading.Thread(target=explorer.open_browser, daemon=True).start()
             explorer.wait()
         except KeyboardInterrupt:
-            log.info("Stopped.")
+            log.info("Stopping, once any repair in hand is measured.")
 
 
 def _listen(port: int | None) -> socket.socket:

@@ -104,6 +104,10 @@ def _chosen_bands(model: Model, band: str | Sequence[str] | Mapping[str, str] | 
 
 
 def _extend(connection: Connection, model: Model, sample: Sample, named: str | None) -> Sample:
+    try:
+        model.check_whole(connection)
+    except (ArithmeticError, LookupError, ValueError) as error:  # an earlier release let such a model be stored
+        raise InvalidInputError(f"Run {model.run.name!r} is not whole ({error}). Delete it, and fit again.") from None
     wanted = unclassified(connection, model.run, sample)
     recipe = record_of(connection, model.run).measurement
     source = held(connection, _matching_run(connection, model.run, recipe, named)) if recipe else None

@@ -11,13 +11,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from sqlalchemy import Connection, func, select
-from sqlalchemy.exc import DataError, IntegrityError, ProgrammingError
+from sqlalchemy.exc import OperationalError, StatementError
 
 from catalog import Catalog
 from catalog.models import MODEL_KINDS, describing, load_model
-from catalog.models.base import Model
+from catalog.models.base import Model, require
 from catalog.models.stored import record_of, replace_rows, rows_of, scoring_run
 from catalog.runs import Run, create_run
 from catalog.schema.models import model as model_table
@@ -28,6 +27,7 @@ from morphology.models.settings import ALGORITHM_VERSION
 
 FORMAT = "morphcat model 2"
 FORMATS_READ = ("morphcat model 1", FORMAT)
+_DECISIVE = {"bands", "order", "normalisation", "keep_size", "include_flagged"}  # no default may stand in for these
 MAX_FILE_BYTES = 100_000_000
 
 
@@ -49,11 +49,11 @@ def import_run(catalog: Catalog, source: str | Path | Mapping[str, Any], *, name
     with catalog.engine.begin() as connection:
         try:
             return _store(connection, document, name)
-        except InvalidInputError:
+        except (InvalidInputError, OperationalError):
             raise
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             cause = f"{type(error).__name__}: {error}"
-        except (DataError, IntegrityError, ProgrammingError) as error:
+        except StatementError as error:
             cause = str(error.orig).splitlines()[0]
         raise InvalidInputError(f"{what} does not hold a whole model ({cause}). Export it again.")
 
@@ -62,7 +62,7 @@ def _document(connection: Connection, run: Run) -> dict[str, Any]:
     mixture, record = scoring_run(connection, run), record_of(connection, run)
     digest = func.name_digest(training_row.c.trained_name)
     trained = connection.scalars(select(digest).where(training_row.c.run_id == run.run_id)).all()
-    return {
+    document = {
         "format": FORMAT,
         **{key: getattr(run, key) for key in ("name", "kind", "settings", "algorithm_version", "libraries")},
         "measurement": record.measurement,
@@ -76,6 +76,13 @@ def _document(connection: Connection, run: Run) -> dict[str, Any]:
         },
         "scores_from": mixture and _document(connection, mixture),
     }
+    return document | {"checksum": _checksum(document)}
+
+
+def _checksum(document: Mapping[str, Any]) -> str:
+    """Of all but the name. It does not depend on how a program orders keys or writes whole numbers."""
+    content = json.dumps({key: document[key] for key in document.keys() - {"name", "checksum"}})
+    return hashlib.sha256(json.dumps(json.loads(content, parse_int=float), sort_keys=True).encode()).hexdigest()
 
 
 def _read(path: Path) -> Any:
@@ -90,12 +97,17 @@ def _read(path: Path) -> Any:
 def _store(connection: Connection, document: Mapping[str, Any], name: str | None) -> Model:
     if int(document["algorithm_version"]) > ALGORITHM_VERSION:
         raise InvalidInputError("The model comes from a later release of morphcat. Upgrade morphcat to import it.")
+    # A file of an earlier release has no checksum, so its parts are also checked against each other.
+    if document.get("checksum") not in (None, _checksum(document)):
+        raise ValueError("it has been changed since it was exported")
     fingerprint = hashlib.sha256(json.dumps(document, sort_keys=True, allow_nan=False).encode()).hexdigest()
     if (earlier := identical_run(connection, fingerprint, name)) is not None:
         return load_model(connection, earlier.run_id)
     kind, recipe, scoring = MODEL_KINDS[document["kind"]], document["measurement"], document["scores_from"]
     needed = _store(connection, scoring, None).run if scoring else None
     settings = kind.Settings.of(document["settings"] | ({"scores_from": needed.name} if needed else {}))
+    require(all(name in document["settings"] for name in asdict(settings).keys() & _DECISIVE), "a setting")
+    require("trained_names" in document or document["format"] != FORMAT, "its list of training galaxies")
     run = create_run(
         connection,
         kind.kind,
@@ -115,9 +127,7 @@ def _store(connection: Connection, document: Mapping[str, Any], name: str | None
     for table in (*kind.own_tables, *describing.TABLES):
         replace_rows(connection, table, run, stored[table.name])
     model, reads = kind.load(connection, run), kind.measurement_kind
-    with np.errstate(all="raise", under="ignore"):
-        if not np.isfinite(model.try_out()).all():
-            raise ValueError("a parameter is missing")
+    model.check_whole(connection)
     if model.bands and (recipe["kind"] != reads or not recipe["settings"].keys() or not recipe["algorithm_version"]):
         raise ValueError(f"it does not say how its {reads} was measured")
     return model

@@ -31,7 +31,8 @@ _GREEN = 0.89  # galaxies' spectra bulge above a straight slope
 _PORTRAITS = """
     SELECT galaxy_id, name, checksum, main_band, skies, rp_arcsec FROM galaxy JOIN input USING (input_id, galaxy_id),
     LATERAL (
-        SELECT jsonb_object_agg(band, sky) AS skies, max(rp_arcsec) FILTER (WHERE band = main_band) AS rp_arcsec
+        SELECT jsonb_object_agg(band, sky) FILTER (WHERE abs(sky) < 'infinity') AS skies,
+            max(rp_arcsec) FILTER (WHERE band = main_band) AS rp_arcsec
         FROM morphometry m WHERE m.input_id = galaxy.input_id
         AND run_id = (SELECT run_id FROM run WHERE kind = 'morphometry' AND is_current)
     ) AS measured WHERE galaxy_id = ANY (CAST(:ids AS bigint[]))

@@ -16,6 +16,8 @@ from morphology.shapelets.coefficients import energy, flux
 # Some coefficients are zero by construction, and their scatter is only convergence noise. A coefficient's sigma is
 # therefore at least this share of the order-zero term.
 SIGMA_FLOOR = 1e-3
+_ICA_STARTS = 20
+_GAUSSIAN_LOG_COSH = 0.3745672  # the mean of ln cosh x over a unit Gaussian
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -109,11 +111,14 @@ def principal_components(moments: Moments, components: int) -> Basis:
     return Basis(projections=shapes, shapes=shapes)
 
 
-def independent_components(principal: Basis, vectors: NDArray[np.float64], seed: int) -> Basis:
+def independent_components(principal: Basis, vectors: NDArray[np.float64]) -> Basis:
     """The most independent axes within the span of the principal components, by FastICA.
 
     They are ordered by rising kurtosis, which is lowest for a score with two peaks and highest for one with rare
     outliers. Each shape has unit norm and a positive largest coefficient.
+
+    Galaxies are no mix of independent sources, so FastICA has several optima and stops at the one that its start leads
+    to. The best from a fixed set of starts is taken, by Hyvärinen's (1999) approximation to negentropy.
     """
     from sklearn.decomposition import FastICA
     from sklearn.exceptions import ConvergenceWarning
@@ -124,10 +129,16 @@ def independent_components(principal: Basis, vectors: NDArray[np.float64], seed:
             f"The {len(scores)} galaxies do not differ along all {scores.shape[1]} components, so independent ones "
             "cannot be found. Add galaxies, or ask for fewer components."
         )
+
+    def negentropy(start: int) -> float:
+        sources = FastICA(whiten="unit-variance", random_state=start).fit_transform(scores)
+        return ((np.log(np.cosh(sources)).mean(axis=0) - _GAUSSIAN_LOG_COSH) ** 2).sum()
+
     with warnings.catch_warnings():
         # Axes along which the scores are Gaussian have no preferred rotation and never settle; the others do.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        ica = FastICA(whiten="unit-variance", max_iter=1000, tol=1e-8, random_state=seed).fit(scores)
+        best = max(range(_ICA_STARTS), key=negentropy)
+        ica = FastICA(whiten="unit-variance", max_iter=1000, tol=1e-8, random_state=best).fit(scores)
     order = np.argsort((ica.transform(scores) ** 4).mean(axis=0))
     shapes = ica.mixing_.T[order] @ _joined(principal.shapes)
     scale = (_signs(shapes) * np.linalg.norm(shapes, axis=1))[:, None]

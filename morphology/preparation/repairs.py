@@ -77,6 +77,12 @@ def with_shared_repairs(bands: Sequence[BandImage]) -> Sequence[BandImage]:
     return [shared(band) for band in bands] if drawn else bands
 
 
+def without_band(bands: Sequence[BandImage], name: str) -> Sequence[BandImage]:
+    """The other bands, which take over any repair that was drawn on this one."""
+    gone = [band for band in bands if band.band == name]
+    return [repaired(with_shared_repairs([band, *gone])[:1], band.band)[0] for band in bands if band.band != name]
+
+
 def with_repair_of(old: BandImage, new: BandImage) -> BandImage:
     """A band that replaces a stored one, with the stored one's repair on the same parts of the sky."""
     planes = {name: getattr(old, name) for name in _PLANES if getattr(old, name) is not None}

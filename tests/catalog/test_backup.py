@@ -10,7 +10,7 @@ from catalog.backup.folder import turn_at
 from catalog.locks import held
 from catalog.versions import RESTORING
 from ingest.store import store_galaxies
-from jobs.api import backup, restore
+from jobs.api import backup, prune, remove_galaxies, restore
 from jobs.measuring.driver import measure
 from jobs.scheduling.schedules import add_schedule
 from morphology.errors import MorphcatError
@@ -176,3 +176,33 @@ def test_other_commands_wait_for_a_restore(catalog):
         status = subprocess.Popen([*MORPHCAT, "status"], env=catalog.environment(), stderr=subprocess.PIPE, text=True)
         assert "being restored" in status.stderr.readline()
     assert status.wait() == 0
+
+
+def test_a_copied_folder_is_another_catalog_and_a_moved_one_is_the_same(tmp_path):
+    original = connect(tmp_path / "original")
+    copy, moved = Catalog(tmp_path / "copy"), Catalog(tmp_path / "moved")
+    try:
+        store_galaxies(original, [new_galaxy(0), new_galaxy(1)], "test")
+        backup(original, tmp_path / "saved")
+        original.stop()
+        subprocess.run(["cp", "-a", original.home, copy.home], check=True)
+        with pytest.raises(MorphcatError, match="A copy counts as another"):
+            backup(copy, tmp_path / "saved", replace=True)
+        remove_galaxies(copy, "galaxy 0")
+        assert prune(copy).counts["cutout file"] == 1  # its cutouts are its own
+        original.home.rename(moved.home)
+        backup(moved, tmp_path / "saved", replace=True)
+    finally:
+        for each in (original, copy, moved):
+            each.stop()
+
+
+def test_a_database_copied_on_its_server_is_another_catalog(filled, filled_elsewhere, tmp_path):
+    backup(filled, tmp_path)
+    rows(
+        filled_elsewhere,
+        "UPDATE catalog_identity SET catalog_id = %s",
+        value(filled, "SELECT catalog_id FROM catalog_identity"),
+    )
+    with pytest.raises(MorphcatError, match="A copy counts as another"):
+        backup(filled_elsewhere, tmp_path, replace=True)

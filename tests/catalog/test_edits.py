@@ -169,6 +169,16 @@ def test_a_redshift_from_a_spectrum_follows_it_until_the_user_sets_another(ask):
         "UPDATE run SET settings = '{}'",
         "UPDATE lda_feature SET weight = 0",
         "UPDATE mixture_class SET weight = 0",
+        "DELETE FROM mixture_class WHERE position = 1",
+        "TRUNCATE mixture_class",
+        "INSERT INTO mixture_class SELECT run_id, class_name || 'b', 9, weight, mean, covariance FROM mixture_class",
+        "INSERT INTO lda_feature SELECT run_id, position + 9, feature, band, weight, 0, 0, 0 FROM lda_feature",
+        "DELETE FROM run_score WHERE topic = 'conditions'",
+        "UPDATE run_score SET value = 'NaN'",
+        "UPDATE colour_class SET weight = 0",
+        "UPDATE galaxy SET ra = ra + 0.001",
+        "UPDATE galaxy SET ra = NULL, dec = NULL",
+        "INSERT INTO galaxy (name, redshift) VALUES ('new', 'Infinity')",
         "DELETE FROM mixture_score",
         "DELETE FROM training_row",
         "TRUNCATE training_row",
@@ -179,6 +189,12 @@ def test_a_redshift_from_a_spectrum_follows_it_until_the_user_sets_another(ask):
 def test_an_edit_that_could_not_take_effect_is_refused(ask, edit):
     with pytest.raises((psycopg.errors.InsufficientPrivilege, psycopg.errors.CheckViolation)):
         ask(edit)
+
+
+def test_a_position_that_no_cutout_rests_on_can_be_set(ask):
+    ask("INSERT INTO galaxy (name, ra, dec) VALUES ('listed', 1, 1); UPDATE galaxy SET ra = ra")
+    ask("UPDATE galaxy SET ra = 2, dec = 3 WHERE ra IS NULL OR name = 'listed'")
+    assert ask("SELECT ra, dec FROM galaxy_summary WHERE name = 'listed'") == [(2, 3)]
 
 
 @pytest.mark.parametrize("edit", ["DELETE FROM galaxy", "TRUNCATE galaxy CASCADE"])
@@ -256,4 +272,4 @@ def test_an_upgrade_mends_what_the_first_release_left_wrong(catalog):
     inputs = (
         "SELECT i.redshift = 0.011, redshift_source FROM galaxy g JOIN input i USING (input_id) ORDER BY g.galaxy_id"
     )
-    assert rows(catalog, inputs)[:3] == [(True, "(images)"), (True, "simulated"), (False, "(images)")]
+    assert rows(catalog, inputs)[:3] == [(True, None), (True, None), (False, "(images)")]

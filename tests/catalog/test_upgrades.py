@@ -1,6 +1,7 @@
 """A released catalog, with a user's own work in it, through every later revision."""
 
 import json
+import re
 from pathlib import Path
 from unittest import mock
 from uuid import uuid4
@@ -9,6 +10,7 @@ import pytest
 
 from catalog import versions
 from catalog.galaxies import GalaxyRecord, upsert_galaxies
+from ingest.store import NewGalaxy, store_galaxies
 from jobs.api import restore
 from morphology.errors import MorphcatError
 from tests.support import column_digests, morphcat, rows, value
@@ -108,10 +110,6 @@ def test_all_else_that_users_built_on_ours_survives_with_its_rights(released):
         ("CREATE TABLE kept (flags int, ok bool GENERATED ALWAYS AS (usable(flags)) STORED)", "kept.ok"),
         ("CREATE VIEW counted AS SELECT repeat('x', flags) FROM galaxy_summary", "view morphcat.counted"),
         ("CREATE FUNCTION measurement_kinds() RETURNS text[] RETURN '{mine}'::text[]", "measurement_kinds"),
-        (
-            "CREATE MATERIALIZED VIEW paper AS SELECT name FROM galaxy_summary; UPDATE galaxy SET name = name || '!'",
-            "materialized view morphcat.paper",
-        ),
     ],
 )
 def test_what_cannot_survive_is_named_and_nothing_changes(released, work, named):
@@ -125,3 +123,70 @@ def test_what_cannot_survive_is_named_and_nothing_changes(released, work, named)
 
 def test_the_shell_opens_a_catalog_that_awaits_its_upgrade(released):
     assert "0001" in morphcat(released, "db", "shell", "-c", "TABLE alembic_version").stdout
+
+
+@pytest.mark.parametrize("name", ["definition", "components"])
+def test_a_table_whose_name_is_now_needed_is_to_be_renamed(released, name):
+    rows(released, f"CREATE TABLE {name} AS SELECT 7 AS n")
+    with pytest.raises(MorphcatError, match=rf'(?s)"{name}" already exists.*rename it'):
+        upgrade(released)
+    rows(released, f"ALTER TABLE {name} RENAME TO mine")
+    upgrade(released)
+    assert value(released, "TABLE mine") == 7
+
+
+def test_the_advice_for_a_stale_materialized_view_keeps_its_rows(released):
+    rows(released, "CREATE MATERIALIZED VIEW paper AS SELECT name FROM galaxy_summary")
+    before = rows(released, "TABLE paper ORDER BY 1")
+    rows(released, "UPDATE galaxy SET name = name || '!'")
+    with pytest.raises(MorphcatError, match=r"materialized view morphcat\.paper") as refusal:
+        upgrade(released)
+    for statement in re.findall("`([A-Z].*?)`", str(refusal.value)):
+        rows(released, statement)
+    upgrade(released)
+    assert rows(released, "TABLE new_name ORDER BY 1") == before
+
+
+def test_triggers_and_rules_stay_switched_as_they_were(released):
+    rows(
+        released,
+        """
+        CREATE FUNCTION mine() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+        CREATE TRIGGER off BEFORE INSERT ON morphometry FOR EACH ROW WHEN (usable(NEW.flags)) EXECUTE FUNCTION mine();
+        CREATE TRIGGER ever BEFORE UPDATE OF flags ON morphometry FOR EACH ROW EXECUTE FUNCTION mine();
+        CREATE RULE quiet AS ON DELETE TO morphometry WHERE usable(OLD.flags) DO INSTEAD NOTHING;
+        ALTER TABLE morphometry DISABLE TRIGGER off, ENABLE ALWAYS TRIGGER ever, DISABLE RULE quiet;
+        ALTER TABLE photometry DISABLE TRIGGER after_insert;
+        """,
+    )
+    upgrade(released)
+    switched = """
+        SELECT tgname, tgenabled FROM pg_trigger WHERE tgenabled <> 'O'
+        UNION SELECT rulename, ev_enabled FROM pg_rewrite WHERE ev_enabled <> 'O' ORDER BY 1
+    """
+    assert rows(released, switched) == [("after_insert", "D"), ("ever", "A"), ("off", "D"), ("quiet", "D")]
+
+
+def test_a_redshift_and_a_main_band_that_were_set_in_sql_stay_the_users(released):
+    rows(
+        released,
+        """
+        UPDATE galaxy SET redshift = 0.25, main_band = 'g' WHERE galaxy_id IN (1, 2);
+        UPDATE galaxy SET redshift = 'Infinity', main_band = 'none such' WHERE galaxy_id = 3;
+        -- Ingesting galaxy 2 again gave its redshift an input.
+        WITH newer AS (
+            INSERT INTO input (galaxy_id, checksum, redshift) SELECT galaxy_id, checksum, 0.25 FROM input
+            WHERE galaxy_id = 2 RETURNING input_id
+        ) UPDATE galaxy SET input_id = newer.input_id FROM newer WHERE galaxy_id = 2;
+        """,
+    )
+    upgrade(released)
+    for (name,) in rows(released, "SELECT name FROM galaxy WHERE galaxy_id <= 4"):
+        record = GalaxyRecord(name=name, simulated=True)
+        blank = NewGalaxy(record=record, bands=released.images(name).bands, redshift_blank=True)
+        store_galaxies(released, [blank], "test")
+    shown = "SELECT redshift = 0.25, main_band, chosen_band FROM galaxy WHERE galaxy_id <= 3 ORDER BY galaxy_id"
+    first, second, third = rows(released, shown)
+    assert first == second == (True, "g", "g")
+    assert third[1:] == ("r", None)
+    assert value(released, "SELECT count(chosen_band) FROM galaxy") == 2

@@ -1,17 +1,21 @@
 """Removing and pruning."""
 
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from unittest import mock
 
+import numpy as np
 import pytest
 
+from catalog import connect
 from catalog.cutouts import CutoutStore
 from catalog.observations import store_labels, store_spectra
 from catalog.removal import cutouts_kept
 from catalog.runs import create_run
 from ingest.store import store_galaxies
-from jobs.correcting import prune, remove_band, remove_galaxies, remove_labels, remove_spectra
+from jobs.api import backup, restore
+from jobs.correcting import prune, remove_band, remove_galaxies, remove_labels, remove_spectra, set_main_band
 from morphology.errors import InvalidInputError
 from tests.galaxies import blob, new_galaxy
 from tests.ingest.files.samples import command
@@ -128,3 +132,40 @@ def test_prune_waits_for_a_backup(three):
         wait_for(lambda: is_waiting(three))
         assert files(three) == before
     assert len(before - files(three)) == 1
+
+
+@pytest.mark.parametrize("empty", [list, tuple, set, iter, np.array])
+def test_an_empty_list_is_no_galaxy(three, empty):
+    set_main_band(three, "g")
+    before = contents(three)
+    for job, *what in ([remove_galaxies], [remove_band, "g"], [remove_labels, "me"], [remove_spectra, "me"]):
+        assert str(job(three, *what, empty([]))).startswith("Nothing to remove")
+        with pytest.raises(InvalidInputError, match="not both"):
+            job(three, *what, empty([]), where="true")
+    assert [set_main_band(three, band, empty([])) for band in ("r", None)] == [0, 0]
+    assert contents(three) == before
+
+
+@pytest.mark.parametrize("way", ["same home", "linked folder"])
+def test_prune_leaves_the_files_of_a_folder_that_another_database_uses(three, new_database, tmp_path, way):
+    backup(three, tmp_path / "saved")
+    (tmp_path / "cutouts").symlink_to(three.cutouts.folder)
+    with new_database() as url, connect(three.home if way == "same home" else tmp_path, url) as moved:
+        restore(moved, tmp_path / "saved")
+        before = files(three)
+        for catalog, name in ((three, "galaxy 0"), (moved, "galaxy 1")):
+            remove_galaxies(catalog, name)
+            assert "may be needed by" in str(prune(catalog))
+        assert files(three) == before
+    assert prune(three, unknown=True).counts["cutout file"] == 1
+    remove_galaxies(three, "galaxy 2")
+    assert prune(three).counts["cutout file"] == 1
+
+
+def test_a_private_database_holds_its_folders_files_until_it_is_deleted(three):
+    (three.home / "database").mkdir()
+    remove_galaxies(three, "galaxy 0")
+    assert prune(three).counts["cutout file"] == 0
+    shutil.rmtree(three.home / "database")
+    remove_galaxies(three, "galaxy 1")
+    assert prune(three).counts["cutout file"] == 1

@@ -10,6 +10,7 @@ from astropy.wcs import WCS
 from benchmarks.validation.morphometry_scenes import PSF, blurred, moffat, noisy, sersic_light
 from catalog.galaxies import GalaxyRecord
 from ingest.store import NewGalaxy, store_galaxies
+from jobs.correcting import remove_band
 from jobs.masks import export_maps, preview_mask, repair_mask
 from morphology import BandImage
 from morphology.errors import InvalidInputError, MorphcatError
@@ -132,3 +133,13 @@ def test_a_repair_that_cannot_be_carried_stops_the_ingest(catalog):
     repair_mask(catalog, "disc", hide=PATCH)
     assert "--reset" in ingest(catalog, replace(bare, image=bare.image[5:], y_pix=55.0)).refused["disc"]
     assert mask_of(catalog)[60, 45]
+
+
+def test_a_repair_outlasts_the_band_that_it_was_drawn_on(held):
+    automatic = preview_mask(held, "disc", band="g").before.maps.mask
+    repair_mask(held, "disc", band="r", hide=PATCH, keep=STAR)
+    repaired = preview_mask(held, "disc", band="g").before.maps.mask
+    x, y, _ = PATCH
+    assert repaired[y, 120 - x] and not automatic[y, 120 - x]  # the g image is mirrored
+    remove_band(held, "r")
+    assert np.array_equal(preview_mask(held, "disc").before.maps.mask, repaired)

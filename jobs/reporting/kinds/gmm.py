@@ -37,7 +37,7 @@ def section(connection: Connection, data: ModelData, brief: bool = False) -> Sec
         each.columns.update(read_scores(connection, data.run, range(1, count + 1), each["input_id"]))
     if model.noise_shape is not None and len(drawn):  # the stored classes are as they would be with no noise
         query = select(*mixture_score.c["input_id", "noise_level"]).where(mixture_score.c.run_id == data.run.run_id)
-        noise = np.median(look_up(connection, query, drawn["input_id"])["noise_level"]) ** 2 * model.noise_shape
+        noise = np.nanmedian(look_up(connection, query, drawn["input_id"])["noise_level"]) ** 2 * model.noise_shape
         model = data.model = replace(
             model, classes=replace(model.classes, covariances=model.classes.covariances + noise)
         )

@@ -1,11 +1,14 @@
 """Requests that the pages would not send, and galaxies with something missing."""
 
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 
 from ingest.store import store_galaxies
-from jobs.api import Explorer
+from jobs.api import Explorer, measure
 from tests.galaxies import new_galaxy
 from tests.jobs.exploring.conftest import Client
 from tests.support import rows, value
@@ -74,3 +77,37 @@ def test_galaxies_that_are_unmeasured_or_have_lost_their_cutout_or_never_had_one
         assert "has no images yet" in client.get("/galaxy/3").text
         assert [each["id"] for each in client.get("/label/queue?source=me").json()["galaxies"]] == [1, 2]
         assert "needs a current model" in client.get("/label/queue?source=me&order=unsure").text
+
+
+def keep_repair(catalog, client):
+    checksum = value(catalog, "SELECT checksum FROM galaxy JOIN input USING (input_id)")
+    return client.post("/galaxy/1/mask", json={"checksum": checksum, "strokes": [STROKE]})
+
+
+def test_a_repair_that_was_stored_and_not_measured_is_finished_by_keeping_it_again(catalog):
+    store_galaxies(catalog, [new_galaxy(0)], "test")
+    with Explorer(catalog, port=0) as explorer, Client(explorer) as client:
+        client.get(explorer.url)
+        with mock.patch("jobs.measuring.driver.measure", side_effect=OSError):
+            assert not keep_repair(catalog, client).ok
+        assert keep_repair(catalog, client).json() == {"message": ""}
+    assert rows(catalog, "SELECT count(*), count(c1) FROM input LEFT JOIN morphometry USING (input_id)") == [(2, 1)]
+
+
+def test_closing_waits_for_a_repair_to_be_measured_however_long_that_takes(catalog):
+    store_galaxies(catalog, [new_galaxy(0)], "test")
+    begun, closed = threading.Event(), threading.Event()
+
+    def slowly(*arguments, **options):
+        begun.set()
+        closed.wait(6)  # waitress would give up after 5 s
+        return measure(*arguments, **options)
+
+    with mock.patch("jobs.measuring.driver.measure", slowly), ThreadPoolExecutor() as pool:
+        with Explorer(catalog, port=0) as explorer, Client(explorer) as client:
+            client.get(explorer.url)
+            pool.submit(keep_repair, catalog, client)
+            begun.wait()
+        measured = value(catalog, "SELECT count(c1) FROM galaxy_summary")
+        closed.set()
+    assert measured == 1

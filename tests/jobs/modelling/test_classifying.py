@@ -98,6 +98,7 @@ def test_a_damaged_file_is_refused_and_nothing_is_stored(fitted, catalog, tmp_pa
         for key in path[:-1]:
             place = place[key]
         place[path[-1]] = to
+        del document["checksum"]  # as in a file of an earlier release
         return json.dumps(document)
 
     for text in (
@@ -117,6 +118,49 @@ def test_a_damaged_file_is_refused_and_nothing_is_stored(fitted, catalog, tmp_pa
         with pytest.raises(InvalidInputError):
             import_run(catalog, tmp_path / "model.json")
     assert value(catalog, "SELECT count(*) FROM run") == 0
+
+
+def lacking_one_part(value):
+    """Copies of a document without one key, or without the last item of one list. Of like items it enters the first."""
+    if isinstance(value, dict):
+        for key in value:
+            yield {other: value[other] for other in value if other != key}
+            yield from (value | {key: part} for part in lacking_one_part(value[key]))
+    elif isinstance(value, list) and value:
+        yield value[:-1]
+        yield from ([part, *value[1:]] for part in lacking_one_part(value[0]))
+
+
+def test_a_file_that_lacks_anything_is_refused(fitted, catalog):
+    whole = export_run(fitted, "lda")
+    for document in lacking_one_part(whole):
+        if "checksum" in document:
+            with pytest.raises(InvalidInputError):
+                import_run(catalog, document)
+    rewritten = json.loads(json.dumps(whole, sort_keys=True).replace(".0,", ","))
+    assert import_run(catalog, rewritten | {"name": "theirs"}).run.name == "theirs"
+
+
+@pytest.mark.parametrize("name", ["gmm", "lda"])
+def test_a_released_file_that_lacks_a_row_or_setting_behind_its_classes_is_refused(catalog, name):
+    whole = json.loads((RELEASED[0].parents[1] / "model-2" / f"{name}.json").read_text())
+    tables = {"component", "component_band", "mixture_class", "mixture_noise", "class_morphology", "colour_class"}
+    tables = (tables | {"lda_model", "lda_feature"}) & whole["tables"].keys()
+    changes = [{table: whole["tables"][table][part]} for table in tables for part in (slice(1, None), slice(-1))]
+    changes.append(
+        {"run_score": [row for row in whole["tables"]["run_score"] if row["name"] not in ("drift", "least_resolved")]}
+    )
+    unset = {key: setting for key, setting in whole["settings"].items() if key != "include_flagged"}
+    for change in ({"settings": unset}, *({"tables": whole["tables"] | change} for change in changes)):
+        with pytest.raises(InvalidInputError, match="does not hold a whole model"):
+            import_run(catalog, whole | change)
+
+
+def test_a_mixture_that_has_lost_a_class_classifies_nothing(small):
+    fit_gmm(small, classes=3, dimensions=2)
+    rows(small, "SET LOCAL session_replication_role = replica; DELETE FROM mixture_class WHERE position = 3")
+    with pytest.raises(InvalidInputError, match="a class is missing"):
+        classify(small, "gmm")
 
 
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: f"{path.parent.name}/{path.stem}")

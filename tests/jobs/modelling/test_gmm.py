@@ -189,3 +189,8 @@ def test_an_interrupted_fit_leaves_nothing(small, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         fit_gmm(small)
     assert rows(small, "SELECT (SELECT count(*) FROM run WHERE kind = 'gmm'), count(*) FROM assignment") == [(0, 0)]
+
+
+def test_independent_components_do_not_depend_on_the_seed(small):
+    first, second = (fit_gmm(small, basis="ica", classes=2, seed=seed).basis.projections for seed in (0, 1))
+    assert first == pytest.approx(second, rel=1e-6, abs=1e-9)

@@ -100,5 +100,6 @@ def test_too_few_stages_and_a_damaged_file_are_refused(sky):
         fit_hubble(sky, where="galaxy_id < 30")
     document = copy.deepcopy(export_run(sky, "hubble"))
     del document["tables"]["hubble_parameter"][0]
+    del document["checksum"]  # as in a file of an earlier release
     with pytest.raises(InvalidInputError, match="must be finite, and of the shape"):
         import_run(sky, document)

@@ -6,7 +6,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from benchmarks.large_catalog import fill
 from catalog.runs import delete_run
-from jobs.api import NotEnoughDataError, fit_lda
+from jobs.api import NotEnoughDataError, export_run, fit_gmm, fit_lda, remove_galaxies, show_run, write_report
 from morphology.errors import InvalidInputError
 from tests.support import rows, value
 
@@ -142,3 +142,20 @@ def test_a_constant_feature_and_a_lack_of_labels_are_named(small):
     rows(small, "DELETE FROM visual_label")
     with pytest.raises(NotEnoughDataError, match="ingest labels"):
         fit_lda(small)
+
+
+def test_a_stored_nan_or_infinity_counts_as_no_value(small, new_catalog):
+    def outcome(catalog, values):
+        fit_gmm(catalog)
+        for galaxy_id, number in enumerate(values, 1):
+            rows(catalog, "UPDATE visual_label SET t_type = %s::real WHERE galaxy_id = %s", number, galaxy_id)
+            rows(catalog, "UPDATE spectrum SET d4000 = %s::real WHERE galaxy_id = %s", number, galaxy_id + 10)
+            rows(catalog, "UPDATE morphometry SET c1 = %s::real WHERE input_id = %s", number, galaxy_id + 20)
+        fit_lda(catalog, features="c1,d4000", splits=1)
+        remove_galaxies(catalog, where="galaxy_id = 80")
+        assert show_run(catalog, "gmm").tables and write_report(catalog).exists()
+        return [export_run(catalog, run)["tables"] for run in ("gmm", "lda")]
+
+    with new_catalog() as plain:
+        fill(plain, 80)
+        assert outcome(small, ["NaN", "Infinity", "-Infinity"]) == outcome(plain, [None] * 3)

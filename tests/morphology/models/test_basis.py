@@ -68,7 +68,7 @@ def test_ica_puts_first_a_two_peaked_source_that_pca_ranks_last():
     peaks = rng.choice([-1.0, 1.0], 3000) + rng.normal(0, 0.2, 3000)
     sources = np.column_stack([10 + rng.laplace(size=3000), 3 * rng.laplace(size=3000), 0.2 * peaks])
     vectors = (sources @ rng.normal(size=(3, 18))).reshape(-1, 3, 6)
-    basis = independent_components(principal_components(Moments().add(vectors), 3), vectors, seed=0)
+    basis = independent_components(principal_components(Moments().add(vectors), 3), vectors)
     scores = basis.scores(vectors)
     assert abs(np.corrcoef(scores[:, 0], peaks)[0, 1]) > 0.99
     assert np.einsum("nk,kbc->nbc", scores, basis.shapes) == pytest.approx(vectors, abs=1e-8)
