@@ -39,6 +39,7 @@ class Catalog:
         self.home = Path(home).expanduser().resolve()
         self.cutouts = CutoutStore(self.home / "cutouts")
         self.server: Address | PrivateServer = Address.parse(url) if url else PrivateServer(self.home)
+        self.database_name = ""  # as the cutouts' folder knows it, once connected
         self.engine = create_engine("postgresql+psycopg://", creator=self._connect, pool_pre_ping=True)
 
     def _connect(self) -> psycopg.Connection:

@@ -33,6 +33,9 @@ def test_a_released_catalog_opens_whole(catalog, release):
         assert all(band.image.std() > 0 for band in catalog.images(name).bands)
     assert catalog.model("gmm").class_names
     assert catalog.model("lda").features
+    with catalog.engine.connect() as connection:
+        for (run,) in rows(catalog, "SELECT run_id FROM model"):
+            catalog.model(run).check_whole(connection)
     assert compare(catalog, "gmm", "lda")["Classes"]
     assert value(catalog, "SELECT count(c1) FROM galaxy_summary") > 0
     voiding = "SELECT count(*) FROM galaxy_summary WHERE is_voided('c1', flags) AND c1 IS NOT NULL"
