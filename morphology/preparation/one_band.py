@@ -65,13 +65,13 @@ def prepare_about(
         if outline.rp_pix < _OUTGROWN * before.rp_pix and moved_pix < max(fwhm_pix, _MOVED_RP * outline.rp_pix):
             break
     ellipse, rp_pix = outline.ellipse, outline.rp_pix
-    flags = MorphFlag.NEIGHBOUR.value if neighbours.second_peak else 0
+    flags = MorphFlag.NEIGHBOUR.because("A second peak rivals the galaxy's.") if neighbours.second_peak else 0
     if isnan(profile.petrosian_radius(fwhm_pix)):
         flags |= MorphFlag.NO_PETROSIAN.value
     x, y = detection.source.position_pix
     tolerance_pix = max(rp_pix, _STRAY_SIDE * min(mask.shape)) if detection.source.x_pix is None else _STRAY_RP * rp_pix
-    if hypot(ellipse.x_pix - x, ellipse.y_pix - y) > max(tolerance_pix, _STRAY_FWHM * fwhm_pix):
-        flags |= MorphFlag.OFF_CENTRE.value
+    if (stray_pix := hypot(ellipse.x_pix - x, ellipse.y_pix - y)) > max(tolerance_pix, _STRAY_FWHM * fwhm_pix):
+        flags |= MorphFlag.OFF_CENTRE.because(f"The light is centred {stray_pix:.0f} pixels from the given position.")
     return Reference(_finished(detection, mask, sky, profile, ellipse, rp_pix, flags), ellipse, neighbours)
 
 
@@ -116,7 +116,7 @@ def prepare_other(detection: Detection, reference: Reference, settings: Preparat
         sky, profile = _sky_and_profile(detection, mask, ellipse, rp_pix, settings)
     inherited = reference.band.flags & (MorphFlag.NO_PETROSIAN | MorphFlag.OFF_CENTRE | MorphFlag.NEIGHBOUR).value
     band = _finished(detection, mask, sky, profile, ellipse, rp_pix, inherited)
-    return replace(band, flags=band.flags | MorphFlag.OFF_CENTRE.value) if _astray(band, ellipse, profile) else band
+    return replace(band, flags=band.flags | _astray_flags(band, ellipse, profile))
 
 
 def _petrosian_or_limit(profile: RadialProfile, fwhm_pix: float) -> float:
@@ -178,7 +178,7 @@ def _sky_and_profile(
         detection.photon,
     )
     if not settings.subtract_sky:
-        sky = replace(sky, level=0.0, error=0.0, scarce=False)
+        sky = replace(sky, level=0.0, error=0.0, scarce=False, fall=0.0)
     elif plateau := _plateau(profile.less(sky.level, sky.sigma * sky.growth), rp_pix, sky.sigma, detection.fwhm_pix):
         sky = replace(sky, level=sky.level + plateau, error=hypot(sky.error, plateau / 2))
     return sky, with_core(profile.less(sky.level, sky.sigma * sky.growth), detection.fwhm_pix)
@@ -196,13 +196,15 @@ def _plateau(profile: RadialProfile, rp_pix: float, sigma: float, fwhm_pix: floa
     return float(level) if 0 < level < _PLATEAU_SIGMA * sigma else 0.0
 
 
-def _astray(band: PreparedBand, ellipse: Ellipse, profile: RadialProfile) -> bool:
-    """Whether a band bright enough to tell has its own centre away from the one carried over."""
+def _astray_flags(band: PreparedBand, ellipse: Ellipse, profile: RadialProfile) -> int:
+    """OFF_CENTRE if a band bright enough to tell has its own centre away from the one carried over."""
     window_pix = centre_window_pix(band.rp_pix, band.psf_fwhm_pix)
     if profile.light(window_pix) < _CENTROID_SNR * band.sky_sigma * window_pix:
-        return False
-    own = windowed_centre(band.pixels, ellipse, window_pix)
-    return own.distance_to(ellipse) > max(_ASTRAY_FWHM * band.psf_fwhm_pix, _ASTRAY_RP * band.rp_pix)
+        return 0
+    apart_pix = windowed_centre(band.pixels, ellipse, window_pix).distance_to(ellipse)
+    if not apart_pix > max(_ASTRAY_FWHM * band.psf_fwhm_pix, _ASTRAY_RP * band.rp_pix):
+        return 0
+    return MorphFlag.OFF_CENTRE.because(f"The light is centred {apart_pix:.1f} pixels from the reference band's.")
 
 
 def _finished(
@@ -218,7 +220,7 @@ def _finished(
     filled, leak = observed.copy(), 0.0
     profile.paint(filled, mask, ellipse, rp_pix)
     if flags & MorphFlag.NO_PETROSIAN.value and profile.mean_between(0.0, rp_pix) < sky.sigma:
-        flags |= MorphFlag.LOW_SNR.value  # the radius ran off through the noise, so what it crosses means nothing
+        flags |= MorphFlag.LOW_SNR.because("The light fades into the noise before any Petrosian radius is reached.")
     else:
         hidden, leak = coverage(detection, observed, filled, mask, ellipse, rp_pix)
         flags |= hidden | sky_flags(sky, profile, rp_pix) | flat_core_flags(profile, rp_pix, sky.sigma)

@@ -20,6 +20,7 @@ _FILLED_AREA, _BEYOND_CORE = 0.25, 2.0  # a dead column takes less of the core; 
 _MOAT_AREA, _RAISED_LIGHT = 1.25, 0.01  # 2 to 3 Rp over the region's area; a raised sky that takes less is harmless
 _PAST_LIMIT, _RAY_STEPS = 1.25, 100  # a ray starts beyond the region, so that a gap on its rim is no edge
 _LEAK_LIGHT, _LEAK_SHARE = 0.02, 0.25  # of the galaxy's light, to matter; and the most that escapes a mask, of its own
+_OVERFULL = 0.08  # real galaxies that fit their images fall by under 0.06 there
 _RAYS, _CUT_RAYS = 64, 3  # fewer than the second may only be following a dead row or column
 _ZONE_FIELDS = ("area", "masked_area", "bad_area", "light", "hidden_light", "foreign_light")
 _ZONE = np.dtype([(name, np.float64) for name in _ZONE_FIELDS])
@@ -37,27 +38,28 @@ def coverage(
     flags = 0
     reach = np.empty(_RAYS)
     _observed_reach(detection.missing, ellipse.axes, unit_circle(_RAYS), 2.0 * rp_pix, reach)
-    if np.count_nonzero(reach < rp_pix) >= _CUT_RAYS:
-        flags |= MorphFlag.EDGE.value
-    elif np.count_nonzero(reach < 2 * rp_pix) >= _CUT_RAYS:
-        flags |= MorphFlag.OUTSKIRTS_CUT.value
+    if (edge_rp := np.sort(reach)[_CUT_RAYS - 1] / rp_pix) < 2:
+        note = f"The observed area ends {max(edge_rp, 0):.1f} Petrosian radii from the centre."
+        flags |= (MorphFlag.EDGE if edge_rp < 1 else MorphFlag.OUTSKIRTS_CUT).because(note)
     sums, core_pix = np.zeros(4, _ZONE), max(detection.fwhm_pix, _CORE_RP * rp_pix, _CORE_PIX)
     limits = (core_pix, _BEYOND_CORE * core_pix, rp_pix, 2.0 * rp_pix)
     _sum_zones(observed, filled, mask, detection.bad, ellipse.axes, limits, sums)
     core, round_core, inner, region = (dict(zip(_ZONE_FIELDS, zone, strict=True)) for zone in sums.tolist())
-    if region["foreign_light"] > _NEIGHBOUR_LIGHT * abs(region["light"]):
-        flags |= MorphFlag.NEIGHBOUR.value
-    if inner["foreign_light"] > _BLENDED_LIGHT * abs(inner["light"]):
-        flags |= MorphFlag.BLENDED.value
-    if region["masked_area"] > _MASKED_AREA * region["area"]:
-        flags |= MorphFlag.MASKED.value
-    hidden = inner["hidden_light"] > _HIDDEN_LIGHT * inner["light"] > 0
+    if (share := region["foreign_light"] / (abs(region["light"]) or inf)) > _NEIGHBOUR_LIGHT:
+        flags |= MorphFlag.NEIGHBOUR.because(f"Masked neighbours add {share:.0%} to the light within 2 Rp.")
+    if (share := inner["foreign_light"] / (abs(inner["light"]) or inf)) > _BLENDED_LIGHT:
+        flags |= MorphFlag.BLENDED.because(f"Masked neighbours add {share:.0%} to the light within Rp.")
+    if (share := _masked_share(region)) > _MASKED_AREA:
+        flags |= MorphFlag.MASKED.because(f"{share:.0%} of the pixels within 2 Rp are masked or hold no data.")
     # The pixels round a few bad ones still fix the profile, as those round a neighbour, which have its wings, do not.
     holed = core["bad_area"] > _FILLED_AREA * core["area"]
-    if hidden or any(
-        zone["masked_area"] > _HIDDEN_AREA * zone["area"] for zone in (round_core if holed else core, region)
-    ):
-        flags |= MorphFlag.HEAVILY_MASKED.value
+    hidden = {
+        "the light within Rp": (inner["hidden_light"] / inner["light"] if inner["light"] > 0 else 0.0, _HIDDEN_LIGHT),
+        "the core": (_masked_share(round_core if holed else core), _HIDDEN_AREA),
+        "the pixels within 2 Rp": (_masked_share(region), _HIDDEN_AREA),
+    }
+    if parts := [f"{share:.0%} of {part}" for part, (share, most) in hidden.items() if share > most]:
+        flags |= MorphFlag.HEAVILY_MASKED.because(f"Masks or saturation hide {' and '.join(parts)}.")
     elif holed:
         note = f"{core['bad_area']:.0f} of the core's {core['area']:.0f} pixels are saturated or bad."
         flags |= MorphFlag.CORE_FILLED.because(note)
@@ -68,6 +70,10 @@ def coverage(
         if (levels := levels[levels == levels]).size > 1:  # what escapes makes the outskirts uneven
             leak = min(leak, float(levels.std()))
     return flags, leak
+
+
+def _masked_share(zone: dict[str, float]) -> float:
+    return zone["masked_area"] / max(zone["area"], 1.0)
 
 
 def is_star_like(detection: Detection, profile: RadialProfile, ellipse: Ellipse, rp_pix: float) -> bool:
@@ -89,13 +95,21 @@ def sky_flags(sky: Sky, profile: RadialProfile, rp_pix: float) -> int:
     stands above the rest of the image, as it does on a halo or on the disc round a bright nucleus.
     """
     flags = MorphFlag.LITTLE_SKY.value if sky.scarce else 0
+    if sky.fall and (share := sky.fall / abs(profile.mean_between(0.0, rp_pix))) > _OVERFULL:
+        note = f"The light still falls at the image's edge, by {share:.0%} of the galaxy's mean brightness."
+        flags |= MorphFlag.NO_SKY.because(note)
     area, light = pi * profile.q * (2 * rp_pix) ** 2, float(profile.light(2 * rp_pix))
     doubt = sky.error
     if profile.edges_pix[-1] > 3 * rp_pix:
         moat_error = sky.sigma * sky.growth / (_MOAT_AREA * area) ** 0.5
         doubt = max(doubt, -float(profile.mean_between(2 * rp_pix, 3 * rp_pix)) - 2 * moat_error)
-    uncertain = doubt * area > _SKY_LIGHT * light or sky.level > sky.sigma + _RAISED_LIGHT * light / area
-    return flags | (MorphFlag.SKY_UNCERTAIN.value if uncertain else 0)
+    if doubt * area > _SKY_LIGHT * light:
+        share = doubt * area / (abs(light) or inf)
+        flags |= MorphFlag.SKY_UNCERTAIN.because(f"The sky's error is {share:.0%} of the light within 2 Rp.")
+    elif sky.level > sky.sigma + _RAISED_LIGHT * light / area:
+        note = f"The sky by the galaxy stands {sky.level / sky.sigma:.1f} times its noise above the rest of the image."
+        flags |= MorphFlag.SKY_UNCERTAIN.because(note)
+    return flags
 
 
 @kernel(nogil=True, error_model="numpy")

@@ -25,6 +25,7 @@ _LEAST_SIGMA, _MOST_SIGMA, _MOST_CORRELATION = 0.5, 1.5, 0.5  # beyond these, th
 _HUBER_SIGMA, _PATCH_SHARE = 2, 0.25  # the region is a few sectors large, so it averages a few patches
 _ANCHOR_SHARE, _WINGS_DOUBT, _MOST_WINGS = 0.7, 0.25, 1.5  # the anchor clears the annulus; real haloes vary this much
 _LEAST_FALL = 1.4  # ln I(Rp / 2) / I(Rp) for n = 4; a flatter profile is noise or a ring, and would run away
+_FALL_SHARES, _FALL_SIGMA = np.array([[0.45, 0.65], [0.85, 1.0]]), 2.0  # of the pixels, counted from the centre
 _TAN_SECTOR = 0.4142  # of 22.5 degrees
 _SECTOR = np.dtype([(name, np.float64) for name in ("count", "total", "squares", "pairs", "differences")])
 
@@ -37,6 +38,7 @@ class Sky:
     correlation: float  # of the noise in adjacent pixels
     growth: float  # the noise of a sum over many pixels, over what independent ones would give
     scarce: bool  # the annulus is small, or had to start inside 2 Rp
+    fall: float = 0.0  # of the light, beyond its noise, from halfway out to the edge of an image that is that cramped
 
 
 def sky_annulus_pix(rp_pix: float, q: float) -> tuple[float, float]:
@@ -87,14 +89,26 @@ def measure_sky(
     offset, variance_of_level = _combine(np.array(means), (sigma * growth) ** 2 / np.array(counts), median(means))
     expected = _expected_wings(profile, mean + offset, rp_pix, inner, first, weights)
     wings, wings_error = _confirmed_wings(expected, brightness, weights, sqrt(variance_of_level))
+    scarce = inner < 2 * rp_pix or count < _FEWEST_PIXELS
+    fall = _outer_fall(profile, sigma * growth) if scarce else 0.0
     return Sky(
         level=mean + offset - wings,
         sigma=sigma,
-        error=sqrt(variance_of_level + wings_error**2),
+        error=sqrt(variance_of_level + max(wings_error, fall / 2) ** 2),
         correlation=correlation,
         growth=growth,
-        scarce=inner < 2 * rp_pix or count < _FEWEST_PIXELS,
+        scarce=scarce,
+        fall=fall,
     )
+
+
+def _outer_fall(profile: RadialProfile, noise: float) -> float:
+    """How much fainter the image's outermost pixels are than its middle ones, less what noise could do."""
+    counts, light = (np.append(0, each).cumsum() for each in (profile.pixels, profile.pixels * profile.brightness))
+    ends = counts[-1] * _FALL_SHARES
+    pixels = np.diff(ends).ravel()
+    middle, outermost = np.diff(np.interp(ends, counts, light)).ravel() / pixels
+    return max(float(middle - outermost) - _FALL_SIGMA * noise * sqrt((1 / pixels).sum()), 0.0)
 
 
 def sector_means(

@@ -120,7 +120,8 @@ def _refined_sky(solution: Solution) -> tuple[float, float, Vector]:
     """The sky's level, its variance and each point's influence on it, given the model's wings too.
 
     For a true Sersic profile the wings sharpen the sky. For a galaxy that is not one they ask for a level that the
-    empty sky rules out. So they count for less as its structure grows, and the further the request lies beyond the sky's error, the less of it is granted.
+    empty sky rules out. So they count for less as its structure grows, and the further the request lies beyond the
+    sky's error, the less of it is granted.
     """
     best, sky_error, leftover = solution.best, solution.problem.sky_error, solution.leftover(1.0)
     prior = (_SKY_PRIOR_ERRORS * sky_error) ** -2
