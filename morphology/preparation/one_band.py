@@ -31,7 +31,8 @@ _DRIFT_RP = 0.25  # room left in the crop for the centre and the window to move 
 _ROUNDS, _STEADY_RP, _STEADY_Q = 4, 0.03, 0.15  # a further round would change Rp and q by less than their noise
 _CENTROID_SNR, _ASTRAY_FWHM, _ASTRAY_RP = 40, 0.5, 0.1  # at this S/N, noise and colour cannot move a centre so far
 _DENSE_RP = 1.25  # the first look at the profile reads every pixel only as far as Rp depends on them
-_PLATEAU_RP, _PLATEAU_SIGMA = (1.7, 2.3), 0.12
+_SLIGHT_SKY = 0.01  # of the mean brightness within Rp; an error under this cannot move Rp far
+_SKY_ERRORS, _RUNAWAY = 2.0, 1.1  # so much more sky shortens the Rp of a well-measured galaxy by far less
 _MODE_ERROR = 0.3  # of a sample's mode, in units of the sample's noise
 
 
@@ -91,7 +92,7 @@ def _refined(
         ellipse, expected_pix = windowed_shape(whole, ellipse, rp_pix)
         ellipse = crop.outward(ellipse)
         sky, profile = _sky_and_profile(detection, mask, ellipse, expected_pix, settings)
-        rp_pix = _petrosian_or_limit(profile, fwhm_pix)
+        rp_pix = _sure_radius(profile, sky, fwhm_pix)
         if abs(rp_pix - expected_pix) < _STEADY_RP * rp_pix and abs(ellipse.q - before.q) < _STEADY_Q * ellipse.q:
             break
     return Outline(ellipse=ellipse, rp_pix=rp_pix), sky, profile
@@ -126,6 +127,18 @@ def _petrosian_or_limit(profile: RadialProfile, fwhm_pix: float) -> float:
         return rp_pix
     ratios = np.nan_to_num(profile.petrosian_ratios, nan=inf)
     return max(float(profile.radii_pix[ratios.argmin()]) if ratios.size else 0.0, fwhm_pix)
+
+
+def _sure_radius(profile: RadialProfile, sky: Sky, fwhm_pix: float) -> float:
+    """Rp, without any light that may as well be sky.
+
+    Round a faint galaxy such light would widen the outline, which would then take in neighbours and lower the sky.
+    """
+    rp_pix = _petrosian_or_limit(profile, fwhm_pix)
+    if sky.error < _SLIGHT_SKY * profile.mean_between(0.0, rp_pix):
+        return rp_pix
+    least_pix = profile.less(_SKY_ERRORS * sky.error, profile.noise).petrosian_radius(fwhm_pix)
+    return min(rp_pix, _RUNAWAY * least_pix) if least_pix > 0 else rp_pix
 
 
 def _on_a_level_sky(
@@ -179,21 +192,7 @@ def _sky_and_profile(
     )
     if not settings.subtract_sky:
         sky = replace(sky, level=0.0, error=0.0, scarce=False, fall=0.0)
-    elif plateau := _plateau(profile.less(sky.level, sky.sigma * sky.growth), rp_pix, sky.sigma, detection.fwhm_pix):
-        sky = replace(sky, level=sky.level + plateau, error=hypot(sky.error, plateau / 2))
     return sky, with_core(profile.less(sky.level, sky.sigma * sky.growth), detection.fwhm_pix)
-
-
-def _plateau(profile: RadialProfile, rp_pix: float, sigma: float, fwhm_pix: float) -> float:
-    """The level of a faint glow round a faint galaxy that would make its Rp run away, or zero.
-
-    Real skies vary by as much, so it is taken for sky.
-    """
-    inner, outer = (radius * rp_pix for radius in _PLATEAU_RP)
-    if profile.mean_between(0.0, rp_pix) > sigma or profile.petrosian_radius(fwhm_pix) < inner:
-        return 0.0
-    level = profile.mean_between(inner, outer) if outer < profile.edges_pix[-1] else 0.0
-    return float(level) if 0 < level < _PLATEAU_SIGMA * sigma else 0.0
 
 
 def _astray_flags(band: PreparedBand, ellipse: Ellipse, profile: RadialProfile) -> int:

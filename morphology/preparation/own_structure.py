@@ -24,7 +24,7 @@ _ABOVE_CROWD, _ABOVE_SEED = 5, 8  # knots are seldom so many times brighter than
 _BODY_RP, _RINGS_RP = 1.25, 3.5  # bars and lumps end at the first, and outer rings at the second
 _LEAST_TWIN, _MOST_TWIN = 0.4, 2.5  # dust and star formation make a bar's two ends differ by this much
 CORE_FWHM, _CORE_PIX = 1.5, 3.0  # nearer peaks are not resolved from the centre
-_ALONE_CONTRAST = 8.0  # a peak that outshines the centre, with so little beneath it, is no knot and no twin
+_ALONE_SHARE, _ALONE_CONTRAST = 0.5, 8.0  # a peak so like the centre, with so little beneath it, is no knot or twin
 _RIVAL = 0.25  # a second peak with this share of the centre's height moves the indices
 _SADDLE, _DEEP_SADDLE = 0.85, 0.4  # as shares of a lump's height; among arms and knots only a deep one tells
 _WAY = np.linspace(0.0, 1.0, 24) ** 2  # finest near the lump
@@ -75,7 +75,11 @@ def choose_seeds(evidence: Evidence, bands: Sequence[Detection]) -> tuple[Chosen
     seeds = notable & ~own & (evidence.glaring | (evidence.rise > _LEAST_RISE * evidence.levels))
     seeds |= single & (evidence.owners == FOREIGN)
     centre = evidence.outline.ellipse.sample(evidence.detection.smoothed, np.zeros(1), 1)[0, 0]
-    seeds |= outside & (evidence.rise > centre) & (evidence.contrast > _ALONE_CONTRAST)
+    seeds |= (
+        outside
+        & (evidence.rise > np.maximum(_ALONE_SHARE * centre, evidence.levels))
+        & (evidence.contrast > _ALONE_CONTRAST)
+    )
 
     lumps, measurable = notable & own, outside & _has_a_width(evidence)
     if not (lumps | measurable).any():

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from morphology.compiling import kernel
 from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.filtering import blurred
 from morphology.preparation.inputs import even_sample
 from morphology.preparation.result import PreparedBand
 from morphology.preparation.windows import copy_of
@@ -25,6 +26,7 @@ _SCATTER = 2.75  # of a mean of squared differences, times the root of their num
 _USUAL_SLOPE = 0.03  # of a sky of 1,000 electrons, as SDSS's and JWST's are; it stands in where the pixels say little
 _USUAL_SPREAD = 0.5  # as a share of it
 _SURE = 3.0  # standard deviations by which a slope must differ from that, and not from zero, to be taken for none
+_STEEP, _LOCAL_PIX = 0.1, 1.5  # beyond this slope the light is taken from the pixels round about
 _STEEPEST = 2.0  # a sky of a quarter of an electron gives this slope; more is the structure of a noiseless model
 
 
@@ -44,6 +46,10 @@ def with_source_noise(band: PreparedBand) -> PreparedBand:
         return band
     sigma = copy_of(band.observed, band)
     read = sigma[part]  # worked on in place: first the light, then the variance over the sky's
+    if (
+        per_light * sky_sigma > _STEEP
+    ):  # a pixel's own noise would set its weight, and the fit would follow the low ones
+        read[:] = blurred(np.where(band.mask[part], band.pixels[part], read), _LOCAL_PIX)
     with np.errstate(over="ignore"):
         np.maximum(read, 0, out=read)
         read *= per_light
