@@ -4,8 +4,11 @@ from dataclasses import replace
 from math import log
 
 import numpy as np
+from numpy.typing import NDArray
 
+from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.flags import MorphFlag
+from morphology.preparation.moments import windowed_centre
 from morphology.preparation.profile import RadialProfile
 
 _SEEN = 0.5  # of a ring's pixels. Saturation takes the brightest, so what is left of a ring with fewer is too faint
@@ -13,6 +16,7 @@ _SOFTENING_FWHM = 0.7  # the core radius that seeing gives a cusp
 _STEEPEST = 3.0  # as a star's wings fall
 _FLAT_SIGMA, _NOISELESS = 200.0, 1e5  # no galaxy so bright lacks a peak, but a model may
 _TOP_RP, _SHOULDER_RP, _LEAST_FALL = 0.15, (0.3, 0.4), 1.2  # even a Gaussian falls by 1.35 between these
+_WINGS_RP, _OFF_CENTRE_RP = (0.7, 0.9), 0.1  # the cores of bright galaxies lie nearer to the middle of their wings
 
 
 def with_core(profile: RadialProfile, fwhm_pix: float) -> RadialProfile:
@@ -33,12 +37,17 @@ def with_core(profile: RadialProfile, fwhm_pix: float) -> RadialProfile:
     return replace(profile, brightness=brightness)
 
 
-def flat_core_flags(profile: RadialProfile, rp_pix: float, sky_sigma: float) -> int:
-    """Flags for a brilliant source with no peak, as a saturated star is once a pipeline has interpolated over it."""
+def false_core_flags(
+    pixels: NDArray[np.float32], profile: RadialProfile, ellipse: Ellipse, rp_pix: float, sky_sigma: float
+) -> int:
+    """Flags for a brilliant source with no peak in its middle, like a saturated star that was interpolated over."""
     shoulder = float(profile.mean_between(*(share * rp_pix for share in _SHOULDER_RP)))
-    brilliant = _FLAT_SIGMA * sky_sigma < shoulder < _NOISELESS * sky_sigma
-    if not (brilliant and profile.mean_between(0.0, _TOP_RP * rp_pix) < _LEAST_FALL * shoulder):
+    if not _FLAT_SIGMA * sky_sigma < shoulder < _NOISELESS * sky_sigma:
         return 0
-    return MorphFlag.HEAVILY_MASKED.because(
-        f"The core is flat or hollow at {shoulder / sky_sigma:.0f} times the sky's noise, as a saturated star's is."
-    )
+    wings = profile.mean_between(*(share * rp_pix for share in _WINGS_RP))
+    off_centre = windowed_centre(pixels, ellipse, 2 * rp_pix, wings).distance_to(ellipse) > _OFF_CENTRE_RP * rp_pix
+    if not (off_centre or profile.mean_between(0.0, _TOP_RP * rp_pix) < _LEAST_FALL * shoulder):
+        return 0
+    form, sigmas = "lopsided" if off_centre else "flat", shoulder / sky_sigma
+    note = f"The core is {form} at {sigmas:.0f} times the sky's noise, as a saturated star's is."
+    return MorphFlag.HEAVILY_MASKED.because(note)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.preparation.bowls import without_bowl
-from morphology.preparation.cores import flat_core_flags, with_core
+from morphology.preparation.cores import false_core_flags, with_core
 from morphology.preparation.cropping import Crop
 from morphology.preparation.detection import Detection
 from morphology.preparation.ellipse import Ellipse
@@ -222,7 +222,8 @@ def _finished(
         flags |= MorphFlag.LOW_SNR.because("The light fades into the noise before any Petrosian radius is reached.")
     else:
         hidden, leak = coverage(detection, observed, filled, mask, ellipse, rp_pix)
-        flags |= hidden | sky_flags(sky, profile, rp_pix) | flat_core_flags(profile, rp_pix, sky.sigma)
+        flags |= hidden | sky_flags(sky, profile, rp_pix)
+        flags |= false_core_flags(filled, profile, ellipse, rp_pix, sky.sigma)
     if not flags & MorphFlag.NO_PETROSIAN.value and is_star_like(detection, profile, ellipse, rp_pix):
         flags |= MorphFlag.STAR_LIKE.value
     flags |= detection.flags
