@@ -21,6 +21,7 @@ _SMALLEST_FWHM = 4.0  # of a ghost's radius, and of its centre's distance from t
 _ANGLES, _LEAST_SEEN = 128, 0.3  # of the circle must lie on the image
 _SURE_SIGMA, _EVEN = 3.0, 0.55  # the lower quartile round its brightest circle, in noises and over the median
 _SHARP = 0.35  # of its brightness, which it loses within a FWHM at its rim, as no galaxy or star's halo does
+_OUTSHONE = 2.0
 _DOUBT = 0.02  # of its brightness
 
 Image = NDArray[np.float32]
@@ -53,6 +54,8 @@ def without_ghost(detection: Detection, residual: Image, mask: NDArray[np.bool_]
     rim = int(np.argmax(falls * (radii[:-step] > _SMALLEST_FWHM * fwhm_pix)))
     top = max(rim - step, 0) + int(level[max(rim - step, 0) : rim + 1].argmax())
     if not (low[top] > max(_SURE_SIGMA * noise, _EVEN * level[top]) and falls[rim] > _SHARP * level[top]):
+        return None
+    if np.mean(there[top] > _OUTSHONE * level[top]) > 0.5:  # so slight a step on the galaxy's light may be its own
         return None
     profile = np.where(radii < rim + 3 * step, level.clip(0, 1.2 * level[top]), 0.0)
     ghost = np.interp(centre.radii(votes.shape), radii, profile).astype(np.float32)
