@@ -1,5 +1,6 @@
 """Radii, concentration and flux from the light profile, with errors propagated from its rings and the sky."""
 
+from dataclasses import replace
 from math import isnan, log, log10, nan, pi, sqrt
 
 import numpy as np
@@ -17,6 +18,7 @@ from morphology.preparation.result import PreparedBand
 _SHARES = (0.2, 0.5, 0.8, 0.9)
 _SLOPE_SPAN = np.array([[1 / 1.15], [1.15]])
 _LIT_RP = 2.1  # further out, the noise is taken to be the sky's
+_LINEAR_ERROR = 0.03  # beyond this share of Rp, the brighter side may have carried it to another crossing
 _SIDE_ANGLES = 136  # none lies on the border of two wedges
 _SIDE_WEIGHTS = (
     WEDGES[np.rint(np.arange(_SIDE_ANGLES // 2) * len(WEDGES) / _SIDE_ANGLES).astype(np.intp)] / _SIDE_ANGLES
@@ -83,6 +85,9 @@ def photometry(
     noise, apart = responses**2 @ errors**2, np.square(responses[:, : len(differences)] @ differences).sum(axis=1)
     variances = np.maximum(noise, apart - noise) + (band.sky_error * responses.sum(axis=1)) ** 2
     rp_error, flux_error, r50_error, c1_error, c2_error = np.sqrt(variances).tolist()
+    if apart[0] > _LINEAR_ERROR**2 + 4 * noise[0]:
+        shift = abs(1 - _fainter_sides(profile, differences).petrosian_radius(band.psf_fwhm_pix) / rp_pix) / 2
+        rp_error, flux_error, r50_error = np.multiply((rp_error, flux_error, r50_error), np.fmax(shift / rp_error, 1))
 
     values = {"region_arcsec": region_pix * scale, "petro_flux": flux, "petro_flux_err": flux_error}
     values |= magnitude_columns("petro_mag", flux, flux_error, band.source.zeropoint_mag)
@@ -113,6 +118,13 @@ def _between_sides(band: PreparedBand, profile: RadialProfile) -> NDArray[np.flo
     half = _SIDE_ANGLES // 2
     differences = polar[:, :half] - polar[:, half:]
     return np.where(differences == differences, differences, 0) @ _SIDE_WEIGHTS
+
+
+def _fainter_sides(profile: RadialProfile, differences: NDArray[np.float64]) -> RadialProfile:
+    """The profile if each wedge were as faint as the fainter of itself and its opposite."""
+    brightness, rings = profile.brightness.copy(), len(differences)
+    brightness[:rings] -= differences @ np.sign(profile.radii_pix[:rings] @ differences)
+    return replace(profile, brightness=brightness)
 
 
 def magnitude_columns(name: str, flux: float, error: float, zeropoint_mag: float | None) -> dict[str, float]:

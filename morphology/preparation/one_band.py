@@ -222,7 +222,7 @@ def _finished(
         flags |= MorphFlag.LOW_SNR.because("The light fades into the noise before any Petrosian radius is reached.")
     else:
         hidden, leak = coverage(detection, observed, filled, mask, ellipse, rp_pix)
-        flags |= hidden | sky_flags(sky, profile, rp_pix)
+        flags |= hidden | sky_flags(sky, profile, rp_pix, detection.fwhm_pix)
         flags |= false_core_flags(filled, profile, ellipse, rp_pix, sky.sigma)
     if not flags & MorphFlag.NO_PETROSIAN.value and is_star_like(detection, profile, ellipse, rp_pix):
         flags |= MorphFlag.STAR_LIKE.value

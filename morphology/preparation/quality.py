@@ -21,6 +21,7 @@ _MOAT_AREA, _RAISED_LIGHT = 1.25, 0.01  # 2 to 3 Rp over the region's area; a ra
 _PAST_LIMIT, _RAY_STEPS = 1.25, 100  # a ray starts beyond the region, so that a gap on its rim is no edge
 _LEAK_LIGHT, _LEAK_SHARE = 0.02, 0.25  # of the galaxy's light, to matter; and the most that escapes a mask, of its own
 _OVERFULL = 0.15  # a disc that ends just inside the image falls by less
+_SMALL_FWHM, _SMALL_OVERFULL = 15, 0.05  # an image that reaches no further may show only a bulge, with its disc for sky
 _RAYS, _CUT_RAYS = 64, 3  # fewer than the second may only be following a dead row or column
 _ZONE_FIELDS = ("area", "masked_area", "bad_area", "light", "hidden_light", "foreign_light")
 _ZONE = np.dtype([(name, np.float64) for name in _ZONE_FIELDS])
@@ -90,12 +91,13 @@ def is_star_like(detection: Detection, profile: RadialProfile, ellipse: Ellipse,
     return r50_pix(profile) < _STAR_LIKE_SIZE * r50_pix(star)
 
 
-def sky_flags(sky: Sky, profile: RadialProfile, rp_pix: float) -> int:
+def sky_flags(sky: Sky, profile: RadialProfile, rp_pix: float, fwhm_pix: float) -> int:
     """Flags for a sky that is poorly known, that sinks round the galaxy as an over-subtracted one does, or that
     stands above the rest of the image, as it does on a halo or on the disc round a bright nucleus.
     """
     flags = MorphFlag.LITTLE_SKY.value if sky.scarce else 0
-    if sky.fall and (share := sky.fall / abs(profile.mean_between(0.0, rp_pix))) > _OVERFULL:
+    most = _SMALL_OVERFULL if profile.edges_pix[-1] * profile.q**0.5 < _SMALL_FWHM * fwhm_pix else _OVERFULL
+    if sky.fall and (share := sky.fall / abs(profile.mean_between(0.0, rp_pix))) > most:
         note = f"The light still falls at the image's edge, by {share:.0%} of the galaxy's mean brightness."
         flags |= MorphFlag.NO_SKY.because(note)
     area, light = pi * profile.q * (2 * rp_pix) ** 2, float(profile.light(2 * rp_pix))

@@ -37,7 +37,7 @@ _REACH_RP = 6.0
 _MIN_REACH_CORES = 4.0  # in half-sides of the renderer's core
 _PATCH_SIDES_RP = (2 / 3, 2.0)  # the scales on which the sky's patchiness is measured
 _CLEAR_RP = 3.0  # and how far from the centre
-_CHI2_RP = 2.0
+_CHI2_RP, _OUTSKIRTS_RP = 2.0, 0.7
 _GROWTH_RINGS, _GROWTH_SIGMA = 16, 4.0
 _MOST_DOUBTS = 3.0  # standard deviations of the PSF; a bright galaxy's bulge would pass for an error of thirty
 _LOG_GAIN_DOUBT = 0.8  # the scatter between the gain that real images show and the one in their noise maps
@@ -98,7 +98,9 @@ class Scene:
 
     @cached_property
     def sides(self) -> Vector:
-        return ellipse_of(self.band).moved_to(0.0, 0.0).sides(self.cells.x, self.cells.y)
+        """`Ellipse.sides` of the outer cells, where light that is not the galaxy's shows most."""
+        outer = self.radii_pix > _OUTSKIRTS_RP * self.band.rp_pix
+        return ellipse_of(self.band).moved_to(0.0, 0.0).sides(self.cells.x, self.cells.y) * outer[:, None]
 
     @cached_property
     def radii_pix(self) -> Vector:
