@@ -153,10 +153,10 @@ def _by_position(ra: Any, dec: Any, known_ra: Any, known_dec: Any, radius_arcsec
     """Each row's nearest galaxy within the radius, unless another row is nearer to that galaxy."""
     found = np.full(len(ra), -1)
     rows, galaxies = np.flatnonzero(np.isfinite(ra)), np.flatnonzero(np.isfinite(known_ra))
-    # Most rows of a survey-sized table are in no galaxy's strip of declination, which is much quicker to tell.
-    strip_deg = max(radius_arcsec, 1) / 3600
-    own, known = (((values + 90) / strip_deg).astype(np.int64) for values in (dec[rows], known_dec[galaxies]))
-    rows = rows[np.isin(own, [known - 1, known, known + 1])]
+    # Most rows of a survey-sized table share no strip of sky with a galaxy, which is much quicker to tell.
+    strip_deg, turns = max(radius_arcsec, 1) / 3600, np.add.outer(known_ra[galaxies], (-360, 0, 360))
+    rows = rows[_in_strips(dec[rows], known_dec[galaxies], strip_deg)]
+    rows = rows[_in_strips(ra[rows], turns, 2.1 * strip_deg) | (np.abs(dec[rows]) > 60)]  # 2.1 is enough to 60 degrees
     if not rows.size:
         return found
     from scipy.spatial import KDTree
@@ -169,3 +169,8 @@ def _by_position(ra: Any, dec: Any, known_ra: Any, known_dec: Any, radius_arcsec
     best = np.isfinite(chord) & (chord == least[nearest])
     found[rows[best]] = galaxies[nearest[best]]
     return found
+
+
+def _in_strips(values: Any, known: Any, width: float) -> NDArray[np.bool_]:
+    own, theirs = (np.floor(each / width).astype(np.int64) for each in (values, known))
+    return np.isin(own, [theirs - 1, theirs, theirs + 1])
