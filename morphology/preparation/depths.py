@@ -14,6 +14,7 @@ _BLOCK_PIX = 8  # a block's noise is then known to 12%
 _FEWEST_BLOCKS, _FEWEST_BLANK = 36, 3
 _BLANK_NOISE = 0.25  # of the sky's; it would take 16 times the exposure. Dithering leaves 0.07 or less by default
 _WHITE, _BLANK_SIGMA = 0.6, 4.0  # a blank block's steps make up its scatter, as those of a smooth model do not
+_PLATEAU, _LEVEL_SIGMA = (0.15, 0.35), 0.3  # quantiles that pass over the blocks astride the edge
 _SKY_SIGMA = 1.0  # a block further above the darkest holds a source, which has noise of its own
 _NEAREST, _UNEVEN = 0.4, 2.1  # the share of the sky's blocks that is the galaxy's own; even noise gives a ratio of 1.3
 
@@ -47,16 +48,16 @@ class Depths:
         faint = ~quiet & (self.mean <= _ranked(self.mean[~quiet], 0.25))
         noise, level = _ranked(self.noise[blank], 0.75), _ranked(self.mean[blank], 0.5)
         sky_noise = _ranked(self.noise[faint], 0.5)
-        if noise > _BLANK_NOISE * sky_noise or _ranked(self.mean[faint], 0.5) > level + 3 * sky_noise:
+        # The rest may be a brilliant galaxy on a quiet sky, unless its faintest part is as dark, or is level itself.
+        low, high = (_ranked(self.mean[~quiet], share) for share in _PLATEAU)
+        if noise > _BLANK_NOISE * sky_noise or (low > level + 3 * sky_noise and high - low > _LEVEL_SIGMA * sky_noise):
             return None
         areas, _ = scipy.ndimage.label(grown(~grown(np.abs(pixels - level) > _BLANK_SIGMA * noise)))
         seeds = areas[self._middles(blank)]
         return grown(np.isin(areas, seeds[seeds > 0]))
 
-    def shallowest_near(
-        self, position: tuple[float, float], shape: tuple[int, ...]
-    ) -> tuple[NDArray[np.bool_], float] | None:
-        """If the sky round the position is in part far noisier than elsewhere, that part, and how many times so."""
+    def shallowest_near(self, position: tuple[float, float], shape: tuple[int, ...]) -> NDArray[np.bool_] | None:
+        """If the sky round the position is in part far noisier than elsewhere, that part."""
         if self.index.size < _FEWEST_BLOCKS:
             return None
         sky = self.mean < _ranked(self.mean, 0.2) + _SKY_SIGMA * self.noise
@@ -69,8 +70,7 @@ class Depths:
         blocks.flat[self.index[sky & (self.noise > quiet**0.3 * loud**0.7)]] = True
         blocks = blocks.repeat(_BLOCK_PIX, 0).repeat(_BLOCK_PIX, 1)
         part[1 : 1 + blocks.shape[0], 1 : 1 + blocks.shape[1]] = blocks
-        louder = noise > (quiet * loud) ** 0.5
-        return part, _ranked(noise[louder], 0.5) / _ranked(noise[~louder], 0.5)
+        return part
 
     def _middles(self, chosen: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         rows, columns = np.divmod(self.index[chosen], self.grid[1])

@@ -21,6 +21,7 @@ from morphology.preparation.repairs import marked
 _ROUNDING = 1e-7  # of single precision, which stands in for the noise of a noiseless image
 _NARROWEST_PIX, _WIDEST_PIX = 1.0, 8.0  # sigma of the smoothing: less leaves single pixels, and more only costs time
 _SKEW = 0.83  # raises a 4-sigma threshold so that few photons pass it as rarely as Gaussian noise (Cornish and Fisher)
+_CONFIRMED = 1.4  # the least ratio of noises between two parts of an image that counts
 _LEAST_WEIGHT = 0.25  # of good pixels under the kernel; with less, the smoothed value is a guess
 
 
@@ -129,15 +130,23 @@ def _hold_against_even_noise(
     band: BandImage, pixels: NDArray[np.float32], missing: NDArray[np.bool_], bad: NDArray[np.bool_]
 ) -> tuple[NDArray[np.bool_] | None, int]:
     """Add blank areas to ``missing`` and ``bad``. Returns any shallow part, which then sets the noise, and flags."""
+
+    def noise_ratio(part: NDArray[np.bool_]) -> float:
+        """Over the rest's. Unlike a block's noise, this is not moved by scattered bad values."""
+        inside, outside = (pixel_noise(pixels, bad | hidden, 0.0)[0] for hidden in (~part, part))
+        return inside / outside if outside else 1.0
+
     depths = Depths.of(pixels, bad)
-    if (blank := depths.blank(pixels)) is not None:
+    if (blank := depths.blank(pixels)) is not None and noise_ratio(blank) < 1 / _CONFIRMED:
         missing |= blank
         bad |= blank
         depths = Depths.of(pixels, bad)
-    if (found := depths.shallowest_near(band.position_pix, pixels.shape)) is None:
+    if (shallow := depths.shallowest_near(band.position_pix, pixels.shape)) is None:
         return None, 0
-    return found[0], MorphFlag.ODD_NOISE.because(
-        f"Part of the sky by the galaxy is {found[1]:.1f} times as noisy as the rest."
+    if (ratio := noise_ratio(shallow)) < _CONFIRMED:
+        return None, 0
+    return shallow, MorphFlag.ODD_NOISE.because(
+        f"Part of the sky by the galaxy has {ratio:.1f} times the rest's noise."
     )
 
 

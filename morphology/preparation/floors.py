@@ -51,6 +51,8 @@ class Floor:
                 return None
             noise = sqrt(mean * photon)
         else:
+            half_step = float(above.min()) / 2  # whole numbers were rounded down to the floor from this far up
+            level, mean = level + half_step, mean - half_step * (1 - share)
             cut = NormalDist().inv_cdf(max(share, _LEAST_SHARE))
             photon, noise = 0.0, mean / (NormalDist().pdf(cut) - cut * (1 - share))
         return cls(where=where & ~blank, blank=blank, level=float(level), share=share, noise=noise, photon=photon)

@@ -23,7 +23,7 @@ _LEAST_LIKENESS = 0.5  # the correlation of the rows' two halves, which a neighb
 _CLIP_SIGMA = 3.0
 _REWEIGHTINGS, _ROUNDS = 8, 4  # of a fit; and of rows, columns and wings, which each hide the others
 _FLAT, _PLANE, _SMOOTH = (len(_WING_SCALES_RP) + count for count in (1, 3, 10))  # the terms that each model takes
-_DOUBTS = 0.02, 0.2, 0.1  # of each model under the galaxy, as shares of the rms that it takes off
+_DOUBTS = 0.02, 0.3, 0.1  # of each model under the galaxy, as shares of the rms that it takes off
 
 Image = NDArray[np.float32]
 

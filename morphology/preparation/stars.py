@@ -22,7 +22,7 @@ Place = tuple[float, float]
 
 _LEAST_SHARE = 0.15  # of the galaxy's light; for a fainter star a mask is enough
 _MOST_STARS = 6
-_MOST_GROWTH = 0.5  # a star is then a quarter wider than the PSF, which may be only assumed
+_MOST_GROWTH, _IF_ASSUMED = 0.3, 0.5  # of a star over the PSF; the cusp of a galaxy has more than the first
 _PSF_ERROR, _HARMLESS = 0.1, 0.2  # of the star's light in a pixel; and the share of the galaxy's that it may reach
 _USUAL_WINGS = 0.01  # of the peak at one FWHM, if wings that fall as the cube of the radius are carried inwards
 _WINGS_FWHM = 5  # where a PSF's own are read
@@ -60,13 +60,14 @@ def without_stars(
     """The detection less the stars at any of these places, masked where that leaves doubt; and where they were."""
     stars = list(earlier)
     height, width = detection.pixels.shape
+    most_growth = _IF_ASSUMED if detection.source.psf_assumed else _MOST_GROWTH
     for x, y in places:
         if not (0 <= x <= width - 1 and 0 <= y <= height - 1):
             continue
         if detection.keep is not None and detection.keep[round(y), round(x)]:
             continue
         for star in fit_points(detection, [(x, y)]):
-            if abs(star.growth) < _MOST_GROWTH and dist((x, y), (star.x_pix, star.y_pix)) < detection.fwhm_pix:
+            if abs(star.growth) < most_growth and dist((x, y), (star.x_pix, star.y_pix)) < detection.fwhm_pix:
                 detection = _less(detection, star)
                 stars.append((star.x_pix, star.y_pix))
     if len(stars) == len(earlier):

@@ -21,8 +21,9 @@ _SIGNIFICANCE = 3.0
 _BODY = 4.0  # in scales; the order-zero function has 0.03% of its integral further out
 _FROM_PREPARATION = (
     (MorphFlag.EDGE.value, ShapeletFlag.BASIS_AT_EDGE),
-    (MorphFlag.NEIGHBOUR.value, ShapeletFlag.BASIS_NEIGHBOUR),
+    ((MorphFlag.NEIGHBOUR | MorphFlag.STAR_REMOVED).value, ShapeletFlag.BASIS_NEIGHBOUR),
     ((MorphFlag.BLENDED | MorphFlag.HEAVILY_MASKED | MorphFlag.OFF_CENTRE).value, ShapeletFlag.CONFUSED),
+    (MorphFlag.NO_SKY.value, ShapeletFlag.BASIS_AT_EDGE),
 )
 
 

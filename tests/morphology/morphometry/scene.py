@@ -7,10 +7,13 @@ import pytest
 
 from benchmarks.validation.morphometry_scenes import PSF, blurred, noisy, sersic_light
 from morphology import MorphFlag, measure_morphometry
+from morphology.columns import described_fields
+from morphology.morphometry.result import Morphometry
 
 SIDE, MIDDLE, FLUX, N, RE_PIX, Q = 181, 90, 1000.0, 1.5, 12.0, 0.6
 LIGHT = FLUX * blurred(sersic_light(SIDE, N, RE_PIX, Q, 0.5))
 IMAGE = noisy(LIGHT, 0)
+NUMBERS = {name: each for name, each in described_fields(Morphometry).items() if name not in ("band", "flag_notes")}
 Y, X = np.indices(IMAGE.shape)
 
 

@@ -1,7 +1,5 @@
 """Values that follow from mathematics, and changes to an image that must not move them."""
 
-from dataclasses import fields
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,14 +7,11 @@ from hypothesis import strategies as st
 
 from benchmarks.validation.morphometry_scenes import PSF, blurred, exact_petrosian, moffat, noisy, spiral_light
 from benchmarks.validation.morphometry_simulated import unblurred
-from morphology.morphometry.result import Morphometry
-from tests.morphology.morphometry.scene import LIGHT, MIDDLE, X, Y, measure
+from tests.morphology.morphometry.scene import LIGHT, MIDDLE, NUMBERS, X, Y, measure
 
 PLACED = ("x_", "y_", "sersic_x", "sersic_y", "angle", "sersic_angle", "psi")
 IN_IMAGE_UNITS = ("sky", "petro_flux", "sersic_flux", "sersic_intensity", "sersic_1d_intensity")
-SHAPE_COLUMNS = [
-    field.name for field in fields(Morphometry) if field.metadata and not field.name.startswith(PLACED + IN_IMAGE_UNITS)
-]
+SHAPE_COLUMNS = [name for name in NUMBERS if not name.startswith(PLACED + IN_IMAGE_UNITS)]
 
 
 def crowded_spiral(seed):

@@ -111,7 +111,7 @@ def test_a_cosmic_ray_beside_the_nucleus():
 def test_a_saturated_star_with_a_bleed_trail():
     image = np.minimum(IMAGE + 30 * FLUX * moffat(IMAGE.shape, 120, 105), 100.0)
     result = measure(changed((abs(X - 120) < 2) & (abs(Y - 105) < 50), 100.0, image))
-    assert MorphFlag.NEIGHBOUR in flags(result)
+    assert MorphFlag.STAR_REMOVED in flags(result)
     assert_like_clean(result)
 
 
@@ -259,6 +259,6 @@ def test_a_faint_galaxy(share, flag):
 
 def test_a_fit_at_its_bound_leaves_the_rest_standing():
     result = measure(noisy(blurred(1.0 * (DISTANCE < 20)), 0))  # flatter than any Sersic profile
-    assert MorphFlag.FIT_AT_BOUND in flags(result)
+    assert MorphFlag.FLAT_TOPPED in flags(result)
     assert not ruled_out(result)
     assert result.r50_arcsec == pytest.approx(20 / 2**0.5, rel=0.02)

@@ -1,10 +1,8 @@
 """The array interface: its columns, maps, settings and refusals."""
 
 import pickle
-import re
 import subprocess
 import sys
-from dataclasses import fields
 
 import numpy as np
 import pytest
@@ -17,31 +15,27 @@ from morphology import MorphFlag
 from morphology.errors import InvalidInputError
 from morphology.morphometry import bands as bands_module
 from morphology.morphometry.indices import INDICES
-from morphology.morphometry.result import Morphometry
 from morphology.morphometry.settings import MorphometrySettings
 from morphology.preparation.settings import PreparationSettings
 from morphology.sersic.result import FitStatus, SersicFit
-from tests.morphology.morphometry.scene import IMAGE, clean, flags, measure, ruled_out
-
-COLUMNS = [field for field in fields(Morphometry) if field.metadata]
+from tests.morphology.morphometry.scene import IMAGE, NUMBERS, clean, flags, measure, ruled_out
 
 
 def test_every_column_is_filled_and_has_a_readable_unit():
     result = measure(IMAGE, zeropoint=22.5, sigma=0.025, settings=MorphometrySettings(resamples=5))
-    empty = {field.name.removesuffix("_err") for field in COLUMNS if not np.isfinite(getattr(result, field.name))}
+    empty = {name.removesuffix("_err") for name in NUMBERS if not np.isfinite(getattr(result, name))}
     assert empty == {"pa_deg", "sersic_pa_deg", "bar_length_arcsec", "pitch_angle_deg"}  # no WCS, bar or arms
     assert result.petro_mag == pytest.approx(22.5 - 2.5 * np.log10(result.petro_flux))
     assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
-    for field in COLUMNS:
-        for unit in re.findall(r"\[(.*?)\]", field.metadata["comment"]):
-            units.Unit(unit)
+    for column in NUMBERS.values():
+        units.Unit(column.nature.unit)
 
 
 def test_the_pixel_scale_reaches_every_angle_and_nothing_else():
     result = measure(IMAGE, pixel_scale=0.25)
-    for field in COLUMNS:
-        expected = getattr(clean(), field.name) * (0.25 if "[arcsec]" in field.metadata["comment"] else 1)
-        assert getattr(result, field.name) == pytest.approx(expected, nan_ok=True), field.name
+    for name, column in NUMBERS.items():
+        expected = getattr(clean(), name) * (0.25 if column.nature.unit == "arcsec" else 1)
+        assert getattr(result, name) == pytest.approx(expected, nan_ok=True), name
 
 
 def test_maps():
@@ -128,6 +122,6 @@ def test_any_image_gives_values_or_a_flag(seed):
         image += rng.choice([1, 1, 1, -1]) * 10 ** rng.uniform(0, 5) * np.exp(-(radius ** rng.uniform(0.3, 4)))
     image[rng.random(x.shape) < rng.random() ** 4] = rng.choice([np.nan, np.inf, 0, -1e9])
     result = measure(image, [PSF, [[1.0]]][rng.integers(2)])
-    assert not np.isinf([getattr(result, field.name) for field in COLUMNS]).any()
+    assert not np.isinf([getattr(result, name) for name in NUMBERS]).any()
     if not ruled_out(result) and MorphFlag.INDEX_UNDEFINED not in flags(result):
         assert np.isfinite([getattr(result, name) for name in (*INDICES, "rp_arcsec", "c1")]).all()

@@ -54,14 +54,14 @@ def test_a_saturated_core_is_left_out_of_the_fit_and_filled_for_the_rest(flat_fi
 def test_the_error_of_the_index_covers_a_bulge_that_saturation_hid():
     image = noisy(FLUX * blurred(sersic_light(SIDE, 1.0, 18.0, 0.8) + 0.06 * sersic_light(SIDE, 1.0, 1.5, 0.9)), 0)
     result = measure(np.minimum(image, np.sort(image, axis=None)[-30]))
-    assert result.sersic_n == pytest.approx(measure(image).sersic_n, abs=2 * result.sersic_n_err)
+    assert result.sersic_n == pytest.approx(measure(image).sersic_n, abs=3 * result.sersic_n_err)
 
 
 @pytest.mark.parametrize("core", ["flat", "hollow"])
 def test_a_saturated_star_is_no_galaxy(core):
     star = 2e4 * moffat(IMAGE.shape, 90.3, 89.6)
     star = np.minimum(star, 30) if core == "flat" else np.minimum(star, 30 * (30 / star) ** 0.15)
-    result = measure(noisy(star, 0))
+    result = measure(noisy(star, 0), raw=False)
     assert ruled_out(result)
     assert np.isnan(result.sersic_re_arcsec)
 

@@ -1,6 +1,6 @@
 """The 2D fit on images whose truth is known."""
 
-from dataclasses import astuple, replace
+from dataclasses import asdict, replace
 from functools import cache
 
 import galsim
@@ -23,6 +23,10 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 @cache
 def plain():
     return galsim_band()
+
+
+def fitted_values(fit):
+    return [value for name, value in asdict(fit).items() if isinstance(value, float) and name != "growth_gap"]
 
 
 def assert_is_plain(fit, rel=2e-3):
@@ -166,7 +170,7 @@ def test_what_cannot_be_fitted_fails_with_no_values(fault):
     }
     fit = fit_sersic(replace(band, **changes[fault]))
     assert fit.status is FitStatus.FAILED
-    assert np.isnan(astuple(fit)[1:-2]).all()
+    assert np.isnan(fitted_values(fit)).all()
     assert np.isnan(sersic_image(fit, band)).all()
 
 
@@ -188,7 +192,7 @@ def test_any_image_gives_finite_values_or_fails(seed, shape, rp_pix, q, masked, 
     psf = plain().psf[20 - psf_side // 2 : 21 + psf_side // 2, 20 - psf_side // 2 : 21 + psf_side // 2]
     band = band_of(pixels, psf, x_pix=x, y_pix=y, rp_pix=rp_pix, q=q, fwhm_pix=min(psf_side, 3.3), sky_error=sky_error)
     fit = fit_sersic(replace(band, mask=rng.random(shape) < masked))
-    values = np.array(astuple(replace(fit, chi2_reduced=fit.n))[1:-2])  # chi-squared needs pixels within 2 Rp
+    values = fitted_values(replace(fit, chi2_reduced=fit.n))  # chi-squared needs pixels within 2 Rp
     assert np.isnan(values).all() if fit.status is FitStatus.FAILED else np.isfinite(values).all()
 
 
