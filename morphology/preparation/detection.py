@@ -145,9 +145,7 @@ def _hold_against_even_noise(
         return None, 0
     if (ratio := noise_ratio(shallow)) < _CONFIRMED:
         return None, 0
-    return shallow, MorphFlag.ODD_NOISE.because(
-        f"Part of the sky by the galaxy has {ratio:.1f} times the rest's noise."
-    )
+    return shallow, MorphFlag.ODD_NOISE.because(f"The sky by the galaxy is in part {ratio:.1f} times as noisy.")
 
 
 def _smoothed(pixels: NDArray[np.float32], bad: NDArray[np.bool_], taps: NDArray[np.float64]) -> NDArray[np.float32]:

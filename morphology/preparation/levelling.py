@@ -23,7 +23,7 @@ _LEAST_LIKENESS = 0.5  # the correlation of the rows' two halves, which a neighb
 _CLIP_SIGMA = 3.0
 _REWEIGHTINGS, _ROUNDS = 8, 4  # of a fit; and of rows, columns and wings, which each hide the others
 _FLAT, _PLANE, _SMOOTH = (len(_WING_SCALES_RP) + count for count in (1, 3, 10))  # the terms that each model takes
-_DOUBTS = 0.02, 0.3, 0.1  # of each model under the galaxy, as shares of the rms that it takes off
+_PLANE_DOUBT, _SMOOTH_DOUBT, _LINES_DOUBT = 0.02, 0.25, 0.1  # under the galaxy, as shares of the rms taken off
 
 Image = NDArray[np.float32]
 
@@ -65,7 +65,9 @@ def _surface(detection: Detection, radii_rp: Image) -> tuple[Image | None, float
     least = _scatter(fit(_FLAT)[1][grid])
     best: tuple[Image | None, float] = None, 0.0
     plane, smooth = fit(_PLANE), fit(_SMOOTH)
-    models = [plane, smooth]
+    models = [(*plane, _PLANE_DOUBT)]
+    if radii_rp.flat[smooth[0].argmin()] > _FAINT_RP:  # or else it is a bowl, which goes deeper under the galaxy
+        models.append((*smooth, _SMOOTH_DOUBT))
     if any(_has_lines(turn(smooth[1]), noise) for turn in (np.asarray, np.transpose)):
         lines = np.zeros_like(light)
         for _ in range(_ROUNDS):
@@ -75,8 +77,8 @@ def _surface(detection: Detection, radii_rp: Image) -> tuple[Image | None, float
                     change = turn(_row_levels(turn(left), _CLIP_SIGMA * noise)[:, None])
                     lines, left = lines + change, left - change
             plane = fit(_PLANE, lines)
-        models.append(plane)
-    for (sky, left), doubt in zip(models, _DOUBTS, strict=False):
+        models.append((*plane, _LINES_DOUBT))
+    for sky, left, doubt in models:
         if (scatter := _scatter(left[grid])) < _BETTER * least:
             best, least = (sky, doubt), scatter
     return best

@@ -16,7 +16,7 @@ _SKY_PRIOR_ERRORS = 2.0  # loose, since the sky was measured on some of the same
 _SKY_DOUBT_ERRORS = 2.5  # a change of the sky by this many of its errors is half believed
 _SKY_ROUNDS = 4  # each is linear in the sky, so a large change needs more than one
 _STRUCTURES = 5.0  # chi-squared beyond the noise's is taken to come from this many independent features
-_WINGS_DISTRUST = 0.35  # the power of the structure that discounts the wings; at 0.5 they would say almost nothing
+_WINGS_DISTRUST = 0.9  # the power of `structure_unit` by which the wings are discounted
 _FEWEST_PATCHES = 8
 _MOST_LEVERAGE = 0.9
 
@@ -77,7 +77,7 @@ class Solution:
         """Three covariances of the unknowns: from the stated variances times ``unit``, from the residuals one by
         one, and from how far the residuals on opposite ``sides`` pull apart.
 
-        The first two include the sky's error and patchiness, and the ``doubts``: errors of the model, as one sigma of light.
+        The first two include the sky's error and patchiness, and the model's ``doubts``, each as one sigma of light.
         """
         # The sandwich estimate sees what the stated errors miss: correlated noise, and structure that the model lacks.
         design, by_sky = self.best.design, self.stated @ self.best.products[-2, :-2]
@@ -126,12 +126,15 @@ def _refined_sky(solution: Solution) -> tuple[float, float, Vector]:
     """
     best, sky_error, leftover = solution.best, solution.problem.sky_error, solution.leftover(1.0)
     prior = (_SKY_PRIOR_ERRORS * sky_error) ** -2
-    leftover = leftover / (trust := solution.structure_unit(best.chi2) ** _WINGS_DISTRUST)
-    precision, pulls = float(leftover @ leftover) + prior, leftover * best.design[-1] / trust
-    wanted = best.sky + (float(pulls.sum()) - prior * best.sky) / precision
+
+    def request(trust: float) -> tuple[float, float, Vector]:
+        precision, pulls = trust * float(leftover @ leftover) + prior, trust * leftover * best.design[-1]
+        return best.sky + (float(pulls.sum()) - prior * best.sky) / precision, precision, pulls
+
+    belief = 1 / (1 + (request(1.0)[0] / (_SKY_DOUBT_ERRORS * sky_error)) ** 4)
+    wanted, precision, pulls = request(trust := solution.structure_unit(best.chi2) ** -_WINGS_DISTRUST)
     variance = max(1 / precision, (float(pulls @ pulls) + prior) / precision**2)
-    belief = 1 / (1 + (wanted / (_SKY_DOUBT_ERRORS * sky_error)) ** 4)
-    return belief * wanted, belief * variance + (1 - belief) * sky_error**2, belief / precision * leftover / trust
+    return belief * wanted, belief * variance + (1 - belief) * sky_error**2, belief * trust / precision * leftover
 
 
 @kernel(nogil=True, error_model="numpy")

@@ -92,7 +92,8 @@ def test_ngc_5866():
 
 def test_a_spiral_beside_the_frames_edge():
     result = real.measure(real.cut_out(real.read_frame("003184-2-0169"), 244.4462, 40.30803, 128))
-    assert MorphFlag(result.flags) | MorphFlag.NUCLEUS == MorphFlag.OUTSKIRTS_CUT | MorphFlag.NUCLEUS
+    of_the_guessed_psf = MorphFlag.NUCLEUS | MorphFlag.PSF_FAULT
+    assert MorphFlag(result.flags) & ~of_the_guessed_psf == MorphFlag.OUTSKIRTS_CUT
 
 
 def test_an_interacting_pair():

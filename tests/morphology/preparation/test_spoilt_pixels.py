@@ -1,4 +1,4 @@
-"""Saturation, cosmic rays, and noise that is not a plain sky's. Each gives what was drawn, or what a clean image does."""
+"""Saturation, cosmic rays, and noise that is not a plain sky's, held against the clean image."""
 
 import numpy as np
 import pytest

@@ -77,5 +77,5 @@ def test_real_galaxies_agree_with_galfit_where_it_fitted_them_alone():
 def test_the_wings_of_a_masked_star_do_not_swell_the_galaxy():
     galaxy = Truth(bulge_to_total=1.0, mag=17.0, bulge_n=4.0, bulge_re_arcsec=1.2).light(101)
     star = Truth(bulge_to_total=0.0, nucleus_share=1.0, mag=17.0, x_pix=9.3, y_pix=2.6).light(101)
-    fits = [fit_sersic(prepared(observed(galaxy + star, np.random.default_rng(seed)))) for seed in range(12)]
+    fits = [fit_sersic(prepared(observed(galaxy + star, np.random.default_rng(seed)))) for seed in range(60)]
     assert np.median([(fit.n, fit.re_pix * 0.396) for fit in fits], axis=0) == pytest.approx((4.0, 1.2), rel=0.035)
