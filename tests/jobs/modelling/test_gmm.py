@@ -151,7 +151,7 @@ def test_default_bands_are_those_that_most_galaxies_have(small):
         ({"where": "name LIKE 'x%'"}, NotEnoughDataError, "No galaxy meets"),
         ({"where": " "}, InvalidInputError, "--where is empty"),
         ({"where": "redshfit < 1"}, InvalidInputError, 'redshfit.*Perhaps.*redshift"'),
-        ({"where": "true); DELETE FROM run; SELECT (1"}, InvalidInputError, "multiple commands"),
+        ({"where": "true); DELETE FROM run; SELECT (1"}, InvalidInputError, "syntax error"),
         ({"bands": "F814W"}, NotEnoughDataError, "no band F814W"),
         ({"order": 20}, InvalidInputError, "reaches only 15"),
         ({"classes": 99}, InvalidInputError, "from 1 to 12"),
@@ -189,3 +189,8 @@ def test_an_interrupted_fit_leaves_nothing(small, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         fit_gmm(small)
     assert rows(small, "SELECT (SELECT count(*) FROM run WHERE kind = 'gmm'), count(*) FROM assignment") == [(0, 0)]
+
+
+def test_independent_components_do_not_depend_on_the_seed(small):
+    first, second = (fit_gmm(small, basis="ica", classes=2, seed=seed).basis.projections for seed in (0, 1))
+    assert first == pytest.approx(second, rel=1e-6, abs=1e-9)
