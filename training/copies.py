@@ -1,5 +1,6 @@
 """Copies of a galaxy, in random conditions and in the reference conditions of the standardised indices."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from math import ceil, exp, hypot, log, sqrt
@@ -73,32 +74,35 @@ class Original:
         every copy drawn with a S/N, it would call the dim galaxies of real surveys too early. The shares are those at
         which the mean stage does not move with depth.
         """
+        if rng.random() < 0.7:
+            sky_sigma = sqrt(log_uniform(rng, *SKY_SIGMA) * log_uniform(rng, *SKY_SIGMA))
+        else:
+            sky_sigma = max(self.brightness / log_uniform(rng, *SNR), SKY_SIGMA[0])
+        return self.copies_at([sky_sigma], rng)[0]
+
+    def copies_at(self, sky_sigmas: Iterable[float], rng: np.random.Generator) -> list[BandImage]:
+        """Copies at these depths, which share a random band, pixel size, seeing and frame."""
         between = partial(log_uniform, rng)
         light = np.tensordot(rng.dirichlet([0.3, 0.6, 0.3]).astype(np.float32), self.cube, 1)
         light *= self.cube[1].sum() / light.sum()
         binning = min(between(*BINNING), between(*BINNING))
         light = np.pad(rebinned(light, *(binning * np.exp(rng.normal(0.0, _STRETCH, 2)))), 16)
         fwhm_pix = between(*FWHM_PIX)
-        psf = efigi.moffat(fwhm_pix, between(*MOFFAT_BETA))
-        light = fftconvolve(light, psf.astype(np.float32), mode="same")
-
-        if rng.random() < 0.7:
-            sky_sigma = sqrt(between(*SKY_SIGMA) * between(*SKY_SIGMA))
-        else:
-            sky_sigma = max(self.brightness / between(*SNR), SKY_SIGMA[0])
-        noise = rng.standard_normal(light.shape, np.float32)
-        noise *= sky_sigma * np.sqrt(1 + np.maximum(light, 0) / between(0.3, 5.0))
-        if rng.random() < 0.25:  # resampled
-            side = rng.uniform(0.03, 0.2)
-            for axis in (0, 1):
-                noise = correlate1d(noise, [side, 1 - 2 * side, side], axis)
-        image = light + noise
+        light = fftconvolve(light, efigi.moffat(fwhm_pix, between(*MOFFAT_BETA)).astype(np.float32), mode="same")
         if rng.random() < 0.2:  # a tight stamp
-            cut = max(round(min(image.shape) / 2 - max(rng.uniform(1.1, 2.2) * self.rp_pix / binning, 16)), 1)
-            image = image[cut:-cut, cut:-cut]
-        elif rng.random() < 0.08:  # at the edge of a frame
-            image[round(len(image) / 2 + rng.uniform(0.15, 1.2) * self.rp_pix / binning) :] = np.nan
-        stated_pix = hypot(fwhm_pix, self.seeing_pix / binning) * exp(
-            rng.normal(0.0, _PSF_GUESS) * (rng.random() < 0.4)
-        )
-        return BandImage(image=image, psf=efigi.moffat(stated_pix), pixel_scale_arcsec=efigi.PIXEL_SCALE_ARCSEC)
+            cut = max(round(min(light.shape) / 2 - max(rng.uniform(1.1, 2.2) * self.rp_pix / binning, 16)), 1)
+            light = light[cut:-cut, cut:-cut]
+        unit_sigma = np.sqrt(1 + np.maximum(light, 0) / between(0.3, 5.0))
+        if rng.random() < 0.06:  # at the edge of a frame
+            light[round(len(light) / 2 + rng.uniform(0.15, 1.2) * self.rp_pix / binning) :] = np.nan
+        spill = rng.uniform(0.03, 0.2) * (rng.random() < 0.25)  # of a resampled pixel's noise into the next
+        guess = exp(rng.normal(0.0, _PSF_GUESS) * (rng.random() < 0.4))
+        stated = efigi.moffat(hypot(fwhm_pix, self.seeing_pix / binning) * guess)
+
+        def exposed(sky_sigma: float) -> BandImage:
+            noise = np.float32(sky_sigma) * unit_sigma * rng.standard_normal(light.shape, np.float32)
+            for axis in (0, 1):
+                noise = correlate1d(noise, [spill, 1 - 2 * spill, spill], axis)
+            return BandImage(image=light + noise, psf=stated, pixel_scale_arcsec=efigi.PIXEL_SCALE_ARCSEC)
+
+        return [exposed(each) for each in sky_sigmas]

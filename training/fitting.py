@@ -9,36 +9,41 @@ from benchmarks import efigi
 from morphology.hubble import settings as appearance
 from morphology.hubble.model import HubbleModel, instructive
 from morphology.hubble.network import Network
-from morphology.hubble.result import FEATURE_COUNT
 from morphology.hubble.stored import FITTED, fitted
 from morphology.morphometry import settings as morphometry
 from morphology.preparation import settings as preparation
 from training.learning import Recipe, learn
-from training.sample import COPIES, Sample, labels
+from training.measured import Lessons
+from training.sample import Sample, labels, spheroids
 from training.stages import train
 
 # An index may be carried a little past the trained range, as a stage may not.
 _STANDARD = Recipe(steps=2500, decay=1.5, jitter=0.1, largest_error=0.4, margin=1.0)
+_SOME_DRAWN = slice(1000)  # more would outweigh the real galaxies
 
 
 def fit_types(sample: Sample, rows: NDArray[np.intp]) -> HubbleModel:
-    """On these of EFIGI's galaxies."""
-    features, flags = sample.features[rows].reshape(-1, FEATURE_COUNT), sample.flags[rows].ravel()
-    return train(features, flags, rows.repeat(COPIES), labels())
+    """On these of EFIGI's galaxies, the dwarfs that were made from them, and all the drawn ones."""
+    flattened = sample.flattened.of(np.isin(spheroids(), rows))
+    lessons = Lessons(sample.real.of(rows), sample.cluttered.of(rows), flattened, sample.drawn, sample.is_dwarf)
+    return train(lessons, {name: values[rows] for name, values in labels().items()})
 
 
 def fit_standard(sample: Sample, rows: NDArray[np.intp]) -> Network:
-    """On these of EFIGI's galaxies, and all the smooth ones."""
-    rows = np.append(rows, np.arange(len(sample.test_flags), len(sample.flags)))
-    features, galaxies = sample.features[rows].reshape(-1, FEATURE_COUNT), rows.repeat(COPIES)
-    kept = instructive(features, sample.flags[rows].ravel())
-    targets, rng = sample.reference[galaxies[kept]], np.random.default_rng(0)
-    return learn(features[kept], targets, np.ones(targets.shape[1], np.float32), galaxies[kept], _STANDARD, rng)
+    """On these of EFIGI's galaxies, and some of the drawn ones."""
+    real, drawn = sample.real.of(rows), sample.drawn.of(_SOME_DRAWN)
+    of_real, of_drawn = real.each(instructive), drawn.each(instructive)
+    features = np.vstack([real.features[of_real], drawn.features[of_drawn]])
+    galaxies = np.append(of_real.nonzero()[0], len(rows) + of_drawn.nonzero()[0])
+    targets = np.vstack([sample.reference[rows], sample.drawn_reference[_SOME_DRAWN]])[galaxies]
+    return learn(
+        features, targets, np.ones(targets.shape[1], np.float32), galaxies, _STANDARD, np.random.default_rng(0)
+    )
 
 
 def ship(sample: Sample) -> None:
     """Train on every galaxy, and replace the package's files."""
-    rows = np.arange(len(sample.test_flags))
+    rows = np.arange(len(sample.reference))
     versions = [each.ALGORITHM_VERSION for each in (preparation, appearance, morphometry)]
     pgc_numbers = [int(name.removeprefix("PGC")) for name in efigi.attributes()["PGCname"]]
     contents = {

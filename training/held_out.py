@@ -14,7 +14,7 @@ from benchmarks.efigi import CONDITIONS
 from benchmarks.tables import print_table
 from morphology.hubble.flags import HubbleFlag
 from morphology.hubble.model import LATE_ABOVE, too_poor
-from morphology.hubble.result import FEATURE_COUNT, HubbleTypes
+from morphology.hubble.result import HubbleTypes
 from morphology.hubble.standard import STANDARDISED, standardised
 from morphology.models.discriminant import Training
 from morphology.preparation.flags import MorphFlag
@@ -25,20 +25,19 @@ FOLDS = 10
 NEAR = 0
 _NAMES = [condition.name for condition in CONDITIONS]
 _MAIN = slice(len(_NAMES))
-_GROUPS = {"E": (-6, -4), "S0": (-3, 0), "Sa-Sb": (1, 3), "Sbc-Scd": (4, 6), "Sd-Sdm": (7, 8), "Sm-Im": (9, 10)}
+_GROUPS = {"E": (-6, -4), "S0": (-3, 0), "Sa-Sb": (1, 3), "Sbc-Scd": (4, 6), "Sd": (7, 7), "Sdm-Im": (8, 10)}
 
 
 def folds_of(sample: Sample) -> NDArray[np.intp]:
-    return np.random.default_rng(0).permutation(len(sample.test_flags)) % FOLDS
+    return np.random.default_rng(0).permutation(len(sample.reference)) % FOLDS
 
 
 def held_out_types(sample: Sample) -> HubbleTypes:
     """Each array is [galaxy, one of ``scored_images``]."""
     folds, parts = folds_of(sample), []
     for fold, model in enumerate(_fitted_without_each(folds, fit_types, sample)):
-        features, flags = sample.test_features[folds == fold], sample.test_flags[folds == fold]
-        parts.append(model.predict(features.reshape(-1, FEATURE_COUNT), flags.ravel()))
-    shape, places = sample.test_flags.shape, folds.argsort(kind="stable").argsort()
+        parts.append(model.predict(*sample.scored.of(folds == fold).rows))
+    shape, places = sample.scored.flags.shape, folds.argsort(kind="stable").argsort()
     joined = {each.name: np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(HubbleTypes)}
     return HubbleTypes(**{name: each.reshape(*shape, *each.shape[1:])[places] for name, each in joined.items()})
 
@@ -62,6 +61,7 @@ def print_stages(types: HubbleTypes) -> None:
         "Change side from near": _shares(late != late[:, [NEAR]], np.isfinite(moves)),
         "Mean change in T": _figures(np.nanmean(moves, axis=0), "+.2f"),
         "Rms change in T": _figures(np.sqrt(np.nanmean(moves**2, axis=0))),
+        "Flagged as maybe a dwarf": _shares(types.flags & HubbleFlag.TYPE_MAYBE_DWARF.value != 0, typed),
         "Flagged as unfamiliar": _shares(types.flags & HubbleFlag.TYPE_UNFAMILIAR.value != 0, typed),
     }
     print_table(["", *_NAMES], ([name, *values[_MAIN]] for name, values in scores.items()))
@@ -99,7 +99,7 @@ def print_traits(types: HubbleTypes) -> None:
 
 def print_standard(sample: Sample) -> None:
     """How still the standardised indices hold, and a discriminant on them that is trained near."""
-    features, flags = sample.test_features[:, _MAIN], sample.test_flags[:, _MAIN]
+    features, flags = sample.scored.of(np.s_[:, _MAIN])
     folds, is_late = folds_of(sample), labels()["T"] > LATE_ABOVE
     usable = ~too_poor(features) & (flags & MorphFlag.ruling_out() == 0)  # as in a default sample
     values, late = np.empty((*usable.shape, len(STANDARDISED))), np.empty(usable.shape, bool)
@@ -111,7 +111,7 @@ def print_standard(sample: Sample) -> None:
         values[out], late[out] = indices[out], discriminant.m_index(indices[out]) > 0
     values[~usable] = np.nan
     medians, spreads = np.nanmedian(values, axis=0), np.nanstd(values[:, NEAR], axis=0)
-    misses = np.nanmedian(np.abs(values - sample.reference[: len(folds), None]), axis=0)
+    misses = np.nanmedian(np.abs(values - sample.reference[:, None]), axis=0)
     print_table(
         ["Column", "Median", "Spread", "Median's largest move, in spreads", "Median miss near, far, deep"],
         zip(

@@ -30,7 +30,6 @@ class Recipe:
     decay: float  # of the weights
     jitter: float = 0.0  # noise added to each feature but the conditions, in its own spread
     agreement: float = 0.0  # weight of the difference between two copies of a galaxy, beside that of their errors
-    steadiness: float = 0.0  # the same, for a galaxy with no known target
     largest_error: float = 100.0  # in the target's spread; a worse one pulls no harder (Huber)
     margin: float = 0.0  # how far a feature may go beyond its trained range before it is held, in its own spread
     hidden: tuple[int, int] = (128, 64)
@@ -55,7 +54,6 @@ def learn(
     centre, scale = np.nanmean(targets, axis=0), np.nanstd(targets, axis=0) + np.float32(1e-6)
     centre[: recipe.odds], scale[: recipe.odds] = 0.0, 1.0
     wanted, pulls = np.nan_to_num((targets - centre) / scale), np.isfinite(targets) * weights
-    ties = np.where(pulls.any(axis=1, keepdims=True), recipe.agreement * pulls, recipe.steadiness * weights)
     jitters = recipe.jitter * rng.standard_normal((16 * _BATCH, inputs.shape[1]), np.float32)
     jitters[:, :CONDITION_COUNT] = 0.0
     starts, ends = galaxies.searchsorted(galaxies), galaxies.searchsorted(galaxies, "right")
@@ -69,7 +67,7 @@ def learn(
         rows = rng.integers(len(inputs), size=_BATCH // 2)
         rows = np.concatenate([rows, rng.integers(starts[rows], ends[rows])])
         jittered = inputs[rows] + jitters[(at := rng.integers(15 * _BATCH)) : at + _BATCH]
-        layers, state = step(layers, state, jittered, wanted[rows], pulls[rows], ties[rows])
+        layers, state = step(layers, state, jittered, wanted[rows], pulls[rows])
 
     # Half precision loses nothing that matters, and halves the shipped file.
     first, second, last = (np.vstack(layer).astype(np.float16).astype(np.float32) for layer in layers)
@@ -82,7 +80,7 @@ def learn(
 def _descent(recipe: Recipe) -> tuple[optax.GradientTransformation, Callable[..., tuple[Layers, Any]]]:
     """The optimiser, and its compiled step on a batch whose second half holds other copies of the first's galaxies."""
 
-    def loss(layers: Layers, values: jax.Array, wanted: jax.Array, pulls: jax.Array, ties: jax.Array) -> jax.Array:
+    def loss(layers: Layers, values: jax.Array, wanted: jax.Array, pulls: jax.Array) -> jax.Array:
         for weights, biases in layers[:-1]:
             values = jax.nn.relu(values @ weights + biases)
         out = values @ layers[-1][0] + layers[-1][1]
@@ -92,7 +90,7 @@ def _descent(recipe: Recipe) -> tuple[optax.GradientTransformation, Callable[...
             optax.huber_loss(out, wanted, delta=recipe.largest_error),
         )
         disagreements = (out - jnp.roll(out, _BATCH // 2, axis=0)) ** 2 / 4  # each pair is met twice
-        return (pulls * misses + ties * disagreements).sum() / _BATCH
+        return (pulls * (misses + recipe.agreement * disagreements)).sum() / _BATCH
 
     def rate(done: jax.Array) -> jax.Array:
         return _RATE * jnp.minimum((done + 1) / _WARM_STEPS, 1.0) * (1 - done / recipe.steps)

@@ -1,10 +1,11 @@
 """Every copy of every galaxy, measured: what the model is trained and scored on."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from math import log10, nan
 from pathlib import Path
 from typing import Any, Self
 
+import joblib
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
@@ -20,11 +21,16 @@ from morphology.morphometry.literature import circular_rp_and_concentration
 from morphology.morphometry.region import REGION_RP, Region
 from morphology.morphometry.settings import MorphometrySettings
 from morphology.preparation.flags import MorphFlag
+from training.clutter import cluttered
 from training.copies import TEMPLATE_SEEING_PIX, Original
+from training.featureless import Featureless, flattened
+from training.measured import Copies
 from training.stages import ATTRIBUTES
 
-COPIES = 28
-SMOOTH_GALAXIES = 120  # unlabelled, so they train the standardised indices alone
+COPIES, CLUTTERED = 36, 14  # of each of EFIGI's galaxies; the first copies are measured again with clutter
+DRAWN_GALAXIES = 5000
+_FLATTENINGS, _COPIES_OF_EACH = 12, 4  # of each of EFIGI's ellipticals and lenticulars
+_DRAWN_SNRS = np.geomspace(100, 0.35, 8)  # of a pixel inside Rp, each give or take a half step
 VARIANTS = (
     "g band",
     "i band",
@@ -38,48 +44,69 @@ _NOISY = replace(efigi.NEAR, name="noisy", sky_sigma=10 * efigi.NEAR.sky_sigma)
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Sample:
-    """Each array's first axis is the galaxy: EFIGI's in the order of ``efigi.attributes()``, then any smooth ones."""
-
-    features: NDArray[np.float32]  # [galaxy, random copy, feature]
-    flags: NDArray[np.int64]
+    real: Copies  # of EFIGI's galaxies, in the order of ``efigi.attributes()``
+    cluttered: Copies
+    flattened: Copies  # of those that are ``spheroids()``
+    drawn: Copies  # of featureless galaxies, from the deepest to the shallowest
+    scored: Copies  # ``scored_images``, which are never trained on
+    is_dwarf: NDArray[np.bool_]  # of each drawn galaxy
     reference: NDArray[np.float32]  # [galaxy, index], measured in the reference conditions
-    test_features: NDArray[np.float32]  # [galaxy, one of ``scored_images``, feature]; never trained on
-    test_flags: NDArray[np.int64]
+    drawn_reference: NDArray[np.float32]
 
     @classmethod
     def measured(cls, cache: Path | None = None) -> Self:
         """Read from ``cache`` if that file exists, and otherwise measured and saved there."""
         if cache is not None and cache.exists():
-            return cls(**np.load(cache))
+            return joblib.load(cache)
         names = list(efigi.attributes()["PGCname"])
         with Parallel(n_jobs=-1) as on_every_core:
-            trained = on_every_core(delayed(_copies)(*each) for each in enumerate(names + [None] * SMOOTH_GALAXIES))
-            scored = on_every_core(delayed(_scored)(name) for name in names)
-        features, flags, reference = map(np.array, zip(*trained, strict=True))
-        test_features, test_flags = map(np.array, zip(*scored, strict=True))
+            of_real = on_every_core(delayed(_real)(*each) for each in enumerate(names))
+            of_drawn = on_every_core(delayed(_drawn)(len(names) + seed) for seed in range(DRAWN_GALAXIES))
+            flat = on_every_core(delayed(_flattened)(row, names[row]) for row in spheroids())
+        real, with_clutter, scored, reference = zip(*of_real, strict=True)
+        drawn, is_dwarf, drawn_reference = zip(*of_drawn, strict=True)
         sample = cls(
-            features=features, flags=flags, reference=reference, test_features=test_features, test_flags=test_flags
+            real=Copies.stacked(real),
+            cluttered=Copies.stacked(with_clutter),
+            flattened=Copies.stacked(flat),
+            drawn=Copies.stacked(drawn),
+            scored=Copies.stacked(scored),
+            is_dwarf=np.array(is_dwarf),
+            reference=np.array(reference, np.float32),
+            drawn_reference=np.array(drawn_reference, np.float32),
         )
         if cache is not None:
-            with cache.open("wb") as file:
-                np.savez(file, **asdict(sample))
+            joblib.dump(sample, cache)
         return sample
 
 
-def _copies(seed: int, name: str | None) -> tuple[NDArray[np.float32], NDArray[np.int64], NDArray[np.float32]]:
-    """The features and flags of a galaxy's random copies, and its indices. With no name, a smooth one is drawn."""
+def _real(seed: int, name: str) -> tuple[Any, ...]:
+    """The appearances of a galaxy's random, cluttered and scored copies, and its indices."""
     keep_freed_arrays()
     rng = np.random.default_rng(seed)
-    if name is None:
-        original = Original.of(smooth_galaxy(rng), 0.0, rng)
-    else:
-        original = Original.of(efigi.template(name), TEMPLATE_SEEING_PIX, rng)
-    features, flags = appearances([original.random_copy(rng) for _ in range(COPIES)])
-    return features, flags, np.array(raw_indices(original.reference_copy(rng)), np.float32)
+    original = Original.of(efigi.template(name), TEMPLATE_SEEING_PIX, rng)
+    clean = [original.random_copy(rng) for _ in range(COPIES)]
+    images = clean, [cluttered(each, rng) for each in clean[:CLUTTERED]], scored_images(name)
+    return *map(appearances, images), raw_indices(original.reference_copy(rng))
 
 
-def _scored(name: str) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-    return appearances(scored_images(name))
+def _flattened(seed: int, name: str) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+    keep_freed_arrays()
+    rng = np.random.default_rng([seed, 1])
+    original = Original.of(efigi.template(name), TEMPLATE_SEEING_PIX, rng)
+    dwarfs = [Original.of(flattened(original, rng), TEMPLATE_SEEING_PIX, rng) for _ in range(_FLATTENINGS)]
+    return appearances([dwarf.random_copy(rng) for dwarf in dwarfs for _ in range(_COPIES_OF_EACH)])
+
+
+def _drawn(seed: int) -> tuple[Any, ...]:
+    """The appearance of a featureless galaxy at each depth, whether it is a dwarf, and its indices."""
+    keep_freed_arrays()
+    rng = np.random.default_rng(seed)
+    galaxy = Featureless.random(rng)
+    original = Original.of(galaxy.cube(rng), TEMPLATE_SEEING_PIX * galaxy.is_untidy, rng)
+    snrs = _DRAWN_SNRS * (_DRAWN_SNRS[0] / _DRAWN_SNRS[1]) ** rng.uniform(-0.5, 0.5, _DRAWN_SNRS.size)
+    seen = appearances(original.copies_at(original.brightness / snrs, rng))
+    return seen, galaxy.is_dwarf, raw_indices(original.reference_copy(rng))
 
 
 def scored_images(name: str) -> list[BandImage]:
@@ -90,6 +117,11 @@ def scored_images(name: str) -> list[BandImage]:
     cut[len(cut) // 2 + round(5 / efigi.PIXEL_SCALE_ARCSEC) :] = nan
     bands = [efigi.observe(name, band=band) for band in "gi"]
     return [*images, *bands, *guessed, efigi.observe(name, _NOISY), replace(images[0], image=cut)]
+
+
+def spheroids() -> NDArray[np.intp]:
+    """The rows of EFIGI's ellipticals and lenticulars."""
+    return np.flatnonzero(labels()["T"] < 0)
 
 
 def labels() -> dict[str, NDArray[Any]]:

@@ -1,6 +1,6 @@
 """The recipe of the Hubble model: its network, errors and probabilities, from copies of labelled galaxies."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -9,11 +9,15 @@ from numpy.typing import NDArray
 from sklearn.linear_model import GammaRegressor, LogisticRegression
 
 from morphology.hubble import settings
+from morphology.hubble.flags import HubbleFlag
 from morphology.hubble.model import EARLIEST, LATE_ABOVE, LATEST, HubbleModel, error_terms, instructive, strangeness_of
 from morphology.hubble.network import Network
+from morphology.hubble.smoothness import SCREEN, Smoothness
 from morphology.hubble.training import calibrated
 from morphology.preparation import settings as preparation
 from training.learning import Recipe, learn
+from training.measured import Lessons
+from training.screen import learn_screen
 
 # EFIGI's attributes, each from 0 to 1. Learning them beside the stage steadies it.
 ATTRIBUTES = (
@@ -31,41 +35,40 @@ _LIKENESS = {
 }
 _TEACHERS = 8
 _TEACHER = Recipe(steps=800, decay=3.0, jitter=0.15, agreement=0.4, largest_error=1.0)
-_PUPIL = Recipe(steps=2500, decay=0.05, jitter=0.05, hidden=(96, 64))
+_PUPIL = Recipe(steps=10_000, decay=0.05, jitter=0.05, hidden=(96, 64))
 _AXES = 32
 _FAMILIAR_SHARE = 0.994
 
 
-def train(
-    features: NDArray[np.float32],
-    flags: NDArray[np.int64],
-    galaxies: NDArray[np.intp],
-    labels: Mapping[str, NDArray[Any]],
-    seed: int = 0,
-) -> HubbleModel:
-    """A whole model, from many copies of each galaxy. ``galaxies`` is sorted, and gives each copy's row of ``labels``.
+def train(lessons: Lessons, labels: Mapping[str, NDArray[Any]], seed: int = 0) -> HubbleModel:
+    """A whole model. ``labels`` has each real galaxy's ``T`` and ``ATTRIBUTES``, with NaN where one was not judged.
 
-    ``labels`` has ``T`` and the ``ATTRIBUTES``, with NaN where one was not judged. Several networks each learn without
-    some of the galaxies, and what they make of those calibrates errors and probabilities. One network then learns
-    their mean, which is better than any of them, and is all that is kept.
+    Several networks each learn without some of the galaxies, and what they make of those calibrates errors and
+    probabilities. One network then learns their mean, which is better than any of them, and is all that is kept.
     """
     rng = np.random.default_rng(seed)
-    typed = instructive(features, flags)
-    features, galaxies = features[typed], galaxies[typed]
+    typed = lessons.real.each(instructive)
+    features, galaxies = lessons.real.features[typed], typed.nonzero()[0]
     targets = _targets(labels)[galaxies]
-    folds = (rng.permutation(galaxies.max() + 1) % _TEACHERS)[galaxies]
-    # Blends of two galaxies show the pupil what the teachers make of shapes that lie between the trained ones.
-    shares = rng.uniform(0.0, 0.5, (len(features), 1)).astype(np.float32)
-    lessons = np.vstack([features, features + shares * (rng.permutation(features) - features)])
-    answers, unseen = np.zeros((len(lessons), len(_OUTPUTS)), np.float32), np.empty_like(targets)
-    for fold in range(_TEACHERS):
-        out = folds == fold
-        answer = learn(features[~out], targets[~out], _WEIGHTS, galaxies[~out], _TEACHER, rng)(lessons)
-        answers += answer / _TEACHERS
-        unseen[out] = answer[: len(features)][out]
-    pupil = learn(lessons, answers, _WEIGHTS, np.arange(len(lessons)), _PUPIL, rng)
+    folds = (rng.permutation(len(typed)) % _TEACHERS)[galaxies]
+    teachers, unseen = [], np.empty_like(targets)
+    for out in folds == np.arange(_TEACHERS)[:, None]:
+        teachers.append(learn(features[~out], targets[~out], _WEIGHTS, galaxies[~out], _TEACHER, rng))
+        unseen[out] = teachers[-1](features[out])
+
+    def taught(features: NDArray[np.float32]) -> NDArray[np.float32]:
+        return np.mean([teacher(features) for teacher in teachers], axis=0)
+
+    questions, answers = map(np.vstack, zip(*_exercises(lessons, taught, rng), strict=True))
+    pupil = learn(questions, answers, _WEIGHTS, np.arange(len(questions)), _PUPIL, rng)
+    unseen += pupil(features) - taught(features)  # so that the errors cover where the pupil departs from its teachers
+    screen = learn_screen(lessons, pupil, rng)
 
     numbers = asdict(pupil) | _principal_components(features, pupil)
+    numbers |= {SCREEN + name: values for name, values in asdict(screen).items()}
+    # Errors and probabilities are those of the galaxies that get a type.
+    kept = Smoothness.of(screen(features), pupil(features)[:, 0], features).flags != HubbleFlag.TYPE_FEATURELESS.value
+    features, targets, unseen = features[kept], targets[kept], unseen[kept]
     strangeness = strangeness_of(features, numbers)
     t, truth = np.clip(unseen[:, 0], EARLIEST, LATEST), targets[:, 0]
     terms = error_terms(t, features, strangeness)
@@ -79,6 +82,27 @@ def train(
         "versions": [preparation.ALGORITHM_VERSION, settings.ALGORITHM_VERSION],
     }
     return HubbleModel({name: np.asarray(values, np.float32) for name, values in numbers.items()})
+
+
+def _exercises(
+    lessons: Lessons, taught: Callable[[NDArray[np.float32]], NDArray[np.float32]], rng: np.random.Generator
+) -> Iterator[tuple[NDArray[np.float32], NDArray[np.float32]]]:
+    """Features for the pupil, and what it is to make of them."""
+    real, cluttered, _, drawn, is_dwarf = lessons
+    features = real.features[real.each(instructive)]
+    yield features, taught(features)
+    # Blends of two galaxies show what the teachers make of shapes that lie between the trained ones.
+    blends = features + rng.uniform(0.0, 0.5, (len(features), 1)).astype(np.float32) * (
+        rng.permutation(features) - features
+    )
+    yield blends, taught(blends)
+    # Neither clutter nor depth may move the answer.
+    clean = real.of(np.s_[:, : cluttered.flags.shape[1]])
+    both = clean.each(instructive) & cluttered.each(instructive)
+    yield cluttered.features[both], taught(clean.features[both])
+    answers = lessons.when_well_seen(drawn.each(lambda features, _: taught(features)))
+    kept = drawn.each(instructive) & (~is_dwarf & np.isfinite(answers[:, 0]))[:, None]
+    yield drawn.features[kept], answers[kept.nonzero()[0]]
 
 
 def _targets(labels: Mapping[str, NDArray[Any]]) -> NDArray[np.float32]:

@@ -1,10 +1,8 @@
 """What the shipped model says of galaxies with no arms or knots: drawn profiles at many depths, and real dwarfs."""
 
-import csv
 from itertools import product
 
 import numpy as np
-from astropy.io import fits
 from scipy.signal import fftconvolve
 
 from benchmarks import efigi

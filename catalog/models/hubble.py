@@ -26,7 +26,7 @@ from catalog.schema import models as tables
 from catalog.schema.base import description_of
 from catalog.schema.measurements import RESULT_TABLES
 from morphology.hubble.flags import HubbleFlag
-from morphology.hubble.model import LATE_ABOVE, HubbleModel, shipped_model, withheld
+from morphology.hubble.model import LATE_ABOVE, HubbleModel, shipped_model
 from morphology.hubble.result import FEATURE_COUNT, HubbleTypes
 from morphology.models.errors import NotEnoughDataError
 from morphology.models.scores import stage_scores, stratified_folds
@@ -100,7 +100,7 @@ class StoredHubble(Model):
         stages = read_stages(connection, settings.labels, sample.input_ids, only=True)
         labelled = Sample(sample.input_ids[~np.isnan(stages)]).some(MOST_TRAINED)
         features, flags, _ = _read(connection, source, band, labelled)
-        typed = withheld(features, flags) == 0
+        typed = np.isfinite(shipped_model().predict(features, flags).t)
         ids, features, flags = labelled[typed], features[typed], flags[typed]
         if len(ids) < (fewest := ceil(FEWEST_GALAXIES * settings.folds / (settings.folds - 1))):  # enough for each fold
             raise NotEnoughDataError(

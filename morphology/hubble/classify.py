@@ -30,7 +30,8 @@ def hubble_type(
     Returns
     -------
     HubbleType
-        For a star, or a galaxy too small, faint or hidden, its numbers are NaN and ``HubbleFlag(flags)`` says why.
+        For a star, or a galaxy too small, faint, hidden or featureless, its numbers are NaN and
+        ``HubbleFlag(flags)`` says why.
 
     Raises
     ------

@@ -24,7 +24,7 @@ class HubbleFlag(DescribedFlag):
     TYPE_OBSCURED = (
         53,
         "Hubble type",
-        "A neighbour, a mask or the image's edge hides the galaxy; no type.",
+        "A neighbour, a mask or the image's edge hides the galaxy, or it fills the image; no type.",
         True,
         Topic.HUBBLE_TYPE,
     )
@@ -33,4 +33,16 @@ class HubbleFlag(DescribedFlag):
         55,
         "Hubble type",
         "A neighbour, a mask or an edge hides part of the galaxy; the type is from the rest.",
+    )
+    TYPE_FEATURELESS = (
+        56,
+        "Hubble type",
+        "No arms or knots are seen and the profile does not settle a stage, as in a smooth dwarf; no type.",
+        True,
+        Topic.HUBBLE_TYPE,
+    )
+    TYPE_MAYBE_DWARF = (
+        57,
+        "Hubble type",
+        "The galaxy is too small and faint to show knots; it is typed as a late one, but may be a smooth dwarf.",
     )

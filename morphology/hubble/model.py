@@ -13,6 +13,7 @@ from morphology.errors import InvalidInputError
 from morphology.hubble.flags import HubbleFlag
 from morphology.hubble.network import Network
 from morphology.hubble.result import AXIS_RATIO, FEATURE_COUNT, HIDDEN, NOISE, RESOLUTION, HubbleTypes
+from morphology.hubble.smoothness import SCREEN, Smoothness
 from morphology.hubble.stored import fitted
 from morphology.preparation.flags import MorphFlag
 from morphology.topics import Topic
@@ -25,7 +26,7 @@ _WORDS = {
     **{4: "Sbc", 5: "Sc", 6: "Scd", 7: "Sd", 8: "Sdm", 9: "Sm", 10: "Im"},
 }
 POOREST_RESOLUTION, POOREST_DEPTH = 2.0, 0.3  # about where the training images end
-_OBSCURING = MorphFlag.voiding(Topic.HUBBLE_TYPE)
+_OBSCURING, _DENYING = (family.voiding(Topic.HUBBLE_TYPE) for family in (MorphFlag, HubbleFlag))
 _MUCH_HIDDEN, _MOST_HIDDEN = 0.35, 0.85  # a point counts as hidden if the one opposite is
 _UNFAMILIAR_WIDENING = 1.5
 _BLENDED_WIDENING = 1.7  # the misses on EFIGI's blended copies, over the errors that they would otherwise get
@@ -41,6 +42,7 @@ class HubbleModel:
     weights ``error_terms``; ``late_slope``, the log-odds of being late one error above the divide; ``axes``,
     ``variances`` and ``strangest``, the trained galaxies' principal components and how far they stray; ``versions``,
     of preparation and of the appearance; and ``trained_on``, the PGC numbers of the galaxies that the network saw.
+    The fields of a second ``Network`` begin with ``SCREEN``. A model of release 0.2 has none, and types smooth dwarfs.
     """
 
     parameters: Mapping[str, NDArray[np.float32]]
@@ -48,8 +50,10 @@ class HubbleModel:
     @classmethod
     def from_json(cls, document: Mapping[str, Any]) -> Self:
         """From what ``to_json`` gave. Every model has the shipped one's arrays, in the same shapes."""
-        parameters = {}
+        parameters, is_screened = {}, any(name.startswith(SCREEN) for name in document)
         for name, shipped in shipped_model().parameters.items():
+            if name.startswith(SCREEN) and not is_screened:
+                continue
             try:
                 parameters[name] = values = np.array(document.get(name), np.float32)
             except (TypeError, ValueError):
@@ -72,15 +76,19 @@ class HubbleModel:
         """Types from [galaxy, feature] and the flags of each ``Appearance``. A row of NaN was not measured."""
         features = np.asarray(features, np.float32)
         reasons = withheld(features, flags)
-        features = np.where(reasons[:, None] == 0, features, np.float32("nan"))
-        outputs, strangeness = self.read(features)
+        with np.errstate(invalid="ignore"):  # a broken row is withheld already
+            outputs, strangeness, screened = self.read(features)
+            smoothness = Smoothness.of(screened, outputs[:, 0], features)
+        reasons = np.where(reasons == 0, smoothness.flags, reasons)
+        denied = reasons & _DENYING != 0
+        outputs[denied] = strangeness[denied] = np.nan
         numbers = self.parameters
         t = np.clip(outputs @ numbers["stage"], EARLIEST, LATEST).astype(np.float64)
         # Errors were learnt on the network's own scale of stages, which is its first output.
         t_err = np.exp(error_terms(outputs[:, 0], features, strangeness) @ numbers["error"])
         unfamiliar = strangeness > numbers["strangest"]
         cut, blended = (np.asarray(flags, np.int64) & bit.value != 0 for bit in (MorphFlag.EDGE, MorphFlag.BLENDED))
-        partial = (cut | blended | (features[:, HIDDEN] > _MUCH_HIDDEN)) & (reasons == 0)
+        partial = (cut | blended | (features[:, HIDDEN] > _MUCH_HIDDEN)) & ~denied
         widening = np.select([blended, unfamiliar], [_BLENDED_WIDENING, _UNFAMILIAR_WIDENING], 1.0)
         t_err *= widening
         barred, disturbed, edge_on = _probability((outputs @ numbers["odds"]).T / widening)
@@ -93,19 +101,25 @@ class HubbleModel:
             prob_disturbed=disturbed,
             prob_edge_on=edge_on,
             flags=reasons | unfamiliar * HubbleFlag.TYPE_UNFAMILIAR.value | partial * HubbleFlag.TYPE_PARTIAL.value,
+            smoothness=smoothness.score,
+            most_smoothness=smoothness.limit,
             likeness=outputs @ numbers["likeness"],
         )
 
-    def read(self, features: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """The network's outputs with a column of ones, and each galaxy's strangeness."""
+    def read(self, features: NDArray[np.float32]) -> tuple[NDArray[np.float32], ...]:
+        """The network's outputs with a column of ones, each galaxy's strangeness, and the screen's outputs."""
         network = Network.among(self.parameters)
+        screen = Network.among(self.parameters, SCREEN) if f"{SCREEN}last" in self.parameters else None
+        screened = np.full((len(features), 2), np.nan, np.float32)
         outputs = np.ones((len(features), network.last.shape[1] + 1), np.float32)
         strangeness = np.empty(len(features), np.float32)
         for start in range(0, len(features), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             outputs[rows, :-1] = network(features[rows])
             strangeness[rows] = strangeness_of(features[rows], self.parameters)
-        return outputs, strangeness
+            if screen is not None:
+                screened[rows] = screen(features[rows])
+        return outputs, strangeness, screened
 
 
 def shipped_model() -> HubbleModel:
@@ -126,7 +140,7 @@ def too_poor(features: NDArray[np.float32]) -> Any:
 
 
 def withheld(features: NDArray[np.float32], flags: ArrayLike) -> NDArray[np.int64]:
-    """For each galaxy the ``HubbleFlag`` that denies it a type, or 0."""
+    """For each galaxy the ``HubbleFlag`` for which no model can type its image, or 0."""
     bits = np.asarray(flags, np.int64)
     if bits.ndim != 1 or features.shape != (bits.size, FEATURE_COUNT):
         raise InvalidInputError(
@@ -147,7 +161,8 @@ def instructive(features: NDArray[np.float32], flags: ArrayLike) -> NDArray[np.b
 
 def strangeness_of(features: NDArray[np.float32], numbers: Mapping[str, NDArray[np.float32]]) -> NDArray[np.float32]:
     """Mahalanobis's distance from the trained galaxies, near 1 for most. The last variance serves all lesser axes."""
-    scaled = (features - numbers["mean"]) / numbers["spread"]
+    scaled = features - numbers["mean"]
+    scaled /= numbers["spread"]
     along, variances = (scaled @ numbers["axes"]) ** 2, numbers["variances"]
     rest = np.maximum(np.einsum("ij,ij->i", scaled, scaled) - along.sum(axis=1), 0)
     return np.sqrt((along @ (1 / variances[:-1]) + rest / variances[-1]) / FEATURE_COUNT)

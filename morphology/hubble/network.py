@@ -21,11 +21,14 @@ class Network:
     last: NDArray[np.float32]
 
     @classmethod
-    def among(cls, parameters: Mapping[str, NDArray[Any]]) -> Self:
-        return cls(**{each.name: parameters[each.name] for each in fields(cls)})
+    def among(cls, parameters: Mapping[str, NDArray[Any]], prefix: str = "") -> Self:
+        return cls(**{each.name: parameters[prefix + each.name] for each in fields(cls)})
 
     def __call__(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
-        values = (np.minimum(np.maximum(features, self.low), self.high) - self.mean) / self.spread
+        values = np.maximum(features, self.low)
+        np.minimum(values, self.high, out=values)
+        values -= self.mean
+        values /= self.spread
         for layer in (self.first, self.second):
             values = np.maximum(values @ layer[:-1] + layer[-1], 0)
         return values @ self.last[:-1] + self.last[-1]

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.columns import FLAGS, INDEX, SNR, Nature
+from morphology.flags import flag_fields
+from morphology.hubble.flags import HubbleFlag
 
 FEATURE_COUNT = 309
 # The first features: the logs of the conditions, the share of the galaxy that is hidden, and its axis ratio.
@@ -39,6 +41,7 @@ class HubbleType:
     prob_disturbed: float
     prob_edge_on: float
     flags: int
+    flag_notes: str | None = None  # what raised a flag, with its number
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -53,9 +56,16 @@ class HubbleTypes:
     prob_disturbed: NDArray[np.float64]
     prob_edge_on: NDArray[np.float64]
     flags: NDArray[np.int64]
+    smoothness: NDArray[np.float64]  # from 0 to 1
+    most_smoothness: NDArray[np.float64]  # with more, this galaxy has no type
     likeness: NDArray[np.float32]  # [galaxy, 8]; galaxies that look alike are close in Euclidean distance
 
     def __getitem__(self, row: int) -> HubbleType:
+        score = f"Its smoothness is {self.smoothness[row]:.2f}, and the limit here is {self.most_smoothness[row]:.2f}."
+        flags = int(self.flags[row])
+        for flag in (HubbleFlag.TYPE_FEATURELESS, HubbleFlag.TYPE_MAYBE_DWARF):
+            if flags & flag.value:
+                flags |= flag.because(f"{flag.meaning} {score}")
         return HubbleType(
             t=float(self.t[row]),
             t_err=float(self.t_err[row]),
@@ -64,5 +74,5 @@ class HubbleTypes:
             prob_barred=float(self.prob_barred[row]),
             prob_disturbed=float(self.prob_disturbed[row]),
             prob_edge_on=float(self.prob_edge_on[row]),
-            flags=int(self.flags[row]),
+            **flag_fields(flags),
         )

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.linear_model import LogisticRegression, RidgeCV
 
 from morphology.errors import InvalidInputError
-from morphology.hubble.model import EARLIEST, LATE_ABOVE, LATEST, HubbleModel, error_terms, shipped_model, withheld
+from morphology.hubble.model import EARLIEST, LATE_ABOVE, LATEST, HubbleModel, error_terms, shipped_model
 
 FEWEST_GALAXIES = 50
 _ONE_SIGMA = 0.683
@@ -25,7 +25,7 @@ def fit_hubble(
     """
     base = base or shipped_model()
     features, truth = np.asarray(features, np.float32), np.asarray(t_types, np.float64)
-    usable = withheld(features, flags) == 0
+    usable = np.isfinite(base.predict(features, flags).t)
     if truth.shape != usable.shape:
         raise InvalidInputError(f"There are {truth.size} stages for {usable.size} galaxies; give one each, or NaN.")
     usable &= (truth >= EARLIEST - 0.5) & (truth <= LATEST + 0.5)
@@ -37,7 +37,7 @@ def fit_hubble(
         )
     if np.ptp(truth) < 1:
         raise InvalidInputError(f"Every galaxy has a stage near {truth[0]:g}; a fit needs at least two stages.")
-    outputs, strangeness = base.read(features)
+    outputs, strangeness, _ = base.read(features)
     folds, unseen = np.random.default_rng(seed).permutation(truth.size) % 5, np.empty(truth.size)
     for fold in range(5):
         out = folds == fold
