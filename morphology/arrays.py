@@ -11,6 +11,7 @@ from morphology.columns import flux_fields
 from morphology.errors import InvalidInputError
 from morphology.images import BandImage
 from morphology.noise import check_sigma
+from morphology.pictures import check_linear
 from morphology.units import in_ordinary_unit, zeropoint_of_unit
 
 Result = TypeVar("Result")
@@ -23,6 +24,7 @@ def band_from_arrays(
     pixel_scale: float,
     band: str = "r",
     sigma: ArrayLike | None = None,
+    gain: float | None = None,
     mask: ArrayLike | None = None,
     position: tuple[float, float] | None = None,
     to_sky: ArrayLike | None = None,
@@ -42,6 +44,7 @@ def band_from_arrays(
         pixel_scale_arcsec=_number("pixel_scale", pixel_scale, "arcsec", "arcsec / pix"),
         band=band,
         sigma=noise if noise is None or noise.ndim else np.full(pixels.shape, noise),
+        gain=gain,
         mask=None if mask is None else _plain("mask", mask),
         x_pix=x_pix,
         y_pix=y_pix,
@@ -50,6 +53,7 @@ def band_from_arrays(
         extinction_mag=_number("extinction", extinction, "mag"),
     )
     check_band(made)
+    check_linear(made.image, f"The {band} image")
     if zeropoint is None and unit is not None:
         made = replace(made, zeropoint_mag=zeropoint_of_unit(unit, made.pixel_scale_arcsec))
     if made.sigma is not None:
