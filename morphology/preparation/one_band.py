@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.preparation.bowls import without_bowl
-from morphology.preparation.cores import flat_core_flags, with_core
+from morphology.preparation.cores import false_core_flags, with_core
 from morphology.preparation.cropping import Crop
 from morphology.preparation.detection import Detection
 from morphology.preparation.ellipse import Ellipse
@@ -31,7 +31,8 @@ _DRIFT_RP = 0.25  # room left in the crop for the centre and the window to move 
 _ROUNDS, _STEADY_RP, _STEADY_Q = 4, 0.03, 0.15  # a further round would change Rp and q by less than their noise
 _CENTROID_SNR, _ASTRAY_FWHM, _ASTRAY_RP = 40, 0.5, 0.1  # at this S/N, noise and colour cannot move a centre so far
 _DENSE_RP = 1.25  # the first look at the profile reads every pixel only as far as Rp depends on them
-_PLATEAU_RP, _PLATEAU_SIGMA = (1.7, 2.3), 0.12
+_SLIGHT_SKY = 0.01  # of the mean brightness within Rp; an error under this cannot move Rp far
+_SKY_ERRORS, _RUNAWAY = 2.0, 1.1  # so much more sky shortens the Rp of a well-measured galaxy by far less
 _MODE_ERROR = 0.3  # of a sample's mode, in units of the sample's noise
 
 
@@ -65,13 +66,13 @@ def prepare_about(
         if outline.rp_pix < _OUTGROWN * before.rp_pix and moved_pix < max(fwhm_pix, _MOVED_RP * outline.rp_pix):
             break
     ellipse, rp_pix = outline.ellipse, outline.rp_pix
-    flags = MorphFlag.NEIGHBOUR.value if neighbours.second_peak else 0
+    flags = MorphFlag.NEIGHBOUR.because("A second peak rivals the galaxy's.") if neighbours.second_peak else 0
     if isnan(profile.petrosian_radius(fwhm_pix)):
         flags |= MorphFlag.NO_PETROSIAN.value
     x, y = detection.source.position_pix
     tolerance_pix = max(rp_pix, _STRAY_SIDE * min(mask.shape)) if detection.source.x_pix is None else _STRAY_RP * rp_pix
-    if hypot(ellipse.x_pix - x, ellipse.y_pix - y) > max(tolerance_pix, _STRAY_FWHM * fwhm_pix):
-        flags |= MorphFlag.OFF_CENTRE.value
+    if (stray_pix := hypot(ellipse.x_pix - x, ellipse.y_pix - y)) > max(tolerance_pix, _STRAY_FWHM * fwhm_pix):
+        flags |= MorphFlag.OFF_CENTRE.because(f"The light is centred {stray_pix:.0f} pixels from the given position.")
     return Reference(_finished(detection, mask, sky, profile, ellipse, rp_pix, flags), ellipse, neighbours)
 
 
@@ -91,7 +92,7 @@ def _refined(
         ellipse, expected_pix = windowed_shape(whole, ellipse, rp_pix)
         ellipse = crop.outward(ellipse)
         sky, profile = _sky_and_profile(detection, mask, ellipse, expected_pix, settings)
-        rp_pix = _petrosian_or_limit(profile, fwhm_pix)
+        rp_pix = _sure_radius(profile, sky, fwhm_pix)
         if abs(rp_pix - expected_pix) < _STEADY_RP * rp_pix and abs(ellipse.q - before.q) < _STEADY_Q * ellipse.q:
             break
     return Outline(ellipse=ellipse, rp_pix=rp_pix), sky, profile
@@ -116,7 +117,7 @@ def prepare_other(detection: Detection, reference: Reference, settings: Preparat
         sky, profile = _sky_and_profile(detection, mask, ellipse, rp_pix, settings)
     inherited = reference.band.flags & (MorphFlag.NO_PETROSIAN | MorphFlag.OFF_CENTRE | MorphFlag.NEIGHBOUR).value
     band = _finished(detection, mask, sky, profile, ellipse, rp_pix, inherited)
-    return replace(band, flags=band.flags | MorphFlag.OFF_CENTRE.value) if _astray(band, ellipse, profile) else band
+    return replace(band, flags=band.flags | _astray_flags(band, ellipse, profile))
 
 
 def _petrosian_or_limit(profile: RadialProfile, fwhm_pix: float) -> float:
@@ -126,6 +127,18 @@ def _petrosian_or_limit(profile: RadialProfile, fwhm_pix: float) -> float:
         return rp_pix
     ratios = np.nan_to_num(profile.petrosian_ratios, nan=inf)
     return max(float(profile.radii_pix[ratios.argmin()]) if ratios.size else 0.0, fwhm_pix)
+
+
+def _sure_radius(profile: RadialProfile, sky: Sky, fwhm_pix: float) -> float:
+    """Rp, without any light that may as well be sky.
+
+    Round a faint galaxy such light would widen the outline, which would then take in neighbours and lower the sky.
+    """
+    rp_pix = _petrosian_or_limit(profile, fwhm_pix)
+    if sky.error < _SLIGHT_SKY * profile.mean_between(0.0, rp_pix):
+        return rp_pix
+    least_pix = profile.less(_SKY_ERRORS * sky.error, profile.noise).petrosian_radius(fwhm_pix)
+    return min(rp_pix, _RUNAWAY * least_pix) if least_pix > 0 else rp_pix
 
 
 def _on_a_level_sky(
@@ -178,31 +191,19 @@ def _sky_and_profile(
         detection.photon,
     )
     if not settings.subtract_sky:
-        sky = replace(sky, level=0.0, error=0.0, scarce=False)
-    elif plateau := _plateau(profile.less(sky.level, sky.sigma * sky.growth), rp_pix, sky.sigma, detection.fwhm_pix):
-        sky = replace(sky, level=sky.level + plateau, error=hypot(sky.error, plateau / 2))
+        sky = replace(sky, level=0.0, error=0.0, scarce=False, fall=0.0)
     return sky, with_core(profile.less(sky.level, sky.sigma * sky.growth), detection.fwhm_pix)
 
 
-def _plateau(profile: RadialProfile, rp_pix: float, sigma: float, fwhm_pix: float) -> float:
-    """The level of a faint glow round a faint galaxy that would make its Rp run away, or zero.
-
-    Real skies vary by as much, so it is taken for sky.
-    """
-    inner, outer = (radius * rp_pix for radius in _PLATEAU_RP)
-    if profile.mean_between(0.0, rp_pix) > sigma or profile.petrosian_radius(fwhm_pix) < inner:
-        return 0.0
-    level = profile.mean_between(inner, outer) if outer < profile.edges_pix[-1] else 0.0
-    return float(level) if 0 < level < _PLATEAU_SIGMA * sigma else 0.0
-
-
-def _astray(band: PreparedBand, ellipse: Ellipse, profile: RadialProfile) -> bool:
-    """Whether a band bright enough to tell has its own centre away from the one carried over."""
+def _astray_flags(band: PreparedBand, ellipse: Ellipse, profile: RadialProfile) -> int:
+    """OFF_CENTRE if a band bright enough to tell has its own centre away from the one carried over."""
     window_pix = centre_window_pix(band.rp_pix, band.psf_fwhm_pix)
     if profile.light(window_pix) < _CENTROID_SNR * band.sky_sigma * window_pix:
-        return False
-    own = windowed_centre(band.pixels, ellipse, window_pix)
-    return own.distance_to(ellipse) > max(_ASTRAY_FWHM * band.psf_fwhm_pix, _ASTRAY_RP * band.rp_pix)
+        return 0
+    apart_pix = windowed_centre(band.pixels, ellipse, window_pix).distance_to(ellipse)
+    if not apart_pix > max(_ASTRAY_FWHM * band.psf_fwhm_pix, _ASTRAY_RP * band.rp_pix):
+        return 0
+    return MorphFlag.OFF_CENTRE.because(f"The light is centred {apart_pix:.1f} pixels from the reference band's.")
 
 
 def _finished(
@@ -218,10 +219,11 @@ def _finished(
     filled, leak = observed.copy(), 0.0
     profile.paint(filled, mask, ellipse, rp_pix)
     if flags & MorphFlag.NO_PETROSIAN.value and profile.mean_between(0.0, rp_pix) < sky.sigma:
-        flags |= MorphFlag.LOW_SNR.value  # the radius ran off through the noise, so what it crosses means nothing
+        flags |= MorphFlag.LOW_SNR.because("The light fades into the noise before any Petrosian radius is reached.")
     else:
         hidden, leak = coverage(detection, observed, filled, mask, ellipse, rp_pix)
-        flags |= hidden | sky_flags(sky, profile, rp_pix) | flat_core_flags(profile, rp_pix, sky.sigma)
+        flags |= hidden | sky_flags(sky, profile, rp_pix, detection.fwhm_pix)
+        flags |= false_core_flags(filled, profile, ellipse, rp_pix, sky.sigma)
     if not flags & MorphFlag.NO_PETROSIAN.value and is_star_like(detection, profile, ellipse, rp_pix):
         flags |= MorphFlag.STAR_LIKE.value
     flags |= detection.flags
