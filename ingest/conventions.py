@@ -13,6 +13,9 @@ T = TypeVar("T")
 
 ANY_BIT = -1
 
+Zeropoint = float | str
+"""The AB magnitude of one unit in one pixel, or why it cannot be told."""
+
 
 class Survey:
     """Files are often cut or rewritten, and keep only some of their cards. So every survey is asked each question in
@@ -25,15 +28,19 @@ class Survey:
     outranks_standard_cards = False  # whether its zero point is right even where BUNIT or MAGZERO gives another
 
     def band(self, header: Header, written: str) -> str | None:
-        """Our name for the filter that a card gives."""
+        """Our name for the filter that a card gives. ``written`` is empty if none of the usual cards does."""
         return None
 
     def band_of_file(self, written: str) -> str:
         """Our name for the filter in one of its ``file_names``."""
         return written.upper()
 
-    def zeropoint_mag(self, header: Header, pixel_scale_arcsec: float) -> float | None:
-        """The AB magnitude of one unit in one pixel."""
+    def zeropoint_mag(self, header: Header, band: str, pixel_scale_arcsec: float) -> Zeropoint | None:
+        """What its own cards say of the AB magnitude of one unit in one pixel."""
+        return None
+
+    def magnitude_system(self, header: Header) -> str | None:
+        """AB or VEGA: that of a zero point whose header does not say."""
         return None
 
     def linearising(self, header: Header, sample: Callable[[], Any]) -> Callable[[Any], Any] | None:

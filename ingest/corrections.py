@@ -57,8 +57,8 @@ class StoredBands:
 
 
 def check_bands(bands: Bands) -> None:
-    if not 0 < len(bands) <= MAX_BANDS:
-        raise InvalidInputError(f"A galaxy needs 1 to {MAX_BANDS} bands, not {len(bands)}.")
+    if not bands:
+        raise InvalidInputError("A galaxy needs at least one band.")
     names = [band.band for band in bands]
     for band in bands:
         if not re.fullmatch(r"[!-~]([ -~]{0,28}[!-~])?", band.band):
@@ -91,6 +91,10 @@ def joined(new: NewGalaxy, row: Facts, stored: StoredBands, may_replace: bool) -
     origins, record = stored.origins(), replace(new.record, chosen_band=new.main_band or new.record.chosen_band)
     former = {band.band: name for band in new.bands if (name := _former_name(band, new, stored))}
     kept = [stored.bands[name] for name in origins if name not in (*former, *former.values())]
+    if (count := len(kept) + len(new.bands)) > max(MAX_BANDS, len(origins)):
+        raise InvalidInputError(
+            f"It would have {count} bands, and the limit is {MAX_BANDS}. `morphcat remove band` drops a stored one."
+        )
     bands = list(new.bands)
     if kept and record.ra is not None and row["ra"] is not None and _moves(new, row, stored, former):
         kept = [_registered(band, bands[0], is_stored=True) for band in kept]

@@ -56,13 +56,18 @@ class Stamp:
     def cut_from_other_grid(self, wcs: WCS, other: Any, other_wcs: WCS) -> NDArray[Any]:
         """For each pixel of the box, on a frame with this ``wcs``, the nearest of another frame, or 0 off that."""
         rows, columns = np.mgrid[self.rows, self.columns]
-        x, y = np.rint(other_wcs.world_to_pixel(wcs.pixel_to_world(columns, rows)))
-        is_on = (x >= 0) & (x < other.shape[1]) & (y >= 0) & (y < other.shape[0])
-        values = np.zeros(rows.shape)
-        if is_on.any():
-            x, y = x[is_on].astype(np.intp), y[is_on].astype(np.intp)
-            values[is_on] = other[y.min() : y.max() + 1, x.min() : x.max() + 1][y - y.min(), x - x.min()]
-        return values
+        return nearest_pixels(other, other_wcs, wcs.pixel_to_world(columns, rows), 0.0)
+
+
+def nearest_pixels(frame: Any, wcs: WCS, places: Any, beyond: float) -> NDArray[Any]:
+    """The frame's value at each of a SkyCoord's places, or ``beyond`` where that is off it."""
+    x, y = np.rint(wcs.world_to_pixel(places))
+    is_on = (x >= 0) & (x < frame.shape[1]) & (y >= 0) & (y < frame.shape[0])
+    values = np.full(x.shape, beyond)
+    if is_on.any():
+        x, y = x[is_on].astype(np.intp), y[is_on].astype(np.intp)
+        values[is_on] = frame[y.min() : y.max() + 1, x.min() : x.max() + 1][y - y.min(), x - x.min()]
+    return values
 
 
 def sky_position(wcs: WCS, x_pix: Any, y_pix: Any) -> tuple[Any, Any]:

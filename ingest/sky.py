@@ -10,7 +10,10 @@ NAMESAKES_APART_ARCSEC = 60.0
 
 
 def separation_arcsec(ra: Any, dec: Any, other_ra: Any, other_dec: Any) -> Any:
-    chord = np.linalg.norm(unit_vectors(ra, dec) - unit_vectors(other_ra, other_dec), axis=-1)
+    return arcsec_of_chord(np.linalg.norm(unit_vectors(ra, dec) - unit_vectors(other_ra, other_dec), axis=-1))
+
+
+def arcsec_of_chord(chord: Any) -> Any:
     return 3600 * np.degrees(2 * np.arcsin(np.minimum(chord / 2, 1)))
 
 

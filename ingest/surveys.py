@@ -10,9 +10,10 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ingest.conventions import ANY_BIT, Survey
+from ingest.conventions import ANY_BIT, Survey, Zeropoint
 from ingest.sdss.request import SdssRequest
 from ingest.sdss.survey import FRAME_SHAPE
+from morphology.bands import AB_MINUS_VEGA
 
 if TYPE_CHECKING:
     from ingest.fetching.request import Request
@@ -21,9 +22,12 @@ if TYPE_CHECKING:
 AB_OF_NANOMAGGY = 22.5
 
 _AB_OF_FLAM = -2.408  # of 1 erg/s/cm2/A at a pivot wavelength of 1 A
-_AB_MINUS_VEGA = {"j": 0.91, "h": 1.39, "k": 1.85, "1": 2.699, "2": 3.339, "3": 5.174, "4": 6.620}  # 2MASS and WISE
-_VIEWER_SCALES_ARCSEC = {"decals": 0.262, "legacysurvey": 0.262, "des": 0.263, "sdss": 0.396}
+_AB_OF_JANSKY = 8.9
+_VIEWER_SCALES_ARCSEC = {"decals": 0.262, "legacysurvey": 0.262, "des": 0.263, "sdss": 0.396, "unwise": 2.75}
+_BASS_PIXEL_ARCSEC, _BASS_PSF_SIDE_PIX, _BASS_NORTH_OF_DEG = 0.454, 31, 32
 _LEGACY_BAD_BITS = {"g": (2, 5), "r": (3, 6), "z": (4, 7), "i": (14, 15)}  # SATUR and ALLMASK
+_PLATE_BANDS = {"0": "Bj", "18": "Bj", "7": "B", "1": "V", "6": "V", "37": "I", "38": "I"}  # by STScI's code
+_PLATE_BANDS |= dict.fromkeys(("5", "8", "35", "36"), "R")
 _LARGEST_ASINH = 25.0  # ten thousand million times the softening
 
 
@@ -53,20 +57,29 @@ class Rubin(Survey):
 
 class Legacy(Survey):
     """At whatever scale a cutout was asked of its viewer, the values are nanomaggies in one of the survey's own
-    pixels, and the PSF is on those pixels."""
+    pixels, and the PSF is on those of the camera."""
 
     outranks_standard_cards = True
 
-    def zeropoint_mag(self, header: Header, pixel_scale_arcsec: float) -> float | None:
+    def zeropoint_mag(self, header: Header, band: str, pixel_scale_arcsec: float) -> Zeropoint | None:
         native = self._native_scale_arcsec(header)
-        return native and AB_OF_NANOMAGGY - 5 * math.log10(round(pixel_scale_arcsec / native, 4))
+        offset = AB_MINUS_VEGA.get(band) if header.text("SURVEY") == "unWISE" else 0
+        if native is None or offset is None:
+            return None
+        return AB_OF_NANOMAGGY + offset - 5 * math.log10(round(pixel_scale_arcsec / native, 4))
 
     def bad_bits(self, flags: Header, name: str, image: Header, band: str) -> int | None:
         is_own = "MASKBITS" in f"{name} {flags.text('IMAGETYP')} {flags.text('IMTYPE')}".upper()
         return sum(1 << bit for bit in _LEGACY_BAD_BITS.get(band, ())) if is_own else None
 
     def psf_scale_arcsec(self, psf: Header, image: Header) -> float | None:
-        return self._native_scale_arcsec(image) if psf.text("BANDS") else None
+        if not psf.text("BANDS"):
+            return None
+        version, dec = image.text("VERSION"), image.number("CRVAL2")
+        is_north = "north" in version or ("south" not in version and (dec is None or dec > _BASS_NORTH_OF_DEG))
+        if is_north and psf.band in ("g", "r") and psf.number("NAXIS1") == _BASS_PSF_SIDE_PIX:
+            return _BASS_PIXEL_ARCSEC
+        return self._native_scale_arcsec(image)
 
     def _native_scale_arcsec(self, header: Header) -> float | None:
         is_cutout = header.text("BANDS") or header.text("VERSION").startswith("DR")
@@ -85,6 +98,7 @@ class Jwst(Survey):
 class Euclid(Survey):
     file_names = (
         r"EUC_MER_(BGSUB-)?MOSAIC-(?P<band>[A-Z-]+?)(-(?P<role>RMS|FLAG))?_(?P<field>TILE\d+)-.+Z_\d\d\.\d\d(?P<own>.*)",
+        r"EUC_MER_CATALOG-(?P<role>PSF)-(?P<band>[A-Z-]+)_(?P<field>TILE\d+)-.+(?P<own>)",
         r"EUC_MER_(?P<role>[A-Z-]+?)(?P<band>)_(?P<field>TILE\d+)-(?P<own>.+)",
     )
 
@@ -92,19 +106,38 @@ class Euclid(Survey):
         return written.replace("NIR-", "NIR_")
 
     def bad_bits(self, flags: Header, name: str, image: Header, band: str) -> int | None:
-        is_own = "EUCLID" in f"{flags.text('TELESCOP')} {flags.text('SOFTINST')}".upper()
-        return 1 if is_own and "FLAG" in name else None  # INVALID
+        """A mosaic has every bit of any of its exposures, and seldom INVALID. Most of those spoil only one."""
+        is_own = re.search("EUCLID|EUC MER", f"{flags.text('TELESCOP')} {flags.text('SOFTINST')} {name}".upper())
+        if not (is_own and "FLAG" in name):
+            return None
+        words = f"{name} {flags.band} {image.band} {band}".upper().replace("_", " ")
+        saturated = 1 << 3 if re.search(r"\bVIS\b", words) else 1 << 10 if re.search(r"\bNI(R|SP)\b", words) else 0
+        return 1 | saturated  # and INVALID
 
 
 class Hst(Survey):
-    def zeropoint_mag(self, header: Header, pixel_scale_arcsec: float) -> float | None:
-        if not ((flam := header.positive("PHOTFLAM")) and (pivot := header.positive("PHOTPLAM"))):
+    def zeropoint_mag(self, header: Header, band: str, pixel_scale_arcsec: float) -> Zeropoint | None:
+        if (flam := header.positive("PHOTFLAM")) and (pivot := header.positive("PHOTPLAM")):
+            per_second = _AB_OF_FLAM - 2.5 * math.log10(flam) - 5 * math.log10(pivot)
+        elif janskys := header.positive("PHOTFNU"):
+            per_second = _AB_OF_JANSKY - 2.5 * math.log10(janskys)
+        else:
             return None
-        per_second = _AB_OF_FLAM - 2.5 * math.log10(flam) - 5 * math.log10(pivot)
-        unit = header.text("BUNIT").replace(" ", "").lower()
-        if re.fullmatch(r"((electron|count|dn|adu|e)s?-?(/s(ec(ond)?)?|s-1)|cps)?", unit):
+        unit = (header.text("BUNIT") or self._usual_unit(header)).replace(" ", "").lower()
+        if re.fullmatch(r"(electron|count|dn|adu|e)s?-?(/s(ec(ond)?)?|s-1)|cps", unit):
             return per_second
-        return _of_exposure(header, per_second) if re.fullmatch(r"(electron|count|dn|adu|e)s?-?", unit) else None
+        if re.fullmatch(r"(electron|count|dn|adu|e)s?-?", unit):
+            return _of_exposure(header, per_second)
+        return "its BUNIT does not say whether it holds counts or counts a second"
+
+    def _usual_unit(self, header: Header) -> str:
+        """What the pipeline writes. ACS and WFC3's UVIS give totals or rates, as the step may be."""
+        camera = f"{header.text('INSTRUME')} {header.text('DETECTOR')} {header.text('PHOTMODE')}".upper()
+        if header.text("NDRIZIM") or header.text("D001OUUN"):
+            return header.text("D001OUUN") or "cps"
+        if re.search("WFPC|FOC|STIS", camera):
+            return "counts"
+        return "cps" if re.search(r"\bIR\b|NICMOS|NIRCAM", camera) or header.number("EXPTIME") in (None, 1) else ""
 
     def bad_bits(self, flags: Header, name: str, image: Header, band: str) -> int | None:
         # The serious flags are listed with SCI.
@@ -114,7 +147,7 @@ class Hst(Survey):
 class PanStarrs(Survey):
     band_cards = ("FPA.FILTER",)
 
-    def zeropoint_mag(self, header: Header, pixel_scale_arcsec: float) -> float | None:
+    def zeropoint_mag(self, header: Header, band: str, pixel_scale_arcsec: float) -> Zeropoint | None:
         return _of_exposure(header, per_second) if (per_second := header.number("FPA.ZP")) else None
 
     def linearising(self, header: Header, sample: Callable[[], Any]) -> Callable[[Any], Any] | None:
@@ -147,27 +180,93 @@ class Des(Survey):
 
 
 class Wise(Survey):
-    """And 2MASS, whose atlas has the same cards."""
+    """And unWISE."""
 
     file_names = (
         r"(?P<field>.+)-(?P<band>w[1-4])-(int|img|(?P<role>unc|cov|msk|invvar|std|n))-(3|1b|m|u)(?P<own>([_.-].*)?)",
     )
 
     def band(self, header: Header, written: str) -> str | None:
-        return f"W{written}" if written.isdecimal() and header.text("TELESCOP") == "WISE" else None
+        return f"W{written}" if written.isdecimal() and _names(header, "WISE") else None
 
-    def zeropoint_mag(self, header: Header, pixel_scale_arcsec: float) -> float | None:
-        is_own = re.search("2MASS|WISE", header.text("ORIGIN") + header.text("TELESCOP"))
-        offset = _AB_MINUS_VEGA.get((header.text("FILTER") or header.text("BAND"))[:1].lower())
-        return vega + offset if is_own and offset and (vega := header.number("MAGZP")) else None
+    def magnitude_system(self, header: Header) -> str | None:
+        return "VEGA" if _names(header, "WISE") else None
 
 
-def _of_exposure(header: Header, per_second: float) -> float | None:
+class TwoMass(Survey):
+    def band(self, header: Header, written: str) -> str | None:
+        calibrated = [band for band in "JHK" if header.text(f"{band}MAGZP")]
+        written = written or (calibrated[0] if len(calibrated) == 1 else "")
+        return {"j": "J", "h": "H", "k": "Ks"}.get(written.lower()) if calibrated or _names(header, "2MASS") else None
+
+    def zeropoint_mag(self, header: Header, band: str, pixel_scale_arcsec: float) -> Zeropoint | None:
+        """Its mosaics and its galaxies' stamps have a card for each band."""
+        if not any(header.text(f"{letter}MAGZP") for letter in "JHK"):
+            return None
+        letter = re.sub(r"2MASS\W?|_|S$", "", band.upper())
+        if letter in ("J", "H", "K") and (vega := header.number(f"{letter}MAGZP")) is not None:
+            return vega + AB_MINUS_VEGA[letter]
+        return "it has zero points for J, H and Ks, and neither its header nor --band says which it is"
+
+    def magnitude_system(self, header: Header) -> str | None:
+        return "VEGA" if _names(header, "2MASS") else None
+
+
+class Galex(Survey):
+    file_names = (r"(?P<field>.+)-(?P<band>[nf])d-(int|intbgsub|(?P<role>[a-z_]+?))(?P<own>([_.-].*)?)",)
+
+    def band(self, header: Header, written: str) -> str | None:
+        return {"1": "NUV", "2": "FUV"}.get(written) if self._wrote(header) else None
+
+    def band_of_file(self, written: str) -> str:
+        return f"{written.upper()}UV"
+
+    def zeropoint_mag(self, header: Header, band: str, pixel_scale_arcsec: float) -> Zeropoint | None:
+        """An intensity map is in counts a second, and has no BUNIT. A map of counts holds integers."""
+        is_rate = re.fullmatch(r"(?i)(cps|counts?/s(ec)?)?", header.text("BUNIT")) and "-" in header.text("BITPIX")
+        return {"NUV": 20.08, "FUV": 18.82}.get(band) if is_rate and self._wrote(header) else None
+
+    def _wrote(self, header: Header) -> bool:
+        return _names(header, "GALEX") or bool(header.text("MPSTYPE") or header.text("MPSPLAN"))
+
+
+class Spitzer(Survey):
+    def band(self, header: Header, written: str) -> str | None:
+        bands = {"IRAC": ("IRAC1", "IRAC2", "IRAC3", "IRAC4"), "MIPS": ("MIPS24", "MIPS70", "MIPS160")}
+        channels = {str(number): band for number, band in enumerate(bands.get(header.text("INSTRUME"), ()), 1)}
+        return channels.get(written or header.text("CHNLNUM"))
+
+
+class Dss(Survey):
+    """Its FILTER is a glass, which with the plate's emulsion makes the passband."""
+
+    def band(self, header: Header, written: str) -> str | None:
+        is_own = any(map(header.text, ("PLTLABEL", "PLATEID", "PLTRAH"))) or _names(header, "DSS|DIGITIZED|POSS|SERC")
+        band = _PLATE_BANDS.get(header.text("BANDPASS"))
+        return f"DSS-{band}" if band and is_own else None
+
+
+class Morphcat(Survey):
+    """Our own cutouts."""
+
+    def magnitude_system(self, header: Header) -> str | None:
+        return "AB" if header.text("ORIGIN") == "morphcat" else None
+
+
+def _names(header: Header, survey: str) -> bool:
+    cards = ("TELESCOP", "ORIGIN", "SURVEY", "INSTRUME")
+    return bool(
+        re.search(rf"(?<![\w-])(UN|ALL|NEO)?({survey})(?![A-Z]| OBS)", " ".join(map(header.text, cards)).upper())
+    )
+
+
+def _of_exposure(header: Header, per_second: float) -> Zeropoint:
     seconds = header.positive("EXPTIME")
-    return seconds and per_second + 2.5 * math.log10(seconds)
+    return per_second + 2.5 * math.log10(seconds) if seconds else "it holds totals, and has no EXPTIME"
 
 
-SURVEYS: list[Survey] = [Sdss(), Rubin(), Legacy(), Jwst(), Euclid(), Hst(), PanStarrs(), Des(), Wise()]
+SURVEYS: list[Survey] = [Sdss(), Rubin(), Legacy(), Jwst(), Euclid(), Hst(), PanStarrs(), Des()]
+SURVEYS += [Wise(), TwoMass(), Galex(), Spitzer(), Dss(), Morphcat()]
 """The first that answers decides. JWST comes before HST, which takes any extension named DQ for its own."""
 
 

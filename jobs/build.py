@@ -32,7 +32,15 @@ class Built:
 
     def __str__(self) -> str:
         lines = [f"Made the {stage}: `morphcat runs show {quote(run)}`" for stage, run in self.runs.items()]
-        lines += [f"Skipped the {stage}: {reason}" for stage, reason in self.skipped.items()]
+        fits = {
+            stage: f"{stage} (`morphcat fit {kind.kind}{f' --preset {preset}' if preset else ''}`)"
+            for kind in MODEL_KINDS.values()
+            for stage, preset in kind.stages.items()
+            if stage in self.skipped and not kind.is_shipped
+        }
+        lines += [f"Could not give the {stage}: {why}" for stage, why in self.skipped.items() if stage not in fits]
+        if fits:
+            lines.append(f"Not fitted yet; each command says what it needs: {', '.join(fits.values())}.")
         return "\n".join(lines)
 
 

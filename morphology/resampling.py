@@ -50,13 +50,18 @@ def on_square_pixels(band: BandImage) -> BandImage:
         band,
         image=image,
         # An assumed profile is round on the sky.
-        psf=band.psf if band.psf_assumed else _Grid(band.psf.shape, to_old).smooth(band.psf, mode="grid-constant"),
+        psf=band.psf if band.psf_assumed else turned(band.psf, to_old),
         sigma=None if band.sigma is None else grid.smooth(band.sigma, missing, order=1),
         mask=None if band.mask is None else grid.touching(band.mask != 0),
         x_pix=x_pix,
         y_pix=y_pix,
         to_sky=band.to_sky @ to_old,
     )
+
+
+def turned(psf: NDArray[Any], to_old: NDArray[np.float64]) -> NDArray[Any]:
+    """A PSF on other axes about its middle. ``to_old`` takes a step (dx, dy) on those to one on its own."""
+    return _Grid(psf.shape, to_old).smooth(psf, mode="grid-constant")
 
 
 class _Grid:

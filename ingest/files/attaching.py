@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Table, select
 
 from catalog import Catalog
+from catalog.messages import log
 from catalog.observations import clear, describe_again
 from catalog.reading import read_columns
 from catalog.refusals import clear_refusals
@@ -14,7 +15,6 @@ from catalog.survey_ids import ID_COLUMNS
 from ingest.counting import counted
 from ingest.files.matching import COLUMNS, METHODS, Matches
 from ingest.files.reporting import report_columns, report_refusals
-from ingest.tables import UserTable
 from ingest.tables.table import Indices
 from morphology.errors import InvalidInputError
 
@@ -57,12 +57,17 @@ def settle(
     """Drop what the table takes back from the galaxies that the source ``had``, but for those now ``given`` a value.
 
     A galaxy whose row was refused keeps what it had, and so does all of a source if no row could be used.
+    Nothing is dropped for being left out while a refused row could be any galaxy's.
     Returns whether each of the others was cleared.
     """
     sound = matches.table.sound_rows()
     listed, spared = matches.galaxy_id[sound], np.concatenate([given, matches.galaxy_id[~sound]])
     rest = np.setdiff1d(had, spared)
     blanked = np.isin(rest, listed)
+    if replace and matches.untraced and not blanked.all():
+        where = matches.table.where(min(matches.untraced))
+        log.warning("--replace dropped no galaxy, since the refused %s may be theirs. Mend it and run again.", where)
+        replace = False
     gone = blanked | (replace or np.isin(rest, _left_by_their_rows(connection, stored, source, matches, rest)))
     gone &= listed.any()
     clear(connection, stored, source, rest[gone].tolist())
@@ -87,16 +92,16 @@ def account(
     """Report on the table, once the ``used`` rows are stored. Raises if it could do nothing."""
     table, matched = matches.table, matches.galaxy_id > 0
     # A bad value in a row about some other galaxy is no concern of this catalog's.
-    faulty = sorted(row for row in table.problems if matched[row] or row in matches.unreadable)
+    faulty = sorted(row for row in table.problems if matched[row] or row in matches.untraced)
     refused = {table.where(row): table.problems[row] for row in faulty}
-    unmatched = int((~matched).sum()) - len(matches.unreadable)
+    unmatched = int((~matched).sum()) - len(matches.untraced)
     report_columns(table)
     with catalog.engine.begin() as connection:
         clear_refusals(connection, origin := f"{table.origin} as {source}")
     report_refusals(catalog, origin, refused)
     blank = len(table) - used.size - unmatched - len(refused)
     if not used.size and not (blank and had.size):
-        raise InvalidInputError(f"No row of {table.origin} could be used. {_why_nothing(table, refused, blank)}")
+        raise InvalidInputError(f"No row of {table.origin} could be used. {_why_nothing(matches, refused, blank)}")
     matched_by = {METHODS[index]: int(count) for index, count in enumerate(np.bincount(matches.method[used])) if count}
     galaxies = len(np.unique(matches.galaxy_id[used]))
     cleared, omitted = int(gone.sum()), int((~gone).sum())
@@ -105,7 +110,8 @@ def account(
     return Attached(source, len(table), matched_by, galaxies, changed, blank, unmatched, refused, cleared, omitted)
 
 
-def _why_nothing(table: UserTable, refused: dict[str, str], blank: int) -> str:
+def _why_nothing(matches: Matches, refused: dict[str, str], blank: int) -> str:
+    table = matches.table
     if refused:
         item, reason = next(iter(refused.items()))
         keys = tuple(f"{table.used[name].heading} is " for name in ("name", *ID_COLUMNS) if name in table.used)
@@ -114,7 +120,9 @@ def _why_nothing(table: UserTable, refused: dict[str, str], blank: int) -> str:
     if blank:
         return f"The {counted(blank, 'row')} that matched a galaxy hold no value."
     tried = " or ".join(repr(table.used[name].heading) for name in COLUMNS if name in table.used)
+    apart = ", ".join(f"{arcsec:,.1f}" for arcsec in matches.nearest_arcsec)
+    nearest = f"The nearest separations are {apart} arcsec, beyond --radius. " if apart else ""
     return (
-        f"None of its {counted(len(table), 'row')} matches a galaxy of the catalog by {tried}. "
+        f"None of its {counted(len(table), 'row')} matches a galaxy of the catalog by {tried}. {nearest}"
         "Compare them with `morphcat sql 'SELECT name, objid, dr7_objid, ra, dec FROM galaxy LIMIT 5'`."
     )

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,9 @@ from ingest.files.options import Options
 from ingest.files.planes import Plane
 from ingest.files.psfs import assumed_psf, psf_from_image, psf_from_stars, psf_of_width
 from ingest.files.rows import ImageRow
-from ingest.files.zeropoints import zeropoint_mag
+from ingest.files.zeropoints import in_nanomaggies, is_in_magnitudes, zeropoint_mag
 from ingest.surveys import SURVEYS
+from morphology.bands import AB_MINUS_VEGA
 from morphology.checks import check_band
 from morphology.errors import InvalidInputError
 from morphology.images import MAX_SIDE_PIX, BandImage
@@ -71,7 +73,9 @@ def bands_in_file(row: ImageRow, files: OpenFiles) -> dict[str | None, list[Plan
         )
     if len(wanted) > 1:
         raise InvalidInputError(f"{len(wanted)} bands are named, but {row.image} has {len(planes)} images.")
-    band = wanted[0] if wanted else planes[0].band or parse_name(row.image.path).band
+    band = wanted[0] if wanted else planes[0].band
+    if not wanted and (band is None or band.isdecimal()):  # a bare number says less than the file's name does
+        band = parse_name(row.image.path).band or band
     return {band: stated.get(band, planes)}
 
 
@@ -88,6 +92,7 @@ class RowImage:
         self.plane = self._choose_chip(chips)
         self.shape, self.header = self.plane.shape, self.plane.header
         self.wcs = self._usable_wcs()
+        self.has_north = self.wcs is not None and not self.header.cosine_of_lost_rotation
         self._wcs_fault = first(survey.misplaced_wcs(self.header, self.shape) for survey in SURVEYS)
         self.middle = (self.shape[1] - 1) / 2, (self.shape[0] - 1) / 2
         self.pixel = None if self.centred else row.pixel
@@ -103,7 +108,10 @@ class RowImage:
         """Where on the sky the row's pixel is, or else the image's middle."""
         if self.wcs is None or not self.locates:
             return None
-        ra, dec = map(float, sky_position(self.wcs, *(self._on_image(self.pixel) if self.pixel else self.middle)))
+        pixel = self._on_image(self.pixel) if self.pixel else self.middle
+        if not self._can_place(self.wcs, pixel):
+            return None
+        ra, dec = map(float, sky_position(self.wcs, *pixel))
         return (ra % 360, dec) if math.isfinite(ra + dec) else None
 
     def place(self, position_deg: Position | None) -> None:
@@ -116,7 +124,7 @@ class RowImage:
             placement = Placement(x_pix=x_pix, y_pix=y_pix, to_sky=np.eye(2))
             if self.wcs is not None:
                 placement = place_pixel(self.wcs, x_pix, y_pix)
-                if not self.centred:
+                if self.has_north and not self.centred:
                     self.notes[
                         "with the WCS of the frame it was cut from: used for direction and scale, not position"
                     ] += 1
@@ -129,6 +137,9 @@ class RowImage:
         self.pixel_scale_arcsec = self._stated_scale(placement.pixel_scale_arcsec)
         stretch = self.pixel_scale_arcsec / placement.pixel_scale_arcsec
         self.placement = replace(placement, to_sky=placement.to_sky * stretch)
+        if is_in_magnitudes(self.header):
+            self.plane.linearising = partial(in_nanomaggies, self.pixel_scale_arcsec)
+            self.notes["in magnitudes per square arcsecond: converted to nanomaggies"] += 1
 
     @property
     def is_frame(self) -> bool:
@@ -143,7 +154,7 @@ class RowImage:
 
     def cut(self, size_arcsec: float | None) -> tuple[BandImage, str]:
         """The band, with a side of ``size_arcsec`` or else whole, and where its PSF came from."""
-        scale, zeropoint = self.pixel_scale_arcsec, self.row.zeropoint
+        scale = self.pixel_scale_arcsec
         half_width = max(self.shape) if size_arcsec is None else round(size_arcsec / scale / 2)
         stamp = stamp_around(self.shape, self.placement, half_width)
         height, width = stamp.rows.stop - stamp.rows.start, stamp.columns.stop - stamp.columns.start
@@ -168,15 +179,25 @@ class RowImage:
             pixel_scale_arcsec=scale,
             x_pix=stamp.placement.x_pix,
             y_pix=stamp.placement.y_pix,
-            to_sky=None if self.wcs is None else stamp.placement.to_sky,
+            to_sky=stamp.placement.to_sky if self.has_north else None,
             radec_deg=self.radec_deg,
-            zeropoint_mag=zeropoint_mag(self.header, scale) if zeropoint is None else zeropoint,
+            zeropoint_mag=self._zeropoint_mag(scale),
             extinction_mag=self.row.extinction,
         )
         check_band(band)
         if band.mask is not None and band.mask.all():
             raise InvalidInputError("The mask covers every pixel. It must be 0 where a pixel is good.")
         return self._measurable(band), psf_origin
+
+    def _zeropoint_mag(self, scale: float) -> float | None:
+        if self.row.zeropoint is not None:
+            return self.row.zeropoint
+        named = self.band if self.is_band_stated else ""
+        band = named if named in AB_MINUS_VEGA else self.plane.band or named
+        if isinstance(found := zeropoint_mag(self.header, band, scale), str):
+            self.notes[f"with no magnitudes, since {found} (give one in AB with --zeropoint)"] += 1
+            return None
+        return found
 
     def _measurable(self, band: BandImage) -> BandImage:
         band = in_ordinary_unit(band)
@@ -191,12 +212,16 @@ class RowImage:
         return square
 
     def _choose_chip(self, chips: list[Plane]) -> Plane:
-        """Among several images of one band, the first that holds the position."""
-        if len(chips) > 1 and self.position_deg and not self.centred:
-            for chip in chips:
-                with suppress(InvalidInputError, NoConvergence):
-                    if chip.header.wcs and locate(chip.header.wcs, *self.position_deg).is_on(chip.shape):
-                        return chip
+        """Among several images of one band, the one that has the position farthest from its edges."""
+        margins = {}
+        for chip in chips if len(chips) > 1 else ():
+            with suppress(InvalidInputError, NoConvergence):
+                if self.position_deg and not self.centred and chip.header.wcs:
+                    at = locate(chip.header.wcs, *self.position_deg)
+                    if at.is_on(chip.shape):
+                        margins[chip] = min(*at.pixel, *np.subtract(chip.shape, at.pixel) - 1)
+        if margins:
+            return max(margins, key=margins.__getitem__)
         if len(chips) > 1:
             self.notes["in a file with several images: the first is used (name another as FILE[2])"] += 1
         return chips[0]
@@ -213,6 +238,9 @@ class RowImage:
             self.notes["whose WCS has lost its PC1_2 and PC2_1: the scale is CDELT's, and north is not known"] += 1
         return wcs
 
+    def _can_place(self, wcs: WCS, pixel: Position) -> bool:
+        return self.has_north or math.dist(pixel, wcs.wcs.crpix - 1) <= _AT_THE_REFERENCE_PIX
+
     def _on_image(self, pixel: Position) -> Position:
         height, width = self.shape
         if not (-0.5 <= pixel[0] < width - 0.5 and -0.5 <= pixel[1] < height - 0.5):
@@ -226,10 +254,8 @@ class RowImage:
         try:
             placement = locate(wcs, *position_deg)
             stamp_around(self.shape, placement, 0)
-            if self.position_deg and self.header.cosine_of_lost_rotation:
-                apart_pix = math.dist((placement.x_pix + 1, placement.y_pix + 1), wcs.wcs.crpix)
-                if apart_pix > _AT_THE_REFERENCE_PIX:
-                    raise InvalidInputError("Its WCS has lost its PC1_2 and PC2_1, and cannot place the position.")
+            if not self._can_place(wcs, (placement.x_pix, placement.y_pix)):
+                raise InvalidInputError("Its WCS has lost its PC1_2 and PC2_1, and cannot place the position.")
         except (InvalidInputError, NoConvergence) as error:
             fault = str(error) if isinstance(error, InvalidInputError) else "The position is far off the image."
             if self.position_deg is None:
@@ -260,12 +286,12 @@ class RowImage:
 
     def _psf(self, scale: float) -> tuple[NDArray[Any], str, bool]:
         """The PSF, where it came from, and whether it is only assumed."""
-        if plane := self.companions.psf((self.placement.x_pix, self.placement.y_pix)):
-            psf, factor = psf_from_image(plane, self.header, scale, self.row.psf_oversampling)
-            resampled = f", resampled from pixels {factor:g} times finer" if factor != 1 else ""
-            if resampled:
-                self.notes[f"with the PSF{resampled[1:]}"] += 1
-            return psf, plane.title + resampled, False
+        if plane := self.companions.psf(
+            (self.placement.x_pix, self.placement.y_pix), self.radec_deg or self.position_deg
+        ):
+            psf, changes = psf_from_image(plane, self.header, scale, self.row.psf_oversampling)
+            self.notes.update(f"with the PSF {change}" for change in changes)
+            return psf, ", ".join([plane.title, *changes]), False
         stated = (self.row.psf_fwhm, None) if self.row.psf_fwhm else self.header.seeing_arcsec(scale)
         asks_for_profile = stated and self.row.psf_beta
         if not asks_for_profile and (stack := psf_from_stars(self.plane, self.placement, stated and stated[0] / scale)):

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from ingest.conventions import ANY_BIT, first
 from ingest.cutting import Stamp
-from ingest.files import psfex
+from ingest.files import psf_sheets, psfex
 from ingest.files.fits_files import NO_FILE, FileRef, FitsFile, OpenFiles
 from ingest.files.headers import Header
-from ingest.files.names import NOISES, parse_name
+from ingest.files.names import NOISES, is_same_band, parse_name
 from ingest.files.planes import Plane
 from ingest.files.rows import ImageRow
+from ingest.files.zeropoints import is_in_magnitudes
 from ingest.surveys import SURVEYS
 from morphology.errors import InvalidInputError
 from morphology.noise import check_sigma, scaled_to_sky, sky_over_sigma
@@ -40,19 +41,22 @@ class Companions:
     files: OpenFiles
     notes: Counter[str]
 
-    def psf(self, pixel: tuple[float, float]) -> Plane | None:
+    def psf(self, pixel: tuple[float, float], radec_deg: tuple[float, float] | None) -> Plane | None:
         """The one named, at this (x, y). Unless a width is given, also one in the image's file or beside it."""
-        if self.row.psf and (modelled := self._modelled(self.row.psf, pixel)):
-            return modelled
-        if self.row.psf or self.row.psf_fwhm:
-            return self._given("psf", self.row.psf) if self.row.psf else None
-        if own := self._partner(self.file.named("psf"), "psf"):
-            return own
-        return self._nearby("psf")
+        if self.row.psf:
+            plane: Plane | None = self._modelled(self.row.psf, pixel) or self._given("psf", self.row.psf)
+        else:
+            plane = None if self.row.psf_fwhm else self._partner(self.file.named("psf"), "psf") or self._nearby("psf")
+        if plane and psf_sheets.is_sheet(plane):
+            return psf_sheets.stamp_at(plane, self.files.open(plane.path).hdus, radec_deg)
+        return plane
 
     def sigma(self, stamp: Stamp, pixels: NDArray[Any]) -> NDArray[Any] | None:
         """Each pixel's noise, from whichever form it is given in; NaN where that says there are no data."""
         if not (found := self._noise()):
+            return None
+        if is_in_magnitudes(self.image.header):
+            self.notes["in magnitudes, with a noise map that is therefore not used"] += 1
             return None
         plane, forms = found
         values = stamp.cut(plane)
@@ -195,7 +199,7 @@ class Companions:
     def _nearby(self, role: str) -> Plane | None:
         for file in self.row.nearby:
             name = parse_name(file.path)
-            suits = name.role == role and (name.band or self.band).casefold() == self.band.casefold()
+            suits = name.role == role and is_same_band(name.band or self.band, self.band)
             if suits and (plane := self._partner(self.files.open(file.path).candidates(None, role), role)):
                 if role != "psf" and plane.shape != self.image.shape:
                     self.notes[f"with a {role} file of another size beside it, which is not used"] += 1

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 
 from astropy.io import fits
 
+from ingest.files.bricks import with_pieces_joined
 from ingest.files.headers import Header
 from ingest.files.names import NOISES
 from ingest.files.planes import Plane, reading, scratch_file
@@ -58,7 +59,7 @@ class FitsFile:
             stream = opened.enter_context(_unpacked(path, scratch))
             # Without uint, BLANK becomes NaN in unsigned images too.
             self.hdus = opened.enter_context(fits.open(stream, uint=False, ignore_missing_simple=True))
-            primary = Header(self.hdus[0].header)
+            primary = Header(self.hdus[0].header, hdus=self.hdus)
             for index, hdu in enumerate(self.hdus):
                 if hdu.is_image and len(hdu.shape) >= 2:
                     header = Header(hdu.header, primary) if index else primary
@@ -68,6 +69,7 @@ class FitsFile:
                         within = f" plane {layer + 1}" if depth > 1 else ""
                         self.planes.append(Plane(hdu, header, title + within, path, scratch, layer))
             self._check_is_whole(stream, hdu)
+            self._as_stored, self.planes = self.planes, with_pieces_joined(self.planes)
             self._opened = opened.pop_all()
 
     def _check_is_whole(self, stream: BinaryIO, last: Any) -> None:
@@ -91,7 +93,7 @@ class FitsFile:
         """The HDU named, or else those whose names fit the role, or else those whose names say nothing."""
         if hdu is not None:
             wanted = self.hdu(hdu)
-            found = [plane for plane in self.planes if plane.hdu is wanted]
+            found = [plane for plane in self._as_stored if plane.hdu is wanted]
         elif role == "image" and self.planes and self.planes[0].hdu is self.hdus[0] and not self.planes[0].role:
             found = self.named(None)  # an image in the primary HDU outranks one in an extension of any name
         else:
@@ -108,7 +110,7 @@ class FitsFile:
         return [plane for plane in self.planes if plane.role == role]
 
     def close(self) -> None:
-        for plane in self.planes:
+        for plane in self._as_stored:
             plane.close()
         self._opened.close()
 

@@ -12,29 +12,29 @@ from astropy.io import fits
 from astropy.wcs import WCS
 
 from ingest.conventions import first
+from ingest.files.wcs import read_wcs
 from ingest.surveys import SURVEYS
 from morphology.bands import NUMBERED_FILTER, wavelength_um
 from morphology.errors import InvalidInputError
 
-_WCS_NUMBER = re.compile(r"(CRVAL|CRPIX|CDELT|CROTA)[12]|(CD|PC)[12]_[12]|PC00[12]00[12]|(PV[12]|[AB]P?_\d+)_\d+")
-_WCS_OTHER = re.compile(r"(CTYPE|CUNIT)[12]|L(ON|AT)POLE|EPOCH|[AB]P?_ORDER|PLT\w+|(AMD[XY]|PPO|CNPIX)\d+|[XY]PIXELSZ")
 _SLOAN_LETTER = re.compile(
     r"(?i:(?:sdss|sloan)[ _.-]?([ugriz])'?|([ugriz])[ _.-]?(?:sdss|sloan))|([ugrizy])(?:'|[ .].*)"
 )
+_FIRST_WORD = re.compile(r"\w+(?= DECam )|[A-Z](?= [A-Za-z]\w* \w?\d+)")  # NOIRLab adds the maker and a serial number
 _WHEELS = ("FILTER", "BAND", "FILTNAM", "FILTER1", "FILTER2", "FILTNAM1", "FILTNAM2")
 _BESIDE_AN_EMPTY_WHEEL = re.compile(r"(?i)^clear\w*[-+;,/ ]+(?=f\d)|(?<=\w)[-+;,/ ]+clear\w*$")
 _NO_FILTER = re.compile(r"(?i)(clear|open|none|n/a|empty|blank|unknown|pol\d)\w*")
 _ANGLES = {"arcs": 1.0, "asec": 1.0, '"': 1.0, "arcm": 60.0, "deg": 3600.0, "mas": 1e-3, "milli": 1e-3}
 _ANGLE = re.compile(r'(?<![a-z])(?:(arcs|asec|"|arcm|milli)|(deg|mas)(?:rees?|s)?(?![a-z]))')
-_WIDEST_PIXEL_DEG = 0.1
 
 
 class Header:
     """An HDU's header, backed by the file's primary one."""
 
-    def __init__(self, cards: fits.Header, primary: "Header | None" = None) -> None:
+    def __init__(self, cards: fits.Header, primary: "Header | None" = None, hdus: fits.HDUList | None = None) -> None:
         self._cards, self._primary = cards, primary
-        self._keywords = dict.fromkeys(cards)  # astropy is slow to say that a keyword is absent
+        self.keywords = dict.fromkeys(cards)  # astropy is slow to say that a keyword is absent
+        self.hdus = hdus  # the file's, which may hold tables of distortion
 
     @property
     def primary(self) -> "Header":
@@ -45,9 +45,9 @@ class Header:
         """Without the primary header behind it."""
         return Header(self._cards)
 
-    def _card(self, keyword: str) -> fits.Card | None:
-        if keyword not in self._keywords:
-            return self._primary._card(keyword) if self._primary else None
+    def card(self, keyword: str) -> fits.Card | None:
+        if keyword not in self.keywords:
+            return self._primary.card(keyword) if self._primary else None
         card = self._cards.cards[keyword]
         try:
             if str(card.value).startswith("="):  # old SDSS files leave out the space after it
@@ -58,18 +58,18 @@ class Header:
             return fits.Card(keyword, card.value.strip("'"), card.comment)
 
     def comment(self, keyword: str) -> str:
-        return card.comment if (card := self._card(keyword)) else ""
+        return card.comment if (card := self.card(keyword)) else ""
 
     def text(self, keyword: str) -> str:
         """A keyword's value as written, without any quotes."""
-        return str(card.value).strip() if (card := self._card(keyword)) else ""
+        return str(card.value).strip() if (card := self.card(keyword)) else ""
 
     def own(self, keyword: str) -> str:
         """A value from this HDU alone."""
-        return self.text(keyword) if keyword in self._keywords else ""
+        return self.text(keyword) if keyword in self.keywords else ""
 
-    def number(self, keyword: str) -> float | None:
-        return _as_number(self.text(keyword))
+    def number(self, keyword: str, prefixes: str = "") -> float | None:
+        return _as_number(self.text(keyword).lstrip(prefixes))
 
     def own_number(self, keyword: str) -> float | None:
         return _as_number(self.own(keyword))
@@ -88,8 +88,11 @@ class Header:
         if not wheels and len(self.own("BANDS")) == 1:
             wheels = [self.own("BANDS")]
         # A wheel may be given by its slot's number as well as by name.
-        written = min(wheels, key=lambda name: (bool(_NO_FILTER.fullmatch(name)), name.isdecimal()), default=None)
-        return written and (first(survey.band(self, written) for survey in SURVEYS) or plain_band(written))
+        written = min(wheels, key=lambda name: (bool(_NO_FILTER.fullmatch(name)), name.isdecimal()), default="")
+        return self._band_named(written) or None
+
+    def _band_named(self, written: str) -> str:
+        return first(survey.band(self, written) for survey in SURVEYS) or plain_band(written)
 
     @property
     def band(self) -> str | None:
@@ -97,10 +100,10 @@ class Header:
 
     def bands_of_layers(self, depth: int) -> list[str]:
         """The band of each layer of a cube, from numbered cards or one list; none if they are not all named."""
-        for pattern, start in product(("BAND{}", "FILTER{}", "FILT{}"), (0, 1)):
+        for pattern, start in product(("BAND{}", "FILTER{}", "FILT{}", "EXT{}"), (0, 1)):
             names = [self.text(pattern.format(start + layer)) for layer in range(depth)]
             if all(names) and (pattern == "BAND{}" or all(map(wavelength_um, names))):
-                return [plain_band(name) for name in names]
+                return list(map(self._band_named, names))
         lists = (listed_bands(self.text(keyword), depth) for keyword in ("BANDS", "FILTERS", "FILTER", "BAND"))
         return next((names for names in lists if len(names) == depth), [])
 
@@ -126,24 +129,8 @@ class Header:
 
     @cached_property
     def wcs(self) -> WCS | None:
-        """The celestial WCS of the first two axes, or None if the header has none. A broken one raises."""
-        if not any(re.match(r"RA--|DEC-|[GE]L(ON|AT)", self.own(key)) for key in ("CTYPE1", "CTYPE2")):
-            return None
-        if not self._keywords.keys() & {"CDELT1", "CD1_1", "CD1_2", "PC1_1"}:
-            return None
-        own = (key for key in self._keywords if _WCS_NUMBER.fullmatch(key) or _WCS_OTHER.fullmatch(key))
-        keywords = dict.fromkeys([*own, "CRVAL1", "CRVAL2", "CRPIX1", "CRPIX2", "RADESYS", "RADECSYS", "EQUINOX"])
-        cards = fits.Header(list(filter(None, map(self._wcs_card, keywords))))
-        try:
-            wcs = WCS(cards)
-            if cosine := self.cosine_of_lost_rotation:
-                wcs.wcs.pc = wcs.wcs.get_pc() / cosine
-            area = abs(np.linalg.det(wcs.wcs.get_cdelt()[:, None] * wcs.wcs.get_pc()))
-        except (ValueError, MemoryError, KeyError) as error:  # wcslib reports a bad distortion as a MemoryError
-            raise InvalidInputError(str(error).strip().splitlines()[-1].rstrip(".")) from error
-        if min(wcs.wcs.lng, wcs.wcs.lat) < 0 or not 0 < area < _WIDEST_PIXEL_DEG**2:
-            raise InvalidInputError(f"its pixels would be {math.sqrt(area):g} degrees wide")
-        return wcs
+        """None if the header has none. A broken one raises."""
+        return read_wcs(self)
 
     @cached_property
     def scale_of_wcs_arcsec(self) -> float | None:
@@ -161,20 +148,14 @@ class Header:
         is_rebinned = abs(Fraction(cosine).limit_denominator(10) - cosine) < 1e-4
         return None if is_rebinned or self.own_number("PC1_2") or self.own_number("PC2_1") else cosine
 
-    def _wcs_card(self, keyword: str) -> fits.Card | None:
-        """The card as it is, but for what wcslib would misread: numbers in quotes, 'J2000' and units in capitals."""
-        card, written = self._card(keyword), self.text(keyword)
-        if (number := _as_number(written.lstrip("JB"))) is None and _WCS_NUMBER.fullmatch(keyword):
-            raise InvalidInputError(f"its {keyword} is missing or not a number")
-        if card and isinstance(card.value, str):
-            return fits.Card(keyword, (written.lower() if "UNIT" in keyword else written) if number is None else number)
-        return card
-
 
 def plain_band(written: str) -> str:
-    """``SDSS-G``, ``g'`` and ``g.00000`` are g, and ``F444W-CLEAR`` is F444W. Other names stay as they are."""
-    letter = _SLOAN_LETTER.fullmatch(written)
-    return next(filter(None, letter.groups())).lower() if letter else _BESIDE_AN_EMPTY_WHEEL.sub("", written)
+    """``SDSS-G``, ``g'`` and ``g.00000`` are g, ``j`` is J, and ``F444W-CLEAR`` is F444W. Others stay as they are."""
+    if letter := _SLOAN_LETTER.fullmatch(written):
+        return next(filter(None, letter.groups())).lower()
+    if re.fullmatch("(?i)j|h|ks?", written):
+        return written.capitalize()
+    return word[0] if (word := _FIRST_WORD.match(written)) else _BESIDE_AN_EMPTY_WHEEL.sub("", written)
 
 
 def listed_bands(written: str, count: int) -> list[str]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,12 +20,14 @@ from ingest.files.bands import Position, Reading, RowImage, bands_in_file
 from ingest.files.fits_files import FileRef, OpenFiles
 from ingest.files.folders import fits_files_in, rows_of_files, with_nearby_files
 from ingest.files.grouping import ListedGalaxy, group_rows, position_of, with_stored_names
+from ingest.files.names import parse_name, stem_of
 from ingest.files.options import Options, checked_value
 from ingest.files.reporting import report_columns, report_refusals
 from ingest.files.rows import COLUMNS, ImageRow, rows_of_table
 from ingest.store import NewGalaxy, Stored, store_galaxies
 from ingest.tables import TableSource, read_table
 from ingest.tables.reading import NoTableError
+from morphology.bands import wavelength_um
 from morphology.errors import InvalidInputError
 
 FOLDER_TABLE = "images.csv"
@@ -83,7 +86,7 @@ def ingest_files(
     if _has_pixels_of_parent_frame(rows, job.files):
         log.warning("x and y lie off the rows' own stamps, so they are taken to be on another frame, and not used.")
         rows = [dataclasses.replace(row, pixel=None) for row in rows]
-    galaxies = group_rows([row.with_blanks(shared) for row in rows], listed.refused)
+    galaxies = group_rows([_with_band_of_name(row.with_blanks(shared), job.files) for row in rows], listed.refused)
 
     reader = _Reader(job, listed, main_band)
     # astropy remarks on every imperfect header, some of it on stdout.
@@ -104,6 +107,19 @@ def ingest_files(
         item, reason = next(iter(refused.items()))
         raise InvalidInputError(f"No image of {listed.origin} could be used. The first, {item}: {reason}")
     return dataclasses.replace(stored, refused=refused)
+
+
+def _with_band_of_name(row: ImageRow, files: OpenFiles) -> ImageRow:
+    """The last word of ``M51_V.fits`` is its band, and no part of the galaxy's name, if its header says so too."""
+    path, word = row.image.path, re.split(r"[_.-]", stem_of(row.image.path))[-1]
+    if row.band or row.on_mosaic or row.record.title or parse_name(path).band or not wavelength_um(word):
+        return row
+    with warnings.catch_warnings(action="ignore"), suppress(InvalidInputError):
+        band, *others = bands_in_file(row, files)
+        if band and not others and band.casefold().endswith(word.casefold()):
+            row = dataclasses.replace(row, band=band)
+    files.release([path])
+    return row
 
 
 def _has_pixels_of_parent_frame(rows: list[ImageRow], files: OpenFiles) -> bool:
@@ -253,9 +269,9 @@ class _Reader:
 
 
 def _check_can_be_aligned(image: RowImage, reference: RowImage) -> None:
-    if (reference.wcs is None) != (image.wcs is None):
-        fault = "only one of them has a WCS"
-    elif image.wcs is None and image.row.on_mosaic and image.shape != reference.shape:
+    if reference.has_north != image.has_north:
+        fault = "only one of them has a whole WCS"
+    elif not image.has_north and image.row.on_mosaic and image.shape != reference.shape:
         fault = "they differ in size, and have no WCS"
     else:
         return

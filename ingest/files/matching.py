@@ -13,7 +13,7 @@ from catalog.locks import lock_transaction
 from catalog.reading import read_columns
 from catalog.schema.galaxies import ID_AS_NAME
 from catalog.survey_ids import ID_COLUMNS, LOOSE_BIT, id_forms
-from ingest.sky import NAMESAKES_APART_ARCSEC, separation_arcsec, unit_vectors
+from ingest.sky import NAMESAKES_APART_ARCSEC, arcsec_of_chord, separation_arcsec, unit_vectors
 from ingest.tables import UserTable, names, object_ids, positions
 from ingest.tables.identifiers import plain_spaces
 from ingest.tables.table import Indices
@@ -33,9 +33,10 @@ class Matches:
     table: UserTable
     galaxy_id: Indices  # 0 where the row matched no galaxy
     method: Indices  # index into METHODS
-    unreadable: set[int]  # rows whose keys could not be read
+    untraced: set[int]  # rows with a key that could not be read, and no other that finds a galaxy
     ra: NDArray[np.float64]
     dec: NDArray[np.float64]
+    nearest_arcsec: NDArray[np.float64]  # if no row matched: the least separations of rows from galaxies
 
     def usable_rows(self, has_value: NDArray[np.bool_]) -> Indices:
         """The matched rows that hold a value and no fault."""
@@ -54,7 +55,7 @@ class Matches:
 
 
 def match_rows(connection: Connection, table: UserTable, by: str | None, radius_arcsec: float) -> Matches:
-    """Match by one method, or by all that the table allows. A row whose key is unreadable matches nothing.
+    """Match by one method, or by all that the table allows. A row with an unreadable key only names its galaxy.
 
     A galaxy takes its rows from the first method that finds any, and by position only the nearest. The
     galaxies stay as they are until the transaction ends.
@@ -72,24 +73,15 @@ def match_rows(connection: Connection, table: UserTable, by: str | None, radius_
     lock_transaction(connection, "galaxies")
     known = _read_galaxies(connection)
     known_ra, known_dec = (known[name].to_numpy(zero_copy_only=False) for name in ("ra", "dec"))
-    found, method = np.full(len(table), -1), np.zeros(len(table), np.int64)
-    usable = table.sound_rows()
-
-    def accept(candidates: Indices, name: str) -> None:
-        taken = np.zeros(known.num_rows + 1, bool)
-        taken[found] = taken[-1] = True
-        new = usable & (found < 0) & ~taken[candidates]
-        usable[(found < 0) & (candidates >= 0)] = False  # a second-best row must not go on to label a neighbour
-        found[new], method[new] = candidates[new], METHODS.index(name)
-
+    sound = table.sound_rows()
+    by_key = {}
     if ids:
-        candidates = _by_written_id(connection, table.text("name"), known["galaxy_id"])
+        by_key["id"] = _by_written_id(connection, table.text("name"), known["galaxy_id"])
         for era, own in ids.items():
             for form in id_forms(era, own) if own.any() else ():
-                candidates = np.where(candidates >= 0, candidates, _lookup(pa.array(form), known[era]))
-        accept(candidates, "id")
+                by_key["id"] = np.where(by_key["id"] >= 0, by_key["id"], _lookup(pa.array(form), known[era]))
     if given is not None and given.null_count < len(given):
-        candidates = _by_name(given, known["name"], usable)
+        candidates = _by_name(given, known["name"], by_key.get("id", np.full(len(table), -1)) < 0)
         # Names such as "12" or "A0" mean different galaxies in different tables.
         apart = separation_arcsec(ra, dec, known_ra[candidates], known_dec[candidates])
         namesake = apart > max(NAMESAKES_APART_ARCSEC, radius_arcsec)
@@ -97,10 +89,22 @@ def match_rows(connection: Connection, table: UserTable, by: str | None, radius_
             ours = known[era].fill_null(0).to_numpy()[candidates]
             differ = (ours ^ theirs) & ~LOOSE_BIT[era] != 0
             namesake |= np.isnan(apart) & (ours > 0) & (theirs > 0) & differ
-        accept(np.where(namesake, -1, candidates), "name")
-    accept(_by_position(np.where(usable, ra, np.nan), dec, known_ra, known_dec, radius_arcsec), "position")
+        by_key["name"] = np.where(namesake, -1, candidates)
+
+    found, method = np.full(len(table), -1), np.zeros(len(table), np.int64)
+    for waiting in (sound.copy(), ~sound):  # apart, so that a refused row takes no galaxy from another
+        taken = np.append(np.zeros(known.num_rows, bool), True)
+        for name in (*by_key, "position") if waiting.any() else ():
+            if name == "position":
+                candidates = _by_position(np.where(waiting, ra, np.nan), dec, known_ra, known_dec, radius_arcsec)
+            else:
+                candidates = by_key[name]
+            new = waiting & ~taken[candidates]
+            found[new], method[new], taken[candidates[new]] = candidates[new], METHODS.index(name), True
+            waiting &= candidates < 0  # a second-best row must not go on to label a neighbour
     galaxy_ids = np.where(found >= 0, known["galaxy_id"].to_numpy()[found], 0)
-    return Matches(table, galaxy_ids, method, set(table.problems), ra, dec)
+    nearest = np.empty(0) if galaxy_ids.any() else _least_separations(ra, dec, known_ra, known_dec)
+    return Matches(table, galaxy_ids, method, set(np.flatnonzero(~sound & (found < 0)).tolist()), ra, dec, nearest)
 
 
 def _read_galaxies(connection: Connection) -> pa.RecordBatch:
@@ -169,6 +173,16 @@ def _by_position(ra: Any, dec: Any, known_ra: Any, known_dec: Any, radius_arcsec
     best = np.isfinite(chord) & (chord == least[nearest])
     found[rows[best]] = galaxies[nearest[best]]
     return found
+
+
+def _least_separations(ra: Any, dec: Any, known_ra: Any, known_dec: Any) -> NDArray[np.float64]:
+    """In arcsec, for the three rows that come nearest a galaxy."""
+    rows, galaxies = (unit_vectors(a[np.isfinite(a)], d[np.isfinite(a)]) for a, d in ((ra, dec), (known_ra, known_dec)))
+    if not rows.size or not galaxies.size:
+        return np.empty(0)
+    from scipy.spatial import KDTree
+
+    return arcsec_of_chord(np.sort(KDTree(galaxies).query(rows)[0])[:3])
 
 
 def _in_strips(values: Any, known: Any, width: float) -> NDArray[np.bool_]:

@@ -34,7 +34,8 @@ _ROLE_OF = {word: role for role, words in _WORDS.items() for word in words.split
 _TOO_COMMON = ("con", "sky", "area", "error", "std", "flag", "bkg")
 _ROLE = "|".join(word for word, role in _ROLE_OF.items() if role != "image" and word not in _TOO_COMMON)
 _PRODUCT = "sci|science|image|img|data|cutout|stamp|drz|drc|i2d|unconv"
-_LETTER = "[ugrizy]|Ks|VIS|[FN]UV"
+# U, B, V, R and I are as often part of a galaxy's name, as in Leo_I.
+_LETTER = "[ugrizy]|[YJH]|Ks?|VIS|NIR[_-][YJH]|HSC-[GRIZY]2?|[FN]UV|W[1-4]|(?i:(?:irac[_-]?(?:ch)?|ch)[1-4])"
 _STARTS, _ENDS = r"(?:^|[_.-])", r"(?=$|[_.-])"
 _ROLE_PLACES = [
     re.compile(pattern)
@@ -106,9 +107,16 @@ def file_of(origin: str | None) -> Path | None:
 def galaxy_name(path: Path, band: str | None) -> str:
     """``NGC5332_g.fits`` is NGC5332 in g, and ``NGC5332/image.fits`` and ``NGC5332/g.fits`` are NGC5332 too."""
     name = parse_name(path)
-    in_its_band = name.band and (band is None or name.band in (band, band.upper()))
+    in_its_band = name.band and (band is None or is_same_band(name.band, band))
     stem = name.galaxy if in_its_band and not name.role else stem_of(path)
+    if band and not name.band:
+        stem = re.sub(rf"(?i)[_.-]{re.escape(band)}$", "", stem)
     return stem if stem and not _IMAGE_WORD.fullmatch(stem) else path.parent.name or stem_of(path)
+
+
+def is_same_band(written: str, band: str) -> bool:
+    """Whether a file's name may mean this band, as ``K`` may Ks, ``NIR-J`` NIR_J and ``ch1`` IRAC1."""
+    return len({re.sub(r"irac|ch(?=\d)|(?<=k)s$|[_-]", "", name.casefold()) for name in (written, band)}) == 1
 
 
 def _without(word: re.Match[str], name: str) -> str:

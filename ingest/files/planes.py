@@ -88,7 +88,7 @@ class Plane:
         pixels = self._stored(box)
         if self._dither_steps is not None:
             self._restore_zeros(pixels, box, self._dither_steps)
-        return self._linearising(pixels) if self._linearising else pixels
+        return self.linearising(pixels) if self.linearising else pixels
 
     @cached_property
     def _dither_steps(self) -> NDArray[np.float64] | None:
@@ -109,7 +109,7 @@ class Plane:
         pixels[grown(~grown(~near_zero))] = 0
 
     @cached_property
-    def _linearising(self) -> Callable[[NDArray[Any]], NDArray[Any]] | None:
+    def linearising(self) -> Callable[[NDArray[Any]], NDArray[Any]] | None:
         if self.role in ("mask", "psf", "segmentation"):
             return None
         middle = self.shape[0] // 2

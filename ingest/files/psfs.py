@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ingest.conventions import first
-from ingest.cutting import Placement
+from ingest.cutting import Placement, place_pixel
 from ingest.files.headers import Header
 from ingest.files.planes import Plane
 from ingest.files.stars import StarStack, stack_stars
@@ -16,7 +16,7 @@ from ingest.surveys import SURVEYS
 from morphology.checks import MAX_PSF_SIDE_PIX, check_psf
 from morphology.errors import InvalidInputError
 from morphology.images import FWHM_PER_SIGMA
-from morphology.resampling import psf_on_image_pixels
+from morphology.resampling import psf_on_image_pixels, turned
 
 FWHM_RANGE_PIX = (0.5, 100.0)
 OVERSAMPLING_RANGE = (0.2, 20.0)
@@ -26,6 +26,7 @@ OVERSAMPLING_RANGE = (0.2, 20.0)
 _SEEING, _DIFFRACTION = ((0.7, 7.0), (0.3, 2.0)), ((1.0, 1.8),)
 _SHARPEST_SEEING_ARCSEC = 0.3
 _SAME_SAMPLING = 0.02
+_SAME_DIRECTION_RAD = 0.02
 _TILE_PIX, _MARGINS_PIX = 2048, (0, 1024)  # a tile shares one PSF, and borrows stars from round about if it must
 _LEAST_SIDE_FWHMS = 60  # a smaller image seldom has three bright stars, and is not searched if the width is known
 
@@ -81,12 +82,13 @@ def psf_from_stars(image: Plane, placement: Placement, stated_fwhm_pix: float | 
 
 def psf_from_image(
     plane: Plane, image: Header, scale_arcsec: float, oversampling: float | None
-) -> tuple[NDArray[Any], float]:
-    """The PSF in an HDU, on the pixels of an image with this header and scale, and how many times finer its own are."""
+) -> tuple[NDArray[Any], list[str]]:
+    """The PSF in an HDU, on the pixels of an image with this header and scale, and what was done to bring it there."""
     fitted_step = plane.header.positive("PSF_SAMP")  # PSFEx fits a finer grid to the image's own pixels
     factor = oversampling or (1 / fitted_step if fitted_step else _stated_oversampling(plane, image, scale_arcsec))
     factor = 1.0 if abs(factor - 1) < _SAME_SAMPLING else float(f"{factor:.4g}")
-    if (key := ("psf", factor)) in plane.derived:
+    turn = _turn(plane.header, image)
+    if (key := ("psf", factor, turn)) in plane.derived:
         return plane.derived[key]
     low, high = OVERSAMPLING_RANGE
     if not low <= factor <= high:
@@ -104,11 +106,26 @@ def psf_from_image(
             f"The PSF {plane.title} never falls below {psf.min():g}, so most of its light is a pedestal. "
             "Subtract the sky or bias from it (1000 for SDSS's read_PSF)."
         )
+    changes = []
+    if turn:
+        psf = turned(psf, np.reshape(turn, (2, 2)))
+        changes.append("turned from its own WCS to the image's")
     if factor != 1:
+        changes.append(f"resampled from pixels {factor:g} times finer")
         blurred = bool(fitted_step) or factor < 1 or _is_effective_psf(plane)
         psf = psf_on_image_pixels(psf, factor, has_pixel_response=blurred)
     check_psf(psf)
-    return plane.derived.setdefault(key, (psf, factor))
+    return plane.derived.setdefault(key, (psf, changes))
+
+
+def _turn(psf: Header, image: Header) -> tuple[float, ...] | None:
+    """The rotation or mirroring that takes a step on the image to one on the PSF, if both WCSs say there is one."""
+    if not all(each.scale_of_wcs_arcsec and not each.cosine_of_lost_rotation for each in (psf, image)):
+        return None
+    own, wanted = (place_pixel(wcs, *wcs.wcs.crpix - 1).to_sky for wcs in (psf.wcs, image.wcs) if wcs)
+    left, _, right = np.linalg.svd(np.linalg.solve(own, wanted))
+    turn = (left @ right).round(4)
+    return None if np.allclose(turn, np.eye(2), atol=_SAME_DIRECTION_RAD) else tuple(turn.flat)
 
 
 def _stated_oversampling(plane: Plane, image: Header, scale_arcsec: float) -> float:

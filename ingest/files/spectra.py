@@ -9,13 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from psycopg.rows import dict_row
-from sqlalchemy import Connection, Float, Integer
+from sqlalchemy import Connection, Float, Integer, select
 
 from catalog import Catalog
 from catalog.bulk import driver
 from catalog.galaxies import take_redshifts
 from catalog.messages import log
 from catalog.observations import check_source, sources_galaxies, store_spectra
+from catalog.reading import read_ids
 from catalog.schema.base import description_of
 from catalog.schema.galaxies import WITH_IMAGES
 from catalog.schema.observations import QUALIFIES, spectrum
@@ -67,12 +68,11 @@ def ingest_spectra(
     with catalog.engine.begin() as connection:
         matched = match_rows(connection, given, match, radius)
         values, extras = _read_values(given)
-        ids = matched.galaxy_id
-        for row in np.flatnonzero((ids > 0) & (np.bincount(ids)[ids] > MAX_SPECTRA_OF_A_GALAXY)):
-            given.problems[int(row)] = f"Its galaxy has over the limit of {MAX_SPECTRA_OF_A_GALAXY:,} rows."
+        ids, had = matched.galaxy_id, sources_galaxies(connection, spectrum, source)
+        _refuse_whole_galaxies(connection, source, matched, had)
         has_value = np.any([cells.is_valid() for cells in (*values.values(), *extras.values())], axis=0)
         rows, listed = matched.usable_rows(has_value), matched.usable_rows(np.ones_like(has_value))
-        had, before = sources_galaxies(connection, spectrum, source), _redshifts(connection)
+        before = _redshifts(connection)
         changed, kept = 0, []
         for batch in _batches(listed, ids[listed]):
             earlier = _lone_spectra(connection, source, ids[batch]) if had.size and not replace else {}
@@ -86,6 +86,18 @@ def ingest_spectra(
     if extras and rows.size:
         log.info("Kept in spectrum.extra: %s.", listed_headings(list(extras)))
     return account(catalog, source, matched, rows, had, changed, gone)
+
+
+def _refuse_whole_galaxies(connection: Connection, source: str, matched: Matches, had: Indices) -> None:
+    """A galaxy's spectra are replaced together, so those that it had stay unless all of its rows can be used."""
+    ids, problems = matched.galaxy_id, matched.table.problems
+    others = read_ids(connection, select(spectrum.c.galaxy_id).where(spectrum.c.source != source))
+    too_many = np.bincount(np.concatenate([ids, others]))[ids] > MAX_SPECTRA_OF_A_GALAXY
+    for rows, why in (
+        (too_many & (ids > 0), f"Its galaxy would have over the limit of {MAX_SPECTRA_OF_A_GALAXY:,} spectra."),
+        (np.isin(ids, np.intersect1d(ids[list(problems)], had)), "Another row of its galaxy was refused."),
+    ):
+        problems |= {row: why for row in np.flatnonzero(rows).tolist() if row not in problems}
 
 
 def _read_values(table: UserTable) -> tuple[dict[str, Any], dict[str, Any]]:

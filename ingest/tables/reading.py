@@ -5,6 +5,7 @@ import os
 import re
 import warnings
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -142,16 +143,14 @@ def _stated_frame(meta: Mapping[str, Any]) -> str:
 
 
 def _read_with_astropy(path: Path, name: str) -> UserTable:
-    from astropy.io import fits
     from astropy.table import Table
 
     if name == "fits":
-        with fits.open(path, character_as_bytes=True) as hdus:
-            first = next((hdu for hdu in hdus if not hdu.is_image or len(hdu.shape) >= 2), None)
-            if first is None or first.is_image:
-                raise NoTableError(f"{path} is a FITS image, not a table.")
-            check_row_count(first.header["NAXIS2"], str(path))
-            return _from_astropy(Table.read(first))
+        from ingest.tables.fits_tables import read_fits_table
+
+        if not (found := read_fits_table(path)):
+            raise NoTableError(f"{path} is a FITS image, not a table.")
+        return replace(_from_astropy(found[0]), notes=found[1])
     if name != "votable":
         return _from_astropy(Table.read(path, format=name))
     from astropy.io import votable

@@ -56,7 +56,7 @@ class Moon(Survey):
     def band(self, header, written):
         return {"GREEN": "g"}.get(written) if self._wrote(header) else None
 
-    def zeropoint_mag(self, header, pixel_scale_arcsec):
+    def zeropoint_mag(self, header, band, pixel_scale_arcsec):
         return header.number("MOONZP")
 
     def weight_form(self, header):

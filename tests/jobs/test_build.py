@@ -32,8 +32,9 @@ def test_a_cone_of_sdss_ends_as_classes_joined_with_spectra(catalog):
 @needs_data
 def test_real_stamps_are_measured_and_told_apart(catalog):
     said = morphcat(catalog, "build", DATA / "stamps" / "images.csv").stdout
-    assert "Skipped the discriminant" in said
-    assert "morphcat ingest labels" in said
+    (unfitted,) = (line for line in said.splitlines() if "discriminant" in line)
+    assert unfitted.startswith("Not fitted yet") and "`morphcat fit lda`" in unfitted
+    assert "morphcat ingest labels" in morphcat(catalog, "fit", "lda", status=1).stderr
     five = "num_nulls(c1, a3, s3, entropy, sigma_psi)"
     accounted_for = "SELECT (SELECT count(*) FROM current_morphometry) + (SELECT count(*) FROM ingest_failure)"
     assert value(catalog, accounted_for) == 115

@@ -50,6 +50,52 @@ def test_a_positional_row_leaves_its_galaxy_for_a_nearer_one_and_takes_no_other_
     assert shown(catalog, column) == [(None,), (2,), (None,), (1,), (2,)]
 
 
+@pytest.mark.parametrize(("job", "column"), [(ingest_labels, "t_type"), (ingest_spectra, "redshift")])
+@pytest.mark.parametrize(
+    ("headings", "sound", "typo", "left_out"),
+    [
+        ("name,ra,dec", "a,10,0", "b,11,O.0", None),
+        ("name,ra,dec", "a,10,0", "b,11,95", None),
+        ("name,ra,dec", "a,10,0", "b,11,0,0", None),
+        ("objid,ra,dec", ",10,0", "5.8e17,11,0", None),
+        ("ra,dec", "10,0", "11,O.0", 3),  # nothing says that this row is not c's
+    ],
+)
+def test_a_refused_rows_galaxy_keeps_its_values_under_replace(
+    catalog, give, job, column, headings, sound, typo, left_out
+):
+    give(job, f"name,{column}", "a,1", "b,2", "c,3")
+    outcome = give(job, f"{headings},{column}", f"{sound},4", f"{typo},5", replace=True)
+    assert (list(outcome.refused), outcome.unmatched, outcome.blank) == (["line 3"], 0, 0)
+    assert shown(catalog, column) == [(4,), (2,), (left_out,)]
+
+
+def test_a_galaxy_keeps_all_its_spectra_if_one_row_is_refused(catalog, give):
+    give(ingest_spectra, "name,d4000", "a,1.1", "a,1.2")
+    assert len(give(ingest_spectra, "name,d4000", "a,1.5", "a,l.6", "b,2", replace=True).refused) == 2
+    assert rows(catalog, "SELECT round(d4000 * 10) FROM spectrum ORDER BY 1") == [(11,), (12,), (20,)]
+
+
+def test_the_limit_of_spectra_counts_every_source(give):
+    give(ingest_spectra, "name,d4000", *["a,1"] * 1000)
+    assert "limit of 1,000" in give(ingest_spectra, "name,d4000", "a,1", "b,1", source="more").refused["line 2"]
+    assert not give(ingest_spectra, "name,d4000", *["a,2"] * 1000).refused
+
+
+def test_a_t_type_that_is_not_finite_is_never_stored(catalog, give):
+    assert list(give(ingest_labels, "name,t_type,label", "a,NaN,S", "b,inf,S", "c,-1e999,S").refused) == [
+        "line 3",
+        "line 4",
+    ]
+    ingest_labels(catalog, Table({"name": ["b", "c"], "t_type": [3, float("inf")]}), "me")
+    assert shown(catalog, "t_type") == [(None,), (3,), (None,)]
+
+
+def test_a_table_that_matches_nothing_gives_the_nearest_separations(give):
+    with pytest.raises(InvalidInputError, match=r"separations are 3\.6, 7\.2, 36\.0 arcsec"):
+        give(ingest_labels, "ra,dec,label", "10,0.01,S", "11,0.001,S", "12,-0.002,S", "50,0,S")
+
+
 def test_a_redshift_goes_with_its_spectrums_warning_and_falls_to_the_next_source(catalog, give):
     give(ingest_spectra, "name,z,zWarning", "a,0.1,0", "b,0.2,0", "c,0.3,16")
     give(ingest_spectra, "name,z", "b,0.25", source="a second")

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 from astropy.io import fits
-from astropy.wcs import WCS
+from astropy.wcs import WCS, DistortionLookupTable
 
-from ingest.cutting import locate
+from ingest.cutting import locate, sky_position
 from ingest.files.headers import Header
 from ingest.files.zeropoints import zeropoint_mag
 from morphology.errors import InvalidInputError
-from tests.ingest.files.samples import wcs_cards
+from tests.ingest.files.samples import DEC, RA, wcs_cards
 from tests.shared_data import DATA, needs_data
 
 F105W = {"PHOTFLAM": 3.0386574e-20, "PHOTPLAM": 10551.047, "EXPTIME": 100.0}
@@ -15,7 +15,9 @@ MATRIX = {"CD1_1": 2e-5, "CD1_2": 1e-4, "CD2_1": 1e-4, "CD2_2": -2e-5}
 
 
 def header_of(cards):
-    return Header(fits.Header(cards))
+    header = fits.Header()
+    header.update(cards)
+    return Header(header)
 
 
 @pytest.mark.filterwarnings("ignore::astropy.wcs.FITSFixedWarning")
@@ -60,6 +62,56 @@ def test_the_cards_given_to_astropy_place_every_real_image_as_its_whole_header_d
     assert compared > 20
 
 
+SIP = {"A_ORDER": 2, "B_ORDER": 2, "A_2_0": 5e-5, "B_0_2": 5e-5}
+SCAMP = {"PV1_1": 1.0, "PV2_1": 1.0, "PV1_5": 0.5, "PV2_5": 0.5}
+# At 67.2 arcsec a millimetre, with the plate's centre, 3h30m -35d, between pixels 49 and 50.
+PLATE = {"PLTRAH": 3, "PLTRAM": 30, "PLTRAS": 0.0, "PLTDECSN": "-", "PLTDECD": 35, "PLTDECM": 0, "PLTDECS": 0.0}
+PLATE |= {"CNPIX1": 6950, "CNPIX2": 6950, "XPIXELSZ": 25.0, "YPIXELSZ": 25.0, "EQUINOX": 2000.0}
+PLATE |= {f"PPO{i}": 175000.0 * (i % 3 == 0) for i in range(1, 7)}
+PLATE |= {f"AMD{axis}{i}": 67.2 * (i == 1) for axis in "XY" for i in range(1, 21)}
+ON_THE_PLATE = wcs_cards((49.5, 49.5)) | {
+    "CRVAL1": 52.5,
+    "CRVAL2": -35.0,
+    "CDELT1": -1.68 / 3600,
+    "CDELT2": 1.68 / 3600,
+}
+
+
+@pytest.mark.filterwarnings("ignore::astropy.wcs.FITSFixedWarning")
+@pytest.mark.parametrize("cards", [PLATE, PLATE | ON_THE_PLATE])
+def test_a_southern_plate_is_in_the_south(cards):
+    wcs = header_of(cards).wcs
+    assert sky_position(wcs, 49.5, 49.5) == pytest.approx((52.5, -35), abs=5e-4)  # within a pixel
+    assert np.allclose(sky_position(wcs, 9, 80), WCS(fits.Header(cards)).all_pix2world(9, 80, 0), rtol=0, atol=1e-9)
+    assert locate(wcs, 52.5, -35).pixel_scale_arcsec == pytest.approx(1.68, rel=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore::astropy.wcs.FITSFixedWarning")
+@pytest.mark.parametrize(
+    "left",
+    [
+        SIP,
+        SIP | {"NDRIZIM": 4, "CTYPE1": "RA---TAN-SIP", "CTYPE2": "DEC--TAN-SIP"},
+        SCAMP | {"SOFTNAME": "SWarp"},
+        SCAMP | {"RESAMPT1": "LANCZOS3"},
+        {"CPDIS1": "Lookup", "DP1.EXTVER": 1},
+        PLATE,
+    ],
+)
+def test_distortion_cards_left_on_a_resampled_image_move_nothing(left):
+    position = WCS(fits.Header(wcs_cards())).all_pix2world(700, 600, 0)
+    placement = locate(header_of(wcs_cards() | left).wcs, *position)
+    assert (placement.x_pix, placement.y_pix) == pytest.approx((700, 600), abs=1e-3)
+
+
+def test_a_table_of_distortion_in_the_file_is_applied():
+    wcs = WCS(fits.Header(wcs_cards()))
+    wcs.cpdis1 = wcs.cpdis2 = DistortionLookupTable(np.full((2, 2), 3, np.float32), (1, 1), (1, 1), (1000, 1000))
+    hdus = wcs.to_fits()
+    placement = locate(Header(hdus[0].header, hdus=hdus).wcs, RA, DEC)
+    assert (placement.x_pix, placement.y_pix) == pytest.approx((17, 17), abs=1e-3)
+
+
 def test_numbers_in_quotes_are_read_as_numbers():
     cards = wcs_cards() | {"EQUINOX": 1950.0}
     quoted = {key: str(value) for key, value in cards.items()} | {"EQUINOX": "B1950"}
@@ -79,10 +131,16 @@ def test_filter_names(written, band):
     assert header_of({"FILTER": written}).band == band
 
 
+def test_the_legacy_viewers_unwise_layer_is_in_vega():
+    header = header_of({"SURVEY": "unWISE", "BANDS": "12", "BAND0": "1", "BAND1": "2"})
+    assert header.bands_of_layers(2) == ["W1", "W2"]
+    assert zeropoint_mag(header, "W2", 2.75) == pytest.approx(22.5 + 3.339)
+
+
 def test_zeropoints_follow_from_the_definition_of_ab():
     # 0 mag is 3631 Jy, and a steradian holds 4.2545e10 square arcseconds.
     expected = -2.5 * np.log10(1e6 * 0.03**2 / 4.2545e10 / 3631)
-    assert zeropoint_mag(header_of({"BUNIT": "MJy/sr"}), 0.03) == pytest.approx(expected, abs=1e-3)
+    assert zeropoint_mag(header_of({"BUNIT": "MJy/sr"}), "r", 0.03) == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -99,15 +157,52 @@ def test_zeropoints_follow_from_the_definition_of_ab():
         (F105W | {"BUNIT": "ELECTRONS/S"}, 26.269),
         (F105W | {"BUNIT": "ELECTRONS"}, 26.269 + 5),
         (F105W | {"BUNIT": "nJy"}, 31.4),
-        (F105W | {"BUNIT": "erg/s"}, None),
+        (F105W | {"BUNIT": "erg/s"}, "BUNIT"),
+        (F105W | {"INSTRUME": "WFPC2"}, 26.269 + 5),
+        (F105W | {"PHOTMODE": "WFPC2,1,A2D7,F814W,,CAL"}, 26.269 + 5),
+        (F105W | {"INSTRUME": "WFPC2", "NDRIZIM": 4, "D001OUUN": "cps"}, 26.269),
+        (F105W | {"INSTRUME": "ACS", "NDRIZIM": 4, "D001OUUN": "counts"}, 26.269 + 5),
+        (F105W | {"INSTRUME": "WFC3", "DETECTOR": "IR"}, 26.269),
+        (F105W | {"INSTRUME": "ACS"}, "counts or counts a second"),
+        ({"PHOTFLAM": 3e-18, "PHOTPLAM": 5443.0, "INSTRUME": "WFPC2"}, "no EXPTIME"),
+        ({"PHOTFNU": 1.1283712e-07, "BUNIT": "ELECTRONS/S"}, 26.269),
+        ({"PHOTFNU": 1e-8}, 28.9),
+        ({"MAGZERO": 0}, 0),
+        ({"BUNIT": "maggies"}, 0),
+        ({"ZP": (0.0, "AB zero point")}, 0),
+        # AB is 2.5 log(3631 Jy / F) above Vega, where F is 309.5 Jy in W1, 1594 in J, 1024 in H and 666.7 in Ks.
+        ({"MAGZERO": 22.5, "MAGSYS": "Vega", "FILTER": "W1"}, 22.5 + 2.699),
+        ({"MAGZERO": 22.5, "TELESCOP": "WISE", "FILTER": "W2"}, 22.5 + 3.339),
+        ({"MAGZP": (22.5, "Magnitude zeropoint (in Vega mag)"), "FILTER": "W1"}, 22.5 + 2.699),
+        ({"PHOTZP": 24.0, "PHOTSYS": "VEGA", "FILTER": "Ks"}, 24 + 1.85),
+        ({"PHOTZP": 30.0, "PHOTSYS": "AB", "FILTER": "Ks"}, 30),
+        ({"PHOTZP": 30.0, "ORIGIN": "Astro-WISE", "FILTER": "r"}, 30),
+        ({"ZPAB": 30.0, "MAGSYS": "Vega", "FILTER": "H"}, 30),
+        ({"MAGZERO": (25.0, "VEGAMAG zero point"), "FILTER": "F160W"}, 26.25),
+        ({"FLUXMAG0": 1e10, "MAGSYS": "vega", "FILTER": "H"}, 25 + 1.39),
+        ({"BUNIT": "Vega nanomaggies", "FILTER": "W1"}, 22.5 + 2.699),
+        ({"BUNIT": "uJy", "MAGSYS": "Vega", "FILTER": "H"}, 23.9),
+        ({"MAGZERO": 25.0, "MAGSYS": "Vega", "FILTER": "narrow"}, "VEGA"),
+        ({"MAGZERO": 25.0, "MAGSYS": "Vega"}, "VEGA"),
+        ({"MAGZERO": 25.0, "MAGSYS": "STMAG", "FILTER": "F814W"}, "ST"),
+        ({"MAGZERO": 25.0, "FILTER": "K"}, "AB or Vega"),
+        ({"MAGZERO": 25.0, "FILTER": "K", "ORIGIN": "morphcat"}, 25),
+        ({"ORIGIN": "2MASS", "FILTER": "k", "MAGZP": 20.0}, 21.85),
+        ({"JMAGZP": 20.9, "HMAGZP": 20.7, "KMAGZP": 20.1, "FILTER": "h"}, 20.7 + 1.39),
+        ({"JMAGZP": 20.9, "HMAGZP": 20.7, "KMAGZP": 20.1}, "--band"),
+        ({"KMAGZP": 20.1}, 20.1 + 1.85),
+        ({"MPSTYPE": "AIS", "BAND": 1, "BITPIX": -32}, 20.08),
+        ({"MPSTYPE": "AIS", "BAND": 2, "BITPIX": 16}, "no zero point"),
         ({"HIERARCH FPA.ZP": 25.0, "EXPTIME": 100.0}, 30),
         ({"SURVEY": "DECaLS", "BANDS": "grz"}, 22.5 + 5 * np.log10(2.62)),
         ({"TELESCOP": "WISE", "BAND": 1, "MAGZP": 20.5}, 23.199),
-        ({"BUNIT": "Jy/beam", "MAGZP": 20.5}, None),
+        ({"BUNIT": "Jy/beam", "MAGZP": 20.5}, "Jy/beam"),
     ],
 )
-def test_each_archives_zeropoint(cards, expected):
-    assert zeropoint_mag(header_of(cards), 0.1) == (expected and pytest.approx(expected, abs=2e-3))
+def test_each_archives_zeropoint_or_why_there_is_none(cards, expected):
+    header = header_of(cards)
+    found = zeropoint_mag(header, header.band or "", 0.1)
+    assert expected in found if isinstance(expected, str) else found == pytest.approx(expected, abs=2e-3)
 
 
 @pytest.mark.parametrize(
@@ -121,6 +216,18 @@ def test_each_archives_zeropoint(cards, expected):
         ({"FILTER": "CLEAR", "PUPIL": "F090W"}, "F090W"),
         ({"FILTER": "F444W", "PUPIL": "CLEARP"}, "F444W"),
         ({"HIERARCH FPA.FILTER": "y.00000"}, "y"),
+        ({"FILTER": "Y DECam c0005 10095.0 1130.0"}, "Y"),
+        ({"FILTER": "VR DECam c0007 6300.0 2600.0"}, "VR"),
+        ({"FILTER": "R Harris k1004"}, "R"),
+        ({"FILTER": "H alpha"}, "H alpha"),
+        ({"FILTER": "j"}, "J"),
+        ({"FILTER": "k", "ORIGIN": "2MASS"}, "Ks"),
+        ({"BAND": 1, "MPSPLAN": "AIS"}, "NUV"),
+        ({"BAND": 2, "TELESCOP": "GALEX"}, "FUV"),
+        ({"INSTRUME": "IRAC", "CHNLNUM": 2}, "IRAC2"),
+        ({"INSTRUME": "MIPS", "CHNLNUM": 1}, "MIPS24"),
+        ({"BANDPASS": 0, "PLTLABEL": "J 2345"}, "DSS-Bj"),
+        ({"BANDPASS": 35, "FILTER": "RG610", "PLTLABEL": "SF07740"}, "DSS-R"),
         ({}, None),
     ],
 )

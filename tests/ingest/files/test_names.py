@@ -38,6 +38,12 @@ from ingest.files.names import galaxy_name, parse_name, role_and_label
                 "mask": "EUC_MER_MOSAIC-NIR-Y-FLAG_TILE102044185-A61C42_20241021T010718.208008Z_00.00",
             },
         ),
+        ("DES0151+0001_r2624p01_Y", "DES0151+0001_r2624p01", "Y", {}),
+        ("ls-1800p020-image-W1", "ls-1800p020-image", "W1", {"inverse variance": "ls-1800p020-invvar-W1"}),
+        ("M51_NIR_J", "M51", "NIR_J", {"sigma": "M51_rms_NIR_J"}),
+        ("M51_irac_ch1", "M51", "irac_ch1", {}),
+        ("AIS_104_sg17-fd-int", "AIS_104_sg17", "FUV", {}),
+        ("Leo_I", "Leo_I", None, {}),
         ("deep_sky", "deep_sky", None, {}),
     ],
 )

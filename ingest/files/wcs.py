@@ -1,0 +1,83 @@
+"""Choosing the cards of a header that place its image on the sky. astropy reads them."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+from astropy.io import fits
+from astropy.wcs import WCS
+
+from morphology.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from ingest.files.headers import Header
+
+# astropy takes ten times as long over a whole header, and fails on faults in cards that are no concern of the WCS.
+_NUMBER = re.compile(r"(CRVAL|CRPIX|CDELT|CROTA)[12]|(CD|PC)([12]_[12]|00[12]00[12])|(PV[12]|[AB]P?_\d+)_\d+")
+_PLAIN = re.compile(r"(CTYPE|CUNIT|CQDIS)[12]|DQ[12]\..*|L(ON|AT)POLE|EPOCH|[AB]P?_ORDER|PROJP\d|WAT[012]_\d+")
+_PRIOR = re.compile(r"(CPDIS|D2IMDIS)[12]|(DP|D2IM)[12]\..*")
+_PLATE = re.compile(r"PLT\w+|(AMD[XY]|PPO|CNPIX)\d+|[XY]PIXELSZ")
+_FRAME = ("RADESYS", "RADECSYS", "EQUINOX")
+_REQUIRED = ("CRVAL1", "CRVAL2", "CRPIX1", "CRPIX2")
+_WIDEST_PIXEL_DEG = 0.1
+_SAME_PLACE_PIX = 3
+
+
+def read_wcs(header: Header) -> WCS | None:
+    """The celestial WCS of the first two axes, or None if the header has none. A broken one raises."""
+    is_celestial = any(re.match(r"RA--|DEC-|[GE]L(ON|AT)", header.own(key)) for key in ("CTYPE1", "CTYPE2"))
+    wcs = None
+    if is_celestial and header.keywords.keys() & {"CDELT1", "CD1_1", "CD1_2", "PC1_1", "CD001001"}:
+        wcs = _read(header, [*_in_force(header), *_REQUIRED])
+    if header.own("PLTRAH") and header.own("AMDX1"):
+        # A plate solution is the more exact, but programs that cut or resample an image leave it as it was.
+        plate = _read(header, list(filter(_PLATE.fullmatch, header.keywords)))
+        return plate if wcs is None or _agree(wcs, plate) else wcs
+    return wcs
+
+
+def _in_force(header: Header) -> list[str]:
+    """Its cards, less those of a distortion that resampling has taken out, or whose tables were left behind."""
+    kind, is_drizzled = header.own("CTYPE1"), bool(header.text("NDRIZIM"))
+    stale = ["[AB]P?_"] if is_drizzled or not kind.endswith("-SIP") else []
+    if kind.endswith("-TAN") and (is_drizzled or header.own("RESAMPT1") or header.own("SOFTNAME") == "SWarp"):
+        stale.append("PV")  # otherwise they are SCAMP's
+    keywords = [key for key in header.keywords if _NUMBER.fullmatch(key) or _PLAIN.fullmatch(key)]
+    if header.own("CPDIS1") or header.own("D2IMDIS1"):
+        has_tables = any(hdu.name in ("WCSDVARR", "D2IMARR") for hdu in header.primary.hdus or ())
+        if has_tables or header.own("CPDIS1").lower() not in ("", "lookup"):
+            keywords += filter(_PRIOR.fullmatch, header.keywords)
+    return [key for key in keywords if not any(re.match(start, key) for start in stale)]
+
+
+def _read(header: Header, keywords: list[str]) -> WCS:
+    cards = fits.Header(list(filter(None, (_card(header, key) for key in dict.fromkeys([*keywords, *_FRAME])))))
+    try:
+        wcs = WCS(cards, header.primary.hdus)
+        if cosine := header.cosine_of_lost_rotation:
+            wcs.wcs.pc = wcs.wcs.get_pc() / cosine
+        area = abs(np.linalg.det(wcs.wcs.get_cdelt()[:, None] * wcs.wcs.get_pc()))
+    except (ValueError, MemoryError, KeyError) as error:  # wcslib reports a bad distortion as a MemoryError
+        raise InvalidInputError(str(error).strip().splitlines()[-1].rstrip(".")) from error
+    if min(wcs.wcs.lng, wcs.wcs.lat) < 0 or not 0 < area < _WIDEST_PIXEL_DEG**2:
+        raise InvalidInputError(f"its pixels would be {math.sqrt(area):g} degrees wide")
+    return wcs
+
+
+def _card(header: Header, keyword: str) -> fits.Card | None:
+    """The card as it is, but for what wcslib would misread: numbers in quotes, 'J2000', 'DEGREE' and a bare '-'."""
+    card, number = header.card(keyword), header.number(keyword, prefixes="JB")
+    if number is None and _NUMBER.fullmatch(keyword):
+        raise InvalidInputError(f"its {keyword} is missing or not a number")
+    if card is None or not isinstance(card.value, str) or keyword.startswith("WAT"):
+        return card
+    text = header.text(keyword)
+    return fits.Card(keyword, (text.lower() if "UNIT" in keyword else text) if number is None else number)
+
+
+def _agree(wcs: WCS, other: WCS) -> bool:
+    pixels = wcs.wcs.crpix[:, None] + [[0, 100, 0], [0, 0, 100]]
+    return np.allclose(other.world_to_pixel(wcs.pixel_to_world(*pixels)), pixels, rtol=0, atol=_SAME_PLACE_PIX)
