@@ -59,10 +59,8 @@ def choose(single: SceneFit, with_nucleus: bool) -> Choice:
     if (departure := departure_from_spheroid(lone)) >= SMOOTH:
         return replace(choice, envelope=departure < NEARLY_SMOOTH)
     # No real spheroid is exactly a Sersic profile, so a second part always helps. A disc must also finish the job.
-    if (
-        lone.chi2 - choice.fit.chi2
-        > _ENVELOPE_GAIN * choice.fit.solution.structure(choice.fit.chi2) * lone.scene.noise_unit
-    ):
+    left = choice.fit.solution.structure(choice.fit.chi2) * lone.scene.noise_unit
+    if lone.chi2 - choice.fit.chi2 > _ENVELOPE_GAIN * left:
         return replace(choice, envelope=True)
     return replace(choice, fit=lone, names=("bulge", *more), rival=choice.fit, envelope=True)
 

@@ -204,4 +204,5 @@ def _confusion(band: PreparedBand, neighbours_fitted: int) -> int:
     """PARTS_CONFUSED, if anything in the band's preparation leaves no parts to tell apart."""
     bits = band.flags & (_CONFUSING | (0 if neighbours_fitted else MorphFlag.BLENDED.value))
     bits |= 0 if band.is_resolved else MorphFlag.UNRESOLVED.value
-    return bits and ComponentFlag.PARTS_CONFUSED.because(f"The band is flagged {MorphFlag(int(bits)).name}.")
+    names = " and ".join(str(flag.name) for flag in MorphFlag if flag.value & bits)
+    return bits and ComponentFlag.PARTS_CONFUSED.because(f"The band is flagged {names}.")

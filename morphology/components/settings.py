@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from morphology.checks import require_switch
 
-ALGORITHM_VERSION = 1
+ALGORITHM_VERSION = 2
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -86,7 +86,8 @@ def photometry(
     variances = np.maximum(noise, apart - noise) + (band.sky_error * responses.sum(axis=1)) ** 2
     rp_error, flux_error, r50_error, c1_error, c2_error = np.sqrt(variances).tolist()
     if apart[0] > _LINEAR_ERROR**2 + 4 * noise[0]:
-        shift = abs(1 - _fainter_sides(profile, differences).petrosian_radius(band.psf_fwhm_pix) / rp_pix) / 2
+        fainter_pix = _fainter_sides(profile, differences).petrosian_radius(band.psf_fwhm_pix)
+        shift = abs(1 - fainter_pix / rp_pix) / sqrt(2)  # the extra light is as likely the galaxy's as not
         rp_error, flux_error, r50_error = np.multiply((rp_error, flux_error, r50_error), np.fmax(shift / rp_error, 1))
 
     values = {"region_arcsec": region_pix * scale, "petro_flux": flux, "petro_flux_err": flux_error}

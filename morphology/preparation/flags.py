@@ -47,7 +47,13 @@ class MorphFlag(DescribedFlag):
         True,
         Topic.RADII | Topic.INDICES | Topic.BAR_AND_ARMS | Topic.PROFILE_FIT | Topic.COMPONENTS,
     )
-    STAR_LIKE = 10, "all", "The source is at most 15% larger than the PSF.", True, Topic.ALL & ~Topic.PETROSIAN_FLUX
+    STAR_LIKE = (
+        10,
+        "all",
+        "The source is at most 15% larger than the PSF, or is a double star.",
+        True,
+        Topic.ALL & ~Topic.PETROSIAN_FLUX,
+    )
     NO_PETROSIAN = (
         11,
         "all",
@@ -63,7 +69,7 @@ class MorphFlag(DescribedFlag):
         True,
         Topic.ALL,
     )
-    SKY_UNCERTAIN = 14, "flux, radii, Sersic fits", "The sky's error is over 5% of the flux, or the sky is not level."
+    SKY_UNCERTAIN = 14, "flux, radii, Sersic fits", "The sky's error is over 5% of the flux, or the sky was uneven."
     INDEX_UNDEFINED = 15, "indices", "An index had too few pixels or too little light, and is NULL."
     FIT_FAILED = 16, "2D Sersic fit", "The 2D fit did not converge; its values are NULL.", False, Topic.SERSIC_FIT
     FIT_AT_BOUND = (

@@ -92,13 +92,13 @@ def _terms(radii_rp: Image) -> list[Image]:
     return [*wings, *(x ** (order - k) * y**k for order in range(4) for k in range(order + 1))]
 
 
-def _scatter(values: Image) -> float:
+def _scatter(values: NDArray[np.floating]) -> float:
     """The standard deviation, judged from the fainter two thirds, since sources only add light."""
     ordered = np.sort(values[np.isfinite(values)])
     return float(ordered[2 * ordered.size // 3] - ordered[ordered.size // 10]) / 1.712 if ordered.size else inf
 
 
-def _robust_fit(terms: Image, values: Image, noise: float) -> Image:
+def _robust_fit(terms: NDArray[np.floating], values: NDArray[np.floating], noise: float) -> Image:
     """Least squares that forgets the points far from the fit."""
     terms, values = terms[np.isfinite(values)].astype(np.float64), values[np.isfinite(values)]
     left = values - np.median(values)

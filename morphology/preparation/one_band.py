@@ -179,17 +179,7 @@ def _sky_and_profile(
     """The sky that is left in the detection's pixels, and their profile without it."""
     reach_pix, dense_pix = sky_annulus_pix(rp_pix, ellipse.q)[1], _DENSE_RP * rp_pix if rough else inf
     profile = radial_profile(detection.pixels, mask, ellipse, reach_pix, dense_pix)
-    sky = measure_sky(
-        detection.pixels,
-        mask,
-        ellipse,
-        profile,
-        rp_pix,
-        detection.noise,
-        detection.noise_growth,
-        rough,
-        detection.photon,
-    )
+    sky = measure_sky(detection, mask, ellipse, profile, rp_pix, rough)
     if not settings.subtract_sky:
         sky = replace(sky, level=0.0, error=0.0, scarce=False, fall=0.0)
     return sky, with_core(profile.less(sky.level, sky.sigma * sky.growth), detection.fwhm_pix)

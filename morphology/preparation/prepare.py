@@ -66,7 +66,7 @@ def _other(
 ) -> PreparedBand:
     if stars and detection.noise > 0:
         to_band = PixelMap.between(reference.band.source, detection.source)
-        detection = without_stars(detection, [to_band.matrix @ star + to_band.offset for star in stars])[0]
+        detection = without_stars(detection, [tuple(to_band.matrix @ star + to_band.offset) for star in stars])[0]
     return prepare_other(detection, reference, settings)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.compiling import kernel
+from morphology.preparation.detection import Detection
 from morphology.preparation.ellipse import Axes, Ellipse, row_span
 from morphology.preparation.profile import RadialProfile
 
@@ -48,21 +49,13 @@ def sky_annulus_pix(rp_pix: float, q: float) -> tuple[float, float]:
 
 
 def measure_sky(
-    pixels: NDArray[np.float32],
-    mask: NDArray[np.bool_],
-    ellipse: Ellipse,
-    profile: RadialProfile,
-    rp_pix: float,
-    noise: float,
-    growth: float,
-    rough: bool = False,
-    photon: float = 0.0,
+    detection: Detection, mask: NDArray[np.bool_], ellipse: Ellipse, profile: RadialProfile, rp_pix: float, rough: bool
 ) -> Sky:
-    """``profile`` is that of these pixels out to the end of the annulus, and the noises are first guesses.
+    """``profile`` is that of the detection's pixels out to the end of the annulus, and its noises are first guesses.
 
     A ``rough`` sky is taken from the profile alone, and only its level counts.
     """
-    inner, outer = sky_annulus_pix(rp_pix, ellipse.q)
+    noise, growth, (inner, outer) = detection.noise, detection.noise_growth, sky_annulus_pix(rp_pix, ellipse.q)
     inner, first, count, mean, spread = _annulus(
         profile.pixels, profile.brightness, profile.edges_pix, float(rp_pix), float(inner)
     )
@@ -73,9 +66,8 @@ def measure_sky(
         expected = _expected_wings(profile, mean, rp_pix, inner, first, weights)
         wings, error = _confirmed_wings(expected, brightness, weights, 2 * noise * growth / sqrt(count))
         return Sky(level=mean - wings, sigma=noise, error=error, correlation=0.0, growth=growth, scarce=False)
-    sums = _sectors(
-        pixels, mask, ellipse, (profile.edges_pix[first], outer, mean, _CLIP_SIGMA * max(noise + photon, spread))
-    )
+    clip = _CLIP_SIGMA * max(noise + detection.photon, spread)
+    sums = _sectors(detection.pixels, mask, ellipse, (profile.edges_pix[first], outer, mean, clip))
     if not (sectors := [sector for sector in sums.tolist() if sector[0] > 1]):
         return Sky(level=mean, sigma=noise, error=noise, correlation=0.0, growth=growth, scarce=True)
     counts, totals, squares, pairs, differences = zip(*sectors, strict=True)

@@ -67,7 +67,7 @@ def _followed(
     angles = angle + _TURNS_RAD[:, None, None]
     gains = (ridges(angles, _SHIFTS_PIX[None]).clip(-usual, 1.5 * usual) - _FAINTEST_END * usual).cumsum(axis=2)
     turn, shift, end = np.unravel_index(gains.argmax(), gains.shape)
-    return angles.flat[turn], _SHIFTS_PIX[shift], steps[end]
+    return float(angles.flat[turn]), float(_SHIFTS_PIX[shift]), float(steps[end])
 
 
 def _border_crossings(

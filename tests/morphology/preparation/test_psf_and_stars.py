@@ -10,6 +10,7 @@ from morphology.preparation.flags import MorphFlag
 from morphology.preparation.psf import prepared_psf
 from morphology.sersic.fit import fit_sersic
 from tests.morphology.preparation.scene import band_of, prepare, prepare_bands
+from tests.shared_data import needs_data
 
 SHAPE = (121, 121)
 GALAXY = 400 * blurred(sersic_light(121, 2.0, 8.0, 0.7))
@@ -22,6 +23,7 @@ def test_sky_is_taken_off_a_psf(floor):
     assert np.abs(psf - PSF / PSF.sum()).sum() < 0.005
 
 
+@needs_data
 @pytest.mark.parametrize(
     "path", ["surveys/hst/f105w_psf.fits.gz", "surveys/jwst/psf_F444W.fits", "surveys/pymorph/00000009_psf.fits"]
 )
