@@ -50,6 +50,16 @@ def test_every_stored_value_and_a_users_view_come_through_wider_flags_and_new_co
     assert rows(released, "SELECT usable(1::bigint << 62), flag_names(256)") == [(True, ["LOW_SNR"])]
 
 
+def test_misread_wavelengths_are_mended_but_not_a_users_own(catalog):
+    with mock.patch.multiple("catalog.backup.restoring", upgrade=mock.Mock(), _finish=lambda *_: {}):
+        restore(catalog, RELEASE.with_name("0009"))
+    stored = "('F350LP', 0.35), ('wfc3_f200lp', 2), ('F600LP', 0.7), ('MIPS24', NULL), ('narrow', NULL)"
+    rows(catalog, f"INSERT INTO bandpass VALUES {stored}")
+    upgrade(catalog)
+    mended = dict(rows(catalog, "SELECT * FROM bandpass WHERE length(band) > 1"))
+    assert mended == {"F350LP": 0.587, "wfc3_f200lp": 0.497, "F600LP": 0.7, "MIPS24": 24, "narrow": None}
+
+
 def test_a_galaxy_keeps_its_objids_and_can_gain_another_surveys(released):
     ids = "objid = 1237645879551000764, dr7_objid = 587722981742018587"
     (before,) = rows(released, f"UPDATE galaxy SET {ids} WHERE galaxy_id = 1 RETURNING name, objid, dr7_objid")

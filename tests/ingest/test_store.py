@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import fields, replace
 
 import numpy as np
@@ -92,7 +93,7 @@ def test_a_bad_galaxy_is_recorded_until_it_is_mended(catalog, changes, reason):
 
 
 def test_no_row_refers_to_a_file_that_could_not_be_written(catalog):
-    catalog.cutouts.folder.rmdir()
+    shutil.rmtree(catalog.cutouts.folder)
     catalog.cutouts.folder.write_text("in the way")
     with pytest.raises(MorphcatError, match="Cannot store a cutout"):
         counts(catalog, new_galaxy(0))
