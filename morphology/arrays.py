@@ -12,7 +12,7 @@ from morphology.errors import InvalidInputError
 from morphology.images import BandImage
 from morphology.noise import check_sigma
 from morphology.pictures import check_linear
-from morphology.units import in_ordinary_unit, zeropoint_of_unit
+from morphology.units import in_linear_unit, in_ordinary_unit, zeropoint_of_unit
 
 Result = TypeVar("Result")
 
@@ -32,6 +32,7 @@ def band_from_arrays(
     extinction: float | None = None,
 ) -> BandImage:
     """``sigma`` may be one number. Anything may be a Quantity, and an array's masked pixels hold no data."""
+    image = in_linear_unit(image)
     unit = getattr(image, "unit", None)
     pixels = _plain("image", image)
     if position is not None and np.shape(position) != (2,):

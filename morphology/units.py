@@ -22,6 +22,17 @@ def zeropoint_of_unit(unit: Any, pixel_scale_arcsec: float) -> float | None:
     return None
 
 
+def in_linear_unit(image: Any) -> Any:
+    """An astropy Quantity in magnitudes as the light that they stand for. Plain mag/arcsec2 are taken to be AB."""
+    if hasattr(unit := getattr(image, "unit", None), "physical_unit"):
+        return image.physical
+    if unit != "mag / arcsec2":
+        return image
+    from astropy import units
+
+    return 10 ** (-0.4 * image.value) * (units.AB / units.arcsec**2)
+
+
 def in_ordinary_unit(band: BandImage) -> BandImage:
     """The band, divided by a power of ten if its values are huge or tiny. Magnitudes stay the same."""
     if band.image.dtype.kind != "f":

@@ -33,7 +33,7 @@ class Header:
 
     def __init__(self, cards: fits.Header, primary: "Header | None" = None, hdus: fits.HDUList | None = None) -> None:
         self._cards, self._primary = cards, primary
-        self.keywords = dict.fromkeys(cards)  # astropy is slow to say that a keyword is absent
+        self.keywords = dict.fromkeys(cards)  # and the cards once read: astropy is slow to find one, or its absence
         self.hdus = hdus  # the file's, which may hold tables of distortion
 
     @property
@@ -48,14 +48,9 @@ class Header:
     def card(self, keyword: str) -> fits.Card | None:
         if keyword not in self.keywords:
             return self._primary.card(keyword) if self._primary else None
-        card = self._cards.cards[keyword]
-        try:
-            if str(card.value).startswith("="):  # old SDSS files leave out the space after it
-                card = fits.Card.fromstring(f"{keyword[:8]:<8}= {card.value[1:]}"[:80])
-            return None if isinstance(card.value, fits.Undefined) else card
-        except fits.VerifyError:
-            card.verify("silentfix+ignore")
-            return fits.Card(keyword, card.value.strip("'"), card.comment)
+        if self.keywords[keyword] is None:
+            self.keywords[keyword] = _mended(self._cards.cards[keyword])
+        return self.keywords[keyword]
 
     def comment(self, keyword: str) -> str:
         return card.comment if (card := self.card(keyword)) else ""
@@ -147,6 +142,17 @@ class Header:
             return None
         is_rebinned = abs(Fraction(cosine).limit_denominator(10) - cosine) < 1e-4
         return None if is_rebinned or self.own_number("PC1_2") or self.own_number("PC2_1") else cosine
+
+
+def _mended(card: fits.Card) -> fits.Card | None:
+    """None if it has no value."""
+    try:
+        if str(value := card.value).startswith("="):  # old SDSS files leave out the space after it
+            card = fits.Card.fromstring(f"{card.keyword[:8]:<8}= {value[1:]}"[:80])
+        return None if isinstance(card.value, fits.Undefined) else card
+    except fits.VerifyError:
+        card.verify("silentfix+ignore")
+        return fits.Card(card.keyword, card.value.strip("'"), card.comment)
 
 
 def plain_band(written: str) -> str:

@@ -15,7 +15,7 @@ from morphology.errors import InvalidInputError
 if TYPE_CHECKING:
     from ingest.files.headers import Header
 
-# astropy takes ten times as long over a whole header, and fails on faults in cards that are no concern of the WCS.
+# astropy takes up to twenty times as long over a whole header, and fails on faults in other cards.
 _NUMBER = re.compile(r"(CRVAL|CRPIX|CDELT|CROTA)[12]|(CD|PC)([12]_[12]|00[12]00[12])|(PV[12]|[AB]P?_\d+)_\d+")
 _PLAIN = re.compile(r"(CTYPE|CUNIT|CQDIS)[12]|DQ[12]\..*|L(ON|AT)POLE|EPOCH|[AB]P?_ORDER|PROJP\d|WAT[012]_\d+")
 _PRIOR = re.compile(r"(CPDIS|D2IMDIS)[12]|(DP|D2IM)[12]\..*")
@@ -72,10 +72,11 @@ def _card(header: Header, keyword: str) -> fits.Card | None:
     card, number = header.card(keyword), header.number(keyword, prefixes="JB")
     if number is None and _NUMBER.fullmatch(keyword):
         raise InvalidInputError(f"its {keyword} is missing or not a number")
-    if card is None or not isinstance(card.value, str) or keyword.startswith("WAT"):
-        return card
-    text = header.text(keyword)
-    return fits.Card(keyword, (text.lower() if "UNIT" in keyword else text) if number is None else number)
+    if card and number is not None and isinstance(card.value, str):
+        return fits.Card(keyword, number)
+    if keyword in ("CUNIT1", "CUNIT2", "PLTDECSN") and (text := header.text(keyword)) != "deg":
+        return fits.Card(keyword, text.lower())
+    return card
 
 
 def _agree(wcs: WCS, other: WCS) -> bool:

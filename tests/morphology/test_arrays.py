@@ -31,6 +31,12 @@ def test_quantities_are_converted_and_give_the_zero_point():
         band_from_arrays(IMAGE * units.nJy, PSF, pixel_scale=0.4, sigma=25 * units.nJy**2)
 
 
+@pytest.mark.parametrize("unit", [units.mag / units.arcsec**2, units.mag(units.AB / units.arcsec**2)])
+def test_an_image_in_magnitudes_is_made_linear(unit):
+    band = band_from_arrays((25 - 2.5 * np.log10(MODEL.clip(1e-3) / 0.16)) * unit, PSF, pixel_scale=0.4)
+    assert band.zeropoint_mag - 2.5 * np.log10(band.image.sum()) == pytest.approx(25 - 2.5 * 5, abs=0.01)
+
+
 @pytest.mark.parametrize("masked", [Masked, np.ma.array, lambda values, mask: Masked(values * units.Jy, mask=mask)])
 def test_masked_pixels_hold_no_data(masked):
     band = band_from_arrays(masked(IMAGE, mask=IMAGE < -10), PSF, pixel_scale=0.4)
