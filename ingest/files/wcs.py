@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from astropy.io import fits
-from astropy.wcs import WCS
+from astropy.wcs import WCS, Wcsprm
 
 from morphology.errors import InvalidInputError
 
@@ -20,6 +20,7 @@ _NUMBER = re.compile(r"(CRVAL|CRPIX|CDELT|CROTA)[12]|(CD|PC)([12]_[12]|00[12]00[
 _PLAIN = re.compile(r"(CTYPE|CUNIT|CQDIS)[12]|DQ[12]\..*|L(ON|AT)POLE|EPOCH|[AB]P?_ORDER|PROJP\d|WAT[012]_\d+")
 _PRIOR = re.compile(r"(CPDIS|D2IMDIS)[12]|(DP|D2IM)[12]\..*")
 _PLATE = re.compile(r"PLT\w+|(AMD[XY]|PPO|CNPIX)\d+|[XY]PIXELSZ")
+_DISTORTION = re.compile(r"PV|[AB]P?_|C[PQ]DIS|D2IM|WAT|PLT")
 _FRAME = ("RADESYS", "RADECSYS", "EQUINOX")
 _REQUIRED = ("CRVAL1", "CRVAL2", "CRPIX1", "CRPIX2")
 _WIDEST_PIXEL_DEG = 0.1
@@ -54,9 +55,15 @@ def _in_force(header: Header) -> list[str]:
 
 
 def _read(header: Header, keywords: list[str]) -> WCS:
-    cards = fits.Header(list(filter(None, (_card(header, key) for key in dict.fromkeys([*keywords, *_FRAME])))))
+    cards = list(filter(None, (_card(header, key) for key in dict.fromkeys([*keywords, *_FRAME]))))
     try:
-        wcs = WCS(cards, header.primary.hdus)
+        if any(map(_DISTORTION.match, keywords)):
+            wcs = WCS(fits.Header(cards), header.primary.hdus)
+        else:  # what WCS() would do, without its search for distortions, which adds a fifth to the time of an ingest
+            wcs = WCS(naxis=2, fix=False)
+            wcs.wcs = Wcsprm("".join(card.image for card in cards).encode(errors="replace"), relax=True)
+            wcs.wcs.fix()
+            wcs.wcs.set()
         if cosine := header.cosine_of_lost_rotation:
             wcs.wcs.pc = wcs.wcs.get_pc() / cosine
         area = abs(np.linalg.det(wcs.wcs.get_cdelt()[:, None] * wcs.wcs.get_pc()))
