@@ -76,7 +76,10 @@ def _petrosian_columns(
     if isnan(rp_pix):
         flags |= MorphFlag.NO_PETROSIAN.value
     elif has_second_rp(profile, rp_pix, band.psf_fwhm_pix, errors):
-        flags |= MorphFlag.AMBIGUOUS_RP.value
+        radii = ", ".join(f"{each / rp_pix:.1f}" for each in profile.crossings_pix(band.psf_fwhm_pix))
+        flags |= MorphFlag.AMBIGUOUS_RP.because(
+            f"The Petrosian ratio falls through 0.2 at {radii} Rp, and rises again."
+        )
     if settings.resamples:
         rp_error = values.get("rp_arcsec_err", nan) / values.get("rp_arcsec", nan) if is_reference else 0.0
         scatters = resampled_errors(region, rp_error, settings)

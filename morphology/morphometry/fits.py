@@ -45,7 +45,8 @@ def image_fit_columns(fit: SersicFit, band: PreparedBand) -> tuple[dict[str, flo
         "sersic_chi2": fit.chi2_reduced,
         "snr": fit.intensity / band.sky_sigma,
     }
-    return values, _doubts(fit, band) | (MorphFlag.NUCLEUS.value if fit.nucleated else 0)
+    note = f"A point at the centre, with about {fit.nucleus_share:.0%} of the light, has raised n to {fit.n:.1f}."
+    return values, _doubts(fit, band) | (MorphFlag.NUCLEUS.because(note) if fit.nucleated else 0)
 
 
 def _doubts(fit: SersicFit, band: PreparedBand) -> int:

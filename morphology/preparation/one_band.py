@@ -18,7 +18,7 @@ from morphology.preparation.moments import SHAPE_WINDOW_RP, centre_window_pix, w
 from morphology.preparation.neighbours import Leftover, Neighbours, find_neighbours
 from morphology.preparation.outline import Outline, outline_about
 from morphology.preparation.profile import RadialProfile, radial_profile
-from morphology.preparation.quality import coverage, is_star_like, sky_flags
+from morphology.preparation.quality import coverage, sky_flags, star_flags
 from morphology.preparation.registration import PixelMap
 from morphology.preparation.result import PreparedBand
 from morphology.preparation.settings import PreparationSettings
@@ -214,8 +214,8 @@ def _finished(
         hidden, leak = coverage(detection, observed, filled, mask, ellipse, rp_pix)
         flags |= hidden | sky_flags(sky, profile, rp_pix, detection.fwhm_pix)
         flags |= false_core_flags(filled, profile, ellipse, rp_pix, sky.sigma)
-    if not flags & MorphFlag.NO_PETROSIAN.value and is_star_like(detection, profile, ellipse, rp_pix):
-        flags |= MorphFlag.STAR_LIKE.value
+    if not flags & MorphFlag.NO_PETROSIAN.value:
+        flags |= star_flags(detection, profile, ellipse, rp_pix)
     flags |= detection.flags
     if detection.source.psf_assumed:
         flags |= MorphFlag.PSF_ASSUMED.value

@@ -77,18 +77,19 @@ def _masked_share(zone: dict[str, float]) -> float:
     return zone["masked_area"] / max(zone["area"], 1.0)
 
 
-def is_star_like(detection: Detection, profile: RadialProfile, ellipse: Ellipse, rp_pix: float) -> bool:
-    """Whether R50 is little more than the PSF's own, on the same ellipses."""
+def star_flags(detection: Detection, profile: RadialProfile, ellipse: Ellipse, rp_pix: float) -> int:
+    """STAR_LIKE if R50 is little more than the PSF's own, on the same ellipses."""
 
     def r50_pix(of: RadialProfile) -> float:
         return of.radius_holding(0.5 * float(of.light(2 * rp_pix)))
 
     if not r50_pix(profile) < _STAR_R50_FWHM * detection.fwhm_pix:
-        return False
+        return 0
     psf = detection.psf.astype(np.float32)
     on_psf = ellipse.moved_to(psf.shape[1] // 2, psf.shape[0] // 2)
     star = radial_profile(psf, np.zeros(psf.shape, np.bool_), on_psf, 2 * rp_pix)
-    return r50_pix(profile) < _STAR_LIKE_SIZE * r50_pix(star)
+    ratio = r50_pix(profile) / r50_pix(star)
+    return MorphFlag.STAR_LIKE.because(f"R50 is {ratio:.2f} times the PSF's.") if ratio < _STAR_LIKE_SIZE else 0
 
 
 def sky_flags(sky: Sky, profile: RadialProfile, rp_pix: float, fwhm_pix: float) -> int:

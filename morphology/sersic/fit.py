@@ -151,7 +151,7 @@ def _described(fit: SceneFit | None) -> SersicFit:
         _with_core_doubt(fit),
         chi2_reduced=fit.chi2_per_pixel(),
         growth_gap=fit.growth_gap(),
-        nucleated=is_nucleated(fit),
+        nucleus_share=fit.nucleus.flux / float(fit.fluxes[0]) if is_nucleated(fit) else 0.0,
     )
 
 

@@ -43,4 +43,8 @@ class SersicFit(ProfileFit):
     sky_offset: float = nan  # the level fitted under the galaxy, on top of the sky already removed
     growth_gap: float = 0.0  # the fit's light less the image's, where they differ most; as a share of that in 2 Rp
     shape_held: bool = False  # centre, q and angle, with their errors, are the reference band's
-    nucleated: bool = False  # a point source has raised n by over 10%
+    nucleus_share: float = 0.0  # of the flux, to first order, in a point source that has raised n by over 10%
+
+    @property
+    def nucleated(self) -> bool:
+        return self.nucleus_share > 0

@@ -26,7 +26,11 @@ def plain():
 
 
 def fitted_values(fit):
-    return [value for name, value in asdict(fit).items() if isinstance(value, float) and name != "growth_gap"]
+    return [
+        value
+        for name, value in asdict(fit).items()
+        if isinstance(value, float) and name not in ("growth_gap", "nucleus_share")
+    ]
 
 
 def assert_is_plain(fit, rel=2e-3):
