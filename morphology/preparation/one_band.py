@@ -18,7 +18,7 @@ from morphology.preparation.moments import SHAPE_WINDOW_RP, centre_window_pix, w
 from morphology.preparation.neighbours import Leftover, Neighbours, find_neighbours
 from morphology.preparation.outline import Outline, outline_about
 from morphology.preparation.profile import RadialProfile, radial_profile
-from morphology.preparation.quality import coverage, is_star_like, sky_flags
+from morphology.preparation.quality import coverage, sky_flags, star_flags
 from morphology.preparation.registration import PixelMap
 from morphology.preparation.result import PreparedBand
 from morphology.preparation.settings import PreparationSettings
@@ -179,17 +179,7 @@ def _sky_and_profile(
     """The sky that is left in the detection's pixels, and their profile without it."""
     reach_pix, dense_pix = sky_annulus_pix(rp_pix, ellipse.q)[1], _DENSE_RP * rp_pix if rough else inf
     profile = radial_profile(detection.pixels, mask, ellipse, reach_pix, dense_pix)
-    sky = measure_sky(
-        detection.pixels,
-        mask,
-        ellipse,
-        profile,
-        rp_pix,
-        detection.noise,
-        detection.noise_growth,
-        rough,
-        detection.photon,
-    )
+    sky = measure_sky(detection, mask, ellipse, profile, rp_pix, rough)
     if not settings.subtract_sky:
         sky = replace(sky, level=0.0, error=0.0, scarce=False, fall=0.0)
     return sky, with_core(profile.less(sky.level, sky.sigma * sky.growth), detection.fwhm_pix)
@@ -224,8 +214,8 @@ def _finished(
         hidden, leak = coverage(detection, observed, filled, mask, ellipse, rp_pix)
         flags |= hidden | sky_flags(sky, profile, rp_pix, detection.fwhm_pix)
         flags |= false_core_flags(filled, profile, ellipse, rp_pix, sky.sigma)
-    if not flags & MorphFlag.NO_PETROSIAN.value and is_star_like(detection, profile, ellipse, rp_pix):
-        flags |= MorphFlag.STAR_LIKE.value
+    if not flags & MorphFlag.NO_PETROSIAN.value:
+        flags |= star_flags(detection, profile, ellipse, rp_pix)
     flags |= detection.flags
     if detection.source.psf_assumed:
         flags |= MorphFlag.PSF_ASSUMED.value
