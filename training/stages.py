@@ -101,7 +101,7 @@ def _exercises(
     both = clean.each(instructive) & cluttered.each(instructive)
     yield cluttered.features[both], taught(clean.features[both])
     answers = lessons.when_well_seen(drawn.each(lambda features, _: taught(features)))
-    kept = drawn.each(instructive) & (~is_dwarf & np.isfinite(answers[:, 0]))[:, None]
+    kept = drawn.each(instructive) & (answers[:, 0] < np.where(is_dwarf, LATE_ABOVE, np.inf))[:, None]
     yield drawn.features[kept], answers[kept.nonzero()[0]]
 
 

@@ -50,4 +50,4 @@ def false_core_flags(
         return 0
     form, sigmas = "lopsided" if off_centre else "flat", shoulder / sky_sigma
     note = f"The core is {form} at {sigmas:.0f} times the sky's noise, as a saturated star's is."
-    return MorphFlag.HEAVILY_MASKED.because(note)
+    return MorphFlag.DAMAGED.because(note)

@@ -14,8 +14,9 @@ _HOT_SIGMA, _HOT_SHARE = 7.0, 0.12  # a spike's least height, over the noise and
 _SHARPER, _LEAST_SHARPNESS = 4.0, 3.0  # than a star; the second spares any star of 1.5 pixels' FWHM, whatever the PSF
 _PAIR_SHARPER = 2.5  # a star that is centred between two pixels looks this much sharper
 _ROUGH_PIX, _OVER_ROUGHNESS = 3, 12.0  # a third of Gaussian steps lie within 0.43 sigma, so this is 5 sigma
-_TOP_SIGMA, _LEAST_NOISE = 15.0, 1e-7  # a flat top lies far above the noise, and a noiseless model may be flat
+_TOP_SIGMA, _LEAST_NOISE = 5.0, 1e-7  # a flat top lies far above the noise, and a noiseless model may be flat
 _TOP_DEPTHS = np.array([0.003, 0.01, 0.025, 0.06])  # how uneven a flat field may leave it
+_UNEVEN_SIGMA = 15.0  # a lower top must be level, or a faint galaxy's noisy middle would pass for one
 _BELOW_TOP, _FEWEST_FLAT = 5, 5  # a real peak has more pixels between one and five depths down than above them
 _CENTRAL_FWHM = 6
 
@@ -51,6 +52,7 @@ def mark_flat_tops(
         if _LEAST_NOISE * top < noise < top / _TOP_SIGMA:
             depths = np.sort(1 - light[light > top * (1 - _BELOW_TOP * _TOP_DEPTHS[-1])] / top)
             piled = 2 * depths.searchsorted(_TOP_DEPTHS) - depths.searchsorted(_BELOW_TOP * _TOP_DEPTHS)
+            piled[1:] *= top > _UNEVEN_SIGMA * noise
             if piled.max() >= _FEWEST_FLAT:
                 lower = depths[depths >= (depth := _TOP_DEPTHS[piled.argmax()])]
                 if piled.max() * np.unique(lower).size >= _FEWEST_FLAT * lower.size:  # enlarging repeats every pixel

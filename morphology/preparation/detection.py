@@ -13,7 +13,7 @@ from morphology.preparation.depths import Depths
 from morphology.preparation.filtering import filtered, gaussian_taps
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.floors import Floor
-from morphology.preparation.inputs import blank_runs, good_sample, usable_pixels
+from morphology.preparation.inputs import blank_runs, good_sample, lone_zeros, usable_pixels
 from morphology.preparation.noise import pixel_noise, smoothed_noise
 from morphology.preparation.psf import once_per_psf, prepared_psf
 from morphology.preparation.repairs import marked
@@ -72,7 +72,7 @@ def detect(band: BandImage, subtract_sky: bool) -> Detection:
     psf, fwhm_pix, psf_flags = once_per_psf(prepared_psf, band.psf)
     pixels, missing, pedestal = usable_pixels(band)
     floor = Floor.of(pixels, missing)
-    missing |= blank_runs(pixels, missing) if floor is None else floor.blank
+    missing |= blank_runs(pixels, missing) | lone_zeros(band.image, pixels) if floor is None else floor.blank
     keep = None if band.keep is None else marked(band.keep, pixels.shape)
     bad = marked(band.mask, pixels.shape)
     if band.hide is not None:

@@ -132,3 +132,10 @@ class MorphFlag(DescribedFlag):
         False,
         Topic.SERSIC_INDEX,
     )
+    DAMAGED = (
+        58,
+        "all",
+        "The pixels cannot be the source's light: they are sharper than the PSF, hollow, or less noisy than the sky.",
+        True,
+        Topic.ALL,
+    )

@@ -14,6 +14,7 @@ SAMPLE_SIDE = 48  # a grid of this side gives the noise to 2%, however large the
 _FEWEST_TURNS, _MOST_REPEATS = 0.3, 0.25  # shares of pixels; smooth light never turns, and whole counts often repeat
 SIGMA_BELOW_MEDIAN = 0.16  # the share of a Gaussian that lies lower than that
 _BLANK_RUN_PIX = 12  # noise does not repeat one value so many times in a row
+_DISTINCT = 0.9  # of the values; whole counts and rounded values repeat far more
 _LARGEST_VALUE = 1e30  # anything beyond is a fill value, and would overflow single precision in a sum
 
 
@@ -76,6 +77,15 @@ def blank_runs(pixels: NDArray[np.float32], missing: NDArray[np.bool_]) -> NDArr
         return np.zeros_like(runs)
     # Resampling blends a blank area into the pixels at its rim. A single dead column has no inside, and no rim.
     return runs | grown(grown(~grown(~runs)))
+
+
+def lone_zeros(image: NDArray[Any], pixels: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """Pixels that a pipeline set to zero, in a noisy image where hardly any other value stands twice."""
+    if (zeros := np.ma.getdata(image) == 0).any():
+        others = even_sample(image)[~even_sample(zeros)]
+        if np.unique(others).size > _DISTINCT * others.size and _is_noisy(pixels, zeros):
+            return zeros
+    return np.zeros_like(zeros)
 
 
 def _mark_runs_down(pixels: NDArray[np.float32], runs: NDArray[np.bool_]) -> None:

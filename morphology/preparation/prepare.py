@@ -1,11 +1,14 @@
 """Making a galaxy ready to measure."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from math import inf
 
 from morphology.bands import by_nearness_to_r, wavelength_um
 from morphology.checks import check_band
 from morphology.errors import InvalidInputError
-from morphology.images import GalaxyImages
+from morphology.images import BandImage, GalaxyImages
+from morphology.preparation.damage import Damage, find_damage
 from morphology.preparation.detection import Detection, detect
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.haloes import without_halo
@@ -13,7 +16,7 @@ from morphology.preparation.one_band import Reference, prepare_other, without_so
 from morphology.preparation.peaks import find_peak
 from morphology.preparation.reference import prepare_reference
 from morphology.preparation.registration import PixelMap
-from morphology.preparation.repairs import with_shared_repairs
+from morphology.preparation.repairs import marked, with_shared_repairs
 from morphology.preparation.result import PreparedBand, PreparedGalaxy
 from morphology.preparation.seeing import held_against_stars
 from morphology.preparation.settings import PreparationSettings
@@ -35,6 +38,24 @@ def prepare_galaxy(galaxy: GalaxyImages, settings: PreparationSettings) -> Prepa
     for band in galaxy.bands:
         check_band(band)
     sources = with_shared_repairs(galaxy.bands)
+    bands, leader = _prepared(sources, galaxy.bands, settings)
+    if any(damages := list(map(find_damage, bands))):
+        bands, leader = _prepared(list(map(_masked, sources, damages)), galaxy.bands, settings)
+        bands = [
+            replace(band, flags=band.flags | left.flags) if (left := find_damage(band)) else band for band in bands
+        ]
+    return PreparedGalaxy(bands=tuple(bands), reference=bands[leader], redshift=galaxy.redshift)
+
+
+def _masked(source: BandImage, damage: Damage | None) -> BandImage:
+    return replace(source, mask=marked(source.mask, source.image.shape) | damage.where) if damage else source
+
+
+def _prepared(
+    sources: Sequence[BandImage], given: Sequence[BandImage], settings: PreparationSettings
+) -> tuple[list[PreparedBand], int]:
+    """Each band, and which is the reference. ``sources`` are the ``given`` bands with all their masks and repairs."""
+    names = [band.band for band in sources]
     likely = settings.reference_band if settings.reference_band in names else by_nearness_to_r(names)[0]
     reach_arcsec = first_reach_arcsec(sources[names.index(likely)])
     while True:
@@ -52,9 +73,8 @@ def prepare_galaxy(galaxy: GalaxyImages, settings: PreparationSettings) -> Prepa
         bands = [without_source(each) for each in detections]
     else:
         bands = [reference.band if each is leader else _other(each, reference, stars, settings) for each in detections]
-    restored = map(Window.restore, windows, map(held_against_stars, bands), galaxy.bands)
-    whole = tuple(map(with_source_noise, restored))
-    return PreparedGalaxy(bands=whole, reference=whole[detections.index(leader)], redshift=galaxy.redshift)
+    restored = map(Window.restore, windows, map(held_against_stars, bands), given)
+    return list(map(with_source_noise, restored)), detections.index(leader)
 
 
 def ellipse_of(band: PreparedBand) -> Ellipse:

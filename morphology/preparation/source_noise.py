@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from morphology.compiling import kernel
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.filtering import blurred
+from morphology.preparation.flags import MorphFlag
 from morphology.preparation.inputs import even_sample
 from morphology.preparation.result import PreparedBand
 from morphology.preparation.windows import copy_of
@@ -27,6 +28,7 @@ _USUAL_SLOPE = 0.03  # of a sky of 1,000 electrons, as SDSS's and JWST's are; it
 _USUAL_SPREAD = 0.5  # as a share of it
 _SURE = 3.0  # standard deviations by which a slope must differ from that, and not from zero, to be taken for none
 _STEEP, _LOCAL_PIX = 0.1, 1.5  # beyond this slope the light is taken from the pixels round about
+_QUIET = 0.6  # of the sky's variance, where the light is over 4 sigma. A linear image has all of it there, or more
 _STEEPEST = 2.0  # a sky of a quarter of an electron gives this slope; more is the structure of a noiseless model
 
 
@@ -41,7 +43,13 @@ def with_source_noise(band: PreparedBand) -> PreparedBand:
         sky_sigma, on_galaxy = _typical(even_sample(given[part], 8)), _typical(given[_box(band, 1.5)])
         if not on_galaxy < _RISE * sky_sigma:
             return band
-    per_light = 1 / (gain * sky_sigma**2) if gain else _variance_slope(band, band.observed) / band.sky_sigma
+    if gain:
+        per_light = 1 / (gain * sky_sigma**2)
+    else:
+        levels = _roughness_by_level(band, band.observed)
+        if not band.flags & MorphFlag.ODD_NOISE.value and (stretched := _stretch_flags(levels)):
+            return replace(band, flags=band.flags | stretched)
+        per_light = _variance_slope(levels) / band.sky_sigma
     if not per_light:
         return band
     sigma = copy_of(band.observed, band)
@@ -69,14 +77,32 @@ def _box(band: PreparedBand, reach_pix: float) -> tuple[slice, slice]:
     return np.s_[top:bottom, left:right]
 
 
-def _variance_slope(band: PreparedBand, observed: NDArray[np.float32]) -> float:
+def _roughness_by_level(band: PreparedBand, observed: NDArray[np.float32]) -> NDArray[np.float64]:
+    """`_sum_by_level`, round the galaxy."""
+    box, sums = _box(band, max(_REACH_RP * band.rp_pix, _LEAST_REACH_PIX)), np.zeros((3, _LEVELS))
+    pixels = observed[box] / np.float32(band.sky_sigma)
+    _sum_by_level(pixels, band.mask[box].copy(), ceil(max(*pixels.shape, 1) / _MOST_SIDE), sums)
+    return sums
+
+
+def _stretch_flags(sums: NDArray[np.float64]) -> int:
+    """DAMAGED if the galaxy is far less noisy than the sky, as in a picture that was stretched for the eye."""
+    (sky_count, count), _, (sky_squares, squares) = np.add.reduceat(sums[:, :_FAINT_LEVELS], (0, 1, 2), axis=1)[:, ::2]
+    if min(sky_count, count) < _FEWEST_PIXELS or not sky_squares > 0:
+        return 0
+    share = (squares / count) / (sky_squares / sky_count)
+    if share * (1 + _SURE * _SCATTER * (1 / count + 1 / sky_count) ** 0.5) > _QUIET:
+        return 0
+    return MorphFlag.DAMAGED.because(
+        f"The galaxy has only {share**0.5:.0%} of the sky's noise, as in a stretched picture."
+    )
+
+
+def _variance_slope(sums: NDArray[np.float64]) -> float:
     """How much of the sky's variance each sky sigma of light adds.
 
     The PSF leaves little but noise on the scale of a pixel. A bright core leaves more, so it can only lower the slope.
     """
-    box, sums = _box(band, max(_REACH_RP * band.rp_pix, _LEAST_REACH_PIX)), np.zeros((3, _LEVELS))
-    pixels = observed[box] / np.float32(band.sky_sigma)
-    _sum_by_level(pixels, band.mask[box].copy(), ceil(max(*pixels.shape, 1) / _MOST_SIDE), sums)
     overall, error = _line(sums)
     if overall > _STEEPEST or overall < min(_SURE * error, _USUAL_SLOPE - _SURE * error):
         return 0.0

@@ -23,6 +23,7 @@ _FROM_PREPARATION = (
     (MorphFlag.EDGE.value, ShapeletFlag.BASIS_AT_EDGE),
     ((MorphFlag.NEIGHBOUR | MorphFlag.STAR_REMOVED).value, ShapeletFlag.BASIS_NEIGHBOUR),
     ((MorphFlag.BLENDED | MorphFlag.HEAVILY_MASKED | MorphFlag.OFF_CENTRE).value, ShapeletFlag.CONFUSED),
+    (MorphFlag.DAMAGED.value, ShapeletFlag.CONFUSED),
     (MorphFlag.NO_SKY.value, ShapeletFlag.BASIS_AT_EDGE),
 )
 
