@@ -19,7 +19,16 @@ from catalog.models.gmm import StoredMixture
 from catalog.models.labels import ADD_LABELS, TYPES, commonest_labels, read_stages, read_types, type_columns
 from catalog.models.packed import Ids
 from catalog.models.samples import MAIN_BAND, Reason, Sample, Values, choose_bands
-from catalog.models.stored import as_rows, read_assigned, replace_rows, rows_of, score_rows, scoring_run
+from catalog.models.stored import (
+    as_rows,
+    read_assigned,
+    record_of,
+    replace_rows,
+    rows_of,
+    score_rows,
+    scores_of,
+    scoring_run,
+)
 from catalog.runs import Run
 from catalog.schema import models as tables
 from morphology.errors import InvalidInputError
@@ -176,6 +185,10 @@ class StoredDiscriminant(Model):
         require(self.features == named, "a feature")
         has_mixture = self.mixture is not None and self.mixture.kind == StoredMixture.kind
         require(any(feature.component for feature in self.features) == has_mixture, "the mixture behind its scores")
+        # A fit records its images' conditions if it knows their S/N, and a file could have lost them all.
+        if record_of(connection, self.run).imported and "correlation.snr" in scores_of(connection, self.run):
+            is_exempt = self.run.algorithm_version == "1" or not any(feature.is_raw for feature in self.features)
+            require(self.conditions or is_exempt, "the record of its images' S/N and resolution")
         return self.discriminant.m_index(np.zeros((1, len(self.features))))
 
 

@@ -24,10 +24,10 @@ from catalog.schema.models import training_row
 from jobs.modelling.fitting import identical_run
 from morphology.errors import InvalidInputError
 from morphology.models.settings import ALGORITHM_VERSION
+from morphology.recipes import Recipe
 
 FORMAT = "morphcat model 2"
 FORMATS_READ = ("morphcat model 1", FORMAT)
-_DECISIVE = {"bands", "order", "normalisation", "keep_size", "include_flagged"}  # no default may stand in for these
 MAX_FILE_BYTES = 100_000_000
 
 
@@ -98,7 +98,7 @@ def _store(connection: Connection, document: Mapping[str, Any], name: str | None
     if int(document["algorithm_version"]) > ALGORITHM_VERSION:
         raise InvalidInputError("The model comes from a later release of morphcat. Upgrade morphcat to import it.")
     # A file of an earlier release has no checksum, so its parts are also checked against each other.
-    if document.get("checksum") not in (None, _checksum(document)):
+    if "checksum" in document and document["checksum"] != _checksum(document):
         raise ValueError("it has been changed since it was exported")
     fingerprint = hashlib.sha256(json.dumps(document, sort_keys=True, allow_nan=False).encode()).hexdigest()
     if (earlier := identical_run(connection, fingerprint, name)) is not None:
@@ -106,7 +106,10 @@ def _store(connection: Connection, document: Mapping[str, Any], name: str | None
     kind, recipe, scoring = MODEL_KINDS[document["kind"]], document["measurement"], document["scores_from"]
     needed = _store(connection, scoring, None).run if scoring else None
     settings = kind.Settings.of(document["settings"] | ({"scores_from": needed.name} if needed else {}))
-    require(all(name in document["settings"] for name in asdict(settings).keys() & _DECISIVE), "a setting")
+    if "checksum" not in document:
+        measuring = Recipe.of(recipe["kind"], {}).settings.keys() - recipe["settings"].keys() if recipe else set()
+        unset = measuring | asdict(settings).keys() - document["settings"].keys()
+        require(not unset, f"the setting {min(unset, default='')}")
     require("trained_names" in document or document["format"] != FORMAT, "its list of training galaxies")
     run = create_run(
         connection,

@@ -150,8 +150,15 @@ def test_a_released_file_that_lacks_a_row_or_setting_behind_its_classes_is_refus
     changes.append(
         {"run_score": [row for row in whole["tables"]["run_score"] if row["name"] not in ("drift", "least_resolved")]}
     )
-    unset = {key: setting for key, setting in whole["settings"].items() if key != "include_flagged"}
-    for change in ({"settings": unset}, *({"tables": whole["tables"] | change} for change in changes)):
+    changes.append({"run_score": [row for row in whole["tables"]["run_score"] if row["topic"] != "conditions"]})
+
+    def without_one(settings):
+        return [{key: settings[key] for key in settings if key != lost} for lost in settings]
+
+    unset = [{"settings": each} for each in without_one(whole["settings"])]
+    recipe = whole["measurement"]
+    unset += [{"measurement": recipe | {"settings": each}} for each in without_one(recipe["settings"])]
+    for change in (*unset, *({"tables": whole["tables"] | change} for change in changes)):
         with pytest.raises(InvalidInputError, match="does not hold a whole model"):
             import_run(catalog, whole | change)
 
@@ -187,7 +194,8 @@ def test_a_released_file_imports_whole_and_classifies(small, path):
 def test_a_model_of_an_older_algorithm_says_how_to_refit_it(small):
     fit_lda(small, splits=1)
     rows(small, "UPDATE run SET algorithm_version = '0.1' WHERE kind = 'morphometry'")
-    rows(small, """UPDATE model SET measurement = jsonb_set(measurement, '{algorithm_version}', '"0.1"')""")
+    older = """UPDATE model SET measurement = jsonb_set(measurement, '{algorithm_version}', '"0.1"')"""
+    rows(small, f"SET LOCAL session_replication_role = replica; {older}")
     fill(small, 80)
     with small.engine.begin() as connection:
         promote_run(connection, "morphometry-2")
