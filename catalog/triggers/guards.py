@@ -62,15 +62,17 @@ def triggers() -> Iterator[str]:
         if table not in (assignment, withheld):
             yield from _whole(table.name, "DELETE", "Delete from assignment instead.", "TABLE assignment")
     any_model = "SELECT FROM run WHERE kind <> ALL (measurement_kinds())"
-    yield from _whole(model.name, "DELETE", _REFIT, any_model)
+    yield from _whole(model.name, "UPDATE OR DELETE", _REFIT, any_model)
     for table in (training_row, run_dependency):
         yield from _whole(table.name, "UPDATE OR DELETE", _REFIT, any_model)
     for table in (run_score, *(each for kind in MODEL_KINDS.values() for each in kind.own_tables)):
         fitted = ", ".join(f'"{each.name}"' for each in table.c if each.name not in ("broad_type", "typed_by"))
         yield from _whole(table.name, f"INSERT OR DELETE OR UPDATE OF {fitted}", _REFIT, any_model)
-    moved = (
-        'OLD.input_id IS NOT NULL AND OLD.ra IS NOT NULL AND (OLD.ra, OLD."dec") IS DISTINCT FROM (NEW.ra, NEW."dec")'
-    )
+    # Not a CHECK, which would also refuse every later change to a row that an earlier release left so.
+    half = f'{_BY_SQL} AND (NEW.ra IS NULL) <> (NEW."dec" IS NULL)'
+    event = 'BEFORE INSERT OR UPDATE OF ra, "dec"'
+    yield trigger("refuse_half", event, "galaxy", _refuse("Set ra and dec together."), when=half, each="ROW")
+    moved = '(OLD.input_id, OLD.ra, OLD."dec") IS NOT NULL AND (OLD.ra, OLD."dec") IS DISTINCT FROM (NEW.ra, NEW."dec")'
     yield trigger(
         "refuse_move", 'BEFORE UPDATE OF ra, "dec"', "galaxy", _refuse(_MOVE), when=f"{_BY_SQL} AND {moved}", each="ROW"
     )

@@ -100,7 +100,7 @@ class BandRecord:
 
     def facts(self) -> list[str]:
         galaxy, parts = self.galaxy, []
-        if galaxy.ra is not None:
+        if galaxy.ra is not None and galaxy.dec is not None:
             parts.append(minus(f"RA {galaxy.ra:.5f}°, Dec {galaxy.dec:+.5f}°"))
         if galaxy.redshift is not None:
             parts.append(minus(f"z = {galaxy.redshift:.4f}"))

@@ -178,6 +178,9 @@ def test_a_redshift_from_a_spectrum_follows_it_until_the_user_sets_another(ask):
         "UPDATE colour_class SET weight = 0",
         "UPDATE galaxy SET ra = ra + 0.001",
         "UPDATE galaxy SET ra = NULL, dec = NULL",
+        "INSERT INTO galaxy (name, ra) VALUES ('new', 1)",
+        "INSERT INTO galaxy (name) VALUES ('new'); UPDATE galaxy SET dec = 1 WHERE name = 'new'",
+        "UPDATE model SET measurement = NULL",
         "INSERT INTO galaxy (name, redshift) VALUES ('new', 'Infinity')",
         "DELETE FROM mixture_score",
         "DELETE FROM training_row",
@@ -195,6 +198,12 @@ def test_a_position_that_no_cutout_rests_on_can_be_set(ask):
     ask("INSERT INTO galaxy (name, ra, dec) VALUES ('listed', 1, 1); UPDATE galaxy SET ra = ra")
     ask("UPDATE galaxy SET ra = 2, dec = 3 WHERE ra IS NULL OR name = 'listed'")
     assert ask("SELECT ra, dec FROM galaxy_summary WHERE name = 'listed'") == [(2, 3)]
+
+
+def test_half_a_position_from_an_earlier_release_can_be_completed(ask):
+    ask("SET session_replication_role = replica; UPDATE galaxy SET ra = 2, dec = NULL; RESET session_replication_role")
+    ask("UPDATE galaxy SET dec = 3")
+    assert ask("SELECT DISTINCT ra, dec FROM galaxy_summary") == [(2, 3)]
 
 
 @pytest.mark.parametrize("edit", ["DELETE FROM galaxy", "TRUNCATE galaxy CASCADE"])
