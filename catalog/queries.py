@@ -20,6 +20,7 @@ Parameters = Sequence[Any] | Mapping[str, Any] | None
 TextRow = tuple[str | None, ...]
 
 BATCH_ROWS = 5000
+_STATEMENTS_OWN_FAULTS = ("54", "55")  # the classes of SQLSTATE for a limit, and for such as a view that is read-only
 _TYPES = psycopg.postgres.types
 _NUMERIC = _TYPES["numeric"].oid
 _SCALARS = {"bool": "bool", "int2": "int16", "int4": "int32", "int8": "int64", "float4": "float32", "float8": "float64"}
@@ -34,6 +35,7 @@ class ResultColumn:
     is_vector: bool
     description: str
     unit: str
+    ucd: str
 
 
 @dataclass(slots=True, kw_only=True)
@@ -92,7 +94,7 @@ def _naming_the_fault() -> Iterator[None]:
     except (psycopg.errors.UndefinedColumn, psycopg.errors.UndefinedTable) as error:
         raise InvalidInputError(f"{error}\n`morphcat sql --describe [TABLE]` lists tables and columns.") from error
     except psycopg.Error as error:
-        if isinstance(error, psycopg.OperationalError):
+        if isinstance(error, psycopg.OperationalError) and (error.sqlstate or "")[:2] not in _STATEMENTS_OWN_FAULTS:
             raise
         raise InvalidInputError(str(error)) from error
 
@@ -105,10 +107,10 @@ def shape_of(raw: psycopg.Connection, statement: str) -> PGresult:
     return raw.pgconn.describe_prepared(b"")
 
 
-def _notes(raw: psycopg.Connection, shape: PGresult) -> list[tuple[str, str]]:
-    """The comment and the unit of each column that comes straight from a table or a view."""
+def _notes(raw: psycopg.Connection, shape: PGresult) -> list[tuple[str, str, str]]:
+    """The comment, unit and UCD of each column that comes straight from a table or a view."""
     query = """
-        SELECT coalesce(col_description(relation, place), ''), coalesce(unit, '')
+        SELECT coalesce(col_description(relation, place), ''), coalesce(unit, ''), coalesce(ucd, '')
         FROM unnest(%s::oid[], %s::int[]) WITH ORDINALITY AS origin (relation, place, rank)
         LEFT JOIN pg_class c ON c.oid = relation AND relnamespace = 'morphcat'::regnamespace
         LEFT JOIN pg_attribute ON (attrelid, attnum) = (c.oid, place), column_facts(relname::text, attname::text)
@@ -119,16 +121,16 @@ def _notes(raw: psycopg.Connection, shape: PGresult) -> list[tuple[str, str]]:
     return raw.execute(query, origins).fetchall()
 
 
-def _columns(shape: PGresult, notes: list[tuple[str, str]], first: list[TextRow]) -> list[ResultColumn]:
+def _columns(shape: PGresult, notes: list[tuple[str, str, str]], first: list[TextRow]) -> list[ResultColumn]:
     columns: dict[str, ResultColumn] = {}
-    for i, (comment, unit) in enumerate(notes):
+    for i, (comment, unit, ucd) in enumerate(notes):
         oid, given = shape.ftype(i), (shape.fname(i) or b"").decode()
         name = next(free for n in count(1) if (free := f"{given}_{n}" if n > 1 else given) not in columns)
         dtype = _DTYPES.get(oid) or _VECTOR_DTYPES.get(oid, "string")
         if oid == _NUMERIC and _TYPES["numeric"].get_scale(shape.fmod(i)) != 0 and _fit_floats(first, i):
             dtype = "float64"  # such as an average; an ID too long for a float or an int64 stays text
         columns[name] = ResultColumn(
-            name=name, dtype=dtype, is_vector=oid in _VECTOR_DTYPES, description=comment, unit=unit
+            name=name, dtype=dtype, is_vector=oid in _VECTOR_DTYPES, description=comment, unit=unit, ucd=ucd
         )
     return list(columns.values())
 

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TextIO
+from warnings import catch_warnings
 from xml.sax.saxutils import escape, quoteattr
 
 from catalog.queries import Result, ResultColumn
@@ -118,10 +119,12 @@ def _attribute(text: str) -> str:
 
 
 def _votable_field(column: ResultColumn) -> str:
-    from astropy.units import Unit
+    from astropy.units import Unit, UnitsWarning
 
     size = ' arraysize="*"' if column.is_vector or column.dtype == "string" else ""
-    unit = f" unit={_attribute(Unit(column.unit).to_string('vounit'))}" if column.unit else ""
+    with catch_warnings(action="ignore", category=UnitsWarning):  # VOUnit allows erg and Angstrom, but frowns on them
+        facts = {"unit": column.unit and Unit(column.unit).to_string("vounit"), "ucd": column.ucd}
+    stated = "".join(f" {name}={_attribute(fact)}" for name, fact in facts.items() if fact)
     described = f"<DESCRIPTION>{_xml(column.description)}</DESCRIPTION>" if column.description else ""
     kind = _VOTABLE_TYPES[column.dtype]
-    return f'<FIELD name={_attribute(column.name)} datatype="{kind}"{size}{unit}>{described}</FIELD>\n'
+    return f'<FIELD name={_attribute(column.name)} datatype="{kind}"{size}{stated}>{described}</FIELD>\n'

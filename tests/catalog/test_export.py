@@ -2,13 +2,16 @@ import csv
 import json
 import shutil
 import subprocess
+from xml.etree import ElementTree
 
 import numpy as np
 import pyarrow.parquet
 import pytest
 from astropy.io import fits, votable
+from astropy.io.votable.ucd import check_ucd
 from astropy.table import Table
 
+from catalog.queries import run_query
 from morphology.errors import InvalidInputError
 from tests.support import MORPHCAT, morphcat, rows, value
 
@@ -167,3 +170,21 @@ def test_a_failed_export_leaves_the_earlier_file(filled, tmp_path):
     with pytest.raises(InvalidInputError, match="division by zero"):
         filled.export("SELECT 1 / (7000 - n) FROM generate_series(1, 8000) n", tmp_path / "out.csv")
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"out.csv": "earlier"}
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_votable_has_ucds_of_the_standards_words_and_is_written_without_a_warning(catalog, tmp_path):
+    catalog.export("SELECT * FROM galaxy_summary, current_components, current_shapelets", tmp_path / "all.vot")
+    ucds = {
+        each.get("name"): each.get("ucd") for each in ElementTree.parse(tmp_path / "all.vot").iterfind(".//{*}FIELD")
+    }
+    assert ucds["ra"].startswith("pos.eq.ra") and ucds["dec"].startswith("pos.eq.dec")
+    assert [ucd for ucd in ucds.values() if ucd and not check_ucd(ucd, check_controlled_vocabulary=True)] == []
+
+
+def test_an_edit_of_a_view_is_not_blamed_on_the_server(catalog):
+    with (
+        pytest.raises(InvalidInputError, match="cannot update view"),
+        run_query(catalog.engine, "UPDATE galaxy_summary SET ra = 1", write=True),
+    ):
+        pass
