@@ -1,6 +1,7 @@
 """The images and curves behind one band's values, made afresh and kept at the size that they are looked at."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from math import ceil, isfinite, radians
 from typing import Any
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from morphology.columns import described_fields
 from morphology.components.drawing import component_images
 from morphology.components.result import Components
+from morphology.errors import InvalidInputError
 from morphology.images import GalaxyImages
 from morphology.morphometry.measure import measure_prepared
 from morphology.morphometry.result import MorphometryMaps
@@ -109,7 +111,8 @@ class BandMaps:
         image, region = maps.image.astype(np.float32), maps.region
         del maps  # those of the largest cutout take 400 MB
         if stored.get("shapelets", {}).get("coefficients"):
-            self._keep("shapelets", reconstruct(self._moved(stored["shapelets"]), image.shape))
+            with suppress(InvalidInputError):  # an edit in SQL has left a number out, which costs only this layer
+                self._keep("shapelets", reconstruct(self._moved(stored["shapelets"]), image.shape))
         if "components" in stored:
             self._keep_components(self._moved(stored["components"]), prepared, image, region)
 

@@ -12,6 +12,7 @@ from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 
 from jobs.reporting import charts
+from jobs.reporting.page import number
 from morphology.morphometry.region import REGION_RP
 from morphology.shapelets.coefficients import orders
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _UNMEASURED = "No shapelets are stored.\nRun `morphcat measure`."
 _FLAGGED = "There are no coefficients;\nthe flags below say why."
+_INCOMPLETE = "The stored row lacks a number.\nDelete it, and measure again."
 _NO_SERSIC = "No Sérsic model was fitted."
 _NO_DATA = "#D9CFA0"
 _MASK_COLOUR = "#D55E00"
@@ -35,12 +37,12 @@ class GalaxyPanels:
         """Functions that each fill one axes."""
         row, title = self.shapelets, "Shapelet reconstruction"
         if "shapelets" in self.maps.close:
-            title = f"Shapelets to order {row['n_max']}, at {row['resolution_arcsec']:.2g}″ FWHM"
+            title = f"Shapelets to order {row['n_max']}, at {number(row['resolution_arcsec'], 2)}″ FWHM"
         panels: list[Callable[[Axes], None]] = [self._image, self._mask, self._profile, self._polar]
         panels += [
             partial(self._model, "sersic", "Sérsic model, with the PSF", _NO_SERSIC),
             partial(self._residual, "sersic_residual", "Image − Sérsic model, where not masked"),
-            partial(self._model, "shapelets", title, _FLAGGED if row else _UNMEASURED),
+            partial(self._model, "shapelets", title, self._why_no_shapelets()),
             self._coefficients,
         ]
         if "components" in self.maps.close:
@@ -114,8 +116,8 @@ class GalaxyPanels:
 
     def _coefficients(self, axes: Axes) -> None:
         row, title = self.shapelets, "Shapelet coefficients"
-        if not row.get("coefficients"):
-            return _absent(axes, title, _FLAGGED if row else _UNMEASURED)
+        if "shapelets" not in self.maps.close:
+            return _absent(axes, title, self._why_no_shapelets())
         n1, n2 = orders(row["n_max"])
         square = np.full((row["n_max"] + 1,) * 2, np.nan)
         square[n2, n1] = np.array(row["coefficients"]) / (np.abs(row["coefficients"]).max() or 1)
@@ -123,6 +125,9 @@ class GalaxyPanels:
         axes.set(title=title, xlabel="Order along the major axis", ylabel="Order along the minor axis")
         axes.locator_params(nbins=4, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
         charts.colour_bar(axes, drawn, "Coefficient / the largest", [-1, -0.1, 0, 0.1, 1])
+
+    def _why_no_shapelets(self) -> str:
+        return _INCOMPLETE if self.shapelets.get("coefficients") else _FLAGGED if self.shapelets else _UNMEASURED
 
     def _place(self, axes: Axes, title: str, layer: "Layer", shades: str, norm: Normalize) -> Any:
         drawn = axes.imshow(layer.pixels, shades, norm, extent=self.maps.extent_arcsec(layer))

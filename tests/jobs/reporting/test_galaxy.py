@@ -140,3 +140,14 @@ def test_each_refusal_names_its_cause(catalog, tmp_path):
     catalog.cutouts.path(value(catalog, "SELECT checksum FROM input")).unlink()
     with pytest.raises(MorphcatError, match=r"is missing\. Ingest the galaxy again"):
         show_galaxy(catalog, "galaxy 0")
+
+
+def test_a_number_that_sql_took_from_the_shapelets_costs_only_their_panels(catalog):
+    store_galaxies(catalog, [new_galaxy(1, name="a")], "test")
+    for edit in ("x_pix = 'NaN'", "axis1_x_pix = NULL", "coefficients[2] = 'Infinity'", "resolution_arcsec = NULL"):
+        rows(catalog, "DELETE FROM shapelets")
+        measure(catalog, only="shapelets")
+        rows(catalog, f"UPDATE shapelets SET {edit}")
+        panels = galaxy_figure(catalog, "a").axes
+        absent = sum("lacks a number" in words.get_text() for axes in panels for words in axes.texts)
+        assert absent == (0 if edit.startswith("resolution") else 2)
