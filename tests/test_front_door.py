@@ -63,7 +63,8 @@ def test_the_version_is_the_packages(catalog):
         ("morphology.py", "__version__", "decompose"),
         ("catalog.py", "decompose", "connect"),
         ("jobs.py", "connect", "backup"),
-        ("ingest.py", "connect", "ingest_labels"),
+        ("ingest.py", "measure", "ingest_labels"),
+        ("ingest.py", "fit_gmm", "remove_band"),
     ],
 )
 def test_a_users_file_that_hides_one_of_our_packages_is_named_and_not_run(tmp_path, own, unharmed, needing):
@@ -78,3 +79,11 @@ def test_a_users_file_that_hides_one_of_our_packages_is_named_and_not_run(tmp_pa
     assert f"ImportError: {tmp_path.resolve() / own} hides morphcat's own package" in done.stderr
     assert done.stdout == "1\n"
     subprocess.run([sys.executable, "-P", script], check=True)
+
+
+def test_a_users_own_ingest_stays_theirs_to_import(tmp_path):
+    (tmp_path / "ingest.py").write_text("own = 1")
+    script = "import morphcat; morphcat.backup; import ingest; morphcat.classify; import ingest as again; "
+    script += "print(again is ingest, again.own); morphcat.build"
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout == "True 1\n" and "hides morphcat's own package 'ingest'" in done.stderr
