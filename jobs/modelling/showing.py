@@ -11,6 +11,7 @@ from catalog import Catalog
 from catalog.models import MODEL_KINDS, is_stale, refit_advice, refresh_descriptions
 from catalog.models.stored import scores_of
 from catalog.runs import Run, find_run
+from morphology.kinds import MEASUREMENT_KINDS
 from morphology.models.null_test import WORRYING_AUC
 
 if TYPE_CHECKING:
@@ -104,9 +105,12 @@ def run_tables(connection: Connection, run: Run, brief: bool) -> Tables:
     if kind := MODEL_KINDS.get(run.kind):
         queries |= kind.results | _BRIEF | ({} if brief else kind.details | _FULL)
     else:
+        bands = "".join(f"{key}, " for key in MEASUREMENT_KINDS[run.kind].grain.band_keys)
         queries["Measurements"] = f"""
-            SELECT band, count(*) AS galaxies, sum((flags = 0)::int) AS clean, sum(usable(flags)::int) AS usable
-            FROM {run.kind} JOIN galaxy USING (input_id) {_OF_RUN} GROUP BY band ORDER BY band
+            SELECT {bands}count(*) AS galaxies, sum((flags = 0)::int) AS clean, sum(usable(flags)::int) AS usable FROM (
+                SELECT {bands}bit_or(flags) AS flags FROM {run.kind} JOIN galaxy USING (input_id) {_OF_RUN}
+                AND '' <> ALL (ARRAY[{bands}'no blank row']) GROUP BY {bands}input_id
+            ) AS per_galaxy GROUP BY {bands}() ORDER BY {bands}galaxies
         """
     return {
         title.format_map(run.settings): select_rows(connection, query, run=run.run_id, name=run.name)

@@ -51,6 +51,8 @@ def test_new_kinds_of_each_grain_get_tables_views_settings_and_commands(catalog,
     shifts = "SELECT pairs, shift FROM compare_measurements(%s, %s, %s) LIMIT 1"
     assert rows(catalog, shifts, "rings", "rings-2", "g") == [(3, 0)]
     assert rows(catalog, shifts, "reach", "reach-2", "g") == [(2, pytest.approx(2 * red.pixel_scale_arcsec))]
+    for run, counts in {"rings": "g 1 1 1 r 2 2 2", "ratios": "g r 1 1 1", "reach": "2 2 2"}.items():
+        assert morphcat(catalog, "runs", "show", run).stdout.rpartition("--\n")[2].split() == counts.split()
     morphcat(catalog, "runs", "compare", "ratios", "ratios-2")
     morphcat(catalog, "report", "rings", "rings-2", "-o", tmp_path / "report.html")
     morphcat(catalog, "show", "two", "-o", tmp_path / "two.png")
@@ -93,3 +95,12 @@ def test_the_standardised_indices_follow_the_morphometry_that_is_shown(catalog):
         shown = rows(catalog, STANDARDISED.format("galaxy_summary"))
         assert shown == rows(catalog, STANDARDISED.format("current_standard_indices"))
         assert (shown == first) == (run == "morphometry")
+
+
+def test_the_first_standardised_indices_are_not_said_to_succeed_themselves(catalog, caplog):
+    store_galaxies(catalog, [new_galaxy(0)], "test")
+    measure(catalog, only="morphometry")
+    rows(catalog, "DELETE FROM run WHERE kind = 'standard_indices'; UPDATE run SET algorithm_version = '0.0'")
+    caplog.clear()
+    measure(catalog, only="morphometry")
+    assert "Run morphometry is kept" in caplog.text and "Run standard_indices is kept" not in caplog.text
