@@ -14,6 +14,7 @@ from morphology.errors import MorphcatError
 if TYPE_CHECKING:
     from morphology.images import BandImage
 
+BACKUP_MANIFEST = "morphcat-backup.json"
 _USER = ".used-by-"
 
 
@@ -74,8 +75,9 @@ class CutoutStore:
             self._note(database).touch(exist_ok=False)
 
     def users(self) -> set[str]:
-        """The databases that use the folder. A private one is named by its path from here, and may have gone."""
-        noted = {unquote(path.name.removeprefix(_USER)) for path in self.folder.glob(f"{_USER}*")} | {"../database"}
+        """The databases that use the folder. A private one, or a backup, is named by its path, and may have gone."""
+        noted = {unquote(path.name.removeprefix(_USER)) for path in self.folder.glob(f"{_USER}*")}
+        noted |= {"../database", f"../{BACKUP_MANIFEST}"}
         return {name for name in noted if not name.startswith("..") or (self.folder / name).exists()}
 
     def forget_users(self, databases: Iterable[str]) -> None:

@@ -1,7 +1,7 @@
 """Finding, adding and updating galaxies by their aliases."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import isfinite
 from typing import Any
@@ -131,6 +131,13 @@ def delete_galaxies(connection: Connection, galaxy_ids: Collection[int]) -> None
 
 def still_referred_to(error: ForeignKeyViolation) -> str:
     return f"A table of yours needs it: {error.diag.message_detail} Delete those rows of yours first."
+
+
+def listed(names: Any) -> list[Any]:
+    """One name or ID, or any collection of them, as a list. Text may come as bytes, as it does from a FITS table."""
+    names = names.tolist() if hasattr(names, "ndim") else names
+    many = names if isinstance(names, Iterable) and not isinstance(names, str | bytes) else [names]
+    return [name.decode(errors="replace") if isinstance(name, bytes) else name for name in many]
 
 
 def find_galaxy(connection: Connection, alias: str | int) -> Row[Any]:

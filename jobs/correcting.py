@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Table
 from catalog import Catalog
 from catalog.bulk import driver
 from catalog.conditions import required_galaxies
-from catalog.galaxies import delete_galaxies, find_galaxy
+from catalog.galaxies import delete_galaxies, find_galaxy, listed
 from catalog.messages import log, progress
 from catalog.observations import clear, describe_again
 from catalog.removal import Unneeded, delete_unneeded, find_unneeded, wait_for_readers
@@ -185,8 +185,7 @@ def _chosen(connection: Connection, names: Names, where: str | None) -> list[int
         return required_galaxies(connection, where).tolist()
     if names is None:
         return None
-    listed = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    return sorted({find_galaxy(connection, name).galaxy_id for name in listed})
+    return sorted({find_galaxy(connection, name).galaxy_id for name in listed(names)})
 
 
 def _bands(connection: Connection, ids: list[int] | None, band: str) -> dict[int, int]:

@@ -14,12 +14,12 @@ from psycopg import sql
 from sqlalchemy import Connection, text
 
 from catalog.bulk import driver
-from catalog.cutouts import CutoutStore, DamagedCutoutError
+from catalog.cutouts import BACKUP_MANIFEST, CutoutStore, DamagedCutoutError
 from catalog.messages import log, progress
 from catalog.server.address import SCHEMA
 from morphology.errors import InvalidInputError
 
-MANIFEST, DUMP, CUTOUTS = "morphcat-backup.json", "database.dump", "cutouts"
+MANIFEST, DUMP, CUTOUTS = BACKUP_MANIFEST, "database.dump", "cutouts"
 _BOOKKEEPING = ["alembic_version", "definition", "catalog_identity"]
 _COPY_BATCH = 200
 

@@ -15,7 +15,7 @@ from sqlalchemy import exists, select
 
 from catalog import Catalog
 from catalog.cutouts import DamagedCutoutError
-from catalog.galaxies import newest_input
+from catalog.galaxies import listed, newest_input
 from catalog.locks import held
 from catalog.messages import log, progress
 from catalog.runs import Run, current_run, filling_lock, promote_run
@@ -64,7 +64,7 @@ def measure(
     with catalog.engine.begin() as connection:
         if not connection.scalar(select(exists().where(galaxy.c.input_id.is_not(None)))):
             raise MorphcatError("The catalog has no images to measure. Add some with `morphcat ingest sdss|files`.")
-        wanted = None if galaxies is None else [newest_input(connection, name).input_id for name in galaxies]
+        wanted = None if galaxies is None else [newest_input(connection, name).input_id for name in listed(galaxies)]
         fillings = [run_for(connection, kind, settings or {}) for kind in kinds]
 
     with ExitStack() as locks:
@@ -172,6 +172,8 @@ def _conclude(catalog: Catalog, fillings: list[Filling], promote: bool, is_whole
 
 def _succeeds(filling: Filling, current: Run) -> bool:
     """Whether it is the current run with a newer algorithm. Once shown, it leaves a user's return to the old alone."""
+    if current.run_id == filling.run.run_id:  # it became current with the run that it completes
+        return False
     succeeds = not filling.run.was_shown and Recipe.of(current.kind, current.settings) == filling.recipe
     if succeeds:
         log.info("The views now show %s, by the new algorithm. Run %s is kept.", filling.run.name, current.name)

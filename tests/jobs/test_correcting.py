@@ -14,7 +14,7 @@ from catalog.observations import store_labels, store_spectra
 from catalog.removal import cutouts_kept
 from catalog.runs import create_run
 from ingest.store import store_galaxies
-from jobs.api import backup, restore
+from jobs.api import backup, measure, restore
 from jobs.correcting import prune, remove_band, remove_galaxies, remove_labels, remove_spectra, set_main_band
 from morphology.errors import InvalidInputError
 from tests.galaxies import blob, new_galaxy
@@ -169,3 +169,21 @@ def test_a_private_database_holds_its_folders_files_until_it_is_deleted(three):
     shutil.rmtree(three.home / "database")
     remove_galaxies(three, "galaxy 1")
     assert prune(three).counts["cutout file"] == 1
+
+
+def test_prune_leaves_a_backup_whole_that_was_restored_where_it_lies(three, new_database, tmp_path):
+    backup(three, tmp_path / "saved")
+    with new_database() as url, connect(tmp_path / "saved", url) as in_place:
+        restore(in_place, tmp_path / "saved")
+        files = set(in_place.cutouts.folder.glob("??/*.fits"))
+        remove_galaxies(in_place, where="true")
+        assert "morphcat-backup.json" in str(prune(in_place))
+        assert files and files == set(in_place.cutouts.folder.glob("??/*.fits"))
+
+
+@pytest.mark.parametrize("name", ["12", b"12", np.array("12"), np.array([b"12"])], ids=repr)
+def test_one_name_is_never_read_as_its_letters_or_bytes(catalog, name):
+    store_galaxies(catalog, [new_galaxy(seed, name=str(seed)) for seed in (1, 2, 12, 49, 50)], "test")
+    measure(catalog, only="shapelets", galaxies=name)
+    assert rows(catalog, "SELECT DISTINCT name FROM shapelets JOIN galaxy USING (input_id)") == [("12",)]
+    assert remove_galaxies(catalog, name).what == "'12'"
