@@ -1,5 +1,7 @@
 """Small galaxies for tests of storage and jobs, where the science is not the point."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from catalog.galaxies import GalaxyRecord
@@ -21,3 +23,12 @@ def blob(seed, band="r", side=64, **changes):
 def new_galaxy(seed, bands="r", **facts):
     record = GalaxyRecord(**({"name": f"galaxy {seed}", "redshift": 0.04} | facts))
     return NewGalaxy(record=record, bands=tuple(blob(seed, band) for band in bands))
+
+
+def new_spiral(seed, bands="r", **facts):
+    """With two arms, since a featureless disc gets no Hubble type."""
+    y, x = np.indices((64, 64)) - 31.5
+    radius = np.hypot(x, y)
+    arms = 25 * radius * np.exp(-radius / 3.5) * np.cos(np.arctan2(y, x) - 2 * np.log(radius)) ** 4
+    smooth = new_galaxy(seed, bands, **facts)
+    return replace(smooth, bands=tuple(replace(band, image=band.image + np.float32(arms)) for band in smooth.bands))

@@ -21,7 +21,7 @@ from jobs.measuring.driver import measure
 from morphology.bands import wavelength_um
 from morphology.errors import InvalidInputError
 from morphology.preparation.flags import MorphFlag
-from tests.galaxies import blob, new_galaxy
+from tests.galaxies import blob, new_galaxy, new_spiral
 from tests.support import rows, value
 
 RELEASE = Path(__file__).resolve().parents[1] / "releases" / "0001"
@@ -73,7 +73,7 @@ def test_a_new_redshift_outdates_only_what_reads_it(ask):
 
 
 def test_redshifts_leave_real_measurements_and_types_shown(catalog):
-    store_galaxies(catalog, [new_galaxy(seed, "ri", redshift=None) for seed in (0, 1)], "test")
+    store_galaxies(catalog, [new_spiral(seed, "ri", redshift=None) for seed in (0, 1)], "test")
     measure(catalog, workers=1)
     classify(catalog, "hubble")
     shown = "SELECT rp_arcsec, sersic_n, bar_strength, hubble_t FROM galaxy_summary ORDER BY name"

@@ -24,7 +24,9 @@ def test_the_figure_has_every_panel_with_the_stored_values_and_flags(sky):
     query = """
         SELECT m.name, gini, lotz_gini, cas_a, m.flags | c.flags, best_model
         FROM current_morphometry m JOIN current_components c USING (galaxy_id, band)
-        WHERE band = 'u' AND m.flags > 0 AND lotz_gini > 0.1 AND cas_a > 0 AND best_model = 'bulge+disc' LIMIT 1
+        WHERE band = 'u' AND m.flags > 0 AND lotz_gini > 0.1 AND cas_a > 0 AND best_model = 'bulge+disc'
+        AND NOT is_voided('gini', m.flags) AND NOT is_voided('cas_a', m.flags) AND usable(c.flags)
+        AND galaxy_id IN (SELECT galaxy_id FROM galaxy_summary WHERE hubble_t IS NOT NULL) ORDER BY m.name LIMIT 1
     """
     ((name, gini, lotz_gini, cas_a, flags, model),) = rows(sky, query)
     figure = galaxy_figure(sky, name, "u")
