@@ -70,6 +70,7 @@ class Model(ABC):
     details: ClassVar[dict[str, str]] = {}  # those that `runs show` adds
     differences: ClassVar[dict[str, str]] = {}  # the SQL functions, by title, that compare two runs of this kind
     stages: ClassVar[dict[str, str | None]]  # the presets that `build` fits, by title; None is the default fit
+    recorded: ClassVar[tuple[str, ...]] = ()  # the scores, as topic.name, that every release's fit has stored
     is_shipped: ClassVar[bool] = False  # a trained model comes in the package, and `classify KIND` applies it
 
     run: Run

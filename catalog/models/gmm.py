@@ -47,6 +47,10 @@ class StoredMixture(Model):
     Settings = MixtureSettings
     measurement_kind = "shapelets"
     stages: ClassVar = {"mixture": None, "paper's mixture": "kelly"}
+    recorded = (
+        *("fit.galaxies", "fit.left_out", "fit.clipped", "fit.in_mixture", "fit.dimensions", "fit.classes"),
+        *("fit.posterior", "fit.hit_cap", "fit.share_above_0.9", "fit.share_below_0.6"),
+    )
     own_tables = (
         *(tables.component, tables.component_band, tables.mixture_candidate, tables.mixture_noise),
         *(tables.class_morphology, tables.mixture_class, tables.colour_class),
@@ -209,6 +213,8 @@ class StoredMixture(Model):
         require(len(self.class_names) == scores["fit.classes"], "a class")
         require(not self.blue_and_red or len(self.blue_and_red.weights) == 2, "a colour class")
         require(len(self.basis.shapes) == len(components), "a component")
+        tried = rows_of(connection, tables.mixture_candidate, self.run)
+        require(np.isclose(sum(row.posterior for row in tried), 1), "a number of classes that it tried")
         has_noise = self.noise_shape is not None and "conditions.least_resolved" in scores
         require(has_noise or self.run.algorithm_version == "1", "its noise or resolution")
         blank = np.zeros((1, len(self.bands), coefficient_count(self.settings.order)))

@@ -46,6 +46,7 @@ class StoredHubble(Model):
     measurement_kind = "appearance"
     is_shipped = True
     stages: ClassVar = {"Hubble types": None}
+    recorded = ("fit.galaxies",)
     own_tables = (tables.hubble_parameter,)
     summary: ClassVar = {
         name: (tables.hubble_type.c[name], description_of(tables.hubble_type.c[name]).meaning)

@@ -52,6 +52,11 @@ class StoredDiscriminant(Model):
     Settings = DiscriminantSettings
     measurement_kind = "morphometry"
     stages: ClassVar = {"discriminant": None}
+    recorded = (
+        *("fit.galaxies", "fit.early", "fit.late"),
+        *("validation.accuracy", "validation.balanced_accuracy", "validation.majority_baseline"),
+        *(f"validation.{score}_{side}" for score in ("precision", "recall", "f1") for side in TYPES),
+    )
     own_tables = (tables.lda_model, tables.lda_feature, tables.lda_confusion, tables.index_trend)
     summary: ClassVar = {
         "lda_class": (tables.assignment.c.class_name, "Class by the current discriminant."),
@@ -185,6 +190,7 @@ class StoredDiscriminant(Model):
         require(self.features == named, "a feature")
         has_mixture = self.mixture is not None and self.mixture.kind == StoredMixture.kind
         require(any(feature.component for feature in self.features) == has_mixture, "the mixture behind its scores")
+        require(len(rows_of(connection, tables.lda_confusion, self.run)) == len(TYPES) ** 2, "a cell of its confusion")
         # A fit records its images' conditions if it knows their S/N, and a file could have lost them all.
         if record_of(connection, self.run).imported and "correlation.snr" in scores_of(connection, self.run):
             is_exempt = self.run.algorithm_version == "1" or not any(feature.is_raw for feature in self.features)

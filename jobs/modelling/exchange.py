@@ -17,7 +17,7 @@ from sqlalchemy.exc import OperationalError, StatementError
 from catalog import Catalog
 from catalog.models import MODEL_KINDS, describing, load_model
 from catalog.models.base import Model, require
-from catalog.models.stored import record_of, replace_rows, rows_of, scoring_run
+from catalog.models.stored import record_of, replace_rows, rows_of, scores_of, scoring_run
 from catalog.runs import Run, create_run
 from catalog.schema.models import model as model_table
 from catalog.schema.models import training_row
@@ -131,6 +131,8 @@ def _store(connection: Connection, document: Mapping[str, Any], name: str | None
         replace_rows(connection, table, run, stored[table.name])
     model, reads = kind.load(connection, run), kind.measurement_kind
     model.check_whole(connection)
+    unscored = set(kind.recorded) - scores_of(connection, run).keys()
+    require(not unscored, f"the score {min(unscored, default='')}")
     if model.bands and (recipe["kind"] != reads or not recipe["settings"].keys() or not recipe["algorithm_version"]):
         raise ValueError(f"it does not say how its {reads} was measured")
     return model

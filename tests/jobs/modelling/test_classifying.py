@@ -145,12 +145,16 @@ def test_a_file_that_lacks_anything_is_refused(fitted, catalog):
 def test_a_released_file_that_lacks_a_row_or_setting_behind_its_classes_is_refused(catalog, name):
     whole = json.loads((RELEASED[0].parents[1] / "model-2" / f"{name}.json").read_text())
     tables = {"component", "component_band", "mixture_class", "mixture_noise", "class_morphology", "colour_class"}
-    tables = (tables | {"lda_model", "lda_feature"}) & whole["tables"].keys()
+    tables = (tables | {"lda_model", "lda_feature", "lda_confusion"}) & whole["tables"].keys()
     changes = [{table: whole["tables"][table][part]} for table in tables for part in (slice(1, None), slice(-1))]
     changes.append(
         {"run_score": [row for row in whole["tables"]["run_score"] if row["name"] not in ("drift", "least_resolved")]}
     )
     changes.append({"run_score": [row for row in whole["tables"]["run_score"] if row["topic"] != "conditions"]})
+    changes += [{table: []} for table in whole["tables"].keys() & {"run_score", "mixture_candidate"}]
+    scores = whole["tables"]["run_score"]
+    fitted = (row for row in scores if row["topic"] in ("fit", "validation"))
+    changes += [{"run_score": [row for row in scores if row is not lost]} for lost in fitted]
 
     def without_one(settings):
         return [{key: settings[key] for key in settings if key != lost} for lost in settings]
