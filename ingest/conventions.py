@@ -39,6 +39,10 @@ class Survey:
         """What its own cards say of the AB magnitude of one unit in one pixel."""
         return None
 
+    def misfit_zeropoint(self, header: Header, pixels: Any) -> str | None:
+        """Why the pixels are not those that its zero point is for."""
+        return None
+
     def magnitude_system(self, header: Header) -> str | None:
         """AB or VEGA: that of a zero point whose header does not say."""
         return None

@@ -81,9 +81,9 @@ def sky_position(wcs: WCS, x_pix: Any, y_pix: Any) -> tuple[Any, Any]:
 
 def locate(wcs: WCS, ra_deg: float, dec_deg: float) -> Placement:
     """Place an ICRS position with a two-axis WCS. The pixel is NaN where the projection does not reach."""
-    if _is_icrs(wcs) and not wcs.has_distortion:
+    if _is_icrs(wcs):
         world = (ra_deg, dec_deg) if wcs.wcs.lng == 0 else (dec_deg, ra_deg)
-        x_pix, y_pix = wcs.wcs_world2pix(*world, 0)
+        x_pix, y_pix = wcs.all_world2pix(*world, 0)
     else:
         from astropy.coordinates import SkyCoord
 

@@ -24,10 +24,13 @@ AB_OF_NANOMAGGY = 22.5
 _AB_OF_FLAM = -2.408  # of 1 erg/s/cm2/A at a pivot wavelength of 1 A
 _AB_OF_JANSKY = 8.9
 _VIEWER_SCALES_ARCSEC = {"decals": 0.262, "legacysurvey": 0.262, "des": 0.263, "sdss": 0.396, "unwise": 2.75}
+_GALEX_ZEROPOINTS, _GALEX_PIXEL_ARCSEC = {"NUV": 20.08, "FUV": 18.82}, 1.5
 _BASS_PIXEL_ARCSEC, _BASS_PSF_SIDE_PIX, _BASS_NORTH_OF_DEG = 0.454, 31, 32
 _LEGACY_BAD_BITS = {"g": (2, 5), "r": (3, 6), "z": (4, 7), "i": (14, 15)}  # SATUR and ALLMASK
+_EMULSION_BANDS = {"IIIAJ": "Bj", "103AO": "B", "IIAD": "V", "IIIAF": "R", "103AE": "R", "IVN": "I"}
 _PLATE_BANDS = {"0": "Bj", "18": "Bj", "7": "B", "1": "V", "6": "V", "37": "I", "38": "I"}  # by STScI's code
 _PLATE_BANDS |= dict.fromkeys(("5", "8", "35", "36"), "R")
+_SPITZER_BANDS = {"IRAC": ("IRAC1", "IRAC2", "IRAC3", "IRAC4"), "MIPS": ("MIPS24", "MIPS70", "MIPS160")}
 _LARGEST_ASINH = 25.0  # ten thousand million times the softening
 
 
@@ -61,12 +64,20 @@ class Legacy(Survey):
 
     outranks_standard_cards = True
 
+    def band(self, header: Header, written: str) -> str | None:
+        return {"n": "NUV", "f": "FUV"}.get(written) if header.text("VERSION") == "galex" else None
+
     def zeropoint_mag(self, header: Header, band: str, pixel_scale_arcsec: float) -> Zeropoint | None:
-        native = self._native_scale_arcsec(header)
-        offset = AB_MINUS_VEGA.get(band) if header.text("SURVEY") == "unWISE" else 0
-        if native is None or offset is None:
+        if not (native := self._native_scale_arcsec(header)):
             return None
-        return AB_OF_NANOMAGGY + offset - 5 * math.log10(round(pixel_scale_arcsec / native, 4))
+        zeropoint = AB_OF_NANOMAGGY
+        if header.text("VERSION") == "galex" and band in _GALEX_ZEROPOINTS:  # whose SURVEY is unWISE too
+            zeropoint, native = _GALEX_ZEROPOINTS[band], _GALEX_PIXEL_ARCSEC
+        elif header.text("SURVEY") == "unWISE":
+            if band not in AB_MINUS_VEGA:
+                return None
+            zeropoint += AB_MINUS_VEGA[band]
+        return zeropoint - 5 * math.log10(round(pixel_scale_arcsec / native, 4))
 
     def bad_bits(self, flags: Header, name: str, image: Header, band: str) -> int | None:
         is_own = "MASKBITS" in f"{name} {flags.text('IMAGETYP')} {flags.text('IMTYPE')}".upper()
@@ -82,8 +93,9 @@ class Legacy(Survey):
         return self._native_scale_arcsec(image)
 
     def _native_scale_arcsec(self, header: Header) -> float | None:
-        is_cutout = header.text("BANDS") or header.text("VERSION").startswith("DR")
-        return _VIEWER_SCALES_ARCSEC.get(header.text("SURVEY").lower()) if is_cutout else None
+        is_cutout = header.text("BANDS") or header.text("BRICK_X0") or header.text("VERSION").startswith("DR")
+        is_wise_brick = header.text("MAGSYS").upper() == "VEGA"  # which has the survey's cards, but pixels of its own
+        return _VIEWER_SCALES_ARCSEC.get(header.text("SURVEY").lower()) if is_cutout and not is_wise_brick else None
 
 
 class Jwst(Survey):
@@ -106,13 +118,16 @@ class Euclid(Survey):
         return written.replace("NIR-", "NIR_")
 
     def bad_bits(self, flags: Header, name: str, image: Header, band: str) -> int | None:
-        """A mosaic has every bit of any of its exposures, and seldom INVALID. Most of those spoil only one."""
+        """A mosaic has every bit of any of its exposures, and seldom INVALID. Most of those spoil only one.
+
+        The bits of the bands from the ground are not published, and a tenth of their pixels may have the first.
+        """
         is_own = re.search("EUCLID|EUC MER", f"{flags.text('TELESCOP')} {flags.text('SOFTINST')} {name}".upper())
         if not (is_own and "FLAG" in name):
             return None
         words = f"{name} {flags.band} {image.band} {band}".upper().replace("_", " ")
         saturated = 1 << 3 if re.search(r"\bVIS\b", words) else 1 << 10 if re.search(r"\bNI(R|SP)\b", words) else 0
-        return 1 | saturated  # and INVALID
+        return saturated | bool(saturated or flags.text("TELESCOP").upper() == "EUCLID")  # and INVALID
 
 
 class Hst(Survey):
@@ -123,12 +138,9 @@ class Hst(Survey):
             per_second = _AB_OF_JANSKY - 2.5 * math.log10(janskys)
         else:
             return None
-        unit = (header.text("BUNIT") or self._usual_unit(header)).replace(" ", "").lower()
-        if re.fullmatch(r"(electron|count|dn|adu|e)s?-?(/s(ec(ond)?)?|s-1)|cps", unit):
-            return per_second
-        if re.fullmatch(r"(electron|count|dn|adu|e)s?-?", unit):
-            return _of_exposure(header, per_second)
-        return "its BUNIT does not say whether it holds counts or counts a second"
+        if (rate := is_rate(header.text("BUNIT") or self._usual_unit(header))) is None:
+            return "its BUNIT does not say whether it holds counts or counts a second"
+        return per_second if rate else _of_exposure(header, per_second)
 
     def _usual_unit(self, header: Header) -> str:
         """What the pipeline writes. ACS and WFC3's UVIS give totals or rates, as the step may be."""
@@ -203,8 +215,9 @@ class TwoMass(Survey):
         """Its mosaics and its galaxies' stamps have a card for each band."""
         if not any(header.text(f"{letter}MAGZP") for letter in "JHK"):
             return None
-        letter = re.sub(r"2MASS\W?|_|S$", "", band.upper())
-        if letter in ("J", "H", "K") and (vega := header.number(f"{letter}MAGZP")) is not None:
+        if (letter := band.removesuffix("s")) in ("J", "H", "K") and (
+            vega := header.number(f"{letter}MAGZP")
+        ) is not None:
             return vega + AB_MINUS_VEGA[letter]
         return "it has zero points for J, H and Ks, and neither its header nor --band says which it is"
 
@@ -222,27 +235,41 @@ class Galex(Survey):
         return f"{written.upper()}UV"
 
     def zeropoint_mag(self, header: Header, band: str, pixel_scale_arcsec: float) -> Zeropoint | None:
-        """An intensity map is in counts a second, and has no BUNIT. A map of counts holds integers."""
-        is_rate = re.fullmatch(r"(?i)(cps|counts?/s(ec)?)?", header.text("BUNIT")) and "-" in header.text("BITPIX")
-        return {"NUV": 20.08, "FUV": 18.82}.get(band) if is_rate and self._wrote(header) else None
+        """An intensity map is in counts a second, and has no BUNIT."""
+        return _GALEX_ZEROPOINTS.get(band) if is_rate(header.text("BUNIT") or "cps") and self._wrote(header) else None
+
+    def misfit_zeropoint(self, header: Header, pixels: Any) -> str | None:
+        """A map of counts may have the same cards, but lacks the exposure time and the flat field."""
+        is_counts = self._wrote(header) and not (pixels % 1 > 0).any()
+        return "it is GALEX's map of counts, and not of intensity" if is_counts else None
 
     def _wrote(self, header: Header) -> bool:
         return _names(header, "GALEX") or bool(header.text("MPSTYPE") or header.text("MPSPLAN"))
 
 
 class Spitzer(Survey):
+    """And its surveys S4G and SINGS."""
+
+    file_names = (
+        r"SPITZER_(?P<band>I[1-4]|M[1-3])_(?P<field>\d+)_\d+_\d+_[AE]\d+_m(aic|(?P<role>unc|cov))(?P<own>([_.-].*)?)",
+        r"(?P<field>.+)\.phot\.(?P<band>[1-4])(_(?P<role>wt))?(?P<own>)",
+    )
+
+    def band_of_file(self, written: str) -> str:
+        return _SPITZER_BANDS["MIPS" if written[0] == "M" else "IRAC"][int(written[-1]) - 1]
+
     def band(self, header: Header, written: str) -> str | None:
-        bands = {"IRAC": ("IRAC1", "IRAC2", "IRAC3", "IRAC4"), "MIPS": ("MIPS24", "MIPS70", "MIPS160")}
-        channels = {str(number): band for number, band in enumerate(bands.get(header.text("INSTRUME"), ()), 1)}
-        return channels.get(written or header.text("CHNLNUM"))
+        bands = _SPITZER_BANDS.get(header.text("INSTRUME").upper(), ())
+        return {str(number): band for number, band in enumerate(bands, 1)}.get(written or header.text("CHNLNUM"))
 
 
 class Dss(Survey):
     """Its FILTER is a glass, which with the plate's emulsion makes the passband."""
 
     def band(self, header: Header, written: str) -> str | None:
-        is_own = any(map(header.text, ("PLTLABEL", "PLATEID", "PLTRAH"))) or _names(header, "DSS|DIGITIZED|POSS|SERC")
-        band = _PLATE_BANDS.get(header.text("BANDPASS"))
+        is_own = any(map(header.text, ("PLTLABEL", "PLATEID", "PLTRAH"))) or _names(header, "DSS|DIGITIZED|POSSI*|SERC")
+        emulsion = re.sub(r"\W", "", header.text("EMULSION").upper())
+        band = _EMULSION_BANDS.get(emulsion) or _PLATE_BANDS.get(header.text("BANDPASS"))
         return f"DSS-{band}" if band and is_own else None
 
 
@@ -258,6 +285,13 @@ def _names(header: Header, survey: str) -> bool:
     return bool(
         re.search(rf"(?<![\w-])(UN|ALL|NEO)?({survey})(?![A-Z]| OBS)", " ".join(map(header.text, cards)).upper())
     )
+
+
+def is_rate(unit: str) -> bool | None:
+    """Whether a unit is counts a second, and not counts. None if it is neither."""
+    plain = re.sub(r"[ *^.()]|/ ?pix(el)?", "", unit.lower().replace("per ", "/").replace("cps", "ct/s"))
+    counts = re.fullmatch(r"(electron|count|ct|dn|adu|e)s?-?(?P<rate>/s(ec(ond)?)?|s-1)?", plain)
+    return bool(counts["rate"]) if counts else None
 
 
 def _of_exposure(header: Header, per_second: float) -> Zeropoint:

@@ -17,7 +17,7 @@ from ingest.files.companions import Companions
 from ingest.files.extent import half_width_pix
 from ingest.files.fits_files import OpenFiles
 from ingest.files.headers import listed_bands
-from ingest.files.names import parse_name
+from ingest.files.names import last_word, parse_name, standard_band
 from ingest.files.options import Options
 from ingest.files.planes import Plane
 from ingest.files.psfs import assumed_psf, psf_from_image, psf_from_stars, psf_of_width
@@ -75,7 +75,8 @@ def bands_in_file(row: ImageRow, files: OpenFiles) -> dict[str | None, list[Plan
         raise InvalidInputError(f"{len(wanted)} bands are named, but {row.image} has {len(planes)} images.")
     band = wanted[0] if wanted else planes[0].band
     if not wanted and (band is None or band.isdecimal()):  # a bare number says less than the file's name does
-        band = parse_name(row.image.path).band or band
+        of_survey = (survey.band(planes[0].header, last_word(row.image.path)) for survey in SURVEYS)
+        band = parse_name(row.image.path).band or first(of_survey) or band
     return {band: stated.get(band, planes)}
 
 
@@ -139,7 +140,7 @@ class RowImage:
         self.placement = replace(placement, to_sky=placement.to_sky * stretch)
         if is_in_magnitudes(self.header):
             self.plane.linearising = partial(in_nanomaggies, self.pixel_scale_arcsec)
-            self.notes["in magnitudes per square arcsecond: converted to nanomaggies"] += 1
+            self.notes["in magnitudes: made linear"] += 1
 
     @property
     def is_frame(self) -> bool:
@@ -181,7 +182,7 @@ class RowImage:
             y_pix=stamp.placement.y_pix,
             to_sky=stamp.placement.to_sky if self.has_north else None,
             radec_deg=self.radec_deg,
-            zeropoint_mag=self._zeropoint_mag(scale),
+            zeropoint_mag=self._zeropoint_mag(scale, pixels),
             extinction_mag=self.row.extinction,
         )
         check_band(band)
@@ -189,12 +190,13 @@ class RowImage:
             raise InvalidInputError("The mask covers every pixel. It must be 0 where a pixel is good.")
         return self._measurable(band), psf_origin
 
-    def _zeropoint_mag(self, scale: float) -> float | None:
+    def _zeropoint_mag(self, scale: float, pixels: NDArray[Any]) -> float | None:
         if self.row.zeropoint is not None:
             return self.row.zeropoint
         named = self.band if self.is_band_stated else ""
-        band = named if named in AB_MINUS_VEGA else self.plane.band or named
-        if isinstance(found := zeropoint_mag(self.header, band, scale), str):
+        band = named if standard_band(named) in AB_MINUS_VEGA else self.plane.band or named
+        misfit = first(survey.misfit_zeropoint(self.header, pixels) for survey in SURVEYS)
+        if isinstance(found := misfit or zeropoint_mag(self.header, band, scale), str):
             self.notes[f"with no magnitudes, since {found} (give one in AB with --zeropoint)"] += 1
             return None
         return found

@@ -199,8 +199,10 @@ class Companions:
     def _nearby(self, role: str) -> Plane | None:
         for file in self.row.nearby:
             name = parse_name(file.path)
-            suits = name.role == role and is_same_band(name.band or self.band, self.band)
-            if suits and (plane := self._partner(self.files.open(file.path).candidates(None, role), role)):
+            in_band = name.band in (None, parse_name(self.image.path).band) or is_same_band(name.band or "", self.band)
+            if name.role != role or not in_band:
+                continue
+            if plane := self._partner(self.files.open(file.path).candidates(None, role), role):
                 if role != "psf" and plane.shape != self.image.shape:
                     self.notes[f"with a {role} file of another size beside it, which is not used"] += 1
                     continue

@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -20,14 +19,13 @@ from ingest.files.bands import Position, Reading, RowImage, bands_in_file
 from ingest.files.fits_files import FileRef, OpenFiles
 from ingest.files.folders import fits_files_in, rows_of_files, with_nearby_files
 from ingest.files.grouping import ListedGalaxy, group_rows, position_of, with_stored_names
-from ingest.files.names import parse_name, stem_of
+from ingest.files.names import is_same_band, last_word, parse_name
 from ingest.files.options import Options, checked_value
 from ingest.files.reporting import report_columns, report_refusals
 from ingest.files.rows import COLUMNS, ImageRow, rows_of_table
 from ingest.store import NewGalaxy, Stored, store_galaxies
 from ingest.tables import TableSource, read_table
 from ingest.tables.reading import NoTableError
-from morphology.bands import wavelength_um
 from morphology.errors import InvalidInputError
 
 FOLDER_TABLE = "images.csv"
@@ -111,12 +109,12 @@ def ingest_files(
 
 def _with_band_of_name(row: ImageRow, files: OpenFiles) -> ImageRow:
     """The last word of ``M51_V.fits`` is its band, and no part of the galaxy's name, if its header says so too."""
-    path, word = row.image.path, re.split(r"[_.-]", stem_of(row.image.path))[-1]
-    if row.band or row.on_mosaic or row.record.title or parse_name(path).band or not wavelength_um(word):
+    path, word = row.image.path, last_word(row.image.path)
+    if row.band or row.on_mosaic or row.record.title or parse_name(path).band or not word:
         return row
     with warnings.catch_warnings(action="ignore"), suppress(InvalidInputError):
         band, *others = bands_in_file(row, files)
-        if band and not others and band.casefold().endswith(word.casefold()):
+        if band and not others and (is_same_band(word, band) or band.casefold().endswith(word.casefold())):
             row = dataclasses.replace(row, band=band)
     files.release([path])
     return row

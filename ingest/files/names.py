@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ingest.conventions import first
 from ingest.surveys import SURVEYS
-from morphology.bands import NUMBERED_FILTER
+from morphology.bands import NUMBERED_FILTER, wavelength_um
 
 FITS_SUFFIX = re.compile(r"\.(fits?|fts)(\.(gz|bz2|fz))?$|\.fz$", re.IGNORECASE)
 
@@ -50,6 +50,9 @@ _PRODUCTS_AT_THE_END = re.compile(rf"(?:{_STARTS}(?:{_PRODUCT}))+$", re.IGNORECA
 _LETTER_AT_THE_END = re.compile(rf"{_STARTS}({_LETTER})$")
 _NUMBERED = re.compile(rf"{_STARTS}({NUMBERED_FILTER}){_ENDS}", re.IGNORECASE)
 _EMPTY_WHEEL = re.compile(rf"(?i)clearp?[-_](?={NUMBERED_FILTER})|(?<=\d\d[wmn2])-clearp?")
+_SYSTEM_OF_FILTERS = re.compile(r"(?i)johnson|cousins|bessell?|harris|2mass|(un|all)?wise|galex|spitzer")
+_SHORT_NAMES = {"nd": "nuv", "fd": "fuv", "ha": "halpha"}
+_SHORT_NAMES |= {name: f"irac{n}" for n, um in enumerate(("3.6", "4.5", "5.8", "8.0"), 1) for name in (f"i{n}", um)}
 _RUN_TOGETHER = re.compile(rf"({NUMBERED_FILTER})(?=(?:{_ROLE}|{_PRODUCT})$)", re.IGNORECASE)
 
 
@@ -110,13 +113,33 @@ def galaxy_name(path: Path, band: str | None) -> str:
     in_its_band = name.band and (band is None or is_same_band(name.band, band))
     stem = name.galaxy if in_its_band and not name.role else stem_of(path)
     if band and not name.band:
-        stem = re.sub(rf"(?i)[_.-]{re.escape(band)}$", "", stem)
+        spellings = (band, word) if is_same_band(word := last_word(path), band) else (band,)
+        stem = re.sub(rf"(?i)[_.-]({'|'.join(map(re.escape, spellings))})$", "", stem)
     return stem if stem and not _IMAGE_WORD.fullmatch(stem) else path.parent.name or stem_of(path)
 
 
+def standard_band(band: str) -> str:
+    """The filter that ``Bessell V``, ``WISE_W1``, ``ch1`` or ``f160w`` names, spelt as in the tables of filters."""
+    bare = _SYSTEM_OF_FILTERS.sub("", band).strip(" _.-")
+    if channel := re.fullmatch(r"(?i)(?:irac[ _-]?(?:ch|i)?|ch)([1-4])", bare):
+        return f"IRAC{channel[1]}"
+    if re.fullmatch(r"(?i)k[ _]?s(hort)?", bare):
+        return "Ks"
+    if re.fullmatch(rf"(?i)[jhk]|[ri]c|w[1-4]|[fn]uv|{NUMBERED_FILTER}" + "|[ubvri]" * (bare != band), bare):
+        return bare.upper().removesuffix("C")
+    return band
+
+
 def is_same_band(written: str, band: str) -> bool:
-    """Whether a file's name may mean this band, as ``K`` may Ks, ``NIR-J`` NIR_J and ``ch1`` IRAC1."""
-    return len({re.sub(r"irac|ch(?=\d)|(?<=k)s$|[_-]", "", name.casefold()) for name in (written, band)}) == 1
+    """Whether a file's name may mean this band, as ``K`` may Ks, ``NIR-J`` NIR_J, and ``ch1`` or ``I1`` IRAC1."""
+    names = (re.sub(r"(?<=^k)s$|[ _-]", "", standard_band(name).casefold()) for name in (written, band))
+    return len({_SHORT_NAMES.get(name, name) for name in names}) == 1
+
+
+def last_word(path: Path) -> str:
+    """That of a file's name, if it could be a band's."""
+    word = re.split(r"[_-]|\.(?!\d$)", stem_of(path))[-1]
+    return word if wavelength_um(word) or word.casefold() in _SHORT_NAMES else ""
 
 
 def _without(word: re.Match[str], name: str) -> str:

@@ -24,7 +24,7 @@ _DISTORTION = re.compile(r"PV|[AB]P?_|C[PQ]DIS|D2IM|WAT|PLT")
 _FRAME = ("RADESYS", "RADECSYS", "EQUINOX")
 _REQUIRED = ("CRVAL1", "CRVAL2", "CRPIX1", "CRPIX2")
 _WIDEST_PIXEL_DEG = 0.1
-_SAME_PLACE_PIX = 3
+_SAME_PLACE_PIX = 0.75  # programs differ by half a pixel over where a plate's pixels start
 
 
 def read_wcs(header: Header) -> WCS | None:

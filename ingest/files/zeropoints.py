@@ -12,20 +12,35 @@ from numpy.typing import NDArray
 
 from ingest.conventions import Zeropoint, first
 from ingest.files.headers import Header
-from ingest.surveys import AB_OF_NANOMAGGY, SURVEYS
+from ingest.files.names import standard_band
+from ingest.surveys import AB_OF_NANOMAGGY, SURVEYS, is_rate
 from morphology.bands import AB_MINUS_VEGA, is_often_in_vega
-from morphology.units import zeropoint_of_unit
+from morphology.units import AB_OF_JANSKY, zeropoint_of_unit
 
 _FOR_THE_PIXELS = ("MAGZERO", "PHOTZP", "ZPAB", "ABMAGZP", "ZP_AB", "ZPVEGA", "ZP_VEGA", "VEGAZP")
 _OF_ANY_MEANING = ("MAGZP", "MAGZPT", "ZEROPT", "ZEROPNT", "ZP", "ZPT")  # these count only if their system is stated
 _SYSTEM_CARDS = ("MAGSYS", "PHOTSYS", "MAG_SYS", "MAGTYPE", "ZPSYS")
 _SYSTEM = re.compile(r"(?i:vega)|(?<![A-Z])(?:AB|ST)(?=MAG|[^A-Z]|$)|AB$")
+_MAGNITUDES = re.compile(r"(?i)(ab|st|vega)? ?mag(nitude)?s?(?![a-z])|.*mag(?!g).*(arc ?s|asec)")
+_MAGGIES = re.compile(r"(?i)magg(y|ies)|mgy")
+_FOR_A_SECOND = re.compile(r"(?i)(/|\b1) ?s\b|(?<!arc)sec|\bcps\b|\bs-1")
+_SPELLINGS = (
+    (r"\(?(vega|\bab)\)? ?", ""),
+    (" ?per ", "/"),
+    ("/ ?(pix(el)?|px)$| pix(el)?[*^]*-1$", ""),
+    (r"ster\w*|\bsr", "sr"),
+    ("arcsec", "arcsec"),
+    ("jansk(y|ies)|jy|magg(y|ies)|mgy", "Jy"),
+    ("^m(ega)? ?Jy ?/ ?sr$", "MJy/sr"),
+    ("(nano|n)[ -]?Jy", "nJy"),
+    ("(micro|u|\N{MICRO SIGN})[ -]?Jy", "uJy"),
+)
 
 
 def zeropoint_mag(header: Header, band: str, pixel_scale_arcsec: float) -> Zeropoint:
     """The most credible one, or else why there is none."""
     doubts = []
-    for answer in _most_credible_first(header, band, pixel_scale_arcsec):
+    for answer in _most_credible_first(header, standard_band(band), pixel_scale_arcsec):
         if answer is not None and not isinstance(answer, str):
             return answer
         doubts.append(answer)
@@ -33,7 +48,7 @@ def zeropoint_mag(header: Header, band: str, pixel_scale_arcsec: float) -> Zerop
 
 
 def is_in_magnitudes(header: Header) -> bool:
-    return bool(re.search(r"(?i)mag(?!g).*(arc ?s|asec)", header.text("BUNIT")))
+    return bool(_MAGNITUDES.match(header.text("BUNIT")))
 
 
 def in_nanomaggies(pixel_scale_arcsec: float, surface_brightness: NDArray[Any]) -> NDArray[Any]:
@@ -53,21 +68,25 @@ def _most_credible_first(header: Header, band: str, scale: float) -> Iterator[Ze
             return zeropoint if system else f"its header does not say whether {keyword} is in AB or Vega"
         return f"its {keyword} is in {system}, which cannot be converted to AB in {band or 'an unnamed band'}"
 
-    unit, usual = header.text("BUNIT").replace(" ", ""), None if is_often_in_vega(band) else "AB"
+    unit, usual = header.text("BUNIT"), None if is_often_in_vega(band) else "AB"
     if is_in_magnitudes(header):
-        yield in_ab(AB_OF_NANOMAGGY, "BUNIT", usual)
+        yield in_ab(_zeropoint_of_magnitudes(unit, scale), "BUNIT", usual)
         return
     yield from (survey.zeropoint_mag(header, band, scale) for survey in SURVEYS if survey.outranks_standard_cards)
-    if maggies := re.fullmatch(r"(?i)(?:vega|ab)?(n|nano-?)?(magg(y|ies)|mgy)(/pix(el)?)?(\((vega|ab)\))?", unit):
-        yield in_ab(AB_OF_NANOMAGGY if maggies[1] else 0.0, "BUNIT", "AB")
-    yield _zeropoint_of_janskys(unit, float(f"{scale:.12g}"))
+    of_unit = _zeropoint_of_flux(unit, float(f"{scale:.12g}"))
+    yield in_ab(of_unit, "BUNIT", "AB") if _MAGGIES.search(unit) else of_unit
     if flux := header.positive("FLUXMAG0"):
         yield in_ab(2.5 * math.log10(flux), "FLUXMAG0", "AB")
-    yield from (in_ab(header.number(keyword), keyword, usual) for keyword in _FOR_THE_PIXELS)
+    rate = is_rate(unit)
+    holds_totals = rate is False and header.number("EXPTIME") != 1
+    for keyword in filter(header.text, _FOR_THE_PIXELS):
+        misfits = holds_totals and _FOR_A_SECOND.search(header.comment(keyword))
+        yield f"its {keyword} may lack the exposure time" if misfits else in_ab(header.number(keyword), keyword, usual)
     yield from (survey.zeropoint_mag(header, band, scale) for survey in SURVEYS)
     for keyword in filter(header.text, _OF_ANY_MEANING):
-        is_for_rates = re.search(r"/s\b|sec|extinction", header.comment(keyword))
-        yield f"its {keyword} may lack the exposure time" if is_for_rates else in_ab(header.number(keyword), keyword)
+        comment = header.comment(keyword)
+        misfits = re.search("arcsec|extinction", comment) or (not rate and _FOR_A_SECOND.search(comment))
+        yield f"its {keyword} may lack the exposure time" if misfits else in_ab(header.number(keyword), keyword)
 
 
 def _stated_system(header: Header, keyword: str) -> str | None:
@@ -79,20 +98,27 @@ def _stated_system(header: Header, keyword: str) -> str | None:
     return first(survey.magnitude_system(header) for survey in SURVEYS)
 
 
+def _zeropoint_of_magnitudes(written: str, pixel_scale_arcsec: float) -> Zeropoint:
+    """That of the pixels once `in_nanomaggies` has taken them for magnitudes of a square arcsecond."""
+    for area, side_arcsec in ((r'arc ?s|asec|\bas(?![a-z])|"', 1), ("arc ?min", 60), ("pix", pixel_scale_arcsec)):
+        if re.search(area, written.lower()):
+            return AB_OF_NANOMAGGY + 5 * math.log10(side_arcsec)
+    return f"its BUNIT, {written}, does not say of what area"
+
+
 @lru_cache(maxsize=256)
-def _zeropoint_of_janskys(written: str, pixel_scale_arcsec: float) -> Zeropoint | None:
-    if not re.search("(?i)jy|jansky", written):
+def _zeropoint_of_flux(written: str, pixel_scale_arcsec: float) -> Zeropoint | None:
+    """Of a multiple of janskys or maggies, however it is spelt."""
+    in_maggies = bool(_MAGGIES.search(written))
+    if not (in_maggies or re.search("(?i)jy|jansky", written)):
         return None
-    # FITS files often have their units in capitals.
     standard = written
-    for spelt, right in (
-        ("/pix(el)?$", ""),
-        ("jansk(y|ies)|jy", "Jy"),
-        ("^mJy/sr$", "MJy/sr"),
-        ("(nano|n)Jy", "nJy"),
-        ("(micro|u)Jy", "uJy"),
-    ):
+    for spelt, right in _SPELLINGS:
         standard = re.sub(spelt, right, standard, flags=re.IGNORECASE)
-    unit = units.Unit(standard, parse_strict="silent")
+    if "MJY" in written and "sr" not in standard:
+        return f"its BUNIT, {written}, could be mJy or MJy"
+    unit = units.Unit(standard.strip(), parse_strict="silent")
     found = None if isinstance(unit, units.UnrecognizedUnit) else zeropoint_of_unit(unit, pixel_scale_arcsec)
-    return f"its BUNIT, {written}, does not give the flux in a pixel" if found is None else found
+    if found is None:
+        return f"its BUNIT, {written}, does not give the flux in a pixel"
+    return round(found - AB_OF_JANSKY, 12) if in_maggies else found

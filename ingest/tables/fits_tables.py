@@ -9,7 +9,7 @@ from astropy.io import fits
 from astropy.table import MaskedColumn, Table, vstack
 from numpy.typing import NDArray
 
-from ingest.tables.table import check_row_count
+from ingest.tables.table import NUMBER, check_row_count
 
 
 def read_fits_table(path: Path) -> tuple[Table, list[str]] | None:
@@ -33,8 +33,8 @@ def _table(hdu: Any) -> Table:
     """astropy takes a blank integer for 0, and compares TNULL with the values once they are scaled or parsed."""
     stored, nulls = np.asarray(hdu.data), {}
     remarks = {name: hdu.header.comments[f"TTYPE{number}"] for number, name in enumerate(hdu.columns.names, 1)}
-    for column in hdu.columns:
-        nulls[column.name] = _nulls(hdu, column, stored[column.name], hdu.data[column.name])
+    for number, column in enumerate(hdu.columns, 1):
+        nulls[column.name] = _nulls(hdu, number, stored[column.name], hdu.data[column.name])
         column.null = column.disp = None
     table = Table.read(hdu)
     for name in filter(nulls.__contains__, table.colnames):
@@ -44,12 +44,14 @@ def _table(hdu: Any) -> Table:
     return table
 
 
-def _nulls(hdu: Any, column: Any, stored: NDArray[Any], values: NDArray[Any]) -> NDArray[np.bool_]:
+def _nulls(hdu: Any, number: int, stored: NDArray[Any], values: NDArray[Any]) -> NDArray[np.bool_]:
+    written = str(hdu.header.get(f"TNULL{number}", "")).strip()  # astropy drops one in quotes, or on floats
     if isinstance(hdu, fits.TableHDU):
-        return np.isin(np.char.strip(stored), [b"", str("" if column.null is None else column.null).strip().encode()])
-    if column.format.endswith("L"):
+        return np.isin(np.char.strip(stored), [b"", written.encode()])
+    if hdu.columns[number - 1].format.endswith("L"):
         return stored == 0
-    if column.null is None:
+    if not re.match(NUMBER, written) or values.dtype.kind not in "iuf":
         return np.zeros(0, bool)
-    nulls = stored == column.null
-    return values == column.null if values.dtype.kind == "u" and not nulls.any() else nulls  # as astropy writes them
+    null = int(written) if written.lstrip("+-").isdecimal() else float(written)
+    nulls = stored == null
+    return values == null if values.dtype.kind == "u" and not nulls.any() else nulls  # as astropy writes them

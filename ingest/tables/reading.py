@@ -4,7 +4,7 @@ import io
 import os
 import re
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -95,7 +95,7 @@ def _read_delimited(text: str, path: Path, wanted: Collection[str]) -> UserTable
     # astropy would refuse the whole of an ECSV file for one bad cell.
     facts, comments = _described(re.sub(r"(?m)^##.*|^# ?", "", description[1]))
     table = read_text("\n" * description[0].count("\n") + text[description.end() :], str(path), facts)
-    return table.described(facts, comments)
+    return _masks_applied(table).described(facts, comments)
 
 
 def _read_parquet(path: Path) -> UserTable:
@@ -106,13 +106,25 @@ def _read_parquet(path: Path) -> UserTable:
     names, description = file.schema_arrow.names, (file.schema_arrow.metadata or {}).get(b"table_meta_yaml")
 
     def load(name: str) -> pa.Array:
-        values = file.read([name]).column(0).combine_chunks()
-        # astropy keeps a masked column's mask in a column beside it.
-        return pc.if_else(load(f"{name}.mask"), None, values) if f"{name}.mask" in names else values
+        return file.read([name]).column(0).combine_chunks()
 
-    columns = [Column(name, partial(load, name)) for name in names if not name.endswith(".mask")]
-    table = UserTable(columns=columns, row_numbers=range(1, file.metadata.num_rows + 1))
+    columns = [Column(name, partial(load, name)) for name in names]
+    table = _masks_applied(UserTable(columns=columns, row_numbers=range(1, file.metadata.num_rows + 1)))
     return table.described(*_described(description.decode())) if description else table
+
+
+def _masks_applied(table: UserTable) -> UserTable:
+    """astropy may keep a masked column's mask in a column beside it."""
+    masks = {column.heading: column for column in table.columns if column.heading.endswith(".mask")}
+
+    def masked(load: Callable[[], pa.Array], mask: Column) -> pa.Array:
+        return pc.if_else(mask.values.cast(pa.bool_()), None, load())
+
+    table.columns = [column for column in table.columns if column.heading not in masks]
+    for column in table.columns:
+        if mask := masks.get(f"{column.heading}.mask"):
+            column.load = partial(masked, column.load, mask)
+    return table
 
 
 def _described(yaml: str) -> tuple[dict[str, dict[str, str]], list[str]]:
@@ -171,7 +183,7 @@ def _from_astropy(source: Any) -> UserTable:
             position = values.icrs
             parts = {f"{name}.ra": position.ra.deg, f"{name}.dec": position.dec.deg}
             columns += [Column(heading, partial(_as_arrow, part), "deg", "ICRS") for heading, part in parts.items()]
-        elif len(values.shape) == 1:
+        elif values.shape[1:] in ((), (1,)):
             remark = f"{values.info.description or ''} {_stated_frame(table.meta)}"
             columns.append(Column(name, partial(_as_arrow, values), str(getattr(values, "unit", None) or ""), remark))
         else:
@@ -183,7 +195,7 @@ def _from_astropy(source: Any) -> UserTable:
 
 def _as_arrow(column: Any) -> pa.Array:
     values = np.asarray(getattr(column, "unmasked", column))
-    mask = np.broadcast_to(getattr(column, "mask", False), values.shape).copy()
+    mask, values = np.broadcast_to(getattr(column, "mask", False), values.shape).flatten(), values.ravel()
     if values.dtype.kind in "biuf":
         return pa.array(values.astype(values.dtype.newbyteorder("=")), mask=mask)
     cells = values.tolist()

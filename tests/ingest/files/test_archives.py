@@ -37,6 +37,31 @@ def test_a_files_last_word_is_its_band_if_that_is_plain_or_its_header_agrees(cat
     assert bands_by_galaxy(catalog) == expected
 
 
+def test_a_files_last_word_may_spell_its_band_otherwise_than_its_header(catalog, tmp_path):
+    files = {
+        "k": ("Ks", {"FILTER": "k", "ORIGIN": "2MASS"}),
+        "j": ("J", {"JMAGZP": 20.9, "HMAGZP": 20.7, "KMAGZP": 20.1}),
+        "V": ("Bessell V", {"FILTER": "Bessell V"}),
+        "Ha": ("H-alpha", {"FILTER": "H-alpha"}),
+        "I1": ("IRAC1", {"INSTRUME": "IRAC", "CHNLNUM": 1}),
+        "4.5": ("IRAC2", {"INSTRUME": "IRAC", "CHNLNUM": 2}),
+        "nd": ("NUV", {"MPSTYPE": "AIS", "BAND": 1}),
+    }
+    for word, (_, cards) in files.items():
+        save(tmp_path / f"M51_{word}.fits", blob(), **wcs_cards(), **cards)
+    save(tmp_path / "NGC_1.fits", blob(), **wcs_cards(), INSTRUME="IRAC", CHNLNUM=1)
+    ingest_files(catalog, tmp_path, psf_fwhm=1.2)
+    assert bands_by_galaxy(catalog) == [*sorted(("M51", band) for band, _ in files.values()), ("NGC_1", "IRAC1")]
+
+
+@pytest.mark.parametrize("kind", ["i2", "f4"])
+def test_galexs_map_of_counts_has_no_magnitudes(catalog, tmp_path, kind):
+    for name, pixels in (("rates", blob()), ("counts", abs(blob()).round().astype(kind))):
+        save(tmp_path / f"{name}.fits", pixels, **wcs_cards(), MPSTYPE="AIS", BAND=2)
+    ingest_files(catalog, tmp_path, psf_fwhm=1.2)
+    assert [stored_bands(catalog, name)["FUV"].zeropoint_mag for name in ("rates", "counts")] == [18.82, None]
+
+
 def test_a_galaxy_cannot_gain_bands_beyond_the_limit(catalog, tmp_path):
     save(tmp_path / "cube.fits", np.array([blob((9, 9), seed=seed) for seed in range(100)]))
     save(tmp_path / "more.fits", blob((9, 9)))
@@ -131,13 +156,30 @@ def test_euclids_tile_gives_its_saturated_pixels_and_the_psf_nearest_the_galaxy(
     assert np.array_equal(stored.psf, stamps[1])
 
 
-def test_an_image_in_magnitudes_becomes_light(catalog, tmp_path):
+def test_euclids_band_from_the_ground_takes_its_psf_and_noise_but_not_its_unpublished_flags(catalog, tmp_path):
+    def named(product):
+        return tmp_path / f"EUC_MER_{product}_TILE102018211-31E2C9_20241018T143048.358037Z_00.00.fits"
+
+    cards = wcs_cards() | {"FILTER": "DECAM_g", "SOFTINST": "Euclid Consortium"}
+    image = save(named("BGSUB-MOSAIC-DES-G"), blob(), **cards)
+    save(named("MOSAIC-DES-G-RMS"), np.full((41, 41), 1.1, "f4"), **cards)
+    save(named("CATALOG-PSF-DES-G"), psf := drawn(SEEING, 21))
+    ingest_files(catalog, image, mask=save(named("MOSAIC-DES-G-FLAG"), np.eye(41, dtype="i4"), **cards))
+    band = stored_bands(catalog, "TILE102018211")["DECAM_g"]
+    assert np.array_equal(band.psf, psf) and band.sigma == pytest.approx(1.1) and not np.any(band.mask)
+
+
+@pytest.mark.parametrize(
+    ("unit", "side_arcsec"), [("mag / arcsec2", 1), ("mag/as^2", 1), ("mag arcmin-2", 60), ("ABmag/pixel", SCALE)]
+)
+def test_an_image_in_magnitudes_becomes_light(catalog, tmp_path, unit, side_arcsec):
     magnitudes = 20 + np.hypot(*np.ogrid[-20:21, -20:21]) / 3
     magnitudes[0, :3] = np.inf, np.nan, 0
-    save(tmp_path / "a.fits", magnitudes, **wcs_cards(), BUNIT="mag / arcsec2")
+    save(tmp_path / "a.fits", magnitudes, **wcs_cards(), BUNIT=unit)
     ingest_files(catalog, tmp_path, psf_fwhm=1.2)
     band = stored_bands(catalog, "a")["r"]
-    assert band.zeropoint_mag - 2.5 * np.log10(band.image[1:] / SCALE**2) == pytest.approx(magnitudes[1:], abs=1e-5)
+    in_that_area = band.image[1:] * (side_arcsec / SCALE) ** 2
+    assert band.zeropoint_mag - 2.5 * np.log10(in_that_area) == pytest.approx(magnitudes[1:], abs=1e-5)
     assert band.image[0, :3] == pytest.approx([0, np.nan, np.nan], nan_ok=True)
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from astropy.io import fits
+from astropy.utils.data import get_pkg_data_filename
 from astropy.wcs import WCS, DistortionLookupTable
 
 from ingest.cutting import locate, sky_position
@@ -104,6 +105,23 @@ def test_distortion_cards_left_on_a_resampled_image_move_nothing(left):
     assert (placement.x_pix, placement.y_pix) == pytest.approx((700, 600), abs=1e-3)
 
 
+@pytest.mark.filterwarnings("ignore::astropy.utils.exceptions.AstropyWarning")
+@pytest.mark.parametrize("trimmed", [0, 1, 2, 30])
+def test_a_real_plate_keeps_its_place_when_it_is_trimmed(trimmed):
+    cards = fits.getheader(get_pkg_data_filename("data/dss.14.29.56-62.41.05.fits.gz", "astropy.wcs.tests"))
+    position = WCS(cards).all_pix2world(60, 55, 0)
+    cards["CRPIX1"] -= trimmed
+    placement = locate(Header(cards).wcs, *position)
+    assert (placement.x_pix, placement.y_pix) == pytest.approx((60 - trimmed, 55), abs=0.1)
+
+
+def test_a_pixel_of_a_distorted_image_in_fk5_is_found_again():
+    cards = {"CTYPE1": "RA---TAN-SIP", "CTYPE2": "DEC--TAN-SIP", "CDELT1": -1e-5, "CDELT2": 1e-5, "EQUINOX": 2000.0}
+    wcs = header_of(wcs_cards() | SIP | cards).wcs
+    placement = locate(wcs, *sky_position(wcs, 700, 300))
+    assert (placement.x_pix, placement.y_pix) == pytest.approx((700, 300), abs=1e-3)
+
+
 def test_a_table_of_distortion_in_the_file_is_applied():
     wcs = WCS(fits.Header(wcs_cards()))
     wcs.cpdis1 = wcs.cpdis2 = DistortionLookupTable(np.full((2, 2), 3, np.float32), (1, 1), (1, 1), (1000, 1000))
@@ -192,7 +210,21 @@ def test_zeropoints_follow_from_the_definition_of_ab():
         ({"JMAGZP": 20.9, "HMAGZP": 20.7, "KMAGZP": 20.1}, "--band"),
         ({"KMAGZP": 20.1}, 20.1 + 1.85),
         ({"MPSTYPE": "AIS", "BAND": 1, "BITPIX": -32}, 20.08),
-        ({"MPSTYPE": "AIS", "BAND": 2, "BITPIX": 16}, "no zero point"),
+        ({"MPSTYPE": "AIS", "BAND": 2, "BUNIT": "counts"}, "no zero point"),
+        ({"SURVEY": "unWISE", "VERSION": "galex", "BANDS": "f"}, 18.82 + 5 * np.log10(1 / 0.0667)),
+        ({"SURVEY": "unWISE", "BRICK_X0": 0, "BAND": 1}, 22.5 + 2.699 + 5 * np.log10(1 / 0.0364)),
+        ({"SURVEY": "DECaLS", "BANDS": "grz", "FILTER": "W1", "MAGZERO": 22.5, "MAGSYS": "Vega"}, 22.5 + 2.699),
+        ({"BUNIT": "nanomaggy/arcsec^2", "MAGZERO": 30.0}, 22.5 + 5),
+        ({"BUNIT": "nMgy arcsec-2"}, 22.5 + 5),
+        ({"BUNIT": "nanomaggies per pixel"}, 22.5),
+        ({"BUNIT": "nanomaggies (Vega)", "FILTER": "W1"}, 22.5 + 2.699),
+        ({"BUNIT": "Jy pixel-1"}, 8.9),
+        *(({"BUNIT": unit}, 8.9 - 15 + 2.5 * np.log10(4.2545e12)) for unit in ("MJy sr-1", "MJY/SR", "MJy / ster")),
+        ({"BUNIT": "MJY/PIXEL"}, "mJy or MJy"),
+        (F105W | {"BUNIT": "electron s**-1"}, 26.269),
+        ({"MAGZERO": (25.0, "AB mag of 1 count/s"), "BUNIT": "counts", "EXPTIME": 100.0}, "exposure time"),
+        ({"MAGZP": (25.0, "AB mag of 1 count/s"), "EXPTIME": 100.0}, "exposure time"),
+        ({"MAGZP": (25.0, "AB mag of 1 e-/s"), "BUNIT": "e-/s", "EXPTIME": 100.0}, 25),
         ({"HIERARCH FPA.ZP": 25.0, "EXPTIME": 100.0}, 30),
         ({"SURVEY": "DECaLS", "BANDS": "grz"}, 22.5 + 5 * np.log10(2.62)),
         ({"TELESCOP": "WISE", "BAND": 1, "MAGZP": 20.5}, 23.199),
@@ -203,6 +235,20 @@ def test_each_archives_zeropoint_or_why_there_is_none(cards, expected):
     header = header_of(cards)
     found = zeropoint_mag(header, header.band or "", 0.1)
     assert expected in found if isinstance(expected, str) else found == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("band", "offset"),
+    [("w1", 2.699), ("WISE_W2", 3.339), ("2MASS Ks", 1.85), ("2mass_j", 0.91), ("Bessell V", 0.02), ("Rc", 0.21)],
+)
+def test_a_filter_has_its_system_however_it_is_spelt(band, offset):
+    assert zeropoint_mag(header_of({"MAGZERO": 25, "MAGSYS": "Vega"}), band, 1) == pytest.approx(25 + offset)
+    assert "AB or Vega" in zeropoint_mag(header_of({"MAGZERO": 25}), band, 1)
+
+
+@pytest.mark.parametrize("band", ["HSC-I", "DES_R", "NIR_J", "i2", "H alpha", "r"])
+def test_a_filter_that_only_shares_a_letter_with_one_in_vega_is_in_ab(band):
+    assert zeropoint_mag(header_of({"MAGZERO": 25}), band, 1) == 25
 
 
 @pytest.mark.parametrize(
@@ -228,6 +274,8 @@ def test_each_archives_zeropoint_or_why_there_is_none(cards, expected):
         ({"INSTRUME": "MIPS", "CHNLNUM": 1}, "MIPS24"),
         ({"BANDPASS": 0, "PLTLABEL": "J 2345"}, "DSS-Bj"),
         ({"BANDPASS": 35, "FILTER": "RG610", "PLTLABEL": "SF07740"}, "DSS-R"),
+        ({"BANDPASS": 99, "EMULSION": "IVN", "FILTER": "RG9", "SURVEY": "POSSII-N"}, "DSS-I"),
+        ({"EMULSION": "103aO", "PLATEID": "07HS"}, "DSS-B"),
         ({}, None),
     ],
 )

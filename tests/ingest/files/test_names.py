@@ -43,6 +43,13 @@ from ingest.files.names import galaxy_name, parse_name, role_and_label
         ("M51_NIR_J", "M51", "NIR_J", {"sigma": "M51_rms_NIR_J"}),
         ("M51_irac_ch1", "M51", "irac_ch1", {}),
         ("AIS_104_sg17-fd-int", "AIS_104_sg17", "FUV", {}),
+        (
+            "SPITZER_I2_4416768_0000_7_E8348771_maic",
+            "4416768",
+            "IRAC2",
+            {"sigma": "SPITZER_I2_4416768_0000_7_A42446624_munc"},
+        ),
+        ("NGC4254.phot.1", "NGC4254", "IRAC1", {"weight": "NGC4254.phot.1_wt"}),
         ("Leo_I", "Leo_I", None, {}),
         ("deep_sky", "deep_sky", None, {}),
     ],

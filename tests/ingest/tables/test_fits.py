@@ -57,6 +57,24 @@ def test_what_astropy_masks_stays_masked(tmp_path, kind):
     assert read_table(tmp_path / "t.fits").numbers("t_type") == pytest.approx([5, np.nan], nan_ok=True)
 
 
+@pytest.mark.parametrize(
+    ("form", "cards"), [("I", {"TNULL1": "-9"}), ("E", {"TNULL1": -9}), ("I", {"TNULL1": -9, "TDIM1": "(1)"})]
+)
+def test_a_null_counts_in_quotes_on_floats_and_in_an_array_of_one(tmp_path, form, cards):
+    fits.BinTableHDU.from_columns([fits.Column("T", form, array=np.array([5, -9]))]).writeto(
+        path := tmp_path / "t.fits"
+    )
+    for keyword, value in cards.items():
+        fits.setval(path, keyword, value=value, ext=1)
+    assert read_table(path).numbers("t_type") == pytest.approx([5, np.nan], nan_ok=True)
+
+
+@pytest.mark.parametrize("name", ["t.fits", "t.ecsv"])
+def test_a_mask_saved_as_a_column_of_its_own_is_applied(tmp_path, name):
+    Table({"T": MaskedColumn([5, 0], mask=[False, True])}).write(tmp_path / name, serialize_method="data_mask")
+    assert read_table(tmp_path / name).numbers("t_type") == pytest.approx([5, np.nan], nan_ok=True)
+
+
 def test_a_logical_cell_may_be_undefined(tmp_path):
     saved(path := tmp_path / "t.fits", ("", {"spiral": [True, False, False]}))
     path.write_bytes(path.read_bytes().replace(b"TFF", b"TF\0"))
