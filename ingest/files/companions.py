@@ -199,7 +199,7 @@ class Companions:
     def _nearby(self, role: str) -> Plane | None:
         for file in self.row.nearby:
             name = parse_name(file.path)
-            in_band = name.band in (None, parse_name(self.image.path).band) or is_same_band(name.band or "", self.band)
+            in_band = is_same_band(name.band or self.band, self.band) or name.band == parse_name(self.image.path).band
             if name.role != role or not in_band:
                 continue
             if plane := self._partner(self.files.open(file.path).candidates(None, role), role):

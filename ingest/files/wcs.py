@@ -47,7 +47,7 @@ def _in_force(header: Header) -> list[str]:
     if kind.endswith("-TAN") and (is_drizzled or header.own("RESAMPT1") or header.own("SOFTNAME") == "SWarp"):
         stale.append("PV")  # otherwise they are SCAMP's
     keywords = [key for key in header.keywords if _NUMBER.fullmatch(key) or _PLAIN.fullmatch(key)]
-    if header.own("CPDIS1") or header.own("D2IMDIS1"):
+    if not is_drizzled and (header.own("CPDIS1") or header.own("D2IMDIS1")):
         has_tables = any(hdu.name in ("WCSDVARR", "D2IMARR") for hdu in header.primary.hdus or ())
         if has_tables or header.own("CPDIS1").lower() not in ("", "lookup"):
             keywords += filter(_PRIOR.fullmatch, header.keywords)

@@ -122,12 +122,14 @@ def test_a_pixel_of_a_distorted_image_in_fk5_is_found_again():
     assert (placement.x_pix, placement.y_pix) == pytest.approx((700, 300), abs=1e-3)
 
 
-def test_a_table_of_distortion_in_the_file_is_applied():
+@pytest.mark.parametrize(("cards", "pixel"), [({}, 17), ({"NDRIZIM": 4}, 20)])
+def test_a_table_of_distortion_in_the_file_is_applied_unless_drizzle_did_so(cards, pixel):
     wcs = WCS(fits.Header(wcs_cards()))
     wcs.cpdis1 = wcs.cpdis2 = DistortionLookupTable(np.full((2, 2), 3, np.float32), (1, 1), (1, 1), (1000, 1000))
     hdus = wcs.to_fits()
+    hdus[0].header.update(cards)
     placement = locate(Header(hdus[0].header, hdus=hdus).wcs, RA, DEC)
-    assert (placement.x_pix, placement.y_pix) == pytest.approx((17, 17), abs=1e-3)
+    assert (placement.x_pix, placement.y_pix) == pytest.approx((pixel, pixel), abs=1e-3)
 
 
 def test_numbers_in_quotes_are_read_as_numbers():
@@ -218,6 +220,7 @@ def test_zeropoints_follow_from_the_definition_of_ab():
         ({"BUNIT": "nMgy arcsec-2"}, 22.5 + 5),
         ({"BUNIT": "nanomaggies per pixel"}, 22.5),
         ({"BUNIT": "nanomaggies (Vega)", "FILTER": "W1"}, 22.5 + 2.699),
+        ({"BUNIT": "nanomaggies", "FILTER": "W1"}, "AB or Vega"),
         ({"BUNIT": "Jy pixel-1"}, 8.9),
         *(({"BUNIT": unit}, 8.9 - 15 + 2.5 * np.log10(4.2545e12)) for unit in ("MJy sr-1", "MJY/SR", "MJy / ster")),
         ({"BUNIT": "MJY/PIXEL"}, "mJy or MJy"),
