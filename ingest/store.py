@@ -38,7 +38,7 @@ _BATCH_PIXELS = 8_000_000
 _WRITERS = 4
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Stored:
     """What became of the galaxies, each under its record's title."""
 
@@ -59,12 +59,15 @@ class Stored:
             f"{self.changed:,} changed, {self.unchanged:,} unchanged; {counted(len(self.refused), 'row')} refused"
         )
 
-    def add(self, other: "Stored") -> None:
-        self.galaxy_ids |= other.galaxy_ids
-        self.refused |= other.refused
-        self.added += other.added
-        self.changed += other.changed
-        self.replaced += other.replaced
+    @staticmethod
+    def total(parts: "Sequence[Stored]") -> "Stored":
+        return Stored(
+            galaxy_ids={title: key for part in parts for title, key in part.galaxy_ids.items()},
+            refused={title: why for part in parts for title, why in part.refused.items()},
+            added=sum(part.added for part in parts),
+            changed=sum(part.changed for part in parts),
+            replaced=sum(part.replaced for part in parts),
+        )
 
 
 def store_galaxies(catalog: Catalog, galaxies: Iterable[NewGalaxy], origin: str, *, replace: bool = False) -> Stored:
@@ -74,14 +77,14 @@ def store_galaxies(catalog: Catalog, galaxies: Iterable[NewGalaxy], origin: str,
     recorded against ``origin`` with the reason, and the rest go in. ``replace`` lets one take the place of a
     namesake, which is deleted.
     """
-    total = Stored()
+    parts = []
     with ThreadPoolExecutor(_WRITERS) as writers:
         for batch in _batches(galaxies):
             with catalog.engine.begin() as connection:
-                total.add(stored := _store_batch(catalog, connection, batch, writers, replace))
+                parts.append(stored := _store_batch(catalog, connection, batch, writers, replace))
                 clear_refusals(connection, origin, stored.galaxy_ids)
                 record_refusals(connection, origin, stored.refused)
-    return total
+    return Stored.total(parts)
 
 
 def rewrite_bands(catalog: Catalog, galaxy_id: int, change: Callable[[Bands], Sequence[BandImage]]) -> bool:

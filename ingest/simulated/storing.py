@@ -21,7 +21,7 @@ def ingest_simulated(catalog: Catalog, count: int = 300, seed: int = 0) -> Store
     """Store the first ``count`` galaxies of a seed's sky. A larger count later extends the same sample."""
     if not 0 < count <= MAX_COUNT:
         raise InvalidInputError(f"The number of simulated galaxies must be from 1 to {MAX_COUNT:,}, not {count:,}.")
-    total = Stored()
+    parts = []
     with progress("Simulating galaxies", count) as advance:
         for start in range(0, count, _BATCH):
             batch = [simulate_galaxy(seed, index) for index in range(start, min(start + _BATCH, count))]
@@ -31,9 +31,9 @@ def ingest_simulated(catalog: Catalog, count: int = 300, seed: int = 0) -> Store
                 store_photometry(connection, [row for item in kept.items() for row in _photometry(*item)])
                 store_spectra(connection, SOURCE, [_spectrum(*item) for item in kept.items()])
                 store_labels(connection, SOURCE, [_label(*item) for item in kept.items()])
-            total.add(stored)
+            parts.append(stored)
             advance(len(batch))
-    return total
+    return Stored.total(parts)
 
 
 def _as_new(galaxy: SimulatedGalaxy) -> NewGalaxy:
