@@ -23,7 +23,6 @@ _SYSTEM_CARDS = ("MAGSYS", "PHOTSYS", "MAG_SYS", "MAGTYPE", "ZPSYS")
 _SYSTEM = re.compile(r"(?i:vega)|(?<![A-Z])(?:AB|ST)(?=MAG|[^A-Z]|$)|AB$")
 _MAGNITUDES = re.compile(r"(?i)(ab|st|vega)? ?mag(nitude)?s?(?![a-z])|.*mag(?!g).*(arc ?s|asec)")
 _MAGGIES = re.compile(r"(?i)magg(y|ies)|mgy")
-_FOR_A_SECOND = re.compile(r"(?i)(/|\b1) ?s\b|(?<!arc)sec|\bcps\b|\bs-1")
 _SPELLINGS = (  # in any case, and as astropy has them
     (r"\(?(vega|\bab)\)? ?", ""),
     (" ?per ", "/"),
@@ -68,16 +67,7 @@ def _most_credible_first(header: Header, band: str, scale: float) -> Iterator[Ze
             return zeropoint if system else f"its header does not say whether {keyword} is in AB or Vega"
         return f"its {keyword} is in {system}, which cannot be converted to AB in {band or 'an unnamed band'}"
 
-    def of_card(keyword: str, usual: str | None, may_hold_totals: bool) -> Zeropoint | None:
-        comment = header.comment(keyword)
-        if keyword in _OF_ANY_MEANING and re.search("arcsec|extinction", comment):
-            return f"its {keyword} may not be that of a pixel"
-        if may_hold_totals and _FOR_A_SECOND.search(comment):
-            return f"its {keyword} may lack the exposure time"
-        return in_ab(header.number(keyword), keyword, usual)
-
     unit, usual = header.text("BUNIT"), None if is_often_in_vega(band) else "AB"
-    holds_totals = is_rate(unit) is False and header.number("EXPTIME") != 1
     if is_in_magnitudes(header):
         yield in_ab(_zeropoint_of_magnitudes(unit, scale), "BUNIT", usual)
         return
@@ -87,9 +77,12 @@ def _most_credible_first(header: Header, band: str, scale: float) -> Iterator[Ze
     yield in_ab(of_unit, "BUNIT", of_maggies) if _MAGGIES.search(unit) else of_unit
     if flux := header.positive("FLUXMAG0"):
         yield in_ab(2.5 * math.log10(flux), "FLUXMAG0", "AB")
-    yield from (of_card(key, usual, holds_totals) for key in filter(header.text, _FOR_THE_PIXELS))
+    yield from (in_ab(header.number(keyword), keyword, usual) for keyword in _FOR_THE_PIXELS)
     yield from (survey.zeropoint_mag(header, band, scale) for survey in SURVEYS)
-    yield from (of_card(key, None, not is_rate(unit)) for key in filter(header.text, _OF_ANY_MEANING))
+    for keyword in filter(header.text, _OF_ANY_MEANING):
+        comment = header.comment(keyword)
+        misfits = re.search("arcsec|extinction", comment) or (re.search(r"/s\b|sec", comment) and not is_rate(unit))
+        yield f"its {keyword} may lack the exposure time" if misfits else in_ab(header.number(keyword), keyword)
 
 
 def _stated_system(header: Header, keyword: str) -> str | None:

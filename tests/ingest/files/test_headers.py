@@ -225,7 +225,7 @@ def test_zeropoints_follow_from_the_definition_of_ab():
         *(({"BUNIT": unit}, 8.9 - 15 + 2.5 * np.log10(4.2545e12)) for unit in ("MJy sr-1", "MJY/SR", "MJy / ster")),
         ({"BUNIT": "MJY/PIXEL"}, "mJy or MJy"),
         (F105W | {"BUNIT": "electron s**-1"}, 26.269),
-        ({"MAGZERO": (25.0, "AB mag of 1 count/s"), "BUNIT": "counts", "EXPTIME": 100.0}, "exposure time"),
+        ({"MAGZERO": (30.0, "in magnitudes/s"), "BUNIT": "electrons", "EXPTIME": 900.0}, 30),  # as DES's coadds say
         ({"MAGZP": (25.0, "AB mag of 1 count/s"), "EXPTIME": 100.0}, "exposure time"),
         ({"MAGZP": (25.0, "AB mag of 1 e-/s"), "BUNIT": "e-/s", "EXPTIME": 100.0}, 25),
         ({"HIERARCH FPA.ZP": 25.0, "EXPTIME": 100.0}, 30),
