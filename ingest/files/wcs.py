@@ -24,7 +24,7 @@ _DISTORTION = re.compile(r"PV|[AB]P?_|C[PQ]DIS|D2IM|WAT|PLT")
 _FRAME = ("RADESYS", "RADECSYS", "EQUINOX")
 _REQUIRED = ("CRVAL1", "CRVAL2", "CRPIX1", "CRPIX2")
 _WIDEST_PIXEL_DEG = 0.1
-_SAME_PLACE_PIX = 3
+_SAME_PLACE_PIX = 0.75  # programs differ by half a pixel over where a plate's pixels start
 
 
 def read_wcs(header: Header) -> WCS | None:
@@ -47,7 +47,7 @@ def _in_force(header: Header) -> list[str]:
     if kind.endswith("-TAN") and (is_drizzled or header.own("RESAMPT1") or header.own("SOFTNAME") == "SWarp"):
         stale.append("PV")  # otherwise they are SCAMP's
     keywords = [key for key in header.keywords if _NUMBER.fullmatch(key) or _PLAIN.fullmatch(key)]
-    if header.own("CPDIS1") or header.own("D2IMDIS1"):
+    if not is_drizzled and (header.own("CPDIS1") or header.own("D2IMDIS1")):
         has_tables = any(hdu.name in ("WCSDVARR", "D2IMARR") for hdu in header.primary.hdus or ())
         if has_tables or header.own("CPDIS1").lower() not in ("", "lookup"):
             keywords += filter(_PRIOR.fullmatch, header.keywords)

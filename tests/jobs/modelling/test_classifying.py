@@ -145,13 +145,24 @@ def test_a_file_that_lacks_anything_is_refused(fitted, catalog):
 def test_a_released_file_that_lacks_a_row_or_setting_behind_its_classes_is_refused(catalog, name):
     whole = json.loads((RELEASED[0].parents[1] / "model-2" / f"{name}.json").read_text())
     tables = {"component", "component_band", "mixture_class", "mixture_noise", "class_morphology", "colour_class"}
-    tables = (tables | {"lda_model", "lda_feature"}) & whole["tables"].keys()
+    tables = (tables | {"lda_model", "lda_feature", "lda_confusion"}) & whole["tables"].keys()
     changes = [{table: whole["tables"][table][part]} for table in tables for part in (slice(1, None), slice(-1))]
     changes.append(
         {"run_score": [row for row in whole["tables"]["run_score"] if row["name"] not in ("drift", "least_resolved")]}
     )
-    unset = {key: setting for key, setting in whole["settings"].items() if key != "include_flagged"}
-    for change in ({"settings": unset}, *({"tables": whole["tables"] | change} for change in changes)):
+    changes.append({"run_score": [row for row in whole["tables"]["run_score"] if row["topic"] != "conditions"]})
+    changes += [{table: []} for table in whole["tables"].keys() & {"run_score", "mixture_candidate"}]
+    scores = whole["tables"]["run_score"]
+    fitted = (row for row in scores if row["topic"] in ("fit", "validation"))
+    changes += [{"run_score": [row for row in scores if row is not lost]} for lost in fitted]
+
+    def without_one(settings):
+        return [{key: settings[key] for key in settings if key != lost} for lost in settings]
+
+    unset = [{"settings": each} for each in without_one(whole["settings"])]
+    recipe = whole["measurement"]
+    unset += [{"measurement": recipe | {"settings": each}} for each in without_one(recipe["settings"])]
+    for change in (*unset, *({"tables": whole["tables"] | change} for change in changes)):
         with pytest.raises(InvalidInputError, match="does not hold a whole model"):
             import_run(catalog, whole | change)
 
@@ -187,7 +198,8 @@ def test_a_released_file_imports_whole_and_classifies(small, path):
 def test_a_model_of_an_older_algorithm_says_how_to_refit_it(small):
     fit_lda(small, splits=1)
     rows(small, "UPDATE run SET algorithm_version = '0.1' WHERE kind = 'morphometry'")
-    rows(small, """UPDATE model SET measurement = jsonb_set(measurement, '{algorithm_version}', '"0.1"')""")
+    older = """UPDATE model SET measurement = jsonb_set(measurement, '{algorithm_version}', '"0.1"')"""
+    rows(small, f"SET LOCAL session_replication_role = replica; {older}")
     fill(small, 80)
     with small.engine.begin() as connection:
         promote_run(connection, "morphometry-2")

@@ -24,7 +24,9 @@ def test_the_figure_has_every_panel_with_the_stored_values_and_flags(sky):
     query = """
         SELECT m.name, gini, lotz_gini, cas_a, m.flags | c.flags, best_model
         FROM current_morphometry m JOIN current_components c USING (galaxy_id, band)
-        WHERE band = 'u' AND m.flags > 0 AND lotz_gini > 0.1 AND cas_a > 0 AND best_model = 'bulge+disc' LIMIT 1
+        WHERE band = 'u' AND m.flags > 0 AND lotz_gini > 0.1 AND cas_a > 0 AND best_model = 'bulge+disc'
+        AND NOT is_voided('gini', m.flags) AND NOT is_voided('cas_a', m.flags) AND usable(c.flags)
+        AND galaxy_id IN (SELECT galaxy_id FROM galaxy_summary WHERE hubble_t IS NOT NULL) ORDER BY m.name LIMIT 1
     """
     ((name, gini, lotz_gini, cas_a, flags, model),) = rows(sky, query)
     figure = galaxy_figure(sky, name, "u")
@@ -140,3 +142,14 @@ def test_each_refusal_names_its_cause(catalog, tmp_path):
     catalog.cutouts.path(value(catalog, "SELECT checksum FROM input")).unlink()
     with pytest.raises(MorphcatError, match=r"is missing\. Ingest the galaxy again"):
         show_galaxy(catalog, "galaxy 0")
+
+
+def test_a_number_that_sql_took_from_the_shapelets_costs_only_their_panels(catalog):
+    store_galaxies(catalog, [new_galaxy(1, name="a")], "test")
+    for edit in ("x_pix = 'NaN'", "axis1_x_pix = NULL", "coefficients[2] = 'Infinity'", "resolution_arcsec = NULL"):
+        rows(catalog, "DELETE FROM shapelets")
+        measure(catalog, only="shapelets")
+        rows(catalog, f"UPDATE shapelets SET {edit}")
+        panels = galaxy_figure(catalog, "a").axes
+        absent = sum("lacks a number" in words.get_text() for axes in panels for words in axes.texts)
+        assert absent == (0 if edit.startswith("resolution") else 2)
