@@ -1,4 +1,4 @@
-"""The appearances of several copies of each of many galaxies, and the sets of them that the Hubble model learns from."""
+"""The appearances of several copies of many galaxies, and the sets of them that the Hubble model learns from."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Self

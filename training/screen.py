@@ -5,7 +5,7 @@ from math import nan
 import numpy as np
 from numpy.typing import NDArray
 
-from morphology.hubble.model import withheld
+from morphology.hubble.model import LATE_ABOVE, withheld
 from morphology.hubble.network import Network
 from training.learning import Recipe, learn
 from training.measured import Copies, Lessons
@@ -15,17 +15,23 @@ _MOST_DRIFT = 0.7  # of a featureless galaxy's stage, either way from the one th
 
 
 def learn_screen(lessons: Lessons, stages: Network, rng: np.random.Generator) -> Network:
-    """It gives the log-odds of a smooth dwarf, and of a steeper profile whose stage the depth has moved.
+    """It gives the log-odds of a smooth dwarf that would be called late, and of a stage that the depth has moved.
 
-    Each is against the real galaxies, which are neither. NaN keeps the two kinds from being set against each other.
+    Each is against the real galaxies, and the drawn ones whose stage is sound. NaN keeps the two kinds from being set
+    against each other.
     """
-    drawn, is_dwarf = lessons.drawn, lessons.is_dwarf[:, None]
-    t = drawn.each(lambda features, _: stages(features)[:, 0])
-    has_drifted = ~(np.abs(t - lessons.when_well_seen(t)[:, None]) < _MOST_DRIFT)
+    t, flattened_t = (copies.each(lambda rows, _: stages(rows)[:, 0]) for copies in (lessons.drawn, lessons.flattened))
+    settled = lessons.when_well_seen(t)[:, None]
+    has_drifted = ~(np.abs(t - settled) < _MOST_DRIFT)
+    is_late_dwarf = lessons.is_dwarf[:, None] & ~(np.maximum(t, settled) < LATE_ABOVE)
     parts = [
         _answered(lessons.real, 0, 0),
-        _answered(lessons.flattened, 1, nan),
-        _answered(drawn, np.where(is_dwarf, 1, nan), np.where(is_dwarf, nan, has_drifted)),
+        _answered(lessons.flattened, np.where(flattened_t > LATE_ABOVE, 1, nan), nan),
+        _answered(
+            lessons.drawn,
+            np.select([is_late_dwarf, has_drifted], [1, nan], 0),
+            np.where(is_late_dwarf, nan, has_drifted),
+        ),
     ]
     features, targets = map(np.vstack, zip(*parts, strict=True))
     return learn(features, targets, np.ones(2, np.float32), np.arange(len(features)), _SCREEN, rng)

@@ -22,8 +22,9 @@ _FWHM_PER_STEP = 3.6
 _NUCLEUS_STEPS = 2.5  # a sharp peak alone may be a nucleus under a PSF that was given too wide
 _FINE_NOISE, _COARSE_NOISE = 140, 12  # the sums of the squared weights of each difference, along both axes
 _NOISE_MARGIN, _NOISE_SIGMA = 2.5, 5.0  # the stated variance may be this much too low
+_ROUGH_MARGIN = 4.0  # over the median roughness; drizzling leaves some everywhere, in proportion to the light
 _STAR_MARGIN = 2.0  # in power; undersampled stars differ so with their place in a pixel
-_HARMFUL = 0.9  # the rms of the finer detail, over that of the light. Drizzling alone leaves up to 0.7
+_HARMFUL = 0.5  # the rms of the finer detail, over that of the light
 _SHARPEST = 0.05  # pixels with this share of the sharpest one's power go with it
 
 _TRIED_FWHM = np.array([0.6, 0.8, 1.0, 1.3, 1.7, 2.2, 3.0])  # the radii of core that are tried
@@ -51,17 +52,20 @@ def _too_sharp(band: PreparedBand) -> Damage | None:
     step = max(round(band.psf_fwhm_pix / _FWHM_PER_STEP), 1)
     reach_pix = max(_MIDDLE_RP * band.rp_pix, _MIDDLE_FWHM * band.psf_fwhm_pix)
     top, bottom, left, right = Ellipse(band.x_pix, band.y_pix).box(reach_pix + 2 * step, band.mask.shape)
-    box, sigma = np.s_[top:bottom, left:right], band.source.sigma
-    if not (unit := float(np.abs(pixels := band.pixels[box]).max(initial=0))):
+    box, given = np.s_[top:bottom, left:right], band.source.sigma
+    if not (unit := float(band.pixels[box].max(initial=0))):
         return None
-    noise = np.full(pixels.shape, band.sky_sigma) if sigma is None else np.ma.getdata(sigma)[box]
-    scaled = (np.divide(each, unit, dtype=np.float64, order="C") for each in (pixels, noise))
-    fine, coarse, light, variance, squares = _powers(*scaled, band.mask[box].copy(), step)
+    noise = np.full(band.mask[box].shape, band.sky_sigma) if given is None else np.ma.getdata(given)[box]
+    pixels, sigma = (np.divide(each, unit, dtype=np.float64, order="C") for each in (band.pixels[box], noise))
+    fine, coarse, light, variance, squares = _powers(pixels, sigma, band.mask[box].copy(), step)
     y, x = np.unravel_index(pixels.argmax(), pixels.shape)
     beside_peak = fine[Ellipse(float(x), float(y)).radii(fine.shape) > _NUCLEUS_STEPS * step]
     excess = beside_peak.sum() - _FINE_NOISE * _NOISE_MARGIN * (variance + _NOISE_SIGMA * sqrt(2 * squares))
     if not excess > _HARMFUL**2 * light:
         return None
+    seen = (fine > 0) & (pixels > 0)
+    roughness = (fine[seen] - _FINE_NOISE * sigma[seen] ** 2) / pixels[seen] ** 2
+    excess -= _ROUGH_MARGIN * np.median(roughness).clip(0) * light
     star = np.pad(band.psf, 4 * step)
     star_fine, star_coarse, *_ = _powers(star, star, np.zeros(star.shape, np.bool_), step)
     excess -= _STAR_MARGIN * star_fine.sum() / star_coarse * max(coarse - _COARSE_NOISE * variance, 0.0)
