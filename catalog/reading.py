@@ -19,8 +19,8 @@ _PACKING = {
     **dict.fromkeys(("int2", "int4", "int8"), ("int8send(coalesce({}, -1)), ''", ">i8")),
     "float4": ("float4send(coalesce({}, 'NaN')), ''", ">f4"),
     "float8": ("float8send(coalesce({}, 'NaN')), ''", ">f8"),
-    "float4[]": ("array_send({}), ''", ">f4"),
-    "float8[]": ("array_send({}), ''", ">f8"),
+    "float4[]": ("array_send(array_replace({}, NULL, 'NaN')), ''", ">f4"),
+    "float8[]": ("array_send(array_replace({}, NULL, 'NaN')), ''", ">f8"),
     "text": (rf"coalesce(convert_to({{}}, 'UTF8'), '\x{_NULL_TEXT.hex()}'), '\x00'", "O"),
 }
 _KINDS = {postgres.types.get_oid(kind): kind for kind in _PACKING}
@@ -30,7 +30,7 @@ def read_columns(connection: Connection, query: ClauseElement | str) -> dict[str
     """An array for each column, with the rows in the query's order. A string is run as it is.
 
     Floats come as float64 with NaN for NULL or infinity, integers as int64 with -1, booleans with False, and text as
-    objects with None. Vectors of floats, which must be of one length and have no NULL, come as a 2-D array.
+    objects with None. Vectors of floats, which must be of one length, come as a 2-D array with NaN for NULL.
     PostgreSQL sends at most 1 GB in this way, so read more than that in batches.
     """
     raw = driver(connection)
@@ -62,8 +62,8 @@ def _unpack(packed: bytes, kind: str, rows: int) -> NDArray[Any]:
     if kind.endswith("[]"):
         layout = packed_array(dtype, length := int.from_bytes(packed[12:16]))  # that of the first
         vectors = np.frombuffer(packed, layout, len(packed) // layout.itemsize)
-        if len(vectors) != rows or (vectors["length"] != length).any() or vectors["any_null"].any():
-            raise ValueError("Only vectors of one length, with no NULL, can be read in bulk.")
+        if len(vectors) != rows or (vectors["length"] != length).any():
+            raise ValueError("Only vectors of one length can be read in bulk.")
         return vectors["items"]["value"].astype(dtype[1:])
     values = np.frombuffer(packed, dtype)
     if values.dtype.kind == "f":

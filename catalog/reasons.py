@@ -10,7 +10,10 @@ from catalog.schema.measurements import RESULT_TABLES
 from catalog.server.address import SCHEMA
 from catalog.summary import SUMMARY_COLUMNS, SummaryColumn
 from morphology.columns import FLAGS, MAGNITUDE, described_fields
+from morphology.hubble.model import POOREST_DEPTH, POOREST_RESOLUTION
+from morphology.hubble.result import HIDDEN
 from morphology.kinds import MEASUREMENT_KINDS
+from morphology.preparation.flags import MorphFlag
 from morphology.topics import Topic
 from morphology.voiding import GAPS, topic_bits, voiding_bits
 
@@ -33,6 +36,47 @@ def is_voided() -> str:
     """
 
 
+def hubble_flag_notes() -> str:
+    """A type stores no notes, since the appearance that it was read from has the numbers."""
+    obscuring, partial = MorphFlag.voiding(Topic.HUBBLE_TYPE), (MorphFlag.EDGE | MorphFlag.BLENDED).value
+    lightless = (MorphFlag.NO_SOURCE | MorphFlag.NO_PETROSIAN | MorphFlag.LOW_SNR).value
+
+    def flagged(bits: int) -> str:
+        return f"'the image is flagged ' || nullif(array_to_string(flag_names(a.flags & {bits}), ' and '), '')"
+
+    hidden = (
+        f"round(100 * a.features[{HIDDEN + 1}]) || '% of the galaxy is masked, off the image or opposite such a part'"
+    )
+    return f"""
+        CREATE FUNCTION hubble_flag_notes(galaxy_name text) RETURNS text STABLE STRICT PARALLEL SAFE
+        LANGUAGE plpgsql SET search_path = {SCHEMA} AS $$ BEGIN RETURN (
+            SELECT string_agg(
+                flag.name || ': In band ' || a.band || ' ' || nullif(note, '') || '.', E'\\n' ORDER BY value
+            )
+            FROM galaxy g JOIN hubble_type t USING (input_id)
+            JOIN appearance a ON (a.input_id, a.band) = (t.input_id, t.hubble_band)
+            JOIN flag ON value & t.hubble_flags <> 0,
+            LATERAL (SELECT CASE flag.name
+                WHEN 'TYPE_OBSCURED' THEN coalesce({flagged(obscuring)}, {hidden})
+                WHEN 'TYPE_PARTIAL' THEN
+                    concat_ws(', and ', {flagged(partial)}, {hidden}) || '; the type is from the rest'
+                WHEN 'TYPE_TOO_POOR' THEN concat_ws(
+                    ', and ',
+                    CASE WHEN a.features IS NULL THEN 'no shape could be read: ' || {flagged(lightless)} END,
+                    CASE WHEN a.resolution < {POOREST_RESOLUTION} THEN 'Rp is ' || trunc(a.resolution::numeric, 2)
+                        || ' times the PSF''s FWHM, where a type needs {POOREST_RESOLUTION:g}' END,
+                    CASE WHEN a.depth < {POOREST_DEPTH} THEN 'the depth is ' || trunc(a.depth::numeric, 2)
+                        || ' in S/N, where a type needs {POOREST_DEPTH:g}' END
+                )
+            END) AS told (note)
+            WHERE g.name = galaxy_name AND t.run_id = (SELECT run_id FROM run WHERE kind = 'hubble' AND is_current)
+                AND a.run_id = (SELECT run_id FROM run WHERE kind = 'appearance' AND is_current)
+        ); END $$;
+        COMMENT ON FUNCTION hubble_flag_notes IS
+            'What in its image withheld or weakened a galaxy''s Hubble type, with its number: a line for each flag.'
+    """
+
+
 def why_null() -> str:
     rules = json.dumps({column.name: _rule(column) for column in SUMMARY_COLUMNS})
     notes = " UNION ALL ".join(
@@ -40,6 +84,7 @@ def why_null() -> str:
         for kind, table in RESULT_TABLES.items()
         if "flag_notes" in table.c
     )
+    notes += " UNION ALL SELECT hubble_flag_notes(galaxy_name) WHERE rule ->> 'kind' = 'hubble'"
     return f"""
         CREATE FUNCTION why_null(galaxy_name text, column_name text) RETURNS text STABLE STRICT PARALLEL SAFE
         LANGUAGE plpgsql SET search_path = {SCHEMA} AS $$
@@ -70,6 +115,8 @@ def why_null() -> str:
                     FROM flag LEFT JOIN (SELECT string_to_table(flag_notes, E'\\n') FROM ({notes}) n) notes (line)
                         ON starts_with(line, name || ': ')
                     WHERE value & raised & (rule -> 'bits')::bigint <> 0
+                        -- This flag's note lists the columns that it concerns.
+                        AND (name <> 'INDEX_UNDEFINED' OR line IS NULL OR line ~ (rule ->> 'in_note'))
                 ),
                 CASE WHEN has_row THEN NULL WHEN own.input_id IS NULL THEN 'The galaxy has no images.' ELSE coalesce(
                     (
@@ -105,6 +152,8 @@ def _rule(column: SummaryColumn) -> dict[str, Any]:
     otherwise = f"No flag voids it, but there is none for this galaxy. {meaning}"
     if column.topic is Topic.STANDARD_INDICES:
         otherwise = "The galaxy is too small or faint to standardise, or its run is older than these indices."
+    elif column.name.endswith("pa_deg"):
+        otherwise = "North is not known: the image has no WCS, or one that has lost its rotation."
     without_row = "It has not been measured. Run `morphcat measure`."
     if kind in MODEL_KINDS:
         without_row = f"No current {kind} run has classified it. See `morphcat status`."
@@ -113,6 +162,7 @@ def _rule(column: SummaryColumn) -> dict[str, Any]:
         "flags": " | ".join(f"coalesce({name}, 0)" for name in ("flags", *own_flags)),
         "bits": topic_bits(column.topic) + sum(flag.value for flag, topic in GAPS.items() if topic & column.topic),
         "has_row": f"{own_flags[0] if own_flags else fellows[0].name} IS NOT NULL",
+        "in_note": f" {column.name.removesuffix('_err')}[,.]",
         "without_row": without_row,
         "is_magnitude": column.description.nature.unit == MAGNITUDE.unit,
         "otherwise": otherwise,

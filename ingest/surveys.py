@@ -131,6 +131,11 @@ class Euclid(Survey):
 
 
 class Hst(Survey):
+    def band(self, header: Header, written: str) -> str | None:
+        """NIRCam has an F410M too, at ten times the wavelength."""
+        is_own = re.search("HST|WFC3|WFPC", f"{header.text('TELESCOP')} {header.text('INSTRUME')}".upper())
+        return "HST_F410M" if is_own and written.upper() == "F410M" else None
+
     def zeropoint_mag(self, header: Header, band: str, pixel_scale_arcsec: float) -> Zeropoint | None:
         if (flam := header.positive("PHOTFLAM")) and (pivot := header.positive("PHOTPLAM")):
             per_second = _AB_OF_FLAM - 2.5 * math.log10(flam) - 5 * math.log10(pivot)

@@ -11,7 +11,7 @@ REST_R_UM = 0.62
 _LETTERS_UM = {"u": 0.36, "b": 0.44, "g": 0.475, "v": 0.55, "r": REST_R_UM, "i": 0.76, "z": 0.90, "y": 1.0}
 _LETTERS_UM |= {"j": 1.25, "h": 1.65, "k": 2.2}
 _NAMES_UM = {
-    **{"fuv": 0.153, "nuv": 0.231, "rc": 0.65, "ic": 0.80, "ks": 2.15, "halpha": 0.656},
+    **{"fuv": 0.153, "nuv": 0.231, "rc": 0.65, "ic": 0.80, "ks": 2.15, "halpha": 0.656, "ujava": 0.356},
     **{
         "bj": 0.47,
         "vr": 0.63,
@@ -36,6 +36,7 @@ _PIVOTS_UM = {
     **{"f200lp": 0.497, "f350lp": 0.587, "f600lp": 0.747, "f785lp": 0.869, "f850lp": 0.91, "f300x": 0.281},
     **{"f115lp": 0.141, "f125lp": 0.144, "f140lp": 0.153, "f150lp": 0.161, "f165lp": 0.176},  # ACS's solar-blind camera
     **{"f122m": 0.127, "f170w": 0.183, "f185w": 0.195, "f1042m": 1.02, "f150w2": 1.67},
+    **{"f225w": 0.237, "f250w": 0.272, "f475x": 0.494, "f555w": 0.531, "f110w": 1.153, "f160w": 1.537},
 }
 _FIRST_IN_NANOMETRES = 218  # WFC3's F218W; lower numbers are infrared, as are MIRI's from 1000 and these
 _IN_TENS = re.compile(
@@ -61,12 +62,18 @@ def is_often_in_vega(band: str) -> bool:
 def wavelength_um(band: str) -> float | None:
     """The central wavelength of a filter such as r, Ks, F814W, HSC-I2 or NIR_J; None if the name is not known."""
     name = band.casefold()
+    if re.search(r"(hst|wfc3|uvis|wfpc).*f410m", name):  # the bare name is NIRCam's
+        return 0.411
     if numbered := re.search(rf"(?<![a-z\d]){NUMBERED_FILTER}", name):
         number = int(numbered[1])
         in_tens = not _FIRST_IN_NANOMETRES <= number < 1000 or _IN_TENS.fullmatch(numbered[0])
         return _PIVOTS_UM.get(numbered[0]) or number / (100 if in_tens else 1000) or None
     if roman := re.fullmatch(r"f(062|087|106|129|146|158|184|213)", name):
         return int(roman[1]) / 100
+    if coronagraph := re.search(r"(?<![a-z\d])f(1065|1140|1550|2300)c$", name):  # MIRI
+        return int(coronagraph[1]) / 100
+    if splus := re.search(r"(?<![a-z\d])f0?(378|395|410|430|515|660|861)$", name):
+        return int(splus[1]) / 1000
     if narrow := re.search(r"(?<![a-z])(?:nb|ia|ib|[jnm])0?([3-9]\d\d|1\d\d\d)$", name):
         return int(narrow[1]) / 1000
     words = re.findall(r"[a-z\d]+", name)

@@ -2,17 +2,20 @@ CREATE FUNCTION hubble_type_of(galaxy_name text) RETURNS SETOF hubble_type STABL
 LANGUAGE plpgsql SET search_path = morphcat AS $$
 DECLARE
     newest bigint;
+    own_name text;
 BEGIN
-    SELECT input_id INTO newest FROM galaxies_named(ARRAY[galaxy_name]);
+    SELECT input_id, name INTO newest, own_name FROM galaxies_named(ARRAY[galaxy_name]);
     IF NOT FOUND THEN
         RAISE 'No galaxy is named %.', quote_nullable(galaxy_name) USING ERRCODE = 'invalid_parameter_value';
     END IF;
     RETURN QUERY SELECT * FROM hubble_type WHERE input_id = newest AND likeness_1 IS NOT NULL
         AND run_id = (SELECT run_id FROM run WHERE kind = 'hubble' AND is_current);
     IF NOT FOUND THEN
-        RAISE 'Galaxy % has no Hubble type, so its shape cannot be compared with others. Run `morphcat measure` and '
-            '`morphcat classify hubble`; the table withheld gives the reason for any that is still left out.',
-            quote_literal(galaxy_name) USING ERRCODE = 'invalid_parameter_value';
+        RAISE 'Galaxy % has no Hubble type, so its shape cannot be compared with others. %', quote_literal(galaxy_name),
+            coalesce(
+                (SELECT why_null(own_name, 'hubble_t') FROM galaxy_summary WHERE name = own_name AND hubble_flags <> 0),
+                'Run `morphcat measure` and `morphcat classify hubble`.'
+            ) USING ERRCODE = 'invalid_parameter_value';
     END IF;
 END $$;
 COMMENT ON FUNCTION hubble_type_of IS 'A galaxy''s current row of hubble_type; an error if it has none.';

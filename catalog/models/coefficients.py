@@ -41,12 +41,12 @@ def read_vectors(run: Run, settings: MixtureSettings, bands: Sequence[str], conn
         func.sqrt(rows.scale1_kpc * rows.scale2_kpc).label("size_kpc"),
         (func.sqrt(rows.scale1_arcsec * rows.scale2_arcsec) / rows.resolution_arcsec).label("resolved"),
         rows.snr,
-        rows.coefficients,
-    ).where(rows.run_id == run.run_id, rows.band.in_(bands), rows.coefficients.is_not(None))
+        rows.coefficients[1:count].label("coefficients"),
+    ).where(rows.run_id == run.run_id, rows.band.in_(bands), func.array_length(rows.coefficients, 1) >= count)
     found = read_columns(connection, query.where(among(rows.input_id, ids)))
     cell = places_of(ids, found["input_id"]), found["place"] - 1
     coefficients = np.full((len(ids), len(bands), count), np.nan, dtype=np.float32)
-    coefficients[cell] = found["coefficients"][:, :count].reshape(-1, count)
+    coefficients[cell] = found["coefficients"].reshape(-1, count)
     vectors = normalise(coefficients, each_band=settings.normalisation == "band")
     if settings.keep_size:
         vectors[cell] /= found["size_kpc"][:, None]
@@ -55,5 +55,5 @@ def read_vectors(run: Run, settings: MixtureSettings, bands: Sequence[str], conn
     noise[cell] = np.nan_to_num(abs(vectors[*cell, 0] / np.where(found["snr"] != 0, found["snr"], np.nan)))
     resolved[cell] = found["resolved"]
     batch = Batch(ids, vectors, noise, resolved.mean(axis=1))
-    usable = np.isfinite(vectors[:, :, 0]).all(axis=1)
+    usable = np.isfinite(vectors).all(axis=(1, 2))
     return batch if usable.all() else Batch._make(values[usable] for values in batch)

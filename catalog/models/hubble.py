@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ARRAY, Connection, Integer, func, literal, literal_column, select
+from sqlalchemy import ARRAY, Connection, Integer, case, func, literal, literal_column, select
 
 from catalog.bulk import upsert
 from catalog.messages import log
@@ -179,15 +179,16 @@ class StoredHubble(Model):
 
 
 def _read(connection: Connection, run: Run, band: str, input_ids: Ids) -> tuple[NDArray[Any], ...]:
-    """The features, flags and band's name of inputs that have the band. Features that are NULL come as NaN."""
+    """The features, flags and band's name of inputs that have the band. NULL or damaged features come as NaN."""
     table = RESULT_TABLES[run.kind]
     rows = table.c
     query = select(
         rows.input_id,
         rows.flags,
         rows.band,
-        func.coalesce(
-            rows.features, func.array_fill(literal_column("'NaN'::real"), literal([FEATURE_COUNT], ARRAY(Integer)))
+        case(
+            (func.array_length(rows.features, 1) == FEATURE_COUNT, rows.features),
+            else_=func.array_fill(literal_column("'NaN'::real"), literal([FEATURE_COUNT], ARRAY(Integer))),
         ).label("features"),
     ).where(rows.run_id == run.run_id, in_band(table, band), among(rows.input_id, input_ids))
     found = read_columns(connection, query)

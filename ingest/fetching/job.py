@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from catalog import Catalog
@@ -23,7 +23,7 @@ _TASKS_AHEAD = 10
 _OUTAGE = 3  # this many pieces of work in a row, out of reach, and the archive is taken to be down
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Outcome:
     """Counts of galaxies."""
 
@@ -46,10 +46,14 @@ class Outcome:
 
 
 class Job:
-    def __init__(self, catalog: Catalog, request: Request, outcome: Outcome) -> None:
-        self.catalog, self._request, self._outcome = catalog, request, outcome
+    def __init__(self, catalog: Catalog, request: Request) -> None:
+        self.catalog, self._request, self.outcome = catalog, request, Outcome()
         self._service = Service(request.name, request.url_variable, request.default_url)
         self.files = open_files(request, self._service, catalog.home)
+
+    def count(self, **more: int) -> None:
+        """Add to the outcome's counts. The caller counts what is ``taken``."""
+        self.outcome = replace(self.outcome, **{name: getattr(self.outcome, name) + n for name, n in more.items()})
 
     def fetch(
         self,
@@ -89,8 +93,7 @@ class Job:
 
     def store(self, galaxies: Iterable[NewGalaxy]) -> Stored:
         stored = store_galaxies(self.catalog, galaxies, self._request.origin)
-        self._outcome.added += stored.added
-        self._outcome.changed += stored.changed
+        self.count(added=stored.added, changed=stored.changed)
         self._count_failures(stored.refused)
         return stored
 
@@ -101,18 +104,19 @@ class Job:
         self._count_failures(reasons)
 
     def _count_failures(self, reasons: Mapping[str, str]) -> None:
-        self._outcome.failed += len(reasons)
-        if reasons and not self._outcome.first_failure:
-            self._outcome.first_failure = "{}: {}".format(*next(iter(reasons.items())))
+        self.count(failed=len(reasons))
+        if reasons and not self.outcome.first_failure:
+            self.outcome = replace(self.outcome, first_failure="{}: {}".format(*next(iter(reasons.items()))))
 
 
 @contextmanager
-def running(catalog: Catalog, request: Request, outcome: Outcome) -> Iterator[Job]:
-    """A job that counts in ``outcome``, whose ``taken`` the caller sets. Raises if it has no galaxy to show."""
+def running(catalog: Catalog, request: Request) -> Iterator[Job]:
+    """A job that keeps its own ``outcome``. Raises if it has no galaxy to show."""
     waiting = f"Waiting for another ingest from {request.origin} to finish."
     # One ingest at a time keeps within the archive's rate, and has the cache to itself.
     with held(catalog.engine, f"ingest {request.name}", waiting_message=waiting):
-        yield Job(catalog, request, outcome)
+        yield (job := Job(catalog, request))
+    outcome = job.outcome
     if outcome.failed and outcome.failed == outcome.taken:
         raise MorphcatError(
             f"No galaxy could be stored, of {outcome.taken:,}. {outcome.first_failure} "

@@ -51,7 +51,7 @@ _LETTER_AT_THE_END = re.compile(rf"{_STARTS}({_LETTER})$")
 _NUMBERED = re.compile(rf"{_STARTS}({NUMBERED_FILTER}){_ENDS}", re.IGNORECASE)
 _EMPTY_WHEEL = re.compile(rf"(?i)clearp?[-_](?={NUMBERED_FILTER})|(?<=\d\d[wmn2])-clearp?")
 _SYSTEM_OF_FILTERS = re.compile(r"(?i)johnson|cousins|bessell?|harris|2mass|(un|all)?wise|galex|spitzer")
-_SHORT_NAMES = {"nd": "nuv", "fd": "fuv", "ha": "halpha"}
+_SHORT_NAMES = {"nd": "nuv", "fd": "fuv", "ha": "halpha", "hstf410m": "f410m"}
 _SHORT_NAMES |= {name: f"irac{n}" for n, um in enumerate(("3.6", "4.5", "5.8", "8.0"), 1) for name in (f"i{n}", um)}
 _RUN_TOGETHER = re.compile(rf"({NUMBERED_FILTER})(?=(?:{_ROLE}|{_PRODUCT})$)", re.IGNORECASE)
 

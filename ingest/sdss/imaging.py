@@ -18,7 +18,7 @@ from ingest.sdss.psfs import PsfModel, read_psf_models
 from ingest.sdss.survey import BANDS, ORIGIN, Field
 from ingest.sdss.targets import FieldWork, Target, field_work
 from ingest.store import NewGalaxy
-from morphology.errors import InvalidInputError
+from morphology.errors import InvalidInputError, MorphcatError
 
 _Band = list[Cutout | InvalidInputError]
 
@@ -52,6 +52,10 @@ def _store_field(job: Job, flags: Counter[str], work: FieldWork, by_band: list[_
     for target, *outcomes in zip(work.targets, *by_band, strict=True):
         if errors := [outcome for outcome in outcomes if isinstance(outcome, InvalidInputError)]:
             job.refuse({str(target.row.objid): str(errors[0])})
+        elif loss := _loss(job, target, outcomes):
+            job.refuse(
+                {str(target.row.objid): f"The archive gave no {loss}. The stored cutouts have it, and are kept."}
+            )
         else:
             whole[target] = outcomes
     stored = job.store(_new_galaxy(*item) for item in whole.items())
@@ -62,6 +66,24 @@ def _store_field(job: Job, flags: Counter[str], work: FieldWork, by_band: list[_
     if notes:
         with job.catalog.engine.begin() as connection:
             connection.execute(update(sdss_galaxy).where(sdss_galaxy.c.galaxy_id == bindparam("key")), notes)
+
+
+def _loss(job: Job, target: Target, cutouts: list[Cutout]) -> str | None:
+    """What the galaxy's stored cutouts have and these lack."""
+    row = target.row
+    for cutout in cutouts:
+        name = cutout.band.band
+        if name not in (row.kept_bands or "") or not (cutout.flags["mask_missing"] or cutout.flags["psf_fallback"]):
+            continue
+        try:
+            stored = {band.band: band for band in job.catalog.cutouts.read(row.checksum)}
+        except MorphcatError:  # a file that is gone or damaged has nothing to lose
+            return None
+        if cutout.flags["mask_missing"] and stored[name].mask is not None:
+            return f"fpM mask for band {name} of field {target.field}"
+        if cutout.flags["psf_fallback"] and not row.psf_fallback:
+            return f"usable psField for field {target.field}"
+    return None
 
 
 def _new_galaxy(target: Target, cutouts: list[Cutout]) -> NewGalaxy:

@@ -1,6 +1,6 @@
 """From a request to stored galaxies: list the selection, store its rows, then cut what is lacking."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 from sqlalchemy import delete, func
 from sqlalchemy.dialects.postgresql import insert
@@ -32,7 +32,7 @@ _NOTES = {
 }
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class SdssOutcome(Outcome):
     """After a dry run, ``forecast`` stands in place of what was stored."""
 
@@ -62,10 +62,9 @@ def run(catalog: Catalog, request: SdssRequest) -> SdssOutcome:
         expected = forecast(catalog, server, listing, request)
         return SdssOutcome(selection=listing.name, remaining=listing.remaining, taken=listing.taken, forecast=expected)
 
-    with running(catalog, request, outcome := SdssOutcome()) as job:
+    with running(catalog, request) as job:
         listing = _list(server, request)
-        outcome.selection, outcome.remaining, outcome.taken = listing.name, listing.remaining, listing.taken
-        outcome.unmatched = len(listing.unmatched)
+        job.count(taken=listing.taken)
         membership, new_redshifts = _store_listing(job, server, listing, request.limit)
         if not listing.taken:
             raise MorphcatError(_why_empty(listing, request))
@@ -73,9 +72,14 @@ def run(catalog: Catalog, request: SdssRequest) -> SdssOutcome:
         to_cut = galaxies_to_cut(catalog, membership, request.bands, lambda key: request.refresh or key in improvable)
         log.info("Galaxies selected: %s. To cut out: %s.", f"{listing.taken:,}", f"{len(to_cut):,}")
         flags = store_cutouts(job, to_cut, request.bands)
-    outcome.changed += len(new_redshifts.difference(to_cut))
-    outcome.notes = {flag: flags[flag] for flag in _NOTES if flags[flag]}
-    return outcome
+    job.count(changed=len(new_redshifts.difference(to_cut)))
+    return SdssOutcome(
+        **asdict(job.outcome),
+        selection=listing.name,
+        remaining=listing.remaining,
+        unmatched=len(listing.unmatched),
+        notes={flag: flags[flag] for flag in _NOTES if flags[flag]},
+    )
 
 
 def _list(server: SkyServer, request: SdssRequest) -> Listing:

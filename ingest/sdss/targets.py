@@ -108,7 +108,8 @@ def field_work(catalog: Catalog, galaxy_ids: NDArray[np.int64]) -> Iterator[Fiel
 
 
 def _targets(catalog: Catalog, galaxy_ids: NDArray[np.int64]) -> Iterator[Target]:
-    query = select(sdss_galaxy, KEPT_BANDS, galaxy.c.objid, galaxy.c.ra, galaxy.c.dec).select_from(GALAXIES)
+    query = select(sdss_galaxy, KEPT_BANDS, input_version.c.checksum, galaxy.c.objid, galaxy.c.ra, galaxy.c.dec)
+    query = query.select_from(GALAXIES)
     for start in range(0, len(galaxy_ids), _GALAXIES_AT_A_TIME):
         some = galaxy_ids[start : start + _GALAXIES_AT_A_TIME].tolist()
         bands: dict[int, dict[str, Row[Any]]] = {}

@@ -6,7 +6,7 @@ from functools import cached_property
 from math import isfinite
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sqlalchemy import select, text
+from sqlalchemy import func, select, text
 
 from catalog import Catalog
 from catalog.models import MODEL_KINDS
@@ -76,6 +76,7 @@ class BandRecord:
             self.withheld = select_rows(connection, _WITHHELD, id=galaxy.input_id)
             self.labels = select_rows(connection, _LABELS, id=galaxy.galaxy_id)
             (self.summary,) = select_rows(connection, _SUMMARY, id=galaxy.galaxy_id)
+            self._type_notes = connection.scalar(select(func.hubble_flag_notes(galaxy.name))) or ""
             bands = connection.scalars(select(cutout.c.band).where(cutout.c.checksum == galaxy.checksum))
             self.bands = blue_to_red(sorted(bands))
         self._catalog = catalog
@@ -132,11 +133,11 @@ class BandRecord:
         rows = (self.values, *self.stored.values())
         bits = [row["flags"] for row in rows]
         bits += [self.summary[name] or 0 for name in _MODELS_FLAGS]
-        notes = "\n".join(row.get("flag_notes") or "" for row in rows)
+        notes = "\n".join([self._type_notes, *(row.get("flag_notes") or "" for row in rows)])
         return {flag: flag.account(notes) for flag in ALL_FLAGS if any(each & flag.value for each in bits)}
 
     def gaps(self) -> list[str]:
-        """Why the tables lack values of galaxy_summary: a sentence for each reason that the flags do not give."""
+        """Why the tables lack values: a sentence for each reason that the flags do not give."""
         in_summary = self.summary["band"] == self.galaxy.band
         columns = [
             name
@@ -150,6 +151,10 @@ class BandRecord:
         for name, reason in reasons:
             if reason and not reason.startswith(told):
                 labels[reason].append(quantity(name).name)
+        parts = marking_voided("components", self.stored.get("components", {}), self.values["flags"])
+        for name in _TABLES["Components"][1].split():
+            if (model := parts.get("best_model")) not in (None, _VOIDED) and parts[name] is None:
+                labels[f"The best model, {model}, has no {name.partition('_')[0]}."].append(quantity(name).name)
         return [f"{', '.join(own)}: {reason}" for reason, own in labels.items()]
 
     def origin(self) -> str:

@@ -171,7 +171,12 @@ def _shape_flags(choice: Choice, profiles: Sequence[SersicFit], hidden_share: fl
     ]:
         flags |= ComponentFlag.PART_AT_BOUND.because(" ".join(limits))
     if choice.envelope:
-        flags |= ComponentFlag.DISC_DOUBTFUL.value
+        verdict = "keeps that, though it may be" if "disc" in fluxes else "takes that for"
+        split = (fit if "disc" in fluxes else choice.rival or fit).fluxes
+        flags |= ComponentFlag.DISC_DOUBTFUL.because(
+            f"It looks like a spheroid, yet a disc with {split[0] / split[:2].sum():.0%} of the light fits its "
+            f"outskirts. The model {verdict} an envelope."
+        )
     if "bulge" in fluxes and (width := inner.re_pix / fit.scene.band.psf_fwhm_pix) < 0.5:
         flags |= ComponentFlag.BULGE_UNRESOLVED.because(f"The bulge's Re is {width:.2f} of the PSF's FWHM.")
     elif fluxes.get("nucleus", 0.0) > fluxes.get("bulge", 0.0):

@@ -4,6 +4,7 @@ from math import isfinite, isnan, nan
 from typing import Any
 
 from morphology.flags import flag_fields
+from morphology.morphometry.disc import FLATTEST_Q
 from morphology.morphometry.fits import angle_columns, image_fit_columns, profile_fit_columns
 from morphology.morphometry.indices import INDICES, measure_indices, resampled_errors
 from morphology.morphometry.literature import circular_rp_and_concentration
@@ -14,6 +15,7 @@ from morphology.morphometry.result import Morphometry
 from morphology.morphometry.settings import MorphometrySettings
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.profile import RadialProfile
+from morphology.preparation.quality import no_petrosian
 from morphology.preparation.result import PreparedBand, PreparedGalaxy
 from morphology.sersic.fit import Groundwork, fit_sersic_bands
 from morphology.sersic.result import SersicFit
@@ -74,7 +76,7 @@ def _petrosian_columns(
     flags = _reliability_flags(band, values)
     rp_pix = values.get("rp_arcsec", nan) / band.source.pixel_scale_arcsec
     if isnan(rp_pix):
-        flags |= MorphFlag.NO_PETROSIAN.value
+        flags |= no_petrosian(profile, band.psf_fwhm_pix, band.source.band)
     elif has_second_rp(profile, rp_pix, band.psf_fwhm_pix, errors):
         radii = ", ".join(f"{each / rp_pix:.1f}" for each in profile.crossings_pix(band.psf_fwhm_pix))
         flags |= MorphFlag.AMBIGUOUS_RP.because(
@@ -91,6 +93,15 @@ def _petrosian_columns(
     return values, flags
 
 
+def _why_not_deprojected(band: PreparedBand, values: dict[str, float]) -> str:
+    if not band.is_resolved:
+        return f"Rp is {band.rp_pix:.1f} pixels and the PSF's FWHM {band.psf_fwhm_pix:.1f}: too small for bar and arms."
+    if "disc_q" in values or not values["snr_within_rp"] > 0:
+        return f"The disc's rings have too little light for bar and arms; the S/N is {values['snr_within_rp']:.2f}."
+    outer = f", and under {FLATTEST_Q} in the outer disc" if band.q >= FLATTEST_Q else ""
+    return f"The axis ratio is {band.q:.2f}{outer}; bar and arms need {FLATTEST_Q} or more."
+
+
 def _reliability_flags(band: PreparedBand, values: dict[str, float]) -> int:
     flags = 0
     if not (snr := values["snr_within_rp"]) >= _FAINT_SNR:
@@ -101,7 +112,7 @@ def _reliability_flags(band: PreparedBand, values: dict[str, float]) -> int:
         note = f"Rp is {band.rp_pix / band.psf_fwhm_pix:.1f} times the PSF's FWHM, and {band.rp_pix:.1f} pixels."
         flags |= MorphFlag.UNRESOLVED.because(note)
     if any(isnan(values.get(name, nan)) for name in ("lopsidedness", "bar_strength", "arm_strength")):
-        flags |= MorphFlag.NOT_DEPROJECTED.value
+        flags |= MorphFlag.NOT_DEPROJECTED.because(_why_not_deprojected(band, values))
     if lacking := [name for name in (*INDICES, "c1", "cas_c") if isnan(values.get(name, nan))]:
         flags |= MorphFlag.INDEX_UNDEFINED.because(f"Too little light or too few pixels for {', '.join(lacking)}.")
     return flags

@@ -59,7 +59,8 @@ def _doubts(fit: SersicFit, band: PreparedBand) -> int:
     if abs(fit.growth_gap) > _WIDEST_GAP:
         note = f"The fit's curve of growth misses the image's by {fit.growth_gap:+.0%} of the galaxy's light."
         return MorphFlag.FIT_DOUBTFUL.because(note)
-    return MorphFlag.FLAT_TOPPED.value if is_flat else 0
+    note = f"The light is flatter than any Sersic profile: n stopped at {fit.n:.2f}, with Re {fit.re_pix:.1f} pixels."
+    return MorphFlag.FLAT_TOPPED.because(note) if is_flat else 0
 
 
 def profile_fit_columns(

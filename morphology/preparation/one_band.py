@@ -18,7 +18,7 @@ from morphology.preparation.moments import SHAPE_WINDOW_RP, centre_window_pix, w
 from morphology.preparation.neighbours import Leftover, Neighbours, find_neighbours
 from morphology.preparation.outline import Outline, outline_about
 from morphology.preparation.profile import RadialProfile, radial_profile
-from morphology.preparation.quality import coverage, sky_flags, star_flags
+from morphology.preparation.quality import coverage, no_petrosian, sky_flags, star_flags
 from morphology.preparation.registration import PixelMap
 from morphology.preparation.result import PreparedBand
 from morphology.preparation.settings import PreparationSettings
@@ -68,7 +68,7 @@ def prepare_about(
     ellipse, rp_pix = outline.ellipse, outline.rp_pix
     flags = MorphFlag.NEIGHBOUR.because("A second peak rivals the galaxy's.") if neighbours.second_peak else 0
     if isnan(profile.petrosian_radius(fwhm_pix)):
-        flags |= MorphFlag.NO_PETROSIAN.value
+        flags |= no_petrosian(profile, fwhm_pix, detection.source.band)
     x, y = detection.source.position_pix
     tolerance_pix = max(rp_pix, _STRAY_SIDE * min(mask.shape)) if detection.source.x_pix is None else _STRAY_RP * rp_pix
     if (stray_pix := hypot(ellipse.x_pix - x, ellipse.y_pix - y)) > max(tolerance_pix, _STRAY_FWHM * fwhm_pix):

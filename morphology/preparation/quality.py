@@ -9,7 +9,7 @@ from morphology.compiling import kernel
 from morphology.preparation.detection import Detection
 from morphology.preparation.ellipse import Axes, Ellipse, row_span, unit_circle
 from morphology.preparation.flags import MorphFlag
-from morphology.preparation.profile import RadialProfile, radial_profile
+from morphology.preparation.profile import PETROSIAN_RATIO, RadialProfile, radial_profile
 from morphology.preparation.sky import Sky, sector_means
 
 # The shares that the flags' meanings state.
@@ -40,7 +40,9 @@ def coverage(
     reach = np.empty(_RAYS)
     _observed_reach(detection.missing, ellipse.axes, unit_circle(_RAYS), 2.0 * rp_pix, reach)
     if (edge_rp := np.sort(reach)[_CUT_RAYS - 1] / rp_pix) < 2:
-        note = f"The observed area ends {max(edge_rp, 0):.1f} Petrosian radii from the centre."
+        place = f"comes within {edge_rp:.1f} Rp of" if edge_rp >= 0.05 else "runs through"
+        cut = np.mean(reach < 2 * rp_pix)
+        note = f"An edge or a gap {place} the centre, and ends the data inside 2 Rp in {cut:.0%} of directions."
         flags |= (MorphFlag.EDGE if edge_rp < 1 else MorphFlag.OUTSKIRTS_CUT).because(note)
     sums, core_pix = np.zeros(4, _ZONE), max(detection.fwhm_pix, _CORE_RP * rp_pix, _CORE_PIX)
     limits = (core_pix, _BEYOND_CORE * core_pix, rp_pix, 2.0 * rp_pix)
@@ -54,16 +56,19 @@ def coverage(
         flags |= MorphFlag.MASKED.because(f"{share:.0%} of the pixels within 2 Rp are masked or hold no data.")
     # The pixels round a few bad ones still fix the profile, as those round a neighbour, which have its wings, do not.
     holed = core["bad_area"] > _FILLED_AREA * core["area"]
+    middle, middle_pix = (round_core, limits[1]) if holed else (core, core_pix)
     hidden = {
         "the light within Rp": (inner["hidden_light"] / inner["light"] if inner["light"] > 0 else 0.0, _HIDDEN_LIGHT),
-        "the core": (_masked_share(round_core if holed else core), _HIDDEN_AREA),
+        f"the area within {middle_pix:.1f} pixels of the centre": (_masked_share(middle), _HIDDEN_AREA),
         "the pixels within 2 Rp": (_masked_share(region), _HIDDEN_AREA),
     }
     if parts := [f"{share:.0%} of {part}" for part, (share, most) in hidden.items() if share > most]:
         flags |= MorphFlag.HEAVILY_MASKED.because(f"Masks or saturation hide {' and '.join(parts)}.")
     elif holed:
-        note = f"{core['bad_area']:.0f} of the core's {core['area']:.0f} pixels are saturated or bad."
-        flags |= MorphFlag.CORE_FILLED.because(note)
+        flags |= MorphFlag.CORE_FILLED.because(
+            f"Within {core_pix:.1f} pixels of the centre, {core['bad_area']:.0f} of {core['area']:.0f} pixels are "
+            f"saturated or bad, but {1 - _masked_share(middle):.0%} of the area within {middle_pix:.1f} is sound."
+        )
     leak = 0.0
     if region["foreign_light"] > _LEAK_LIGHT * abs(region["light"]):
         levels = sector_means(filled, mask, ellipse, rp_pix, 2.0 * rp_pix, 0.0, inf)
@@ -75,6 +80,17 @@ def coverage(
 
 def _masked_share(zone: dict[str, float]) -> float:
     return zone["masked_area"] / max(zone["area"], 1.0)
+
+
+def no_petrosian(profile: RadialProfile, fwhm_pix: float, band: str) -> int:
+    """NO_PETROSIAN, with how near the ratio came. Other bands inherit the note, so it names its own."""
+    ratios = profile.petrosian_ratios
+    radii = profile.radii_pix[: ratios.size]
+    least, at_pix = min(((a, b) for a, b in zip(ratios, radii, strict=True) if b > fwhm_pix and a == a), default=(0, 0))
+    note = "there is too little light at the centre for the Petrosian ratio to fall through 0.2."
+    if least > PETROSIAN_RATIO:
+        note = f"the Petrosian ratio falls only to {least:.2f}, {at_pix:.0f} pixels from the centre, and Rp needs 0.2."
+    return MorphFlag.NO_PETROSIAN.because(f"In band {band} {note}")
 
 
 def star_flags(detection: Detection, profile: RadialProfile, ellipse: Ellipse, rp_pix: float) -> int:
@@ -96,7 +112,10 @@ def sky_flags(sky: Sky, profile: RadialProfile, rp_pix: float, fwhm_pix: float) 
     """Flags for a sky that is poorly known, that sinks round the galaxy as an over-subtracted one does, or that
     stands above the rest of the image, as it does on a halo or on the disc round a bright nucleus.
     """
-    flags = MorphFlag.LITTLE_SKY.value if sky.scarce else 0
+    flags = 0
+    if sky.scarce:
+        note = f"The sky is taken from {sky.pixels:,.0f} free pixels, from {sky.inner_pix / rp_pix:.1f} Rp outwards."
+        flags |= MorphFlag.LITTLE_SKY.because(note if sky.pixels else "No pixel is free to give the sky.")
     most = _SMALL_OVERFULL if profile.edges_pix[-1] * profile.q**0.5 < _SMALL_FWHM * fwhm_pix else _OVERFULL
     if sky.fall and (share := sky.fall / abs(profile.mean_between(0.0, rp_pix))) > most:
         note = f"The light still falls at the image's edge, by {share:.0%} of the galaxy's mean brightness."

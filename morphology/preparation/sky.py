@@ -40,6 +40,8 @@ class Sky:
     growth: float  # the noise of a sum over many pixels, over what independent ones would give
     scarce: bool  # the annulus is small, or had to start inside 2 Rp
     fall: float = 0.0  # of the light, beyond its noise, from halfway out to the edge of an image that is that cramped
+    pixels: float = 0.0  # the free ones of the annulus
+    inner_pix: float = 0.0  # where it starts
 
 
 def sky_annulus_pix(rp_pix: float, q: float) -> tuple[float, float]:
@@ -91,6 +93,8 @@ def measure_sky(
         growth=growth,
         scarce=scarce,
         fall=fall,
+        pixels=count,
+        inner_pix=inner,
     )
 
 

@@ -60,10 +60,15 @@ def test_each_type_has_its_stand_in_for_null(connection):
     assert vectors.tolist() == [[1, 2], [3, 0.1]]
 
 
-@pytest.mark.parametrize("second", ["NULL", "'{1}'", "'{1,2,3}'", "'{1,NULL}'"])
+@pytest.mark.parametrize("second", ["NULL", "'{1}'", "'{1,2,3}'"])
 def test_vectors_that_make_no_matrix_are_refused(connection, second):
     with pytest.raises(ValueError, match="one length"):
         read_columns(connection, f"VALUES ('{{1,2}}'::real[]), ({second})")
+
+
+def test_a_null_in_a_vector_comes_as_nan(connection):
+    (vectors,) = read_columns(connection, "VALUES ('{1,2}'::real[]), ('{NULL,4}')").values()
+    np.testing.assert_array_equal(vectors, [[1, 2], [np.nan, 4]])
 
 
 def test_upsert_counts_only_what_it_changes(connection):

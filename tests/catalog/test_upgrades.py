@@ -54,9 +54,10 @@ def test_misread_wavelengths_are_mended_but_not_a_users_own(catalog):
     with mock.patch.multiple("catalog.backup.restoring", upgrade=mock.Mock(), _finish=lambda *_: {}):
         restore(catalog, RELEASE.with_name("0009"))
     stored = "('F350LP', 0.35), ('wfc3_f200lp', 2), ('F600LP', 0.7), ('MIPS24', NULL), ('narrow', NULL)"
-    rows(catalog, f"INSERT INTO bandpass VALUES {stored}")
+    rows(catalog, f"INSERT INTO bandpass VALUES {stored}, ('F110W', 1.1), ('F410M', 4.1), ('uvis_f410m', 4.1)")
     upgrade(catalog)
     mended = dict(rows(catalog, "SELECT * FROM bandpass WHERE length(band) > 1"))
+    assert [mended.pop(band) for band in ("F110W", "F410M", "uvis_f410m")] == [1.153, 4.1, 0.411]
     assert mended == {"F350LP": 0.587, "wfc3_f200lp": 0.497, "F600LP": 0.7, "MIPS24": 24, "narrow": None}
 
 

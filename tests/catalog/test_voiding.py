@@ -148,3 +148,37 @@ def test_no_page_plot_or_model_takes_a_voided_value(measured):
             read_band(connection, run, "r", ["sersic_n"], ids, raw=raw)["sersic_n"] for raw in (False, True)
         )
     assert np.isnan(default) and np.isfinite(raw)
+
+
+def test_a_reason_is_given_only_where_it_holds(measured):
+    flag(measured, MorphFlag.INDEX_UNDEFINED, notes="INDEX_UNDEFINED: Too few pixels for lotz_gini, m20.")
+    rows(measured, "UPDATE morphometry SET m20 = NULL, gini = NULL, pa_deg = NULL")
+    assert [why(measured, name).startswith("INDEX_UNDEFINED") for name in ("m20", "gini", "a1_err")] == [1, 0, 0]
+    assert why(measured, "pa_deg").startswith("North is not known")
+    rows(measured, "UPDATE components SET best_model = 'disc', bulge_re_arcsec = NULL, bulge_n = NULL")
+    assert any(gap.endswith("The best model, disc, has no bulge.") for gap in BandRecord(measured, NAME, None).gaps())
+
+
+@pytest.mark.parametrize(
+    ("change", "told"),
+    [
+        (f"flags = {MorphFlag.NO_SKY.value}", "TYPE_OBSCURED: In band r the image is flagged NO_SKY."),
+        ("features[4] = 0.9", "TYPE_OBSCURED: In band r 90% of the galaxy is masked"),
+        ("features[4] = 0.4", "TYPE_PARTIAL: In band r 40% of the galaxy is masked"),
+        ("features[1] = ln(1.5), resolution = 1.5", "TYPE_TOO_POOR: In band r Rp is 1.50 times the PSF's FWHM"),
+        ("features[2] = -ln(0.2), depth = 0.2", "TYPE_TOO_POOR: In band r the depth is 0.20"),
+        ("features = NULL, flags = 2048", "TYPE_TOO_POOR: In band r no shape could be read"),
+        ("features[9] = NULL", "TYPE_TOO_POOR: "),
+        ("features = '{1}'", "TYPE_TOO_POOR: "),
+    ],
+)
+def test_a_types_flag_says_what_in_the_image_raised_it(catalog, change, told):
+    store_galaxies(catalog, [new_galaxy(0), new_galaxy(1)], "test")
+    measure(catalog, workers=1)
+    rows(catalog, f"UPDATE appearance SET {change} WHERE input_id = 1")
+    classify(catalog, "hubble")
+    assert any(remark.startswith(told) for remark in BandRecord(catalog, NAME, None).remarks())
+    if "PARTIAL" not in told:
+        assert told in why(catalog, "hubble_t")
+        with pytest.raises(InvalidParameterValue, match=told):
+            rows(catalog, "SELECT * FROM similar_galaxies(%s)", NAME)

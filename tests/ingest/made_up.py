@@ -9,7 +9,7 @@ from catalog.galaxies import GalaxyRecord
 from catalog.messages import progress
 from ingest.conventions import Survey
 from ingest.fetching.downloads import CorruptFileError
-from ingest.fetching.job import Outcome, running
+from ingest.fetching.job import running
 from ingest.fetching.request import Request, option
 from ingest.store import NewGalaxy
 from morphology.images import BandImage
@@ -28,7 +28,8 @@ class MoonRequest(Request):
 
     def ingest(self, catalog):
         records = [GalaxyRecord(ids={self.name: each}) for each in self.ids.split(",")]
-        with running(catalog, self, outcome := Outcome(taken=len(records))) as job:
+        with running(catalog, self) as job:
+            job.count(taken=len(records))
 
             def start(pool, record):
                 return [pool.submit(job.files.read, f"cutout?id={record.ids[self.name]}", read_cutout)]
@@ -38,7 +39,7 @@ class MoonRequest(Request):
 
             with progress("Fetching galaxies", len(records)) as advance:
                 job.fetch(records, start, store, lambda record: [record.title], advance)
-        return outcome
+        return job.outcome
 
 
 def read_cutout(content):

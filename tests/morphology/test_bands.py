@@ -18,6 +18,12 @@ def test_wavelengths_are_those_of_the_handbooks(band, published):
     assert wavelength_um(band) == pytest.approx(published, rel=0.07)
 
 
+def test_pivots_that_a_name_gives_only_roughly():
+    pivots = {"F110W": 1.1534, "F160W": 1.5369, "F555W": 0.531, "F225W": 0.2372, "F250W": 0.2716, "F475X": 0.494}
+    pivots |= {"F410M": 4.08, "HST_F410M": 0.4107, "F1065C": 10.6, "F378": 0.377, "J0378": 0.377, "F0660": 0.6614}
+    assert {band: wavelength_um(band) for band in pivots} == pytest.approx(pivots, rel=0.006)
+
+
 @pytest.mark.parametrize("band", ["", "CLEAR", "mock", "2", "F000W"])
 def test_an_unknown_name_has_no_wavelength(band):
     assert wavelength_um(band) is None

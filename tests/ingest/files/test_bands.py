@@ -116,3 +116,12 @@ def test_a_psf_falls_to_half_at_half_its_width(beta):
     psf = psf_of_width(2.4, 0.4, beta)
     middle = len(psf) // 2
     assert (psf[middle, middle + 3] / psf.max(), psf.sum()) == pytest.approx((0.5, 1), rel=1e-5)
+
+
+def test_hubbles_f410m_is_named_apart_from_nircams(catalog, tmp_path):
+    for telescope in ("HST", "JWST"):
+        save(tmp_path / f"{telescope}1_F410M.fits", blob(), **wcs_cards(), TELESCOP=telescope, FILTER="F410M")
+    save(tmp_path / "psf_F410M.fits", psf_of_width(1.2, SCALE, 3.0))
+    assert not ingest_files(catalog, tmp_path).refused
+    assert [list(stored_bands(catalog, name)) for name in ("HST1", "JWST1")] == [["HST_F410M"], ["F410M"]]
+    assert dict(rows(catalog, "SELECT * FROM bandpass")) == {"HST_F410M": 0.411, "F410M": 4.1}

@@ -159,6 +159,20 @@ def test_a_psfield_or_mask_that_turns_up_later_is_taken_up(catalog, sdss, name, 
 
 
 @needs_data
+@pytest.mark.parametrize("name", ["psField", "fpM"])
+def test_a_refresh_keeps_the_mask_or_psfield_that_the_archive_has_lost(catalog, sdss, name):
+    with pytest.raises(AttributeError):
+        ingest(catalog).added = 0
+    before = rows(catalog, "SELECT * FROM input ORDER BY 1")
+    sdss.fail("404", name)
+    with pytest.raises(MorphcatError, match=f"{name}.*are kept"):
+        ingest(catalog, refresh=True)
+    assert rows(catalog, "SELECT * FROM input ORDER BY 1") == before
+    sdss.heal()
+    assert (ingest(catalog).unchanged, rows(catalog, "SELECT * FROM ingest_failure")) == (7, [])
+
+
+@needs_data
 def test_a_missing_frame_costs_only_its_own_field(catalog, sdss):
     where = "p.run = 3918 OR (p.run = 94 AND p.petroMag_r < 17.77)"
     sdss.fail("404", "frame-g-000094")

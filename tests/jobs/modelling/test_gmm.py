@@ -194,3 +194,13 @@ def test_an_interrupted_fit_leaves_nothing(small, monkeypatch):
 def test_independent_components_do_not_depend_on_the_seed(small):
     first, second = (fit_gmm(small, basis="ica", classes=2, seed=seed).basis.projections for seed in (0, 1))
     assert first == pytest.approx(second, rel=1e-6, abs=1e-9)
+
+
+@pytest.mark.parametrize("change", ["coefficients[2] = NULL", "coefficients = '{1}'"])
+def test_coefficients_that_were_damaged_in_sql_cost_only_their_galaxy(small, change):
+    fit_gmm(small, name="before")
+    damaged = value(small, "SELECT min(input_id) FROM assignment")
+    rows(small, f"UPDATE shapelets SET {change} WHERE input_id = %s", damaged)
+    fit_gmm(small, name="after")
+    lost = "SELECT input_id FROM assignment EXCEPT SELECT input_id FROM assignment WHERE run_id = run_named('after')"
+    assert rows(small, lost) == [(damaged,)]

@@ -152,6 +152,7 @@ def test_a_spheroid_of_nested_twisted_shells_has_no_disc():
     found = fitted(observed(light, np.random.default_rng(0)))
     assert found.split_gain > SPLIT_GAIN
     assert (found.best_model, found.bulge_to_total, found.flags) == ("spheroid", 1, ComponentFlag.DISC_DOUBTFUL)
+    assert "% of the light fits its outskirts. The model takes that for an envelope." in found.flag_notes
 
 
 def test_errors_cover_a_disc_that_is_not_exponential():

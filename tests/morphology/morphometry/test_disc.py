@@ -86,6 +86,7 @@ def test_a_mask_does_not_weaken_the_arms():
 def test_an_edge_on_disc_is_not_deprojected_and_stays_usable():
     result = measured_disc(Disc(q=0.12, bulge_share=0.0), 0, dimming=3)
     assert MorphFlag.NOT_DEPROJECTED in flags(result)
+    assert f"NOT_DEPROJECTED: The axis ratio is {result.q:.2f}" in result.flag_notes
     assert not ruled_out(result)
     assert np.isnan([getattr(result, name) for name in DISC_INDICES]).all()
 

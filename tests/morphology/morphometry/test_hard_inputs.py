@@ -1,10 +1,13 @@
 """Each awkward input gives the right values, or says why it cannot."""
 
+import re
+
 import numpy as np
 import pytest
 
 from benchmarks.validation.morphometry_scenes import PSF, blurred, exact_petrosian, moffat, noisy, sersic_light
 from morphology import MorphFlag
+from morphology.preparation.settings import PreparationSettings
 from tests.morphology.morphometry.scene import (
     FLUX,
     IMAGE,
@@ -176,6 +179,7 @@ def test_a_galaxy_at_the_edge_keeps_its_values(cut, flag, padded):
 def test_a_stamp_with_no_free_sky():
     result = measure(IMAGE[65:116, 65:116] + 3)
     assert MorphFlag.LITTLE_SKY in flags(result)
+    assert "LITTLE_SKY: The sky is taken from " in result.flag_notes
     assert result.sky == pytest.approx(3, abs=3 * result.sky_err)
     assert result.rp_arcsec == pytest.approx(clean().rp_arcsec, rel=0.05)
     tighter = measure(IMAGE[75:106, 75:106] + 3)
@@ -260,5 +264,16 @@ def test_a_faint_galaxy(share, flag):
 def test_a_fit_at_its_bound_leaves_the_rest_standing():
     result = measure(noisy(blurred(1.0 * (DISTANCE < 20)), 0))  # flatter than any Sersic profile
     assert MorphFlag.FLAT_TOPPED in flags(result)
+    assert "n stopped at 0.30" in result.flag_notes
     assert not ruled_out(result)
     assert result.r50_arcsec == pytest.approx(20 / 2**0.5, rel=0.02)
+
+
+def test_a_gap_through_the_centre_is_not_called_the_images_end():
+    assert "EDGE: An edge or a gap runs through the centre" in measure(changed(abs(X - MIDDLE) < 4, np.nan)).flag_notes
+
+
+def test_a_profile_with_no_petrosian_radius_says_how_near_it_came():
+    result = measure(noisy(blurred(30 / (1 + DISTANCE)), 0), preparation=PreparationSettings(subtract_sky=False))
+    least = re.search(r"NO_PETROSIAN: .* falls only to ([\d.]+),", result.flag_notes)
+    assert float(least[1]) == pytest.approx(0.5, abs=0.05)  # that of light that falls as 1 / R
