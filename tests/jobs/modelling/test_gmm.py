@@ -202,5 +202,6 @@ def test_coefficients_that_were_damaged_in_sql_cost_only_their_galaxy(small, cha
     damaged = value(small, "SELECT min(input_id) FROM assignment")
     rows(small, f"UPDATE shapelets SET {change} WHERE input_id = %s", damaged)
     fit_gmm(small, name="after")
-    lost = "SELECT input_id FROM assignment EXCEPT SELECT input_id FROM assignment WHERE run_id = run_named('after')"
+    lost = "SELECT input_id FROM withheld WHERE run_id = run_named('after') AND reason ~ 'without coefficients'"
     assert rows(small, lost) == [(damaged,)]
+    assert rows(small, "SELECT run_id FROM assignment WHERE input_id = %s", damaged) == []

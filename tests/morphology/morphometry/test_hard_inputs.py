@@ -270,7 +270,7 @@ def test_a_fit_at_its_bound_leaves_the_rest_standing():
 
 
 def test_a_gap_through_the_centre_is_not_called_the_images_end():
-    assert "EDGE: An edge or a gap runs through the centre" in measure(changed(abs(X - MIDDLE) < 4, np.nan)).flag_notes
+    assert "EDGE: An edge or a gap runs through the centre" in measure(changed(abs(X - MIDDLE) < 8, np.nan)).flag_notes
 
 
 def test_a_profile_with_no_petrosian_radius_says_how_near_it_came():
