@@ -37,6 +37,12 @@ def _plus_sigmas(band: BandImage, sigmas: Image) -> BandImage:
     return _with(band, band.image + _sky_sigma(band) * sigmas)
 
 
+def _core_level(band: BandImage, pixels: int) -> float:
+    """The level that so many pixels of the middle reach."""
+    middle = band.image[tuple(slice(side // 2 - 15, side // 2 + 15) for side in band.image.shape)]
+    return float(np.sort(middle, axis=None)[-pixels])
+
+
 def _star(distance_pix: Image) -> Image:
     """Of unit flux, in the seeing of `benchmarks.efigi`."""
     width_squared = (1.3 / 0.396 / 2) ** 2 / (2 ** (1 / 3) - 1)
@@ -86,8 +92,7 @@ def negatives_zeroed(band: BandImage, rng: Generator) -> BandImage:
 
 
 def saturated_core(band: BandImage, rng: Generator) -> BandImage:
-    middle = band.image[tuple(slice(side // 2 - 15, side // 2 + 15) for side in band.image.shape)]
-    return _with(band, band.image.clip(max=np.sort(middle, axis=None)[-25]))
+    return _with(band, band.image.clip(max=_core_level(band, 25)))
 
 
 def cosmic_ray(band: BandImage, rng: Generator) -> BandImage:
@@ -164,6 +169,31 @@ def psf_of_a_better_night(band: BandImage, rng: Generator) -> BandImage:
     return replace(band, psf=moffat(0.8 * 1.3 / 0.396))
 
 
+def saturated_and_resampled(band: BandImage, rng: Generator) -> BandImage:
+    return _with(band, ndimage.shift(saturated_core(band, rng).image, (0.4, 0.3), mode="nearest"))
+
+
+def core_that_reads_low(band: BandImage, rng: Generator) -> BandImage:
+    return _with(band, np.minimum(band.image, 2 * _core_level(band, 25) - band.image))
+
+
+def core_set_to_zero(band: BandImage, rng: Generator) -> BandImage:
+    return _with(band, np.where(band.image < _core_level(band, 25), band.image, 0))
+
+
+def blurred_cosmic_ray(band: BandImage, rng: Generator) -> BandImage:
+    return _with(band, band.image + ndimage.gaussian_filter(2 * (cosmic_ray(band, rng).image - band.image), 0.6))
+
+
+def dim_columns(band: BandImage, rng: Generator) -> BandImage:
+    middle = band.image.shape[1] // 2 + rng.integers(-3, 3)
+    return _with(band, band.image * np.where(np.abs(np.arange(band.image.shape[1]) - middle) <= 1, 0.5, 1.0))
+
+
+def sixteen_bit_picture(band: BandImage, rng: Generator) -> BandImage:
+    return replace(band, image=np.rint(5000 * np.arcsinh(band.image / (3 * _sky_sigma(band))) + 10_000), sigma=None)
+
+
 GROUPS: dict[str, dict[str, Spoil]] = {
     "Faults that were met": {
         "Saved as an 8-bit asinh picture": eight_bit_picture,
@@ -191,5 +221,13 @@ GROUPS: dict[str, dict[str, Spoil]] = {
         "Part of the frame shallower, and no map": shallower_part,
         "A PSF 20% too narrow": psf_of_a_better_night,
     },
+    "Damage to the middle": {
+        "25 saturated pixels, then resampled": saturated_and_resampled,
+        "25 saturated pixels that read low": core_that_reads_low,
+        "25 saturated pixels set to zero": core_set_to_zero,
+        "A cosmic ray, blurred by resampling": blurred_cosmic_ray,
+        "Three columns of half the response": dim_columns,
+        "Saved as a 16-bit asinh picture": sixteen_bit_picture,
+    },
 }
-BEYOND_MENDING = (eight_bit_picture, tiny_frame)
+BEYOND_MENDING = (eight_bit_picture, sixteen_bit_picture, tiny_frame)

@@ -92,11 +92,14 @@ class HubbleModel:
         widening = np.select([blended, unfamiliar], [_BLENDED_WIDENING, _UNFAMILIAR_WIDENING], 1.0)
         t_err *= widening
         barred, disturbed, edge_on = _probability((outputs @ numbers["odds"]).T / widening)
+        prob_late = _probability(numbers["late_slope"] * (t - LATE_ABOVE) / t_err)
+        # The experts' galaxies hold no smooth dwarfs, so as far as this may be one, its side is an even chance.
+        prob_late += (0.5 - prob_late) * np.where(reasons == HubbleFlag.TYPE_MAYBE_DWARF.value, smoothness.score, 0.0)
         return HubbleTypes(
             t=t,
             t_err=t_err,
             names=type_names(t),
-            prob_late=_probability(numbers["late_slope"] * (t - LATE_ABOVE) / t_err),
+            prob_late=prob_late,
             prob_barred=barred,
             prob_disturbed=disturbed,
             prob_edge_on=edge_on,

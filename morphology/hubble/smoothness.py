@@ -16,10 +16,11 @@ from morphology.hubble.result import NOISE, RESOLUTION
 
 SCREEN = "screen_"  # begins the names of a model's arrays that make the network which judges this
 
-# The limits were set on EFIGI's galaxies, so that 96% keep a type near, and 90% of the Sdm to Im far.
-_MOST_LOG_ODDS = np.array([0.9, 0.0])  # of being a smooth dwarf, and of a stage that hangs on the depth
+# The limits were set on EFIGI's galaxies, so that 90% of the Sdm to Im keep a type far.
+_MOST_LOG_ODDS = np.array([0.9, -0.5])  # of being a smooth dwarf, and of a stage that hangs on the depth
 _GOOD_DEPTH, _STRICTER = 4.0, 1.5  # noise mimics knots, so in a shallower image the limit falls this fast
-_SMALL_RESOLUTIONS, _LATE_STAGE, _MOST_IF_SMALL = (4.5, 10.5), 4.5, 1.6
+_SMALL_RESOLUTIONS, _LATE_STAGE, _MOST_IF_SMALL = (4.5, 10.5), 3.5, 1.6
+_MOST_DRIFT_IF_SMALL = -2.0
 
 
 class Smoothness(NamedTuple):
@@ -40,8 +41,9 @@ class Smoothness(NamedTuple):
         shallowness = np.maximum(features[:, NOISE] + log(_GOOD_DEPTH), 0, dtype=np.float64)
         low, high = np.log(_SMALL_RESOLUTIONS)
         spared = (shallowness > 0) & (features[:, RESOLUTION] > low) & (features[:, RESOLUTION] < high)
+        spared &= (stage > _LATE_STAGE) & (log_odds[:, 1] < _MOST_DRIFT_IF_SMALL)
         usual = -_STRICTER * shallowness
-        limit = np.where(spared & (stage > _LATE_STAGE), _MOST_IF_SMALL, usual)
+        limit = np.where(spared, _MOST_IF_SMALL, usual)
         flags = np.select(
             [excess > limit, excess > usual], [HubbleFlag.TYPE_FEATURELESS.value, HubbleFlag.TYPE_MAYBE_DWARF.value]
         )
