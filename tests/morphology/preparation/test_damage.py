@@ -1,0 +1,60 @@
+"""A middle that is sharper or flatter than light can be, and sound galaxies that must not pass for such."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from benchmarks.galaxies import read_pixels
+from benchmarks.shared_data import DATA
+from benchmarks.validation.morphometry_scenes import blurred, noisy, sersic_light
+from morphology import MorphFlag, measure_morphometry
+from tests.morphology.morphometry.scene import FLUX, MIDDLE, RE_PIX, SIDE, X, Y, flags, measure
+from tests.shared_data import needs_data
+
+pytestmark = pytest.mark.filterwarnings("error")
+HARMED = MorphFlag.CORE_FILLED | MorphFlag.HEAVILY_MASKED | MorphFlag.DAMAGED
+IMAGE = noisy(4 * FLUX * blurred(sersic_light(SIDE, 2.5, RE_PIX, 0.8, 0.5)), 0)
+LEVEL = np.sort(IMAGE, axis=None)[-15]
+TRACK = (np.abs(Y - MIDDLE - 0.5 * (X - MIDDLE) - 5) < 0.6) & (np.abs(X - MIDDLE) < 5)
+
+
+@pytest.mark.parametrize(
+    "image",
+    [
+        pytest.param(np.minimum(IMAGE, 2 * LEVEL - IMAGE), id="a core that reads low"),
+        pytest.param(np.where(IMAGE < LEVEL, IMAGE, 0), id="a core set to zero"),
+        pytest.param(IMAGE + ndimage.gaussian_filter(3 * IMAGE.max() * TRACK, 0.6), id="a blurred cosmic ray"),
+    ],
+)
+def test_damage_is_masked_and_the_rest_gives_the_drawn_profile(image):
+    result = measure(image, raw=False)
+    assert result.sersic_n == pytest.approx(2.5, rel=0.05)
+    assert result.sersic_re_arcsec == pytest.approx(measure(IMAGE).sersic_re_arcsec, rel=0.03)
+
+
+@pytest.mark.parametrize("stretch", [lambda x: np.arcsinh(x / 0.075), lambda x: (x + 0.2) ** 0.45])
+def test_a_stretched_picture_of_any_depth_has_no_values(stretch):
+    result = measure(stretch(IMAGE), raw=False)
+    assert MorphFlag.DAMAGED in flags(result)
+    assert "of the sky's noise" in result.flag_notes
+    assert np.isnan([result.rp_arcsec, result.sersic_n]).all()
+
+
+@pytest.mark.parametrize("n", [0.35, 0.5, 1.0, 6.0])
+def test_no_sersic_profile_is_taken_for_damaged(n):
+    assert not flags(measure(noisy(20 * FLUX * blurred(sersic_light(SIDE, n, RE_PIX, 0.6)), 0))) & HARMED
+
+
+def test_a_nucleus_that_is_sharper_than_the_given_psf_is_not_damage():
+    y, x = np.indices(IMAGE.shape) - MIDDLE
+    nucleus = 2 * IMAGE.max() * np.exp(-(x**2 + y**2) / 1.2)
+    assert not flags(measure(IMAGE + nucleus)) & HARMED
+
+
+@needs_data
+@pytest.mark.parametrize("name", ["40_F200W", "40_F444W", "10735_F444W"])
+def test_the_roughness_of_bright_drizzled_galaxies_is_not_damage(name):
+    image, psf, sigma = (
+        read_pixels(DATA / "jwst_bands" / f"{name}_{part}.fits.gz") for part in ("sci", "psf", "sigma")
+    )
+    assert not flags(measure_morphometry(image, psf, sigma=sigma, pixel_scale=0.04)) & HARMED
