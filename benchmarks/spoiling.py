@@ -194,6 +194,34 @@ def sixteen_bit_picture(band: BandImage, rng: Generator) -> BandImage:
     return replace(band, image=np.rint(5000 * np.arcsinh(band.image / (3 * _sky_sigma(band))) + 10_000), sigma=None)
 
 
+def guiding_jump(band: BandImage, rng: Generator) -> BandImage:
+    angle = rng.uniform(0, 2 * np.pi)
+    moved = np.roll(band.image, np.rint([5 * np.sin(angle), 5 * np.cos(angle)]).astype(int), axis=(0, 1))
+    noise = np.sqrt(1 - 0.7**2 - 0.3**2) * band.sigma * rng.normal(size=moved.shape)  # what the mean took away
+    return _with(band, 0.7 * band.image + 0.3 * moved + noise)
+
+
+def negative_copies(band: BandImage, rng: Generator) -> BandImage:
+    """The sky is the mean of eight dithered frames, in which nobody masked the galaxy."""
+    angles = rng.uniform(0, 2 * np.pi) + np.arange(8) * np.pi / 4
+    dithers = np.rint(rng.uniform(30, 60, 8) * [np.sin(angles), np.cos(angles)]).T
+    return _with(band, band.image - np.mean([ndimage.shift(band.image, step, order=0) for step in dithers], axis=0))
+
+
+def shredded_by_a_deblender(band: BandImage, rng: Generator) -> BandImage:
+    """Three patches of the disc are taken for neighbours, and replaced with the sky's noise."""
+    y, x = np.indices(band.image.shape)
+    radius = np.hypot(y - y.mean(), x - x.mean())
+    light = np.where((radius > 12) & (radius < 35), band.image.clip(0), 0).astype(float) ** 2
+    knots = rng.choice(light.size, 3, p=light.ravel() / light.sum())
+    taken = np.any([np.hypot(y - y.flat[knot], x - x.flat[knot]) < rng.uniform(5, 9) for knot in knots], axis=0)
+    return _with(band, np.where(taken, _sky_sigma(band) * rng.normal(size=taken.shape), band.image))
+
+
+def variance_for_sigma(band: BandImage, rng: Generator) -> BandImage:
+    return replace(band, sigma=np.asarray(band.sigma) ** 2)
+
+
 GROUPS: dict[str, dict[str, Spoil]] = {
     "Faults that were met": {
         "Saved as an 8-bit asinh picture": eight_bit_picture,
@@ -228,6 +256,12 @@ GROUPS: dict[str, dict[str, Spoil]] = {
         "A cosmic ray, blurred by resampling": blurred_cosmic_ray,
         "Three columns of half the response": dim_columns,
         "Saved as a 16-bit asinh picture": sixteen_bit_picture,
+    },
+    "Invented after the methods were fixed": {
+        "A guiding jump of 2 arcsec that the PSF lacks": guiding_jump,
+        "Negative copies from a sky of dithered frames": negative_copies,
+        "Three patches of the disc deblended away": shredded_by_a_deblender,
+        "The variance given as the sigma map": variance_for_sigma,
     },
 }
 BEYOND_MENDING = (eight_bit_picture, sixteen_bit_picture, tiny_frame)
