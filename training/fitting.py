@@ -18,8 +18,8 @@ from training.sample import Sample, labels, spheroids
 from training.stages import train
 
 # An index may be carried a little past the trained range, as a stage may not.
-_STANDARD = Recipe(steps=2500, decay=1.5, jitter=0.1, largest_error=0.4, margin=1.0)
-_SOME_DRAWN = slice(1000)  # more would outweigh the real galaxies
+_STANDARD = Recipe(steps=6000, decay=1.5, jitter=0.1, largest_error=0.4, margin=1.0)
+_SOME_DRAWN = slice(2500)  # more would outweigh the real galaxies
 
 
 def fit_types(sample: Sample, rows: NDArray[np.intp]) -> HubbleModel:

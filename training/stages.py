@@ -66,10 +66,11 @@ def train(lessons: Lessons, labels: Mapping[str, NDArray[Any]], seed: int = 0) -
 
     numbers = asdict(pupil) | _principal_components(features, pupil)
     numbers |= {SCREEN + name: values for name, values in asdict(screen).items()}
+    strangeness = strangeness_of(features, numbers)
+    numbers["strangest"] = np.quantile(strangeness, [_FAMILIAR_SHARE])
     # Errors and probabilities are those of the galaxies that get a type.
     kept = Smoothness.of(screen(features), pupil(features)[:, 0], features).flags != HubbleFlag.TYPE_FEATURELESS.value
-    features, targets, unseen = features[kept], targets[kept], unseen[kept]
-    strangeness = strangeness_of(features, numbers)
+    features, targets, unseen, strangeness = features[kept], targets[kept], unseen[kept], strangeness[kept]
     t, truth = np.clip(unseen[:, 0], EARLIEST, LATEST), targets[:, 0]
     terms = error_terms(t, features, strangeness)
     error = np.append(GammaRegressor(alpha=1e-3).fit(terms[:, :-1], np.abs(t - truth) + 0.05).coef_, 0.0)
@@ -78,7 +79,6 @@ def train(lessons: Lessons, labels: Mapping[str, NDArray[Any]], seed: int = 0) -
         "stage": picks[0],
         "odds": np.array([_log_odds(unseen, targets, trait) for trait in _TRAITS.items()]).T,
         "likeness": picks[:, [_OUTPUTS.index(name) for name in _LIKENESS]] / list(_LIKENESS.values()),
-        "strangest": np.quantile(strangeness, [_FAMILIAR_SHARE]),
         "versions": [preparation.ALGORITHM_VERSION, settings.ALGORITHM_VERSION],
     }
     return HubbleModel({name: np.asarray(values, np.float32) for name, values in numbers.items()})

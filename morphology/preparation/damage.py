@@ -16,6 +16,7 @@ from morphology.preparation.flags import MorphFlag
 from morphology.preparation.inputs import grown
 from morphology.preparation.profile import RadialProfile
 from morphology.preparation.result import PreparedBand
+from morphology.topics import Topic
 
 _MIDDLE_RP, _MIDDLE_FWHM = 0.4, 2.0  # the part that sets the index, the bulge and the type
 _FWHM_PER_STEP = 3.6
@@ -35,6 +36,8 @@ _RIM = 1.4  # the damage reaches beyond the radius at which it shows most
 _ZONE_NOISE, _SURE_SIGMA = 1.1, 2.0  # the first is of top less shoulder, for a radius of one pixel
 _BRIGHT_SIGMA, _FLAT = 10.0, 0.04  # under one real galaxy in a hundred lacks so much of its peak
 
+_PASSED_OVER = sum(flag.value for flag in MorphFlag if flag.voids is Topic.ALL or flag is MorphFlag.ODD_NOISE)
+
 
 class Damage(NamedTuple):
     where: NDArray[np.bool_]
@@ -42,7 +45,7 @@ class Damage(NamedTuple):
 
 
 def find_damage(band: PreparedBand) -> Damage | None:
-    if band.profile is None or band.flags & MorphFlag.ODD_NOISE.value:
+    if band.profile is None or band.flags & _PASSED_OVER:
         return None
     return _too_sharp(band) or _too_flat(band, band.profile)
 
@@ -79,8 +82,8 @@ def _too_sharp(band: PreparedBand) -> Damage | None:
 
 def _too_flat(band: PreparedBand, profile: RadialProfile) -> Damage | None:
     """If the centre falls short of the Gaussian that follows the light round it, as no index above 0.5 does."""
-    radii = band.psf_fwhm_pix * _TRIED_FWHM
-    radii = radii[radii < _TRIED_RP * band.rp_pix] / sqrt(band.q)
+    radii = band.psf_fwhm_pix / sqrt(band.q) * _TRIED_FWHM
+    radii = radii[radii < _TRIED_RP * band.rp_pix]
     top, shoulder, slope = profile.mean_between(*_ZONES[:, :, None] * radii)
     with np.errstate(all="ignore"):
         kept = top / (shoulder * (shoulder / slope) ** _GAUSSIAN_RISE)

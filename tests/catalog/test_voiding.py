@@ -22,7 +22,7 @@ from morphology.morphometry.result import Morphometry
 from morphology.preparation.flags import MorphFlag
 from morphology.topics import Topic
 from morphology.voiding import field_topics, voided
-from tests.galaxies import new_galaxy
+from tests.galaxies import new_galaxy, new_spiral
 from tests.support import rows, value
 
 # These describe the image, or how well a model fits it, and stay true whatever is wrong with the galaxy's values.
@@ -173,7 +173,7 @@ def test_a_reason_is_given_only_where_it_holds(measured):
     ],
 )
 def test_a_types_flag_says_what_in_the_image_raised_it(catalog, change, told):
-    store_galaxies(catalog, [new_galaxy(0), new_galaxy(1)], "test")
+    store_galaxies(catalog, [new_spiral(0), new_spiral(1)], "test")
     measure(catalog, workers=1)
     rows(catalog, f"UPDATE appearance SET {change} WHERE input_id = 1")
     classify(catalog, "hubble")

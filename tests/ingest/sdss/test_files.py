@@ -155,4 +155,6 @@ def test_other_psfields_give_the_widths_they_state(name, field):
 @pytest.mark.parametrize("sigmas", [(1.473, 3.41), (0.583, 1.35), (9.0, 20.0), (None, None)])
 def test_the_fallback_psf_has_the_fields_width_whatever_unit_its_sigmas_have(sigmas):
     psf = mean_psf(1.592, *sigmas, 0.044)
-    assert (psf.sum(), noise_width_arcsec(psf)) == pytest.approx((1, 1.592), rel=0.015)
+    assert psf.sum() == pytest.approx(1)
+    # The stated width is without the wings. They add at most 4.5% to the light, and so to this width.
+    assert 1.592 < noise_width_arcsec(psf) < 1.045 * 1.592

@@ -34,8 +34,11 @@ def expected(sky, condition):
         ({"max.lotz_m20": "−2"}, "lotz_m20 <= -2"),
         ({"name": "SIM-0-0001"}, "starts_with(name, 'sim-0-0001')"),
         ({"name": "='run'"}, "galaxy_id < 3"),
-        ({"without": "neighbour", "usable": "1"}, "usable(flags) AND NOT 'NEIGHBOUR' = ANY (flag_names(flags))"),
-        ({"with": "NEIGHBOUR"}, "'NEIGHBOUR' = ANY (flag_names(flags))"),
+        (
+            {"without": "not_deprojected", "usable": "1"},
+            "usable(flags) AND NOT 'NOT_DEPROJECTED' = ANY (flag_names(flags))",
+        ),
+        ({"with": "NOT_DEPROJECTED"}, "'NOT_DEPROJECTED' = ANY (flag_names(flags))"),
         ({"where": "name LIKE '%1' OR prob_late < 0.5"}, "right(name, 1) = '1' OR prob_late < 0.5"),
         ({"region": "c1,log:q,0,0.6,9,0.6,9,2,0,2"}, "q > 0.6"),
         ({"region": "q,c1,0,0,2,2,0,2"}, "c1 > q"),
@@ -43,7 +46,8 @@ def expected(sky, condition):
         ({"cone": "12:00:00 +30:00:00", "radius": "1800"}, "separation_arcsec(180, 30, ra, dec) < 108000"),
         (
             {"min.components.bulge_n": "2"},
-            "galaxy_id IN (SELECT galaxy_id FROM current_components WHERE band = 'r' AND bulge_n >= 2)",
+            "galaxy_id IN (SELECT galaxy_id FROM current_components "
+            "WHERE band = 'r' AND bulge_n >= 2 AND NOT is_voided('bulge_n', flags))",
         ),
     ],
     ids=lambda each: each[:30] if isinstance(each, str) else "",

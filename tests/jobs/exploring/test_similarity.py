@@ -6,7 +6,7 @@ from ingest.store import store_galaxies
 from jobs.api import classify
 from jobs.measuring.driver import measure
 from morphology.errors import InvalidInputError
-from tests.galaxies import new_galaxy
+from tests.galaxies import new_galaxy, new_spiral
 from tests.support import morphcat, rows
 
 NAME = "sim-0-00008"
@@ -32,7 +32,7 @@ def test_sql_python_and_the_command_give_the_nearest_that_numpy_finds(sky):
 
 def test_a_superseded_image_is_never_among_them(catalog):
     def store(seeds):
-        store_galaxies(catalog, [new_galaxy(seed, name=name) for name, seed in seeds.items()], "test")
+        store_galaxies(catalog, [new_spiral(seed, name=name) for name, seed in seeds.items()], "test")
         measure(catalog, workers=1)
         classify(catalog, "hubble")
 

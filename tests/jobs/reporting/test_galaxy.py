@@ -43,7 +43,7 @@ def test_the_figure_has_every_panel_with_the_stored_values_and_flags(sky):
     )
     assert texts[texts.index("Best model") + 1] == model
     for flag in MorphFlag:
-        assert (flag.meaning in " ".join(texts)) == bool(flags & flag.value)
+        assert any(text.startswith(f"{flag.name}:") for text in texts) == bool(flags & flag.value)
 
 
 def test_the_model_and_shapelets_lie_on_the_image(sky):

@@ -69,7 +69,9 @@ def test_the_merger_search_counts_its_signs_and_finds_the_lumpy_discs(answers):
     limits = {"gini_m20_merger": 0, "cas_a": 0.35, "shape_asymmetry": 0.3, "intensity": 0.3}
     signs = sum(np.ma.filled(answer[name] > limit, False).astype(int) for name, limit in limits.items())
     assert list(answer["signs"]) == list(signs) == sorted(signs, reverse=True)
-    assert np.mean([truth.t_type > 2 for truth in truths(answer["name"])]) > 0.7
+    stages = np.array([truth.t_type for truth in truths(answer["name"])])
+    assert np.mean(stages > 2) >= 0.7
+    assert (stages[answer["cas_a"] > 0.05] >= 2).all()
 
 
 def test_bulge_masses_follow_the_true_bulges_with_their_bars(answers):

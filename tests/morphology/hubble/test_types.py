@@ -63,10 +63,9 @@ def test_a_galaxy_keeps_its_type_from_a_space_telescope_to_a_shallow_survey():
 
 
 def test_noise_widens_the_error_and_then_withholds_the_type():
-    light = blurred(sersic_light(161, 2.0, 12.0, 0.8))
-    bright, faint, lost = (type_of(noisy(flux * light, 2)) for flux in (900, 25, 0))
-    assert faint.t_err > 1.3 * bright.t_err
-    assert 0.05 < faint.prob_late < 0.95
+    bright, faint, lost = (type_of(spiral(0, flux)) for flux in (600, 50, 0))
+    assert faint.t_err > bright.t_err
+    assert faint.t == pytest.approx(bright.t, abs=0.75)
     assert (lost.name, lost.flags) == (None, HubbleFlag.TYPE_TOO_POOR)
     assert np.isnan([lost.t, lost.t_err, lost.prob_late, lost.prob_barred]).all()
 

@@ -40,9 +40,9 @@ def test_a_stretched_picture_of_any_depth_has_no_values(stretch):
     assert np.isnan([result.rp_arcsec, result.sersic_n]).all()
 
 
-@pytest.mark.parametrize("n", [0.35, 0.5, 1.0, 6.0])
+@pytest.mark.parametrize("n", [0.3, 0.5, 1.0, 6.0])
 def test_no_sersic_profile_is_taken_for_damaged(n):
-    assert not flags(measure(noisy(20 * FLUX * blurred(sersic_light(SIDE, n, RE_PIX, 0.6)), 0))) & HARMED
+    assert not flags(measure(noisy(FLUX * blurred(sersic_light(SIDE, n, RE_PIX, 0.6)), 0))) & HARMED
 
 
 def test_a_nucleus_that_is_sharper_than_the_given_psf_is_not_damage():
