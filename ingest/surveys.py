@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ingest.conventions import ANY_BIT, Survey, Zeropoint
 from ingest.sdss.request import SdssRequest
 from ingest.sdss.survey import FRAME_SHAPE
-from morphology.bands import AB_MINUS_VEGA
+from morphology.bands import AB_MINUS_VEGA, AB_OF_JANSKY
 
 if TYPE_CHECKING:
     from ingest.fetching.request import Request
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 AB_OF_NANOMAGGY = 22.5
 
 _AB_OF_FLAM = -2.408  # of 1 erg/s/cm2/A at a pivot wavelength of 1 A
-_AB_OF_JANSKY = 8.9
 _VIEWER_SCALES_ARCSEC = {"decals": 0.262, "legacysurvey": 0.262, "des": 0.263, "sdss": 0.396, "unwise": 2.75}
 _GALEX_ZEROPOINTS, _GALEX_PIXEL_ARCSEC = {"NUV": 20.08, "FUV": 18.82}, 1.5
 _BASS_PIXEL_ARCSEC, _BASS_PSF_SIDE_PIX, _BASS_NORTH_OF_DEG = 0.454, 31, 32
@@ -140,7 +139,7 @@ class Hst(Survey):
         if (flam := header.positive("PHOTFLAM")) and (pivot := header.positive("PHOTPLAM")):
             per_second = _AB_OF_FLAM - 2.5 * math.log10(flam) - 5 * math.log10(pivot)
         elif janskys := header.positive("PHOTFNU"):
-            per_second = _AB_OF_JANSKY - 2.5 * math.log10(janskys)
+            per_second = AB_OF_JANSKY - 2.5 * math.log10(janskys)
         else:
             return None
         if (rate := is_rate(header.text("BUNIT") or self._usual_unit(header))) is None:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from morphology.bands import AB_OF_JANSKY
 from morphology.images import BandImage
 
-AB_OF_JANSKY = 8.9
 _ORDINARY = (1e-22, 1e18)  # the kernels work in single precision, and take values of 1e30 for a blank's filling
 
 

@@ -14,8 +14,8 @@ from ingest.conventions import Zeropoint, first
 from ingest.files.headers import Header
 from ingest.files.names import standard_band
 from ingest.surveys import AB_OF_NANOMAGGY, SURVEYS, is_rate
-from morphology.bands import AB_MINUS_VEGA, is_often_in_vega
-from morphology.units import AB_OF_JANSKY, zeropoint_of_unit
+from morphology.bands import AB_MINUS_VEGA, AB_OF_JANSKY, is_often_in_vega
+from morphology.units import zeropoint_of_unit
 
 _FOR_THE_PIXELS = ("MAGZERO", "PHOTZP", "ZPAB", "ABMAGZP", "ZP_AB", "ZPVEGA", "ZP_VEGA", "VEGAZP")
 _OF_ANY_MEANING = ("MAGZP", "MAGZPT", "ZEROPT", "ZEROPNT", "ZP", "ZPT")  # these count only if their system is stated
