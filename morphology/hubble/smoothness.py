@@ -16,8 +16,8 @@ from morphology.hubble.result import NOISE, RESOLUTION
 
 SCREEN = "screen_"  # begins the names of a model's arrays that make the network which judges this
 
-# The limits were set on EFIGI's galaxies, so that 90% of the Sdm to Im keep a type far.
-_MOST_LOG_ODDS = np.array([0.9, -0.5])  # of being a smooth dwarf, and of a stage that hangs on the depth
+# The limits were set on EFIGI's galaxies, so that about 90% of the Sdm to Im keep a type far.
+_MOST_LOG_ODDS = np.array([1.2, -0.5])  # of being a smooth dwarf, and of a stage that hangs on the depth
 _GOOD_DEPTH, _STRICTER = 4.0, 1.5  # noise mimics knots, so in a shallower image the limit falls this fast
 _SMALL_RESOLUTIONS, _LATE_STAGE, _MOST_IF_SMALL = (4.5, 10.5), 3.5, 1.6
 _MOST_DRIFT_IF_SMALL = -2.0

@@ -33,9 +33,7 @@ def test_each_surveys_folder_goes_to_types_and_magnitudes(catalog):
     assert found.pop("hsc") == [None] * 3  # the galaxy overflows its 54 pixels
     assert "NO_SKY" in rows(catalog, "SELECT why_null('hsc', 'rp_arcsec')")[0][0]
     for name, (radius, magnitude, stage) in found.items():
-        assert radius and (magnitude is None) == name.endswith("_image"), name
-        assert (stage is None) == (name == "abell_2744_dwarf_galaxy"), name
-    assert "TYPE_FEATURELESS" in rows(catalog, "SELECT why_null('abell_2744_dwarf_galaxy', 'hubble_t')")[0][0]
+        assert radius and stage is not None and (magnitude is None) == name.endswith("_image"), name
     assert found["DES"][0] == pytest.approx(found["PS1"][0], rel=0.05)
     assert found["DES"][1] == pytest.approx(found["PS1"][1], abs=0.1)
     bands = dict(rows(catalog, "SELECT name, count(*) FROM current_morphometry GROUP BY name HAVING count(*) > 1"))

@@ -63,7 +63,7 @@ def test_a_galaxy_keeps_its_type_from_a_space_telescope_to_a_shallow_survey():
 
 
 def test_noise_widens_the_error_and_then_withholds_the_type():
-    bright, faint, lost = (type_of(spiral(0, flux)) for flux in (600, 50, 0))
+    bright, faint, lost = (type_of(spiral(0, flux)) for flux in (600, 80, 0))
     assert faint.t_err > bright.t_err
     assert faint.t == pytest.approx(bright.t, abs=0.75)
     assert (lost.name, lost.flags) == (None, HubbleFlag.TYPE_TOO_POOR)

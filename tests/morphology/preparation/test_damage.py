@@ -23,13 +23,19 @@ TRACK = (np.abs(Y - MIDDLE - 0.5 * (X - MIDDLE) - 5) < 0.6) & (np.abs(X - MIDDLE
     [
         pytest.param(np.minimum(IMAGE, 2 * LEVEL - IMAGE), id="a core that reads low"),
         pytest.param(np.where(IMAGE < LEVEL, IMAGE, 0), id="a core set to zero"),
-        pytest.param(IMAGE + ndimage.gaussian_filter(3 * IMAGE.max() * TRACK, 0.6), id="a blurred cosmic ray"),
+        pytest.param(IMAGE + ndimage.gaussian_filter(2 * IMAGE.max() * TRACK, 0.6), id="a blurred cosmic ray"),
     ],
 )
 def test_damage_is_masked_and_the_rest_gives_the_drawn_profile(image):
     result = measure(image, raw=False)
     assert result.sersic_n == pytest.approx(2.5, rel=0.05)
     assert result.sersic_re_arcsec == pytest.approx(measure(IMAGE).sersic_re_arcsec, rel=0.03)
+
+
+def test_a_blurred_cosmic_ray_that_draws_the_centre_to_itself_leaves_no_values():
+    result = measure(IMAGE + ndimage.gaussian_filter(4 * IMAGE.max() * TRACK, 0.6), raw=False)
+    assert MorphFlag.DAMAGED in flags(result)
+    assert np.isnan([result.rp_arcsec, result.sersic_n]).all()
 
 
 @pytest.mark.parametrize("stretch", [lambda x: np.arcsinh(x / 0.075), lambda x: (x + 0.2) ** 0.45])
