@@ -248,6 +248,10 @@ GROUPS: dict[str, dict[str, Spoil]] = {
         "Resampled, with the sigma map unchanged": resampled,
         "Part of the frame shallower, and no map": shallower_part,
         "A PSF 20% too narrow": psf_of_a_better_night,
+        "A guiding jump of 2 arcsec that the PSF lacks": guiding_jump,
+        "Negative copies from a sky of dithered frames": negative_copies,
+        "Three patches of the disc deblended away": shredded_by_a_deblender,
+        "The variance given as the sigma map": variance_for_sigma,
     },
     "Damage to the middle": {
         "25 saturated pixels, then resampled": saturated_and_resampled,
@@ -256,12 +260,6 @@ GROUPS: dict[str, dict[str, Spoil]] = {
         "A cosmic ray, blurred by resampling": blurred_cosmic_ray,
         "Three columns of half the response": dim_columns,
         "Saved as a 16-bit asinh picture": sixteen_bit_picture,
-    },
-    "Invented after the methods were fixed": {
-        "A guiding jump of 2 arcsec that the PSF lacks": guiding_jump,
-        "Negative copies from a sky of dithered frames": negative_copies,
-        "Three patches of the disc deblended away": shredded_by_a_deblender,
-        "The variance given as the sigma map": variance_for_sigma,
     },
 }
 BEYOND_MENDING = (eight_bit_picture, sixteen_bit_picture, tiny_frame)

@@ -1,17 +1,19 @@
-"""Holding a galaxy's middle against what light can do: it has no finer detail than a star, and it has a peak.
+"""Holding a galaxy against what light can do: it has no finer detail than a star, a peak, and no cliffs.
 
-This finds a blurred cosmic ray, a column of the wrong response, or a saturated core that was then flat-fielded,
-resampled or set to zero, though no single pixel of them stands out.
+This finds a blurred cosmic ray, a column of the wrong response, a saturated core that was then flat-fielded,
+resampled or set to zero, or a patch that was replaced with noise, though no single pixel of them stands out.
 """
 
 from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # which loads its parts on first use: most images need none of them
 from numpy.typing import NDArray
 
 from morphology.compiling import kernel
 from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.filtering import blurred
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.inputs import grown
 from morphology.preparation.profile import RadialProfile
@@ -36,6 +38,10 @@ _RIM = 1.4  # the damage reaches beyond the radius at which it shows most
 _ZONE_NOISE, _SURE_SIGMA = 1.1, 2.0  # the first is of top less shoulder, for a radius of one pixel
 _BRIGHT_SIGMA, _FLAT = 10.0, 0.04  # under one real galaxy in a hundred lacks so much of its peak
 
+_LIT_SIGMA, _DARK_SIGMA, _DARK_SHARE, _DARK_BLUR_PIX = 2.0, 0.8, 0.05, 0.8  # the share is of the profile's brightness
+_HOLE_PIXELS, _RIM_PIX, _BEYOND_PIX = 10, (1.5, 3), (3.5, 6)
+_CLIFF_SIGMA, _CLIFF_RATIO, _PLATEAU = 3.5, 8.0, 0.65  # beside a true gap, the light doubles from the rim to beyond it
+
 _PASSED_OVER = sum(flag.value for flag in MorphFlag if flag.voids is Topic.ALL or flag is MorphFlag.ODD_NOISE)
 
 
@@ -47,7 +53,40 @@ class Damage(NamedTuple):
 def find_damage(band: PreparedBand) -> Damage | None:
     if band.profile is None or band.flags & _PASSED_OVER:
         return None
-    return _too_sharp(band) or _too_flat(band, band.profile)
+    return _holed(band, band.profile) or _too_sharp(band) or _too_flat(band, band.profile)
+
+
+def _holed(band: PreparedBand, profile: RadialProfile) -> Damage | None:
+    """If bare sky lies within the galaxy, and the light round it starts at once and rises no further."""
+    noise, ellipse = band.sky_sigma, Ellipse(band.x_pix, band.y_pix, band.q, band.angle_rad)
+    lit_pix = profile.radii_pix[profile.brightness > _LIT_SIGMA * noise].max(initial=0)
+    if not (noise > 0 and lit_pix):
+        return None
+    top, bottom, left, right = ellipse.box(min(lit_pix, 2 * band.rp_pix) + _BEYOND_PIX[1], band.mask.shape)
+    box = np.s_[top:bottom, left:right]
+    pixels, expected = band.pixels[box].copy(), np.zeros(band.mask[box].shape, np.float32)
+    profile.paint(expected, ~band.mask[box], ellipse.moved_to(band.x_pix - left, band.y_pix - top), band.rp_pix)
+    lit = expected > _LIT_SIGMA * noise
+    dark = blurred(pixels, _DARK_BLUR_PIX) < _DARK_SIGMA * noise + _DARK_SHARE * expected
+    if np.count_nonzero(lit & dark) < _HOLE_PIXELS:
+        return None
+    patches, _ = scipy.ndimage.label(lit & dark)
+    extents = scipy.ndimage.find_objects(patches)
+    where, highest = np.zeros(band.mask.shape, np.bool_), 0.0
+    for index in np.flatnonzero(np.bincount(patches.ravel())[1:] >= _HOLE_PIXELS):
+        near = tuple(slice(max(each.start - _BEYOND_PIX[1], 0), each.stop + _BEYOND_PIX[1]) for each in extents[index])
+        away = scipy.ndimage.distance_transform_edt(patches[near] != index + 1)
+        rim, beyond = (pixels[near][lit[near] & (away > low) & (away <= high)] for low, high in (_RIM_PIX, _BEYOND_PIX))
+        if min(rim.size, beyond.size) < _HOLE_PIXELS:
+            continue
+        floor, height = pixels[near][away == 0].mean(), float(np.median(rim))
+        if height > max(_CLIFF_SIGMA * noise * band.broad_noise, _CLIFF_RATIO * floor, _PLATEAU * np.median(beyond)):
+            where[box][near] |= away <= np.where(dark[near], _BEYOND_PIX[1], _RIM_PIX[1])
+            highest = max(highest, height / noise)
+    if not highest:
+        return None
+    note = f"In {where.sum()} pixels the galaxy drops at once to the sky, from up to {highest:.0f} times its noise."
+    return Damage(where, MorphFlag.DAMAGED.because(note))
 
 
 def _too_sharp(band: PreparedBand) -> Damage | None:

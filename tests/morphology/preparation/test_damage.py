@@ -1,4 +1,4 @@
-"""A middle that is sharper or flatter than light can be, and sound galaxies that must not pass for such."""
+"""A galaxy that is sharper, flatter or darker than light can be, and sound galaxies that must not pass for such."""
 
 import numpy as np
 import pytest
@@ -16,6 +16,7 @@ HARMED = MorphFlag.CORE_FILLED | MorphFlag.HEAVILY_MASKED | MorphFlag.DAMAGED
 IMAGE = noisy(4 * FLUX * blurred(sersic_light(SIDE, 2.5, RE_PIX, 0.8, 0.5)), 0)
 LEVEL = np.sort(IMAGE, axis=None)[-15]
 TRACK = (np.abs(Y - MIDDLE - 0.5 * (X - MIDDLE) - 5) < 0.6) & (np.abs(X - MIDDLE) < 5)
+PATCH = np.hypot(Y - MIDDLE - 5, X - MIDDLE - 11) < 6
 
 
 @pytest.mark.parametrize(
@@ -24,6 +25,7 @@ TRACK = (np.abs(Y - MIDDLE - 0.5 * (X - MIDDLE) - 5) < 0.6) & (np.abs(X - MIDDLE
         pytest.param(np.minimum(IMAGE, 2 * LEVEL - IMAGE), id="a core that reads low"),
         pytest.param(np.where(IMAGE < LEVEL, IMAGE, 0), id="a core set to zero"),
         pytest.param(IMAGE + ndimage.gaussian_filter(2 * IMAGE.max() * TRACK, 0.6), id="a blurred cosmic ray"),
+        pytest.param(np.where(PATCH, noisy(0 * IMAGE, 1), IMAGE), id="a patch replaced with the sky's noise"),
     ],
 )
 def test_damage_is_masked_and_the_rest_gives_the_drawn_profile(image):
@@ -49,6 +51,11 @@ def test_a_stretched_picture_of_any_depth_has_no_values(stretch):
 @pytest.mark.parametrize("n", [0.3, 0.5, 1.0, 6.0])
 def test_no_sersic_profile_is_taken_for_damaged(n):
     assert not flags(measure(noisy(FLUX * blurred(sersic_light(SIDE, n, RE_PIX, 0.6)), 0))) & HARMED
+
+
+def test_a_gap_that_the_seeing_has_blurred_is_not_damage():
+    light = 4 * FLUX * sersic_light(SIDE, 1.0, RE_PIX, 0.8, 0.5)
+    assert not flags(measure(noisy(blurred(light * ~PATCH), 0))) & HARMED
 
 
 def test_a_nucleus_that_is_sharper_than_the_given_psf_is_not_damage():
