@@ -222,6 +222,44 @@ def variance_for_sigma(band: BandImage, rng: Generator) -> BandImage:
     return replace(band, sigma=np.asarray(band.sigma) ** 2)
 
 
+def galactic_cirrus(band: BandImage, rng: Generator) -> BandImage:
+    """Clouds whose power falls as the cube of the wavenumber, and whose brightness is log-normal."""
+    wavenumber = np.hypot(*np.meshgrid(*map(np.fft.fftfreq, band.image.shape), indexing="ij"))
+    wavenumber[0, 0] = np.inf
+    field = np.fft.ifft2(np.fft.fft2(rng.normal(size=wavenumber.shape)) * wavenumber**-1.5).real
+    clouds = ndimage.gaussian_filter(np.exp(0.5 * field / field.std()), 1.4)
+    return _plus_sigmas(band, 0.5 * (clouds - np.median(clouds)) / clouds.std())
+
+
+def charge_transfer_trails(band: BandImage, rng: Generator) -> BandImage:
+    """Traps hold back a tenth of a faint pixel's charge and less of a bright one's, and free it along the column."""
+    sky = 10 * _sky_sigma(band)  # 100 electrons
+    trapped = 0.1 * sky / 0.65 * ((1 + band.image.clip(-sky) / sky) ** 0.65 - 1)
+    delay = np.arange(-40, 41)
+    release = (delay > 0) * np.exp(-delay / 8)
+    freed = ndimage.convolve1d(trapped, (release / release.sum())[:: rng.choice([-1, 1])], axis=0)
+    return _with(band, band.image - trapped + freed)
+
+
+def crosstalk_shadow(band: BandImage, rng: Generator) -> BandImage:
+    """A saturated star that another amplifier reads at the same time leaves a dark copy of its core and bleed."""
+    y, x = np.indices(band.image.shape)
+    angle, distance = rng.uniform(0, 2 * np.pi), rng.uniform(10, 40)
+    up, across = y - y.mean() - distance * np.sin(angle), x - x.mean() - distance * np.cos(angle)
+    star = (_star(np.hypot(up, across)) / _star(np.array(rng.uniform(5, 9)))).clip(max=1)
+    bleed = (np.abs(across) < 1.5) & (np.abs(up) < rng.uniform(15, 35))
+    return _plus_sigmas(band, -rng.uniform(3, 6) * np.maximum(star, bleed))
+
+
+def interpolated_columns(band: BandImage, rng: Generator) -> BandImage:
+    """A block of bad columns across the galaxy is bridged, row by row, with a straight line."""
+    width = rng.integers(4, 10)
+    left = band.image.shape[1] // 2 - width // 2 + rng.integers(-15, 16)
+    image = band.image.copy()
+    image[:, left : left + width + 2] = np.linspace(image[:, left], image[:, left + width + 1], width + 2, axis=1)
+    return _with(band, image)
+
+
 GROUPS: dict[str, dict[str, Spoil]] = {
     "Faults that were met": {
         "Saved as an 8-bit asinh picture": eight_bit_picture,
@@ -260,6 +298,12 @@ GROUPS: dict[str, dict[str, Spoil]] = {
         "A cosmic ray, blurred by resampling": blurred_cosmic_ray,
         "Three columns of half the response": dim_columns,
         "Saved as a 16-bit asinh picture": sixteen_bit_picture,
+    },
+    "Invented after the methods were fixed": {
+        "Galactic cirrus of 0.5 sigma": galactic_cirrus,
+        "Trails from poor charge transfer": charge_transfer_trails,
+        "A dark crosstalk copy of a saturated star": crosstalk_shadow,
+        "4 to 9 bad columns, interpolated over": interpolated_columns,
     },
 }
 BEYOND_MENDING = (eight_bit_picture, sixteen_bit_picture, tiny_frame)
