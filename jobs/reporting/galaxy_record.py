@@ -129,12 +129,13 @@ class BandRecord:
         return [*found, *lines(self.summary, "m_index"), Line("Visual type", visual_type(self.summary) or number(None))]
 
     def flags(self) -> dict[DescribedFlag, str]:
-        """Each flag that is set, with what happened and what it voids."""
+        """Each flag that is set, with what happened and what it voids. Those that void the most come first."""
         rows = (self.values, *self.stored.values())
         bits = [row["flags"] for row in rows]
         bits += [self.summary[name] or 0 for name in _MODELS_FLAGS]
         notes = "\n".join([self._type_notes, *(row.get("flag_notes") or "" for row in rows)])
-        return {flag: flag.account(notes) for flag in ALL_FLAGS if any(each & flag.value for each in bits)}
+        found = (flag for flag in ALL_FLAGS if any(each & flag.value for each in bits))
+        return {flag: flag.account(notes) for flag in sorted(found, key=lambda flag: -len(flag.voids))}
 
     def gaps(self) -> list[str]:
         """Why the tables lack values: a sentence for each reason that the flags do not give."""
@@ -171,7 +172,7 @@ class BandRecord:
     def remarks(self) -> list[str]:
         """Each flag in words, why other values are missing, and then where the values came from."""
         flags = [
-            f"{flag.name}: {account}{' This rules it out of default samples.' if flag.rules_out else ''}"
+            f"{flag.name}: {account}{' Default samples that need this measurement leave it out.' if flag.rules_out else ''}"
             for flag, account in self.flags().items()
         ]
         return [*(flags or ["No flag is set in this band."]), *self.gaps(), self.origin()]

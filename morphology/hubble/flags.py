@@ -37,7 +37,7 @@ class HubbleFlag(DescribedFlag):
     TYPE_FEATURELESS = (
         56,
         "Hubble type",
-        "No arms or knots are seen and the profile does not settle a stage, as in a smooth dwarf; no type.",
+        "No arms or knots are seen and the profile does not settle a stage, as in a smooth dwarf.",
         True,
         Topic.HUBBLE_TYPE,
     )

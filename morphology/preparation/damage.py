@@ -4,6 +4,7 @@ This finds a blurred cosmic ray, a column of the wrong response, a saturated cor
 resampled or set to zero, or a patch that was replaced with noise, though no single pixel of them stands out.
 """
 
+from dataclasses import replace
 from math import sqrt
 from typing import NamedTuple
 
@@ -47,7 +48,7 @@ _PASSED_OVER = sum(flag.value for flag in MorphFlag if flag.voids is Topic.ALL o
 
 class Damage(NamedTuple):
     where: NDArray[np.bool_]
-    flags: int  # for when masking it does not help
+    note: str
 
 
 def find_damage(band: PreparedBand) -> Damage | None:
@@ -65,9 +66,11 @@ def _holed(band: PreparedBand, profile: RadialProfile) -> Damage | None:
     top, bottom, left, right = ellipse.box(min(lit_pix, 2 * band.rp_pix) + _BEYOND_PIX[1], band.mask.shape)
     box = np.s_[top:bottom, left:right]
     pixels, expected = band.pixels[box].copy(), np.zeros(band.mask[box].shape, np.float32)
-    profile.paint(expected, ~band.mask[box], ellipse.moved_to(band.x_pix - left, band.y_pix - top), band.rp_pix)
+    falling = replace(profile, brightness=np.maximum.accumulate(profile.brightness[::-1])[::-1])  # past a central hole
+    falling.paint(expected, ~band.mask[box], ellipse.moved_to(band.x_pix - left, band.y_pix - top), band.rp_pix)
     lit = expected > _LIT_SIGMA * noise
     dark = blurred(pixels, _DARK_BLUR_PIX) < _DARK_SIGMA * noise + _DARK_SHARE * expected
+    dark |= (pixels < _LIT_SIGMA * noise) & (expected > _BRIGHT_SIGMA * noise)  # where a blur would fill a small hole
     if np.count_nonzero(lit & dark) < _HOLE_PIXELS:
         return None
     patches, _ = scipy.ndimage.label(lit & dark)
@@ -86,7 +89,7 @@ def _holed(band: PreparedBand, profile: RadialProfile) -> Damage | None:
     if not highest:
         return None
     note = f"In {where.sum()} pixels the galaxy drops at once to the sky, from up to {highest:.0f} times its noise."
-    return Damage(where, MorphFlag.DAMAGED.because(note))
+    return Damage(where, note)
 
 
 def _too_sharp(band: PreparedBand) -> Damage | None:
@@ -116,7 +119,7 @@ def _too_sharp(band: PreparedBand) -> Damage | None:
     where = np.zeros(band.mask.shape, np.bool_)
     where[box] = grown(fine > _SHARPEST * fine.max())
     note = f"Near the centre, detail finer than the PSF allows has {sqrt(excess / light):.0%} of the light's rms."
-    return Damage(where, MorphFlag.DAMAGED.because(note))
+    return Damage(where, note)
 
 
 def _too_flat(band: PreparedBand, profile: RadialProfile) -> Damage | None:
@@ -133,7 +136,7 @@ def _too_flat(band: PreparedBand, profile: RadialProfile) -> Damage | None:
     radius_pix, share = radii[lack.argmax()], 1 - kept[lack.argmax()]
     where = Ellipse(band.x_pix, band.y_pix, band.q, band.angle_rad).radii(band.mask.shape) < _RIM * radius_pix
     note = f"The core, {radius_pix:.1f} pixels in radius, lacks {share:.0%} of the peak that the light round it needs."
-    return Damage(where, MorphFlag.DAMAGED.because(note))
+    return Damage(where, note)
 
 
 @kernel(nogil=True, error_model="numpy")

@@ -24,7 +24,7 @@ class MorphFlag(DescribedFlag):
         True,
         Topic.APERTURES | Topic.ELLIPSE | Topic.SERSIC_FIT,
     )
-    MASKED = 5, "indices", "Over 20% of the region's pixels in the cutout are masked or hold no data."
+    MASKED = 5, "indices", "Over 20% of the region's pixels are masked or hold no data, or damage was masked."
     HEAVILY_MASKED = (
         6,
         "all",

@@ -11,6 +11,7 @@ from morphology.images import BandImage, GalaxyImages
 from morphology.preparation.damage import Damage, find_damage
 from morphology.preparation.detection import Detection, detect
 from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.flags import MorphFlag
 from morphology.preparation.haloes import without_halo
 from morphology.preparation.one_band import Reference, prepare_other, without_source
 from morphology.preparation.peaks import find_peak
@@ -41,14 +42,21 @@ def prepare_galaxy(galaxy: GalaxyImages, settings: PreparationSettings) -> Prepa
     bands, leader = _prepared(sources, galaxy.bands, settings)
     if any(damages := list(map(find_damage, bands))):
         bands, leader = _prepared(list(map(_masked, sources, damages)), galaxy.bands, settings)
-        bands = [
-            replace(band, flags=band.flags | left.flags) if (left := find_damage(band)) else band for band in bands
-        ]
+        bands = list(map(_told_of, bands, damages))
     return PreparedGalaxy(bands=tuple(bands), reference=bands[leader], redshift=galaxy.redshift)
 
 
 def _masked(source: BandImage, damage: Damage | None) -> BandImage:
     return replace(source, mask=marked(source.mask, source.image.shape) | damage.where) if damage else source
+
+
+def _told_of(band: PreparedBand, masked: Damage | None) -> PreparedBand:
+    """The band with flags for the damage that is left, or else for that which was masked."""
+    if left := find_damage(band):
+        return replace(band, flags=band.flags | MorphFlag.DAMAGED.because(left.note))
+    if masked:
+        return replace(band, flags=MorphFlag.MASKED.because(f"{masked.note} Those pixels are masked.") | band.flags)
+    return band
 
 
 def _prepared(

@@ -67,7 +67,7 @@ def coverage(
     elif holed:
         flags |= MorphFlag.CORE_FILLED.because(
             f"Within {core_pix:.1f} pixels of the centre, {core['bad_area']:.0f} of {core['area']:.0f} pixels are "
-            f"saturated or bad, but {1 - _masked_share(middle):.0%} of the area within {middle_pix:.1f} is sound."
+            f"masked as spoilt, but {1 - _masked_share(middle):.0%} of the area within {middle_pix:.1f} is sound."
         )
     leak = 0.0
     if region["foreign_light"] > _LEAK_LIGHT * abs(region["light"]):

@@ -17,6 +17,7 @@ IMAGE = noisy(4 * FLUX * blurred(sersic_light(SIDE, 2.5, RE_PIX, 0.8, 0.5)), 0)
 LEVEL = np.sort(IMAGE, axis=None)[-15]
 TRACK = (np.abs(Y - MIDDLE - 0.5 * (X - MIDDLE) - 5) < 0.6) & (np.abs(X - MIDDLE) < 5)
 PATCH = np.hypot(Y - MIDDLE - 5, X - MIDDLE - 11) < 6
+SPOT = np.hypot(Y - MIDDLE - 3, X - MIDDLE - 7) < 2.8
 
 
 @pytest.mark.parametrize(
@@ -26,12 +27,21 @@ PATCH = np.hypot(Y - MIDDLE - 5, X - MIDDLE - 11) < 6
         pytest.param(np.where(IMAGE < LEVEL, IMAGE, 0), id="a core set to zero"),
         pytest.param(IMAGE + ndimage.gaussian_filter(2 * IMAGE.max() * TRACK, 0.6), id="a blurred cosmic ray"),
         pytest.param(np.where(PATCH, noisy(0 * IMAGE, 1), IMAGE), id="a patch replaced with the sky's noise"),
+        pytest.param(np.where(SPOT, noisy(0 * IMAGE, 1), IMAGE), id="a small one in bright light"),
     ],
 )
 def test_damage_is_masked_and_the_rest_gives_the_drawn_profile(image):
     result = measure(image, raw=False)
+    assert MorphFlag.MASKED in flags(result)
     assert result.sersic_n == pytest.approx(2.5, rel=0.05)
     assert result.sersic_re_arcsec == pytest.approx(measure(IMAGE).sersic_re_arcsec, rel=0.03)
+
+
+@pytest.mark.parametrize("radius", [3, 5, 8])
+def test_a_nucleus_that_was_replaced_with_noise_gives_no_wrong_index(radius):
+    result = measure(np.where(np.hypot(Y - MIDDLE, X - MIDDLE) < radius, noisy(0 * IMAGE, 1), IMAGE), raw=False)
+    assert "drops at once to the sky" in result.flag_notes
+    assert not abs(result.sersic_n - 2.5) > 0.25
 
 
 def test_a_blurred_cosmic_ray_that_draws_the_centre_to_itself_leaves_no_values():
