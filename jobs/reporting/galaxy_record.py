@@ -171,10 +171,8 @@ class BandRecord:
 
     def remarks(self) -> list[str]:
         """Each flag in words, why other values are missing, and then where the values came from."""
-        flags = [
-            f"{flag.name}: {account}{' Default samples that need this measurement leave it out.' if flag.rules_out else ''}"
-            for flag, account in self.flags().items()
-        ]
+        out = " Default samples that need this measurement leave it out."
+        flags = [f"{flag.name}: {account}{out if flag.rules_out else ''}" for flag, account in self.flags().items()]
         return [*(flags or ["No flag is set in this band."]), *self.gaps(), self.origin()]
 
 
