@@ -14,7 +14,8 @@ from morphology.preparation.inputs import SAMPLE_SIDE, even_indices
 from morphology.preparation.outline import Outline
 
 _FAINT_RP = 1.3  # beyond this, the galaxy is no more than wings
-_WING_SCALES_RP = 0.2, 0.6  # two exponentials follow a disc's edge or an elliptical's halo
+_WING_SCALES_RP = 0.2, 0.6  # two exponentials follow a disc's edge or an elliptical's wings
+_HALO_SCALE_RP = 1.8  # a third follows the halo in a very deep image, which a model would take for a dome in the sky
 _FEWEST_POINTS = 200
 _UNEVEN = 1.4  # the scatter of the smoothed sky over its noise, from which a model is sought
 _BETTER = 0.8  # of the scatter; a richer model must leave less than this
@@ -62,7 +63,8 @@ def _surface(detection: Detection, radii_rp: Image) -> tuple[Image | None, float
         sky = np.broadcast_to(sum(parts[len(_WING_SCALES_RP) :]) + lines, light.shape)
         return sky, light - sky - sum(parts[: len(_WING_SCALES_RP)])
 
-    least = _scatter(fit(_FLAT)[1][grid])
+    level = np.dstack([sampled[..., :_FLAT], np.exp(-radii_rp[grid] / _HALO_SCALE_RP)])
+    least = _scatter(light[grid] - level @ _robust_fit(level, light[grid], noise))
     best: tuple[Image | None, float] = None, 0.0
     plane, smooth = fit(_PLANE), fit(_SMOOTH)
     models = [(*plane, _PLANE_DOUBT)]

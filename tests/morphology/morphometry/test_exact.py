@@ -38,6 +38,7 @@ def assert_same_shape_values(result, expected):
         (1, 0.5, (2.158, 0.557, 0.360, 0.994)),
         (2, 1.0, (2.196, 0.725, 0.463, 0.948)),
         (4, 0.5, (1.820, 0.900, 0.535, 0.829)),
+        (4, 1.0, (1.820, 0.900, 0.535, 0.829)),
     ],
 )
 def test_exact_sersic_profiles(n, q, tabulated):
