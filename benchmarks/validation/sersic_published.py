@@ -72,7 +72,6 @@ def main() -> None:
     rows = [
         ["00000058", "pyimfit, with our mask", *_referee(ringed)],
         ["00000058", "morphcat, with that end of the disc masked", *_ours(fit_sersic(cut))],
-        ["00000066", "pyimfit, with our mask", *_referee(beside_star)],
         ["00000066", "pyimfit, with the star as a point source", *_referee(beside_star, _STAR_66)],
         ["00000066", "the same, with GALFIT's sky", *_referee(beside_star, _STAR_66, _SKY_66)],
     ]
