@@ -138,6 +138,8 @@ def _add_batch(connection: Connection, count: int, seed: int, settings: dict[str
         features = np.repeat(looks.features[like], len(BANDS), axis=0)
         features += 0.1 * looks.features.std(axis=0) * rng.standard_normal(features.shape, np.float32)
         per_band(appearance, runs[appearance] | {"features": features}, _filler(rng, appearance, count) | clean)
+        standard = RESULT_TABLES["standard_indices"]
+        per_band(standard, runs[standard], _filler(rng, standard, count) | clean)
 
 
 def _filler(rng: np.random.Generator, table: Table, count: int) -> Arrays:
