@@ -42,6 +42,7 @@ _BRIGHT_SIGMA, _FLAT = 10.0, 0.04  # under one real galaxy in a hundred lacks so
 _LIT_SIGMA, _DARK_SIGMA, _DARK_SHARE, _DARK_BLUR_PIX = 2.0, 0.8, 0.05, 0.8  # the share is of the profile's brightness
 _HOLE_PIXELS, _RIM_PIX, _BEYOND_PIX = 10, (1.5, 3), (3.5, 6)
 _CLIFF_SIGMA, _CLIFF_RATIO, _PLATEAU = 3.5, 8.0, 0.65  # beside a true gap, the light doubles from the rim to beyond it
+_TWIN_SHARE = 0.3  # of the profile's brightness
 
 _PASSED_OVER = sum(flag.value for flag in MorphFlag if flag.voids is Topic.ALL or flag is MorphFlag.ODD_NOISE)
 
@@ -77,6 +78,8 @@ def _holed(band: PreparedBand, profile: RadialProfile) -> Damage | None:
     extents = scipy.ndimage.find_objects(patches)
     where, highest = np.zeros(band.mask.shape, np.bool_), 0.0
     for index in np.flatnonzero(np.bincount(patches.ravel())[1:] >= _HOLE_PIXELS):
+        if _has_twin(patches == index + 1, pixels, expected, (band.y_pix - top, band.x_pix - left)):
+            continue
         near = tuple(slice(max(each.start - _BEYOND_PIX[1], 0), each.stop + _BEYOND_PIX[1]) for each in extents[index])
         away = scipy.ndimage.distance_transform_edt(patches[near] != index + 1)
         rim, beyond = (pixels[near][lit[near] & (away > low) & (away <= high)] for low, high in (_RIM_PIX, _BEYOND_PIX))
@@ -90,6 +93,15 @@ def _holed(band: PreparedBand, profile: RadialProfile) -> Damage | None:
         return None
     note = f"In {where.sum()} pixels the galaxy drops at once to the sky, from up to {highest:.0f} times its noise."
     return Damage(where, note)
+
+
+def _has_twin(
+    patch: NDArray[np.bool_], pixels: NDArray[np.float32], expected: NDArray[np.float32], centre: tuple[float, float]
+) -> bool:
+    """Whether another place across the centre is dim too, as the gaps between two arms are."""
+    across = np.rint(2 * np.array(centre) - np.argwhere(patch)).astype(int).clip(0, np.array(patch.shape) - 1)
+    there = tuple(across.T)
+    return bool(np.mean((pixels[there] < _TWIN_SHARE * expected[there]) & ~patch[there]) > 0.5)
 
 
 def _too_sharp(band: PreparedBand) -> Damage | None:

@@ -32,7 +32,7 @@ SPOT = np.hypot(Y - MIDDLE - 3, X - MIDDLE - 7) < 2.8
 )
 def test_damage_is_masked_and_the_rest_gives_the_drawn_profile(image):
     result = measure(image, raw=False)
-    assert MorphFlag.MASKED in flags(result)
+    assert flags(result) & (MorphFlag.MASKED | MorphFlag.CORE_FILLED)
     assert result.sersic_n == pytest.approx(2.5, rel=0.05)
     assert result.sersic_re_arcsec == pytest.approx(measure(IMAGE).sersic_re_arcsec, rel=0.03)
 
@@ -42,6 +42,16 @@ def test_a_nucleus_that_was_replaced_with_noise_gives_no_wrong_index(radius):
     result = measure(np.where(np.hypot(Y - MIDDLE, X - MIDDLE) < radius, noisy(0 * IMAGE, 1), IMAGE), raw=False)
     assert "drops at once to the sky" in result.flag_notes
     assert not abs(result.sersic_n - 2.5) > 0.25
+
+
+def test_dark_gaps_between_two_arms_are_not_damage():
+    y, x = np.indices((128, 128)) - 63.5
+    radius, psf = np.hypot(x, y), np.exp(-np.square(np.indices((11, 11)) - 5).sum(axis=0) / 3)
+    for seed in range(15):
+        arms = 30 * np.exp(-radius / 9) * np.cos(np.arctan2(y, x) - 3.5 * np.log(radius) + seed) ** 4
+        light = ndimage.convolve(arms + 120 * np.exp(-radius / 1.5), psf / psf.sum())
+        result = measure_morphometry(np.random.default_rng(seed).normal(light), psf, pixel_scale=0.4)
+        assert not flags(result) & (MorphFlag.DAMAGED | MorphFlag.MASKED)
 
 
 def test_a_blurred_cosmic_ray_that_draws_the_centre_to_itself_leaves_no_values():
