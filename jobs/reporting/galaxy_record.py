@@ -66,6 +66,8 @@ class Line(NamedTuple):
 
 
 class BandRecord:
+    RULED_OUT = "Default samples that need this measurement leave it out."
+
     def __init__(self, catalog: Catalog, name: str | int, band: str | None) -> None:
         with catalog.engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
             self.galaxy = galaxy = find_band(connection, name, band)  # with the band's row of cutout
@@ -171,8 +173,10 @@ class BandRecord:
 
     def remarks(self) -> list[str]:
         """Each flag in words, why other values are missing, and then where the values came from."""
-        out = " Default samples that need this measurement leave it out."
-        flags = [f"{flag.name}: {account}{out if flag.rules_out else ''}" for flag, account in self.flags().items()]
+        flags = [
+            f"{flag.name}: {account}" + (f" {self.RULED_OUT}" if flag.rules_out else "")
+            for flag, account in self.flags().items()
+        ]
         return [*(flags or ["No flag is set in this band."]), *self.gaps(), self.origin()]
 
 
