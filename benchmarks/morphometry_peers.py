@@ -10,7 +10,7 @@ from scipy import ndimage
 from benchmarks.sersic_trials import prepared
 from morphology.images import BandImage
 from morphology.preparation.cropping import Crop
-from morphology.preparation.prepare import ellipse_of
+from morphology.preparation.ellipse import ellipse_of
 from morphology.preparation.result import PreparedBand
 
 

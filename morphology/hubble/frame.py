@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from morphology.compiling import kernel
 from morphology.images import FWHM_PER_SIGMA
 from morphology.preparation.cropping import Crop
-from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.ellipse import Ellipse, ellipse_of
 from morphology.preparation.result import PreparedBand
 
 CELLS_PER_RP = 22
@@ -52,7 +52,7 @@ class Frame:
         fwhm_pix = max(band.psf_fwhm_pix, band.rp_pix / SHARPEST)
         added = (fwhm_pix**2 - band.psf_fwhm_pix**2) * (_WINGS / FWHM_PER_SIGMA) ** 2
         blur_pix = sqrt(added + (_CELL_BLUR * max(step_pix, 1.0)) ** 2)
-        ellipse = Ellipse(band.x_pix, band.y_pix, band.q, band.angle_rad)
+        ellipse = ellipse_of(band)
         reach_pix = ceil(MIDDLE * step_pix + 3 * blur_pix)
         crop = Crop.around(ellipse, reach_pix, reach_pix)
         pixels, hidden, ellipse = crop.of(band.pixels, 0.0), crop.of(band.mask, True), crop.inward(ellipse)

@@ -19,8 +19,8 @@ from morphology.morphometry.settings import MorphometrySettings
 from morphology.morphometry.smoothness import smoothnesses
 from morphology.morphometry.spirality import spirality
 from morphology.preparation.cropping import Crop
+from morphology.preparation.ellipse import ellipse_of
 from morphology.preparation.filtering import filtered
-from morphology.preparation.prepare import ellipse_of
 
 INDICES = (
     *("a1", "a2", "a3", "s1", "s2", "s3", "gini", "m20", "entropy", "sigma_psi"),

@@ -9,7 +9,7 @@ from morphology.morphometry.photometry import ring_noise
 from morphology.morphometry.region import REGION_RP, Region
 from morphology.morphometry.result import MorphometryMaps
 from morphology.morphometry.spirality import polar_image
-from morphology.preparation.prepare import ellipse_of
+from morphology.preparation.ellipse import ellipse_of
 from morphology.preparation.result import PreparedBand
 from morphology.sersic.fit import sersic_image
 from morphology.sersic.result import FitStatus, SersicFit

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from morphology.compiling import kernel
 from morphology.morphometry.region import REGION_RP
 from morphology.preparation.cropping import Crop
-from morphology.preparation.ellipse import WEDGES
+from morphology.preparation.ellipse import WEDGES, ellipse_of
 from morphology.preparation.moments import SHAPE_WINDOW_RP
-from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.profile import PETROSIAN_RATIO, RING_INNER, RING_OUTER, RadialProfile
 from morphology.preparation.result import PreparedBand
 

@@ -12,9 +12,8 @@ from morphology.compiling import kernel
 from morphology.morphometry.aperture import Aperture
 from morphology.morphometry.comparing import paraboloid_vertex
 from morphology.preparation.cropping import Crop
-from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.ellipse import Ellipse, ellipse_of
 from morphology.preparation.filtering import filtered, gaussian_taps
-from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.profile import RadialProfile
 from morphology.preparation.result import PreparedBand
 

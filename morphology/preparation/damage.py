@@ -13,7 +13,7 @@ import scipy  # which loads its parts on first use: most images need none of the
 from numpy.typing import NDArray
 
 from morphology.compiling import kernel
-from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.ellipse import Ellipse, ellipse_of
 from morphology.preparation.filtering import blurred
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.inputs import grown
@@ -60,7 +60,7 @@ def find_damage(band: PreparedBand) -> Damage | None:
 
 def _holed(band: PreparedBand, profile: RadialProfile) -> Damage | None:
     """If bare sky lies within the galaxy, and the light round it starts at once and rises no further."""
-    noise, ellipse = band.sky_sigma, Ellipse(band.x_pix, band.y_pix, band.q, band.angle_rad)
+    noise, ellipse = band.sky_sigma, ellipse_of(band)
     lit_pix = profile.radii_pix[profile.brightness > _LIT_SIGMA * noise].max(initial=0)
     if not (noise > 0 and lit_pix):
         return None
@@ -68,7 +68,8 @@ def _holed(band: PreparedBand, profile: RadialProfile) -> Damage | None:
     box = np.s_[top:bottom, left:right]
     pixels, expected = band.pixels[box].copy(), np.zeros(band.mask[box].shape, np.float32)
     falling = replace(profile, brightness=np.maximum.accumulate(profile.brightness[::-1])[::-1])  # past a central hole
-    falling.paint(expected, ~band.mask[box], ellipse.moved_to(band.x_pix - left, band.y_pix - top), band.rp_pix)
+    ellipse = ellipse.moved_to(band.x_pix - left, band.y_pix - top)
+    falling.paint(expected, ~band.mask[box], ellipse, band.rp_pix)
     lit = expected > _LIT_SIGMA * noise
     dark = blurred(pixels, _DARK_BLUR_PIX) < _DARK_SIGMA * noise + _DARK_SHARE * expected
     dark |= (pixels < _LIT_SIGMA * noise) & (expected > _BRIGHT_SIGMA * noise)  # where a blur would fill a small hole
@@ -78,15 +79,14 @@ def _holed(band: PreparedBand, profile: RadialProfile) -> Damage | None:
     extents = scipy.ndimage.find_objects(patches)
     where, highest = np.zeros(band.mask.shape, np.bool_), 0.0
     for index in np.flatnonzero(np.bincount(patches.ravel())[1:] >= _HOLE_PIXELS):
-        if _has_twin(patches == index + 1, pixels, expected, (band.y_pix - top, band.x_pix - left)):
-            continue
         near = tuple(slice(max(each.start - _BEYOND_PIX[1], 0), each.stop + _BEYOND_PIX[1]) for each in extents[index])
         away = scipy.ndimage.distance_transform_edt(patches[near] != index + 1)
         rim, beyond = (pixels[near][lit[near] & (away > low) & (away <= high)] for low, high in (_RIM_PIX, _BEYOND_PIX))
         if min(rim.size, beyond.size) < _HOLE_PIXELS:
             continue
         floor, height = pixels[near][away == 0].mean(), float(np.median(rim))
-        if height > max(_CLIFF_SIGMA * noise * band.broad_noise, _CLIFF_RATIO * floor, _PLATEAU * np.median(beyond)):
+        least = max(_CLIFF_SIGMA * noise * band.broad_noise, _CLIFF_RATIO * floor, _PLATEAU * np.median(beyond))
+        if height > least and not _has_twin(patches == index + 1, pixels, expected, ellipse):
             where[box][near] |= away <= np.where(dark[near], _BEYOND_PIX[1], _RIM_PIX[1])
             highest = max(highest, height / noise)
     if not highest:
@@ -96,11 +96,11 @@ def _holed(band: PreparedBand, profile: RadialProfile) -> Damage | None:
 
 
 def _has_twin(
-    patch: NDArray[np.bool_], pixels: NDArray[np.float32], expected: NDArray[np.float32], centre: tuple[float, float]
+    patch: NDArray[np.bool_], pixels: NDArray[np.float32], expected: NDArray[np.float32], ellipse: Ellipse
 ) -> bool:
     """Whether another place across the centre is dim too, as the gaps between two arms are."""
-    across = np.rint(2 * np.array(centre) - np.argwhere(patch)).astype(int).clip(0, np.array(patch.shape) - 1)
-    there = tuple(across.T)
+    across = np.rint(2 * np.array([ellipse.y_pix, ellipse.x_pix]) - np.argwhere(patch)).astype(int)
+    there = tuple(across.clip(0, np.array(patch.shape) - 1).T)
     return bool(np.mean((pixels[there] < _TWIN_SHARE * expected[there]) & ~patch[there]) > 0.5)
 
 
@@ -146,7 +146,7 @@ def _too_flat(band: PreparedBand, profile: RadialProfile) -> Damage | None:
     if not lack.max(initial=0) > _FLAT:
         return None
     radius_pix, share = radii[lack.argmax()], 1 - kept[lack.argmax()]
-    where = Ellipse(band.x_pix, band.y_pix, band.q, band.angle_rad).radii(band.mask.shape) < _RIM * radius_pix
+    where = ellipse_of(band).radii(band.mask.shape) < _RIM * radius_pix
     note = f"The core, {radius_pix:.1f} pixels in radius, lacks {share:.0%} of the peak that the light round it needs."
     return Damage(where, note)
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.compiling import kernel
+from morphology.preparation.result import PreparedBand
 
 MIN_AXIS_RATIO = 0.05
 WEDGES = np.concatenate([np.eye(4), -np.eye(4)])  # the first is centred on the major axis
@@ -109,6 +110,10 @@ class Ellipse:
         out = np.empty((radii_pix.size, angles), np.float32)
         _sample(np.ascontiguousarray(image), self.axes, radii_pix, unit_circle(angles), out)
         return out
+
+
+def ellipse_of(band: PreparedBand) -> Ellipse:
+    return Ellipse(band.x_pix, band.y_pix, band.q, band.angle_rad)
 
 
 @cache

@@ -10,7 +10,6 @@ from morphology.errors import InvalidInputError
 from morphology.images import BandImage, GalaxyImages
 from morphology.preparation.damage import Damage, find_damage
 from morphology.preparation.detection import Detection, detect
-from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.haloes import without_halo
 from morphology.preparation.one_band import Reference, prepare_other, without_source
@@ -83,10 +82,6 @@ def _prepared(
         bands = [reference.band if each is leader else _other(each, reference, stars, settings) for each in detections]
     restored = map(Window.restore, windows, map(held_against_stars, bands), given)
     return list(map(with_source_noise, restored)), detections.index(leader)
-
-
-def ellipse_of(band: PreparedBand) -> Ellipse:
-    return Ellipse(band.x_pix, band.y_pix, band.q, band.angle_rad)
 
 
 def _other(

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.images import BandImage
-from morphology.preparation.ellipse import Ellipse, unit_circle
+from morphology.preparation.ellipse import ellipse_of, unit_circle
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.inputs import SIGMA_BELOW_MEDIAN, even_sample
 from morphology.preparation.result import PreparedBand
@@ -98,7 +98,7 @@ def wider_reach_arcsec(reference: PreparedBand, reach_arcsec: float) -> float | 
     """How far to read instead, or None if the galaxy and its sky lay within this reach."""
     if reference.flags & _LOST.value:
         return inf
-    ellipse = Ellipse(reference.x_pix, reference.y_pix, reference.q, reference.angle_rad)
+    ellipse = ellipse_of(reference)
     needed_pix = max(ellipse.half_sides(sky_annulus_pix(reference.rp_pix, reference.q)[1]))
     needed_arcsec = needed_pix * reference.source.pixel_scale_arcsec
     return _SPARE * needed_arcsec if needed_arcsec > _SPARE * reach_arcsec else None

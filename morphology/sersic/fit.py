@@ -7,9 +7,8 @@ from math import hypot, isfinite, log, nan, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.ellipse import Ellipse, ellipse_of
 from morphology.preparation.flags import MorphFlag
-from morphology.preparation.prepare import ellipse_of
 from morphology.preparation.registration import PixelMap
 from morphology.preparation.result import PreparedBand, PreparedGalaxy
 from morphology.sersic.algebra import Vector

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.compiling import kernel
-from morphology.preparation.ellipse import Axes, Ellipse, row_span
-from morphology.preparation.prepare import ellipse_of
+from morphology.preparation.ellipse import Axes, Ellipse, ellipse_of, row_span
 from morphology.preparation.result import PreparedBand
 
 _LEAST_SHARE = 0.25  # of the galaxy's light within 2 Rp; for a fainter neighbour a mask is enough

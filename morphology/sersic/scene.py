@@ -9,8 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from morphology.preparation.ellipse import Ellipse
-from morphology.preparation.prepare import ellipse_of
+from morphology.preparation.ellipse import Ellipse, ellipse_of
 from morphology.preparation.result import PreparedBand
 from morphology.sersic.algebra import Vector, identity, solve_definite
 from morphology.sersic.cells import bin_band

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import ndimage, special
 
 from benchmarks.sersic_trials import exact_round_galaxy
-from morphology.preparation.prepare import ellipse_of
+from morphology.preparation.ellipse import ellipse_of
 from morphology.sersic.fit import fit_sersic, sersic_image
 from morphology.sersic.result import FitStatus
 from morphology.sersic.scene import MIN_Q
