@@ -8,9 +8,9 @@ import numpy as np
 from astropy.io import fits
 from astropy.table import Table
 from numpy.typing import NDArray
-from scipy.signal import fftconvolve
 
 from benchmarks.shared_data import DATA
+from morphology import observing
 from morphology.images import BandImage, GalaxyImages
 
 PIXEL_SCALE_ARCSEC = 0.396
@@ -68,9 +68,7 @@ def exposed(
     light: NDArray[Any], psf: NDArray[Any], sky_sigma: float, rng: np.random.Generator
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """An image of this light, padded with empty sky, and the noise of each of its pixels."""
-    blurred = fftconvolve(np.pad(light, _PAD_PIX), psf.astype(np.float32), mode="same")
-    sigma = (sky_sigma * np.sqrt(1 + np.maximum(blurred, 0) / _SKY_LEVEL)).astype(np.float32)
-    return blurred + sigma * rng.standard_normal(blurred.shape, np.float32), sigma
+    return observing.exposed(observing.convolved(light, psf, _PAD_PIX), sky_sigma, rng, _SKY_LEVEL)
 
 
 def observe(name: str, condition: Condition = NEAR, band: str = "r", seed: int = 0) -> BandImage:

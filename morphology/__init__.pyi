@@ -1,3 +1,4 @@
+from .again import observe_again as observe_again
 from .components.drawing import component_images as component_images
 from .components.flags import ComponentFlag as ComponentFlag
 from .components.measure import fit_components as fit_components

@@ -34,24 +34,24 @@ def band_from_arrays(
     """``sigma`` may be one number. Anything may be a Quantity, and an array's masked pixels hold no data."""
     image = in_linear_unit(image)
     unit = getattr(image, "unit", None)
-    pixels = _plain("image", image)
+    pixels = plain_array("image", image)
     if position is not None and np.shape(position) != (2,):
         raise InvalidInputError(f"position is {position!r}; give the galaxy's (x, y) in pixels.")
-    noise = None if sigma is None else _plain("sigma", sigma, unit)
-    x_pix, y_pix = (None, None) if position is None else (_number("position", each, "pix") for each in position)
+    noise = None if sigma is None else plain_array("sigma", sigma, unit)
+    x_pix, y_pix = (None, None) if position is None else (plain_number("position", each, "pix") for each in position)
     made = BandImage(
         image=pixels,
-        psf=_plain("psf", psf),
-        pixel_scale_arcsec=_number("pixel_scale", pixel_scale, "arcsec", "arcsec / pix"),
+        psf=plain_array("psf", psf),
+        pixel_scale_arcsec=plain_number("pixel_scale", pixel_scale, "arcsec", "arcsec / pix"),
         band=band,
         sigma=noise if noise is None or noise.ndim else np.full(pixels.shape, noise),
         gain=gain,
-        mask=None if mask is None else _plain("mask", mask),
+        mask=None if mask is None else plain_array("mask", mask),
         x_pix=x_pix,
         y_pix=y_pix,
-        to_sky=None if to_sky is None else _plain("to_sky", to_sky, "arcsec", "arcsec / pix").astype(np.float64),
-        zeropoint_mag=_number("zeropoint", zeropoint, "mag", "mag(AB)"),
-        extinction_mag=_number("extinction", extinction, "mag"),
+        to_sky=None if to_sky is None else plain_array("to_sky", to_sky, "arcsec", "arcsec / pix").astype(np.float64),
+        zeropoint_mag=plain_number("zeropoint", zeropoint, "mag", "mag(AB)"),
+        extinction_mag=plain_number("extinction", extinction, "mag"),
     )
     check_band(made)
     check_linear(made.image, f"The {band} image")
@@ -74,7 +74,7 @@ def in_callers_unit(result: Result, band: BandImage) -> Result:
     return replace(result, **changes)
 
 
-def _plain(name: str, given: Any, *units: Any) -> NDArray[Any]:
+def plain_array(name: str, given: Any, *units: Any) -> NDArray[Any]:
     """A bare array, in the first of the units that its own converts to, and with NaN where it was masked."""
     hidden: Any = getattr(given, "mask", None)
     given = getattr(given, "unmasked", given)
@@ -88,5 +88,5 @@ def _plain(name: str, given: Any, *units: Any) -> NDArray[Any]:
     return np.where(hidden, np.float32("nan"), values) if is_masked else values
 
 
-def _number(name: str, given: Any, *units: str) -> Any:
-    return _plain(name, given, *units)[()] if hasattr(given, "unit") else given
+def plain_number(name: str, given: Any, *units: str) -> Any:
+    return plain_array(name, given, *units)[()] if hasattr(given, "unit") else given

@@ -49,12 +49,13 @@ class Observation:
         along_y = np.exp(-0.5 * variance / self.psf_stretch * ky**2)
         return (along_y.transpose(0, 2, 1) @ along_x).astype(np.float32)
 
-    def noise(self, nanomaggies: NDArray[np.float32]) -> NDArray[np.float32]:
-        """The standard deviation of pixels ``[band, y, x]`` that hold this much light above the sky."""
+    @property
+    def depth(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """The sky's noise in a pixel, and the light that doubles its variance, as ``[band, 1, 1]``."""
         per_light = NANOMAGGIES_PER_COUNT / GAIN
-        floor = per_light * self.sky_nanomaggies + DARK_VARIANCE * NANOMAGGIES_PER_COUNT**2
-        slope, floor = (value.astype(np.float32)[:, None, None] for value in (per_light, floor))
-        return np.sqrt(floor + slope * np.maximum(nanomaggies, 0))
+        variance = per_light * self.sky_nanomaggies + DARK_VARIANCE * NANOMAGGIES_PER_COUNT**2
+        sky_sigma, doubling_light = np.array([variance**0.5, variance / per_light], np.float32)[..., None, None]
+        return sky_sigma, doubling_light
 
 
 def draw_observation(rng: Generator) -> Observation:

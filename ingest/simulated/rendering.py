@@ -14,6 +14,7 @@ from ingest.simulated.profiles import Grid, sersic_transform
 from ingest.simulated.structure import DiscOnImage
 from morphology.cosmology import kpc_per_arcsec
 from morphology.images import BandImage
+from morphology.observing import exposed, noise_of
 
 SIDES_PIX = (96, 512)
 PSF_SIDE_PIX = 41
@@ -44,8 +45,9 @@ def render(truth: Truth, seen: Observation, flux: NDArray[np.float64], rng: Gene
     scene *= np.exp(-1j * np.outer(x, grid.kx)).astype(np.complex64)[:, None, :]
     scene *= np.exp(-1j * np.outer(y, grid.ky)).astype(np.complex64)[:, :, None]
     images = fft.irfft2(scene, (grid.side, grid.side), overwrite_x=True)
-    images += seen.noise(images) * rng.standard_normal(images.shape, np.float32)
-    sigmas = seen.noise(images)  # from the noisy pixels, as a survey's are
+    sky_sigma, doubling_light = seen.depth
+    images, _ = exposed(images, sky_sigma, rng, doubling_light)
+    sigmas = noise_of(images, sky_sigma, doubling_light)  # from the noisy pixels, as a survey's are
 
     psf_grid = Grid.of_side(PSF_SIDE_PIX)
     psfs = fft.fftshift(fft.irfft2(seen.psf_transform(psf_grid.kx, psf_grid.ky), (PSF_SIDE_PIX,) * 2), axes=(1, 2))
