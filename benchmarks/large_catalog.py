@@ -140,6 +140,12 @@ def _add_batch(connection: Connection, count: int, seed: int, settings: dict[str
         per_band(appearance, runs[appearance] | {"features": features}, _filler(rng, appearance, count) | clean)
         standard = RESULT_TABLES["standard_indices"]
         per_band(standard, runs[standard], _filler(rng, standard, count) | clean)
+        colours = RESULT_TABLES["colours"]
+        drawn = _filler(rng, colours, count) | clean | {"colour": -np.diff(magnitudes)}
+        drawn |= {"gradient": rng.normal(-0.07 - 0.007 * stage, 0.06)[:, None]}
+        rows = {name: np.broadcast_to(values, (count, len(BANDS) - 1)).ravel() for name, values in drawn.items()}
+        pairs = {"blue_band": list(BANDS[:-1]) * count, "red_band": list(BANDS[1:]) * count}
+        copy_in(connection, colours, runs[colours] | pairs | rows)
 
 
 def _filler(rng: np.random.Generator, table: Table, count: int) -> Arrays:

@@ -92,3 +92,8 @@ def by_nearness_to_r(bands: Iterable[str]) -> list[str]:
         return (abs(math.log(um / REST_R_UM)) if um else math.inf), band != "r"
 
     return sorted(bands, key=distance)
+
+
+def by_wavelength(bands: Iterable[str]) -> list[str]:
+    """The bands from blue to red. Unknown ones come last, and those that tie go by name."""
+    return sorted(bands, key=lambda band: (wavelength_um(band) or math.inf, band))

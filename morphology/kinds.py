@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from morphology.colours import settings as colours
+from morphology.colours.flags import ColourFlag
+from morphology.colours.result import Colours
 from morphology.columns import described_fields
 from morphology.components import settings as components
 from morphology.components.flags import ComponentFlag
@@ -95,6 +98,15 @@ MEASUREMENT_KINDS = {
         flags=ComponentFlag,
         own_version=components.ALGORITHM_VERSION,
         summary=("bulge_to_total", "bulge_to_total_err", "component_flags"),
+    ),
+    "colours": MeasurementKind(
+        comment="Colours and their gradients, matched in PSF and aperture.",
+        function="morphology.colours.measure:measure_pairs",
+        reads=("groundwork", "components"),
+        grain=Grain.PAIR,
+        result=Colours,
+        flags=ColourFlag,
+        own_version=colours.ALGORITHM_VERSION,
     ),
     "appearance": MeasurementKind(
         comment="Shape features that the Hubble model reads.",

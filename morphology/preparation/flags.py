@@ -13,7 +13,7 @@ class MorphFlag(DescribedFlag):
         "all",
         "The edge of the observed area cuts the galaxy itself, inside Rp.",
         True,
-        Topic.APERTURES | Topic.ELLIPSE | Topic.COMPONENTS,
+        Topic.APERTURES | Topic.ELLIPSE | Topic.COMPONENTS | Topic.COLOURS,
     )
     OUTSKIRTS_CUT = 2, "flux, radii", "The edge of the observed area crosses the faint outskirts, from Rp to 2 Rp."
     NEIGHBOUR = 3, "all", "Masked neighbours add over 10% to the region's light, or there is a rival second peak."
@@ -22,7 +22,7 @@ class MorphFlag(DescribedFlag):
         "all",
         "Masked neighbours put over half as much light inside Rp as the galaxy does.",
         True,
-        Topic.APERTURES | Topic.ELLIPSE | Topic.SERSIC_FIT,
+        Topic.APERTURES | Topic.ELLIPSE | Topic.SERSIC_FIT | Topic.COLOURS,
     )
     MASKED = 5, "indices", "Over 20% of the region's pixels are masked or hold no data, or damage was masked."
     HEAVILY_MASKED = (
@@ -52,7 +52,7 @@ class MorphFlag(DescribedFlag):
         "all",
         "The source is at most 15% larger than the PSF, or is a double star.",
         True,
-        Topic.ALL & ~Topic.PETROSIAN_FLUX,
+        Topic.ALL & ~Topic.PETROSIAN_FLUX & ~Topic.COLOURS,
     )
     NO_PETROSIAN = (
         11,

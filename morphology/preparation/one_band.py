@@ -10,7 +10,7 @@ from morphology.preparation.bowls import without_bowl
 from morphology.preparation.cores import false_core_flags, with_core
 from morphology.preparation.cropping import Crop
 from morphology.preparation.detection import Detection
-from morphology.preparation.ellipse import Ellipse
+from morphology.preparation.ellipse import Ellipse, ellipse_of
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.ghosts import without_ghost
 from morphology.preparation.levelling import is_uneven, levelled
@@ -117,7 +117,7 @@ def prepare_other(detection: Detection, reference: Reference, settings: Preparat
         sky, profile = _sky_and_profile(detection, mask, ellipse, rp_pix, settings)
     inherited = reference.band.flags & (MorphFlag.NO_PETROSIAN | MorphFlag.OFF_CENTRE | MorphFlag.NEIGHBOUR).value
     band = _finished(detection, mask, sky, profile, ellipse, rp_pix, inherited)
-    return replace(band, flags=band.flags | _astray_flags(band, ellipse, profile))
+    return replace(band, flags=band.flags | _astray_flags(band))
 
 
 def _petrosian_or_limit(profile: RadialProfile, fwhm_pix: float) -> float:
@@ -185,12 +185,17 @@ def _sky_and_profile(
     return sky, with_core(profile.less(sky.level, sky.sigma * sky.growth), detection.fwhm_pix)
 
 
-def _astray_flags(band: PreparedBand, ellipse: Ellipse, profile: RadialProfile) -> int:
-    """OFF_CENTRE if a band bright enough to tell has its own centre away from the one carried over."""
-    window_pix = centre_window_pix(band.rp_pix, band.psf_fwhm_pix)
-    if profile.light(window_pix) < _CENTROID_SNR * band.sky_sigma * window_pix:
-        return 0
-    apart_pix = windowed_centre(band.pixels, ellipse, window_pix).distance_to(ellipse)
+def own_centre(band: PreparedBand) -> Ellipse:
+    """The ellipse that was carried over, moved to the band's own centre if it is bright enough to tell one."""
+    ellipse, window_pix = ellipse_of(band), centre_window_pix(band.rp_pix, band.psf_fwhm_pix)
+    if band.profile is None or band.profile.light(window_pix) < _CENTROID_SNR * band.sky_sigma * window_pix:
+        return ellipse
+    return windowed_centre(band.pixels, ellipse, window_pix)
+
+
+def _astray_flags(band: PreparedBand) -> int:
+    """OFF_CENTRE if a band has its own centre away from the one carried over."""
+    apart_pix = own_centre(band).distance_to(ellipse_of(band))
     if not apart_pix > max(_ASTRAY_FWHM * band.psf_fwhm_pix, _ASTRAY_RP * band.rp_pix):
         return 0
     return MorphFlag.OFF_CENTRE.because(f"The light is centred {apart_pix:.1f} pixels from the reference band's.")
@@ -230,6 +235,7 @@ def _finished(
         sky=detection.sky + sky.level,
         sky_sigma=sky.sigma,
         sky_error=hypot(sky.error, detection.level_error, leak if sky.error else 0.0),
+        shared_sky_error=hypot(sky.wings_doubt, leak) if sky.error else 0.0,
         x_pix=ellipse.x_pix,
         y_pix=ellipse.y_pix,
         q=ellipse.q,

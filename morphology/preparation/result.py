@@ -32,6 +32,7 @@ class PreparedBand:
     angle_rad: float  # of the major axis, from +x towards +y
     rp_pix: float  # the reference band's Petrosian radius; NaN with NO_SOURCE
     flags: int  # MorphFlag bits
+    shared_sky_error: float = 0.0  # the part of ``sky_error`` that sources' wings cause, much alike in every band
     noise_correlation: float = 0.0  # between adjacent pixels, up to 0.5; above zero in resampled images
     broad_noise: float = 1.0  # the noise of a sum over many pixels, over what independent ones would give
     doubling_light: float | None = None  # the light that doubles the sky's variance, if only the pixels told it

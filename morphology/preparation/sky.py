@@ -42,6 +42,7 @@ class Sky:
     fall: float = 0.0  # of the light, beyond its noise, from halfway out to the edge of an image that is that cramped
     pixels: float = 0.0  # the free ones of the annulus
     inner_pix: float = 0.0  # where it starts
+    wings_doubt: float = 0.0  # the part of ``error`` that comes of extrapolating the galaxy
 
 
 def sky_annulus_pix(rp_pix: float, q: float) -> tuple[float, float]:
@@ -95,6 +96,7 @@ def measure_sky(
         fall=fall,
         pixels=count,
         inner_pix=inner,
+        wings_doubt=_WINGS_DOUBT * wings,
     )
 
 

@@ -19,7 +19,7 @@ _WEIGHT_RIDGE = 1e-4  # steadies the weights of Gaussians that are nearly alike
 _GROUND_DOUBTS = 0.1, 0.05  # seeing varies by about a tenth across a field, and between two ways of measuring it
 _SPACE_DOUBTS = 0.25, 0.2  # a space telescope has rings and spikes that no assumed profile has
 _SPACE_FWHM_ARCSEC = 0.3
-_WING_WIDTHS = 3.0  # of those wings, in widths of the PSF
+WING_WIDTHS = 3.0  # of those wings, in widths of the PSF
 
 
 def split_psf(
@@ -54,7 +54,7 @@ def doubt_sizes(fwhm_arcsec: float, least_width: float) -> tuple[float, float]:
 
 def psf_doubts(mixture: NDArray[np.void], width: float, wings: float) -> list[tuple[float, NDArray[np.void]]]:
     """Each of the two `doubt_sizes` as a share of the light that moves to a wider PSF."""
-    return [(1.0, _widened(mixture, 1 + width)), (wings, _widened(mixture, _WING_WIDTHS))]
+    return [(1.0, _widened(mixture, 1 + width)), (wings, _widened(mixture, WING_WIDTHS))]
 
 
 def _widened(mixture: NDArray[np.void], growth: float) -> NDArray[np.void]:

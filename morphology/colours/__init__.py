@@ -1,0 +1,1 @@
+"""Colours and colour gradients, matched in PSF and aperture."""

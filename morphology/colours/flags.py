@@ -1,0 +1,16 @@
+"""Why a pair of bands has a colour and no gradient."""
+
+from morphology.flags import DescribedFlag
+from morphology.topics import Topic
+
+
+class ColourFlag(DescribedFlag):
+    """A row of colours also has the `MorphFlag` bits of both its bands' images; 0 is a clean measurement."""
+
+    NO_GRADIENT = (
+        60,
+        "colour gradient",
+        "In one of the two bands the galaxy is too small or too faint to compare its centre with its outskirts.",
+        False,
+        Topic.COLOUR_GRADIENT,
+    )
