@@ -82,7 +82,7 @@ def why_null() -> str:
     notes = " UNION ALL ".join(
         f"SELECT flag_notes FROM current_{kind} WHERE galaxy_id = own.galaxy_id AND band = own.main_band"
         for kind, table in RESULT_TABLES.items()
-        if "flag_notes" in table.c
+        if "flag_notes" in table.c and "band" in table.c
     )
     notes += " UNION ALL SELECT hubble_flag_notes(galaxy_name) WHERE rule ->> 'kind' = 'hubble'"
     return f"""

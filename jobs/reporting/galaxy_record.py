@@ -72,7 +72,8 @@ class BandRecord:
         with catalog.engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
             self.galaxy = galaxy = find_band(connection, name, band)  # with the band's row of cutout
             self.run = current_run(connection, "morphometry")
-            rows = {kind: current_result(connection, kind, galaxy) for kind in MEASUREMENT_KINDS}
+            kinds = (name for name, kind in MEASUREMENT_KINDS.items() if kind.grain.is_single)
+            rows = {kind: current_result(connection, kind, galaxy) for kind in kinds}
             self.stored = {kind: row._asdict() for kind, row in rows.items() if row}
             self.classes = select_rows(connection, _CLASSES, id=galaxy.galaxy_id)
             self.withheld = select_rows(connection, _WITHHELD, id=galaxy.input_id)

@@ -87,10 +87,8 @@ class Weights:
 
 def _shapes(powers: NDArray[Any], forms: NDArray[Any], x: NDArray[Any], y: NDArray[Any]) -> NDArray[np.float32]:
     """exp(-u) times a polynomial in u, for each aperture, where 2 u is a quadratic form on the grid of x and y."""
-    (xx, xy, _, yy), x, y = (
-        forms.reshape(-1, 4).T.astype(np.float32)[..., None, None],
-        *map(np.float32, (x, y[:, None])),
-    )
+    xx, xy, _, yy = forms.reshape(-1, 4).T.astype(np.float32)[..., None, None]
+    x, y = x.astype(np.float32), y.astype(np.float32)[:, None]
     u = np.minimum(xx / 2 * x**2 + y * (xy * x + yy / 2 * y), 60)
     c = powers.T.astype(np.float32)[..., None, None]
     return np.exp(-u) * (c[0] + u * (c[1] + u * (c[2] + u * c[3])))

@@ -85,7 +85,7 @@ def test_a_new_algorithm_takes_over_with_the_users_settings_once_it_is_whole(cat
         ({"settings": {"shapelets.n_max": "many"}}, "whole number"),
         ({"settings": {"shapelets.route": "scenic"}}, "scenic"),
         ({"settings": {"shapelets.n_max": 3}, "only": "morphometry"}, "not a setting of morphometry"),
-        ({"only": "colours"}, "morphometry or .*shapelets"),
+        ({"only": "spectra"}, "morphometry or .*shapelets"),
     ],
 )
 def test_a_bad_request_leaves_no_run(catalog, options, reason):

@@ -58,7 +58,7 @@ def test_tables_agree_with_plain_sql(sky, sky_report):
     assert listed == dict(rows(sky, "SELECT class_name, count(*) FROM classes WHERE run_name = 'gmm' GROUP BY 1"))
 
     each_kind = "SELECT unnest(flag_names(flags)) AS flag, galaxy_id, band FROM current_{}"
-    flagged = " UNION ".join(map(each_kind.format, RESULT_TABLES))
+    flagged = " UNION ".join(each_kind.format(kind) for kind, table in RESULT_TABLES.items() if "band" in table.c)
     query = f"SELECT flag, count(*) FILTER (WHERE band = 'r'), count(DISTINCT galaxy_id) FROM ({flagged}) f GROUP BY 1"
     listed = {
         (row[0], int(row[1]), int(row[2])) for row in table_rows(found["The sample"]["Flags"]) if row[0].isupper()
