@@ -37,6 +37,7 @@ from morphology.shapelets.flags import ShapeletFlag
 
 BANDS = "ugriz"
 ORDER = 15
+RINGS = 20
 BATCH = 10_000
 CUTOUTS = 1000
 _REDNESS = np.array([-1.0, -0.35, 0.0, 0.13, 0.22])  # how much of u - r each band's magnitude takes, as a brightening
@@ -146,6 +147,12 @@ def _add_batch(connection: Connection, count: int, seed: int, settings: dict[str
         rows = {name: np.broadcast_to(values, (count, len(BANDS) - 1)).ravel() for name, values in drawn.items()}
         pairs = {"blue_band": list(BANDS[:-1]) * count, "red_band": list(BANDS[1:]) * count}
         copy_in(connection, colours, runs[colours] | pairs | rows)
+        isophotes, profiles = RESULT_TABLES["isophotes"], RESULT_TABLES["profiles"]
+        per_band(profiles, runs[profiles], _filler(rng, profiles, count) | clean)
+        rings = _filler(rng, isophotes, count) | clean | {"shape_held": False}
+        rings = {name: np.broadcast_to(each, (count, len(BANDS) * RINGS)).ravel() for name, each in rings.items()}
+        rings |= {"band": np.tile(np.repeat(list(BANDS), RINGS), count), "ring": np.arange(len(rings["flags"])) % RINGS}
+        copy_in(connection, isophotes, runs[isophotes] | rings | {"sma_arcsec": 4 * np.sinh((rings["ring"] + 1) / 10)})
 
 
 def _filler(rng: np.random.Generator, table: Table, count: int) -> Arrays:

@@ -79,10 +79,13 @@ def hubble_flag_notes() -> str:
 
 def why_null() -> str:
     rules = json.dumps({column.name: _rule(column) for column in SUMMARY_COLUMNS})
-    notes = " UNION ALL ".join(
-        f"SELECT flag_notes FROM current_{kind} WHERE galaxy_id = own.galaxy_id AND band = own.main_band"
-        for kind, table in RESULT_TABLES.items()
-        if "flag_notes" in table.c and "band" in table.c
+    notes, null_notes = (
+        " UNION ALL ".join(
+            f"SELECT {column} FROM current_{kind} WHERE galaxy_id = own.galaxy_id AND band = own.main_band"
+            for kind, table in RESULT_TABLES.items()
+            if column in table.c and "band" in table.c
+        )
+        for column in ("flag_notes", "null_notes")
     )
     notes += " UNION ALL SELECT hubble_flag_notes(galaxy_name) WHERE rule ->> 'kind' = 'hubble'"
     return f"""
@@ -133,6 +136,9 @@ def why_null() -> str:
                     SELECT 'The image has no zero point.' FROM input JOIN cutout USING (checksum)
                     WHERE (input_id, band) = (own.input_id, own.main_band) AND zeropoint_mag IS NULL
                     AND (rule -> 'is_magnitude')::boolean
+                ),
+                (
+                    SELECT max(substring(null_notes FROM '(?n)^' || column_name || ': (.*)')) FROM ({null_notes}) n
                 ),
                 rule ->> 'otherwise'
             ) END;

@@ -11,6 +11,9 @@ from .hubble.flags import HubbleFlag as HubbleFlag
 from .hubble.result import HubbleType as HubbleType
 from .images import BandImage as BandImage
 from .images import GalaxyImages as GalaxyImages
+from .isophotes.measure import fit_isophotes as fit_isophotes
+from .isophotes.result import Isophotes as Isophotes
+from .isophotes.settings import IsophoteSettings as IsophoteSettings
 from .morphometry.measure import measure_morphometry as measure_morphometry
 from .morphometry.result import Morphometry as Morphometry
 from .morphometry.settings import MorphometrySettings as MorphometrySettings

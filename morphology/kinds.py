@@ -13,6 +13,8 @@ from morphology.flags import DescribedFlag
 from morphology.grains import Grain
 from morphology.hubble import settings as hubble
 from morphology.hubble.result import Appearance
+from morphology.isophotes import settings as isophotes
+from morphology.isophotes.result import Isophote, Profile
 from morphology.morphometry import settings as morphometry
 from morphology.morphometry.result import Morphometry, StandardIndices
 from morphology.preparation import settings as preparation
@@ -107,6 +109,25 @@ MEASUREMENT_KINDS = {
         result=Colours,
         flags=ColourFlag,
         own_version=colours.ALGORITHM_VERSION,
+    ),
+    "isophotes": MeasurementKind(
+        comment="The light along ellipses fitted to the reference band's isophotes.",
+        function="morphology.isophotes.measure:measure_bands",
+        grain=Grain.RADIUS,
+        result=Isophote,
+        settings=isophotes.IsophoteSettings,
+        flags=MorphFlag,
+        own_version=isophotes.ALGORITHM_VERSION,
+    ),
+    "profiles": MeasurementKind(
+        comment="What the isophotes say of the galaxy, with the seeing and any known Galactic extinction taken out.",
+        function="morphology.isophotes.profile:measure_bands",
+        reads=("isophotes", "groundwork"),
+        grain=Grain.BAND,
+        result=Profile,
+        flags=MorphFlag,
+        own_version=isophotes.PROFILE_VERSION,
+        summary=("mu_e", "r25_arcsec", "disciness", "twist_deg", "break_radius_arcsec", "profile_flags"),
     ),
     "appearance": MeasurementKind(
         comment="Shape features that the Hubble model reads.",

@@ -45,7 +45,7 @@ class MorphFlag(DescribedFlag):
         "indices",
         "Rp is under 2 PSF FWHM or 4 pixels, so the seeing drives the indices.",
         True,
-        Topic.RADII | Topic.INDICES | Topic.BAR_AND_ARMS | Topic.PROFILE_FIT | Topic.COMPONENTS,
+        Topic.RADII | Topic.INDICES | Topic.BAR_AND_ARMS | Topic.PROFILE_FIT | Topic.COMPONENTS | Topic.ISOPHOTES,
     )
     STAR_LIKE = (
         10,
