@@ -6,7 +6,7 @@ from typing import ClassVar
 from morphology.columns import COLOUR, EXTINCTION, FLAGS, MAGNITUDE, NOTE, SIZE, Nature
 from morphology.topics import Topic
 
-_GRADIENT = Nature("phot.color;arith.grad", "mag")
+_GRADIENT = Nature("phot.color;arith.diff", "mag")
 _MAGNITUDE = "AB magnitude of the {} band in the aperture, not corrected for extinction; NULL if it cannot be trusted."
 
 
