@@ -20,6 +20,8 @@ from jobs.masks import export_maps as export_maps
 from jobs.masks import preview_mask as preview_mask
 from jobs.masks import repair_mask as repair_mask
 from jobs.measuring.driver import measure as measure
+from jobs.mocking import mock as mock
+from jobs.mocking import remove_mocks as remove_mocks
 from jobs.modelling.classifying import classify as classify
 from jobs.modelling.comparing import compare as compare
 from jobs.modelling.exchange import export_run as export_run

@@ -18,11 +18,13 @@ from morphology.errors import InvalidInputError
 from morphology.images import MAX_SIDE_PIX
 from morphology.preparation.psf import once_per_psf, prepared_psf
 from morphology.preparation.result import PreparedBand
+from morphology.preparation.source_noise import slope_of_map
 
 _NARROWEST_PIX = 1.5  # the sharpest PSF that an image with none can be given, in its own pixels
 _SHARPER_BY, _DEEPER_BY = 1.02, 1.05  # the doubt of a measured width and of a measured noise
 _MOST_MISFIT = 0.1  # of the PSF that is reached from the one that is wanted, as a share of its rms
 _STRONG = 0.2  # a frequency that the old PSF passes so well may be doubled; one that it has lost is never raised
+_ON_REAL_SKY = 0.5  # of its noise; a source that brings so much raises it by 12%
 _WHITE = 1.1  # less broad noise than this is chance
 _LEAST_PAD_PIX, _PAD_FWHM = 16, 5
 _MOST_GRID_PIX = 2 * MAX_SIDE_PIX
@@ -51,6 +53,8 @@ class Source:
     def of(cls, band: PreparedBand) -> Self:
         """The galaxy alone: its neighbours and bad pixels are filled from its profile."""
         part, gain = band.part or np.s_[0:, 0:], band.source.gain
+        per_light = band.sky_sigma**2 / (band.doubling_light or np.inf)
+        per_light = per_light or slope_of_map(band.source.sigma, band.pixels, band.mask, band.sky_sigma)
         return cls(
             light=band.pixels[part],
             psf=band.psf,
@@ -58,8 +62,8 @@ class Source:
             x_pix=band.x_pix - part[1].start,
             y_pix=band.y_pix - part[0].start,
             sky_sigma=band.sky_sigma,
-            broad_noise=band.broad_noise if band.broad_noise > _WHITE else 1.0,
-            variance_per_light=1 / gain if gain else band.sky_sigma**2 / (band.doubling_light or np.inf),
+            broad_noise=unless_chance(band.broad_noise),
+            variance_per_light=1 / gain if gain else per_light,
             filled=band.mask[part],
         )
 
@@ -74,7 +78,9 @@ class Target:
     step: float  # the source's pixels along one of its own
     flux_ratio: float  # its total flux over the source's
     sky_sigma: float = 0.0
+    broad_noise: float = 1.0
     variance_per_light: float = 0.0
+    has_own_sky: bool = False  # the light will be added to real pixels, which bring the sky's noise
     shape: tuple[int, ...] | None = None  # by default the whole source, and a margin of sky
     position_pix: tuple[float, float] | None = None  # the galaxy's (x, y); by default the two middles agree
 
@@ -114,17 +120,33 @@ def moved(source: Source, target: Target, rng: np.random.Generator) -> tuple[NDA
         lacking = target.variance_per_light - source.variance_per_light * target.flux_ratio * passed
         image += np.sqrt(np.maximum(image, 0)) * grid.noise(lacking, rng)
     if source.sky_sigma:
-        carried = passed * _noise_power(source, target, grid)
-        if carried[0, 0] > (_DEEPER_BY * target.sky_sigma) ** 2:
-            raise BeyondSourceError(
-                f"The new image cannot be deeper than its source, whose own noise becomes {sqrt(carried[0, 0]):.3g} "
-                f"in a new pixel. Give a sky sigma of at least that, and not {target.sky_sigma:.3g}."
-            )
-        # Beyond the source's edges, and where it was filled, there is no noise to bring, so the like is made.
-        image += grid.noise(carried, rng, _share_unseen(source, grid, first, target.step))
-    if target.sky_sigma:
-        image += grid.noise(target.sky_sigma**2 - carried, rng)
+        scaled = source.sky_sigma * target.step * target.flux_ratio
+        carried = passed * grid.power(scaled, source.broad_noise, target.step)
+        _refuse_deeper(sqrt(carried[0, 0]) / target.broad_noise, target)
+    if not target.has_own_sky and target.sky_sigma:
+        if source.sky_sigma:  # beyond its edges, and where it was filled, it brings no noise, so the like is made
+            image += grid.noise(carried, rng, _share_unseen(source, grid, first, target.step))
+        image += grid.noise(grid.power(target.sky_sigma, target.broad_noise) - carried, rng)
     return image[: shape[0], : shape[1]], (float(place[1]), float(place[0]))
+
+
+def sky_noise(shape: tuple[int, ...], sigma: float, broad_noise: float, rng: np.random.Generator) -> NDArray[Any]:
+    """An empty sky. With a ``broad_noise`` above 1, its pixels share their noise as a resampled image's do."""
+    grid = _Grid(*(fft.next_fast_len(side, real=True) for side in shape))
+    return grid.noise(grid.power(sigma, broad_noise), rng)[: shape[0], : shape[1]]
+
+
+def unless_chance(broad_noise: float) -> float:
+    return broad_noise if broad_noise > _WHITE else 1.0
+
+
+def _refuse_deeper(carried: float, target: Target) -> None:
+    least = carried / _ON_REAL_SKY if target.has_own_sky else carried
+    if least > _DEEPER_BY * target.sky_sigma:
+        raise BeyondSourceError(
+            f"The new image cannot be deeper than its source, whose own noise becomes {carried:.3g} in a new pixel. "
+            f"That allows a sky sigma of {least:.3g} or more, and not {target.sky_sigma:.3g}."
+        )
 
 
 class _Grid:
@@ -144,6 +166,14 @@ class _Grid:
 
     def image(self, spectrum: NDArray[Any]) -> NDArray[np.float64]:
         return fft.irfft2(spectrum, self.shape)
+
+    def power(self, sigma: float, broad_noise: float, step: float = 1.0) -> NDArray[np.float64]:
+        """Of a sky's noise, on pixels that lie ``step`` to one of the grid's. If it is white, that is its variance."""
+        if broad_noise == 1:
+            return np.full((1, 1), sigma**2)
+        shared = (broad_noise**2 - 1) / pi  # the power of cos(k / 2)^2 that leaves a pixel its own variance
+        along = (np.cos(np.minimum(np.abs(k) / step, pi) / 2) ** (2 * shared) for k in (self.ky, self.kx))
+        return np.outer(*along) * (sigma * broad_noise) ** 2
 
     def noise(self, power: NDArray[np.float64], rng: np.random.Generator, share: Any = 1.0) -> NDArray[np.float64]:
         """Noise with this power at each frequency, from white noise with a ``share`` of unit variance in each pixel."""
@@ -189,13 +219,6 @@ def _too_sharp(source: Source, target: Target, grid: _Grid, wanted: NDArray[np.c
     enough = _REDSHIFTS[kpc_per_arcsec(_REDSHIFTS) >= wider * kpc_per_arcsec(target.redshift)]
     further = f", or this PSF from a redshift of {enough[0]:.3g}" if enough.size else ""
     return f"{message} at a redshift of {target.redshift:g}{further}."
-
-
-def _noise_power(source: Source, target: Target, grid: _Grid) -> NDArray[np.float64]:
-    """Of the source's sky in the new pixels, were the PSF left alone. White noise has its variance everywhere."""
-    shared = (source.broad_noise**2 - 1) / pi  # the power of cos(k / 2)^2 that leaves a pixel its own variance
-    along = (np.cos(np.minimum(np.abs(k) / target.step, pi) / 2) ** (2 * shared) for k in (grid.ky, grid.kx))
-    return np.outer(*along) * (source.sky_sigma * source.broad_noise * target.step * target.flux_ratio) ** 2
 
 
 def _share_unseen(source: Source, grid: _Grid, first: NDArray[np.float64], step: float) -> NDArray[np.float64]:

@@ -8,11 +8,12 @@ import galsim
 import numpy as np
 
 from benchmarks.galaxies import ELECTRONS_PER_UNIT, PIXEL_SCALE_ARCSEC, ZEROPOINT_MAG, nanomaggies
-from benchmarks.sersic_trials import robust_spread
 from benchmarks.shared_data import DATA
 from ingest.sdss.frames import read_frame
 from ingest.sdss.psfs import read_psf_models
 from ingest.sdss.survey import Field
+from morphology.images import BandImage
+from morphology.injecting import Sky
 from morphology.morphometry.measure import measure_morphometry
 from morphology.morphometry.result import Morphometry
 from morphology.preparation.psf import centred_psf, psf_fwhm_pix
@@ -45,10 +46,8 @@ def _field_bytes(field: Field, pattern: str) -> bytes:
 
 
 @cache
-def _frames() -> list[tuple[np.ndarray, float]]:
-    """Each frame's pixels and their noise."""
-    images = [read_frame(_field_bytes(field, "frame-r-*"), field, "r").image for field in FIELDS]
-    return [(image, robust_spread(np.diff(image[::8])) / np.sqrt(2)) for image in images]
+def _frames() -> list[np.ndarray]:
+    return [read_frame(_field_bytes(field, "frame-r-*"), field, "r").image for field in FIELDS]
 
 
 @cache
@@ -92,15 +91,14 @@ def inject(designs: Iterable[Design], mags: Iterable[float], repeats: int, seed:
     for design in designs:
         image, psf, noiseless = drawn(design)
         for mag in np.repeat(list(mags), repeats):
-            frame, noise = _frames()[rng.integers(len(FIELDS))]
+            frame = _frames()[rng.integers(len(FIELDS))]
             top, left = rng.integers(np.subtract(frame.shape, image.shape))
-            electrons = rng.poisson(nanomaggies(mag) * ELECTRONS_PER_UNIT * image.clip(0))
+            pixels = frame[top : top + image.shape[0], left : left + image.shape[1]]
+            sky = Sky.real(
+                BandImage(image=pixels, psf=psf, pixel_scale_arcsec=PIXEL_SCALE_ARCSEC, gain=ELECTRONS_PER_UNIT)
+            )
+            seen = sky.with_light(nanomaggies(mag) * image, rng).image
             found = measure_morphometry(
-                frame[top : top + image.shape[0], left : left + image.shape[1]] + electrons / ELECTRONS_PER_UNIT,
-                psf,
-                pixel_scale=PIXEL_SCALE_ARCSEC,
-                sigma=np.sqrt(noise**2 + electrons / ELECTRONS_PER_UNIT**2),
-                zeropoint=ZEROPOINT_MAG,
-                raw=True,
+                seen, psf, pixel_scale=PIXEL_SCALE_ARCSEC, gain=ELECTRONS_PER_UNIT, zeropoint=ZEROPOINT_MAG, raw=True
             )
             yield Injection(design=design, mag=float(mag), noiseless=noiseless, found=found)

@@ -16,7 +16,7 @@ _ISOPHOTE_SIGMAS = 3.0  # of a binned pixel: about 24.5 mag/arcsec2 in SDSS r
 _HALF_WIDTH_OVER_REACH = 2.2  # holds two Petrosian radii, and sky beyond them
 
 
-def half_width_pix(frame: Plane, placement: Placement) -> int:
+def half_width_pix(frame: Plane | NDArray[np.floating], placement: Placement) -> int:
     """Follow the source's faint isophote outwards, in a window that doubles until it has room to spare."""
     least, most = HALF_WIDTHS_PIX
     window = 128

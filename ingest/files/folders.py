@@ -8,15 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from catalog import mocks
 from ingest.files.fits_files import FileRef
 from ingest.files.names import FITS_SUFFIX, NOISES, parse_name
 from ingest.files.rows import ImageRow
 
 
 def fits_files_in(folder: Path, avoiding: Path) -> Iterator[Path]:
-    """Every FITS file below a folder in a fixed order, less hidden ones and the catalog's own."""
+    """Every FITS file below a folder in a fixed order, less hidden ones and the catalog's own, mocks included."""
+    ours = avoiding, avoiding.with_name(mocks.FOLDER)
     for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(name for name in folders if name[0] != "." and Path(parent, name).resolve() != avoiding)
+        folders[:] = sorted(name for name in folders if name[0] != "." and Path(parent, name).resolve() not in ours)
         yield from _fits_files(Path(parent), files)
 
 

@@ -69,7 +69,7 @@ def ingest_files(
     Rows that cannot be used are refused one by one; if none can, this raises.
     """
     options = Options.checked(locals())
-    mosaics = _mosaics(image)
+    mosaics = mosaic_rows(image)
     if mosaics and centred:
         raise InvalidInputError("--centred would measure the middle of --image once for every row. Leave it out.")
     if band and len(mosaics) > 1:
@@ -131,7 +131,7 @@ def _has_pixels_of_parent_frame(rows: list[ImageRow], files: OpenFiles) -> bool:
     return False
 
 
-def _mosaics(image: FileByBand | Sequence[File]) -> list[ImageRow]:
+def mosaic_rows(image: FileByBand | Sequence[File]) -> list[ImageRow]:
     """What each row of the table takes from each image that they all lie on."""
     several = [image] if isinstance(image, str | os.PathLike) else image or []
     named = several.items() if isinstance(several, Mapping) else [(None, file) for file in several]

@@ -13,7 +13,7 @@ from morphology.errors import MorphcatError
 if TYPE_CHECKING:
     from jobs.correcting import Removal
 
-app = typer.Typer(help="Remove galaxies, a band, or a source of labels or spectra.", no_args_is_help=True)
+app = typer.Typer(help="Remove galaxies, a band, mocks, or a source of labels or spectra.", no_args_is_help=True)
 
 Names = Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Galaxies' names or SDSS IDs.")]
 Where = Annotated[str | None, typer.Option(metavar="SQL", help="Only the galaxies of galaxy_summary that meet this.")]
@@ -43,6 +43,12 @@ def labels(source: Source, names: Names = None, where: Where = None, yes: Yes = 
 def spectra(source: Source, names: Names = None, where: Where = None, yes: Yes = False) -> None:
     """Remove a source's spectra of every galaxy, or of some, and the redshifts taken from them."""
     _run(api.remove_spectra, yes, source, names or None, where=where)
+
+
+@app.command()
+def mocks(name: Annotated[str, typer.Argument(help="The name that they were made under.")], yes: Yes = False) -> None:
+    """Remove a set of mocks, with its database and cutouts."""
+    _run(api.remove_mocks, yes, name)
 
 
 def prune(

@@ -42,10 +42,13 @@ def shell(arguments: Annotated[list[str] | None, typer.Argument(help="Passed on 
 
 @app.command()
 def stop() -> None:
-    """Shut the private server down. The next command starts it again."""
+    """Shut the private server down, and those of its mocks. The next command starts it again."""
     from catalog.messages import log
+    from catalog.mocks import mock_home, mock_names
 
     opened = catalog.Catalog.from_environment()
+    for name in mock_names(opened.home):
+        catalog.Catalog(mock_home(opened.home, name)).stop()
     if not opened.is_private:
         log.info("MORPHCAT_DATABASE_URL names a server of your own, which morphcat leaves running.")
     else:

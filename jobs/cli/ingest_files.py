@@ -20,7 +20,7 @@ Columns = Annotated[
 
 
 _BY_BAND = {
-    "image": ("FILE", "The mosaic that the table's galaxies lie on. Repeat it for each band."),
+    "image": ("FILE", "The mosaic that the galaxies lie on. Repeat it for each band."),
     "psf": ("FILE", "PSF image. Without one, it is built from the image's stars."),
     "psf_fwhm": ("ARCSEC", "Seeing, for images with no PSF image and too few stars. Or by band: g=1.4,r=1.2."),
     "psf_beta": ("BETA", "Use a Moffat profile of this index and that seeing, stars or none."),
@@ -50,6 +50,11 @@ _OPTIONS = [
 def with_image_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command these options. Its ``file_options`` are then those given, as ``ingest_files`` takes them."""
     return with_options(command, "file_options", _OPTIONS, _read)
+
+
+def with_mosaic_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The same, with only those that describe an image."""
+    return with_options(command, "file_options", (each for each in _OPTIONS if each.name in _BY_BAND), _read)
 
 
 def _read(given: dict[str, Any]) -> dict[str, Any]:

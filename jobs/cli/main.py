@@ -23,6 +23,7 @@ from jobs.cli import (
     ingest_tables,
     mask,
     measure,
+    mock,
     report,
     runs,
     schedule,
@@ -58,6 +59,7 @@ app.command()(report.show)
 app.command()(explore.similar)
 app.command()(report.report)
 app.command()(mask.mask)
+app.command()(mock.mock)
 app.command("main-band")(correct.main_band)
 app.add_typer(ingest, name="ingest")
 app.add_typer(correct.app, name="remove")
@@ -80,7 +82,7 @@ Version = Annotated[bool, typer.Option("--version", callback=_say_version, help=
 
 
 @app.callback()
-def _options(context: typer.Context, _: Version = False) -> None:
+def _options(context: typer.Context, _: Version = False, __: mock.Chosen = None) -> None:
     context.with_resource(until_the_end)
 
 

@@ -65,11 +65,11 @@ class Section:
     warnings: Sequence[str] = ()
 
 
-def render(sections: Sequence[Section], **facts: Any) -> str:
+def render(sections: Sequence[Section], title: str = "morphcat report", **facts: Any) -> str:
     loader = PackageLoader(__name__, ".")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters |= FILTERS | {"svg": _svg}
-    return environment.get_template("report.html").render(sections=sections, **facts)
+    return environment.get_template("report.html").render(sections=sections, title=title, **facts)
 
 
 def _svg(figure: Any) -> str:
@@ -110,7 +110,7 @@ def _cell(item: Any, decimals: int | None = None) -> str:
     if isinstance(item, Integral) or (isinstance(item, float) and item.is_integer() and decimals is None):
         return minus(f"{int(item):,}")
     if isinstance(item, float):
-        return number(item) if decimals is None else minus(f"{item:z,.{decimals}f}")
+        return number(item) if decimals is None or not isfinite(item) else minus(f"{item:z,.{decimals}f}")
     return item.isoformat(" ", "seconds") if isinstance(item, datetime) else str(item)
 
 

@@ -7,6 +7,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from catalog.schema.base import description_of
+from catalog.schema.mocks import mock_truth
 from catalog.views import VIEWS
 
 Scale = Literal["log₁₀", "asinh"]
@@ -16,7 +18,7 @@ _UNITS = {"km/s": "km s⁻¹", "Angstrom": "Å"}  # as they are typeset
 _SCALES: dict[str, Scale] = {
     **dict.fromkeys(("rp_arcsec", "r50_arcsec", "sersic_re_arcsec", "bulge_re_arcsec", "disc_re_arcsec"), "log₁₀"),
     **dict.fromkeys(("scale1_arcsec", "scale2_arcsec", "sersic_n", "snr", "snr_within_rp", "resolution"), "log₁₀"),
-    **dict.fromkeys(("velocity_dispersion", "sigma_re8", "age_gyr"), "log₁₀"),
+    **dict.fromkeys(("velocity_dispersion", "sigma_re8", "age_gyr", "true_re_arcsec", "true_n"), "log₁₀"),
     "h_alpha_ew": "asinh",
 }
 
@@ -54,6 +56,7 @@ def _declared() -> Iterator[tuple[str, Quantity]]:
 _WORKED_OUT = {
     "absolute_mag": Quantity("Absolute r", "mag"),
     "sigma_re8": Quantity("σ at Rₑ/8", _UNITS["km/s"]),
+    **{each.name: Quantity(own.label, own.nature.unit) for each in mock_truth.c if (own := description_of(each)).label},
     "resolution": Quantity("Petrosian radius / FWHM"),
 }
 QUANTITIES = {name: replace(each, scale=_SCALES.get(name)) for name, each in (dict(_declared()) | _WORKED_OUT).items()}

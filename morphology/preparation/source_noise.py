@@ -6,6 +6,7 @@ alone, a bright core outweighs all the rest.
 
 from dataclasses import replace
 from math import ceil, inf, log2
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,11 +25,13 @@ _MOST_SIDE = 160  # of the grid of pixels that are read
 _LEVELS, _FEWEST_PIXELS = 16, 20  # each level is twice as bright as the last
 _FAINT_LEVELS = 6  # up to 64 sigma; in real images, brighter light is rough in itself
 _SCATTER = 2.75  # of a mean of squared differences, times the root of their number; they overlap, or it would be 1.41
-_USUAL_SLOPE = 0.03  # of a sky of 1,000 electrons, as SDSS's and JWST's are; it stands in where the pixels say little
+USUAL_SLOPE = 0.03  # of a sky of 1,000 electrons, as SDSS's and JWST's are; it stands in where the pixels say little
 _USUAL_SPREAD = 0.5  # as a share of it
 _SURE = 3.0  # standard deviations by which a slope must differ from that, and not from zero, to be taken for none
 _STEEP, _LOCAL_PIX = 0.1, 1.5  # beyond this slope the light is taken from the pixels round about
 _QUIET = 0.6  # of the sky's variance, where the light is over 4 sigma. A linear image has all of it there, or more
+_BRIGHT_SIGMAS, _FEWEST_BRIGHT = 5.0, 5  # the pixels on which a map shows its slope
+_LEAST_SLOPE = 1e-3  # a map that rises less has only the sky's noise
 _STEEPEST = 2.0  # a sky of a quarter of an electron gives this slope; more is the structure of a noiseless model
 
 
@@ -65,6 +68,15 @@ def with_source_noise(band: PreparedBand) -> PreparedBand:
         np.sqrt(read, out=read)
         read *= sky_sigma
     return replace(band, source=replace(band.source, sigma=sigma), doubling_light=None if gain else 1 / per_light)
+
+
+def slope_of_map(sigma: NDArray[Any] | None, light: NDArray[Any], bad: NDArray[np.bool_], sky_sigma: float) -> float:
+    """The variance that a noise map gives each unit of light; 0 if it gives none, or nothing is bright enough."""
+    if sigma is None or np.count_nonzero(bright := (light > _BRIGHT_SIGMAS * sky_sigma) & ~bad) < _FEWEST_BRIGHT:
+        return 0.0
+    floor = _typical(even_sample(sigma)[~even_sample(bright)])
+    slope = float(np.median((sigma[bright].astype(np.float64) ** 2 - floor**2) / light[bright]))
+    return slope if slope > _LEAST_SLOPE * sky_sigma else 0.0
 
 
 def _typical(sigmas: NDArray[np.floating]) -> float:
@@ -104,11 +116,11 @@ def _variance_slope(sums: NDArray[np.float64]) -> float:
     The PSF leaves little but noise on the scale of a pixel. A bright core leaves more, so it can only lower the slope.
     """
     overall, error = _line(sums)
-    if overall > _STEEPEST or overall < min(_SURE * error, _USUAL_SLOPE - _SURE * error):
+    if overall > _STEEPEST or overall < min(_SURE * error, USUAL_SLOPE - _SURE * error):
         return 0.0
     faint, faint_error = _line(sums[:, :_FAINT_LEVELS])
-    trust = 1 / (1 + (faint_error / (_USUAL_SPREAD * max(faint, _USUAL_SLOPE))) ** 2)
-    return max(min(trust * faint + (1 - trust) * _USUAL_SLOPE, overall + error), 0.0)
+    trust = 1 / (1 + (faint_error / (_USUAL_SPREAD * max(faint, USUAL_SLOPE))) ** 2)
+    return max(min(trust * faint + (1 - trust) * USUAL_SLOPE, overall + error), 0.0)
 
 
 def _line(sums: NDArray[np.float64]) -> tuple[float, float]:

@@ -1,0 +1,1 @@
+"""Galaxies of known truth, in the skies of the user's own images."""
