@@ -24,6 +24,7 @@ _NUMBERS = {
     "MAGZERO": "zeropoint_mag",
     "EXTINCT": "extinction_mag",
     "GAIN": "gain",
+    "EBV": "ebv_mag",
 }
 _MOMENTS = {"MOMSIZE": "size_pix2", "MOME1": "e1", "MOME2": "e2"}
 _TO_SKY = ("EAST_X", "EAST_Y", "NORTH_X", "NORTH_Y")

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from catalog.bulk import driver
 from catalog.completing import completion_triggers
-from catalog.reasons import hubble_flag_notes, is_voided, why_null
+from catalog.reasons import hubble_flag_notes, is_voided, why_no_colour, why_null
 from catalog.schema import metadata
 from catalog.schema.base import description_of
 from catalog.tallies import tally_triggers
@@ -37,7 +37,7 @@ def install_definitions(connection: Connection, repairs: Sequence[str] = ()) -> 
         comments = {name: described.comment for name, described in view.descriptions().items()}
         statements += _view(view.name, str(query), view.comment, comments)
     statements += [path.read_text() for path in sorted(Path(__file__).with_name("functions").glob("*.sql"))]
-    statements += [is_voided(), hubble_flag_notes(), why_null(), *tally_triggers()]
+    statements += [is_voided(), hubble_flag_notes(), why_no_colour(), why_null(), *tally_triggers()]
     users_own = raw.execute(_DEFINED).fetchall()
     for statement in statements:
         raw.execute(statement.encode())

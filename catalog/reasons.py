@@ -9,6 +9,7 @@ from catalog.models import MODEL_KINDS
 from catalog.schema.measurements import RESULT_TABLES
 from catalog.server.address import SCHEMA
 from catalog.summary import SUMMARY_COLUMNS, SummaryColumn
+from catalog.triggers.colours import COLOUR_BANDS, R_MAG_BITS, bands_like, current
 from morphology.columns import FLAGS, MAGNITUDE, described_fields
 from morphology.hubble.model import POOREST_DEPTH, POOREST_RESOLUTION
 from morphology.hubble.result import HIDDEN
@@ -19,7 +20,7 @@ from morphology.voiding import GAPS, topic_bits, voiding_bits
 
 _INGESTED = {
     "galaxy": "It was not given when the galaxy was ingested.",
-    "colour": "No survey's photometry of this galaxy gives it.",
+    "colour": "No E(B-V) came with the galaxy's images or its survey's photometry. `ingest files --ebv` gives one.",
     "best_label": "No visual label of this galaxy gives it. `morphcat ingest labels` adds labels.",
     "best_spectrum": "No spectrum of this galaxy gives it. `morphcat ingest spectra` adds spectra.",
 }
@@ -77,6 +78,50 @@ def hubble_flag_notes() -> str:
     """
 
 
+def why_no_colour() -> str:
+    """Why the images give no r_mag, if ``letters`` is r alone, or else no colour between those two bands."""
+    return f"""
+        CREATE FUNCTION why_no_colour(of_input bigint, letters text) RETURNS text STABLE PARALLEL SAFE
+        LANGUAGE plpgsql SET search_path = {SCHEMA} AS $$
+        DECLARE
+            is_colour CONSTANT boolean := length(letters) > 1;
+            shown CONSTANT integer := CASE WHEN is_colour THEN {current("colours")} ELSE {current("morphometry")} END;
+            bits CONSTANT bigint := CASE WHEN is_colour THEN {topic_bits(Topic.COLOURS)} ELSE {R_MAG_BITS} END;
+            letter text; c cutout; raised bigint; notes text; mag real; reason text;
+        BEGIN
+            FOREACH letter IN ARRAY string_to_array(letters, NULL) LOOP
+                SELECT * INTO c FROM sloan_band(of_input, {bands_like("letter")});
+                reason := CASE WHEN of_input IS NULL THEN 'the galaxy has no images.'
+                    WHEN c.band IS NULL THEN 'the galaxy has no image in Sloan''s ' || letter || ' or a band like it.'
+                    WHEN c.zeropoint_mag IS NULL THEN 'the image in ' || c.band || ' has no zero point.' END;
+                EXIT WHEN reason IS NOT NULL;
+            END LOOP;
+            FOREACH letter IN ARRAY string_to_array(letters, NULL) LOOP
+                EXIT WHEN reason IS NOT NULL;
+                SELECT * INTO c FROM sloan_band(of_input, {bands_like("letter")});
+                SELECT * INTO raised, notes, mag FROM (
+                    SELECT flags, flag_notes, CASE blue_band WHEN c.band THEN blue_mag ELSE red_mag END FROM colours
+                    WHERE (run_id, input_id) = (shown, of_input) AND c.band IN (blue_band, red_band)
+                    UNION ALL SELECT flags, flag_notes, NULL FROM morphometry
+                    WHERE (run_id, input_id, band) = (shown, of_input, c.band)
+                ) measured LIMIT 1;
+                reason := CASE WHEN NOT FOUND THEN coalesce(
+                    (
+                        SELECT 'measuring it failed: ' || f.reason FROM failure f
+                        WHERE (run_id, input_id) = (shown, of_input)
+                    ),
+                    'it has not been measured. Run `morphcat measure`.'
+                ) WHEN mag IS NULL THEN 'the light in ' || c.band || ' could not be measured or trusted.' || coalesce((
+                    SELECT string_agg(E'\\n' || coalesce(line, name || ': ' || meaning), '' ORDER BY value)
+                    FROM flag LEFT JOIN string_to_table(notes, E'\\n') line ON starts_with(line, name || ': ')
+                    WHERE value & raised & bits <> 0 AND (NOT is_colour OR strpos(line, 'Band ' || c.band || ': ') > 0)
+                ), '') END;
+            END LOOP;
+            RETURN 'No survey''s photometry gives it, and ' || reason;
+        END $$
+    """
+
+
 def why_null() -> str:
     rules = json.dumps({column.name: _rule(column) for column in SUMMARY_COLUMNS})
     notes, null_notes = (
@@ -110,6 +155,8 @@ def why_null() -> str:
                 column_name, rule ->> 'has_row', rule ->> 'flags'
             ) INTO is_null, has_row, raised USING own.galaxy_id;
             RETURN CASE WHEN is_null THEN coalesce(
+                why_null(galaxy_name, rule ->> 'angular'),
+                CASE WHEN rule ? 'letters' THEN why_no_colour(own.input_id, rule ->> 'letters') END,
                 (
                     SELECT string_agg(
                         coalesce(line, name || ': ' || meaning) || coalesce(' It voids ' || voids || '.', ''),
@@ -150,8 +197,13 @@ def why_null() -> str:
 
 def _rule(column: SummaryColumn) -> dict[str, Any]:
     """What why_null knows of a column. ``flags`` and ``has_row`` are expressions on galaxy_summary."""
+    given = {"has_row": "true", "flags": "0"}
+    if column.name in COLOUR_BANDS or column.name == "colour_source":
+        return given | {"letters": COLOUR_BANDS.get(column.name, "r")}
+    if column.angular:
+        return given | {"angular": column.angular, "otherwise": "The galaxy has no redshift above zero."}
     if column.source in _INGESTED:
-        return {"has_row": "true", "flags": "0", "otherwise": _INGESTED[column.source]}
+        return given | {"otherwise": _INGESTED[column.source]}
     kind, meaning = column.source, column.description.meaning
     fellows = [each for each in SUMMARY_COLUMNS if each.source == kind]
     own_flags = [each.name for each in fellows if each.description.nature == FLAGS]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, FromClause, Select, and_, select
+from sqlalchemy import REAL, ColumnElement, FromClause, Select, and_, cast, func, select
 
 from catalog.models import MODEL_KINDS
 from catalog.schema.base import description_of
@@ -14,7 +14,7 @@ from catalog.schema.models import withheld
 from catalog.schema.observations import best_label, best_spectrum, colour
 from catalog.schema.runs import run
 from catalog.voiding import unless_flagged, with_morphometry
-from morphology.columns import FLAGS, NOTE, Description
+from morphology.columns import FLAGS, NOTE, Description, Nature
 from morphology.kinds import MEASUREMENT_KINDS
 from morphology.topics import Topic
 from morphology.voiding import field_topics, topic_bits
@@ -34,6 +34,7 @@ class SummaryColumn:
     description: Description
     source: str  # a kind of run, or the table of an ingested fact
     topic: Topic = Topic.NOTHING
+    angular: str | None = None  # for a size in kpc, the column that has it in arcsec
 
 
 def values_of(table: FromClause) -> list[ColumnElement[Any]]:
@@ -105,6 +106,12 @@ def _measured(kind: str, rows: FromClause) -> Iterator[SummaryColumn]:
             yield SummaryColumn(column.name, unless_flagged(column, flags, topic_bits(topic)), described, kind, topic)
 
 
+def _in_kpc(size: SummaryColumn, name: str, label: str) -> SummaryColumn:
+    value = cast(size.value * func.kpc_per_arcsec(galaxy.c.redshift), REAL)
+    described = Description(f"{size.name} at the galaxy's redshift.", Nature("phys.size.radius", "kpc"), label)
+    return replace(size, name=name, value=value, description=described, angular=size.name)
+
+
 def _columns() -> Iterator[SummaryColumn]:
     first = ("galaxy_id", "name", "objid", "ra", "dec", "redshift", "simulated")
     yield from _facts(galaxy, [galaxy.c[name] for name in first])
@@ -117,6 +124,8 @@ def _columns() -> Iterator[SummaryColumn]:
         columns = {each.name: each for each in _measured(kind, RESULT_TABLES[kind])}
         for name in MEASUREMENT_KINDS[kind].summary or columns:
             yield replace(columns["flags" if name.endswith("_flags") else name], name=name)
+        if kind == morphometry.name:
+            yield _in_kpc(columns["sersic_re_arcsec"], "re_kpc", "Sérsic Rₑ in kpc")
 
 
 SUMMARY_TABLES, SUMMARY_COLUMNS = _tables(), tuple(_columns())

@@ -12,6 +12,7 @@ from catalog.cutouts import CutoutStore, DamagedCutoutError
 from catalog.galaxies import Facts, GalaxyRecord
 from catalog.messages import log
 from catalog.schema.galaxies import WITH_IMAGES
+from ingest.extinction import reddened
 from ingest.files.names import file_of, galaxy_name, stem_of
 from ingest.sky import NAMESAKES_APART_ARCSEC, separation_arcsec
 from morphology.checks import check_band
@@ -24,6 +25,7 @@ MAX_BANDS = 100
 _FIRST_BANDS = "ugriz"  # the others follow by name; a cutout's checksum depends on the order
 _SAME_POSITION_ARCSEC = 0.005
 _SAME_POSITION_PIX = 0.01
+_SAME_EBV_MAG = 0.001
 _CORE_RADIUS_PIX = 3
 
 Bands = tuple[BandImage, ...]
@@ -104,12 +106,21 @@ def joined(new: NewGalaxy, row: Facts, stored: StoredBands, may_replace: bool) -
             record = replace(record, ra=None, dec=None)
     if any(each["is_repaired"] for each in stored.rows):
         bands = [_with_repair(band, former.get(band.band), stored, record.title) for band in bands]
+    bands = reddened(kept + bands, _ebv_mag(bands, kept))
     return NewGalaxy(
         record=record,
-        bands=tuple(sorted(kept + bands, key=lambda band: ([*_FIRST_BANDS, band.band].index(band.band), band.band))),
+        bands=tuple(sorted(bands, key=lambda band: ([*_FIRST_BANDS, band.band].index(band.band), band.band))),
         origins={band.band: origins[band.band] for band in kept} | dict(new.origins),
         psf_origins={band.band: stored.origins("psf_origin")[band.band] for band in kept} | dict(new.psf_origins),
     )
+
+
+def _ebv_mag(new: list[BandImage], kept: list[BandImage]) -> float | None:
+    """A galaxy has one E(B-V): that given with any of its new bands, or else the one that it keeps."""
+    given = sorted(band.ebv_mag for band in new if band.ebv_mag is not None)
+    if given and given[-1] - given[0] > _SAME_EBV_MAG:
+        raise InvalidInputError(f"Its bands have an ebv of {given[0]:g} and of {given[-1]:g}. A galaxy has only one.")
+    return given[0] if given else next((band.ebv_mag for band in kept), None)
 
 
 def _apart_arcsec(record: GalaxyRecord, row: Facts) -> float:

@@ -54,7 +54,8 @@ def check_band(band: BandImage) -> None:
         raise InvalidInputError(f"The galaxy's position in {band.band} is ({x}, {y}); give finite pixel coordinates.")
     if band.to_sky is not None and not (np.shape(band.to_sky) == (2, 2) and 0 < abs(np.linalg.det(band.to_sky)) < 1e12):
         raise InvalidInputError(f"The {band.band} band's to_sky must be a finite, invertible 2 x 2 matrix.")
-    for name, magnitudes in (("zero point", band.zeropoint_mag), ("extinction", band.extinction_mag)):
+    stated = {"zero point": band.zeropoint_mag, "extinction": band.extinction_mag, "E(B-V)": band.ebv_mag}
+    for name, magnitudes in stated.items():
         if magnitudes is not None:
             require_number(f"The {band.band} band's {name} in magnitudes", magnitudes, -100.0, 100.0)
     check_psf(band.psf)

@@ -49,6 +49,7 @@ class BandImage:
     radec_deg: tuple[float, float] | None = None  # ICRS position of (x_pix, y_pix)
     zeropoint_mag: float | None = None  # AB magnitude of one image unit
     extinction_mag: float | None = None  # Galactic
+    ebv_mag: float | None = None  # the galaxy's E(B-V), from which ingest works out any extinction that is not given
     divided_by: float = 1.0  # what the values were divided by, to bring huge or tiny ones within single precision
     moments: CatalogMoments | None = None
 

@@ -3,7 +3,7 @@
 from sqlalchemy import REAL, BigInteger, Boolean, CheckConstraint, Double, Identity, Index, Integer, Text, text
 
 from catalog.schema.base import galaxy_key, key, optional, real, required, table, timestamp
-from morphology.columns import DEC, EXTINCTION, FLAGS, IDENTIFIER, PIXELS, RA, REDSHIFT, Nature
+from morphology.columns import DEC, EXTINCTION, FLAGS, IDENTIFIER, PIXELS, RA, REDDENING, REDSHIFT, Nature
 
 WITH_IMAGES = "(images)"
 """The source of a redshift that came with the galaxy's images."""
@@ -71,6 +71,7 @@ cutout = table(
     required("pixel_scale_arcsec", REAL, "Side of a pixel.", Nature("instr.scale", "arcsec")),
     real("zeropoint_mag", "AB magnitude of one image unit.", Nature("phot.mag;arith.zp", "mag")),
     real("extinction_mag", "Galactic extinction.", EXTINCTION),
+    real("ebv_mag", "The E(B-V) that was given with the galaxy's images.", REDDENING),
     optional("origin", Text, "The file or survey field that the pixels came from."),
     optional("psf_origin", Text, "Where the PSF came from."),
     required("is_repaired", Boolean, "True if it holds a user's repair to the mask.", server_default="false"),

@@ -14,6 +14,7 @@ from morphology.columns import (
     IDENTIFIER,
     MAGNITUDE,
     RA,
+    REDDENING,
     REDSHIFT,
     SEEING,
     SIZE,
@@ -73,15 +74,28 @@ photometry = table(
     real("moment_e2", "Adaptive ellipticity 2 <xy> / size in CCD axes."),
 )
 
-_CORRECTED = "from the survey's model magnitudes, corrected for Galactic extinction."
+_COLOUR = "from the survey's model magnitudes, or else the images; less any known Galactic reddening."
 
 colour = table(
     "colour",
-    "One row per galaxy with photometry, kept up by triggers.",
+    "One row per galaxy with a magnitude, a colour or an E(B-V), kept up by triggers.",
     galaxy_key(primary_key=True),
-    real("r_mag", f"r {_CORRECTED}", MAGNITUDE, "r"),
-    real("u_r", f"u - r {_CORRECTED}", COLOUR, "u − r"),
-    real("g_r", f"g - r {_CORRECTED}", COLOUR, "g − r"),
+    real(
+        "r_mag",
+        "The survey's model magnitude in r, or else petro_mag; less any known Galactic extinction.",
+        MAGNITUDE,
+        "r",
+    ),
+    real("u_r", f"u - r {_COLOUR}", COLOUR, "u − r"),
+    real("g_r", f"g - r {_COLOUR}", COLOUR, "g − r"),
+    real("ebv", "Galactic E(B-V): that given with the images, or else the survey's.", REDDENING, "E(B − V)"),
+    optional(
+        "colour_source",
+        Text,
+        "Where r_mag, u_r and g_r come from: survey, images (measured here), or both.",
+        Nature("meta.ref"),
+        "Source of the colours",
+    ),
 )
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from catalog.triggers import guards, inputs, summaries
+from catalog.triggers import colours, guards, inputs, summaries
 
 
 def upkeep(repairs: Sequence[str]) -> Iterator[str]:
     """The functions, the repairs that call them, and last the triggers, which would take those for edits."""
-    parts = (summaries, inputs, guards)
+    parts = (colours, summaries, inputs, guards)
     for part in parts:
         yield from part.functions()
     yield from repairs

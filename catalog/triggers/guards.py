@@ -8,6 +8,7 @@ from catalog.models import MODEL_KINDS
 from catalog.schema.galaxies import cutout
 from catalog.schema.measurements import RESULT_TABLES
 from catalog.schema.models import assignment, model, run_score, training_row, withheld
+from catalog.schema.observations import colour
 from catalog.schema.runs import run_dependency
 from catalog.triggers.inputs import class_tables
 from catalog.triggers.summaries import SUMMARIES
@@ -43,7 +44,7 @@ def triggers() -> Iterator[str]:
         yield trigger("in_turn", "BEFORE INSERT OR UPDATE OR DELETE", name, "lock_galaxies()", when=BY_USER)
 
     for summary, table in SUMMARIES.items():
-        way_out = f"It is made from {table.name}: edit that."
+        way_out = f"It is made from {table.name}{' and the measurements' * (summary is colour)}: edit that."
         yield from _whole(summary.name, "INSERT OR UPDATE OR DELETE", way_out, f"TABLE {table.name}")
 
     yield from _whole("input", "UPDATE", _INGEST_AGAIN, "SELECT FROM galaxy WHERE input_id IS NOT NULL")

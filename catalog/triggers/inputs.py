@@ -200,6 +200,7 @@ def _versions() -> Iterator[str]:
         END IF;
         PERFORM renew_inputs(new_redshift || new_input) WHERE new_redshift || new_input IS NOT NULL;
         PERFORM refresh_main_bands(new_input || new_choice) WHERE new_input || new_choice IS NOT NULL;
+        PERFORM renew_colour(new_input) WHERE new_input IS NOT NULL;
         PERFORM outdate('redshift', new_redshift) WHERE new_redshift IS NOT NULL;
         PERFORM outdate('band', array_agg(galaxy_id), main_band IS DISTINCT FROM chosen_band) FROM galaxy
         WHERE new_band IS NOT NULL AND galaxy_id = ANY (new_band) GROUP BY main_band IS DISTINCT FROM chosen_band;

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from sqlalchemy import Table
 
 from catalog.schema import observations as tables
-from catalog.triggers.writing import after, function, trigger_function
+from catalog.triggers import colours
+from catalog.triggers.writing import LOCK_GALAXIES, after, function, trigger_function
 
 SUMMARIES = {tables.best_spectrum: tables.spectrum, tables.best_label: tables.visual_label}
 SUMMARIES[tables.colour] = tables.photometry
@@ -14,7 +15,7 @@ PRECEDENCE = f"source IN {tables.SURVEY_SOURCES}, source"
 
 def functions() -> Iterator[str]:
     for summary, table in SUMMARIES.items():
-        query = _colours() if summary is tables.colour else _first_known(table, summary)
+        query = colours.query() if summary is tables.colour else _first_known(table, summary)
         yield function(
             f"summarise_{table.name}(touched bigint[])",
             f"""
@@ -23,18 +24,14 @@ def functions() -> Iterator[str]:
             INSERT INTO {summary.name} ({", ".join(summary.c.keys())}) {query};
             """,
         )
-        yield _refresh(summary, table)
+        yield _renew(summary, table)
+        yield _refresh(summary)
 
 
 def triggers() -> Iterator[str]:
     for summary, table in SUMMARIES.items():
         for event in ("insert", "update", "delete", "truncate"):
             yield after(event, table.name, f"refresh_{summary.name}()")
-
-
-def _colours() -> str:
-    u, g, r = (f"max(model_mag - coalesce(extinction_mag, 0)) FILTER (WHERE band = '{band}')" for band in "ugr")
-    return f"SELECT galaxy_id, {r}, {u} - {r}, {g} - {r} FROM touched_rows GROUP BY galaxy_id"
 
 
 def _first_known(table: Table, best: Table) -> str:
@@ -56,21 +53,15 @@ def _first_known(table: Table, best: Table) -> str:
     """
 
 
-def _refresh(summary: Table, table: Table) -> str:
-    """Summarise the galaxies that a statement touched, and drop the classes that rested on a value which changed."""
-    return trigger_function(
-        f"refresh_{summary.name}",
+def _renew(summary: Table, table: Table) -> str:
+    """Summarise some galaxies, and drop the classes that rested on a value which changed."""
+    return function(
+        f"renew_{summary.name}(touched bigint[])",
         f"""
-        IF TG_OP = 'TRUNCATE' THEN
-            touched := ARRAY(SELECT galaxy_id FROM galaxy);
-        ELSIF TG_OP = 'UPDATE' THEN
-            touched := ARRAY(SELECT galaxy_id FROM changed UNION SELECT galaxy_id FROM earlier);
-        ELSE
-            touched := ARRAY(SELECT DISTINCT galaxy_id FROM changed);
-        END IF;
         IF touched = '{{}}' THEN
-            RETURN NULL;
+            RETURN;
         END IF;
+        PERFORM {LOCK_GALAXIES};
         watched := ARRAY(
             SELECT DISTINCT value FROM run, unnest(model_reads(run_id)) value WHERE value IN {tuple(summary.c.keys())}
         );
@@ -84,5 +75,22 @@ def _refresh(summary: Table, table: Table) -> str:
         )) FROM unnest(watched) value;
         {"PERFORM take_redshifts(touched, false);" * (table is tables.spectrum)}
         """,
-        "touched bigint[]; watched text[]; former jsonb[];",
+        "watched text[]; former jsonb[];",
+    )
+
+
+def _refresh(summary: Table) -> str:
+    return trigger_function(
+        f"refresh_{summary.name}",
+        f"""
+        IF TG_OP = 'TRUNCATE' THEN
+            touched := ARRAY(SELECT galaxy_id FROM galaxy);
+        ELSIF TG_OP = 'UPDATE' THEN
+            touched := ARRAY(SELECT galaxy_id FROM changed UNION SELECT galaxy_id FROM earlier);
+        ELSE
+            touched := ARRAY(SELECT DISTINCT galaxy_id FROM changed);
+        END IF;
+        PERFORM renew_{summary.name}(touched);
+        """,
+        "touched bigint[];",
     )

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ingest.conventions import first
 from ingest.cutting import Placement, locate, place_pixel, sky_position, stamp_around
+from ingest.extinction import extinction_per_ebv
 from ingest.files.companions import Companions
 from ingest.files.extent import half_width_pix
 from ingest.files.fits_files import OpenFiles
@@ -184,6 +185,7 @@ class RowImage:
             radec_deg=self.radec_deg,
             zeropoint_mag=self._zeropoint_mag(scale, pixels),
             extinction_mag=self.row.extinction,
+            ebv_mag=self.row.ebv,
         )
         check_band(band)
         if band.mask is not None and band.mask.all():
@@ -209,6 +211,8 @@ class RowImage:
             ] += 1
         if (square := on_square_pixels(band)) is not band:
             self.notes["with oblong or skewed pixels: resampled to square ones"] += 1
+        if band.ebv_mag and band.extinction_mag is None and extinction_per_ebv(band.band) is None:
+            self.notes[f"in {band.band}, whose wavelength is not known: not corrected for ebv (give --extinction)"] += 1
         if not self.is_band_stated:
             self.notes["with no band stated anywhere: taken as r (name another with --band)"] += 1
         return square

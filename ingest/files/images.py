@@ -54,6 +54,8 @@ def ingest_files(
     segmentation: FileByBand = None,
     pixel_scale: NumberByBand = None,
     zeropoint: NumberByBand = None,
+    extinction: NumberByBand = None,
+    ebv: float | None = None,
     redshift: float | None = None,
     cutout_size: NumberByBand = None,
     main_band: str | None = None,

@@ -25,8 +25,8 @@ class Options:
         by_band: dict[str | None, dict[str, Any]] = {None: {}}
         for name, values in given.items():
             if name in (*FILES, *NUMBERS) and name != "image" and values is not None:
-                if name == "redshift" and isinstance(values, Mapping):
-                    raise InvalidInputError("A galaxy has one redshift, in every band. Give one number.")
+                if name in ("redshift", "ebv") and isinstance(values, Mapping):
+                    raise InvalidInputError(f"A galaxy has one {name}, in every band. Give one number.")
                 for band, value in values.items() if isinstance(values, Mapping) else [(None, values)]:
                     by_band.setdefault(band, {})[name] = checked_value(name, value)
         for options in by_band.values():

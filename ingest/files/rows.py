@@ -56,6 +56,7 @@ class ImageRow:
     pixel_scale: float | None = _number(1e-3, 360, "arcsec")
     zeropoint: float | None = _number(-100, 100, "mag")
     extinction: float | None = _number(0, 50, "mag")
+    ebv: float | None = _number(0, 9, "mag")
     cutout_size: float | None = _number(0.1, 36000, "arcsec")
     redshift: float | None = _number(*REDSHIFT_RANGE, REDSHIFT)
 

@@ -39,6 +39,7 @@ HEADINGS: dict[str, tuple[str, ...]] = {
     "pixel_scale": ("pixel scale arcsec", "pix scale", "plate scale"),
     "zeropoint": ("zeropoint mag", "zp", "mag zero", "mag zp"),
     "extinction": ("extinction mag",),
+    "ebv": ("ebv sfd", "sfd ebv", "ebv mag", "ebv gal", "mw ebv", "ebv mw", "ebmv"),
     "cutout_size": ("cutout size arcsec",),
     "label": ("morphology", "morph", "hubble type", "hubble", "morph type", "class", "classification", "type"),
     "t_type": ("t", "tt", "hubble t", "efigi t"),
@@ -62,6 +63,7 @@ HEADINGS: dict[str, tuple[str, ...]] = {
 """Other headings for each column, in order of preference. Case, spaces and punctuation do not count."""
 
 _BRACKETED = re.compile(r"(.+?)\s*[(\[](.*)[)\]]")
+_COLOUR_EXCESS = re.compile(r"(?i)(?<![a-z])E ?\(B\W*V\)")  # its brackets hold no unit
 
 
 def key_of(heading: str) -> str:
@@ -81,6 +83,6 @@ def listed_headings(headings: Sequence[str], most: int = 50) -> str:
 
 def split_unit(heading: str) -> tuple[str, str]:
     """``RA (deg)`` as ("RA", "deg")."""
-    heading = unicodedata.normalize("NFKC", heading).strip()
+    heading = _COLOUR_EXCESS.sub("EBV", unicodedata.normalize("NFKC", heading).strip())
     match = _BRACKETED.fullmatch(heading)
     return (match[1], match[2]) if match else (heading, "")

@@ -33,6 +33,7 @@ _BY_BAND = {
     "segmentation": ("FILE", "Each source's number on its pixels. Other sources' are masked."),
     "pixel_scale": ("ARCSEC", "Side of a pixel, if the header does not say."),
     "zeropoint": ("MAG", "AB magnitude of one image unit, if the header does not say."),
+    "extinction": ("MAG", "Galactic extinction in the band, in place of what --ebv gives."),
     "cutout_size": ("ARCSEC", "Side of the cutout, in place of one that suits the galaxy."),
 }
 _CENTRED = "The galaxy is at the image's centre, whatever the WCS says."
@@ -40,6 +41,7 @@ _OPTIONS = [
     *(option(name, list[str] | None, *words) for name, words in _BY_BAND.items()),
     option("band", str | None, "NAME", "Filter, if the header does not say; or a cube's, as in g,r,z."),
     option("main_band", str | None, "NAME", "The band to summarise, in place of the nearest to rest-frame r."),
+    option("ebv", float | None, "E", "Galactic E(B-V) on the SFD map's scale, for each band's extinction."),
     option("redshift", float | None, "Z", "Redshift."),
     Parameter("columns", Parameter.KEYWORD_ONLY, default=None, annotation=Columns),
     option("centred", bool | None, None, _CENTRED, "--centred", "--centered"),

@@ -18,7 +18,7 @@ from jobs.reporting.reading import ModelData, RunData, cross_table
 from morphology.models.null_test import FEWEST_MEMBERS, PREDICTOR_SETS, WORRYING_AUC
 
 INGEST_SPECTRA = "Add spectra with `morphcat ingest spectra TABLE --source NAME`; `morphcat ingest sdss` brings SDSS's."
-INGEST_COLOURS = "Catalog colours come with `morphcat ingest sdss`."
+INGEST_COLOURS = "They need images in u and r with zero points, or `morphcat ingest sdss`."
 INGEST_STAGES = "Add a table with a t_type column by `morphcat ingest labels TABLE --source NAME`."
 _STAGE_NAMES = {-5: "E", -2: "S0", 1: "Sa", 3: "Sb", 5: "Sc", 7: "Sd", 10: "Im"}
 _PROPERTIES = ("u_r", "sersic_n", "c1", "t_type", "log_mass", "velocity_dispersion", "d4000")

@@ -67,8 +67,8 @@ def _distributions(drawn: Drawn) -> Panel:
     caption = "Galaxies with images, flagged or not (Kelly & McKay's Figure 2)."
     if list(shown) != ["redshift"]:
         caption += (
-            " Magnitudes are the survey's model magnitudes, corrected for Galactic extinction, with no K-correction; "
-            "distances are for H₀ = 70 km/s/Mpc and Ωₘ = 0.3."
+            " Magnitudes are the survey's, or else measured on the images. They are corrected for Galactic extinction "
+            "where it is known, with no K-correction; distances are for H₀ = 70 km/s/Mpc and Ωₘ = 0.3."
         )
     return Panel(title, [charts.histograms(shown)], caption + drawn.note, missing)
 

@@ -1,7 +1,7 @@
-"""Colours."""
+"""Colours measured on the images, which the summary shows where a survey gave none, and E(B-V)."""
 
 import sqlalchemy as sa
-from alembic import op
+from alembic import context, op
 
 revision = "0015"
 down_revision = "0014"
@@ -75,14 +75,14 @@ def upgrade() -> None:
             "blue_mag",
             sa.REAL(),
             nullable=True,
-            comment="AB magnitude of the blue band in the aperture, not corrected for extinction; NULL if it cannot be trusted [mag].",
+            comment="AB magnitude of the blue band for colours, not corrected for extinction; NULL if it cannot be trusted [mag].",
         ),
         sa.Column("blue_mag_err", sa.REAL(), nullable=True, comment="Error of blue_mag [mag]."),
         sa.Column(
             "red_mag",
             sa.REAL(),
             nullable=True,
-            comment="AB magnitude of the red band in the aperture, not corrected for extinction; NULL if it cannot be trusted [mag].",
+            comment="AB magnitude of the red band for colours, not corrected for extinction; NULL if it cannot be trusted [mag].",
         ),
         sa.Column("red_mag_err", sa.REAL(), nullable=True, comment="Error of red_mag [mag]."),
         sa.ForeignKeyConstraint(
@@ -93,3 +93,58 @@ def upgrade() -> None:
         comment="Colours and their gradients, matched in PSF and aperture. One row per run, input, blue_band and red_band, never edited. Where a value is NULL, flags says why.",
     )
     op.create_index(op.f("colours_input_id_idx"), "colours", ["input_id"], unique=False)
+    op.add_column(
+        "colour",
+        sa.Column(
+            "ebv",
+            sa.REAL(),
+            nullable=True,
+            comment="Galactic E(B-V): that given with the images, or else the survey's [mag].",
+        ),
+    )
+    op.add_column(
+        "colour",
+        sa.Column(
+            "colour_source",
+            sa.Text(),
+            nullable=True,
+            comment="Where r_mag, u_r and g_r come from: survey, images (measured here), or both.",
+        ),
+    )
+    op.alter_column(
+        "colour",
+        "r_mag",
+        existing_type=sa.REAL(),
+        comment="The survey's model magnitude in r, or else petro_mag; less any known Galactic extinction [mag].",
+        existing_comment="r from the survey's model magnitudes, corrected for Galactic extinction [mag].",
+        existing_nullable=True,
+    )
+    op.alter_column(
+        "colour",
+        "u_r",
+        existing_type=sa.REAL(),
+        comment="u - r from the survey's model magnitudes, or else the images; less any known Galactic reddening [mag].",
+        existing_comment="u - r from the survey's model magnitudes, corrected for Galactic extinction [mag].",
+        existing_nullable=True,
+    )
+    op.alter_column(
+        "colour",
+        "g_r",
+        existing_type=sa.REAL(),
+        comment="g - r from the survey's model magnitudes, or else the images; less any known Galactic reddening [mag].",
+        existing_comment="g - r from the survey's model magnitudes, corrected for Galactic extinction [mag].",
+        existing_nullable=True,
+    )
+    op.create_table_comment(
+        "colour",
+        "One row per galaxy with a magnitude, a colour or an E(B-V), kept up by triggers.",
+        existing_comment="One row per galaxy with photometry, kept up by triggers.",
+        schema=None,
+    )
+    op.add_column(
+        "cutout",
+        sa.Column(
+            "ebv_mag", sa.REAL(), nullable=True, comment="The E(B-V) that was given with the galaxy's images [mag]."
+        ),
+    )
+    context.config.attributes["repairs"].append("SELECT summarise_photometry(ARRAY(SELECT galaxy_id FROM galaxy))")

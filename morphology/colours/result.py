@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from morphology.columns import COLOUR, EXTINCTION, FLAGS, MAGNITUDE, NOTE, SIZE, Nature
+from morphology.columns import COLOUR, FLAGS, MAGNITUDE, NOTE, REDDENING, SIZE, Nature
 from morphology.topics import Topic
 
 _GRADIENT = Nature("phot.color;arith.diff", "mag")
-_MAGNITUDE = "AB magnitude of the {} band in the aperture, not corrected for extinction; NULL if it cannot be trusted."
+_MAGNITUDE = "AB magnitude of the {} band for colours, not corrected for extinction; NULL if it cannot be trusted."
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,7 +31,7 @@ class Colours:
     bulge_colour_err: float = COLOUR.error("Error of bulge_colour.")
     disc_colour: float = COLOUR("Colour of the fitted disc, less reddening.", "Disc's colour")
     disc_colour_err: float = COLOUR.error("Error of disc_colour.")
-    reddening: float = EXTINCTION("Galactic reddening that was taken off; NULL if a band's extinction is not known.")
+    reddening: float = REDDENING("Galactic reddening that was taken off; NULL if a band's extinction is not known.")
 
     aperture_arcsec: float = SIZE("Semi-major axis at which the aperture's weight has fallen to half.")
     blue_mag: float = MAGNITUDE(_MAGNITUDE.format("blue"))

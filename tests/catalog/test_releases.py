@@ -26,6 +26,9 @@ def test_the_first_schema_has_its_catalog():
 def test_a_released_catalog_opens_whole(catalog, release):
     restore(catalog, release)
     stored = json.loads((release / "contents.json").read_text())
+    if stored["colour.galaxy_id"] is None:  # with no survey's photometry, the upgrade fills it from the measurements
+        stored = {name: digest for name, digest in stored.items() if not name.startswith("colour.")}
+        assert value(catalog, "SELECT count(*) FROM galaxy_summary WHERE r_mag = petro_mag") > 0
     assert column_digests(catalog).items() >= {each for each in stored.items() if not each[0].startswith(REBUILT)}
     tallied = "SELECT sum(inputs) FROM run_tally JOIN run USING (run_id) WHERE kind = 'morphometry'"
     assert value(catalog, tallied) == value(catalog, "SELECT count(DISTINCT (run_id, input_id)) FROM morphometry")
