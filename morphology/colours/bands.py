@@ -22,6 +22,7 @@ UNTRUSTED = MorphFlag.voiding(Topic.COLOURS)
 _LEAST_FWHM_PIX = 1.6  # an aperture made for a sharper PSF would fall between pixels
 _DETECTED_SNR, _GRADIENT_SNR = 3.0, 5.0
 _RESOLVED_FWHM = 1.0  # the least half-light radius that has a gradient
+_MOST_HELD = 1.05  # noise may lift a PSF's curve of growth so far
 _CORE_RE = 0.1  # a gradient is taken to level off inside this radius
 _USUAL_GRADIENT = 0.2  # a slope with a larger error than this says little of the light beyond the aperture
 _BEYOND_REACH = 1.5  # that light is counted to about 4 Rp, where the sky is taken
@@ -87,18 +88,28 @@ def _slope_response(light: Light, across_dex: float) -> Vector:
 
 
 def _slope(band: PreparedBand, light: Light, size_fwhm: float, across_dex: float) -> Matched:
-    snr, note = float(min(light.fluxes[INNER:] / np.sqrt(light.covariance.diagonal()[INNER:]))), ""
+    """A slope that is merely poor is kept beside its flag. One that would mean nothing is not."""
+    snr, held = float(min(light.fluxes[INNER:] / np.sqrt(light.covariance.diagonal()[INNER:]))), _most_held(band.psf)
+    note = ""
     if not across_dex > 0:
         note = "No Sersic profile could be fitted, which a gradient needs for its radii."
+    elif held > _MOST_HELD:
+        note = f"The PSF's core holds {held:.0%} of its light, so its wings are negative."
     elif size_fwhm < _RESOLVED_FWHM:
         note = f"The galaxy's radius is {size_fwhm:.2f} times the FWHM, where a gradient needs {_RESOLVED_FWHM:g}."
     elif not snr >= _GRADIENT_SNR:
         note = f"The centre or the outskirts have an S/N of {snr:.1f}, where a gradient needs {_GRADIENT_SNR:g}."
     flags = band.flags | ColourFlag.NO_GRADIENT.because(note) if note else band.flags
-    if not (snr > 0 and across_dex > 0 and size_fwhm > _RESOLVED_FWHM / 2):
+    if not (snr > 0 and across_dex > 0 and held <= _MOST_HELD and size_fwhm > _RESOLVED_FWHM / 2):
         return Matched(flags=flags)
     slope = 2.5 * log10(light.fluxes[INNER] / light.fluxes[OUTER]) / across_dex
     return Matched(flags=flags, slope=slope, slope_err=light.error(_slope_response(light, across_dex)))
+
+
+def _most_held(psf: Vector) -> float:
+    """The top of a PSF's curve of growth."""
+    rings = Ellipse(psf.shape[1] // 2, psf.shape[0] // 2).radii(psf.shape).astype(np.intp)
+    return float(np.bincount(rings.ravel(), psf.ravel()).cumsum().max())
 
 
 def _with_magnitude(band: PreparedBand, light: Light, own: Matched, reference: Matched, spans: _Spans) -> Matched:

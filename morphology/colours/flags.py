@@ -10,7 +10,7 @@ class ColourFlag(DescribedFlag):
     NO_GRADIENT = (
         60,
         "colour gradient",
-        "In one of the two bands the galaxy is too small or too faint to compare its centre with its outskirts.",
+        "In one of the two bands the galaxy is too small or faint for a gradient, or the PSF has negative wings.",
         False,
         Topic.COLOUR_GRADIENT,
     )
