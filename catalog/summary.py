@@ -41,13 +41,13 @@ def values_of(table: FromClause) -> list[ColumnElement[Any]]:
     return [column for column in table.c if column.name not in ("run_id", "input_id", "galaxy_id")]
 
 
-def is_current(rows: FromClause, kind: str) -> ColumnElement[bool]:
+def is_current(rows: FromClause, kind: str, input_id: ColumnElement[int] = galaxy.c.input_id) -> ColumnElement[bool]:
     """Rows of the current run for a galaxy's newest input.
 
     With the run as a subquery the join is on a primary key, so PostgreSQL drops it where a query does not use it.
     """
     current = select(run.c.run_id).where(run.c.kind == kind, run.c.is_current).scalar_subquery()
-    return and_(rows.c.run_id == current, rows.c.input_id == galaxy.c.input_id)
+    return and_(rows.c.run_id == current, rows.c.input_id == input_id)
 
 
 def main_band_values(kind: str, run_id: int | None = None) -> Select[Any]:
@@ -67,14 +67,25 @@ def _join_current(joined: FromClause, kind: str) -> FromClause:
 
 
 def _tables() -> FromClause:
-    joined: FromClause = galaxy
+    """Each join that may go in any order doubles the time to plan SELECT *, so most are made in two groups.
+
+    A group hangs on its own copy of galaxy, by keys in coalesce. PostgreSQL will not move such a join out of its group,
+    and still drops it, or the whole group, where a query does not use it.
+    """
+    modelled, measured = galaxy.alias("modelled"), galaxy.alias("measured")
+    groups: dict[FromClause, FromClause] = {modelled: modelled, measured: measured}
     for (kind, table), rows in _MODEL_ROWS.items():
         if table is not withheld:
-            joined = joined.outerjoin(rows, is_current(rows, kind))
-    for facts in (colour, best_label, best_spectrum):
-        joined = joined.outerjoin(facts, facts.c.galaxy_id == galaxy.c.galaxy_id)
+            of_run = is_current(rows, kind, func.coalesce(modelled.c.input_id, 0))
+            groups[modelled] = groups[modelled].outerjoin(rows, of_run)
     for kind in _SHOWN_KINDS:
-        joined = _join_current(joined, kind)
+        if (table := RESULT_TABLES[kind]) is not morphometry:
+            of_run = is_current(table, kind, func.coalesce(measured.c.input_id, 0))
+            of_band = rows_of_band(table, func.coalesce(measured.c.main_band, ""))
+            groups[measured] = groups[measured].outerjoin(table, and_(of_run, of_band))
+    joined = _join_current(galaxy, morphometry.name)
+    for first, group in (groups | {facts: facts for facts in (colour, best_label, best_spectrum)}).items():
+        joined = joined.outerjoin(group, first.c.galaxy_id == galaxy.c.galaxy_id)
     return joined
 
 

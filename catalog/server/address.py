@@ -13,9 +13,8 @@ from morphology.errors import InvalidInputError
 SCHEMA = "morphcat"
 SESSION_SETTINGS = {
     "search_path": f"{SCHEMA},public",
-    # galaxy_summary joins nine tables. Past the usual limit of eight, a join to it would build all of it first.
-    "join_collapse_limit": "16",
-    "from_collapse_limit": "16",
+    # galaxy_summary joins over a dozen tables. Past the usual limits, a join to it could build all of it first.
+    **dict.fromkeys(("join_collapse_limit", "from_collapse_limit", "geqo_threshold"), "20"),
     "jit": "off",  # compiling a query on so wide a view takes longer than running it
 }
 _SECRETS = ("password", "sslpassword", "oauth_client_secret")
