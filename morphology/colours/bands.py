@@ -20,6 +20,7 @@ from morphology.topics import Topic
 UNTRUSTED = MorphFlag.voiding(Topic.COLOURS)
 
 _LEAST_FWHM_PIX = 1.6  # an aperture made for a sharper PSF would fall between pixels
+_MOST_BLUR_RP = 2.0  # so wide a PSF nearly triples the aperture, and the noise of every colour with it
 _DETECTED_SNR, _GRADIENT_SNR = 3.0, 5.0
 _RESOLVED_FWHM = 1.0  # the least half-light radius that has a gradient
 _MOST_HELD = 1.05  # noise may lift a PSF's curve of growth so far
@@ -53,11 +54,18 @@ def match_bands(galaxy: PreparedGalaxy, sersic: Vector | None) -> tuple[dict[str
     reference, matched = galaxy.reference, {band.source.band: Matched(flags=band.flags) for band in galaxy.bands}
     if reference.profile is None or reference.flags & MorphFlag.NO_PETROSIAN.value:
         return matched, nan
-    scale, bands = reference.source.pixel_scale_arcsec, [band for band in galaxy.bands if band.profile is not None]
+    scale, blurs = reference.source.pixel_scale_arcsec, {}
+    for band in galaxy.bands:
+        blur_pix = max(band.psf_fwhm_pix, _LEAST_FWHM_PIX) * band.source.pixel_scale_arcsec / scale
+        if band is not reference and blur_pix > _MOST_BLUR_RP * reference.rp_pix:
+            note = f"The FWHM is {blur_pix / reference.rp_pix:.1f} times Rp, too wide for the other bands' aperture."
+            matched[band.source.band] = Matched(flags=MorphFlag.UNRESOLVED.because(note) | band.flags)
+        elif band is reference or band.rp_pix < max(band.pixels.shape):  # or it shows only the core, or nothing
+            blurs[band] = blur_pix
     # A band that cannot be trusted is measured too, but has no say in the apertures or the masks.
+    bands = list(blurs)
     sound = [band for band in bands if not band.flags & UNTRUSTED] or bands
     size_pix = 0.0 if sersic is None else min(reference.rp_pix / 2, unpack_ellipse(sersic)[0])
-    blurs = {b: max(b.psf_fwhm_pix, _LEAST_FWHM_PIX) * b.source.pixel_scale_arcsec / scale for b in bands}
     worst = max(blurs[band] for band in sound)
     resolving = max((blurs[band] for band in sound if _RESOLVED_FWHM * blurs[band] <= size_pix), default=worst)
     apertures = Apertures.on(ellipse_of(reference), reference.rp_pix, worst, resolving)
@@ -66,7 +74,7 @@ def match_bands(galaxy: PreparedGalaxy, sersic: Vector | None) -> tuple[dict[str
     boxes = {band: Box(band, reference, apertures) for band in bands}
     frame = boxes[reference]
     seen = seen_by_all([boxes[band] for band in sound], frame, worst)
-    lights = {band: light_in(box, seen if box is frame else frame.carry(seen, box)) for band, box in boxes.items()}
+    lights = {band: light_in(box, ~seen if box is frame else frame.carry(~seen, box)) for band, box in boxes.items()}
     slopes = {band: _slope(band, lights[band], size_pix / blurs[band], spans.across_dex) for band in bands}
     for band in bands:
         matched[band.source.band] = _with_magnitude(band, lights[band], slopes[band], slopes[reference], spans)

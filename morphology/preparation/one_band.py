@@ -33,6 +33,7 @@ _CENTROID_SNR, _ASTRAY_FWHM, _ASTRAY_RP = 40, 0.5, 0.1  # at this S/N, noise and
 _DENSE_RP = 1.25  # the first look at the profile reads every pixel only as far as Rp depends on them
 _SLIGHT_SKY = 0.01  # of the mean brightness within Rp; an error under this cannot move Rp far
 _SKY_ERRORS, _RUNAWAY = 2.0, 1.1  # so much more sky shortens the Rp of a well-measured galaxy by far less
+_STAR_RP_FWHM = 1.3  # within a smaller Rp, carried over from a sharper band, any core would look flat
 _MODE_ERROR = 0.3  # of a sample's mode, in units of the sample's noise
 
 
@@ -218,7 +219,7 @@ def _finished(
     else:
         hidden, leak = coverage(detection, observed, filled, mask, ellipse, rp_pix)
         flags |= hidden | sky_flags(sky, profile, rp_pix, detection.fwhm_pix)
-        flags |= false_core_flags(filled, profile, ellipse, rp_pix, sky.sigma)
+        flags |= false_core_flags(filled, profile, ellipse, max(rp_pix, _STAR_RP_FWHM * detection.fwhm_pix), sky.sigma)
     if not flags & MorphFlag.NO_PETROSIAN.value:
         flags |= star_flags(detection, profile, ellipse, rp_pix)
     flags |= detection.flags
