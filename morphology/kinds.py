@@ -19,6 +19,7 @@ from morphology.morphometry import settings as morphometry
 from morphology.morphometry.result import Morphometry, StandardIndices
 from morphology.preparation import settings as preparation
 from morphology.preparation.flags import MorphFlag
+from morphology.sersic.settings import SersicSettings
 from morphology.shapelets import settings as shapelets
 from morphology.shapelets.flags import ShapeletFlag
 from morphology.shapelets.result import Shapelets
@@ -76,13 +77,16 @@ class MeasurementKind(Step):
 
 
 # A change to one of these changes the version of each kind that reads it.
-SHARED_STEPS = {"groundwork": Step(function="morphology.sersic.fit:Groundwork")}
+SHARED_STEPS = {
+    "groundwork": Step(function="morphology.sersic.fit:Groundwork"),
+    "sersic": Step(function="morphology.sersic.fit:with_users_index", settings=SersicSettings, reads=("groundwork",)),
+}
 
 MEASUREMENT_KINDS = {
     "morphometry": MeasurementKind(
         comment="Morfometryka's parameters.",
         function="morphology.morphometry.bands:measure_bands",
-        reads=("groundwork",),
+        reads=("sersic",),
         grain=Grain.BAND,
         result=Morphometry,
         settings=morphometry.MorphometrySettings,

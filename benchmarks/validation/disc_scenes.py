@@ -29,7 +29,9 @@ class Disc:
 
     def light(self) -> np.ndarray:
         """About unit flux, blurred by the scenes' PSF."""
-        side = round(17 * self.scale_pix) | 1
+        return blurred(self.sharp(round(17 * self.scale_pix) | 1))
+
+    def sharp(self, side: int) -> np.ndarray:
         y, x = np.indices((side, side)) - (side - 1) / 2
         turned = (x - 0.2 + 1j * (y + 0.3)) * np.exp(-1j * self.angle_rad)
         place = (turned.real + 1j * turned.imag / self.q) * np.exp(-1j * self.bar_angle_rad)
@@ -43,11 +45,13 @@ class Disc:
         if self.bar_share:
             bar = self._bar(place.real / self.bar_length_pix, place.imag / (self.bar_width * self.bar_length_pix))
             light += self.bar_share * bar / bar.sum()
-        return blurred(light)
+        return light
 
     def _bar(self, along: np.ndarray, across: np.ndarray) -> np.ndarray:
         if self.bar == "flat":
             return np.exp(-2 * across**2) / (1 + np.exp(np.minimum(15 * (abs(along) - 1), 50)))
+        if self.bar == "Sersic":  # n = 0.7, with nine tenths of its light inside its length
+            return np.exp(-2.967 * np.hypot(along, across) ** (1 / 0.7))
         return np.maximum(1 - along**2 - across**2, 0) ** (2 if self.bar == "Ferrers" else 0.5)
 
 

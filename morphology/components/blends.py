@@ -1,5 +1,6 @@
 """Neighbours whose light reaches past their masks onto the galaxy, and so must be fitted with it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,9 +9,12 @@ from numpy.typing import NDArray
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.registration import PixelMap
 from morphology.preparation.result import PreparedBand
-from morphology.sersic.fit import first_guess, galaxy_part
+from morphology.sersic.fit import first_guess, galaxy_part, joined
 from morphology.sersic.neighbours import overlapping_neighbours
-from morphology.sersic.scene import Part, Scene, SceneFit
+from morphology.sersic.parts import Part
+from morphology.sersic.scene import Scene
+from morphology.sersic.stage import Stage
+from morphology.sersic.stage_fit import StageFit
 
 _MOST = 3
 _MODEL_ERROR = 0.05  # of a neighbour's light in each pixel, since it need not be a Sersic profile
@@ -39,15 +43,17 @@ class Blend:
         )
         return Scene(unmasked, [to_band.ellipse(ellipse)[0] for ellipse in self.ellipses])
 
-    def fit(self) -> SceneFit | None:
+    def fit(self, bands: Iterable[PreparedBand]) -> StageFit | None:
         """One Sersic profile for the galaxy and one for each neighbour; None if any comes out with no light."""
         scene = self.scene(self.band)
         parts = [
             Part.near(first_guess(scene, ellipse, radius_pix), radius_pix, max(radius_pix, self.band.psf_fwhm_pix))
             for ellipse, radius_pix in zip(self.ellipses, self.radii_pix, strict=True)
         ]
-        fit = scene.fit([galaxy_part(scene), *parts], tolerance=0.05)
-        return fit if fit is not None and fit.fluxes.min() > 0 else None
+        fit = Stage(scene).fit([galaxy_part(scene), *parts], tolerance=0.05)
+        if fit is None or not fit.fluxes.all():
+            return None
+        return joined(fit, (self.scene(band) for band in bands if band is not self.band and band.profile is not None))
 
 
 def find_blend(band: PreparedBand) -> Blend | None:

@@ -1,14 +1,14 @@
 """A chosen model as columns and flags."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, product
 from math import degrees, hypot, isfinite, sqrt
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from morphology.components.choosing import BULGE_PRIOR, Choice
+from morphology.components.choosing import Choice
+from morphology.components.fitting import BULGE_PRIOR
 from morphology.components.flags import ComponentFlag
 from morphology.components.result import Components
 from morphology.flags import flag_fields
@@ -16,11 +16,12 @@ from morphology.morphometry.fits import angle_columns
 from morphology.morphometry.photometry import magnitude_columns
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.result import PreparedBand
-from morphology.sersic.algebra import Vector
+from morphology.sersic.algebra import identity
+from morphology.sersic.fit import carried
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, X, Y
 from morphology.sersic.result import SersicFit
-from morphology.sersic.scene import FLUX, SceneFit
 from morphology.sersic.solver import errors
+from morphology.sersic.stage_fit import StageFit
 from morphology.topics import Topic
 
 _CONFUSING = MorphFlag.voiding(Topic.COMPONENTS)
@@ -32,121 +33,103 @@ _ENVELOPE_DOUBT = 0.5**0.5  # the rms of moving all of the disc to the bulge, or
 _DETECTED_SIGMA = 2.0
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class Description:
-    """The model in one band."""
-
-    choice: Choice
-    fit: SceneFit
-    profiles: Sequence[SersicFit | None]  # each part's shape on this band's grid; None for the nucleus
-    covariances: Vector  # the two estimates, for the fluxes of the galaxy's parts
-    by_disc_index: Vector  # the part of each flux's error, as a share of it, that is owed to the disc's held index
-    hidden_share: float  # of the light, in a second part that a lone profile might have
-    nucleus_limit: float  # the error of a nucleus's share, were one added
-    flags: int  # those of the shapes, which every band shares
-
-    @property
-    def fluxes(self) -> Vector:
-        return self.fit.fluxes[: len(self.choice.names)]
-
-    def in_band(self, fit: SceneFit, profiles: Sequence[SersicFit | None]) -> Self:
-        """The same shapes in another band, whose fluxes take on the uncertainty that those shapes have here."""
-        count = len(self.choice.names)
-        ratios = fit.fluxes[:count] / self.fluxes
-        covariances = _flux_covariances(fit, count) + self.covariances * np.outer(ratios, ratios)
-        return replace(self, fit=fit, profiles=profiles, covariances=covariances)
-
-    def row(self) -> Components:
-        fit, names, band = self.fit, self.choice.names, self.fit.scene.band
-        flux_errors = errors(self.covariances, np.eye(len(names)))
-        x_err, y_err = errors(fit.covariances[:, 0, :, 0], np.eye(FLUX + 1)[[X, Y]])
-        values = {
-            "x_pix": fit.parameters[0, X] + fit.scene.renderer.origin_x,
-            "y_pix": fit.parameters[0, Y] + fit.scene.renderer.origin_y,
-            "x_pix_err": x_err,
-            "y_pix_err": y_err,
-            "sky_offset": fit.sky,
-            "chi2": fit.chi2_per_pixel(),
-            "split_gain": self.choice.split_gain,
-        }
-        for column, name, unseen in (
-            ("bulge_to_total", "bulge", self.hidden_share),
-            ("nucleus_share", "nucleus", self.nucleus_limit),
-        ):
-            share, error = _share(self.fluxes, self.covariances, names.index(name)) if name in names else (0.0, 0.0)
-            values |= {column: share, f"{column}_err": hypot(error, unseen)}
-        for name, profile, flux, error in zip(names, self.profiles, self.fluxes, flux_errors, strict=False):
-            values |= {f"{name}_flux": flux, f"{name}_flux_err": error}
-            values |= magnitude_columns(f"{name}_mag", flux, error, band.source.zeropoint_mag)
-            values |= _shape_columns(name, profile, band) if profile else {}
-
-        neighbours, flags = len(fit.parts) - len(names), self.flags
-        flags |= _confusion(band, neighbours)
-        variances = np.square(flux_errors) - (self.by_disc_index * self.fluxes) ** 2  # that part is alike in every band
-        if faint := list(compress(names, self.fluxes**2 < _DETECTED_SIGMA**2 * variances)):
-            flags |= ComponentFlag.PART_FAINT.because(
-                f"The flux of the {' and '.join(faint)} is under twice its error."
-            )
-        finite: dict[str, Any] = {name: float(value) for name, value in values.items() if isfinite(value)}
-        return Components(
-            band=band.source.band,
-            **flag_fields(flags),
-            best_model=_model_name(names),
-            neighbours_fitted=neighbours,
-            **finite,
-        )
-
-
-def describe(choice: Choice) -> Description:
-    """The chosen model in the reference band."""
+def describe(choice: Choice) -> dict[str, Components]:
+    """A row for each band that was fitted and shows any light, by its name."""
     fit, names = choice.fit, choice.names
-    profiles = [
-        None if names[index : index + 1] == ("nucleus",) else fit.describe(index) for index in range(len(fit.parts))
-    ]
-    hidden_share = _hidden_share(choice)
-    total = float(fit.fluxes[: len(names)].sum())
-    shifts = fit.solution.response(fit.index_doubt)[-len(fit.parts) :]
-    return Description(
-        choice=choice,
-        fit=fit,
-        profiles=profiles,
-        covariances=_flux_covariances(fit, len(names)),
-        by_disc_index=shifts[: len(names)] / fit.fluxes[: len(names)],
-        hidden_share=hidden_share,
-        nucleus_limit=0.0 if "nucleus" in names else min(fit.nucleus.flux_err / total, 1.0),
-        flags=_shape_flags(choice, [profile for profile in profiles[: len(names)] if profile], hidden_share),
+    profiles = {name: fit.describe(part) for part, name in enumerate(names) if name != "nucleus"}
+    flags = _shape_flags(choice, profiles)
+    lit = [band for band, fluxes in enumerate(fit.fluxes) if fluxes[: len(names)].any()]
+    return {row.band: row for row in (_row(choice, band, profiles, flags) for band in lit)}
+
+
+def not_fitted(band: PreparedBand) -> Components:
+    flags = ComponentFlag.NOT_FITTED.value | (band.profile is not None and _confusion(band, 0))
+    return Components(band=band.source.band, **flag_fields(flags))
+
+
+def _row(choice: Choice, band: int, profiles: dict[str, SersicFit], flags: int) -> Components:
+    fit, names, view = choice.fit, choice.names, choice.fit.views[band]
+    own, fluxes, by_flux = view.scene.band, fit.fluxes[band, : len(names)], view.flux_gradients[: len(names)]
+    *flux_errors, x_err, y_err = errors(fit.covariances, np.concatenate([by_flux, view.gradients(0)[X : Y + 1]]))
+    values = {
+        "x_pix": fit.placed[band][0, X] + view.scene.renderer.origin_x,
+        "y_pix": fit.placed[band][0, Y] + view.scene.renderer.origin_y,
+        "x_pix_err": x_err,
+        "y_pix_err": y_err,
+        "sky_offset": fit.skies[band],
+        "chi2": fit.chi2_per_pixel(band),
+        "split_gain": choice.split_gain,
+        **_share_columns(choice, band),
+    }
+    for name, flux, error in zip(names, fluxes, flux_errors, strict=True):
+        values |= {f"{name}_flux": flux, f"{name}_flux_err": error}
+        values |= magnitude_columns(f"{name}_mag", flux, error, own.source.zeropoint_mag)
+    for name, profile in profiles.items():
+        values |= _shape_columns(name, carried(profile, fit.scene.band, own) if band else profile, own)
+
+    neighbours = len(fit.parts) - len(names)
+    flags |= _confusion(own, neighbours)
+    variances = np.square(flux_errors) - (by_flux @ fit.index_shift) ** 2  # that part is alike in every band
+    if faint := list(compress(names, fluxes**2 < _DETECTED_SIGMA**2 * variances)):
+        flags |= ComponentFlag.PART_FAINT.because(f"The flux of the {' and '.join(faint)} is under twice its error.")
+    finite: dict[str, Any] = {name: float(value) for name, value in values.items() if isfinite(value)}
+    return Components(
+        band=own.source.band,
+        **flag_fields(flags),
+        best_model=_model_name(names),
+        neighbours_fitted=neighbours,
+        colour_errors=_colour_errors(choice, band),
+        **finite,
     )
 
 
 def _model_name(names: Sequence[str]) -> str:
-    return "+".join(sorted(names)) if "disc" in names else "+".join(names).replace("bulge", "spheroid")
+    words = [name for name in ("bulge", "disc", "bar", "nucleus") if name in names]
+    return "+".join(words) if "disc" in names else "+".join(words).replace("bulge", "spheroid")
 
 
-def _flux_covariances(fit: SceneFit, count: int) -> Vector:
-    return fit.covariances[:, :count, FLUX, :count, FLUX]
+def _share_columns(choice: Choice, band: int) -> dict[str, float]:
+    fit, names, values = choice.fit, choice.names, {}
+    total = fit.fluxes[band, : len(names)].sum()
+    unseen = {
+        "bulge": _hidden_share(choice, band),
+        "nucleus": 0.0 if "nucleus" in names else min(fit.nucleus.errors[band] / total, 1.0),
+        "bar": 0.0,
+    }
+    for column, name in (("bulge_to_total", "bulge"), ("bar_to_total", "bar"), ("nucleus_share", "nucleus")):
+        share, error = _share(fit, len(names), names.index(name), band) if name in names else (0.0, 0.0)
+        values |= {column: share, f"{column}_err": hypot(error, unseen[name])}
+    return values
 
 
-def _share(fluxes: Vector, covariances: Vector, part: int) -> tuple[float, float]:
-    """A part's share of the light, and its error."""
+def _share(fit: StageFit, count: int, part: int, band: int) -> tuple[float, float]:
+    """A part's share of the light of the first ``count``, and its error."""
+    fluxes = fit.fluxes[band, :count]
     share = float(fluxes[part] / fluxes.sum())
-    gradient = (np.eye(fluxes.size)[[part]] - share) / fluxes.sum()
-    return share, min(errors(covariances, gradient)[0], 1.0)
+    gradient = (identity(count)[[part]] - share) / fluxes.sum() @ fit.views[band].flux_gradients[:count]
+    return share, min(errors(fit.covariances, gradient)[0], 1.0)
 
 
-def _hidden_share(choice: Choice) -> float:
-    """How far B/T could be from a lone profile's 0 or 1: the rival's distance, less if that fits worse.
-
-    A disc that may be a spheroid's envelope is as likely as not to belong to the bulge.
-    """
+def _hidden_share(choice: Choice, band: int) -> float:
     rival, count = choice.rival, len(choice.names) + 1
-    if {"bulge", "disc"} <= set(choice.names):
-        disc_share = float(choice.fit.fluxes[0] / choice.fit.fluxes[: count - 1].sum())
+    if "disc" in choice.names and len(set(choice.names) - {"nucleus"}) > 1:
+        disc_share = float(choice.fit.fluxes[band, 0] / choice.fit.fluxes[band, : count - 1].sum())
         return _ENVELOPE_DOUBT * disc_share if choice.envelope else 0.0
-    if rival is None or not rival.fluxes[:count].sum() > 0:
+    if rival is None or not rival.fluxes[band, :count].sum() > 0:
         return 0.5
-    share, error = _share(rival.fluxes[:count], _flux_covariances(rival, count), 1)
+    share, error = _share(rival, count, 1, band)
     worse = (rival.chi2 - choice.fit.chi2) / choice.fit.unit
     return min(hypot(share - ("bulge" in choice.names), error) / sqrt(max(worse, 1.0)), 1.0)
+
+
+def _colour_errors(choice: Choice, band: int) -> dict[tuple[str, str], float]:
+    """The errors of the shapes, which every band shares, largely cancel in the ratio of a part's fluxes."""
+    fit, count = choice.fit, len(choice.names)
+    by_log = np.array([view.flux_gradients[:count] for view in fit.views]) / np.maximum(
+        fit.fluxes[:, :count, None], 1e-99
+    )
+    found = errors(fit.covariances, (by_log - by_log[band]).reshape(-1, by_log.shape[2]))
+    return dict(zip(product((view.scene.band.source.band for view in fit.views), choice.names), found, strict=True))
 
 
 def _shape_columns(name: str, profile: SersicFit, band: PreparedBand) -> dict[str, float]:
@@ -162,17 +145,15 @@ def _shape_columns(name: str, profile: SersicFit, band: PreparedBand) -> dict[st
     }
 
 
-def _shape_flags(choice: Choice, profiles: Sequence[SersicFit], hidden_share: float) -> int:
-    """``profiles`` is the lone profile, or the disc and the bulge."""
-    fit, outer, inner = choice.fit, profiles[0], profiles[-1]
-    fluxes, flags = dict(zip(choice.names, fit.fluxes, strict=False)), 0
-    if limits := [
-        f"The {name}'s {limit}." for name, each in zip(fluxes, profiles, strict=False) for limit in each.limits
-    ]:
+def _shape_flags(choice: Choice, profiles: dict[str, SersicFit]) -> int:
+    """Those that every band shares."""
+    fit, outer, inner = choice.fit, profiles[choice.names[0]], profiles.get("bulge", profiles[choice.names[0]])
+    fluxes, flags, hidden_share = dict(zip(choice.names, fit.shares, strict=False)), 0, _hidden_share(choice, 0)
+    if limits := [f"The {name}'s {limit}." for name, each in profiles.items() for limit in each.limits]:
         flags |= ComponentFlag.PART_AT_BOUND.because(" ".join(limits))
     if choice.envelope:
         verdict = "keeps that, though it may be" if "disc" in fluxes else "takes that for"
-        split = (fit if "disc" in fluxes else choice.rival or fit).fluxes
+        split = (fit if "disc" in fluxes else choice.rival or fit).shares
         flags |= ComponentFlag.DISC_DOUBTFUL.because(
             f"It looks like a spheroid, yet a disc with {split[0] / split[:2].sum():.0%} of the light fits its "
             f"outskirts. The model {verdict} an envelope."
@@ -183,7 +164,7 @@ def _shape_flags(choice: Choice, profiles: Sequence[SersicFit], hidden_share: fl
         note = f"The nucleus has {fluxes['nucleus'] / sum(fluxes.values()):.0%} of the light, and may be a small bulge."
         flags |= ComponentFlag.BULGE_UNRESOLVED.because(note)
     if len(profiles) > 1:
-        return flags | _split_flags(fit, inner.re_pix / outer.re_pix)
+        return flags | ("bulge" in profiles and _split_flags(fit, inner.re_pix / outer.re_pix))
     if not choice.envelope and _NEITHER_N[0] < outer.n < _NEITHER_N[1]:
         flags |= ComponentFlag.NOT_SPLIT.because(
             f"One profile fits, but n = {outer.n:.1f} is neither disc nor spheroid."
@@ -193,8 +174,10 @@ def _shape_flags(choice: Choice, profiles: Sequence[SersicFit], hidden_share: fl
     return flags
 
 
-def _split_flags(fit: SceneFit, size_ratio: float) -> int:
-    by_solver = fit.links[1] - fit.links[0]  # the disc's n is held, so this leaves the bulge's n and size ratio
+def _split_flags(fit: StageFit, size_ratio: float) -> int:
+    by_solver = (
+        fit.views[0].links[1] - fit.views[0].links[0]
+    )  # the disc's n is held, so this leaves the bulge's n and size ratio
     count, flags = by_solver.shape[1], 0
     variances = fit.unit * np.einsum("ij,jk,ik->i", by_solver, fit.solution.stated[:count, :count], by_solver)
     if assumed := [word for key, word in _BULGE_WORDS.items() if variances[key] > BULGE_PRIOR[key][1] ** 2 / 2]:

@@ -12,12 +12,12 @@ from morphology.sersic.result import FitStatus, SersicFit
 
 
 def component_images(stored: Components, band: PreparedBand) -> dict[str, NDArray[np.float32]]:
-    """The bulge, disc and nucleus that the model has, each through the band's PSF and on its pixels.
+    """The bulge, disc, bar and nucleus that the model has, each through the band's PSF and on its pixels.
 
     The whole model is their sum and ``stored.sky_offset``. Neighbours that were fitted with the galaxy are not drawn.
     """
     images = {}
-    for name in ("bulge", "disc", "nucleus"):
+    for name in ("bulge", "disc", "bar", "nucleus"):
         if not isfinite(flux := getattr(stored, f"{name}_flux")):
             continue
         profile = SersicFit(  # the defaults are a point source's

@@ -26,9 +26,9 @@ _LOWEST_SNR, _LOWEST_TOTAL_SNR = 0.7, 20.0
 
 
 def measure_bands(
-    galaxy: PreparedGalaxy, settings: MorphometrySettings, groundwork: Groundwork, maps: bool = False
+    galaxy: PreparedGalaxy, settings: MorphometrySettings, sersic: Groundwork, maps: bool = False
 ) -> tuple[Morphometry, ...]:
-    fits = fit_sersic_bands(groundwork) if settings.fit_sersic else (None,) * len(galaxy.bands)
+    fits = fit_sersic_bands(sersic) if settings.fit_sersic else (None,) * len(galaxy.bands)
     return tuple(
         _measure_band(band, band is galaxy.reference, fit, settings, maps)
         for band, fit in zip(galaxy.bands, fits, strict=True)

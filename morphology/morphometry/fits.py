@@ -12,9 +12,9 @@ from morphology.morphometry.region import REGION_RP
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.profile import RadialProfile
 from morphology.preparation.result import PreparedBand
-from morphology.sersic.law import MIN_INDEX
 from morphology.sersic.profile import fit_sersic_profile
 from morphology.sersic.result import FitStatus, ProfileFit, SersicFit
+from morphology.sersic.settings import MIN_INDEX
 
 _FLATTEST_N = 1.01 * MIN_INDEX
 _LOOSE_SIZE = 0.5  # errors are linear, and mean little beyond this share of the value
@@ -46,12 +46,13 @@ def image_fit_columns(fit: SersicFit, band: PreparedBand) -> tuple[dict[str, flo
         "snr": fit.intensity / band.sky_sigma,
     }
     note = f"A point at the centre, with about {fit.nucleus_share:.0%} of the light, has raised n to {fit.n:.1f}."
-    return values, _doubts(fit, band) | (MorphFlag.NUCLEUS.because(note) if fit.nucleated else 0)
+    flags = _doubts(fit, band) | (MorphFlag.NUCLEUS.because(note) if fit.nucleated else 0)
+    return values, flags | (MorphFlag.INDEX_HELD.because(f"sersic.n holds n at {fit.n:.2g}.") if fit.index_held else 0)
 
 
 def _doubts(fit: SersicFit, band: PreparedBand) -> int:
     """Hold the fit against its limits, its errors and the image's curve of growth."""
-    is_flat = len(fit.limits) == 1 and fit.n < _FLATTEST_N
+    is_flat = len(fit.limits) == 1 and fit.n < _FLATTEST_N and not fit.index_held
     if note := _ran_off(replace(fit, limits=()) if is_flat else fit, band):
         return MorphFlag.FIT_AT_BOUND.because(note)
     if fit.re_err_pix > _LOOSE_SIZE * fit.re_pix:

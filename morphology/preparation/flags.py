@@ -139,3 +139,4 @@ class MorphFlag(DescribedFlag):
         True,
         Topic.ALL,
     )
+    INDEX_HELD = 61, "2D Sersic fits", "The setting sersic.n fixed the index, or the fit ended on one of its limits."

@@ -84,7 +84,7 @@ def linearise(
 
     ``rows[part, 0]`` is a part's model, and ``chain[part] @ rows[part]`` its derivatives by the parameters. The design
     has a row for each parameter, for each amplitude, for the sky, and for the residuals. ``held`` comes in false, and
-    is set for the amplitudes that stay at zero.
+    is set for each amplitude that stays at zero.
     """
     parts, count, points = rows.shape[0], chain.shape[1], values.size
     last = count + parts + 1
@@ -98,11 +98,11 @@ def linearise(
     multiply_rows(design, count, products)
     normal, right = products[count : last - 1, count : last - 1].copy(), products[last, count : last - 1]
     for _ in range(parts + 1):
-        _solve(normal, right, held[count:], amplitudes)
+        _solve(normal, right, held, amplitudes)
         lowest = amplitudes.argmin()
         if not amplitudes[lowest] < 0:
             break
-        held[count + lowest] = True
+        held[lowest] = True
 
     for part in range(parts):
         amplitude, model, residuals = amplitudes[part], design[count + part], design[last]
@@ -120,6 +120,22 @@ def linearise(
         for i in range(points):
             slope[i] *= inverse_error[i]
     multiply_rows(design, np.intp(0), products)  # a bare 0 would compile it a second time
+
+
+@kernel(nogil=True, error_model="numpy")
+def add_equations(products: Vector, spread: Vector, curvature: Vector, downhill: Vector) -> None:
+    """Add one term's normal equations to the whole problem's. Most of ``spread`` is zero."""
+    rows, columns = np.empty(spread.size, np.intp), np.empty(spread.size, np.intp)
+    count = 0
+    for row in range(spread.shape[0]):
+        for column in range(spread.shape[1]):
+            rows[count], columns[count] = row, column
+            count += spread[row, column] != 0
+    for a in range(count):
+        factor = spread[rows[a], columns[a]]
+        downhill[columns[a]] += factor * products[-1, rows[a]]
+        for b in range(count):
+            curvature[columns[a], columns[b]] += factor * spread[rows[b], columns[b]] * products[rows[a], rows[b]]
 
 
 @kernel(nogil=True, error_model="numpy")

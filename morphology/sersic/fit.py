@@ -1,5 +1,6 @@
 """The 2D Sersic fit: weighted, through the band's PSF, with the sky's level refined alongside."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from math import hypot, isfinite, log, nan, sqrt
@@ -14,21 +15,27 @@ from morphology.preparation.result import PreparedBand, PreparedGalaxy
 from morphology.sersic.algebra import Vector
 from morphology.sersic.nucleus import is_nucleated
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, galaxy_of, pack
+from morphology.sersic.parts import MIN_SIZE_PIX, Part
 from morphology.sersic.rendering import Renderer
 from morphology.sersic.result import FitStatus, SersicFit
-from morphology.sersic.scene import MIN_SIZE_PIX, Part, Scene, SceneFit
+from morphology.sersic.scene import Scene
+from morphology.sersic.settings import Indices, SersicSettings, index_range
+from morphology.sersic.stage import Stage
+from morphology.sersic.stage_fit import StageFit
+from morphology.topics import Topic
 
 _FAINT_SNR = 100.0  # within Rp; a band below this keeps the reference band's centre and ellipse
 _CORE_FWHM, _N_PER_MISS, _RE_PER_MISS = 2.0, 0.8, 0.3  # the last two are of logarithms, as real galaxies give them
 _PIXELS_PER_STRIP = 1 << 18
+_JOINT_TOLERANCE = 0.05  # of chi-squared
 _FAILED = SersicFit(status=FitStatus.FAILED)
 
 
 class Groundwork:
-    """What morphometry's fits and the components' both start from. Each part is made when it is first read."""
+    """The single-profile fits that several kinds start from. Each is made when it is first read."""
 
-    def __init__(self, galaxy: PreparedGalaxy, settings: object = None) -> None:
-        self.galaxy = galaxy
+    def __init__(self, galaxy: PreparedGalaxy, settings: object = None, indices: Indices = None) -> None:
+        self.galaxy, self.indices = galaxy, indices
 
     @cached_property
     def scenes(self) -> tuple[Scene | None, ...]:
@@ -36,14 +43,41 @@ class Groundwork:
         return tuple(_scene_of(band) for band in self.galaxy.bands)
 
     @cached_property
-    def leader(self) -> SceneFit | None:
-        """The fit of one profile to the reference band."""
-        return _fit_afresh(self.scenes[self.galaxy.bands.index(self.galaxy.reference)])
+    def leader(self) -> StageFit | None:
+        """The fit to the reference band."""
+        return _fit_afresh(self.scenes[self.galaxy.bands.index(self.galaxy.reference)], self.indices)
+
+    @cached_property
+    def together(self) -> StageFit | None:
+        """The fit to all the bands at once."""
+        return self.leader and joined(self.leader, self.scenes)
+
+
+def with_users_index(galaxy: PreparedGalaxy, settings: SersicSettings, groundwork: Groundwork) -> Groundwork:
+    if (indices := index_range(settings.n)) is None:
+        return groundwork
+    bounded = Groundwork(galaxy, indices=indices)
+    bounded.scenes = groundwork.scenes
+    return bounded
+
+
+def joined(first: StageFit, scenes: Iterable[Scene | None]) -> StageFit | None:
+    """A fit to one band, carried on with the others too. The first part's size and index may change with wavelength.
+
+    A band with a fault that the first lacks is left out, since it would spoil them all.
+    """
+    faults = MorphFlag.voiding(Topic.SERSIC_FIT | Topic.COMPONENTS) & ~first.scene.band.flags
+    others = [scene for scene in scenes if scene and scene.band.source.band != first.scene.band.source.band]
+    sound = [scene for scene in others if not scene.band.flags & faults and scene.cells.inverse_error.any()]
+    if not sound:
+        return first
+    parts = replace(first.parts[0], varies=True), *first.parts[1:]
+    return Stage(first.scene, *sound).fit(parts, first, tolerance=_JOINT_TOLERANCE)
 
 
 def fit_sersic(band: PreparedBand) -> SersicFit:
     """Fit one band with every parameter free. A galaxy that cannot be fitted gives FAILED, and never raises."""
-    return _described(_fit_afresh(_scene_of(band)))
+    return _described(_fit_afresh(_scene_of(band), None))
 
 
 def fit_sersic_bands(groundwork: Groundwork) -> tuple[SersicFit, ...]:
@@ -54,9 +88,9 @@ def fit_sersic_bands(groundwork: Groundwork) -> tuple[SersicFit, ...]:
         if band is galaxy.reference:
             fits.append(reference)
         elif scene is None or leader is None:
-            fits.append(_described(_fit_afresh(scene)))
+            fits.append(_described(_fit_afresh(scene, groundwork.indices)))
         else:
-            fits.append(_fit_beside(scene, carried(reference, galaxy.reference, band)))
+            fits.append(_fit_beside(scene, carried(reference, galaxy.reference, band), groundwork.indices))
     return tuple(fits)
 
 
@@ -117,44 +151,45 @@ def _scene_of(band: PreparedBand) -> Scene | None:
     return Scene(band) if found else None
 
 
-def _fit_afresh(scene: Scene | None) -> SceneFit | None:
-    return None if scene is None else _search(scene, galaxy_part(scene))
+def _fit_afresh(scene: Scene | None, indices: Indices) -> StageFit | None:
+    return None if scene is None else _search(scene, galaxy_part(scene), indices)
 
 
-def _fit_beside(scene: Scene, reference: SersicFit) -> SersicFit:
+def _fit_beside(scene: Scene, reference: SersicFit, indices: Indices) -> SersicFit:
     """Fit another band, starting from the reference band's fit on its grid."""
     start = parameters_of(reference, scene.renderer)
     if not _is_faint(scene):
-        fit = _search(scene, replace(galaxy_part(scene), start=start)) if reference.status is FitStatus.OK else None
-        return _described(fit or _fit_afresh(scene))
-    fit = _search(scene, scene.free_part(start).holding(SHEAR_1, SHEAR_2, X, Y))
+        is_sound = reference.status is FitStatus.OK
+        fit = _search(scene, replace(galaxy_part(scene), start=start), indices) if is_sound else None
+        return _described(fit or _fit_afresh(scene, indices))
+    fit = _search(scene, scene.free_part(start).holding(SHEAR_1, SHEAR_2, X, Y), indices)
     errors = {name: getattr(reference, name) for name in ("q_err", "angle_err_rad", "x_err_pix", "y_err_pix")}
     return _FAILED if fit is None else replace(_described(fit), shape_held=True, **errors)
 
 
-def _search(scene: Scene, part: Part) -> SceneFit | None:
+def _search(scene: Scene, part: Part, indices: Indices) -> StageFit | None:
     """A star draws the search into a false minimum, the steepest profile of least size, so a flat one is tried too."""
-    fit = scene.fit([part])
+    fit = (stage := Stage(scene)).fit([part.with_index(indices)])
     if fit is None or fit.parameters[0, LOG_SIZE] > log(1.01 * MIN_SIZE_PIX):
         return fit
     start = fit.parameters[0].copy()
     start[LOG_N] = log(0.5)
-    flat = scene.fit([replace(part, start=start)])
+    flat = stage.fit([replace(part, start=start).with_index(indices)])
     return flat if flat is not None and flat.chi2 < fit.chi2 else fit
 
 
-def _described(fit: SceneFit | None) -> SersicFit:
+def _described(fit: StageFit | None) -> SersicFit:
     if fit is None:
         return _FAILED
     return replace(
         _with_core_doubt(fit),
         chi2_reduced=fit.chi2_per_pixel(),
         growth_gap=fit.growth_gap(),
-        nucleus_share=fit.nucleus.flux / float(fit.fluxes[0]) if is_nucleated(fit) else 0.0,
+        nucleus_share=float(fit.nucleus.fluxes[0] / fit.fluxes[0, 0]) if is_nucleated(fit) else 0.0,
     )
 
 
-def _with_core_doubt(fit: SceneFit) -> SersicFit:
+def _with_core_doubt(fit: StageFit) -> SersicFit:
     """A fit that passes under or over a lost core would have had another index, had it seen the core."""
     found, band = fit.describe(0), fit.scene.band
     if not band.flags & MorphFlag.CORE_FILLED.value:

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import gammainc, gammaincinv
 
 from morphology.compiling import kernel
-
-MIN_INDEX, MAX_INDEX = 0.3, 10.0
+from morphology.sersic.settings import MAX_INDEX, MIN_INDEX
 
 POINT_SOURCE = np.array([[0.0], [1.0], [0.0]])
 """A point of unit flux, in the form of `gaussian_expansion`."""

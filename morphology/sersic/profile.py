@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 from morphology.compiling import kernel
 from morphology.errors import InvalidInputError
 from morphology.sersic.algebra import Vector, identity
-from morphology.sersic.law import MAX_INDEX, MIN_INDEX, b_n, b_n_slope
+from morphology.sersic.law import b_n, b_n_slope
 from morphology.sersic.result import FitStatus, ProfileFit
-from morphology.sersic.search import Bounds, Drawn, Problem
+from morphology.sersic.search import Bounds, Drawn, Problem, Term
+from morphology.sersic.settings import MAX_INDEX, MIN_INDEX
 from morphology.sersic.solver import errors, solve
 
 _SIZE_RANGE = (0.01, 5.0)  # of Rn, in units of the outermost radius
@@ -49,14 +50,10 @@ def fit_sersic_profile(
         stride=np.array([0.7, 0.7]),
         radius=np.zeros(2),
     )
-    problem = Problem(
-        model=model,
-        values=values[usable],
-        inverse_error=1 / sigmas[usable],
-        bounds=bounds,
-        sky_error=sky_error,
+    rings = Term(
+        model=model, values=values[usable], inverse_error=1 / sigmas[usable], sky_error=sky_error, spread=identity(3)
     )
-    solution = solve(problem, np.array([log(1.5), log(outermost / 4)]))
+    solution = solve(Problem(terms=[rings], bounds=bounds), np.array([log(1.5), log(outermost / 4)]))
     if solution is None:
         return ProfileFit(status=FitStatus.FAILED)
     best = solution.best
@@ -68,7 +65,7 @@ def fit_sersic_profile(
     return ProfileFit(
         status=FitStatus.AT_BOUND if limits else FitStatus.OK,
         limits=limits,
-        intensity=float(best.amplitudes[0]),
+        intensity=float(best.amplitudes[0, 0]),
         intensity_err=intensity_err,
         re_pix=re_pix,
         re_err_pix=re_err_pix,

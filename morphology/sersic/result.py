@@ -42,6 +42,7 @@ class SersicFit(ProfileFit):
     y_err_pix: float = nan
     sky_offset: float = nan  # the level fitted under the galaxy, on top of the sky already removed
     growth_gap: float = 0.0  # the fit's light less the image's, where they differ most; as a share of that in 2 Rp
+    index_held: bool = False  # n is the one that the user fixed, or one of the user's limits
     shape_held: bool = False  # centre, q and angle, with their errors, are the reference band's
     nucleus_share: float = 0.0  # of the flux, to first order, in a point source that has raised n by over 10%
 

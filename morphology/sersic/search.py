@@ -4,14 +4,15 @@ Levenberg-Marquardt moves the parameters, and the amplitudes are solved exactly 
 curved valley along which a Sersic profile's flux, size and index trade against each other.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import inf, isfinite
 
 import numpy as np
 from numpy.typing import NDArray
 
-from morphology.sersic.algebra import ON_BOUND, Vector, damped_step, linearise
+from morphology.sersic.algebra import ON_BOUND, Vector, add_equations, damped_step, linearise
 
 Drawn = tuple[NDArray[np.float32], Vector]
 """A model's ``rows`` and ``chain``, as `linearise` takes them."""
@@ -51,12 +52,25 @@ class Prior:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class Problem:
-    model: Callable[[Vector], Drawn]
+class Term:
+    """Points that have their own sky and amplitudes, such as a band's.
+
+    Its model's derivatives are by a few parameters of its own, which keeps its design as small as if it were alone.
+    """
+
+    model: Callable[[Vector], Drawn]  # of the problem's parameters
     values: Vector
     inverse_error: Vector  # zero for a point that does not count
-    bounds: Bounds
     sky_error: float  # of the sky that was taken off the values
+    spread: Vector  # the derivatives of its own parameters and amplitudes by the problem's unknowns
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Problem:
+    """The unknowns are the parameters, and then each term's amplitudes."""
+
+    terms: Sequence[Term]
+    bounds: Bounds
     noise_unit: float = 1.0  # how many times the stated variances fall short
     refine_sky: bool = False
     prior: Prior | None = None
@@ -64,28 +78,38 @@ class Problem:
 
 
 class Trial:
-    """The normal equations at one set of parameters. The unknowns are the parameters, and then the amplitudes.
+    """The normal equations at one set of parameters, with a sky for each term.
 
-    The design has a weighted row for each unknown, then one for the sky, and the residuals.
+    A term's design has a weighted row for each of its own unknowns, then one for the sky, and the residuals.
     """
 
-    def __init__(self, problem: Problem, parameters: Vector, sky: float, drawn: Drawn | None = None) -> None:
-        self.parameters, self.sky, self.drawn = parameters, sky, drawn or problem.model(parameters)
-        count, parts = parameters.size, len(self.drawn[0])
-        self.amplitudes, self.held = np.empty(parts), np.zeros(count + parts, np.bool_)
-        self.design = np.empty((count + parts + 2, problem.values.size))
-        self.products = np.empty((count + parts + 2, count + parts + 2))
-        given = *self.drawn, problem.values, problem.inverse_error, float(sky)
-        linearise(*given, self.amplitudes, self.held, self.design, self.products)
-        self.curvature, self.downhill = self.products[:-2, :-2].copy(), self.products[-1, :-2].copy()
-        self.chi2 = self.cost = float(self.products[-1, -1])
+    def __init__(
+        self, problem: Problem, parameters: Vector, skies: Sequence[float], drawn: Sequence[Drawn] | None = None
+    ) -> None:
+        self.parameters, self.skies = parameters, skies
+        self.drawn = drawn or [term.model(parameters) for term in problem.terms]
+        count, size = parameters.size, problem.terms[0].spread.shape[1]
+        self.amplitudes, self.held = np.empty((len(skies), len(self.drawn[0][0]))), np.zeros(size, np.bool_)
+        self.curvature, self.downhill, self.chi2 = np.zeros((size, size)), np.zeros(size), 0.0
+        self.designs: list[Vector] = []
+        self.products: list[Vector] = []
+        held = self.held[count:].reshape(self.amplitudes.shape)
+        for index, term in enumerate(problem.terms):
+            rows = len(term.spread) + 2
+            self.designs.append(design := np.empty((rows, term.values.size)))
+            self.products.append(products := np.empty((rows, rows)))
+            given = *self.drawn[index], term.values, term.inverse_error, float(skies[index])
+            linearise(*given, self.amplitudes[index], held[index], design, products)
+            add_equations(products, term.spread, self.curvature, self.downhill)
+            self.chi2 += float(products[-1, -1])
+        self.cost = self.chi2
         if problem.prior:
             offsets = problem.prior.mean - parameters
             pulls = problem.prior.precision * offsets
             self.cost += float(pulls @ offsets)
             self.downhill[:count] += pulls
-            self.curvature[:count, :count] += np.diag(problem.prior.precision)
-        if not (sum(self.amplitudes.tolist()) > 0 and isfinite(self.cost)):
+            self.curvature.ravel()[: count * (size + 1) : size + 1] += problem.prior.precision
+        if not (sum(self.amplitudes.ravel().tolist()) > 0 and isfinite(self.cost)):
             self.cost = inf
 
 
@@ -102,9 +126,10 @@ def descend(problem: Problem, best: Trial, freedom: int) -> Trial | None:
         if gain <= problem.tolerance * best.cost or length < _SMALLEST_STEP:
             return best
         if gain < _STRAIGHT * best.cost and length < _STRAIGHT_STEP:
-            last = Trial(problem, moved, best.sky, _extrapolated(best.drawn, moved - best.parameters))
+            drawn = map(partial(_extrapolated, moved - best.parameters), problem.terms, best.drawn)
+            last = Trial(problem, moved, best.skies, list(drawn))
             return last if last.cost < best.cost else best
-        trial = Trial(problem, moved, best.sky)
+        trial = Trial(problem, moved, best.skies)
         if trial.cost < best.cost:
             curvature = _secant_update(curvature, best, trial) if gain < _NEARBY * best.cost else trial.curvature
             best, damping = trial, damping / 5
@@ -113,10 +138,11 @@ def descend(problem: Problem, best: Trial, freedom: int) -> Trial | None:
     return None
 
 
-def _extrapolated(drawn: Drawn, step: Vector) -> Drawn:
+def _extrapolated(step: Vector, term: Term, drawn: Drawn) -> Drawn:
     """The model after a step that is too short to be worth drawing."""
     rows, chain = drawn[0].copy(), drawn[1]
-    rows[:, :1] += (step @ chain).astype(np.float32)[:, None] @ rows
+    own_step = term.spread[: chain.shape[1], : step.size] @ step
+    rows[:, :1] += (own_step @ chain).astype(np.float32)[:, None] @ rows
     return rows, chain
 
 
@@ -124,7 +150,7 @@ def _secant_update(curvature: Vector, old: Trial, new: Trial) -> Vector:
     """BFGS. Gauss-Newton's curvature ignores the residuals, and alone it creeps or zigzags on a faint galaxy."""
     if np.count_nonzero(old.held) or np.count_nonzero(new.held):
         return new.curvature
-    step = np.concatenate([new.parameters - old.parameters, new.amplitudes - old.amplitudes])
+    step = np.concatenate([new.parameters - old.parameters, (new.amplitudes - old.amplitudes).ravel()])
     expected, found = curvature @ step, old.downhill - new.downhill  # changes of the slope
     if not (bend := step @ found) > _LEAST_BEND * (expected_bend := step @ expected) > 0:  # too slight to learn from
         return new.curvature

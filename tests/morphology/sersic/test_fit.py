@@ -13,8 +13,8 @@ from scipy import ndimage, special
 from benchmarks.sersic_trials import exact_round_galaxy
 from morphology.preparation.ellipse import ellipse_of
 from morphology.sersic.fit import fit_sersic, sersic_image
+from morphology.sersic.parts import MIN_Q
 from morphology.sersic.result import FitStatus
-from morphology.sersic.scene import MIN_Q
 from tests.morphology.sersic.bands import FLUX, NOISE, SEEING, band_of, galsim_band, with_noise, with_sigma
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, special
 
-from morphology.sersic.law import MAX_INDEX, MIN_INDEX, b_n, gaussian_expansion, log_flux_factor
+from morphology.sersic.law import b_n, gaussian_expansion, log_flux_factor
+from morphology.sersic.settings import MAX_INDEX, MIN_INDEX
 
 RADII = np.geomspace(0.01, 20, 60)
 

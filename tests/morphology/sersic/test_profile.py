@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy import optimize, special
 
 from morphology.errors import InvalidInputError
-from morphology.sersic.law import MAX_INDEX
 from morphology.sersic.profile import fit_sersic_profile
 from morphology.sersic.result import FitStatus
+from morphology.sersic.settings import MAX_INDEX
 
 RADII = np.arange(1.5, 40)
 ERRORS = 0.01 / np.sqrt(RADII)

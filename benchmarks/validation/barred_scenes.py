@@ -1,0 +1,46 @@
+"""Galaxies of a bulge, a disc, a bar and arms, in the seeing and noise of `benchmarks.bulges_and_discs`."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.signal import fftconvolve
+
+from benchmarks.bulges_and_discs import SIDE_PIX, Truth, observed, psf_image
+from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, nanomaggies
+from benchmarks.validation.disc_scenes import BARS, Disc, random_disc
+from morphology.images import BandImage
+
+_RE_PER_SCALE = 1.678
+
+
+@dataclass(frozen=True, slots=True)
+class Barred:
+    bulge: Truth  # all of its light is the bulge's
+    disc: Disc  # with the bar and the arms
+    bulge_to_total: float
+    bar_to_total: float
+
+    def light(self) -> np.ndarray:
+        disc = replace(self.disc, bulge_share=0.0, bar_share=self.bar_to_total / (1 - self.bulge_to_total))
+        outer = nanomaggies(self.bulge.mag) * fftconvolve(disc.sharp(SIDE_PIX), psf_image(), mode="same")
+        return self.bulge_to_total * self.bulge.light() + (1 - self.bulge_to_total) * outer
+
+
+def sample(count: int, seed: int, *, barred: bool, armed: bool, mag: float = 15.5) -> list[tuple[Barred, BandImage]]:
+    """B/T is 0.1 to 0.4 and the disc's Re 4.5 to 8 arcsec. A bar has 8 to 20% of the light, and one of four profiles."""
+    rng, galaxies = np.random.default_rng([seed, barred, armed]), []
+    for _ in range(count):
+        re_arcsec = rng.uniform(4.5, 8.0)
+        disc = random_disc(rng, barred=barred, armed=armed, scale_pix=re_arcsec / _RE_PER_SCALE / PIXEL_SCALE_ARCSEC)
+        bulge = Truth(
+            bulge_to_total=1.0,
+            mag=mag,
+            bulge_n=round(rng.uniform(1.0, 3.0), 1),
+            bulge_re_arcsec=rng.uniform(0.12, 0.28) * re_arcsec,
+            bulge_q=rng.uniform(0.7, 1.0),
+            bulge_angle_rad=disc.angle_rad + rng.normal(0.0, 0.3),
+        )
+        disc = replace(disc, bar=str(rng.choice([*BARS, "Sersic"])))
+        truth = Barred(bulge, disc, rng.uniform(0.1, 0.4), disc.bar_share)
+        galaxies.append((truth, observed(truth.light(), rng)))
+    return galaxies
