@@ -95,7 +95,7 @@ MEASUREMENT_KINDS = {
         summary=None,
     ),
     "components": MeasurementKind(
-        comment="Bulge, disc and nucleus.",
+        comment="Bulge, disc, bar and nucleus.",
         function="morphology.components.measure:measure_bands",
         reads=("groundwork",),
         grain=Grain.BAND,
@@ -103,7 +103,7 @@ MEASUREMENT_KINDS = {
         settings=components.ComponentsSettings,
         flags=ComponentFlag,
         own_version=components.ALGORITHM_VERSION,
-        summary=("bulge_to_total", "bulge_to_total_err", "component_flags"),
+        summary=("bulge_to_total", "bulge_to_total_err", "bar_to_total", "component_flags"),
     ),
     "colours": MeasurementKind(
         comment="Colours and their gradients, matched in PSF and aperture.",

@@ -3,18 +3,19 @@
 from dataclasses import dataclass, replace
 from math import exp, log, nan
 
+from morphology.components.bars import BAR, with_a_bar
 from morphology.components.fitting import disc_and_bulge, fit_lone, fit_split, in_its_unit, outer_gain, unit_of
-from morphology.components.spheroids import NEARLY_SMOOTH, SMOOTH, SPHEROID_N, departure_from_spheroid
+from morphology.components.settings import ComponentsSettings
+from morphology.components.spheroids import SPHEROID_N, spheroid_chance
 from morphology.sersic.parameters import LOG_N
-from morphology.sersic.parts import NUCLEUS
+from morphology.sersic.parts import NUCLEUS, Part
+from morphology.sersic.settings import index_range
 from morphology.sersic.stage_fit import FIRST_ORDER_MARGIN, StageFit
 
 SPLIT_GAIN = 20.0
 """The scaled chi-squared that a second part must gain. With four more parameters, noise does so once in 2,000."""
 
 _NUCLEUS_GAIN = 9.0  # in the larger unit: three sigma
-_ENVELOPE_GAIN = 20.0  # times the structure that bulge and disc leave
-_LARGEST_ENVELOPE = 0.75  # of the light; an exponential that holds more is a disc
 _SURE_DISC_N = 1.3
 
 
@@ -23,34 +24,52 @@ class Choice:
     """The fit's parts are the galaxy's, in the order of ``names``, and then its neighbours."""
 
     fit: StageFit
-    names: tuple[str, ...]  # of bulge, disc and nucleus; a lone spheroid counts as a bulge
-    single_n: float  # of the best single profile
+    names: tuple[str, ...]  # of disc, bulge, bar and nucleus; a lone spheroid counts as a bulge
+    split: StageFit | None  # the disc and bulge, whether or not they were preferred to a lone profile
     split_gain: float = nan
-    rival: StageFit | None = None  # the disc and bulge that a lone profile was preferred to
-    envelope: bool = False  # the disc, kept or not, may be only the outer part of a spheroid
+    spheroid_chance: float = 0.0  # that the disc of a better split is only a spheroid's envelope
+
+    @property
+    def more(self) -> tuple[str, ...]:
+        return ("nucleus",) * ("nucleus" in self.names)
 
 
-def choose(single: StageFit, with_nucleus: bool) -> Choice:
-    """The best model, given the fit of one profile to the galaxy and one to each neighbour."""
-    single = in_its_unit(single)
-    choice = _by_chi_squared(single, with_nucleus)
-    if choice.names[:2] != ("disc", "bulge") or choice.fit.shares[0] > _LARGEST_ENVELOPE * choice.fit.shares[:2].sum():
+def choose(single: StageFit, settings: ComponentsSettings) -> Choice:
+    """The best model, given the fit of one profile to the galaxy and one to each neighbour.
+
+    That profile's size and index may vary with wavelength, so that a colour gradient alone makes no second part.
+    """
+    single, indices = in_its_unit(single), index_range(settings.bulge_n)
+    disc, bulge = disc_and_bulge(single, indices)
+    choice = _by_chi_squared(single, disc, bulge, settings.fit_nucleus)
+    if settings.fit_bar and choice.split and (barred := with_a_bar(choice.split, bulge)):
+        return _barred(choice, barred)
+    if choice.fit is choice.split:
+        choice = _unless_an_envelope(choice, single)
+    if choice.fit is choice.split:
         return choice
-    more = choice.names[2:]
-    lone = _with_a_nucleus(single, choice.fit.unit) if more else single
-    if lone is None or not lone.shares[: 1 + len(more)].all():
+    lone = replace(choice.fit.parts[0], varies=False).with_index(indices if choice.names[0] == "bulge" else None)
+    if not (choice.fit.parts[0].varies or lone.index_chosen):
         return choice
-    if (departure := departure_from_spheroid(lone)) >= SMOOTH:
-        return replace(choice, envelope=departure < NEARLY_SMOOTH)
-    # No real spheroid is exactly a Sersic profile, so a second part always helps. A disc must also finish the job.
-    left = choice.fit.solution.structure(choice.fit.chi2) * lone.scene.noise_unit
-    if lone.chi2 - choice.fit.chi2 > _ENVELOPE_GAIN * left:
-        return replace(choice, envelope=True)
-    return replace(choice, fit=lone, names=("bulge", *more), rival=choice.fit, envelope=True)
+    return replace(choice, fit=fit_lone(choice.fit, (lone, *choice.fit.parts[1:]), choice.fit.unit) or choice.fit)
 
 
-def _by_chi_squared(single: StageFit, with_nucleus: bool) -> Choice:
-    disc, bulge = disc_and_bulge(single)
+def _barred(choice: Choice, fit: StageFit) -> Choice:
+    """A bulge that is left with no light goes."""
+    if not fit.shares[1] and (bare := fit_split(fit, (fit.parts[0], *fit.parts[BAR:]))):
+        return replace(choice, fit=bare, split=fit, names=("disc", "bar", *choice.more))
+    return replace(choice, fit=fit, split=fit, names=("disc", "bulge", "bar", *choice.more))
+
+
+def _unless_an_envelope(choice: Choice, single: StageFit) -> Choice:
+    lone = _with_a_nucleus(single, choice.fit.unit) if choice.more else single
+    if lone is None or not lone.shares[: 1 + len(choice.more)].all():
+        return choice
+    choice = replace(choice, spheroid_chance=spheroid_chance(lone, choice.fit))
+    return replace(choice, fit=lone, names=("bulge", *choice.more)) if choice.spheroid_chance > 0.5 else choice
+
+
+def _by_chi_squared(single: StageFit, disc: Part, bulge: Part, with_nucleus: bool) -> Choice:
     plain = _simpler_unless_beaten(single, fit_split(single, (disc, bulge, *single.parts[1:])), ())
     if not with_nucleus:
         return plain
@@ -63,7 +82,11 @@ def _by_chi_squared(single: StageFit, with_nucleus: bool) -> Choice:
     worth_trying = (plain.fit is single or both or not is_disc) and _might_win(single, plain)
     if worth_trying and (lone := _if_it_wins(_with_a_nucleus(single, plain.fit.unit), 1, plain)):
         return _simpler_unless_beaten(lone, both, ("nucleus",))
-    return replace(plain, fit=both, names=("disc", "bulge", "nucleus")) if both and both.shares[:2].all() else plain
+    return (
+        replace(plain, fit=both, split=both, names=("disc", "bulge", "nucleus"))
+        if both and both.shares[:2].all()
+        else plain
+    )
 
 
 def _with_a_nucleus(single: StageFit, unit: float) -> StageFit | None:
@@ -74,9 +97,9 @@ def _simpler_unless_beaten(lone: StageFit, split: StageFit | None, more: tuple[s
     n = exp(lone.parameters[0, LOG_N])
     gain = nan if split is None else (lone.chi2 - split.chi2 - outer_gain(lone, split)) / split.misfit
     if split is not None and gain > SPLIT_GAIN and split.shares[:2].min() > 0:
-        return Choice(fit=split, names=("disc", "bulge", *more), single_n=n, split_gain=gain)
+        return Choice(fit=split, names=("disc", "bulge", *more), split=split, split_gain=gain)
     name = "bulge" if n > SPHEROID_N else "disc"
-    return Choice(fit=lone, names=(name, *more), single_n=n, split_gain=gain, rival=split)
+    return Choice(fit=lone, names=(name, *more), split=split, split_gain=gain)
 
 
 def _might_win(fit: StageFit, plain: Choice) -> bool:

@@ -18,6 +18,7 @@ from morphology.preparation.flags import MorphFlag
 from morphology.preparation.result import PreparedBand
 from morphology.sersic.algebra import identity
 from morphology.sersic.fit import carried
+from morphology.sersic.law import radius_holding
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, X, Y
 from morphology.sersic.result import SersicFit
 from morphology.sersic.solver import errors
@@ -29,8 +30,8 @@ _BULGE_WORDS = {LOG_N: "index", LOG_SIZE: "size"}
 _NEITHER_N = 1.5, 2.5  # a lone profile between these indices is not plainly a disc or a spheroid
 _HIDDEN_SHARE = 0.15  # of the light; if this much could lie in a second part, a lone profile proves little
 _SWAPPED_SIZE = 0.8  # the bulge's semi-major axis over the disc's
-_ENVELOPE_DOUBT = 0.5**0.5  # the rms of moving all of the disc to the bulge, or none of it
 _DETECTED_SIGMA = 2.0
+_BAR_LIGHT = 0.9  # the share of it within the bar's length
 
 
 def describe(choice: Choice) -> dict[str, Components]:
@@ -67,6 +68,10 @@ def _row(choice: Choice, band: int, profiles: dict[str, SersicFit], flags: int) 
     for name, profile in profiles.items():
         values |= _shape_columns(name, carried(profile, fit.scene.band, own) if band else profile, own)
 
+    if "bar" in profiles:
+        per_re = radius_holding(_BAR_LIGHT, profiles["bar"].n)
+        values |= {f"bar_radius_arcsec{end}": per_re * values[f"bar_re_arcsec{end}"] for end in ("", "_err")}
+
     neighbours = len(fit.parts) - len(names)
     flags |= _confusion(own, neighbours)
     variances = np.square(flux_errors) - (by_flux @ fit.index_shift) ** 2  # that part is alike in every band
@@ -89,16 +94,14 @@ def _model_name(names: Sequence[str]) -> str:
 
 
 def _share_columns(choice: Choice, band: int) -> dict[str, float]:
-    fit, names, values = choice.fit, choice.names, {}
-    total = fit.fluxes[band, : len(names)].sum()
-    unseen = {
-        "bulge": _hidden_share(choice, band),
-        "nucleus": 0.0 if "nucleus" in names else min(fit.nucleus.errors[band] / total, 1.0),
-        "bar": 0.0,
-    }
-    for column, name in (("bulge_to_total", "bulge"), ("bar_to_total", "bar"), ("nucleus_share", "nucleus")):
-        share, error = _share(fit, len(names), names.index(name), band) if name in names else (0.0, 0.0)
-        values |= {column: share, f"{column}_err": hypot(error, unseen[name])}
+    """With no nucleus, its error is that of one if it were added."""
+    fit, names, values = choice.fit, choice.names, {"bar_to_total": 0.0, "nucleus_share": 0.0}
+    values["bulge_to_total"], values["bulge_to_total_err"] = _bulge_share(choice, band)
+    for column, name in (("bar_to_total", "bar"), ("nucleus_share", "nucleus")):
+        if name in names:
+            values[column], values[f"{column}_err"] = _share(fit, len(names), names.index(name), band)
+    if "nucleus" not in names:
+        values["nucleus_share_err"] = min(fit.nucleus.errors[band] / fit.fluxes[band, : len(names)].sum(), 1.0)
     return values
 
 
@@ -110,16 +113,25 @@ def _share(fit: StageFit, count: int, part: int, band: int) -> tuple[float, floa
     return share, min(errors(fit.covariances, gradient)[0], 1.0)
 
 
-def _hidden_share(choice: Choice, band: int) -> float:
-    rival, count = choice.rival, len(choice.names) + 1
-    if "disc" in choice.names and len(set(choice.names) - {"nucleus"}) > 1:
-        disc_share = float(choice.fit.fluxes[band, 0] / choice.fit.fluxes[band, : count - 1].sum())
-        return _ENVELOPE_DOUBT * disc_share if choice.envelope else 0.0
-    if rival is None or not rival.fluxes[band, :count].sum() > 0:
-        return 0.5
-    share, error = _share(rival, count, 1, band)
-    worse = (rival.chi2 - choice.fit.chi2) / choice.fit.unit
-    return min(hypot(share - ("bulge" in choice.names), error) / sqrt(max(worse, 1.0)), 1.0)
+def _bulge_share(choice: Choice, band: int) -> tuple[float, float]:
+    """B/T and its error.
+
+    A disc that may be a spheroid's envelope counts towards the bulge by that chance. A model without a bulge or without
+    a disc could be wrong by its distance from the split that lost, and by less the worse that fits.
+    """
+    fit, split, names, chance = choice.fit, choice.split, choice.names, choice.spheroid_chance
+    count = len(names) + (fit is not split)
+    own, error = _share(fit, len(names), names.index("bulge"), band) if "bulge" in names else (0.0, 0.0)
+    if split is None or not split.fluxes[band, :count].any():
+        return own, hypot(error, 0.5)
+    if fit is split and not chance:
+        return own, error
+    share, split_error = _share(split, count, 1, band)
+    if chance:
+        disc = float(split.fluxes[band, 0] / split.fluxes[band, :count].sum())
+        return share + chance * disc, sqrt((1 - chance) * (split_error**2 + chance * disc**2))
+    worse = (split.chi2 - fit.chi2) / fit.unit
+    return own, hypot(error, min(hypot(share - ("bulge" in names), split_error) / sqrt(max(worse, 1.0)), 1.0))
 
 
 def _colour_errors(choice: Choice, band: int) -> dict[tuple[str, str], float]:
@@ -148,15 +160,13 @@ def _shape_columns(name: str, profile: SersicFit, band: PreparedBand) -> dict[st
 def _shape_flags(choice: Choice, profiles: dict[str, SersicFit]) -> int:
     """Those that every band shares."""
     fit, outer, inner = choice.fit, profiles[choice.names[0]], profiles.get("bulge", profiles[choice.names[0]])
-    fluxes, flags, hidden_share = dict(zip(choice.names, fit.shares, strict=False)), 0, _hidden_share(choice, 0)
+    fluxes, flags = dict(zip(choice.names, fit.shares, strict=False)), 0
     if limits := [f"The {name}'s {limit}." for name, each in profiles.items() for limit in each.limits]:
         flags |= ComponentFlag.PART_AT_BOUND.because(" ".join(limits))
-    if choice.envelope:
-        verdict = "keeps that, though it may be" if "disc" in fluxes else "takes that for"
-        split = (fit if "disc" in fluxes else choice.rival or fit).shares
+    if choice.split and (chance := choice.spheroid_chance):
         flags |= ComponentFlag.DISC_DOUBTFUL.because(
-            f"It looks like a spheroid, yet a disc with {split[0] / split[:2].sum():.0%} of the light fits its "
-            f"outskirts. The model {verdict} an envelope."
+            f"A disc with {choice.split.shares[0] / choice.split.shares[:2].sum():.0%} of the light fits the outskirts. "
+            f"The chance is {chance:.0%} that it is only a spheroid's envelope, and bulge_to_total allows for that."
         )
     if "bulge" in fluxes and (width := inner.re_pix / fit.scene.band.psf_fwhm_pix) < 0.5:
         flags |= ComponentFlag.BULGE_UNRESOLVED.because(f"The bulge's Re is {width:.2f} of the PSF's FWHM.")
@@ -165,11 +175,11 @@ def _shape_flags(choice: Choice, profiles: dict[str, SersicFit]) -> int:
         flags |= ComponentFlag.BULGE_UNRESOLVED.because(note)
     if len(profiles) > 1:
         return flags | ("bulge" in profiles and _split_flags(fit, inner.re_pix / outer.re_pix))
-    if not choice.envelope and _NEITHER_N[0] < outer.n < _NEITHER_N[1]:
+    if not choice.spheroid_chance and _NEITHER_N[0] < outer.n < _NEITHER_N[1]:
         flags |= ComponentFlag.NOT_SPLIT.because(
             f"One profile fits, but n = {outer.n:.1f} is neither disc nor spheroid."
         )
-    elif not choice.envelope and hidden_share > _HIDDEN_SHARE:
+    elif not choice.spheroid_chance and (hidden_share := _bulge_share(choice, 0)[1]) > _HIDDEN_SHARE:
         flags |= ComponentFlag.NOT_SPLIT.because(f"A second part could hold {hidden_share:.0%} of the light unseen.")
     return flags
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X
 from morphology.sersic.parts import Part
+from morphology.sersic.settings import Indices
 from morphology.sersic.stage import Stage
 from morphology.sersic.stage_fit import StageFit
 
@@ -78,7 +79,7 @@ def fit_split(previous: StageFit, parts: Sequence[Part]) -> StageFit | None:
     return None if fit is previous else fit
 
 
-def disc_and_bulge(single: StageFit) -> tuple[Part, Part]:
+def disc_and_bulge(single: StageFit, indices: Indices) -> tuple[Part, Part]:
     """Starting points: a disc a little larger than the single profile, and a usual bulge that is rounder."""
     start = single.parameters[0].copy()
     shear = hypot(start[SHEAR_1], start[SHEAR_2])
@@ -87,4 +88,6 @@ def disc_and_bulge(single: StageFit) -> tuple[Part, Part]:
     bulge = Part.inner(
         np.array([BULGE_PRIOR[LOG_N][0], BULGE_PRIOR[LOG_SIZE][0], *rounder]), _BULGE_N, _BULGE_SIZE, _BULGE_MIN_Q
     )
-    return replace(single.parts[0], start=start, varies=False).holding(LOG_N), replace(bulge, expected=BULGE_PRIOR)
+    return replace(single.parts[0], start=start, varies=False).holding(LOG_N), replace(
+        bulge.with_index(indices), expected=BULGE_PRIOR
+    )

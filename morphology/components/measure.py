@@ -1,4 +1,4 @@
-"""A galaxy's bulge, disc and nucleus, from prepared bands or from a plain array."""
+"""A galaxy's bulge, disc, bar and nucleus, from prepared bands or from a plain array."""
 
 from numpy.typing import ArrayLike
 
@@ -30,7 +30,7 @@ def fit_components(
     preparation: PreparationSettings | None = None,
     settings: ComponentsSettings | None = None,
 ) -> Components:
-    """Fit a Sersic bulge, an exponential disc and a nucleus to the galaxy in one image, and keep those it needs.
+    """Fit a Sersic bulge, an exponential disc, a bar and a nucleus to one image, and keep those that it needs.
 
     The arguments are those of `measure_morphometry`. The sky and neighbours are found here, and no array is changed.
 
@@ -57,5 +57,5 @@ def measure_bands(
     """One result for each band, in order, all with one model and its shapes."""
     blend = find_blend(galaxy.reference) if settings.fit_neighbours else None
     single = (blend and blend.fit(galaxy.bands)) or groundwork.together
-    rows = describe(choose(single, settings.fit_nucleus)) if single else {}
+    rows = describe(choose(single, settings)) if single else {}
     return tuple(rows.get(band.source.band) or not_fitted(band) for band in galaxy.bands)

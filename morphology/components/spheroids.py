@@ -1,6 +1,9 @@
-"""Telling a spheroid by its light: concentrated, not flat, and close to one smooth profile."""
+"""The chance that a fitted disc is only the envelope of a spheroid.
 
-from math import inf, log, sqrt
+No real elliptical is exactly a Sersic profile, so an exponential always improves its fit.
+"""
+
+from math import exp, sqrt
 
 import numpy as np
 
@@ -10,22 +13,42 @@ from morphology.sersic.stage_fit import StageFit
 SPHEROID_N = 2.0
 """A lone profile is a spheroid above this index, and a disc below it."""
 
-SMOOTH, NEARLY_SMOOTH = 0.12, 0.18
-"""Limits of `departure_from_spheroid`. Most ellipticals have 0.04 to 0.1, and most spirals 0.13 to 0.45."""
+_AT_BEST = 0.7  # even the most spheroid-like galaxies include lenticulars seen face-on
+_NEGLIGIBLE = 0.03
 
-_FLATTEST_Q = 0.5  # few ellipticals are flatter than E5
+# Each sign scales the chance, from nothing at the first value to all of it at the second.
+_INDEX = 1.8, 2.5
+_AXIS_RATIO = 0.45, 0.6  # few ellipticals are flatter than E5
+_DEPARTURE = 0.15, 0.08  # most ellipticals have 0.04 to 0.1, and most spirals 0.13 to 0.45
+_DISC_SHARE = 0.85, 0.7
+
+_LEFT_PER_GAIN = 0.1  # an envelope leaves more structure than this, and a true disc can leave none
+_UNSEEN_STRUCTURE = 15.0  # of chi-squared
 
 
-def departure_from_spheroid(fit: StageFit) -> float:
-    """The rms of a lone profile's residuals over its model within Rp, weighted by light and less the noise's share.
+def spheroid_chance(lone: StageFit, split: StageFit) -> float:
+    """From the fit of one profile, and that of a disc and a bulge which beat it."""
+    signs = (
+        (exp(lone.parameters[0, LOG_N]), _INDEX),
+        (unpack_ellipse(lone.parameters[0])[1], _AXIS_RATIO),
+        (split.shares[0] / split.shares[:2].sum(), _DISC_SHARE),
+    )
+    chance = _AT_BEST * float(np.prod([_ramp(value, *ends) for value, ends in signs]))
+    left = (split.solution.structure(split.chi2) + _UNSEEN_STRUCTURE) * split.scene.noise_unit
+    chance /= 1 + (_LEFT_PER_GAIN * (lone.chi2 - split.chi2) / left) ** 2
+    if chance > _NEGLIGIBLE:
+        chance *= _ramp(_departure(lone), *_DEPARTURE)
+    return chance if chance > _NEGLIGIBLE else 0.0
 
-    It is infinite if the profile is too shallow or too flat for a spheroid.
-    """
-    if fit.parameters[0, LOG_N] <= log(SPHEROID_N) or unpack_ellipse(fit.parameters[0])[1] <= _FLATTEST_Q:
-        return inf
+
+def _ramp(value: float, none: float, whole: float) -> float:
+    return min(max((value - none) / (whole - none), 0.0), 1.0)
+
+
+def _departure(fit: StageFit) -> float:
+    """The rms of a lone profile's residuals over its model within Rp, weighted by light and less the noise's share."""
     scene, cells, model = fit.scene, fit.scene.cells, fit.model()
     inside = (scene.radii_pix < scene.band.rp_pix) & (cells.inverse_error > 0) & (model > 0)
-    if not inside.any():
-        return inf
     squares = (fit.residuals()[inside] ** 2 - 1) / (model[inside] * cells.inverse_error[inside]) ** 2
-    return sqrt(max(np.average(squares, weights=model[inside] * cells.squares[inside, 2] ** 2), 0.0))
+    weights = model[inside] * cells.squares[inside, 2] ** 2
+    return sqrt(max(weights @ squares / weights.sum(), 0.0)) if inside.any() else 1.0

@@ -3,6 +3,8 @@
 A bar is a second mode that keeps its phase as the radius grows, and an arm is a mode whose phase winds.
 """
 
+from cmath import phase
+from dataclasses import dataclass
 from math import hypot, isnan, nan, radians, sqrt, tan
 
 import numpy as np
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 from morphology.compiling import kernel
 from morphology.morphometry.disc import FLATTEST_Q, PITCHES_DEG, RADII_RP, RINGS, STEP_RP, UNWINDING, Disc
 from morphology.morphometry.region import Region
+from morphology.preparation.ellipse import Ellipse
 
 WEAKEST_BAR, WEAKEST_ARMS = 0.08, 0.07  # below these there is no length or pitch to give
 _SURE_BAR = 2.0  # times its error, of which one is already off the strength
@@ -19,9 +22,9 @@ _SURE_ARMS = 9.0  # times the noise's power; the best of all the spirals tried s
 _LOPSIDED = (RADII_RP > 0.5) & (RADII_RP < 1.1)  # about R50 to R90 of an exponential disc
 _LOPSIDED_FLOOR, _ARM_FLOOR = 0.1, 0.15  # see Disc.weights
 
-_BAR_SPAN = 2.5  # a bar holds its phase over this factor in radius
+BAR_SPAN = 2.5  # a bar holds its phase over this factor in radius
 _SHORTEST_BAR_RP, _LONGEST_SPAN_RP = 0.12, 1.0
-_SPANS = ((RADII_RP[:, None] >= RADII_RP) & (RADII_RP[:, None] <= _BAR_SPAN * RADII_RP)) / RADII_RP
+_SPANS = ((RADII_RP[:, None] >= RADII_RP) & (RADII_RP[:, None] <= BAR_SPAN * RADII_RP)) / RADII_RP
 _SPANS /= _SPANS.sum(axis=1, keepdims=True)  # row k is the mean, even in log R, over the span that ends at ring k
 _SPANS = _SPANS[RADII_RP <= _LONGEST_SPAN_RP]
 _BULGE_RP, _BULGE_FWHM = 0.35, 1.5  # how far out a bulge, and the seeing, make the isophotes round on the sky
@@ -35,19 +38,36 @@ _ARM_SPIRALS = np.array(list(UNWINDING.values()))
 _PREFERENCE = (abs(PITCHES_DEG) < 43) / np.sqrt(abs(np.tan(np.radians(PITCHES_DEG))))
 
 
-def fourier_indices(region: Region) -> dict[str, float]:
-    """Empty where the disc is too inclined or too small to deproject."""
+@dataclass(frozen=True, slots=True)
+class Bar:
+    """The second mode that best keeps its phase, in the plane of the disc."""
+
+    disc: Ellipse
+    strength: float
+    error: float
+    length_rp: float  # the semi-major axis
+    angle_rad: float  # from the disc's major axis
+
+
+def deprojected(region: Region) -> Disc | None:
+    """None where the disc is too inclined or too small."""
     if region.ellipse.q < FLATTEST_Q or not region.band.is_resolved:
-        return {}
+        return None
     disc = Disc.of(region)
-    if disc.ellipse.q < FLATTEST_Q or not disc.light.any():
+    return disc if disc.ellipse.q >= FLATTEST_Q and disc.light.any() else None
+
+
+def fourier_indices(region: Region) -> dict[str, float]:
+    """Empty where the disc cannot be deprojected."""
+    if (disc := deprojected(region)) is None:
         return {}
-    bar_strength, length_rp = bar(disc)
-    arm_strength, pitch_deg = arms(disc, max(_ARMS_START_RP, disc.fwhm_rp, 0.0 if isnan(length_rp) else length_rp))
+    bar = find_bar(disc)
+    length_rp = bar.length_rp if bar.strength >= max(WEAKEST_BAR, _SURE_BAR * bar.error) else nan
+    arm_strength, pitch_deg = arms(disc, 0.0 if isnan(length_rp) else length_rp)
     return {
         "disc_q": disc.ellipse.q,
         "lopsidedness": lopsidedness(disc),
-        "bar_strength": bar_strength,
+        "bar_strength": bar.strength,
         "bar_length_arcsec": length_rp * region.rp_pix * region.band.source.pixel_scale_arcsec,
         "arm_strength": arm_strength,
         "pitch_angle_deg": pitch_deg,
@@ -61,10 +81,8 @@ def lopsidedness(disc: Disc) -> float:
     return sqrt(max(weights @ (abs(disc.modes[1]) ** 2 - disc.variances), 0.0) / light) if light > 0 else nan
 
 
-def bar(disc: Disc) -> tuple[float, float]:
-    """The strength, and the semi-major axis over Rp.
-
-    The strength is the mean relative second mode over the best span of radii, less its scatter across that phase,
+def find_bar(disc: Disc) -> Bar:
+    """The strength is the mean relative second mode over the best span of radii, less its scatter across that phase,
     which rules out arms, and less its error, which is what choosing the best span gains from noise.
     """
     first = min(int(RADII_RP.searchsorted(max(disc.fwhm_rp, _SHORTEST_BAR_RP))), len(_SPANS) - 1)
@@ -72,9 +90,11 @@ def bar(disc: Disc) -> tuple[float, float]:
     strength, error, last, back, seen = _best_span(
         disc.modes, disc.fall, disc.variances, disc.rings_per_draw, (1 - q) / (1 + q), bulge_rp, first
     )
-    if strength < max(WEAKEST_BAR, _SURE_BAR * error):
-        return max(strength, 0.0), nan
-    return strength, _bar_length(disc, last, back, seen)
+    if not strength > 0:
+        return Bar(disc.ellipse, 0.0, error, nan, nan)
+    if (seen * back).real > 0.7 * abs(seen):  # allowing for the bulge turns the phase, unless the bulge rules it
+        back = seen.conjugate() / abs(seen)
+    return Bar(disc.ellipse, strength, error, _bar_length(disc, last, back), phase(back) / 2)
 
 
 @kernel(nogil=True, error_model="numpy")
@@ -114,12 +134,10 @@ def _best_span(
     return best
 
 
-def _bar_length(disc: Disc, last: int, back: complex, seen: complex) -> float:
+def _bar_length(disc: Disc, last: int, back: complex) -> float:
     """Where the second mode's light, per unit of log R, fades or twists away from the span that ends at ``last``."""
-    if (seen * back).real > 0.7 * abs(seen):  # allowing for the bulge turns the phase, unless the bulge rules it
-        back = seen.conjugate() / abs(seen)
     mode = disc.modes[2] * back * RADII_RP**2
-    first = int(RADII_RP.searchsorted(RADII_RP[last] / _BAR_SPAN))
+    first = int(RADII_RP.searchsorted(RADII_RP[last] / BAR_SPAN))
     peak = first + int(mode.real[first : last + 1].argmax())
     along, top = mode.real[peak:], np.maximum.accumulate(mode.real[peak:])
     unfaded = along - _BAR_END * top
@@ -136,13 +154,13 @@ def _bar_length(disc: Disc, last: int, back: complex, seen: complex) -> float:
     return sqrt(max(length**2 - blur_squared, length**2 / 4))
 
 
-def arms(disc: Disc, start_rp: float) -> tuple[float, float]:
-    """The relative amplitude and the pitch of the strongest logarithmic spiral of two to four arms beyond a radius.
+def arms(disc: Disc, bar_rp: float) -> tuple[float, float]:
+    """The relative amplitude and the pitch of the strongest logarithmic spiral of two to four arms beyond a bar.
 
     Noise, and whatever does not wind, give a spiral and its mirror image equal power. Only the excess counts.
     """
     terms = np.empty((len(_ARM_SPIRALS) + 1, RINGS), np.complex64)
-    weights = disc.weights(_ARM_FLOOR)
+    weights, start_rp = disc.weights(_ARM_FLOOR), max(_ARMS_START_RP, disc.fwhm_rp, bar_rp)
     light, fall, noise = _arm_terms(disc.modes, disc.light, disc.fall, disc.variances, weights, start_rp, terms)
     if not (light > 0 and fall > 0):
         return nan, nan

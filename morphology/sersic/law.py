@@ -25,6 +25,11 @@ def b_n(n: float) -> float:
     return float(gammaincinv(2 * n, 0.5))
 
 
+def radius_holding(share: float, n: float) -> float:
+    """The radius that holds this share of the light, over Rn."""
+    return float((gammaincinv(2 * n, share) / b_n(n)) ** n)
+
+
 def b_n_slope(n: float) -> float:
     """d b_n / d ln n."""
     return (b_n(n * exp(_LOG_STEP)) - b_n(n * exp(-_LOG_STEP))) / (2 * _LOG_STEP)

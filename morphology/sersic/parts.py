@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from morphology.sersic.algebra import Vector
-from morphology.sersic.parameters import LOG_N, X, Y, pack
+from morphology.sersic.parameters import LOG_N, LOG_SIZE, X, Y, pack
 from morphology.sersic.settings import MAX_INDEX, MIN_INDEX, Indices
 
 MIN_Q = 0.05
@@ -23,7 +23,7 @@ class Part:
     lower: Vector
     upper: Vector
     min_q: float = MIN_Q
-    attached: bool = False  # its ln size and its centre are counted from the first part's
+    attached: tuple[int, ...] = ()  # the parameters that are counted from the first part's
     index_chosen: bool = False  # the user set the range of its n, so to end on a limit is no fault
     varies: bool = False  # its ln n and ln size change smoothly with wavelength
     expected: dict[int, tuple[float, float]] = field(default_factory=dict)  # a prior's mean and sigma, by parameter
@@ -42,7 +42,11 @@ class Part:
         shear = -log(min_q)
         lower, upper = ([log(indices[end]), log(sizes[end]), way, way, 0, 0] for end, way in enumerate((-shear, shear)))
         return cls(
-            start=np.append(start, (0, 0)), lower=np.array(lower), upper=np.array(upper), min_q=min_q, attached=True
+            start=np.append(start, (0, 0)),
+            lower=np.array(lower),
+            upper=np.array(upper),
+            min_q=min_q,
+            attached=(LOG_SIZE, X, Y),
         )
 
     def holding(self, *parameters: int) -> Self:
@@ -61,4 +65,4 @@ class Part:
 
 
 _POINT = pack(1.0, 0.0, 1.0, 0.0, 0.0, 0.0)
-NUCLEUS = Part(start=_POINT, lower=_POINT, upper=_POINT, attached=True)
+NUCLEUS = Part(start=_POINT, lower=_POINT, upper=_POINT, attached=(X, Y))

@@ -23,7 +23,6 @@ from morphology.sersic.search import TOLERANCE, Bounds, Drawn, Prior, Problem, T
 from morphology.sersic.solver import solve
 from morphology.sersic.stage_fit import StageFit, View
 
-_ATTACHMENT = np.array([LOG_SIZE, X, Y])
 _REGISTRATION_FWHM = 0.1  # how far the centre is expected to move between bands
 _TREND, _STEEPEST_TREND = 1.0, 5.0  # a prior's sigma, and the limit, for each term of ln n and ln size in ln wavelength
 _BANDS_PER_TERM = 2  # so two or three bands have a slope, and four or more a bend too
@@ -71,9 +70,9 @@ class Stage:
             radius[index, SHEAR_1] = -log(part.min_q) / 2
             for parameter, (usual, spread) in part.expected.items():
                 mean[index, parameter], precision[index, parameter] = usual, trust / spread**2
-            if part.attached:
-                links[index, _ATTACHMENT] += links[0, _ATTACHMENT]
-                fixed[index, _ATTACHMENT] += fixed[0, _ATTACHMENT]
+            for parameter in part.attached:
+                links[index, parameter] += links[0, parameter]
+                fixed[index, parameter] += fixed[0, parameter]
         table, own = np.array([start, lower, upper, stride, radius, mean, precision])[:, free], links.shape[2]
         spreads = [identity(own + len(parts))]
         if len(self.scenes) > 1:
