@@ -1,17 +1,29 @@
 """GalSim galaxies of a bulge, a disc and a nucleus, in the seeing and noise of EFIGI's *near* condition."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import galsim
 import numpy as np
 
 from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, SEEING_ARCSEC, SKY_SIGMA, ZEROPOINT_MAG, nanomaggies
-from morphology.images import BandImage
+from morphology.images import BandImage, GalaxyImages
 
 SIDE_PIX = 161
 _SKY_LEVEL = 0.5875  # the brightness at which a source doubles the sky's variance
-_SEEING = galsim.Moffat(beta=3.0, fwhm=SEEING_ARCSEC, trunc=4.5 * SEEING_ARCSEC)
+
+# For each of SDSS's bands: the seeing, the sky's noise over r's, and a red bulge's and a blue disc's flux over r's.
+UGRIZ = {
+    "u": (1.5, 1.6, 0.09, 0.2),
+    "g": (1.4, 0.62, 0.46, 0.62),
+    "r": (1.3, 1.0, 1.0, 1.0),
+    "i": (1.25, 1.65, 1.47, 1.3),
+    "z": (1.25, 6.5, 1.95, 1.5),
+}
+
+
+def _seeing(fwhm_arcsec: float) -> galsim.GSObject:
+    return galsim.Moffat(beta=3.0, fwhm=fwhm_arcsec, trunc=4.5 * fwhm_arcsec)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,7 +43,7 @@ class Truth:
     x_pix: float = 0.2
     y_pix: float = -0.3
 
-    def light(self, side_pix: int = SIDE_PIX) -> np.ndarray:
+    def light(self, side_pix: int = SIDE_PIX, seeing_arcsec: float = SEEING_ARCSEC) -> np.ndarray:
         """The noiseless image, through the seeing."""
         bulge = galsim.Sersic(self.bulge_n, half_light_radius=self.bulge_re_arcsec * self.bulge_q**0.5)
         disc = galsim.Exponential(half_light_radius=self.disc_re_arcsec * self.disc_q**0.5)
@@ -44,29 +56,46 @@ class Truth:
             (self.nucleus_share, galsim.DeltaFunction()),
         ]
         galaxy = galsim.Add([share * nanomaggies(self.mag) * part for share, part in parts if share > 1e-9])
-        blurred = galsim.Convolve(galaxy, _SEEING, gsparams=galsim.GSParams(maximum_fft_size=16384))
+        blurred = galsim.Convolve(galaxy, _seeing(seeing_arcsec), gsparams=galsim.GSParams(maximum_fft_size=16384))
         offset = self.x_pix, self.y_pix
         return blurred.drawImage(nx=side_pix, ny=side_pix, scale=PIXEL_SCALE_ARCSEC, offset=offset, dtype=float).array
 
 
 @cache
-def psf_image() -> np.ndarray:
-    psf = _SEEING.drawImage(nx=31, ny=31, scale=PIXEL_SCALE_ARCSEC, dtype=float).array
+def psf_image(seeing_arcsec: float = SEEING_ARCSEC) -> np.ndarray:
+    psf = _seeing(seeing_arcsec).drawImage(nx=31, ny=31, scale=PIXEL_SCALE_ARCSEC, dtype=float).array
     return psf / psf.sum()
 
 
-def observed(light: np.ndarray, rng: np.random.Generator, band: str = "r") -> BandImage:
+def observed(
+    light: np.ndarray,
+    rng: np.random.Generator,
+    band: str = "r",
+    seeing_arcsec: float = SEEING_ARCSEC,
+    noise: float = 1.0,
+) -> BandImage:
     """This light with noise, on a sky that is not told."""
-    sigma = SKY_SIGMA * np.sqrt(1 + light.clip(0) / _SKY_LEVEL)
+    sigma = noise * SKY_SIGMA * np.sqrt(1 + light.clip(0) / _SKY_LEVEL)
     image = light + rng.uniform(-2.0, 2.0) * SKY_SIGMA + sigma * rng.standard_normal(light.shape)
     return BandImage(
         image=image.astype(np.float32),
-        psf=psf_image(),
+        psf=psf_image(seeing_arcsec),
         sigma=sigma.astype(np.float32),
         band=band,
         pixel_scale_arcsec=PIXEL_SCALE_ARCSEC,
         zeropoint_mag=ZEROPOINT_MAG,
     )
+
+
+def in_five_bands(truth: Truth, rng: np.random.Generator, *, coloured: bool, as_deep: bool) -> GalaxyImages:
+    """The truth is r's. Unless ``coloured`` both parts have the disc's colours; ``as_deep`` gives each band r's S/N."""
+    bands = []
+    for band, (seeing_arcsec, noise, red, blue) in UGRIZ.items():
+        bulge, disc = truth.bulge_to_total * (red if coloured else blue), (1 - truth.bulge_to_total) * blue
+        own = replace(truth, mag=truth.mag - 2.5 * np.log10(bulge + disc), bulge_to_total=bulge / (bulge + disc))
+        light = own.light(seeing_arcsec=seeing_arcsec)
+        bands.append(observed(light, rng, band, seeing_arcsec, bulge + disc if as_deep else noise))
+    return GalaxyImages(bands=tuple(bands))
 
 
 def sample(count: int, seed: int, size_ratio: float | None = None, **fixed: float) -> list[tuple[Truth, BandImage]]:

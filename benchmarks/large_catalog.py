@@ -136,6 +136,8 @@ def _add_batch(connection: Connection, count: int, seed: int, settings: dict[str
         clean = {"input_id": ids[:, None], "flags": 0}
         split = {"best_model": "bulge+disc", "neighbours_fitted": 0, "bulge_to_total": ratio}
         per_band(components, runs[components], _filler(rng, components, count) | clean | split)
+        multiband = RESULT_TABLES["multiband"]
+        per_band(multiband, runs[multiband], _filler(rng, multiband, count) | clean | {"bands_fitted": len(BANDS)})
         features = np.repeat(looks.features[like], len(BANDS), axis=0)
         features += 0.1 * looks.features.std(axis=0) * rng.standard_normal(features.shape, np.float32)
         per_band(appearance, runs[appearance] | {"features": features}, _filler(rng, appearance, count) | clean)

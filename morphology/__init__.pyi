@@ -17,8 +17,11 @@ from .isophotes.settings import IsophoteSettings as IsophoteSettings
 from .morphometry.measure import measure_morphometry as measure_morphometry
 from .morphometry.result import Morphometry as Morphometry
 from .morphometry.settings import MorphometrySettings as MorphometrySettings
+from .multiband.measure import fit_multiband as fit_multiband
+from .multiband.result import Multiband as Multiband
 from .preparation.flags import MorphFlag as MorphFlag
 from .preparation.settings import PreparationSettings as PreparationSettings
+from .sersic.settings import SersicSettings as SersicSettings
 from .shapelets.decomposition import decompose as decompose
 from .shapelets.flags import ShapeletFlag as ShapeletFlag
 from .shapelets.reconstruction import reconstruct as reconstruct

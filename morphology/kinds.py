@@ -17,6 +17,7 @@ from morphology.isophotes import settings as isophotes
 from morphology.isophotes.result import Isophote, Profile
 from morphology.morphometry import settings as morphometry
 from morphology.morphometry.result import Morphometry, StandardIndices
+from morphology.multiband import result as multiband
 from morphology.preparation import settings as preparation
 from morphology.preparation.flags import MorphFlag
 from morphology.sersic.settings import SersicSettings
@@ -132,6 +133,17 @@ MEASUREMENT_KINDS = {
         flags=MorphFlag,
         own_version=isophotes.PROFILE_VERSION,
         summary=("mu_e", "r25_arcsec", "disciness", "twist_deg", "break_radius_arcsec", "profile_flags"),
+    ),
+    "multiband": MeasurementKind(
+        comment="One Sersic profile fitted to all the bands at once.",
+        function="morphology.multiband.measure:measure_bands",
+        reads=("sersic",),
+        grain=Grain.BAND,
+        result=multiband.Multiband,
+        flags=MorphFlag,
+        own_version=multiband.ALGORITHM_VERSION,
+        reads_redshift=True,
+        summary=("rest_re_kpc", "rest_n", "multiband_flags"),
     ),
     "appearance": MeasurementKind(
         comment="Shape features that the Hubble model reads.",

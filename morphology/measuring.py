@@ -1,5 +1,6 @@
 """Running kinds of measurement on a galaxy, each after those that it reads."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from pkgutil import resolve_name
@@ -42,8 +43,15 @@ class Measurer:
 
 
 def measure_kind(
-    galaxy: PreparedGalaxy, kind: str, settings: Any, raw: bool = False, **options: Any
+    galaxy: PreparedGalaxy,
+    kind: str,
+    settings: Any,
+    raw: bool = False,
+    reading: Mapping[str, Any] | None = None,
+    **options: Any,
 ) -> tuple[Any, ...]:
-    """One kind's rows, less what their flags void unless ``raw``. The kinds that it reads keep their defaults."""
-    rows = Measurer(galaxy).results(replace(Recipe.default(kind, PreparationSettings()), own=settings), **options)
+    """One kind's rows, less what their flags void unless ``raw``. ``reading`` has the settings of what it reads."""
+    recipe = Recipe.default(kind, PreparationSettings())
+    reads = tuple(replace(each, own=(reading or {}).get(each.kind) or each.own) for each in recipe.reads)
+    rows = Measurer(galaxy).results(replace(recipe, own=settings, reads=reads), **options)
     return rows if raw else tuple(map(voided, rows))

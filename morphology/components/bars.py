@@ -4,7 +4,7 @@ A free third part would as soon fit arms, a ring or a lens, so priors hold it ne
 """
 
 from dataclasses import replace
-from math import exp, isnan, nan, sqrt
+from math import exp, nan, sqrt
 
 import numpy as np
 
@@ -21,10 +21,11 @@ from morphology.sersic.stage_fit import StageFit
 BAR = 2
 """Where the bar stands among the parts."""
 
-_WEAKEST = 0.06  # of the second mode, less these shares of the odd modes and of the arms, which can both mimic it
-_PER_LUMPS, _PER_ARMS = 0.5, 0.1
-_GAIN = 16.0  # of chi-squared, less this share of the structure that is left: an unbarred model's bulge apes a bar
-_SLACK = 0.3
+_PER_LUMPS, _PER_ARMS = 0.5, 0.1  # the shares of the odd modes and of the arms that could pass for a bar's strength
+_PLAIN, _PLAIN_PER_CHANCE = 0.06, 0.1  # the rest of it in a plain bar, and the extra needed where isophotes may twist
+_FAINT = 0.02  # in a smooth galaxy even this much is tried
+_GAIN = 16.0  # of chi-squared, and then this share of the structure that the barred model leaves:
+_PER_LEFT_IF_PLAIN, _PER_LEFT_IF_FAINT = -0.3, 1.0  # a plain bar may fit worse, since a free bulge can ape it
 _LEAST_SIGMA = 0.5  # of its flux, in the larger unit
 
 _N, _USUAL_N, _LOG_N_SPREAD = (0.3, 1.0), 0.45, 0.3
@@ -34,38 +35,33 @@ _DISC_SHEAR_SPREAD = 0.05  # about that of the outer isophotes
 _BULGE_FLATTENING, _BULGE_SHEAR_SPREAD = 0.3, 0.08  # a bulge has about this share of its disc's shear
 
 
-def with_a_bar(split: StageFit, bulge: Part) -> StageFit | None:
+def with_a_bar(split: StageFit, bulge: Part, spheroid_chance: float) -> StageFit | None:
     """The fit with a bar too, if there is one. ``bulge`` starts afresh, since the split's may have fitted the bar."""
-    if (bar := _seen_in(split.scene.band)) is None:
+    band = split.scene.band
+    if band.profile is None or (modes := deprojected(Region.of(band, band.profile, nan))) is None:
+        return None
+    bar, least = find_bar(modes), _FAINT if spheroid_chance else _PLAIN
+    if bar.strength < least or (strength := bar.strength - _mimicked(modes, bar.length_rp)) < least:
         return None
     shear = pack(1.0, 1.0, bar.disc.q, bar.disc.angle_rad, 0.0, 0.0)
     disc = replace(split.parts[0], expected={each: (shear[each], _DISC_SHEAR_SPREAD) for each in (SHEAR_1, SHEAR_2)})
     rounder = {each: (_BULGE_FLATTENING * shear[each], _BULGE_SHEAR_SPREAD) for each in (SHEAR_1, SHEAR_2)}
-    parts = disc, replace(bulge, expected=bulge.expected | rounder), _part(bar, split.scene.band), *split.parts[BAR:]
+    parts = disc, replace(bulge, expected=bulge.expected | rounder), _part(bar, band), *split.parts[BAR:]
     if (fit := fit_split(split, parts)) is None or not fit.shares[0] > 0:
         return None
     gain = (split.chi2 - fit.chi2 - outer_gain(split, fit)) / fit.scene.noise_unit
     gradient = fit.band_weights @ np.array([view.flux_gradients[BAR] for view in fit.views])
     is_lit = fit.shares[BAR] > _LEAST_SIGMA * sqrt(fit.unit * gradient @ fit.solution.stated @ gradient)
-    return fit if is_lit and gain > _GAIN - _SLACK * fit.solution.structure(fit.chi2) else None
+    per_left = _PER_LEFT_IF_PLAIN if strength > _PLAIN + _PLAIN_PER_CHANCE * spheroid_chance else _PER_LEFT_IF_FAINT
+    return fit if is_lit and gain > _GAIN + per_left * fit.solution.structure(fit.chi2) else None
 
 
-def _seen_in(band: PreparedBand) -> Bar | None:
-    disc = band.profile and deprojected(Region.of(band, band.profile, nan))
-    if disc is None or (bar := find_bar(disc)).strength <= _WEAKEST:
-        return None
-    armed = arms(disc, bar.length_rp)[0]
-    mimicked = _PER_LUMPS * _lumpiness(disc, bar.length_rp) + _PER_ARMS * (0.0 if isnan(armed) else armed)
-    return bar if bar.strength - mimicked > _WEAKEST else None
-
-
-def _lumpiness(disc: Disc, length_rp: float) -> float:
-    """The rms of the first and third modes over the light, along the bar. A bar has neither."""
+def _mimicked(disc: Disc, length_rp: float) -> float:
+    """How strong a bar lumps and arms could make. Lumps show in the first and third modes, which a bar lacks."""
     weights = ((length_rp > RADII_RP) & (length_rp < BAR_SPAN * RADII_RP)) / RADII_RP
-    powers = (abs(disc.modes[1]) ** 2 + abs(disc.modes[3]) ** 2) / np.maximum(
-        disc.modes[0].real, 3 * np.sqrt(disc.variances)
-    ) ** 2
-    return sqrt(weights @ powers / max(weights.sum(), 1e-9))
+    light = np.maximum(disc.modes[0].real, 3 * np.sqrt(disc.variances))
+    lumps = weights @ (abs(disc.modes[1::2] / light) ** 2).sum(axis=0) / max(weights.sum(), 1e-9)
+    return _PER_LUMPS * sqrt(lumps) + _PER_ARMS * float(np.nan_to_num(arms(disc, length_rp)[0]))
 
 
 def _part(bar: Bar, band: PreparedBand) -> Part:

@@ -42,10 +42,10 @@ def choose(single: StageFit, settings: ComponentsSettings) -> Choice:
     single, indices = in_its_unit(single), index_range(settings.bulge_n)
     disc, bulge = disc_and_bulge(single, indices)
     choice = _by_chi_squared(single, disc, bulge, settings.fit_nucleus)
-    if settings.fit_bar and choice.split and (barred := with_a_bar(choice.split, bulge)):
-        return _barred(choice, barred)
     if choice.fit is choice.split:
         choice = _unless_an_envelope(choice, single)
+    if settings.fit_bar and choice.split and (barred := with_a_bar(choice.split, bulge, choice.spheroid_chance)):
+        return _barred(replace(choice, spheroid_chance=0.0), barred)
     if choice.fit is choice.split:
         return choice
     lone = replace(choice.fit.parts[0], varies=False).with_index(indices if choice.names[0] == "bulge" else None)

@@ -17,7 +17,7 @@ from morphology.morphometry.photometry import magnitude_columns
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.result import PreparedBand
 from morphology.sersic.algebra import identity
-from morphology.sersic.fit import carried
+from morphology.sersic.fit import SPOILING, carried
 from morphology.sersic.law import radius_holding
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, X, Y
 from morphology.sersic.result import SersicFit
@@ -31,6 +31,7 @@ _NEITHER_N = 1.5, 2.5  # a lone profile between these indices is not plainly a d
 _HIDDEN_SHARE = 0.15  # of the light; if this much could lie in a second part, a lone profile proves little
 _SWAPPED_SIZE = 0.8  # the bulge's semi-major axis over the disc's
 _DETECTED_SIGMA = 2.0
+_BAR_DOUBT = 0.15  # of its light, which may be the bulge's or the disc's, since no bar is quite a Sersic profile
 _BAR_LIGHT = 0.9  # the share of it within the bar's length
 
 
@@ -44,7 +45,10 @@ def describe(choice: Choice) -> dict[str, Components]:
 
 
 def not_fitted(band: PreparedBand) -> Components:
-    flags = ComponentFlag.NOT_FITTED.value | (band.profile is not None and _confusion(band, 0))
+    names = " and ".join(str(flag.name) for flag in MorphFlag if flag.value & band.flags & SPOILING)
+    flags = (
+        ComponentFlag.NOT_FITTED.because(f"The band is flagged {names}.") if names else ComponentFlag.NOT_FITTED.value
+    )
     return Components(band=band.source.band, **flag_fields(flags))
 
 
@@ -100,6 +104,9 @@ def _share_columns(choice: Choice, band: int) -> dict[str, float]:
     for column, name in (("bar_to_total", "bar"), ("nucleus_share", "nucleus")):
         if name in names:
             values[column], values[f"{column}_err"] = _share(fit, len(names), names.index(name), band)
+    if "bar" in names:
+        for column in ("bulge_to_total_err", "bar_to_total_err"):
+            values[column] = hypot(values[column], _BAR_DOUBT * values["bar_to_total"])
     if "nucleus" not in names:
         values["nucleus_share_err"] = min(fit.nucleus.errors[band] / fit.fluxes[band, : len(names)].sum(), 1.0)
     return values
@@ -165,8 +172,8 @@ def _shape_flags(choice: Choice, profiles: dict[str, SersicFit]) -> int:
         flags |= ComponentFlag.PART_AT_BOUND.because(" ".join(limits))
     if choice.split and (chance := choice.spheroid_chance):
         flags |= ComponentFlag.DISC_DOUBTFUL.because(
-            f"A disc with {choice.split.shares[0] / choice.split.shares[:2].sum():.0%} of the light fits the outskirts. "
-            f"The chance is {chance:.0%} that it is only a spheroid's envelope, and bulge_to_total allows for that."
+            f"A disc with {choice.split.shares[0] / choice.split.shares[:2].sum():.0%} of the light fits its outskirts"
+            f", but the chance is {chance:.0%} that this is a spheroid's envelope. bulge_to_total allows for that."
         )
     if "bulge" in fluxes and (width := inner.re_pix / fit.scene.band.psf_fwhm_pix) < 0.5:
         flags |= ComponentFlag.BULGE_UNRESOLVED.because(f"The bulge's Re is {width:.2f} of the PSF's FWHM.")

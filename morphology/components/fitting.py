@@ -60,8 +60,7 @@ def fit_split(previous: StageFit, parts: Sequence[Part]) -> StageFit | None:
     """
     fit, weight, stage = previous, inf, previous.stage
     if stage.scenes[1:]:  # the first band alone comes most of the way, at a fraction of the cost
-        share = float(previous.band_weights[0] * previous.fluxes[0].sum())
-        unit = max(share * previous.unit, stage.scene.noise_unit)
+        unit = max(previous.unit * previous.signals[0] / previous.signals.sum(), stage.scene.noise_unit)
         rough = Stage(stage.scene).fit(parts, previous, tolerance=10 * _TOLERANCE * unit / previous.misfit, trust=unit)
         parts = rough.parts if rough and rough.fluxes.all() else parts
     for _ in range(_ROUNDS):

@@ -43,7 +43,9 @@ class Components:
     neighbours_fitted: int = COUNT("How many overlapping neighbours were fitted together with the galaxy.", default=0)
 
     bulge_to_total: float = SHARE(
-        "The bulge's share of the fitted light: 0 for a lone disc, 1 for a lone spheroid.", "Bulge-to-total ratio"
+        "The bulge's share of the fitted light, without the bar: 0 for a lone disc, 1 for a lone spheroid. "
+        "With DISC_DOUBTFUL it is the best estimate between the split's and 1.",
+        "Bulge-to-total ratio",
     )
     bulge_to_total_err: float = SHARE.error("Error of bulge_to_total; for a lone part, how much of another could hide.")
     bar_to_total: float = SHARE("The bar's share of the fitted light; 0 if the model has none.", "Bar-to-total ratio")

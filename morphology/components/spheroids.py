@@ -3,11 +3,11 @@
 No real elliptical is exactly a Sersic profile, so an exponential always improves its fit.
 """
 
-from math import exp, sqrt
+from math import exp, hypot, sqrt
 
 import numpy as np
 
-from morphology.sersic.parameters import LOG_N, unpack_ellipse
+from morphology.sersic.parameters import LOG_N, SHEAR_1, X, unpack_ellipse
 from morphology.sersic.stage_fit import StageFit
 
 SPHEROID_N = 2.0
@@ -20,7 +20,9 @@ _NEGLIGIBLE = 0.03
 _INDEX = 1.8, 2.5
 _AXIS_RATIO = 0.45, 0.6  # few ellipticals are flatter than E5
 _DEPARTURE = 0.15, 0.08  # most ellipticals have 0.04 to 0.1, and most spirals 0.13 to 0.45
-_DISC_SHARE = 0.85, 0.7
+_DISC_SHARE = 0.75, 0.62
+_RESHAPING = 0.22, 0.1  # the difference in shear between the parts, less where either is faint
+_CHANGE = 0.08, 0.055  # the rms by which the second part changes the model
 
 _LEFT_PER_GAIN = 0.1  # an envelope leaves more structure than this, and a true disc can leave none
 _UNSEEN_STRUCTURE = 15.0  # of chi-squared
@@ -28,14 +30,17 @@ _UNSEEN_STRUCTURE = 15.0  # of chi-squared
 
 def spheroid_chance(lone: StageFit, split: StageFit) -> float:
     """From the fit of one profile, and that of a disc and a bulge which beat it."""
+    disc, gain = split.shares[0] / split.shares[:2].sum(), lone.chi2 - split.chi2
     signs = (
         (exp(lone.parameters[0, LOG_N]), _INDEX),
         (unpack_ellipse(lone.parameters[0])[1], _AXIS_RATIO),
-        (split.shares[0] / split.shares[:2].sum(), _DISC_SHARE),
+        (disc, _DISC_SHARE),
+        (4 * disc * (1 - disc) * hypot(*(split.parameters[0] - split.parameters[1])[SHEAR_1:X]), _RESHAPING),
+        (sqrt(max(gain, 0.0) / lone.signals.sum()), _CHANGE),
     )
     chance = _AT_BEST * float(np.prod([_ramp(value, *ends) for value, ends in signs]))
     left = (split.solution.structure(split.chi2) + _UNSEEN_STRUCTURE) * split.scene.noise_unit
-    chance /= 1 + (_LEFT_PER_GAIN * (lone.chi2 - split.chi2) / left) ** 2
+    chance /= 1 + (_LEFT_PER_GAIN * gain / left) ** 2
     if chance > _NEGLIGIBLE:
         chance *= _ramp(_departure(lone), *_DEPARTURE)
     return chance if chance > _NEGLIGIBLE else 0.0

@@ -10,6 +10,7 @@ from morphology.morphometry.settings import MorphometrySettings
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.result import PreparedGalaxy
 from morphology.preparation.settings import PreparationSettings
+from morphology.sersic.settings import SersicSettings
 
 
 def measure_morphometry(
@@ -26,6 +27,7 @@ def measure_morphometry(
     raw: bool = False,
     preparation: PreparationSettings | None = None,
     settings: MorphometrySettings | None = None,
+    sersic: SersicSettings | None = None,
 ) -> Morphometry:
     """Measure the galaxy in one image. Its sky and neighbours are found here, and no array is changed.
 
@@ -51,6 +53,8 @@ def measure_morphometry(
         Whether to fill in the result's ``maps``.
     raw
         Whether to keep the values that the flags void, as ``current_morphometry`` does.
+    sersic
+        ``SersicSettings(n=1)`` fixes the 2D fit's index, and ``SersicSettings(n=(0.5, 2))`` bounds it.
 
     Returns
     -------
@@ -66,7 +70,8 @@ def measure_morphometry(
         image, psf, pixel_scale=pixel_scale, sigma=sigma, gain=gain, mask=mask, position=position, zeropoint=zeropoint
     )
     galaxy = prepare_galaxy(GalaxyImages(bands=(band,)), preparation or PreparationSettings())
-    return in_callers_unit(measure_prepared(galaxy, settings or MorphometrySettings(), maps=maps, raw=raw)[0], band)
+    rows = measure_kind(galaxy, "morphometry", settings or MorphometrySettings(), raw, {"sersic": sersic}, maps=maps)
+    return in_callers_unit(rows[0], band)
 
 
 def measure_prepared(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from morphology.checks import require_number, require_switch
 from morphology.errors import InvalidInputError
 
-ALGORITHM_VERSION = 3
+ALGORITHM_VERSION = 4
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

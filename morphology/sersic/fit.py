@@ -24,6 +24,9 @@ from morphology.sersic.stage import Stage
 from morphology.sersic.stage_fit import StageFit
 from morphology.topics import Topic
 
+SPOILING = MorphFlag.voiding(Topic.SERSIC_FIT | Topic.COMPONENTS)
+"""The flags of a band that is not fit to be joined with sound ones."""
+
 _FAINT_SNR = 100.0  # within Rp; a band below this keeps the reference band's centre and ellipse
 _CORE_FWHM, _N_PER_MISS, _RE_PER_MISS = 2.0, 0.8, 0.3  # the last two are of logarithms, as real galaxies give them
 _PIXELS_PER_STRIP = 1 << 18
@@ -66,7 +69,7 @@ def joined(first: StageFit, scenes: Iterable[Scene | None]) -> StageFit | None:
 
     A band with a fault that the first lacks is left out, since it would spoil them all.
     """
-    faults = MorphFlag.voiding(Topic.SERSIC_FIT | Topic.COMPONENTS) & ~first.scene.band.flags
+    faults = SPOILING & ~first.scene.band.flags
     others = [scene for scene in scenes if scene and scene.band.source.band != first.scene.band.source.band]
     sound = [scene for scene in others if not scene.band.flags & faults and scene.cells.inverse_error.any()]
     if not sound:

@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from math import cos, log, sin, sqrt
 
 import numpy as np
+from numpy.typing import NDArray
 
 from morphology.bands import wavelength_um
 from morphology.preparation.registration import PixelMap
@@ -105,7 +106,9 @@ class Stage:
             stage=self, views=views, solution=solution, parts=ended, touched=touched, unit=problem.noise_unit
         )
 
-    def _with_differences(self, table: Vector, parts: Sequence[Part], free: Vector) -> tuple[Vector, list[Vector]]:
+    def _with_differences(
+        self, table: Vector, parts: Sequence[Part], free: NDArray[np.bool_]
+    ) -> tuple[Vector, list[Vector]]:
         """Add the parameters by which bands differ to the table: each one's offset, then any trends with wavelength.
 
         Also gives each band's `Term.spread`.

@@ -104,14 +104,15 @@ class StageFit:
         return self.solution.best.amplitudes
 
     @cached_property
+    def signals(self) -> Vector:
+        """The square of the model's signal-to-noise in each band."""
+        own, products = self.views[0].links.shape[2], self.solution.best.products
+        return np.array([flux @ each[own:-2, own:-2] @ flux for flux, each in zip(self.fluxes, products, strict=True)])
+
+    @cached_property
     def band_weights(self) -> Vector:
-        """They turn the bands' fluxes into one, in which each band counts by the square of its signal-to-noise."""
-        own, totals = self.views[0].links.shape[2], self.fluxes.sum(axis=1)
-        signals = [
-            flux @ each[own:-2, own:-2] @ flux
-            for flux, each in zip(self.fluxes, self.solution.best.products, strict=True)
-        ]
-        weights: Vector = np.array(signals) / sum(signals) / np.maximum(totals, 1e-300)
+        """They turn the bands' fluxes into shares of the light, in which each band counts by its `signals`."""
+        weights: Vector = self.signals / self.signals.sum() / np.maximum(self.fluxes.sum(axis=1), 1e-300)
         return weights
 
     @property

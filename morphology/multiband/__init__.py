@@ -1,0 +1,1 @@
+"""One Sersic profile fitted to all of a galaxy's bands at once."""
