@@ -98,7 +98,7 @@ MEASUREMENT_KINDS = {
     "components": MeasurementKind(
         comment="Bulge, disc, bar and nucleus.",
         function="morphology.components.measure:measure_bands",
-        reads=("groundwork",),
+        reads=("groundwork", "profiles"),
         grain=Grain.BAND,
         result=Components,
         settings=components.ComponentsSettings,

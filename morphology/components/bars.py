@@ -4,28 +4,27 @@ A free third part would as soon fit arms, a ring or a lens, so priors hold it ne
 """
 
 from dataclasses import replace
-from math import exp, nan, sqrt
+from math import exp, sqrt
 
 import numpy as np
 
 from morphology.components.fitting import fit_split, outer_gain
-from morphology.morphometry.disc import RADII_RP, Disc
-from morphology.morphometry.fourier import BAR_SPAN, Bar, arms, deprojected, find_bar
-from morphology.morphometry.region import Region
+from morphology.components.signs import Signs
+from morphology.morphometry.fourier import Bar
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.result import PreparedBand
-from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, pack
+from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, pack, unpack_ellipse
 from morphology.sersic.parts import Part
 from morphology.sersic.stage_fit import StageFit
 
 BAR = 2
 """Where the bar stands among the parts."""
 
-_PER_LUMPS, _PER_ARMS = 0.5, 0.1  # the shares of the odd modes and of the arms that could pass for a bar's strength
-_PLAIN, _PLAIN_PER_CHANCE = 0.06, 0.1  # the rest of it in a plain bar, and the extra needed where isophotes may twist
+_PLAIN, _PLAIN_PER_CHANCE = 0.06, 0.1  # a plain bar's strength, and the extra needed where isophotes may twist
 _FAINT = 0.02  # in a smooth galaxy even this much is tried
 _GAIN = 16.0  # of chi-squared, and then this share of the structure that the barred model leaves:
 _PER_LEFT_IF_PLAIN, _PER_LEFT_IF_FAINT = -0.3, 1.0  # a plain bar may fit worse, since a free bulge can ape it
+_ROUNDEST_Q = 0.55  # in the disc's plane
 _LEAST_SIGMA = 0.5  # of its flux, in the larger unit
 
 _N, _USUAL_N, _LOG_N_SPREAD = (0.3, 1.0), 0.45, 0.3
@@ -35,33 +34,23 @@ _DISC_SHEAR_SPREAD = 0.05  # about that of the outer isophotes
 _BULGE_FLATTENING, _BULGE_SHEAR_SPREAD = 0.3, 0.08  # a bulge has about this share of its disc's shear
 
 
-def with_a_bar(split: StageFit, bulge: Part, spheroid_chance: float) -> StageFit | None:
+def with_a_bar(split: StageFit, bulge: Part, signs: Signs, spheroid_chance: float) -> StageFit | None:
     """The fit with a bar too, if there is one. ``bulge`` starts afresh, since the split's may have fitted the bar."""
-    band = split.scene.band
-    if band.profile is None or (modes := deprojected(Region.of(band, band.profile, nan))) is None:
-        return None
-    bar, least = find_bar(modes), _FAINT if spheroid_chance else _PLAIN
-    if bar.strength < least or (strength := bar.strength - _mimicked(modes, bar.length_rp)) < least:
+    if (bar := signs.bar) is None or not signs.bar_strength > (_FAINT if spheroid_chance else _PLAIN):
         return None
     shear = pack(1.0, 1.0, bar.disc.q, bar.disc.angle_rad, 0.0, 0.0)
     disc = replace(split.parts[0], expected={each: (shear[each], _DISC_SHEAR_SPREAD) for each in (SHEAR_1, SHEAR_2)})
     rounder = {each: (_BULGE_FLATTENING * shear[each], _BULGE_SHEAR_SPREAD) for each in (SHEAR_1, SHEAR_2)}
-    parts = disc, replace(bulge, expected=bulge.expected | rounder), _part(bar, band), *split.parts[BAR:]
-    if (fit := fit_split(split, parts)) is None or not fit.shares[0] > 0:
+    parts = disc, replace(bulge, expected=bulge.expected | rounder), _part(bar, split.scene.band), *split.parts[BAR:]
+    if (fit := fit_split(split, parts)) is None or not fit.shares[0] > 0 or _q_in_disc(fit) > _ROUNDEST_Q:
         return None
     gain = (split.chi2 - fit.chi2 - outer_gain(split, fit)) / fit.scene.noise_unit
     gradient = fit.band_weights @ np.array([view.flux_gradients[BAR] for view in fit.views])
     is_lit = fit.shares[BAR] > _LEAST_SIGMA * sqrt(fit.unit * gradient @ fit.solution.stated @ gradient)
-    per_left = _PER_LEFT_IF_PLAIN if strength > _PLAIN + _PLAIN_PER_CHANCE * spheroid_chance else _PER_LEFT_IF_FAINT
+    per_left = (
+        _PER_LEFT_IF_PLAIN if signs.bar_strength > _PLAIN + _PLAIN_PER_CHANCE * spheroid_chance else _PER_LEFT_IF_FAINT
+    )
     return fit if is_lit and gain > _GAIN + per_left * fit.solution.structure(fit.chi2) else None
-
-
-def _mimicked(disc: Disc, length_rp: float) -> float:
-    """How strong a bar lumps and arms could make. Lumps show in the first and third modes, which a bar lacks."""
-    weights = ((length_rp > RADII_RP) & (length_rp < BAR_SPAN * RADII_RP)) / RADII_RP
-    light = np.maximum(disc.modes[0].real, 3 * np.sqrt(disc.variances))
-    lumps = weights @ (abs(disc.modes[1::2] / light) ** 2).sum(axis=0) / max(weights.sum(), 1e-9)
-    return _PER_LUMPS * sqrt(lumps) + _PER_ARMS * float(np.nan_to_num(arms(disc, length_rp)[0]))
 
 
 def _part(bar: Bar, band: PreparedBand) -> Part:
@@ -72,3 +61,8 @@ def _part(bar: Bar, band: PreparedBand) -> Part:
     size = exp(start[LOG_SIZE])
     part = Part.inner(start[:X], _N, (size / _SIZE_RANGE, size * _SIZE_RANGE), _MIN_Q)
     return replace(part, attached=(X, Y), expected={key: (start[key], spread) for key, spread in spreads.items()})
+
+
+def _q_in_disc(fit: StageFit) -> float:
+    disc, bar = (Ellipse(0.0, 0.0, *unpack_ellipse(fit.parameters[part])[1:]) for part in (0, BAR))
+    return bar.transformed(np.linalg.inv(disc.from_circle).tolist(), 0.0, 0.0)[0].q

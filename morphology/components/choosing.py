@@ -6,6 +6,7 @@ from math import exp, log, nan
 from morphology.components.bars import BAR, with_a_bar
 from morphology.components.fitting import disc_and_bulge, fit_lone, fit_split, in_its_unit, outer_gain, unit_of
 from morphology.components.settings import ComponentsSettings
+from morphology.components.signs import Signs
 from morphology.components.spheroids import SPHEROID_N, spheroid_chance
 from morphology.sersic.parameters import LOG_N
 from morphology.sersic.parts import NUCLEUS, Part
@@ -34,7 +35,7 @@ class Choice:
         return ("nucleus",) * ("nucleus" in self.names)
 
 
-def choose(single: StageFit, settings: ComponentsSettings) -> Choice:
+def choose(single: StageFit, signs: Signs, settings: ComponentsSettings) -> Choice:
     """The best model, given the fit of one profile to the galaxy and one to each neighbour.
 
     That profile's size and index may vary with wavelength, so that a colour gradient alone makes no second part.
@@ -43,8 +44,8 @@ def choose(single: StageFit, settings: ComponentsSettings) -> Choice:
     disc, bulge = disc_and_bulge(single, indices)
     choice = _by_chi_squared(single, disc, bulge, settings.fit_nucleus)
     if choice.fit is choice.split:
-        choice = _unless_an_envelope(choice, single)
-    if settings.fit_bar and choice.split and (barred := with_a_bar(choice.split, bulge, choice.spheroid_chance)):
+        choice = _unless_an_envelope(choice, single, signs)
+    if settings.fit_bar and choice.split and (barred := with_a_bar(choice.split, bulge, signs, choice.spheroid_chance)):
         return _barred(replace(choice, spheroid_chance=0.0), barred)
     if choice.fit is choice.split:
         return choice
@@ -61,11 +62,11 @@ def _barred(choice: Choice, fit: StageFit) -> Choice:
     return replace(choice, fit=fit, split=fit, names=("disc", "bulge", "bar", *choice.more))
 
 
-def _unless_an_envelope(choice: Choice, single: StageFit) -> Choice:
+def _unless_an_envelope(choice: Choice, single: StageFit, signs: Signs) -> Choice:
     lone = _with_a_nucleus(single, choice.fit.unit) if choice.more else single
     if lone is None or not lone.shares[: 1 + len(choice.more)].all():
         return choice
-    choice = replace(choice, spheroid_chance=spheroid_chance(lone, choice.fit))
+    choice = replace(choice, spheroid_chance=spheroid_chance(lone, choice.fit, signs))
     return replace(choice, fit=lone, names=("bulge", *choice.more)) if choice.spheroid_chance > 0.5 else choice
 
 

@@ -29,6 +29,7 @@ _CONFUSING = MorphFlag.voiding(Topic.COMPONENTS)
 _BULGE_WORDS = {LOG_N: "index", LOG_SIZE: "size"}
 _NEITHER_N = 1.5, 2.5  # a lone profile between these indices is not plainly a disc or a spheroid
 _HIDDEN_SHARE = 0.15  # of the light; if this much could lie in a second part, a lone profile proves little
+_LIKELIER_GAIN = 8.0  # twice the number of a second part's parameters
 _SWAPPED_SIZE = 0.8  # the bulge's semi-major axis over the disc's
 _DETECTED_SIGMA = 2.0
 _BAR_DOUBT = 0.15  # of its light, which may be the bulge's or the disc's, since no bar is quite a Sersic profile
@@ -124,7 +125,8 @@ def _bulge_share(choice: Choice, band: int) -> tuple[float, float]:
     """B/T and its error.
 
     A disc that may be a spheroid's envelope counts towards the bulge by that chance. A model without a bulge or without
-    a disc could be wrong by its distance from the split that lost, and by less the worse that fits.
+    a disc could be wrong by its distance from the split that lost, and by less the worse that fits. Where
+    that leaves B/T open and the split is the likelier, the split's is given.
     """
     fit, split, names, chance = choice.fit, choice.split, choice.names, choice.spheroid_chance
     count = len(names) + (fit is not split)
@@ -138,7 +140,8 @@ def _bulge_share(choice: Choice, band: int) -> tuple[float, float]:
         disc = float(split.fluxes[band, 0] / split.fluxes[band, :count].sum())
         return share + chance * disc, sqrt((1 - chance) * (split_error**2 + chance * disc**2))
     worse = (split.chi2 - fit.chi2) / fit.unit
-    return own, hypot(error, min(hypot(share - ("bulge" in names), split_error) / sqrt(max(worse, 1.0)), 1.0))
+    hidden = hypot(error, min(hypot(share - ("bulge" in names), split_error) / sqrt(max(worse, 1.0)), 1.0))
+    return share if hidden > _HIDDEN_SHARE and choice.split_gain > _LIKELIER_GAIN else own, hidden
 
 
 def _colour_errors(choice: Choice, band: int) -> dict[tuple[str, str], float]:

@@ -8,7 +8,9 @@ from morphology.components.choosing import choose
 from morphology.components.describing import describe, not_fitted
 from morphology.components.result import Components
 from morphology.components.settings import ComponentsSettings
+from morphology.components.signs import Signs
 from morphology.images import GalaxyImages
+from morphology.isophotes.result import Profile
 from morphology.measuring import measure_kind
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.result import PreparedGalaxy
@@ -52,10 +54,11 @@ def fit_components(
 
 
 def measure_bands(
-    galaxy: PreparedGalaxy, settings: ComponentsSettings, groundwork: Groundwork
+    galaxy: PreparedGalaxy, settings: ComponentsSettings, groundwork: Groundwork, profiles: tuple[Profile, ...]
 ) -> tuple[Components, ...]:
     """One result for each band, in order, all with one model and its shapes."""
     blend = find_blend(galaxy.reference) if settings.fit_neighbours else None
     single = (blend and blend.fit(galaxy.bands)) or groundwork.together
-    rows = describe(choose(single, settings)) if single else {}
+    isophotes = profiles[galaxy.bands.index(galaxy.reference)]
+    rows = describe(choose(single, Signs.of(galaxy.reference, isophotes), settings)) if single else {}
     return tuple(rows.get(band.source.band) or not_fitted(band) for band in galaxy.bands)

@@ -3,44 +3,44 @@
 No real elliptical is exactly a Sersic profile, so an exponential always improves its fit.
 """
 
-from math import exp, hypot, sqrt
+from math import exp, sqrt
 
-import numpy as np
-
-from morphology.sersic.parameters import LOG_N, SHEAR_1, X, unpack_ellipse
+from morphology.components.signs import Signs
+from morphology.sersic.parameters import LOG_N, unpack_ellipse
 from morphology.sersic.stage_fit import StageFit
 
 SPHEROID_N = 2.0
 """A lone profile is a spheroid above this index, and a disc below it."""
 
-_AT_BEST = 0.7  # even the most spheroid-like galaxies include lenticulars seen face-on
+_AT_BEST = 0.8  # even the most spheroid-like galaxies include lenticulars seen face-on
 _NEGLIGIBLE = 0.03
 
 # Each sign scales the chance, from nothing at the first value to all of it at the second.
 _INDEX = 1.8, 2.5
 _AXIS_RATIO = 0.45, 0.6  # few ellipticals are flatter than E5
+_DISC_SHARE = 0.8, 0.68
+_DISCINESS = 0.02, 0.01
+_ARM_STRENGTH = 0.16, 0.1
 _DEPARTURE = 0.15, 0.08  # most ellipticals have 0.04 to 0.1, and most spirals 0.13 to 0.45
-_DISC_SHARE = 0.75, 0.62
-_RESHAPING = 0.22, 0.1  # the difference in shear between the parts, less where either is faint
-_CHANGE = 0.08, 0.055  # the rms by which the second part changes the model
+_STRUCTURE = -15.0, 20.0  # the chi-squared that the split leaves; where noise hides all of it, it hides arms too
 
 _LEFT_PER_GAIN = 0.1  # an envelope leaves more structure than this, and a true disc can leave none
-_UNSEEN_STRUCTURE = 15.0  # of chi-squared
+_UNSEEN_STRUCTURE = 10.0
 
 
-def spheroid_chance(lone: StageFit, split: StageFit) -> float:
+def spheroid_chance(lone: StageFit, split: StageFit, signs: Signs) -> float:
     """From the fit of one profile, and that of a disc and a bulge which beat it."""
-    disc, gain = split.shares[0] / split.shares[:2].sum(), lone.chi2 - split.chi2
-    signs = (
+    left, gain = split.solution.structure(split.chi2), (lone.chi2 - split.chi2) / split.scene.noise_unit
+    chance = _AT_BEST / (1 + (_LEFT_PER_GAIN * gain / (left + _UNSEEN_STRUCTURE)) ** 2)
+    for value, ends in (
         (exp(lone.parameters[0, LOG_N]), _INDEX),
         (unpack_ellipse(lone.parameters[0])[1], _AXIS_RATIO),
-        (disc, _DISC_SHARE),
-        (4 * disc * (1 - disc) * hypot(*(split.parameters[0] - split.parameters[1])[SHEAR_1:X]), _RESHAPING),
-        (sqrt(max(gain, 0.0) / lone.signals.sum()), _CHANGE),
-    )
-    chance = _AT_BEST * float(np.prod([_ramp(value, *ends) for value, ends in signs]))
-    left = (split.solution.structure(split.chi2) + _UNSEEN_STRUCTURE) * split.scene.noise_unit
-    chance /= 1 + (_LEFT_PER_GAIN * gain / left) ** 2
+        (split.shares[0] / split.shares[:2].sum(), _DISC_SHARE),
+        (signs.disciness, _DISCINESS),
+        (signs.arm_strength, _ARM_STRENGTH),
+        (left, _STRUCTURE),
+    ):
+        chance *= _ramp(float(value), *ends)
     if chance > _NEGLIGIBLE:
         chance *= _ramp(_departure(lone), *_DEPARTURE)
     return chance if chance > _NEGLIGIBLE else 0.0

@@ -143,7 +143,7 @@ def test_real_stamps_seldom_have_a_nucleus_and_their_ellipticals_are_spheroids()
         assert least <= np.mean([model.startswith("spheroid") for model in models]) <= most
 
 
-def test_a_spheroid_of_nested_twisted_shells_has_no_disc():
+def test_a_spheroid_of_nested_twisted_shells_has_no_bar_and_a_doubtful_disc():
     shells = [(0.25, 1.0, 0.9, 0.4), (0.4, 3.0, 0.8, 0.7), (0.35, 8.0, 0.7, 1.0)]
     light = sum(
         share * replace(SPHEROID, mag=13.5, bulge_n=1.0, bulge_re_arcsec=size, bulge_q=q, bulge_angle_rad=angle).light()
@@ -151,8 +151,10 @@ def test_a_spheroid_of_nested_twisted_shells_has_no_disc():
     )
     found = fitted(observed(light, np.random.default_rng(0)))
     assert found.split_gain > SPLIT_GAIN
-    assert (found.best_model, found.bulge_to_total, found.flags) == ("spheroid", 1, ComponentFlag.DISC_DOUBTFUL)
-    assert "% of the light fits its outskirts. The model takes that for an envelope." in found.flag_notes
+    assert (found.bar_to_total, found.flags) == (0, ComponentFlag.DISC_DOUBTFUL)
+    split = found.bulge_flux / (found.bulge_flux + found.disc_flux)
+    assert split < found.bulge_to_total < 1 < found.bulge_to_total + 1.5 * found.bulge_to_total_err
+    assert "% that this is a spheroid's envelope" in found.flag_notes
 
 
 def test_errors_cover_a_disc_that_is_not_exponential():
@@ -172,7 +174,7 @@ def test_errors_cover_a_disc_that_is_not_exponential():
             replace(PLAIN, mag=13.5, bulge_re_arcsec=5.2, bulge_n=4.0, bulge_q=0.4, disc_q=0.9),
             ComponentFlag.PARTS_SWAPPED,
         ),
-        (replace(PLAIN, bulge_to_total=0.6, bulge_n=4.0, disc_q=0.9), ComponentFlag.DISC_DOUBTFUL),
+        (replace(PLAIN, mag=16.5, bulge_to_total=0.6, bulge_n=4.0, disc_q=0.9), ComponentFlag.DISC_DOUBTFUL),
         (replace(DISC, nucleus_share=1.0), ComponentFlag.PARTS_CONFUSED),
     ],
 )

@@ -1,0 +1,42 @@
+"""What the reference band's isophotes and Fourier modes show of a disc, before any model is fitted."""
+
+from dataclasses import dataclass
+from math import nan, sqrt
+from typing import Self
+
+import numpy as np
+
+from morphology.isophotes.result import Profile
+from morphology.morphometry.disc import RADII_RP, Disc
+from morphology.morphometry.fourier import BAR_SPAN, Bar, arms, deprojected, find_bar
+from morphology.morphometry.region import Region
+from morphology.preparation.result import PreparedBand
+
+_PER_LUMPS, _PER_ARMS = 0.5, 0.1  # the shares of the odd modes and of the arms that could pass for a bar's strength
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Signs:
+    """Each is zero where it cannot be measured."""
+
+    disciness: float  # less its error
+    arm_strength: float = 0.0
+    bar_strength: float = 0.0  # less what lumps and arms could mimic
+    bar: Bar | None = None
+
+    @classmethod
+    def of(cls, band: PreparedBand, isophotes: Profile) -> Self:
+        disciness = float(np.nan_to_num(isophotes.disciness - isophotes.disciness_err))
+        if band.profile is None or (disc := deprojected(Region.of(band, band.profile, nan))) is None:
+            return cls(disciness=disciness)
+        bar = find_bar(disc)
+        armed = float(np.nan_to_num(arms(disc, bar.length_rp if bar.strength else 0.0)[0]))
+        strength = bar.strength - _PER_LUMPS * _lumpiness(disc, bar.length_rp) - _PER_ARMS * armed
+        return cls(disciness=disciness, arm_strength=armed, bar_strength=strength, bar=bar)
+
+
+def _lumpiness(disc: Disc, length_rp: float) -> float:
+    """The rms of the first and third modes over the light, along a bar. The bar itself has neither."""
+    weights = ((length_rp > RADII_RP) & (length_rp < BAR_SPAN * RADII_RP)) / RADII_RP
+    light = np.maximum(disc.modes[0].real, 3 * np.sqrt(disc.variances))
+    return sqrt(weights @ (abs(disc.modes[1::2] / light) ** 2).sum(axis=0) / max(weights.sum(), 1e-9))
