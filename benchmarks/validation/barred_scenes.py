@@ -27,7 +27,7 @@ class Barred:
 
 
 def sample(count: int, seed: int, *, barred: bool, armed: bool, mag: float = 15.5) -> list[tuple[Barred, BandImage]]:
-    """B/T is 0.1 to 0.4 and the disc's Re 4.5 to 8 arcsec. A bar has 8 to 20% of the light, and one of four profiles."""
+    """B/T is 0.1 to 0.4 and the disc's Re 4.5 to 8 arcsec. A bar has 8 to 20% of the light, in one of four forms."""
     rng, galaxies = np.random.default_rng([seed, barred, armed]), []
     for _ in range(count):
         re_arcsec = rng.uniform(4.5, 8.0)

@@ -21,7 +21,8 @@ BAR = 2
 """Where the bar stands among the parts."""
 
 _PLAIN, _PLAIN_PER_CHANCE = 0.06, 0.1  # a plain bar's strength, and the extra needed where isophotes may twist
-_FAINT = 0.02  # in a smooth galaxy even this much is tried
+_FAINT, _USUAL_LENGTH_RP = 0.04, 0.6  # a weaker mode gives no length or angle
+_SMOOTH = 0.07  # the strength of arms, under which the pixels alone can show a bar
 _GAIN = 16.0  # of chi-squared, and then this share of the structure that the barred model leaves:
 _PER_LEFT_IF_PLAIN, _PER_LEFT_IF_FAINT = -0.3, 1.0  # a plain bar may fit worse, since a free bulge can ape it
 _ROUNDEST_Q = 0.55  # in the disc's plane
@@ -36,8 +37,12 @@ _BULGE_FLATTENING, _BULGE_SHEAR_SPREAD = 0.3, 0.08  # a bulge has about this sha
 
 def with_a_bar(split: StageFit, bulge: Part, signs: Signs, spheroid_chance: float) -> StageFit | None:
     """The fit with a bar too, if there is one. ``bulge`` starts afresh, since the split's may have fitted the bar."""
-    if (bar := signs.bar) is None or not signs.bar_strength > (_FAINT if spheroid_chance else _PLAIN):
+    is_plain = signs.bar_strength > _PLAIN + _PLAIN_PER_CHANCE * spheroid_chance
+    may_hide = signs.arm_strength < _SMOOTH and split.solution.structure(split.chi2) > 0
+    if (bar := signs.bar) is None or not (is_plain or may_hide):
         return None
+    if signs.bar_strength < _FAINT:  # along the major axis, its mode cancels that of a round bulge
+        bar = replace(bar, length_rp=_USUAL_LENGTH_RP, angle_rad=0.0)
     shear = pack(1.0, 1.0, bar.disc.q, bar.disc.angle_rad, 0.0, 0.0)
     disc = replace(split.parts[0], expected={each: (shear[each], _DISC_SHEAR_SPREAD) for each in (SHEAR_1, SHEAR_2)})
     rounder = {each: (_BULGE_FLATTENING * shear[each], _BULGE_SHEAR_SPREAD) for each in (SHEAR_1, SHEAR_2)}
@@ -47,9 +52,7 @@ def with_a_bar(split: StageFit, bulge: Part, signs: Signs, spheroid_chance: floa
     gain = (split.chi2 - fit.chi2 - outer_gain(split, fit)) / fit.scene.noise_unit
     gradient = fit.band_weights @ np.array([view.flux_gradients[BAR] for view in fit.views])
     is_lit = fit.shares[BAR] > _LEAST_SIGMA * sqrt(fit.unit * gradient @ fit.solution.stated @ gradient)
-    per_left = (
-        _PER_LEFT_IF_PLAIN if signs.bar_strength > _PLAIN + _PLAIN_PER_CHANCE * spheroid_chance else _PER_LEFT_IF_FAINT
-    )
+    per_left = _PER_LEFT_IF_PLAIN if is_plain else _PER_LEFT_IF_FAINT
     return fit if is_lit and gain > _GAIN + per_left * fit.solution.structure(fit.chi2) else None
 
 

@@ -10,7 +10,7 @@ from morphology.components.signs import Signs
 from morphology.components.spheroids import SPHEROID_N, spheroid_chance
 from morphology.sersic.parameters import LOG_N
 from morphology.sersic.parts import NUCLEUS, Part
-from morphology.sersic.settings import index_range
+from morphology.sersic.settings import Indices, index_range
 from morphology.sersic.stage_fit import FIRST_ORDER_MARGIN, StageFit
 
 SPLIT_GAIN = 20.0
@@ -30,10 +30,6 @@ class Choice:
     split_gain: float = nan
     spheroid_chance: float = 0.0  # that the disc of a better split is only a spheroid's envelope
 
-    @property
-    def more(self) -> tuple[str, ...]:
-        return ("nucleus",) * ("nucleus" in self.names)
-
 
 def choose(single: StageFit, signs: Signs, settings: ComponentsSettings) -> Choice:
     """The best model, given the fit of one profile to the galaxy and one to each neighbour.
@@ -42,51 +38,58 @@ def choose(single: StageFit, signs: Signs, settings: ComponentsSettings) -> Choi
     """
     single, indices = in_its_unit(single), index_range(settings.bulge_n)
     disc, bulge = disc_and_bulge(single, indices)
-    choice = _by_chi_squared(single, disc, bulge, settings.fit_nucleus)
+    choice = _simpler_unless_beaten(single, split := fit_split(single, (disc, bulge, *single.parts[1:])), ())
+    if settings.fit_bar and split:
+        chance = spheroid_chance(single, split, signs) if choice.fit is split else 0.0
+        if barred := with_a_bar(split, bulge, signs, chance):
+            return _barred(replace(choice, fit=barred, split=barred), settings.fit_nucleus)
+    if settings.fit_nucleus:
+        choice = _with_any_nucleus(choice, single, bulge)
     if choice.fit is choice.split:
         choice = _unless_an_envelope(choice, single, signs)
-    if settings.fit_bar and choice.split and (barred := with_a_bar(choice.split, bulge, signs, choice.spheroid_chance)):
-        return _barred(replace(choice, spheroid_chance=0.0), barred)
-    if choice.fit is choice.split:
-        return choice
-    lone = replace(choice.fit.parts[0], varies=False).with_index(indices if choice.names[0] == "bulge" else None)
-    if not (choice.fit.parts[0].varies or lone.index_chosen):
-        return choice
-    return replace(choice, fit=fit_lone(choice.fit, (lone, *choice.fit.parts[1:]), choice.fit.unit) or choice.fit)
+    return choice if choice.fit is choice.split else _with_one_shape(choice, indices)
 
 
-def _barred(choice: Choice, fit: StageFit) -> Choice:
+def _barred(choice: Choice, with_nucleus: bool) -> Choice:
     """A bulge that is left with no light goes."""
+    fit, names = choice.fit, ["disc", "bulge", "bar"]
     if not fit.shares[1] and (bare := fit_split(fit, (fit.parts[0], *fit.parts[BAR:]))):
-        return replace(choice, fit=bare, split=fit, names=("disc", "bar", *choice.more))
-    return replace(choice, fit=fit, split=fit, names=("disc", "bulge", "bar", *choice.more))
+        fit, names = bare, ["disc", "bar"]
+    parts = *fit.parts[: len(names)], NUCLEUS, *fit.parts[len(names) :]
+    if with_nucleus and _might_win(fit, fit) and (more := _if_it_wins(fit_split(fit, parts), len(names), fit)):
+        fit, names = more, [*names, "nucleus"]
+    return replace(choice, fit=fit, split=fit, names=tuple(names))
+
+
+def _with_any_nucleus(plain: Choice, single: StageFit, bulge: Part) -> Choice:
+    best, both = plain.fit, None
+    if best is not single and _might_win(best, best):
+        both = _if_it_wins(fit_split(best, (best.parts[0], bulge, NUCLEUS, *best.parts[2:])), 2, best)
+    # A disc could beat bulge and disc by its free index alone, so its point source must first have won beside those.
+    is_disc = single.parameters[0, LOG_N] + single.nucleus.log_n_change < log(_SURE_DISC_N)
+    worth_trying = (best is single or both or not is_disc) and _might_win(single, best)
+    if worth_trying and (lone := _if_it_wins(_with_a_nucleus(single, best.unit), 1, best)):
+        return _simpler_unless_beaten(lone, both, ("nucleus",))
+    if both and both.shares[:2].all():
+        return replace(plain, fit=both, split=both, names=("disc", "bulge", "nucleus"))
+    return plain
 
 
 def _unless_an_envelope(choice: Choice, single: StageFit, signs: Signs) -> Choice:
-    lone = _with_a_nucleus(single, choice.fit.unit) if choice.more else single
-    if lone is None or not lone.shares[: 1 + len(choice.more)].all():
+    more = choice.names[2:]
+    lone = _with_a_nucleus(single, choice.fit.unit) if more else single
+    if lone is None or not lone.shares[: 1 + len(more)].all():
         return choice
     choice = replace(choice, spheroid_chance=spheroid_chance(lone, choice.fit, signs))
-    return replace(choice, fit=lone, names=("bulge", *choice.more)) if choice.spheroid_chance > 0.5 else choice
+    return replace(choice, fit=lone, names=("bulge", *more)) if choice.spheroid_chance > 0.5 else choice
 
 
-def _by_chi_squared(single: StageFit, disc: Part, bulge: Part, with_nucleus: bool) -> Choice:
-    plain = _simpler_unless_beaten(single, fit_split(single, (disc, bulge, *single.parts[1:])), ())
-    if not with_nucleus:
-        return plain
-    both = None
-    if plain.fit is not single and _might_win(plain.fit, plain):
-        parts = plain.fit.parts
-        both = _if_it_wins(fit_split(plain.fit, (parts[0], bulge, NUCLEUS, *parts[2:])), 2, plain)
-    # A disc could beat bulge and disc by its free index alone, so its point source must first have won beside those.
-    is_disc = single.parameters[0, LOG_N] + single.nucleus.log_n_change < log(_SURE_DISC_N)
-    worth_trying = (plain.fit is single or both or not is_disc) and _might_win(single, plain)
-    if worth_trying and (lone := _if_it_wins(_with_a_nucleus(single, plain.fit.unit), 1, plain)):
-        return _simpler_unless_beaten(lone, both, ("nucleus",))
+def _with_one_shape(lone: Choice, bulge_indices: Indices) -> Choice:
+    """The lone profile with one size and index for all bands, and a spheroid's index as the user set it."""
+    (first, *rest), fit = lone.fit.parts, lone.fit
+    part = replace(first, varies=False).with_index(bulge_indices if lone.names[0] == "bulge" else None)
     return (
-        replace(plain, fit=both, split=both, names=("disc", "bulge", "nucleus"))
-        if both and both.shares[:2].all()
-        else plain
+        replace(lone, fit=fit_lone(fit, (part, *rest), fit.unit) or fit) if first.varies or part.index_chosen else lone
     )
 
 
@@ -103,15 +106,15 @@ def _simpler_unless_beaten(lone: StageFit, split: StageFit | None, more: tuple[s
     return Choice(fit=lone, names=(name, *more), split=split, split_gain=gain)
 
 
-def _might_win(fit: StageFit, plain: Choice) -> bool:
+def _might_win(fit: StageFit, plain: StageFit) -> bool:
     """Whether, by the score test, a point source added to this fit has a chance in `_if_it_wins`."""
     hoped_for = fit.chi2 - (FIRST_ORDER_MARGIN * fit.nucleus.gain if fit.band_weights @ fit.nucleus.fluxes > 0 else 0.0)
-    return plain.fit.cost - hoped_for > _NUCLEUS_GAIN * unit_of(fit, hoped_for)
+    return plain.cost - hoped_for > _NUCLEUS_GAIN * unit_of(fit, hoped_for)
 
 
-def _if_it_wins(fit: StageFit | None, nucleus: int, plain: Choice) -> StageFit | None:
+def _if_it_wins(fit: StageFit | None, nucleus: int, plain: StageFit) -> StageFit | None:
     """The fit, if its first part and this one have light, and it beats the best model without one, priors included."""
     if fit is None or not (fit.shares[0] > 0 and fit.shares[nucleus] > 0):
         return None
-    gain = plain.fit.cost - fit.cost - outer_gain(plain.fit, fit)
+    gain = plain.cost - fit.cost - outer_gain(plain, fit)
     return fit if gain > _NUCLEUS_GAIN * fit.unit else None

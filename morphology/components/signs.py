@@ -1,7 +1,7 @@
 """What the reference band's isophotes and Fourier modes show of a disc, before any model is fitted."""
 
 from dataclasses import dataclass
-from math import nan, sqrt
+from math import nan, radians, sqrt, tan
 from typing import Self
 
 import numpy as np
@@ -12,7 +12,8 @@ from morphology.morphometry.fourier import BAR_SPAN, Bar, arms, deprojected, fin
 from morphology.morphometry.region import Region
 from morphology.preparation.result import PreparedBand
 
-_PER_LUMPS, _PER_ARMS = 0.5, 0.1  # the shares of the odd modes and of the arms that could pass for a bar's strength
+_PER_LUMPS = 0.5  # the share of the odd modes that could pass for a bar's strength
+_PER_ARMS, _USUAL_PITCH_DEG = 0.4, 20.0  # that of the arms, times tan² of their pitch: only open ones hold their phase
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,8 +31,9 @@ class Signs:
         if band.profile is None or (disc := deprojected(Region.of(band, band.profile, nan))) is None:
             return cls(disciness=disciness)
         bar = find_bar(disc)
-        armed = float(np.nan_to_num(arms(disc, bar.length_rp if bar.strength else 0.0)[0]))
-        strength = bar.strength - _PER_LUMPS * _lumpiness(disc, bar.length_rp) - _PER_ARMS * armed
+        armed, pitch_deg = np.nan_to_num(arms(disc, bar.length_rp if bar.strength else 0.0)).tolist()
+        from_arms = _PER_ARMS * armed * tan(radians(pitch_deg or _USUAL_PITCH_DEG)) ** 2
+        strength = bar.strength - _PER_LUMPS * _lumpiness(disc, bar.length_rp) - from_arms
         return cls(disciness=disciness, arm_strength=armed, bar_strength=strength, bar=bar)
 
 
