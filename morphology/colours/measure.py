@@ -4,13 +4,12 @@ from itertools import pairwise
 from math import hypot, isnan, nan
 from typing import Any
 
+from morphology.all_flags import ALL_FLAGS
 from morphology.bands import by_wavelength
 from morphology.colours.bands import UNTRUSTED, match_bands
-from morphology.colours.flags import ColourFlag
 from morphology.colours.result import Colours
 from morphology.components.result import Components
 from morphology.flags import NotedFlags, flag_fields
-from morphology.preparation.flags import MorphFlag
 from morphology.preparation.result import PreparedGalaxy
 from morphology.sersic.fit import Groundwork
 
@@ -41,7 +40,7 @@ def measure_pairs(
 def _told_of(name: str, flags: int) -> NotedFlags:
     """A band's flags, each with a note that names the band."""
     notes = getattr(flags, "notes", {})
-    raised = (flag for flag in (*MorphFlag, *ColourFlag) if flag.value & flags)
+    raised = (flag for flag in ALL_FLAGS if int(flag) & int(flags))
     return NotedFlags(flags, {flag: f"Band {name}: {notes.get(flag, flag.meaning)}" for flag in raised})
 
 
