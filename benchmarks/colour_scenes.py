@@ -145,7 +145,7 @@ def real(rng: np.random.Generator, grey: bool = True) -> Model:
         image = cube[1] * 10 ** (-0.4 * STEPS[band]) if grey else cube["gri".index(band)]
         return _interpolated(image, 0.396, angle)
 
-    return Model(light, 80.0, {"gradient": 0.0} if grey else {})
+    return Model(light, 80.0, {"gradient": 0.0, "bulge_colour": 1.0, "disc_colour": 1.0} if grey else {})
 
 
 def _interpolated(image: np.ndarray, step_arcsec: float, angle_deg: float) -> galsim.GSObject:

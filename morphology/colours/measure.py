@@ -8,6 +8,7 @@ from morphology.all_flags import ALL_FLAGS
 from morphology.bands import by_wavelength
 from morphology.colours.bands import UNTRUSTED, match_bands
 from morphology.colours.result import Colours
+from morphology.components.colours import part_colour
 from morphology.components.result import Components
 from morphology.flags import NotedFlags, flag_fields
 from morphology.preparation.result import PreparedGalaxy
@@ -22,12 +23,14 @@ def measure_pairs(
         return ()
     measured, radius_arcsec = match_bands(galaxy, groundwork.leader.parameters[0] if groundwork.leader else None)
     sources, rows = {band.source.band: band.source for band in galaxy.bands}, []
+    fits = {row.band: row for row in components}
     for names in pairwise(by_wavelength(sources)):
         (blue, red), extinctions = (measured[name] for name in names), [sources[name].extinction_mag for name in names]
         reddening = nan if extinctions[0] is None or extinctions[1] is None else extinctions[0] - extinctions[1]
         values: dict[str, Any] = {"reddening": reddening, "aperture_arcsec": radius_arcsec}
         values |= {"gradient": blue.slope - red.slope, "gradient_err": hypot(blue.slope_err, red.slope_err)}
         colours = {"colour": (blue.mag - red.mag, hypot(blue.mag_err, red.mag_err))}
+        colours |= {f"{part}_colour": part_colour(fits[names[0]], fits[names[1]], part) for part in ("bulge", "disc")}
         for name, (colour, error) in colours.items():
             values |= {name: colour - (0.0 if isnan(reddening) else reddening), f"{name}_err": error}
         for name, band in (("blue_mag", blue), ("red_mag", red)):

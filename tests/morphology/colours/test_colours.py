@@ -54,6 +54,21 @@ def test_a_gradient_and_the_colour_of_all_the_light_are_recovered():
     assert row.colour == pytest.approx(model.expected("colour", "g", "r"), abs=0.01)
 
 
+def test_a_red_bulge_and_its_disc_have_their_own_dereddened_colours():
+    model = bulge_and_disc(rng := np.random.default_rng(6), redder=0.25)
+    dusty = changed(model.observe(UNLIKE[:2], rng), g={"extinction_mag": 0.33}, r={"extinction_mag": 0.23})
+    (row,) = colours_of(dusty)
+    assert (row.bulge_colour, row.disc_colour) == pytest.approx((0.75, 0.5), abs=0.02)
+    assert 0 < row.bulge_colour_err < 0.02 and 0 < row.disc_colour_err < 0.02
+
+
+def test_a_lone_disc_has_no_bulge_colour():
+    model = Model(lambda band: galsim.Exponential(half_light_radius=4, flux=nanomaggies(16 + STEPS[band])), 60.0)
+    (row,) = colours_of(model.observe(UNLIKE[:2], np.random.default_rng(7)))
+    assert np.isnan([row.bulge_colour, row.bulge_colour_err]).all()
+    assert row.disc_colour == pytest.approx(0.6, abs=0.02)
+
+
 def test_a_knot_masked_in_one_band_and_a_slip_of_astrometry_do_no_harm(galaxy):
     blue, _, red = galaxy.bands
     x, y = blue.position_pix + np.linalg.solve(blue.to_sky, (3, 1))
@@ -107,7 +122,8 @@ def test_a_band_that_is_empty_cut_or_far_too_blurred_spoils_only_its_own_pair(ga
         (blurred, MorphFlag.UNRESOLVED),
     ):
         first, second = colours_of(GalaxyImages(bands=(band, *galaxy.bands[1:])))
-        assert np.isnan([first.colour, first.gradient, first.blue_mag]).all() and isfinite(first.red_mag)
+        assert np.isnan([first.colour, first.gradient, first.bulge_colour, first.disc_colour, first.blue_mag]).all()
+        assert isfinite(first.red_mag)
         assert f"{flag.name}: Band g: " in first.flag_notes
         assert_true([second])
 
@@ -137,4 +153,5 @@ def test_odd_bands_never_raise_and_a_value_always_has_its_error():
         for row in colours_of(GalaxyImages(bands=tuple(bands))):
             assert isfinite(row.colour) == (row.colour_err > 0) or row.flags
             assert isfinite(row.gradient) == (row.gradient_err > 0)
+            assert isfinite(row.bulge_colour) == (row.bulge_colour_err > 0)
             assert isfinite(row.colour + row.gradient) or row.flags
