@@ -30,7 +30,7 @@ class Drawn:
     n: float = 1.0
     q: float = 0.6
     angle_deg: float = 30.0  # at ``size``
-    twist_deg: float = 0.0  # for each doubling of the radius, from a quarter of ``size`` to four times it
+    twist_deg: float = 0.0  # for each doubling of the radius, from an eighth of ``size`` to eight times it
     disciness: float = 0.0
     bulge_share: float = 0.0  # of a bulge with n = 2 and a fifth of the size
     break_size: float = np.inf  # in units of ``size``
@@ -38,7 +38,7 @@ class Drawn:
     arms: float = 0.0  # the amplitude of two
 
     def angle_at(self, sma):
-        return self.angle_deg + self.twist_deg * np.clip(np.log2(sma / self.size), -2, 2)
+        return self.angle_deg + self.twist_deg * np.clip(np.log2(sma / self.size), -3, 3)
 
     @cached_property
     def _curves(self):
@@ -68,6 +68,11 @@ class Drawn:
     def r25_arcsec(self):
         radii = self._curves[0]
         return float(np.interp(25.0, self.mu_at(radii), radii))
+
+    @property
+    def zones_twist_deg(self):
+        """The twist between 0.25 to 0.5 and 0.7 to 1.2 Petrosian radii, which are evenly weighted in ln a."""
+        return abs(self.twist_deg) * np.log2(np.sqrt(0.7 * 1.2 / (0.25 * 0.5)))
 
     def _light(self, place):
         """At these offsets in arcseconds, given as x + iy."""

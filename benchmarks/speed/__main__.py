@@ -5,7 +5,10 @@ from importlib import import_module
 
 from benchmarks.timing import print_comparisons
 
-STEPS = ("morphometry", "awkward", "sersic", "components", "colours", "shapelets", "models", "sdss", "your_data")
+STEPS = (
+    *("morphometry", "awkward", "sersic", "components", "isophotes", "colours", "shapelets"),
+    *("models", "sdss", "your_data"),
+)
 
 print_comparisons(
     comparison

@@ -166,7 +166,7 @@ def upgrade() -> None:
             "twist_deg",
             sa.REAL(),
             nullable=True,
-            comment="Angle between the major axes at 0.25 to 0.5 Rp and at 0.75 to 1.5 Rp [deg].",
+            comment="Angle between the major axes at 0.25 to 0.5 Rp and at 0.7 to 1.2 Rp [deg].",
         ),
         sa.Column("twist_deg_err", sa.REAL(), nullable=True, comment="Error of twist_deg [deg]."),
         sa.Column(

@@ -42,11 +42,11 @@ def fit_ellipses(band: PreparedBand, settings: IsophoteSettings) -> Array:
     rows = np.full((places.size, len(Ring._fields) + 2), np.nan)
     rows[:, 2], rows[:, 5] = least / step * np.sinh(places), least * np.cosh(places)
     galaxy = Ring(*map(float, (band.x_pix, band.y_pix, band.rp_pix, band.q, band.angle_rad, 0)))
-    return rows[: _fit_all(frame_of(band), galaxy, _CENTRE_DOUBT * settings.free_centre, rows)]
+    return rows[: _fit_all(frame_of(band), galaxy, rows)]
 
 
 @kernel(nogil=True, error_model="numpy")
-def _fit_all(frame: Frame, galaxy: Ring, centre_doubt: float, rows: Array) -> int:
+def _fit_all(frame: Frame, galaxy: Ring, rows: Array) -> int:
     """Work outwards from a bright ring until the light or the image ends, then inwards. Returns how many there are."""
     terms, count = np.empty((2, 9)), len(rows)
     first = min(int(np.searchsorted(rows[:, 2], _FIRST_RP * galaxy.sma)), count - 1)
@@ -62,7 +62,7 @@ def _fit_all(frame: Frame, galaxy: Ring, centre_doubt: float, rows: Array) -> in
         error = sqrt(reading.noise / reading.seen)
         is_faint = reading.mean < max(_FAINT_SIGMA * error, _FAINT_SKY * frame.sky_error)
         if not (is_faint or has_faded or ring.sma < _SMALLEST_PIX):
-            fitted, doubts = _fit(frame, ring, reading, terms, galaxy if k >= first else last, centre_doubt)
+            fitted, doubts = _fit(frame, ring, reading, terms, galaxy if k >= first else last)
             if doubts[0] < inf:
                 ring, rows[k, 6], rows[k, 7] = fitted, doubts[0], doubts[1]
         rows[k, 0], rows[k, 1], rows[k, 3], rows[k, 4] = ring.x, ring.y, ring.q, ring.angle
@@ -80,19 +80,17 @@ def ring_at(rows: Array, k: int) -> Ring:
 
 
 @kernel(nogil=True, error_model="numpy")
-def _fit(
-    frame: Frame, ring: Ring, reading: Reading, terms: Array, galaxy: Ring, centre_doubt: float
-) -> tuple[Ring, tuple[float, float]]:
+def _fit(frame: Frame, ring: Ring, reading: Reading, terms: Array, home: Ring) -> tuple[Ring, tuple[float, float]]:
     """The isophote, and the errors of its ln q and angle; these are infinite if there is none to trust."""
     fall, travelled, pace, before = fall_of(frame, ring), 0.0, 1.0, (0.0, 0.0, 0.0, 0.0)
     for attempt in range(_STEPS):
         if reading.seen < _FEWEST_TO_FIT or not fall > 0:
             break
         c, s, variance = cos(ring.angle), sin(ring.angle), reading.scatter / fall**2
-        dx, dy = (ring.x - galaxy.x) / ring.sma, (ring.y - galaxy.y) / ring.sma
+        dx, dy = (ring.x - home.x) / ring.sma, (ring.y - home.y) / ring.sma
         u, v = dx * c + dy * s, (dy * c - dx * s) / ring.q
-        # The centre goes as far towards the isophote's as the light can tell that from the galaxy's.
-        trust = centre_doubt**2 / (centre_doubt**2 + variance * max(terms[1, COS_1], terms[1, SIN_1]) + 1e-30)
+        # The centre goes as far towards the isophote's as the light can tell that from that of ``home``.
+        trust = _CENTRE_DOUBT**2 / (_CENTRE_DOUBT**2 + variance * max(terms[1, COS_1], terms[1, SIN_1]))
         du, dv = trust * (u + terms[0, COS_1] / fall) - u, trust * (v + terms[0, SIN_1] / fall) - v
         stretch, slant, gain = terms[0, COS_2] / fall, terms[0, SIN_2] / fall, max(terms[1, COS_2], terms[1, SIN_2])
         size, error = max(hypot(du, dv), hypot(stretch, slant)), sqrt(variance * gain)

@@ -11,7 +11,7 @@ from morphology.arrays import band_from_arrays, in_callers_unit
 from morphology.compiling import kernel
 from morphology.images import GalaxyImages
 from morphology.isophotes.fitting import fit_ellipses, ring_at, shape_of
-from morphology.isophotes.result import Isophote, Isophotes
+from morphology.isophotes.result import Isophote, Isophotes, Profile
 from morphology.isophotes.rings import (
     COS_3,
     COS_4,
@@ -53,6 +53,7 @@ def fit_isophotes(
     zeropoint: float | None = None,
     extinction: float | None = None,
     to_sky: ArrayLike | None = None,
+    derive: bool = True,
     raw: bool = False,
     preparation: PreparationSettings | None = None,
     settings: IsophoteSettings | None = None,
@@ -61,6 +62,7 @@ def fit_isophotes(
 
     The arguments are those of `measure_morphometry`, and two of `decompose`: ``extinction`` is Galactic, in
     magnitudes, and ``to_sky`` turns a step in pixels into arcseconds east and north, which gives ``pa_deg``.
+    ``derive=False`` leaves ``profile`` empty, which spares a Sersic fit and half the time.
 
     Returns
     -------
@@ -88,8 +90,10 @@ def fit_isophotes(
     measurer = Measurer(prepare_galaxy(GalaxyImages(bands=(band,)), preparation or PreparationSettings()))
     recipe = Recipe.default("profiles", PreparationSettings())
     fitting = replace(recipe.reads[0], own=settings or IsophoteSettings())
-    (profile,) = measurer.results(replace(recipe, reads=(fitting, *recipe.reads[1:])))
     rings = tuple(in_callers_unit(ring, band) for ring in measurer.results(fitting))
+    if not derive:
+        return Isophotes(rings, Profile(band=band.band, flags=int(measurer.galaxy.reference.flags)))
+    (profile,) = measurer.results(replace(recipe, reads=(fitting, *recipe.reads[1:])))
     return Isophotes(rings, profile if raw else voided(profile))
 
 

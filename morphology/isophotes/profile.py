@@ -2,10 +2,11 @@
 
 from cmath import phase
 from collections.abc import Callable
-from math import degrees, exp, hypot, isfinite, lgamma, log, log10, pi, sqrt
-from typing import Any
+from math import atan2, cos, sin, degrees, exp, hypot, isfinite, lgamma, log, log10, pi, sqrt
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import gammaincc
 
 from morphology.isophotes.breaks import FEWEST_RINGS, best_break
@@ -21,17 +22,27 @@ from morphology.sersic.result import FitStatus, SersicFit
 
 Values = dict[str, Any]
 
+_ROUGHNESS = 0.01  # of ln I: what interpolation and a ring's width leave in it
 _SURE = 4.0  # errors by which a ring's light must pass zero for its logarithm to be fitted
 _SEEING_DOUBT, _TAIL_DOUBT = 0.1, 0.25  # shares of what the seeing moved, and of the light beyond the last ring
-_TAIL_FROM, _MOST_TAIL, _TAIL_N = 0.55, 0.35, (0.5, 6.0)
+_TAIL_FROM, _MOST_TAIL = 0.55, 0.35
 _LEAST_RE_FWHM, _MOST_MU_ERROR, _MOST_RADIUS_ERROR = 0.4, 0.5, 0.15
 _LEVEL_MAG, _LEVEL_SIGMA, _LEVEL_SPAN = 25.0, 2.5, 0.17
 _SHAPE_SPAN, _SHAPE_ROUGHNESS, _HELD_ERROR = 0.2, 0.02, 0.1  # in ln r, and two errors of ln q
-_DISCINESS_RP, _DISCINESS_FWHM, _MOST_DISCINESS_ERROR = (0.3, 1.0), 1.5, 0.02
-_TWIST_RP, _TWIST_FWHM, _LEAST_SHEAR, _MOST_TWIST_ERROR = ((0.25, 0.5), (0.75, 1.5)), 1.0, 0.05, 10.0
-_DISC_RP, _DISC_FWHM = 0.3, 1.5
+_OVERLAP = 1.1  # neighbouring rings share pixels
+_DISCINESS_LAW, _TWIST_LAW, _LEAST_KEPT, _KEPT_DOUBT = (4.8, 1.77, -0.07, 0.0), (1.13, 2.09, -0.73, -0.52), 0.4, 0.25
+_DISCINESS_RP, _MOST_DISCINESS_ERROR = (0.3, 1.0), 0.02
+_TWIST_RP, _LEAST_SHEAR, _MOST_TWIST_ERROR = ((0.25, 0.5), (0.7, 1.2)), 0.05, 10.0
+_DISC_RP, _DISC_FWHM, _BREAK_DOUBT = 0.3, 1.5, 0.02
 _BREAK_GAIN, _TRUNCATION_OVER_BEND, _ANTITRUNCATION_OVER_BEND, _LEAST_CHANGE = 16.0, 2.0, 9.0, 1.25
 _NO_ZERO_POINT = "The image has no zero point."
+
+
+class _Zone(NamedTuple):
+    mean: Any
+    error: float
+    seeing: float  # the FWHM over the zone's radius
+    q: float
 
 
 class _UnmeasurableError(Exception):
@@ -105,7 +116,7 @@ def _sure_rings(profile: Unblurred) -> int:
 
 def _line(x: Array, intensity: Array, noise: Array) -> tuple[float, float, float]:
     """ln I at x = 0, its error, and its slope."""
-    weights = 1 / ((noise / intensity) ** 2 + 1e-4)
+    weights = 1 / ((noise / intensity) ** 2 + _ROUGHNESS**2)
     total, y = weights.sum(), np.log(intensity)
     mean = weights @ x / total
     moments = weights * (x - mean)
@@ -120,8 +131,10 @@ def _stretch(profile: Unblurred, radius: float) -> tuple[float, float]:
     near = 1 / (1 + (np.log(profile.radius / radius) / _SHAPE_SPAN) ** 2) ** 2
     weights = near * np.fmax(errors**-2, 1e-6)
     weights /= weights.sum()
-    error = min(float(np.linalg.norm(weights * np.fmin(errors, 10.0))), _HELD_ERROR)
-    return exp(abs(weights @ profile.shear) / 2) * profile.band.source.pixel_scale_arcsec, error / 2
+    shear = weights @ profile.shear
+    noise, swing = np.linalg.norm(weights * np.fmin(errors, 10.0)), sqrt(weights @ np.abs(profile.shear - shear) ** 2)
+    error = max(min(float(noise), _HELD_ERROR), swing / 2)
+    return exp(abs(shear) / 2) * profile.band.source.pixel_scale_arcsec, error / 2
 
 
 def _size(name: str, profile: Unblurred, radius: float, share: float) -> Values:
@@ -133,7 +146,7 @@ def _size(name: str, profile: Unblurred, radius: float, share: float) -> Values:
 
 def _half_light(profile: Unblurred) -> Values:
     """The light beyond the last sure ring is a Sersic law with the fit's index, through the outer rings."""
-    band, count, n = profile.band, _sure_rings(profile), min(max(profile.n, _TAIL_N[0]), _TAIL_N[1])
+    band, count, n = profile.band, _sure_rings(profile), profile.n
     _require(count > 2, "The light is too faint to trace.")
     radius, noise, edge = profile.radius[:count], profile.noise[:count], profile.radius[count - 1]
     first = min(int(radius.searchsorted(_TAIL_FROM * edge)), count - 3)
@@ -157,11 +170,13 @@ def _half_light(profile: Unblurred) -> Values:
     level = float(np.interp(half, radius, logs))
     near = slice(max(k - 2, 0), k + 2)
     slope = _line(np.log(radius[near] / half), profile.intensity[near], noise[near])[2]
-    light_error = hypot(_TAIL_DOUBT * tail * total, float(np.linalg.norm(noise[1:] * np.diff(pi * radius**2))))
+    # The less it is resolved, the more the noise leaves open the profile that the seeing has hidden.
+    summed = float(np.linalg.norm(noise[1:] * np.diff(pi * radius**2))) * (1 + (band.psf_fwhm_pix / half) ** 2)
+    light_error = hypot(_TAIL_DOUBT * tail * total, summed)
     share = hypot(log(raised / half), light_error / (4 * pi * half**2 * exp(level)))
     values = _size("re_arcsec", profile, half, share)
     moved = log(np.interp(half, radius, profile.seen_radius[:count]) / half)
-    error = MAG_PER_LOG * hypot(slope * hypot(share, _SEEING_DOUBT * moved), noise[k] / exp(level))
+    error = MAG_PER_LOG * hypot(slope * hypot(share, _SEEING_DOUBT * moved), noise[k] / exp(level), _ROUGHNESS)
     _require(error < _MOST_MU_ERROR, f"The sky and the faint outskirts leave it uncertain by {error:.1f} mag.")
     if band.source.zeropoint_mag is None:
         return values | {"mu_e": _NO_ZERO_POINT}
@@ -188,41 +203,49 @@ def _r25(profile: Unblurred) -> Values:
     return values
 
 
-def _zone(profile: Unblurred, zone_rp: tuple[float, float], least_fwhm: float, errors: Array) -> tuple[Array, float]:
-    """Weights for a mean over a range of radii, which the depth does not shift, and the error of that mean."""
-    band, sma = profile.band, profile.seen_sma
-    inner, outer = (share * band.rp_pix for share in zone_rp)
-    least = least_fwhm * band.psf_fwhm_pix
-    _require(least < sqrt(inner * outer), f"Rp is only {band.rp_pix / band.psf_fwhm_pix:.1f} times the seeing's FWHM.")
-    spacing = np.hypot(max(1.0, band.psf_fwhm_pix / 3), 0.1 * sma)
-    weights = (
-        np.maximum(np.minimum(sma + spacing / 2, outer) - np.maximum(sma - spacing / 2, max(inner, least)), 0) / sma
-    )
-    whole = weights.sum()
-    weights *= np.isfinite(errors)
-    _require(weights.sum() > 0.5 * whole, f"Too few shapes could be fitted from {zone_rp[0]:g} to {zone_rp[1]:g} Rp.")
-    weights /= weights.sum()
-    return weights, float(np.linalg.norm(weights * np.fmin(errors, 1.0)))
+def _zone(profile: Unblurred, zone_rp: tuple[float, float], values: NDArray[Any], errors: Array) -> _Zone:
+    """The mean of some values over a range of radii. Its weights are even in ln a, so the depth does not shift it."""
+    sma, band = profile.seen_sma, profile.band
+    half, (inner, outer) = profile.width / 2, (share * band.rp_pix for share in zone_rp)
+    weights = np.maximum(np.minimum(sma + half, outer) - np.maximum(sma - half, inner), 0) / sma
+    (used,) = ((weights > 0) & np.isfinite(errors)).nonzero()
+    weights, total = weights[used], weights[used].sum()
+    _require(total > 0.5 * log(outer / inner), f"Too few shapes could be fitted from {zone_rp[0]} to {zone_rp[1]} Rp.")
+    weights /= total
+    q = exp(-abs(weights @ profile.shear[used]))
+    error = _OVERLAP * float(np.linalg.norm(weights * errors[used]))
+    return _Zone(weights @ values[used], error, band.psf_fwhm_pix / (weights @ profile.radius[used]), q)
+
+
+def _kept(profile: Unblurred, zone: _Zone, law: tuple[float, ...]) -> float:
+    """The share of a departure from the Sersic fit that the seeing leaves, by a law fitted to drawn galaxies."""
+    kept = 1 / (1 + law[0] * zone.seeing ** law[1] * zone.q ** law[2] * profile.n ** law[3])
+    _require(kept > _LEAST_KEPT, "The galaxy is too small or too thin for the seeing.")
+    return kept
 
 
 def _disciness(profile: Unblurred) -> Values:
-    shares = np.exp(-((profile.band.psf_fwhm_pix / profile.seen_radius) ** 2))  # the share that the seeing leaves
-    weights, error = _zone(profile, _DISCINESS_RP, _DISCINESS_FWHM, profile.disciness_err)
-    used = weights > 0
-    kept = float(weights @ shares)
-    value, error = float(weights[used] @ profile.disciness[used] / kept), error / kept
-    _require(error < _MOST_DISCINESS_ERROR, f"The isophotes are too faint or ragged: its error is {error:.2f}.")
+    zone = _zone(profile, _DISCINESS_RP, profile.disciness, profile.disciness_err)
+    kept = _kept(profile, zone, _DISCINESS_LAW)
+    value = float(zone.mean) / kept
+    error = hypot(zone.error / kept, _KEPT_DOUBT * (1 - kept) * value)
+    _require(zone.error < _MOST_DISCINESS_ERROR * kept, f"The isophotes are too faint or ragged: ±{error:.2f}.")
     return {"disciness": value, "disciness_err": error}
 
 
 def _twist(profile: Unblurred) -> Values:
-    zones = [_zone(profile, zone, _TWIST_FWHM, profile.shear_err) for zone in _TWIST_RP]
-    shears, errors = [complex(weights @ profile.shear) for weights, _ in zones], []
-    for shear, (_, error), name in zip(shears, zones, ("inner", "outer"), strict=True):
-        _require(abs(shear) > max(_LEAST_SHEAR, 3 * error), f"The {name} isophotes are too round to have a direction.")
-        errors.append(degrees(error / abs(shear)) / 2)
-    _require(hypot(*errors) < _MOST_TWIST_ERROR, f"The directions are uncertain by {hypot(*errors):.0f} degrees.")
-    return {"twist_deg": abs(degrees(phase(shears[1] / shears[0]))) / 2, "twist_deg_err": hypot(*errors)}
+    inner, outer = zones = [_zone(profile, zone, profile.shear, profile.shear_err) for zone in _TWIST_RP]
+    kept = _kept(profile, inner, _TWIST_LAW)
+    for zone, name in zip(zones, ("inner", "outer"), strict=True):
+        is_long = abs(zone.mean) > max(_LEAST_SHEAR, 3 * zone.error)
+        _require(is_long, f"The {name} isophotes are too round to have a direction.")
+    # Restored as a tangent, so that a right angle stays one.
+    seen = abs(phase(outer.mean / inner.mean)) / 2
+    twist = atan2(sin(seen), kept * cos(seen))
+    error = hypot(*(zone.error / abs(zone.mean) / 2 for zone in zones)) / kept
+    error = degrees(hypot(error, _KEPT_DOUBT * (twist - seen)))
+    _require(error < _MOST_TWIST_ERROR, f"The directions are uncertain by {error:.0f} degrees.")
+    return {"twist_deg": degrees(twist), "twist_deg_err": error}
 
 
 def _break(profile: Unblurred) -> Values:
@@ -237,7 +260,7 @@ def _break(profile: Unblurred) -> Values:
     least = _TRUNCATION_OVER_BEND if is_truncation else _ANTITRUNCATION_OVER_BEND
     _require(found.gain_over_bend > least and found.outer_scale > 0, "A smooth bend fits as well as a break.")
     _require(not found.at_end, "The profile bends only where it meets the bulge or the noise.")
-    values = _size("break_radius_arcsec", profile, found.radius, found.error / found.radius)
+    values = _size("break_radius_arcsec", profile, found.radius, hypot(found.error / found.radius, _BREAK_DOUBT))
     stretch = values["break_radius_arcsec"] / found.radius
     return values | {
         "break_kind": "truncation" if is_truncation else "antitruncation",

@@ -72,7 +72,7 @@ class Profile:
     r25_arcsec_err: float = SIZE.error("Error of r25_arcsec.")
     disciness: float = INDEX("Mean cos 4θ term over the radius, from 0.3 to 1 Rp; negative is boxy.", "Disciness")
     disciness_err: float = INDEX.error("Error of disciness.")
-    twist_deg: float = ANGLE("Angle between the major axes at 0.25 to 0.5 Rp and at 0.75 to 1.5 Rp.", "Twist")
+    twist_deg: float = ANGLE("Angle between the major axes at 0.25 to 0.5 Rp and at 0.7 to 1.2 Rp.", "Twist")
     twist_deg_err: float = ANGLE.error("Error of twist_deg.")
     break_radius_arcsec: float = SIZE("Semi-major axis at which a disc's scale length changes.", "Break radius")
     break_radius_arcsec_err: float = SIZE.error("Error of break_radius_arcsec.")

@@ -152,8 +152,8 @@ def _inverse(matrix: Array) -> Array:
 def fall_of(frame: Frame, ring: Ring) -> float:
     """-dI / d ln a, between the like ellipses on either side. A harmonic over this is a share of the radius."""
     reach, both = min(max(ring.width, 0.1 * ring.sma), 0.5 * ring.sma), np.empty((2, SECTORS))
-    _sample(frame, ring, ring.sma - reach, both[0])
-    _sample(frame, ring, ring.sma + reach, both[1])
+    for side in (0, 1):  # half the width is enough
+        _sample(frame, Ring(*ring[:5], ring.width / 2), ring.sma + (2 * side - 1) * reach, both[side])
     return float(np.nanmean(both[0] - both[1])) * ring.sma / (2 * reach)
 
 

@@ -23,9 +23,12 @@ from morphology.sersic.parameters import galaxy_of
 from morphology.sersic.rendering import Renderer
 from morphology.sersic.result import SersicFit
 
+Places = NDArray[np.complex128]
+
 _POINTS = 8  # on half an ellipse
 _TURNS = np.exp(1j * pi * np.arange(_POINTS) / _POINTS)
-_STEP_RANGE = 0.1, 3.0
+_STEP_RANGE, _USUAL_N = (0.1, 3.0), (0.5, 6.0)
+_INTERPOLATION_PIX = sqrt(1 / 6)  # bilinear samples blur as much as the mean of two points so far to either side
 _READ = attrgetter(
     "sma_arcsec",
     "ellipticity",
@@ -43,13 +46,14 @@ class Unblurred:
     """The isophotes that have any light to read, in order of area. Lengths are in the band's pixels."""
 
     band: PreparedBand
-    n: float  # the Sersic fit's
+    n: float  # the Sersic fit's, within the range of real galaxies
     seen_sma: Array  # with the seeing
+    width: Array  # of the range of ``seen_sma`` that each stands for
     seen_radius: Array
     radius: Array  # of a circle of the same area, which an error in the shape hardly changes
     intensity: Array
     noise: Array  # the error of ``intensity``, less the sky's
-    shear: NDArray[np.complex128]  # -ln q exp(2 i angle)
+    shear: Places  # -ln q exp(2 i angle)
     shear_err: Array  # NaN where the shape is held
     disciness: Array
     disciness_err: Array
@@ -61,11 +65,12 @@ def unblurred(rings: list[Isophote], band: PreparedBand, fit: SersicFit) -> Unbl
     rows = np.array(list(map(_READ, rings)))
     rows[:, 0] /= band.source.pixel_scale_arcsec
     rows[:, 1] = 1 - rows[:, 1]
-    points = np.empty((2, len(rows), _POINTS))
+    points = np.empty((2, len(rows), _POINTS), complex)
     _place_points(rows, points)
     renderer = Renderer(band.psf, band.psf_fwhm_pix, band.x_pix, band.y_pix)
-    x, y = points[0].ravel() + fit.x_pix, points[1].ravel() + fit.y_pix
-    blurred = renderer.pixels(galaxy_of(parameters_of(fit, renderer))[0], x, y).reshape(-1, _POINTS)
+    x, y = points.real.ravel() + fit.x_pix, points.imag.ravel() + fit.y_pix
+    blurred = renderer.pixels(galaxy_of(parameters_of(fit, renderer))[0], x, y).reshape(points.shape)
+    blurred = (blurred[0] + blurred[1]) / 2
 
     sma, q, _, intensity, error, q_err, _, disciness_err = rows.T
     model, areas = blurred.mean(axis=1, dtype=float), pi * q * sma * sma
@@ -86,8 +91,9 @@ def unblurred(rings: list[Isophote], band: PreparedBand, fit: SersicFit) -> Unbl
     steps[1:] -= areas[:-1]
     return Unblurred(
         band=band,
-        n=fit.n,
+        n=min(max(fit.n, _USUAL_N[0]), _USUAL_N[1]),
         seen_sma=sma[order],
+        width=np.gradient(sma)[order],
         seen_radius=np.sqrt(areas / pi),
         radius=radius,
         intensity=intensity[order],
@@ -101,19 +107,20 @@ def unblurred(rings: list[Isophote], band: PreparedBand, fit: SersicFit) -> Unbl
 
 
 @kernel(nogil=True, error_model="numpy")
-def _place_points(rows: Array, points: Array) -> None:
-    """The x and y of points on each isophote, from its centre."""
+def _place_points(rows: Array, points: Places) -> None:
+    """Points just outside and just inside each isophote, as x + iy from its centre."""
     for k, row in enumerate(rows):
         direction = complex(cos(radians(row[2])), sin(radians(row[2])))
         for j, turn in enumerate(_TURNS):
             reach = row[0] * (1 + (row[6] * (turn**4).real if isfinite(row[6]) else 0.0))
-            place = reach * direction * complex(turn.real, row[1] * turn.imag)
-            points[0, k, j], points[1, k, j] = place.real, place.imag
+            place, normal = reach * complex(turn.real, row[1] * turn.imag), complex(row[1] * turn.real, turn.imag)
+            aside = _INTERPOLATION_PIX * normal / abs(normal)
+            points[0, k, j], points[1, k, j] = direction * (place + aside), direction * (place - aside)
 
 
 @kernel(nogil=True, error_model="numpy")
 def _move(
-    rows: Array, points: Array, blurred: NDArray[np.float32], share: Array, fit: tuple[float, ...], out: Array
+    rows: Array, points: Places, blurred: NDArray[np.float32], share: Array, fit: tuple[float, ...], out: Array
 ) -> None:
     """Move the points, and give the radius, two parts of the shear and disciness of the ellipse through each ring's.
 
@@ -124,7 +131,8 @@ def _move(
     for k, row in enumerate(rows):
         q, angle, mean, wave = row[1], radians(row[2]), 0.0, 0j
         for j, turn in enumerate(_TURNS):
-            x, y, level = points[0, k, j], points[1, k, j], blurred[k, j] / central
+            place, level = (points[0, k, j] + points[1, k, j]) / 2, blurred[k, j] / central
+            x, y = place.real, place.imag
             step = re * (-log(level) / b) ** n / hypot(x * c + y * s, (y * c - x * s) / fit_q) if 0 < level < 1 else 1.0
             step = min(max(step, _STEP_RANGE[0]), _STEP_RANGE[1]) ** share[k]
             inverse[j] = (turn.real**2 + (q * turn.imag) ** 2) / (step * step * (x * x + y * y))

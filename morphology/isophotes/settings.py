@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from morphology.checks import require_number, require_switch
+from morphology.checks import require_number
 
 ALGORITHM_VERSION = 1
 PROFILE_VERSION = 1  # of the values derived from the isophotes
@@ -11,8 +11,6 @@ PROFILE_VERSION = 1  # of the values derived from the isophotes
 @dataclass(frozen=True, slots=True, kw_only=True)
 class IsophoteSettings:
     step: float = 0.1  # each ellipse is larger than the last by this share, and by a pixel at least
-    free_centre: bool = True  # false puts every ellipse on the galaxy's centre
 
     def __post_init__(self) -> None:
         require_number("isophotes.step", self.step, 0.02, 0.2)
-        require_switch("isophotes.free_centre", self.free_centre)
