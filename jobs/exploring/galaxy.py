@@ -20,11 +20,11 @@ _SIMILAR = 20
 _LAYERS = {
     "image": "Image",
     "sersic": "Sérsic model",
-    "components": "Bulge and disc model",
+    "components": "Model of the components",
     "shapelets": "Shapelets",
     "mask": "Mask, Rₚ and region",
     "sersic_residual": "Image − Sérsic model",
-    "components_residual": "Image − bulge and disc",
+    "components_residual": "Image − components",
 }
 
 
@@ -48,7 +48,8 @@ def page(galaxy_id: int) -> str:
         problem=problem,
         layers=_LAYERS,
         stretches=views.STRETCHES,
-        profile=maps and plots.profile(maps),
+        profile=maps and plots.profile(maps.profile_plot()),
+        isophotes=[plots.profile(plot) for plot in record.profiles.plots().values() if plot.shown],
         columns=snapshot.columns,
         visual_type=visual_type,
         place=place,

@@ -14,6 +14,7 @@ from scipy.ndimage import gaussian_filter
 from jobs.exploring.selection import Axis, Selection
 from jobs.exploring.snapshot import Snapshot
 from jobs.reporting.charts import limits
+from jobs.reporting.galaxy_profiles import Plot
 from morphology.errors import InvalidInputError
 
 Figure = dict[str, Any]
@@ -26,7 +27,6 @@ _COLOURS = ("#56B4E9", "#E69F00", "#009E73", "#F0E442", "#CC79A7", "#D55E00", "#
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "triangle-down", "star")
 _VIRIDIS = [[place / 8, to_hex(colormaps["viridis"](0.2 + place / 10))] for place in range(9)]  # less its darkest end
 _GREY, _GRID, _TEXT = "#5B6472", "#262C36", "#D5DAE1"
-_DASHES = ("solid", "solid", "dash", "dot", "dashdot")
 _QUIET = {"showlegend": False, "hoverinfo": "skip"}
 
 
@@ -84,22 +84,37 @@ def plane(snapshot: Snapshot, selection: Selection, x: Axis, y: Axis, colour: st
     return {"data": traces, "layout": layout | shading.layout, "note": "; ".join(notes) + "."}
 
 
-def profile(maps: Any) -> Figure:
-    """A galaxy's surface brightness on its ellipses, with each model's."""
-    if (found := maps.profile) is None:
-        return {"data": [], "layout": _layout(), "note": "No galaxy was found above the sky."}
-    radii, bars = _listed(found.radii_arcsec), {"array": _listed(found.error_mag), "width": 0, "thickness": 1}
-    marker = {"color": "white", "size": 4}
-    traces = [{"y": _listed(found.mag), "name": "Measured", "mode": "markers", "marker": marker, "error_y": bars}]
-    for (name, model), colour, dash in zip(found.models.items(), _COLOURS, _DASHES, strict=False):
-        traces.append({"y": _listed(model), "name": name, "mode": "lines", "line": {"color": colour, "dash": dash}})
-    layout = _layout(
-        xaxis=_axis("Semi-major axis [arcsec]", range=[0, float(maps.half_width_arcsec)]),
-        yaxis=_axis(found.label, range=list(found.limits_mag)),
-        margin={"l": 10, "r": 4, "t": 4, "b": 10},
-        legend={"x": 1, "xanchor": "right", "y": 1, "font": {"size": 11}},
+def profile(plot: Plot) -> Figure:
+    """One of a galaxy's plots, which `show` draws too."""
+    traces = []
+    for each in plot.shown:
+        trace: dict[str, Any] = {"x": _listed(each.x), "y": _listed(each.y), "name": _text(each.label)}
+        colour = each.colour or "white"
+        if each.style in ("line", "dashed"):
+            dash = "dash" if each.style == "dashed" else "solid"
+            trace |= {"mode": "lines", "line": {"color": colour, "width": 1.5, "dash": dash}}
+        else:
+            symbol = "circle-open" if each.style == "open" else "circle"
+            trace |= {"mode": "markers", "marker": {"color": colour, "size": 4.5, "symbol": symbol}}
+        if each.error is not None:
+            trace["error_y"] = {"array": _listed(each.error), "width": 0, "thickness": 1, "color": colour}
+        traces.append(trace | {"showlegend": bool(each.label)})
+    x: dict[str, Any] = (
+        {"tickvals": list(range(len(plot.ticks))), "ticktext": list(map(_text, plot.ticks))} if plot.ticks else {}
     )
-    return {"data": [trace | {"x": radii} for trace in traces], "layout": layout, "note": ""}
+    y: dict[str, Any] = {"autorange": "reversed" if plot.inverted else True}
+    if plot.limits:
+        x, y = {"range": list(plot.limits[:2])}, {"range": list(plot.limits[2:])}
+    upright = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": {"color": _GREY, "dash": "dot", "width": 1}}
+    named = {"textposition": "start", "textangle": 0, "xanchor": "left", "yanchor": "bottom", "font": {"size": 11}}
+    layout = _layout(
+        xaxis=_axis(plot.x_label, **x),
+        yaxis=_axis(plot.y_label, **y),
+        margin={"l": 10, "r": 4, "t": 4, "b": 10},
+        legend={"x": 1, "xanchor": "right", "y": 1, "font": {"size": 11}} if plot.limits else _layout()["legend"],
+        shapes=[upright | {"x0": at, "x1": at, "label": named | {"text": name}} for name, at in plot.marks.items()],
+    )
+    return {"data": traces, "layout": layout, "title": plot.title, "note": "" if traces else plot.absent}
 
 
 class _Shading:

@@ -146,6 +146,13 @@ def _count_outside(axes: Axes, outside: NDArray[np.bool_]) -> None:
         axes.text(0.99, 0.99, words, transform=axes.transAxes, ha="right", va="top", size=7.5, color=GREY)
 
 
+def absent(axes: Axes, title: str, reason: str) -> None:
+    """Say why there is nothing to draw."""
+    axes.set(title=title, xticks=[], yticks=[], facecolor="#F4F4F4")
+    axes.spines[:].set_visible(False)
+    axes.text(0.5, 0.5, reason, ha="center", va="center", transform=axes.transAxes)
+
+
 def colour_bar(axes: Axes, shaded: Any, label: str, ticks: list[float] | None = None) -> Axes:
     bar = axes.figure.colorbar(shaded, cax=axes.inset_axes((1.02, 0, 0.04, 1)), ticks=ticks, format="%g")
     bar.set_label(label, labelpad=1)

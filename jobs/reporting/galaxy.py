@@ -13,8 +13,8 @@ from jobs.reporting.output import FIGURE_ENDINGS, file_word, output_path, writin
 # The layout, in inches.
 _WIDTH, _SIDE, _COLUMN, _ROW, _MARGIN, _LINE = 16.4, 2.6, 4.05, 3.45, 0.7, 0.2
 _TABLE_COLUMNS = (
-    ("Hubble type", "Classes", "Shapelets"),
-    ("Light", "2D Sérsic fit"),
+    ("Hubble type", "Classes", "Shapelets", "Colours"),
+    ("Light", "2D Sérsic fit", "Isophotes"),
     ("Morfometryka's indices", "Components"),
     ("The literature's indices", "Bar and arms"),
 )
@@ -43,7 +43,10 @@ def galaxy_figure(catalog: Catalog, name: str | int, band: str | None = None) ->
 def _figure(record: BandRecord) -> Figure:
     from jobs.reporting.galaxy_panels import GalaxyPanels  # brings in the measuring kernels, which a report can skip
 
-    panels, tables = GalaxyPanels(record.maps, record.stored.get("shapelets", {})).all(), record.tables()
+    panels, tables = (
+        GalaxyPanels(record.maps, record.stored.get("shapelets", {}), record.profiles).all(),
+        record.tables(),
+    )
     columns = [[heading for heading in headings if heading in tables] for headings in _TABLE_COLUMNS]
     top = 0.9 + len(panels) // len(columns) * _ROW
     table_lines = max(sum(len(tables[heading]) + 1.4 for heading in headings) for headings in columns)

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from jobs.reporting.charts import GREY
+from jobs.reporting.galaxy_profiles import Plot, Series
 from morphology.columns import described_fields
 from morphology.components.drawing import component_images
 from morphology.components.result import Components
@@ -31,6 +33,10 @@ _ZOOM = 1.15  # times the region
 _CLOSE = 1.5  # times the zoomed view, which leaves room to turn it
 _RESIDUAL_SIGMAS = 5
 _PROFILE_MAG = 11
+_CURVES = {
+    **{"2D Sérsic fit": "#D55E00", "All components": "#009E73"},
+    **{"Bulge": "#CC79A7", "Disc": "#56B4E9", "Bar": "#E69F00"},
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,6 +135,21 @@ class BandMaps:
         radii = {"Rₚ": fresh.rp_arcsec, "Region": fresh.region_arcsec}
         return {name: size * np.column_stack([unit.real, unit.imag]) for name, size in radii.items() if isfinite(size)}
 
+    def profile_plot(self) -> Plot:
+        """The profile on the galaxy's one ellipse, with each model's."""
+        title, rp = "Profile on one ellipse", self.fresh.rp_arcsec
+        if (found := self.profile) is None:
+            return Plot(title, "", [], "No galaxy was found above the sky.")
+        radii = found.radii_arcsec
+        series = [Series("Measured", radii, found.mag, found.error_mag)]
+        for name, model in found.models.items():
+            style: Any = "line" if " " in name else "dashed"  # a whole model, or a part
+            series.append(Series(name, radii, model, None, style, _CURVES[name]))
+        if found.sky_error_mag < found.limits_mag[0]:
+            series.append(Series("Error of the sky", radii, 0 * radii + found.sky_error_mag, None, "dashed", GREY))
+        limits = (0.0, self.half_width_arcsec, *found.limits_mag)
+        return Plot(title, found.label, series, marks={"Rₚ": rp} if isfinite(rp) else {}, limits=limits)
+
     def _moved(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """A stored row, with its centre on the part of the cutout that is drawn."""
         offsets = zip(("x_pix", "y_pix"), self._origin, strict=True)
@@ -152,10 +173,12 @@ class BandMaps:
         self._keep_residual("components_residual", np.subtract(image, model, out=model), band.mask, region)
         if "nucleus" in parts:
             parts["bulge"] = parts.pop("nucleus") + parts.get("bulge", 0)
-        for name in sorted(parts):
-            self._keep(name, parts[name])
-            if len(parts) > 1:
-                self._add_curve(name.capitalize(), parts[name])
+        for name in sorted(parts) if len(parts) > 1 else ():
+            self._add_curve(name.capitalize(), parts[name])
+        if "bar" in parts:
+            parts["bulge"] = parts.pop("bar") + parts.get("bulge", 0)
+        for name, part in parts.items():
+            self._keep(name, part)
 
     def _keep_residual(self, name: str, residual: NDArray[Any], mask: Mask, region: Mask) -> None:
         """Residuals share one scale, so that models can be compared."""

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from math import isfinite
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import AsinhNorm, ListedColormap, Normalize
-from matplotlib.patches import Patch
+from matplotlib.patches import Ellipse, Patch
 from matplotlib.patheffects import withStroke
 
 from jobs.reporting import charts
+from jobs.reporting.galaxy_profiles import StoredProfiles
 from jobs.reporting.page import number
 from morphology.morphometry.region import REGION_RP
 from morphology.shapelets.coefficients import orders
@@ -25,12 +25,11 @@ _INCOMPLETE = "The stored row lacks a number.\nDelete it, and measure again."
 _NO_SERSIC = "No Sérsic model was fitted."
 _NO_DATA = "#D9CFA0"
 _MASK_COLOUR = "#D55E00"
-_CURVES = ((_MASK_COLOUR, "-"), (charts.COOL[1], "-"), (charts.WARM[3], "--"), (charts.COOL[2], "-."))
 
 
 class GalaxyPanels:
-    def __init__(self, maps: "BandMaps", shapelets: Mapping[str, Any]) -> None:
-        self.maps, self.shapelets = maps, shapelets
+    def __init__(self, maps: "BandMaps", shapelets: Mapping[str, Any], profiles: StoredProfiles) -> None:
+        self.maps, self.shapelets, self.profiles = maps, shapelets, profiles
         self.norm = AsinhNorm(maps.soft, vmin=-maps.soft, vmax=maps.peak)
 
     def all(self) -> list[Callable[[Axes], None]]:
@@ -38,7 +37,7 @@ class GalaxyPanels:
         row, title = self.shapelets, "Shapelet reconstruction"
         if "shapelets" in self.maps.close:
             title = f"Shapelets to order {row['n_max']}, at {number(row['resolution_arcsec'], 2)}″ FWHM"
-        panels: list[Callable[[Axes], None]] = [self._image, self._mask, self._profile, self._polar]
+        panels: list[Callable[[Axes], None]] = [self._image, self._mask, self.maps.profile_plot().draw, self._polar]
         panels += [
             partial(self._model, "sersic", "Sérsic model, with the PSF", _NO_SERSIC),
             partial(self._residual, "sersic_residual", "Image − Sérsic model, where not masked"),
@@ -49,9 +48,11 @@ class GalaxyPanels:
             panels += [
                 partial(self._model, "components", "All components, with the PSF", ""),
                 partial(self._residual, "components_residual", "Image − components, where not masked"),
-                partial(self._model, "bulge", "Bulge and any nucleus", "The data ask for no bulge."),
+                partial(self._model, "bulge", "Bulge, and any bar or nucleus", "The data ask for no bulge."),
                 partial(self._model, "disc", "Disc", "The data ask for no disc."),
             ]
+        if self.profiles.rings:
+            panels += [self._isophotes, *(plot.draw for plot in self.profiles.plots().values())]
         return panels
 
     def _image(self, axes: Axes) -> None:
@@ -79,25 +80,22 @@ class GalaxyPanels:
             handles=keys, loc="upper left", bbox_to_anchor=(1, 1), borderaxespad=0, handlelength=1.4, fontsize=8
         )
 
-    def _profile(self, axes: Axes) -> None:
-        profile, title = self.maps.profile, "Profile on the ellipses"
-        if profile is None:
-            return _absent(axes, title, "No galaxy was found above the sky.")
-        radii = profile.radii_arcsec
-        axes.errorbar(radii, profile.mag, profile.error_mag, fmt="o", color="black", ms=2.2, lw=0.7, label="Measured")
-        for (label, model), (colour, dashes) in zip(profile.models.items(), _CURVES, strict=False):
-            axes.plot(radii, model, dashes, color=colour, linewidth=1.1, label=label)
-        if isfinite(self.maps.fresh.rp_arcsec):
-            axes.axvline(self.maps.fresh.rp_arcsec, color=charts.COOL[0], linestyle="--", linewidth=1, label="Rₚ")
-        if profile.sky_error_mag < profile.limits_mag[0]:
-            axes.axhline(profile.sky_error_mag, color=charts.GREY, linestyle=":", label="Error of the sky")
-        axes.set(title=title, xlabel="Semi-major axis [arcsec]", ylabel=profile.label)
-        axes.set(xlim=(0, self.maps.half_width_arcsec), ylim=profile.limits_mag)
-        axes.legend(fontsize=7.5, loc="upper right", frameon=True, edgecolor="none")
+    def _isophotes(self, axes: Axes) -> None:
+        if self.profiles.band not in self.profiles.rings:
+            return charts.absent(axes, "Isophotes", self.profiles.absent)
+        self._place(axes, "Every other isophote; dashed if held", self.maps.close["image"], "Greys", self.norm)
+        names, scale = (
+            ("x_pix", "y_pix", "sma_arcsec", "ellipticity", "angle_deg", "shape_held"),
+            self.maps.scale_arcsec,
+        )
+        for x, y, sma, flat, angle, held in np.transpose([self.profiles.own[name] for name in names])[1::2]:
+            centre = (x - self.maps.centre_pix[0]) * scale, (y - self.maps.centre_pix[1]) * scale
+            style: dict[str, Any] = {"color": charts.WARM[1], "fill": False, "lw": 0.7, "ls": "--" if held else "-"}
+            axes.add_patch(Ellipse(centre, 2 * sma, 2 * sma * (1 - flat), angle=angle, **style))
 
     def _polar(self, axes: Axes) -> None:
         if self.maps.polar is None:
-            return _absent(axes, "Polar map", "No galaxy was found.")
+            return charts.absent(axes, "Polar map", "No galaxy was found.")
         drawn = axes.imshow(self.maps.polar, "Greys", self.norm, aspect="auto", extent=(0, 360, 0, REGION_RP))
         axes.set(title="Polar map, with masked pixels filled", xticks=range(0, 361, 90))
         axes.set(xlabel="Deprojected angle from the major axis [deg]", ylabel="Radius / Rₚ of the reference band")
@@ -105,19 +103,19 @@ class GalaxyPanels:
 
     def _model(self, name: str, title: str, why_not: str, axes: Axes) -> None:
         if name not in self.maps.close:
-            return _absent(axes, title, why_not)
+            return charts.absent(axes, title, why_not)
         self._surface_bar(axes, self._place(axes, title, self.maps.close[name], "Greys", self.norm))
 
     def _residual(self, name: str, title: str, axes: Axes) -> None:
         if name not in self.maps.close:
-            return _absent(axes, "Residual", _NO_SERSIC)
+            return charts.absent(axes, "Residual", _NO_SERSIC)
         norm = Normalize(-self.maps.residual_top, self.maps.residual_top)
         charts.colour_bar(axes, self._place(axes, title, self.maps.close[name], "RdBu_r", norm), "Residual [sky σ]")
 
     def _coefficients(self, axes: Axes) -> None:
         row, title = self.shapelets, "Shapelet coefficients"
         if "shapelets" not in self.maps.close:
-            return _absent(axes, title, self._why_no_shapelets())
+            return charts.absent(axes, title, self._why_no_shapelets())
         n1, n2 = orders(row["n_max"])
         square = np.full((row["n_max"] + 1,) * 2, np.nan)
         square[n2, n1] = np.array(row["coefficients"]) / (np.abs(row["coefficients"]).max() or 1)
@@ -141,9 +139,3 @@ class GalaxyPanels:
     def _surface_bar(self, axes: Axes, drawn: Any) -> None:
         ticks = (tick for power in range(1, 13) if self.maps.soft <= (tick := 10.0**power) <= self.maps.peak)
         charts.colour_bar(axes, drawn, "Light less the sky [sky σ]", [0, *ticks])
-
-
-def _absent(axes: Axes, title: str, reason: str) -> None:
-    axes.set(title=title, xticks=[], yticks=[], facecolor="#F4F4F4")
-    axes.spines[:].set_visible(False)
-    axes.text(0.5, 0.5, reason, ha="center", va="center", transform=axes.transAxes)

@@ -11,9 +11,10 @@ from sqlalchemy import func, select, text
 from catalog import Catalog
 from catalog.models import MODEL_KINDS
 from catalog.reconstruction import current_result, find_band
-from catalog.runs import current_run
+from catalog.runs import current_run, find_runs
 from catalog.schema.galaxies import cutout
 from jobs.modelling.showing import select_rows
+from jobs.reporting.galaxy_profiles import StoredProfiles
 from jobs.reporting.page import minus, number, with_error
 from jobs.reporting.pictures import blue_to_red
 from jobs.reporting.quantities import quantity
@@ -40,6 +41,7 @@ _TABLES = {
     ),
     "2D Sérsic fit": ("morphometry", "sersic_n sersic_re_arcsec sersic_q sersic_mag sersic_chi2"),
     "Components": ("components", "best_model bulge_to_total bulge_re_arcsec bulge_n disc_re_arcsec nucleus_share"),
+    "Isophotes": ("profiles", "mu_e re_arcsec r25_arcsec disciness twist_deg break_radius_arcsec break_kind"),
     "Bar and arms": ("morphometry", "bar_strength bar_length_arcsec arm_strength pitch_angle_deg lopsidedness"),
     "Shapelets": ("shapelets", "resolution_arcsec scale1_arcsec scale2_arcsec captured_share residual"),
     "Colour and spectrum": (
@@ -75,6 +77,8 @@ class BandRecord:
             kinds = (name for name, kind in MEASUREMENT_KINDS.items() if kind.grain.is_single)
             rows = {kind: current_result(connection, kind, galaxy) for kind in kinds}
             self.stored = {kind: row._asdict() for kind, row in rows.items() if row}
+            runs = {run.kind: run for run in find_runs(connection, is_current=True)}
+            self.profiles = StoredProfiles(connection, runs, galaxy.input_id, galaxy.band)
             self.classes = select_rows(connection, _CLASSES, id=galaxy.galaxy_id)
             self.withheld = select_rows(connection, _WITHHELD, id=galaxy.input_id)
             self.labels = select_rows(connection, _LABELS, id=galaxy.galaxy_id)
@@ -121,6 +125,11 @@ class BandRecord:
             for heading, (source, names) in _TABLES.items()
         }
         tables["Classes"] = self._classes()
+        tables["Colours"] = [
+            Line(label.format(pair), _worded(row, name))
+            for name, label in (("colour", "{} [mag]"), ("gradient", "{} gradient [mag a dex]"))
+            for pair, row in self.profiles.pairs.items()
+        ]
         return {heading: own for heading, own in tables.items() if any(line.value != number(None) for line in own)}
 
     def _classes(self) -> list[Line]:
@@ -159,6 +168,8 @@ class BandRecord:
         for name in _TABLES["Components"][1].split():
             if (model := parts.get("best_model")) not in (None, _VOIDED) and parts[name] is None:
                 labels[f"The best model, {model}, has no {name.partition('_')[0]}."].append(quantity(name).name)
+        for line in (self.stored.get("profiles", {}).get("null_notes") or "").splitlines() if not in_summary else ():
+            labels[line.partition(": ")[2]].append(quantity(line.partition(": ")[0]).name)
         return [f"{', '.join(own)}: {reason}" for reason, own in labels.items()]
 
     def origin(self) -> str:

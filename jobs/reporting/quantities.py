@@ -14,11 +14,12 @@ from catalog.views import VIEWS
 Scale = Literal["log₁₀", "asinh"]
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-_UNITS = {"km/s": "km s⁻¹", "Angstrom": "Å"}  # as they are typeset
+_UNITS = {"km/s": "km s⁻¹", "Angstrom": "Å", "mag / arcsec2": "mag arcsec⁻²"}  # as they are typeset
 _SCALES: dict[str, Scale] = {
     **dict.fromkeys(("rp_arcsec", "r50_arcsec", "sersic_re_arcsec", "bulge_re_arcsec", "disc_re_arcsec"), "log₁₀"),
     **dict.fromkeys(("scale1_arcsec", "scale2_arcsec", "sersic_n", "snr", "snr_within_rp", "resolution"), "log₁₀"),
     **dict.fromkeys(("velocity_dispersion", "sigma_re8", "age_gyr", "true_re_arcsec", "true_n"), "log₁₀"),
+    **dict.fromkeys(("r25_arcsec", "break_radius_arcsec"), "log₁₀"),
     "h_alpha_ew": "asinh",
 }
 

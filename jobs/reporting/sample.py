@@ -12,6 +12,7 @@ from jobs.reporting import charts, gallery, pictures
 from jobs.reporting.model_panels import INGEST_COLOURS, provenance
 from jobs.reporting.page import Listing, Mosaic, Panel, Section, listed
 from jobs.reporting.reading import Drawn, RunData, draw, measured
+from jobs.reporting.structure import structure_panels
 from morphology.all_flags import ALL_FLAGS
 from morphology.grains import Grain
 from morphology.kinds import MEASUREMENT_KINDS
@@ -51,6 +52,7 @@ def sample_section(
         Panel("Galaxies at random", [Mosaic([("", some)])], gallery.CAPTION),
         _distributions(drawn),
         _morphometry(run.name, measured(connection, run, drawn)) if run else Panel(_MORPHOMETRY, missing=_MEASURE),
+        *structure_panels(connection, drawn, runs),
         _flags(drawn, flags, [kind for kind in _BAND_KINDS if kind not in runs]),
     ]
     if runs:

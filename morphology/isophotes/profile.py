@@ -2,7 +2,7 @@
 
 from cmath import phase
 from collections.abc import Callable
-from math import atan2, cos, sin, degrees, exp, hypot, isfinite, lgamma, log, log10, pi, sqrt
+from math import atan2, cos, degrees, exp, hypot, isfinite, lgamma, log, log10, pi, sin, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,6 +82,7 @@ def _row(band: PreparedBand, profile: Unblurred | str, twist: Values) -> Profile
         values |= _attempt(name, measure, profile)
     notes = "\n".join(f"{name}: {values.pop(name)}" for name in (*_MEASURES, "twist_deg") if type(values[name]) is str)
     flags = int(band.flags) | (MorphFlag.UNRESOLVED.value if isfinite(band.rp_pix) and not band.is_resolved else 0)
+    values = {name: value if name == "break_kind" else float(value) for name, value in values.items()}
     return Profile(band=band.source.band, flags=flags, null_notes=notes or None, **values)
 
 

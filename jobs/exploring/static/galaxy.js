@@ -26,6 +26,14 @@ if (form) {
   form.addEventListener("change", show);
   form.addEventListener("reset", () => setTimeout(show));
   show();
-  const figure = JSON.parse($("#profile").dataset.figure);
-  if (figure.data.length) draw($("#profile"), figure);
 }
+
+// A plot is drawn as it comes into view, so that stepping through galaxies stays quick.
+const watcher = new IntersectionObserver((entries) => {
+  for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+    watcher.unobserve(target);
+    const figure = JSON.parse(target.dataset.figure);
+    if (figure.data.length) draw(target, figure);
+  }
+});
+for (const plot of $$("[data-figure]")) watcher.observe(plot);

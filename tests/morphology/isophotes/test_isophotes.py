@@ -167,10 +167,8 @@ def test_a_value_that_cannot_be_measured_has_its_reason():
     assert np.isnan(bare.mu).all() and bare.profile.re_arcsec == pytest.approx(5, rel=0.03)
     assert "under the noise" in reason(fitted(band, zeropoint=19), "r25_arcsec")
     assert "No isophote is that bright" in reason(fitted(band, zeropoint=29), "r25_arcsec")
-    cut = fitted(
-        seen(Drawn(mag=11, q=0.9), side=121), preparation=PreparationSettings(mask_neighbours=False), zeropoint=18
-    )
-    assert np.isnan(cut.profile.r25_arcsec)
+    cut = fitted(seen(Drawn(mag=9, q=0.9), side=121), preparation=PreparationSettings(subtract_sky=False))
+    assert "off the image" in reason(cut, "r25_arcsec")
     assert "too round" in reason(fitted(seen(Drawn(q=1.0))), "twist_deg")
     assert "too small" in reason(fitted(seen(Drawn(size=1.2), depth=30)), "disciness")
     small = fitted(seen(Drawn(size=1.2, mag=19)))
@@ -180,7 +178,7 @@ def test_a_value_that_cannot_be_measured_has_its_reason():
 def test_masks_and_a_lost_core_leave_the_profile():
     band = seen(LARGE)
     y, x = np.indices(band.image.shape) - len(band.image) // 2
-    mask = (np.hypot(x, y) < 2.5) | ((x > 12) & (abs(y) < 0.4 * x))
+    mask = (np.hypot(x, y) < 2.5) | (np.hypot(x - 30, y) < 15)
     clean, masked = fitted(band), fitted(replace(band, image=np.where(mask, 1e4, band.image)), mask=mask)
     assert np.isnan(masked.intensity[0]) and masked.enclosed_flux[25] == pytest.approx(
         clean.enclosed_flux[25], rel=0.04

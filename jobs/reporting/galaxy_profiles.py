@@ -1,0 +1,185 @@
+"""A galaxy's stored isophotes and colours as plots. `show`, the report and the explorer all draw these."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import isfinite
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, to_hex
+from numpy.typing import NDArray
+from sqlalchemy import Connection, select
+
+from catalog.runs import Run
+from catalog.schema.measurements import RESULT_TABLES
+from jobs.reporting import charts
+from jobs.reporting.pictures import blue_to_red
+from morphology.kinds import MEASUREMENT_KINDS
+from morphology.voiding import voiding_bits
+
+Array = NDArray[np.float64]
+
+_SPECTRUM = ("#8A63D2", "#2E86C8", "#009E73", "#E69F00", "#D55E00")  # from blue to red; clear on white and on black
+_RADIUS = "Semi-major axis [arcsec]"
+_MOST_MU_ERROR, _MOST_COLOUR_ERROR, _CLEAR_FWHM = 0.5, 0.15, 1.5
+_UNMEASURED = "No isophotes are stored.\nRun `morphcat measure`."
+
+
+@dataclass(frozen=True, slots=True)
+class Series:
+    label: str
+    x: Array
+    y: Array
+    error: Array | None = None
+    style: Literal["dots", "open", "line", "dashed"] = "dots"
+    colour: str | None = None  # by default that of the text
+
+
+@dataclass(frozen=True, slots=True)
+class Plot:
+    title: str
+    y_label: str
+    series: Sequence[Series]
+    absent: str = ""  # why it is empty, if it is
+    x_label: str = _RADIUS
+    marks: Mapping[str, float] = field(default_factory=dict)  # upright lines
+    ticks: Sequence[str] = ()  # the names of x = 0, 1, ...
+    inverted: bool = False
+    limits: tuple[float, float, float, float] | None = None  # left, right, bottom and top
+
+    @property
+    def shown(self) -> list[Series]:
+        return [each for each in self.series if np.isfinite(each.x + each.y).any()]
+
+    def draw(self, axes: Axes) -> None:
+        if not self.shown:
+            return charts.absent(axes, self.title, self.absent)
+        for each in self.shown:
+            shape = {"line": "-", "dashed": "--"}.get(each.style, "o")
+            style: dict[str, Any] = {"color": each.colour or "black", "ms": 2.6, "lw": 1.1, "elinewidth": 0.7}
+            style |= {"mfc": "white", "mew": 0.7} if each.style == "open" else {}
+            axes.errorbar(each.x, each.y, each.error, fmt=shape, label=each.label, **style)
+        for label, x in self.marks.items():
+            axes.axvline(x, color=charts.GREY, linestyle=":", linewidth=1)
+            axes.text(x, 0.02, f" {label}", color=charts.GREY, size=7.5, transform=axes.get_xaxis_transform())
+        axes.set(title=self.title, xlabel=self.x_label, ylabel=self.y_label)
+        axes.yaxis.set_inverted(self.inverted)
+        if self.limits:
+            axes.axis(self.limits)
+        if self.ticks:
+            axes.set_xticks(range(len(self.ticks)), self.ticks, size=7.5, rotation=20 * (len("".join(self.ticks)) > 30))
+        if labelled := sum(bool(each.label) for each in self.shown):
+            axes.legend(fontsize=7.5, frameon=True, edgecolor="none", ncols=1 + labelled // 5, columnspacing=0.6)
+
+
+class StoredProfiles:
+    """What these measurement runs hold of one input, less what the flags void. Shapes are those in ``band``."""
+
+    def __init__(self, connection: Connection, runs: Mapping[str, Run], input_id: int, band: str) -> None:
+        def read(kind: str) -> list[dict[str, Any]]:
+            table = RESULT_TABLES[kind]
+            wanted = table.c.run_id == (runs[kind].run_id if kind in runs else None), table.c.input_id == input_id
+            found = connection.execute(select(table).where(*wanted).order_by(*table.primary_key))
+            return [row._asdict() for row in found]
+
+        rings, self.band, self.images = read("isophotes"), band, {row["band"]: row for row in read("morphometry")}
+        self.absent = "No galaxy was found." if rings else _UNMEASURED
+        self.rings = {
+            name: _Columns([row for row in rings if row["band"] == name])
+            for name in blue_to_red(sorted({row["band"] for row in rings} - {""}))
+        }
+        self.own = self.rings.get(band, _Columns([]))
+        image_flags = self.images.get(band, {}).get("flags", 0)
+        self.values = _Columns(
+            [_trusted("profiles", row, image_flags) for row in read("profiles") if row["band"] == band]
+        )
+        pairs = {row["blue_band"]: _trusted("colours", row, 0) for row in read("colours") if row["blue_band"]}
+        self.pairs = {f"{blue} − {pairs[blue]['red_band']}": pairs[blue] for blue in blue_to_red(sorted(pairs))}
+        self.no_colours = "There is only one band." if len(self.images) == 1 else "No colour could be measured."
+
+    def plots(self) -> dict[str, Plot]:
+        own, fitted = self.own, "No shape could be fitted." if self.band in self.rings else self.absent
+        sma, on_sky = own["sma_arcsec"], np.isfinite(own["pa_deg"]).any()
+        angles = np.unwrap(np.nan_to_num(own["pa_deg" if on_sky else "angle_deg"]), period=180)
+        angles -= 180 * (np.median(angles) // 180 if angles.size else 0)
+        growth = [Series("", sma, own["enclosed_flux"], own["enclosed_flux_err"])]
+        harmonics = [Series("Disciness, cos 4θ", sma, own["disciness"], own["disciness_err"])]
+        others = zip(("sin 4θ", "cos 3θ", "sin 3θ"), ("sin4", "cos3", "sin3"), _SPECTRUM[1:], strict=False)
+        harmonics += [Series(label, sma, own[name], None, "line", colour) for label, name, colour in others]
+        return {
+            "brightness": self._brightness(),
+            "ellipticity": self._shape("Ellipticity", "1 − b/a", own["ellipticity"], own["ellipticity_err"]),
+            "angle": self._shape(
+                "Major axis", f"{'East of north' if on_sky else 'From +x'} [deg]", angles, own["angle_deg_err"]
+            ),
+            "harmonics": Plot(f"Harmonics in {self.band}", "Share of the radius", harmonics, fitted),
+            "growth": Plot(f"Curve of growth in {self.band}", "Light inside [the image's unit]", growth, self.absent),
+            "colour": Plot("Colour along the ellipses", "Colour [mag]", list(self._colours()), self.no_colours),
+            "parts": self._parts(),
+        }
+
+    def _brightness(self) -> Plot:
+        series, calibrated = [], any(np.isfinite(each["mu"]).any() for each in self.rings.values())
+        for (band, each), colour in zip(self.rings.items(), _spectrum(len(self.rings)), strict=True):
+            light = np.where(each["intensity"] > 0, each["intensity"], np.nan)
+            mu, error = each["mu"] if calibrated else -2.5 * np.log10(light), 1.086 * each["intensity_err"] / light
+            series.append(
+                Series(band, each["sma_arcsec"], np.where(error < _MOST_MU_ERROR, mu, np.nan), error, colour=colour)
+            )
+        places = {"Rₑ": "re_arcsec", "R₂₅": "r25_arcsec", "Break": "break_radius_arcsec"}
+        marks = {label: float(x) for label, name in places.items() for x in self.values[name] if isfinite(x)}
+        label = "μ [mag arcsec⁻²]" if calibrated else "Brightness [mag], with no zero point"
+        return Plot("Isophotes' brightness", label, series, self.absent, marks=marks, inverted=True)
+
+    def _shape(self, title: str, label: str, values: Array, errors: Array) -> Plot:
+        sma, held = self.own["sma_arcsec"], self.own["shape_held"] == 1
+        series = [Series("Fitted", sma[~held], values[~held], errors[~held])]
+        return Plot(title, label, [*series, Series("Held", sma[held], values[held], None, "open")], self.absent)
+
+    def _colours(self) -> Iterator[Series]:
+        """The isophotes are not matched in PSF, so they start outside the seeing."""
+        for (name, pair), colour in zip(self.pairs.items(), _spectrum(len(self.pairs)), strict=True):
+            bands = pair["blue_band"], pair["red_band"]
+            if pair["colour"] is not None and all(band in self.rings for band in bands):
+                blue, red = (self.rings[band] for band in bands)
+                seeing = max(self.images.get(band, {}).get("psf_fwhm_arcsec") or 0 for band in bands)
+                _, *rings = np.intersect1d(blue["ring"], red["ring"], return_indices=True)
+                sma, errors = blue["sma_arcsec"][rings[0]], np.hypot(blue["mu_err"][rings[0]], red["mu_err"][rings[1]])
+                values = blue["mu"][rings[0]] - red["mu"][rings[1]] - (pair["reddening"] or 0)
+                clear = (sma > _CLEAR_FWHM * seeing) & (errors < _MOST_COLOUR_ERROR)
+                yield Series(name, sma[clear], values[clear], errors[clear], colour=colour)
+
+    def _parts(self) -> Plot:
+        found, places = _Columns(list(self.pairs.values())), np.arange(len(self.pairs))
+        parts = (
+            ("Whole", "colour", None),
+            ("Bulge", "bulge_colour", _SPECTRUM[4]),
+            ("Disc", "disc_colour", _SPECTRUM[1]),
+        )
+        series = [
+            Series(label, places + shift, found[name], found[f"{name}_err"], colour=colour)
+            for (label, name, colour), shift in zip(parts, (0, -0.12, 0.12), strict=True)
+        ]
+        return Plot("Colours, matched in PSF", "Colour [mag]", series, self.no_colours, "", ticks=list(self.pairs))
+
+
+class _Columns(dict[str, Array]):
+    """Rows as arrays of numbers, made as they are asked for."""
+
+    def __init__(self, rows: Sequence[Mapping[str, Any]]) -> None:
+        self.rows = rows
+
+    def __missing__(self, name: str) -> Array:
+        return np.array([row[name] for row in self.rows], float)
+
+
+def _trusted(kind: str, row: Mapping[str, Any], more_flags: int) -> dict[str, Any]:
+    bits = voiding_bits(MEASUREMENT_KINDS[kind].result)
+    return {name: None if bits.get(name, 0) & (row["flags"] | more_flags) else row[name] for name in row}
+
+
+def _spectrum(count: int) -> list[str | None]:
+    """Colours from blue to red; that of the text for a lone series."""
+    shades = LinearSegmentedColormap.from_list("", _SPECTRUM)
+    return [to_hex(shades(place)) for place in np.linspace(0, 1, count)] if count > 1 else [None] * count
