@@ -99,20 +99,23 @@ def profile(plot: Plot) -> Figure:
         if each.error is not None:
             trace["error_y"] = {"array": _listed(each.error), "width": 0, "thickness": 1, "color": colour}
         traces.append(trace | {"showlegend": bool(each.label)})
-    x: dict[str, Any] = (
-        {"tickvals": list(range(len(plot.ticks))), "ticktext": list(map(_text, plot.ticks))} if plot.ticks else {}
-    )
+    x: dict[str, Any] = {}
+    if count := len(plot.ticks):
+        x = {"tickvals": list(range(count)), "ticktext": list(map(_text, plot.ticks)), "range": [-0.5, count - 0.5]}
     y: dict[str, Any] = {"autorange": "reversed" if plot.inverted else True}
     if plot.limits:
         x, y = {"range": list(plot.limits[:2])}, {"range": list(plot.limits[2:])}
-    upright = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": {"color": _GREY, "dash": "dot", "width": 1}}
+    upright = {"type": "line", "yref": "paper", "y1": 1, "line": {"color": _GREY, "dash": "dot", "width": 1}}
     named = {"textposition": "start", "textangle": 0, "xanchor": "left", "yanchor": "bottom", "font": {"size": 11}}
     layout = _layout(
         xaxis=_axis(plot.x_label, **x),
         yaxis=_axis(plot.y_label, **y),
         margin={"l": 10, "r": 4, "t": 4, "b": 10},
         legend={"x": 1, "xanchor": "right", "y": 1, "font": {"size": 11}} if plot.limits else _layout()["legend"],
-        shapes=[upright | {"x0": at, "x1": at, "label": named | {"text": name}} for name, at in plot.marks.items()],
+        shapes=[
+            upright | {"x0": at, "x1": at, "y0": 0.1 * place, "label": named | {"text": name}}
+            for place, (name, at) in enumerate(plot.marks.items())
+        ],
     )
     return {"data": traces, "layout": layout, "title": plot.title, "note": "" if traces else plot.absent}
 

@@ -84,12 +84,9 @@ class GalaxyPanels:
         if self.profiles.band not in self.profiles.rings:
             return charts.absent(axes, "Isophotes", self.profiles.absent)
         self._place(axes, "Every other isophote; dashed if held", self.maps.close["image"], "Greys", self.norm)
-        names, scale = (
-            ("x_pix", "y_pix", "sma_arcsec", "ellipticity", "angle_deg", "shape_held"),
-            self.maps.scale_arcsec,
-        )
+        names = ("x_pix", "y_pix", "sma_arcsec", "ellipticity", "angle_deg", "shape_held")
         for x, y, sma, flat, angle, held in np.transpose([self.profiles.own[name] for name in names])[1::2]:
-            centre = (x - self.maps.centre_pix[0]) * scale, (y - self.maps.centre_pix[1]) * scale
+            centre = tuple(np.subtract((x, y), self.maps.centre_pix) * self.maps.scale_arcsec)
             style: dict[str, Any] = {"color": charts.WARM[1], "fill": False, "lw": 0.7, "ls": "--" if held else "-"}
             axes.add_patch(Ellipse(centre, 2 * sma, 2 * sma * (1 - flat), angle=angle, **style))
 

@@ -60,14 +60,15 @@ class Plot:
             style: dict[str, Any] = {"color": each.colour or "black", "ms": 2.6, "lw": 1.1, "elinewidth": 0.7}
             style |= {"mfc": "white", "mew": 0.7} if each.style == "open" else {}
             axes.errorbar(each.x, each.y, each.error, fmt=shape, label=each.label, **style)
-        for label, x in self.marks.items():
+        for place, (label, x) in enumerate(self.marks.items()):
             axes.axvline(x, color=charts.GREY, linestyle=":", linewidth=1)
-            axes.text(x, 0.02, f" {label}", color=charts.GREY, size=7.5, transform=axes.get_xaxis_transform())
+            axes.text(x, 0.02 + 0.07 * place, f" {label}", size=7.5, transform=axes.get_xaxis_transform())
         axes.set(title=self.title, xlabel=self.x_label, ylabel=self.y_label)
         axes.yaxis.set_inverted(self.inverted)
         if self.limits:
             axes.axis(self.limits)
         if self.ticks:
+            axes.set_xlim(-0.5, len(self.ticks) - 0.5)
             axes.set_xticks(range(len(self.ticks)), self.ticks, size=7.5, rotation=20 * (len("".join(self.ticks)) > 30))
         if labelled := sum(bool(each.label) for each in self.shown):
             axes.legend(fontsize=7.5, frameon=True, edgecolor="none", ncols=1 + labelled // 5, columnspacing=0.6)
@@ -91,10 +92,9 @@ class StoredProfiles:
         }
         self.own = self.rings.get(band, _Columns([]))
         image_flags = self.images.get(band, {}).get("flags", 0)
-        self.values = _Columns(
-            [_trusted("profiles", row, image_flags) for row in read("profiles") if row["band"] == band]
-        )
-        pairs = {row["blue_band"]: _trusted("colours", row, 0) for row in read("colours") if row["blue_band"]}
+        values = [unless_voided("profiles", row, image_flags) for row in read("profiles") if row["band"] == band]
+        self.values = _Columns(values)
+        pairs = {row["blue_band"]: unless_voided("colours", row) for row in read("colours") if row["blue_band"]}
         self.pairs = {f"{blue} − {pairs[blue]['red_band']}": pairs[blue] for blue in blue_to_red(sorted(pairs))}
         self.no_colours = "There is only one band." if len(self.images) == 1 else "No colour could be measured."
 
@@ -104,17 +104,16 @@ class StoredProfiles:
         angles = np.unwrap(np.nan_to_num(own["pa_deg" if on_sky else "angle_deg"]), period=180)
         angles -= 180 * (np.median(angles) // 180 if angles.size else 0)
         growth = [Series("", sma, own["enclosed_flux"], own["enclosed_flux_err"])]
-        harmonics = [Series("Disciness, cos 4θ", sma, own["disciness"], own["disciness_err"])]
-        others = zip(("sin 4θ", "cos 3θ", "sin 3θ"), ("sin4", "cos3", "sin3"), _SPECTRUM[1:], strict=False)
-        harmonics += [Series(label, sma, own[name], None, "line", colour) for label, name, colour in others]
+        harmonics = [Series("cos 4θ", sma, 100 * own["disciness"], 100 * own["disciness_err"])]
+        harmonics += [Series("Size of 3θ", sma, 100 * np.hypot(own["cos3"], own["sin3"]), None, "line", _SPECTRUM[1])]
         return {
             "brightness": self._brightness(),
             "ellipticity": self._shape("Ellipticity", "1 − b/a", own["ellipticity"], own["ellipticity_err"]),
             "angle": self._shape(
                 "Major axis", f"{'East of north' if on_sky else 'From +x'} [deg]", angles, own["angle_deg_err"]
             ),
-            "harmonics": Plot(f"Harmonics in {self.band}", "Share of the radius", harmonics, fitted),
-            "growth": Plot(f"Curve of growth in {self.band}", "Light inside [the image's unit]", growth, self.absent),
+            "harmonics": Plot(f"Disciness in {self.band}", "Of the radius [%]", harmonics, fitted),
+            "growth": Plot(f"Curve of growth in {self.band}", "Light [image's unit]", growth, self.absent),
             "colour": Plot("Colour along the ellipses", "Colour [mag]", list(self._colours()), self.no_colours),
             "parts": self._parts(),
         }
@@ -124,9 +123,8 @@ class StoredProfiles:
         for (band, each), colour in zip(self.rings.items(), _spectrum(len(self.rings)), strict=True):
             light = np.where(each["intensity"] > 0, each["intensity"], np.nan)
             mu, error = each["mu"] if calibrated else -2.5 * np.log10(light), 1.086 * each["intensity_err"] / light
-            series.append(
-                Series(band, each["sma_arcsec"], np.where(error < _MOST_MU_ERROR, mu, np.nan), error, colour=colour)
-            )
+            sure = error < _MOST_MU_ERROR
+            series.append(Series(band, each["sma_arcsec"][sure], mu[sure], error[sure], colour=colour))
         places = {"Rₑ": "re_arcsec", "R₂₅": "r25_arcsec", "Break": "break_radius_arcsec"}
         marks = {label: float(x) for label, name in places.items() for x in self.values[name] if isfinite(x)}
         label = "μ [mag arcsec⁻²]" if calibrated else "Brightness [mag], with no zero point"
@@ -152,11 +150,8 @@ class StoredProfiles:
 
     def _parts(self) -> Plot:
         found, places = _Columns(list(self.pairs.values())), np.arange(len(self.pairs))
-        parts = (
-            ("Whole", "colour", None),
-            ("Bulge", "bulge_colour", _SPECTRUM[4]),
-            ("Disc", "disc_colour", _SPECTRUM[1]),
-        )
+        red, blue = _SPECTRUM[4], _SPECTRUM[1]
+        parts = ("Whole", "colour", None), ("Bulge", "bulge_colour", red), ("Disc", "disc_colour", blue)
         series = [
             Series(label, places + shift, found[name], found[f"{name}_err"], colour=colour)
             for (label, name, colour), shift in zip(parts, (0, -0.12, 0.12), strict=True)
@@ -174,9 +169,10 @@ class _Columns(dict[str, Array]):
         return np.array([row[name] for row in self.rows], float)
 
 
-def _trusted(kind: str, row: Mapping[str, Any], more_flags: int) -> dict[str, Any]:
+def unless_voided(kind: str, row: Mapping[str, Any], more_flags: int = 0, instead: Any = None) -> dict[str, Any]:
+    """A row of a kind of measurement, less each value that its flags, or these others, void."""
     bits = voiding_bits(MEASUREMENT_KINDS[kind].result)
-    return {name: None if bits.get(name, 0) & (row["flags"] | more_flags) else row[name] for name in row}
+    return {name: instead if bits.get(name, 0) & (row["flags"] | more_flags) else row[name] for name in row}
 
 
 def _spectrum(count: int) -> list[str | None]:

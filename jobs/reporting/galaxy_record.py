@@ -14,7 +14,7 @@ from catalog.reconstruction import current_result, find_band
 from catalog.runs import current_run, find_runs
 from catalog.schema.galaxies import cutout
 from jobs.modelling.showing import select_rows
-from jobs.reporting.galaxy_profiles import StoredProfiles
+from jobs.reporting.galaxy_profiles import StoredProfiles, unless_voided
 from jobs.reporting.page import minus, number, with_error
 from jobs.reporting.pictures import blue_to_red
 from jobs.reporting.quantities import quantity
@@ -24,7 +24,6 @@ from morphology.flags import DescribedFlag
 from morphology.images import GalaxyImages
 from morphology.kinds import MEASUREMENT_KINDS
 from morphology.morphometry.result import Morphometry
-from morphology.voiding import voiding_bits
 
 if TYPE_CHECKING:
     from jobs.reporting.galaxy_maps import BandMaps
@@ -196,8 +195,7 @@ def marking_voided(kind: str, values: Mapping[str, Any], more_flags: int = 0) ->
     """A row of a kind of measurement, with a word in place of each value that its flags, or these others, void."""
     if kind not in MEASUREMENT_KINDS or not values:
         return dict(values)
-    bits = voiding_bits(MEASUREMENT_KINDS[kind].result)
-    return {name: _VOIDED if bits.get(name, 0) & (values["flags"] | more_flags) else values[name] for name in values}
+    return unless_voided(kind, values, more_flags, _VOIDED)
 
 
 def fresh_values(maps: "BandMaps") -> dict[str, Any]:

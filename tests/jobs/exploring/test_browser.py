@@ -170,6 +170,8 @@ def test_a_point_opens_its_galaxy_with_everything_known_of_it(sky, page):
     for label, text in {"Gini (Lotz)": f"{gini:.3f}", "Hubble type": hubble_type, "Dₙ4000": f"{d4000:.2f}"}.items():
         expect(page.locator(f'dt:text-is("{label}") + dd')).to_contain_text(text)
     expect(page.locator("#profile .legendtext")).to_contain_text(["Measured", "2D Sérsic fit", "All components"])
+    page.locator("#isophotes").scroll_into_view_if_needed()
+    expect(page.get_by_role("img", name="Ellipticity").locator(".legendtext")).to_contain_text(["Fitted", "Held"])
     name = value(sky, "SELECT name FROM galaxy WHERE galaxy_id = 2")
     nearest = [each for (each,) in rows(sky, "SELECT name FROM similar_galaxies(%s, 20)", name)]
     expect(page.locator("#similar .name")).to_have_text(nearest)

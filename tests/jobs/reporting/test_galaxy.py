@@ -30,7 +30,7 @@ def test_the_figure_has_every_panel_with_the_stored_values_and_flags(sky):
     """
     ((name, gini, lotz_gini, cas_a, flags, model),) = rows(sky, query)
     figure = galaxy_figure(sky, name, "u")
-    assert [bool(axes.images or axes.lines) for axes in figure.axes] == [True] * 12
+    assert [bool(axes.images or axes.lines) for axes in figure.axes] == [True] * 20
     texts = written(figure)
     assert "band u" in texts[0]
     assert "SIMULATED" in texts[0]
@@ -153,3 +153,15 @@ def test_a_number_that_sql_took_from_the_shapelets_costs_only_their_panels(catal
         panels = galaxy_figure(catalog, "a").axes
         absent = sum("lacks a number" in words.get_text() for axes in panels for words in axes.texts)
         assert absent == (0 if edit.startswith("resolution") else 2)
+
+
+def test_the_plots_of_isophotes_and_colours_are_the_stored_rows(sky):
+    name, colour = rows(sky, "SELECT name, colour FROM current_colours WHERE blue_band = 'g' AND flags = 0 LIMIT 1")[0]
+    rings = "SELECT sma_arcsec, ellipticity FROM current_isophotes WHERE (name, band, shape_held) = (%s, 'r', %s)"
+    plots = BandRecord(sky, name, "r").profiles.plots()
+    for series, held in zip(plots["ellipticity"].series, (False, True), strict=True):
+        assert np.column_stack([series.x, series.y]) == pytest.approx(np.array(sorted(rows(sky, rings, name, held))))
+    assert [series.label for series in plots["brightness"].series] == list("ugriz")
+    assert plots["parts"].series[0].y[plots["parts"].ticks.index("g − r")] == pytest.approx(colour)
+    (along,) = (series for series in plots["colour"].series if series.label == "g − r")
+    assert np.median(along.y) == pytest.approx(colour, abs=0.15)

@@ -18,7 +18,10 @@ from tests.jobs.reporting.pages import panels, sections, table_rows, words
 from tests.support import morphcat, rows, value
 
 FIGURES = {
-    "The sample": ["Galaxies at random", "Redshift, luminosity and colour", "Image quality and morphometry"],
+    "The sample": [
+        *("Galaxies at random", "Redshift, luminosity and colour", "Image quality and morphometry"),
+        *("Isophotes", "Colours"),
+    ],
     "Hubble types: run hubble": ["Types", "The Hubble sequence", "T against visual stages", "Null test"],
     "Shapelet classes: run gmm": [
         *("Eigen-galaxies", "The first component's profile", "Number of classes", "The a₁–a₂ plane", "Class means"),
