@@ -18,7 +18,7 @@ from jobs.reporting.pictures import blue_to_red
 from morphology.kinds import MEASUREMENT_KINDS
 from morphology.voiding import voiding_bits
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating[Any]]
 
 _SPECTRUM = ("#8A63D2", "#2E86C8", "#009E73", "#E69F00", "#D55E00")  # from blue to red; clear on white and on black
 _RADIUS = "Semi-major axis [arcsec]"
@@ -55,11 +55,12 @@ class Plot:
     def draw(self, axes: Axes) -> None:
         if not self.shown:
             return charts.absent(axes, self.title, self.absent)
+        keys = {}
         for each in self.shown:
             shape = {"line": "-", "dashed": "--"}.get(each.style, "o")
             style: dict[str, Any] = {"color": each.colour or "black", "ms": 2.6, "lw": 1.1, "elinewidth": 0.7}
             style |= {"mfc": "white", "mew": 0.7} if each.style == "open" else {}
-            axes.errorbar(each.x, each.y, each.error, fmt=shape, label=each.label, **style)
+            keys[each.label] = axes.errorbar(each.x, each.y, each.error, fmt=shape, **style)
         for place, (label, x) in enumerate(self.marks.items()):
             axes.axvline(x, color=charts.GREY, linestyle=":", linewidth=1)
             axes.text(x, 0.02 + 0.07 * place, f" {label}", size=7.5, transform=axes.get_xaxis_transform())
@@ -70,8 +71,9 @@ class Plot:
         if self.ticks:
             axes.set_xlim(-0.5, len(self.ticks) - 0.5)
             axes.set_xticks(range(len(self.ticks)), self.ticks, size=7.5, rotation=20 * (len("".join(self.ticks)) > 30))
-        if labelled := sum(bool(each.label) for each in self.shown):
-            axes.legend(fontsize=7.5, frameon=True, edgecolor="none", ncols=1 + labelled // 5, columnspacing=0.6)
+        if any(keys):
+            style = {"fontsize": 7.5, "frameon": True, "edgecolor": "none", "columnspacing": 0.6}
+            axes.legend(keys.values(), keys, ncols=1 + len(keys) // 5, **style)
 
 
 class StoredProfiles:
