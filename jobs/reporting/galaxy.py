@@ -16,7 +16,7 @@ _TABLE_COLUMNS = (
     ("Hubble type", "Classes", "Shapelets", "Colours"),
     ("Light", "2D Sérsic fit", "Isophotes"),
     ("Morfometryka's indices", "Components"),
-    ("The literature's indices", "Bar and arms"),
+    ("The literature's indices", "Bar and arms", "At its redshift"),
 )
 _CHARACTERS_ACROSS = 210
 

@@ -39,7 +39,11 @@ _TABLES = {
         "outer_asymmetry shape_asymmetry",
     ),
     "2D Sérsic fit": ("morphometry", "sersic_n sersic_re_arcsec sersic_q sersic_mag sersic_chi2"),
-    "Components": ("components", "best_model bulge_to_total bulge_re_arcsec bulge_n disc_re_arcsec nucleus_share"),
+    "At its redshift": ("summary", "re_kpc rest_re_kpc rest_n"),
+    "Components": (
+        "components",
+        "best_model bulge_to_total bulge_re_arcsec bulge_n disc_re_arcsec bar_to_total bar_re_arcsec nucleus_share",
+    ),
     "Isophotes": ("profiles", "mu_e re_arcsec r25_arcsec disciness twist_deg break_radius_arcsec break_kind"),
     "Bar and arms": ("morphometry", "bar_strength bar_length_arcsec arm_strength pitch_angle_deg lopsidedness"),
     "Shapelets": ("shapelets", "resolution_arcsec scale1_arcsec scale2_arcsec captured_share residual"),

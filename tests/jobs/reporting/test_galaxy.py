@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
+from benchmarks.validation.barred_scenes import sample
 from ingest.store import store_galaxies
 from jobs.api import contact_sheet, galaxy_figure, show_galaxy
 from jobs.measuring.driver import measure
@@ -165,3 +166,18 @@ def test_the_plots_of_isophotes_and_colours_are_the_stored_rows(sky):
     assert plots["parts"].series[0].y[plots["parts"].ticks.index("g − r")] == pytest.approx(colour)
     (along,) = (series for series in plots["colour"].series if series.label == "g − r")
     assert np.median(along.y) == pytest.approx(colour, abs=0.15)
+
+
+def test_a_bar_is_in_the_model_its_curves_and_the_text(catalog):
+    truth, band = sample(1, seed=1, barred=True, armed=False, mag=14.5)[0]
+    store_galaxies(catalog, [replace(new_galaxy(0, name="barred"), bands=(band,))], "test")
+    measure(catalog, workers=1)
+    record = BandRecord(catalog, "barred", None)
+    shown = {line.column: line.value for line in record.tables()["Components"]}
+    assert shown["best_model"] == "bulge+disc+bar"
+    assert float(shown["bar_to_total"].split()[0]) == pytest.approx(truth.bar_to_total, abs=0.04)
+    light = {name: 10 ** (-0.4 * mag) for name, mag in record.maps.profile.models.items()}
+    assert (light["Bulge"] + light["Disc"] + light["Bar"])[:10] == pytest.approx(light["All components"][:10], rel=0.01)
+    close = {name: layer.pixels for name, layer in record.maps.close.items()}
+    assert close["bulge"] + close["disc"] == pytest.approx(close["components"], rel=1e-4, abs=1e-3)
+    assert np.nanstd(close["components_residual"]) < 1.3  # in the sky's sigmas
