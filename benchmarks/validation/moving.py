@@ -18,12 +18,13 @@ from benchmarks.timing import cpu_ms
 from morphology import PreparationSettings, measure_morphometry, observe_again
 
 INDICES, AXIS_RATIOS, SIZES_KPC = (1.0, 2.5, 4.0), (0.9, 0.4), (2.0, 5.0)
-FROM_REDSHIFT, PEAK_SNR, NOISY_REPEATS = 0.03, 500, 8
+FROM_REDSHIFT, PEAK_SNR, NOISY_REPEATS = 0.03, 500, 16
+SOURCES = NOISELESS, NOISY, TIGHT = "Without noise", "With noise", "With noise, cut at 5 Re"
 COLUMNS = ("sersic_flux", "sersic_re_arcsec", "sersic_n")
 
 _COSMOS = FlatLambdaCDM(H0=70, Om0=0.3)
 _PARAMETERS = galsim.GSParams(maximum_fft_size=16384, folding_threshold=1e-3, maxk_threshold=1e-4)
-_HALF_WIDTH_RE = 10
+_HALF_WIDTH_RE, _LEAST_HALF_WIDTH_PIX, _TIGHT_RE = 10, 32, 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,14 +61,18 @@ def _seeing(camera: Camera) -> tuple[galsim.GSObject, np.ndarray]:
 
 
 @cache
-def drawn(n: float, q: float, re_kpc: float, camera: Camera, redshift: float) -> np.ndarray:
+def drawn(n: float, q: float, re_kpc: float, camera: Camera, redshift: float, half_width_kpc: float) -> np.ndarray:
     """In f_nu, which is (1 + z) L / (4 pi D^2) in a band that follows the spectrum."""
     flux = 1e7 * (1 + redshift) / _COSMOS.luminosity_distance(redshift).value ** 2
     re_arcsec = re_kpc * _COSMOS.arcsec_per_kpc_proper(redshift).value
     galaxy = galsim.Sersic(n, half_light_radius=re_arcsec * q**0.5, flux=flux, gsparams=_PARAMETERS)
     seen = galsim.Convolve(galaxy.shear(q=q, beta=0.6 * galsim.radians), _seeing(camera)[0])
-    side = 2 * round(max(_HALF_WIDTH_RE * re_arcsec / camera.scale_arcsec, 32)) + 1
+    side = 2 * round(half_width_kpc / _pixel_kpc(camera, redshift)) + 1
     return seen.drawImage(nx=side, ny=side, scale=camera.scale_arcsec, method="no_pixel", dtype=np.float64).array
+
+
+def _pixel_kpc(camera: Camera, redshift: float) -> float:
+    return camera.scale_arcsec / _COSMOS.arcsec_per_kpc_proper(redshift).value
 
 
 def _move(image: np.ndarray, camera: Camera, redshift: float, **options: object) -> np.ndarray:
@@ -84,17 +89,18 @@ def _fitted(image: np.ndarray, camera: Camera, exact: bool) -> np.ndarray:
     return np.array([getattr(found, name) for name in COLUMNS])
 
 
-def differences(n: float, q: float, re_kpc: float, camera: Camera, redshift: float, noisy: bool) -> np.ndarray:
+def differences(n: float, q: float, re_kpc: float, camera: Camera, redshift: float, source: str) -> np.ndarray:
     """Of the moved galaxy's flux, Re and n from the drawn one's, as shares. With noise, of the means of several."""
-    here, there = drawn(n, q, re_kpc, SDSS, FROM_REDSHIFT), drawn(n, q, re_kpc, camera, redshift)
-    if not noisy:
+    half_width_kpc = max(_HALF_WIDTH_RE * re_kpc, _LEAST_HALF_WIDTH_PIX * _pixel_kpc(camera, redshift))
+    here = drawn(n, q, re_kpc, SDSS, FROM_REDSHIFT, _TIGHT_RE * re_kpc if source == TIGHT else half_width_kpc)
+    there = drawn(n, q, re_kpc, camera, redshift, half_width_kpc)
+    if source == NOISELESS:
         moved = _move(here, camera, redshift, to_sky_sigma=0, to_shape=there.shape)
         return _fitted(moved, camera, True) / _fitted(there, camera, True) - 1
     rng, sigma, fits = np.random.default_rng(0), there.max() / PEAK_SNR, []
+    step = _pixel_kpc(camera, redshift) / _pixel_kpc(SDSS, FROM_REDSHIFT)
+    own_sigma = min(here.max() / PEAK_SNR, 0.8 * sigma * here.sum() / (step * there.sum()))  # or it would be refused
     for _ in range(NOISY_REPEATS):
-        # As noisy a source as the target allows, but for a margin.
-        own_sigma = 0.8 * sigma * (here.sum() / here.shape[0]) / (there.sum() / there.shape[0])
-        own_sigma = min(own_sigma, here.max() / PEAK_SNR)
         moved = _move(rng.normal(here, own_sigma), camera, redshift, to_sky_sigma=sigma, to_shape=there.shape, seed=rng)
         fits.append([_fitted(image, camera, False) for image in (moved, rng.normal(there, sigma))])
     means = np.mean(fits, axis=0)
@@ -103,16 +109,16 @@ def differences(n: float, q: float, re_kpc: float, camera: Camera, redshift: flo
 
 def _row(camera: Camera, redshift: float) -> list[str]:
     row = [camera.name, f"{redshift:g}"]
-    for noisy in (False, True):
-        shares = [differences(*each, camera, redshift, noisy) for each in product(INDICES, AXIS_RATIOS, SIZES_KPC)]
+    for source in SOURCES:
+        shares = [differences(*each, camera, redshift, source) for each in product(INDICES, AXIS_RATIOS, SIZES_KPC)]
         row.append(", ".join(f"{100 * worst:.2f}" for worst in np.abs(shares).max(axis=0)))
     return row
 
 
 if __name__ == "__main__":
-    header = ["Moved to", "Redshift", "Without noise: flux, Re, n [%]", "With noise [%]"]
+    header = ["Moved to", "Redshift", *SOURCES]
     print_table(header, (_row(*case) for case in CASES))
-    clean = drawn(1.0, 0.4, 2.0, SDSS, FROM_REDSHIFT)
+    clean = drawn(1.0, 0.4, 2.0, SDSS, FROM_REDSHIFT, 15.0)
     for label, image in (("without", clean), ("with", np.random.default_rng(0).normal(clean, clean.max() / 200))):
         took = cpu_ms(lambda each: _move(each, SDSS, 0.06, to_sky_sigma=clean.max() / 100), [image] * 50)
         print(f"An image of {len(image)} pixels a side, {label} noise: {took:.1f} ms")
