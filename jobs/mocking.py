@@ -21,6 +21,7 @@ from catalog.messages import log
 from catalog.mocks import mock_home, mock_names
 from catalog.models import MODEL_KINDS
 from catalog.runs import Run, find_runs, promote_run
+from ingest.counting import counted
 from ingest.mocks.design import Design, check_together, checked_options, stored_options
 from ingest.mocks.making import Maker, store_mocks
 from jobs.correcting import Confirm, Removal
@@ -56,7 +57,8 @@ class Mocked:
         look = f"morphcat --mock {quote(self.name)}"
         refused = f"; {self.refused:,} more could not be made, and `{look} status` says why" if self.refused else ""
         query = "SELECT true_mag, sersic_mag FROM mock_truth JOIN galaxy_summary USING (galaxy_id)"
-        return f'{self.made:,} mocks are measured{refused}.\nReport: {self.report}\nQuery them: {look} sql "{query}"'
+        said = f"Measured {counted(self.made, 'mock')}{refused}."
+        return f'{said}\nReport: {self.report}\nQuery them: {look} sql "{query}"'
 
 
 def mock(

@@ -12,17 +12,17 @@ from morphology.checks import GAIN_RANGE, MIN_SIDE_PIX, check_psf, require_numbe
 from morphology.cosmology import kpc_per_arcsec
 from morphology.errors import InvalidInputError
 from morphology.images import MAX_SIDE_PIX, BandImage, GalaxyImages
-from morphology.moving import Source, Target, flux_ratio, moved
+from morphology.moving import MAX_REDSHIFT, Source, Target, flux_ratio, moved
 from morphology.noise import scaled_to_sky
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.psf import once_per_psf, prepared_psf
 from morphology.preparation.settings import PreparationSettings
 from morphology.units import in_linear_unit, zeropoint_of_unit
 
-MAX_REDSHIFT = 30.0
 _NANOMAGGY_MAG = 22.5
 _AT_REST = 1e-7  # a redshift that dims nothing, and still gives a length an angle
 _ROUNDING = 1e-6  # of the peak; less noise than this is a noiseless image's arithmetic
+_LEAST_TOLD_PIX = 27  # a smaller image has too few pixels to show that it is noiseless
 _SURE_SKY = 3.0  # a sky within so many errors of zero was taken off already, and better than a cutout allows
 
 
@@ -62,6 +62,7 @@ def observe_again(
     redshift, to_redshift = _redshifts(redshift, to_redshift)
     pixel_scale = _as_angle(pixel_scale, redshift, getattr(image, "unit", None))
     image, is_per_pixel = _as_seen(image, redshift)
+    psf = None if psf is None or np.count_nonzero(psf) == 1 else psf  # one lit pixel blurs no more than the pixels do
     noiseless = psf is None if sigma is None else not np.any(plain_array("sigma", sigma))
     given = band_from_arrays(
         image,
@@ -190,8 +191,10 @@ def _source(band: BandImage, noiseless: bool, remove_neighbours: bool) -> Source
     filled = ~np.isfinite(light) | (False if band.mask is None else band.mask != 0)
     if filled.all():
         raise InvalidInputError("The image has no finite pixel that is not masked.")
+    if np.isposinf(light).any() and light.min() > 0:
+        raise InvalidInputError("The image seems to be in magnitudes. Give it as a Quantity, in mag / arcsec2.")
     if not noiseless and band.sigma is None:
-        noise = scaled_to_sky(light, np.ones(light.shape)) if min(light.shape) > 32 else np.full(1, np.inf)
+        noise = scaled_to_sky(light, np.ones(light.shape)) if min(light.shape) > _LEAST_TOLD_PIX else np.full(1, np.inf)
         noiseless = noise is None or noise.flat[0] < _ROUNDING * np.ptp(light[~filled])
     psf, fwhm_pix, _ = once_per_psf(prepared_psf, band.psf)
     source = Source(light=light, psf=psf, fwhm_pix=fwhm_pix, x_pix=x_pix, y_pix=y_pix)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from morphology.images import BandImage
 from morphology.moving import Source, Target, moved, sky_noise, unless_chance
+from morphology.observing import rebinned
 from morphology.preparation.inputs import good_sample, usable_pixels
 from morphology.preparation.noise import pixel_noise
 from morphology.preparation.psf import once_per_psf, prepared_psf
@@ -15,6 +16,8 @@ from morphology.preparation.result import PreparedBand
 from morphology.preparation.source_noise import USUAL_SLOPE, slope_of_map
 from morphology.sersic.parameters import galaxy_of, pack
 from morphology.sersic.rendering import Renderer
+
+_BIN_PIX = 4  # wider than the pixels that share their noise in most mosaics
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -24,7 +27,7 @@ class Sky:
     band: BandImage
     is_real: bool  # or else its pixels are empty, and get their noise with the galaxy
     sky_sigma: float
-    broad_noise: float = 1.0
+    broad_noise: float
     variance_per_light: float
     map_rises: bool  # its sigma has the sources' own noise in it
 
@@ -32,10 +35,21 @@ class Sky:
     def real(cls, band: BandImage) -> Self:
         """A galaxy's own noise follows the band's gain, or else its noise map, or else a sky of 1,000 electrons."""
         pixels, missing, _ = usable_pixels(band)
-        sky_sigma, _ = pixel_noise(pixels, missing, once_per_psf(prepared_psf, band.psf)[1])
+        sky_sigma, shared_pix = pixel_noise(pixels, missing, once_per_psf(prepared_psf, band.psf)[1])
+        broad_noise = 1.0
+        if shared_pix:
+            binned, bad = (rebinned(each, _BIN_PIX, _BIN_PIX) for each in (pixels, missing))
+            broad_noise = unless_chance(_BIN_PIX * pixel_noise(binned, bad > 0, 0.0)[0] / sky_sigma)
         slope = slope_of_map(band.sigma, pixels, missing, sky_sigma)
         per_light = 1 / band.gain if band.gain else slope or USUAL_SLOPE * sky_sigma
-        return cls(band=band, is_real=True, sky_sigma=sky_sigma, variance_per_light=per_light, map_rises=slope > 0)
+        return cls(
+            band=band,
+            is_real=True,
+            sky_sigma=sky_sigma,
+            broad_noise=broad_noise,
+            variance_per_light=per_light,
+            map_rises=slope > 0,
+        )
 
     @classmethod
     def like(cls, prepared: PreparedBand, given: BandImage) -> Self:

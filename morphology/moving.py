@@ -20,6 +20,8 @@ from morphology.preparation.psf import once_per_psf, prepared_psf
 from morphology.preparation.result import PreparedBand
 from morphology.preparation.source_noise import slope_of_map
 
+MAX_REDSHIFT = 30.0
+
 _NARROWEST_PIX = 1.5  # the sharpest PSF that an image with none can be given, in its own pixels
 _SHARPER_BY, _DEEPER_BY = 1.02, 1.05  # the doubt of a measured width and of a measured noise
 _MOST_MISFIT = 0.1  # of the PSF that is reached from the one that is wanted, as a share of its rms
@@ -28,7 +30,7 @@ _ON_REAL_SKY = 0.5  # of its noise; a source that brings so much raises it by 12
 _WHITE = 1.1  # less broad noise than this is chance
 _LEAST_PAD_PIX, _PAD_FWHM = 16, 5
 _MOST_GRID_PIX = 2 * MAX_SIDE_PIX
-_REDSHIFTS = np.geomspace(1e-4, 1.6, 1000)  # beyond these, galaxies look larger again
+_REDSHIFTS = np.geomspace(1e-4, MAX_REDSHIFT, 1500)
 
 
 class BeyondSourceError(InvalidInputError):
@@ -218,6 +220,8 @@ def _too_sharp(source: Source, target: Target, grid: _Grid, wanted: NDArray[np.c
         return message + "."
     enough = _REDSHIFTS[kpc_per_arcsec(_REDSHIFTS) >= wider * kpc_per_arcsec(target.redshift)]
     further = f", or this PSF from a redshift of {enough[0]:.3g}" if enough.size else ""
+    if enough.size and enough[-1] < target.redshift:  # beyond 1.6, galaxies look larger again
+        further += f" to {enough[-1]:.3g}"
     return f"{message} at a redshift of {target.redshift:g}{further}."
 
 

@@ -15,10 +15,10 @@ from ingest.files.images import mosaic_rows
 from ingest.files.options import Options
 from ingest.mocks.design import Design
 from ingest.mocks.originals import Original
-from morphology.errors import InvalidInputError
+from morphology.errors import InvalidInputError, MorphcatError
 from morphology.injecting import Sky
 
-_MOST_TRIES = 1000
+_MOST_TRIES = 10_000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -82,7 +82,7 @@ class Mosaic:
                     radec_deg=radec_deg,
                     truth={"mosaic_x_pix": x_pix, "mosaic_y_pix": y_pix},
                 )
-        raise InvalidInputError(f"Hardly any of {first.plane.title} is observed in every band.")
+        raise MorphcatError(f"Hardly any of {first.plane.title} is observed in every band.")
 
     def _sky(self, band: str, half_width_pix: int) -> Sky:
         image = self.images[band]

@@ -35,9 +35,13 @@ def status(
     everything: Annotated[bool, typer.Option("--all", help="List every failure, not just the latest.")] = False,
 ) -> None:
     """Show what is done, pending, failed and out of date."""
+    from catalog.mocks import mock_names
+
     found = api.status(opened(), listed=None if everything else 20)
     print(f"Catalog in {opened().home}" + ("" if opened().is_private else f", database {opened().address.url}"))
     print(", ".join(f"{count:,} {what}" for what, count in found.counts.items()))
+    if names := mock_names(opened().home):
+        print(f"Mocks, kept apart: {', '.join(names)}")
     for title, rows in found.tables.items():
         if rows:
             print(f"\n{title}")

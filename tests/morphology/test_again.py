@@ -85,6 +85,12 @@ def test_a_sharper_target_is_refused_with_a_redshift_that_works():
         observe_again(NEAR, PSF, **options, to_redshift=0.85 * least, to_sky_sigma=0)
 
 
+def test_a_psf_of_one_pixel_means_a_simulation_whose_grain_is_not_noise():
+    grainy = np.random.default_rng(0).poisson(100 * NEAR) / 100
+    seen = observe_again(grainy, np.pad([[1.0]], 2), **SAME, to_sky_sigma=0)
+    assert seen.image.sum() == pytest.approx(grainy.sum(), rel=1e-3)
+
+
 def test_a_luminosity_at_rest_has_the_flux_that_its_distance_gives():
     light, z = NEAR.astype(float) * 1e19 * units.W / units.Hz, 0.5
     options = {"to_psf": PSF, "to_pixel_scale": 0.1, "to_sky_sigma": 0}
@@ -108,6 +114,8 @@ def test_simulations_keep_their_magnitudes():
     here = -2.5 * np.log10(
         (10 ** (-0.4 * mu)).sum() * (pixel * COSMOS.arcsec_per_kpc_proper(z)).to("arcsec").value ** 2
     )
+    with pytest.raises(InvalidInputError, match="in magnitudes"):
+        observe_again(mu, pixel_scale=0.1, **options)
     fainter = (COSMOS.distmod(0.1) - COSMOS.distmod(z)).value - 2.5 * np.log10(1.1 / (1 + z))
     assert seen.zeropoint_mag - 2.5 * np.log10(seen.image.sum()) == pytest.approx(here + fainter, abs=0.005)
     assert seen.sigma[0, 0] == pytest.approx(1e-3 / 3631, rel=1e-3)
