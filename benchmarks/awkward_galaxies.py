@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.signal import fftconvolve
 
-from benchmarks.galaxies import ELECTRONS_PER_UNIT, SimulatedGalaxy, nanomaggies, sersic_galaxy
+from benchmarks.galaxies import SimulatedGalaxy, nanomaggies, sersic_galaxy
+from morphology.injecting import Sky
+from morphology.observing import convolved
 
 # The stamp's side, its stars, and what sersic_galaxy is told.
 SCENES: dict[str, tuple[int, int, dict[str, float]]] = {
@@ -31,9 +32,5 @@ def awkward_galaxies(scene: str, seed: int = 0) -> Iterator[SimulatedGalaxy]:
 def _among_stars(rng: np.random.Generator, galaxy: SimulatedGalaxy, count: int) -> SimulatedGalaxy:
     """Stars of r = 17 to 22, anywhere."""
     band, points = galaxy.band, np.zeros(galaxy.noiseless.shape)
-    assert band.sigma is not None
     points.flat[rng.integers(points.size, size=count)] = nanomaggies(rng.uniform(17, 22, count))
-    light = fftconvolve(points, band.psf, "same").clip(0)
-    variance = light / ELECTRONS_PER_UNIT
-    image, sigma = band.image + rng.normal(light, np.sqrt(variance)), np.sqrt(band.sigma**2 + variance)
-    return replace(galaxy, band=replace(band, image=image.astype(np.float32), sigma=sigma.astype(np.float32)))
+    return replace(galaxy, band=Sky.real(band).with_light(convolved(points, band.psf), rng))

@@ -154,7 +154,7 @@ def _maker(catalog: Catalog, name: str, stored: dict[str, Any], given: dict[str,
         given = given if "to_redshift" in given else _spans(catalog, given) | given
     for option in given.keys() - {"count"} if stored else ():
         if given[option] != stored.get(option):
-            was = f"with {option} {stored[option]}" if stored.get(option) else f"without that {option}"
+            was = f"with {option} {stored[option]}" if option in stored else f"without that {option}"
             raise InvalidInputError(f"The mocks {name!r} were made {was}. Give these another name, or add --replace.")
     if given.get("count", inf) < stored.get("count", 0):
         raise InvalidInputError(f"The set {name!r} is of {stored['count']:,} mocks, and can only grow. Add --replace.")

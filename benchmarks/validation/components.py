@@ -26,6 +26,7 @@ from morphology.components.measure import fit_components
 from morphology.components.result import Components
 from morphology.components.settings import ComponentsSettings
 from morphology.images import BandImage, GalaxyImages
+from morphology.injecting import Sky
 from morphology.measuring import measure_kind
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.result import PreparedGalaxy
@@ -161,9 +162,7 @@ def real_discs() -> None:
             x_pix=x_pix,
             y_pix=y_pix,
         ).light(band.image.shape[0])
-        added = np.sqrt(np.maximum(observed(light, rng).sigma ** 2 - efigi.NEAR.sky_sigma**2, 0.0))
-        image = band.image + light + added * rng.standard_normal(light.shape)
-        found.append(fitted(replace(band, image=image, sigma=np.hypot(band.sigma, added))))
+        found.append(fitted(Sky.real(band).with_light(light, rng)))
         shares.append(share)
     print_table(["Real discs with a bulge added", *_RECOVERY], [[len(found), *_recovery(np.array(shares), found)]])
 

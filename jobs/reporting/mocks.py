@@ -162,9 +162,7 @@ def _overview(
         label, known = pair.label + " [%]" * pair.is_ratio, int(np.isfinite(offsets).sum())
         totals.append((label, known, float(_percentiles(offsets)[1]), *spreads, far_out))
     some = np.argsort(rows["true_mag"])[np.linspace(0, count - 1, min(count, ROW)).astype(int)]
-    tiles = gallery.tiles(
-        ({key: rows[key][each] for key in rows} for each in some), "AB = {true_mag:.1f}\nRₑ = {true_re_arcsec:.2g}″"
-    )
+    tiles = gallery.tiles(({"galaxy_id": rows["galaxy_id"][i], "truth": _truth(rows, i)} for i in some), "{truth}")
     headings = ["Value", "Mocks", "Bias", "Scatter", "Spread of pulls", "Pulls over 3 [%]"]
     caption = (
         "Bias is the median of the measured less the true value, and a spread is half the range of the middle 68%."
@@ -174,6 +172,12 @@ def _overview(
         Panel("From the brightest to the faintest", [Mosaic([("", tiles)])]),
     ]
     return Section("The mocks", lead, panels, cautions)
+
+
+def _truth(rows: Columns, row: int) -> str:
+    """A moved galaxy has only what was measured of the real one."""
+    forms = {"true_mag": "AB = {:.1f}", "true_re_arcsec": "Rₑ = {:.2g}″"}
+    return "\n".join(form.format(rows[name][row]) for name, form in forms.items() if np.isfinite(rows[name][row]))
 
 
 def _completeness(connection: Connection, rows: Columns, along: Sequence[_Axis]) -> Section:

@@ -83,6 +83,7 @@ def test_any_command_can_be_turned_to_the_mocks(moved):
     ("name", "options", "words"),
     [
         ("far", {"to_redshift": 0.07}, "another name, or add --replace"),
+        ("far", {"seed": 3}, "made with seed 0"),
         ("far", {"count": 3}, "can only grow"),
         ("far", {"to_redshift": 0.01, "replace": True}, "none can be moved"),
         ("other", {"to_redshift": 0.06, "band": "K"}, "no calibrated band K"),
