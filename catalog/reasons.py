@@ -11,6 +11,7 @@ from catalog.server.address import SCHEMA
 from catalog.summary import SUMMARY_COLUMNS, SummaryColumn
 from catalog.triggers.colours import COLOUR_BANDS, R_MAG_BITS, bands_like, current
 from morphology.columns import FLAGS, MAGNITUDE, described_fields
+from morphology.hubble.flags import ULTRAVIOLET_UM
 from morphology.hubble.model import POOREST_DEPTH, POOREST_RESOLUTION
 from morphology.hubble.result import HIDDEN
 from morphology.kinds import MEASUREMENT_KINDS
@@ -56,8 +57,12 @@ def hubble_flag_notes() -> str:
             )
             FROM galaxy g JOIN hubble_type t USING (input_id)
             JOIN appearance a ON (a.input_id, a.band) = (t.input_id, t.hubble_band)
-            JOIN flag ON value & t.hubble_flags <> 0,
+            JOIN flag ON value & t.hubble_flags <> 0 OR flag.name = 'TYPE_ULTRAVIOLET',
+            LATERAL (SELECT (SELECT wavelength_um FROM bandpass WHERE band = a.band) / (1 + greatest(g.redshift, 0)))
+                AS rest (um),
             LATERAL (SELECT CASE flag.name
+                WHEN 'TYPE_ULTRAVIOLET' THEN CASE WHEN um < {ULTRAVIOLET_UM} THEN 'the rest-frame wavelength is '
+                    || trunc(um::numeric, 2) || ' microns, where a type needs {ULTRAVIOLET_UM:g}' END
                 WHEN 'TYPE_OBSCURED' THEN coalesce({flagged(obscuring)}, {hidden})
                 WHEN 'TYPE_PARTIAL' THEN
                     concat_ws(', and ', {flagged(partial)}, {hidden}) || '; the type is from the rest'
@@ -210,6 +215,10 @@ def _rule(column: SummaryColumn) -> dict[str, Any]:
     otherwise = f"No flag voids it, but there is none for this galaxy. {meaning}"
     if column.topic is Topic.STANDARD_INDICES:
         otherwise = "The galaxy is too small or faint to standardise, or its run is older than these indices."
+    elif column.name in ("hubble_t", "hubble_t_err", "prob_late"):
+        otherwise = "It is likeliest a dwarf spheroidal, which has no place on the Hubble sequence."
+    elif column.topic is Topic.HUBBLE_TYPE:
+        otherwise = "Its run is of an earlier release, which had no classes. Run `morphcat classify hubble`."
     elif column.name.endswith("pa_deg"):
         otherwise = "North is not known: the image has no WCS, or one that has lost its rotation."
     without_row = "It has not been measured. Run `morphcat measure`."

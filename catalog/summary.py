@@ -8,12 +8,12 @@ from sqlalchemy import REAL, ColumnElement, FromClause, Select, and_, cast, func
 
 from catalog.models import MODEL_KINDS
 from catalog.schema.base import description_of
-from catalog.schema.galaxies import galaxy
+from catalog.schema.galaxies import bandpass, galaxy
 from catalog.schema.measurements import RESULT_TABLES, morphometry, rows_of_band
-from catalog.schema.models import withheld
+from catalog.schema.models import hubble_type, withheld
 from catalog.schema.observations import best_label, best_spectrum, colour
 from catalog.schema.runs import run
-from catalog.voiding import unless_flagged, with_morphometry
+from catalog.voiding import unless_flagged, with_morphometry, with_ultraviolet
 from morphology.columns import FLAGS, NOTE, Description, Nature
 from morphology.kinds import MEASUREMENT_KINDS
 from morphology.topics import Topic
@@ -78,6 +78,8 @@ def _tables() -> FromClause:
         if table is not withheld:
             of_run = is_current(rows, kind, func.coalesce(modelled.c.input_id, 0))
             groups[modelled] = groups[modelled].outerjoin(rows, of_run)
+        if table is hubble_type:
+            groups[modelled] = groups[modelled].outerjoin(bandpass, bandpass.c.band == rows.c.hubble_band)
     for kind in _SHOWN_KINDS:
         if (table := RESULT_TABLES[kind]) is not morphometry:
             of_run = is_current(table, kind, func.coalesce(measured.c.input_id, 0))
@@ -102,8 +104,11 @@ def _modelled(name: str) -> Iterator[SummaryColumn]:
         topic = Topic.NOTHING if described.nature == FLAGS else kind.topic
         if column.table is withheld:  # seldom read, and each join doubles the time to plan SELECT *
             value = select(value).where(is_current(rows, name)).correlate(galaxy).scalar_subquery()
+        elif column is hubble_type.c.hubble_flags:
+            value = with_ultraviolet(value)
         elif topic:
-            flags = (each for each in rows.c if description_of(each).nature == FLAGS)
+            flags: list[Any] = [each for each in rows.c if description_of(each).nature == FLAGS]
+            flags = [*map(with_ultraviolet, flags)] if column.table is hubble_type else flags
             value = unless_flagged(value, with_morphometry(*flags), topic_bits(topic))
         yield SummaryColumn(label, value, described, name, topic)
 

@@ -8,13 +8,19 @@ from typing import Any, TypeVar
 
 from morphology.all_flags import ALL_FLAGS
 from morphology.columns import described_fields
+from morphology.flags import DescribedFlag
+from morphology.hubble.flags import HubbleFlag
 from morphology.preparation.flags import MorphFlag
 from morphology.topics import Topic
 
 Result = TypeVar("Result")
 
 # These flags void nothing. They say that some of a topic's values could not be worked out.
-GAPS = {MorphFlag.INDEX_UNDEFINED: Topic.INDICES, MorphFlag.NOT_DEPROJECTED: Topic.BAR_AND_ARMS}
+GAPS: dict[DescribedFlag, Topic] = {
+    MorphFlag.INDEX_UNDEFINED: Topic.INDICES,
+    MorphFlag.NOT_DEPROJECTED: Topic.BAR_AND_ARMS,
+}
+GAPS[HubbleFlag.TYPE_FEATURELESS] = Topic.HUBBLE_TYPE
 
 
 @cache

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from training.fitting import ship
-from training.held_out import held_out_types, print_stages, print_standard, print_traits
+from training.held_out import print_standard, print_types
 from training.sample import Sample
 
 parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
@@ -16,7 +16,5 @@ sample = Sample.measured(options.cache)
 if "ship" in options.steps:
     ship(sample)
 if "score" in options.steps:
-    types = held_out_types(sample)
-    print_stages(types)
-    print_traits(types)
+    print_types(sample)
     print_standard(sample)

@@ -3,18 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from math import ceil, exp, hypot, log, sqrt
-from typing import Self
+from math import exp, hypot, log, sqrt
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import correlate1d
-from scipy.signal import fftconvolve
 
 from benchmarks import efigi
 from benchmarks.sersic_trials import prepared
+from morphology.again import observe_again
 from morphology.hubble.standard import REFERENCE_FWHM_PIX, REFERENCE_RESOLUTION, REFERENCE_SNR
 from morphology.images import BandImage
+from morphology.observing import exposed, noise_of, rebinned
 
 BINNING = (0.85, 4.0)  # pixels of the template to one of the copy
 FWHM_PIX = (1.8, 5.0)
@@ -30,15 +31,12 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return exp(rng.uniform(log(low), log(high)))
 
 
-def rebinned(light: NDArray[np.float32], step_y: float, step_x: float) -> NDArray[np.float32]:
-    """The mean of the light in pixels of another size, which need not be whole."""
-
-    def shares(size: int, step: float) -> NDArray[np.float32]:
-        count = ceil(size / step)
-        edges = size / 2 + (np.arange(count + 1) - count / 2) * step
-        return (np.diff(np.clip(edges[:, None] - np.arange(size), 0, 1), axis=0) / step).astype(np.float32)
-
-    return shares(light.shape[0], step_y) @ light @ shares(light.shape[1], step_x).T
+def _seen(light: NDArray[Any], psf: NDArray[Any], binning: float, stretch: NDArray[Any]) -> NDArray[np.float32]:
+    """Surface brightness with no noise. The light is enlarged first if the new pixels are finer than it could give."""
+    step = max(binning, 1.0)
+    light = rebinned(light, *(stretch * binning / step)) / step**2
+    seen = observe_again(light, pixel_scale=1.0, to_psf=psf, to_pixel_scale=step, to_sky_sigma=0)
+    return seen.image.astype(np.float32)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -63,8 +61,8 @@ class Original:
 
     def reference_copy(self, rng: np.random.Generator) -> BandImage:
         step, psf = self.rp_pix / (REFERENCE_RESOLUTION * REFERENCE_FWHM_PIX), efigi.moffat(REFERENCE_FWHM_PIX)
-        light = fftconvolve(np.pad(rebinned(self.cube[1], step, step), 32), psf.astype(np.float32), mode="same")
-        image = light + self.brightness / REFERENCE_SNR * rng.standard_normal(light.shape, np.float32)
+        light = np.pad(_seen(self.cube[1], psf, step, np.ones(2)), 16)
+        image, _ = exposed(light, self.brightness / REFERENCE_SNR, rng)
         return BandImage(image=image, psf=psf, pixel_scale_arcsec=efigi.PIXEL_SCALE_ARCSEC)
 
     def random_copy(self, rng: np.random.Generator) -> BandImage:
@@ -86,23 +84,22 @@ class Original:
         light = np.tensordot(rng.dirichlet([0.3, 0.6, 0.3]).astype(np.float32), self.cube, 1)
         light *= self.cube[1].sum() / light.sum()
         binning = min(between(*BINNING), between(*BINNING))
-        light = np.pad(rebinned(light, *(binning * np.exp(rng.normal(0.0, _STRETCH, 2)))), 16)
-        fwhm_pix = between(*FWHM_PIX)
-        light = fftconvolve(light, efigi.moffat(fwhm_pix, between(*MOFFAT_BETA)).astype(np.float32), mode="same")
+        stretch, fwhm_pix = np.exp(rng.normal(0.0, _STRETCH, 2)), between(*FWHM_PIX)
+        light = _seen(light, efigi.moffat(fwhm_pix, between(*MOFFAT_BETA)), binning, stretch)
         if rng.random() < 0.2:  # a tight stamp
             cut = max(round(min(light.shape) / 2 - max(rng.uniform(1.1, 2.2) * self.rp_pix / binning, 16)), 1)
             light = light[cut:-cut, cut:-cut]
-        unit_sigma = np.sqrt(1 + np.maximum(light, 0) / between(0.3, 5.0))
+        unit_sigma = noise_of(light, 1.0, between(0.3, 5.0))
         if rng.random() < 0.06:  # at the edge of a frame
             light[round(len(light) / 2 + rng.uniform(0.15, 1.2) * self.rp_pix / binning) :] = np.nan
         spill = rng.uniform(0.03, 0.2) * (rng.random() < 0.25)  # of a resampled pixel's noise into the next
         guess = exp(rng.normal(0.0, _PSF_GUESS) * (rng.random() < 0.4))
         stated = efigi.moffat(hypot(fwhm_pix, self.seeing_pix / binning) * guess)
 
-        def exposed(sky_sigma: float) -> BandImage:
+        def at_depth(sky_sigma: float) -> BandImage:
             noise = np.float32(sky_sigma) * unit_sigma * rng.standard_normal(light.shape, np.float32)
             for axis in (0, 1):
                 noise = correlate1d(noise, [spill, 1 - 2 * spill, spill], axis)
             return BandImage(image=light + noise, psf=stated, pixel_scale_arcsec=efigi.PIXEL_SCALE_ARCSEC)
 
-        return [exposed(each) for each in sky_sigmas]
+        return [at_depth(each) for each in sky_sigmas]

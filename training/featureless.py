@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
-from training.copies import Original, log_uniform, rebinned
+from morphology.observing import rebinned
+from training.copies import Original, log_uniform
 
 _SIDE, _FINE = 176, 3
 _TEMPLATE_SIDE, _TEMPLATE_NOISE = 128, 0.01
@@ -93,6 +94,19 @@ def _untidy(galaxy: Featureless, angle: float, flux: float, rng: np.random.Gener
     light = light[cut:-cut, cut:-cut]
     noise = rng.uniform(0.5, 2.0) * _TEMPLATE_NOISE * rng.standard_normal(light.shape, np.float32)
     return light - np.median(light[:8, :8]) + noise
+
+
+def knotted(cube: NDArray[np.float32], rng: np.random.Generator) -> NDArray[np.float32]:
+    """A drawn dwarf with star-forming clumps, which is an irregular and no more real than it was."""
+    own = np.maximum(gaussian_filter(np.minimum(cube[1], cube[1][::-1, ::-1]), 2.0), 0).astype(np.float64)
+    chance = np.where(own > 0.03 * own.max(), own**0.7, 0).ravel()
+    light = cube[1].copy()
+    for blur_pix in (log_uniform(rng, 0.7, 1.5), log_uniform(rng, 1.5, 5.0)):
+        knots, count = np.zeros(own.size, np.float32), rng.integers(3, 25)
+        knots[rng.choice(own.size, count, p=chance / chance.sum())] = rng.lognormal(0.0, 0.7, count)
+        share = blur_pix * log_uniform(rng, 0.02, 0.1)
+        light += gaussian_filter(knots.reshape(own.shape), blur_pix) * np.float32(share * own.sum() / knots.sum())
+    return np.broadcast_to(light, cube.shape)
 
 
 def flattened(original: Original, rng: np.random.Generator) -> NDArray[np.float32]:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks import efigi
+from benchmarks.hubble.smooth import dwarf_spheroidals
 from morphology.hubble import settings as appearance
 from morphology.hubble.model import HubbleModel, instructive
 from morphology.hubble.network import Network
@@ -13,8 +14,7 @@ from morphology.hubble.stored import FITTED, fitted
 from morphology.morphometry import settings as morphometry
 from morphology.preparation import settings as preparation
 from training.learning import Recipe, learn
-from training.measured import Lessons
-from training.sample import Sample, labels, spheroids
+from training.sample import Sample, labels
 from training.stages import train
 
 # An index may be carried a little past the trained range, as a stage may not.
@@ -22,16 +22,16 @@ _STANDARD = Recipe(steps=6000, decay=1.5, jitter=0.1, largest_error=0.4, margin=
 _SOME_DRAWN = slice(2500)  # more would outweigh the real galaxies
 
 
-def fit_types(sample: Sample, rows: NDArray[np.intp]) -> HubbleModel:
-    """On these of EFIGI's galaxies, the dwarfs that were made from them, and all the drawn ones."""
-    flattened = sample.flattened.of(np.isin(spheroids(), rows))
-    lessons = Lessons(sample.real.of(rows), sample.cluttered.of(rows), flattened, sample.drawn, sample.is_dwarf)
-    return train(lessons, {name: values[rows] for name, values in labels().items()})
+def fit_types(sample: Sample, kept: NDArray[np.bool_]) -> HubbleModel:
+    """On some of the scored galaxies, the dwarfs that were made from them, and all the drawn ones."""
+    real, dwarfs = np.split(kept, [len(sample.reference)])
+    return train(sample.lessons.of(real, dwarfs), {name: values[real] for name, values in labels().items()})
 
 
-def fit_standard(sample: Sample, rows: NDArray[np.intp]) -> Network:
-    """On these of EFIGI's galaxies, and some of the drawn ones."""
-    real, drawn = sample.real.of(rows), sample.drawn.of(_SOME_DRAWN)
+def fit_standard(sample: Sample, kept: NDArray[np.bool_]) -> Network:
+    """On those of the same that are on the sequence, and some of the drawn ones."""
+    rows = np.flatnonzero(kept[: len(sample.reference)])
+    real, drawn = sample.lessons.real.of(rows), sample.lessons.drawn.of(_SOME_DRAWN)
     of_real, of_drawn = real.each(instructive), drawn.each(instructive)
     features = np.vstack([real.features[of_real], drawn.features[of_drawn]])
     galaxies = np.append(of_real.nonzero()[0], len(rows) + of_drawn.nonzero()[0])
@@ -43,12 +43,12 @@ def fit_standard(sample: Sample, rows: NDArray[np.intp]) -> Network:
 
 def ship(sample: Sample) -> None:
     """Train on every galaxy, and replace the package's files."""
-    rows = np.arange(len(sample.reference))
+    every = np.ones(len(sample.scored.flags), bool)
     versions = [each.ALGORITHM_VERSION for each in (preparation, appearance, morphometry)]
-    pgc_numbers = [int(name.removeprefix("PGC")) for name in efigi.attributes()["PGCname"]]
+    pgc_numbers = [int(name.removeprefix("PGC")) for name in (*efigi.attributes()["PGCname"], *dwarf_spheroidals())]
     contents = {
-        "types": {**fit_types(sample, rows).parameters, "trained_on": pgc_numbers},
-        "standard": {**asdict(fit_standard(sample, rows)), "versions": versions},
+        "types": {**fit_types(sample, every).parameters, "trained_on": pgc_numbers},
+        "standard": {**asdict(fit_standard(sample, every)), "versions": versions},
     }
     for name, arrays in contents.items():
         np.savez_compressed(str(FITTED / f"{name}.npz"), **arrays)

@@ -41,6 +41,20 @@ class Lessons(NamedTuple):
     flattened: Copies  # of dwarfs that were made from real spheroids
     drawn: Copies  # of featureless galaxies, from the deepest to the shallowest
     is_dwarf: NDArray[np.bool_]  # of each drawn galaxy
+    knotted: Copies  # of drawn dwarfs with knots, which makes them irregulars
+    dwarfs: Copies  # of real dwarf spheroidals
+    flattened_from: NDArray[np.intp]  # the row in ``real`` of each galaxy in ``flattened``
+
+    def of(self, real: NDArray[np.bool_], dwarfs: NDArray[np.bool_]) -> Self:
+        """With only these real galaxies, and what was made from them."""
+        flattened = real[self.flattened_from]
+        return self._replace(
+            real=self.real.of(real),
+            cluttered=self.cluttered.of(real),
+            flattened=self.flattened.of(flattened),
+            flattened_from=(np.cumsum(real) - 1)[self.flattened_from[flattened]],
+            dwarfs=self.dwarfs.of(dwarfs),
+        )
 
     def when_well_seen(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
         """From [drawn galaxy, copy, ...], each galaxy's mean over its well seen copies, or NaN if none has a type."""

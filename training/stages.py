@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,13 @@ from numpy.typing import NDArray
 from sklearn.linear_model import GammaRegressor, LogisticRegression
 
 from morphology.hubble import settings
-from morphology.hubble.flags import HubbleFlag
 from morphology.hubble.model import EARLIEST, LATE_ABOVE, LATEST, HubbleModel, error_terms, instructive, strangeness_of
 from morphology.hubble.network import Network
-from morphology.hubble.smoothness import SCREEN, Smoothness
 from morphology.hubble.training import calibrated
 from morphology.preparation import settings as preparation
+from training.classes import learn_classes
 from training.learning import Recipe, learn
 from training.measured import Lessons
-from training.screen import learn_screen
 
 # EFIGI's attributes, each from 0 to 1. Learning them beside the stage steadies it.
 ATTRIBUTES = (
@@ -33,7 +32,7 @@ _LIKENESS = {
     **{"T": 2.0, "Inclination": 0.25, "Bulge_to_Total": 0.4, "Arm_Strength": 0.3, "Bar_Length": 0.25},
     **{"Perturbation": 0.25, "Flocculence": 0.35, "Inner_Ring": 0.25},
 }
-_TEACHERS = 8
+_TEACHERS, _PANEL = 8, 3
 _TEACHER = Recipe(steps=800, decay=3.0, jitter=0.15, agreement=0.4, largest_error=1.0)
 _PUPIL = Recipe(steps=10_000, decay=0.05, jitter=0.05, hidden=(96, 64))
 _AXES = 32
@@ -56,21 +55,15 @@ def train(lessons: Lessons, labels: Mapping[str, NDArray[Any]], seed: int = 0) -
         teachers.append(learn(features[~out], targets[~out], _WEIGHTS, galaxies[~out], _TEACHER, rng))
         unseen[out] = teachers[-1](features[out])
 
-    def taught(features: NDArray[np.float32]) -> NDArray[np.float32]:
-        return np.mean([teacher(features) for teacher in teachers], axis=0)
-
+    taught = _mean_of(teachers)
     questions, answers = map(np.vstack, zip(*_exercises(lessons, taught, rng), strict=True))
     pupil = learn(questions, answers, _WEIGHTS, np.arange(len(questions)), _PUPIL, rng)
     unseen += pupil(features) - taught(features)  # so that the errors cover where the pupil departs from its teachers
-    screen = learn_screen(lessons, pupil, rng)
 
     numbers = asdict(pupil) | _principal_components(features, pupil)
-    numbers |= {SCREEN + name: values for name, values in asdict(screen).items()}
+    numbers |= learn_classes(lessons, labels["T"], pupil, _OUTPUTS, partial(_panel, features, targets, galaxies))
     strangeness = strangeness_of(features, numbers)
     numbers["strangest"] = np.quantile(strangeness, [_FAMILIAR_SHARE])
-    # Errors and probabilities are those of the galaxies that get a type.
-    kept = Smoothness.of(screen(features), pupil(features)[:, 0], features).flags != HubbleFlag.TYPE_FEATURELESS.value
-    features, targets, unseen, strangeness = features[kept], targets[kept], unseen[kept], strangeness[kept]
     t, truth = np.clip(unseen[:, 0], EARLIEST, LATEST), targets[:, 0]
     terms = error_terms(t, features, strangeness)
     error = np.append(GammaRegressor(alpha=1e-3).fit(terms[:, :-1], np.abs(t - truth) + 0.05).coef_, 0.0)
@@ -84,11 +77,25 @@ def train(lessons: Lessons, labels: Mapping[str, NDArray[Any]], seed: int = 0) -
     return HubbleModel({name: np.asarray(values, np.float32) for name, values in numbers.items()})
 
 
+def _mean_of(networks: list[Network]) -> Callable[[NDArray[np.float32]], NDArray[np.float32]]:
+    return lambda features: np.mean([network(features) for network in networks], axis=0)
+
+
+def _panel(
+    features: NDArray[np.float32], targets: NDArray[np.float32], galaxies: NDArray[np.intp], kept: NDArray[np.bool_]
+) -> Callable[[NDArray[np.float32]], NDArray[np.float32]]:
+    """A few teachers together. One alone confuses the classes more than the pupil does, and would overcorrect them."""
+    rng, rows = np.random.default_rng(kept.argmin()), kept[galaxies]
+    return _mean_of(
+        [learn(features[rows], targets[rows], _WEIGHTS, galaxies[rows], _TEACHER, rng) for _ in range(_PANEL)]
+    )
+
+
 def _exercises(
     lessons: Lessons, taught: Callable[[NDArray[np.float32]], NDArray[np.float32]], rng: np.random.Generator
 ) -> Iterator[tuple[NDArray[np.float32], NDArray[np.float32]]]:
     """Features for the pupil, and what it is to make of them."""
-    real, cluttered, _, drawn, is_dwarf = lessons
+    real, cluttered, _, drawn, is_dwarf, *_ = lessons
     features = real.features[real.each(instructive)]
     yield features, taught(features)
     # Blends of two galaxies show what the teachers make of shapes that lie between the trained ones.

@@ -19,7 +19,7 @@ from catalog.models.features import read_summary
 from catalog.models.labels import ADD_LABELS, TYPES, read_stages, type_columns
 from catalog.models.packed import Ids, among, in_batches, places_of
 from catalog.models.samples import MAIN_BAND, Reason, Sample, choose_bands, in_band, look_up, screen
-from catalog.models.stored import Rows, read_assigned, record_of, replace_rows, rows_of, score_rows
+from catalog.models.stored import Rows, record_of, replace_rows, rows_of, score_rows
 from catalog.reading import read_columns, read_ids
 from catalog.runs import Run
 from catalog.schema import models as tables
@@ -27,7 +27,7 @@ from catalog.schema.base import description_of
 from catalog.schema.measurements import RESULT_TABLES
 from morphology.hubble.flags import HubbleFlag
 from morphology.hubble.model import LATE_ABOVE, HubbleModel, shipped_model
-from morphology.hubble.result import FEATURE_COUNT, HubbleTypes
+from morphology.hubble.result import DWARF, DWARF_NAME, FEATURE_COUNT, NOISE, PROBABILITIES, RESOLUTION, HubbleTypes
 from morphology.models.errors import NotEnoughDataError
 from morphology.models.scores import stage_scores, stratified_folds
 from morphology.models.settings import HubbleSettings
@@ -50,7 +50,7 @@ class StoredHubble(Model):
     own_tables = (tables.hubble_parameter,)
     summary: ClassVar = {
         name: (tables.hubble_type.c[name], description_of(tables.hubble_type.c[name]).meaning)
-        for name in (*_SHOWN, "hubble_flags")
+        for name in (*_SHOWN, *PROBABILITIES, "hubble_flags")
     }
     topic = Topic.HUBBLE_TYPE
     results: ClassVar = {
@@ -59,7 +59,7 @@ class StoredHubble(Model):
                 count(t_type) AS with_visual_t, avg(t_type) AS mean_visual_t
             FROM hubble_type JOIN galaxy g USING (input_id)
             LEFT JOIN best_label b ON b.galaxy_id = g.galaxy_id AND abs(t_type) < 'infinity'
-            WHERE run_id = :run AND hubble_t IS NOT NULL GROUP BY hubble_type ORDER BY min(hubble_t)
+            WHERE run_id = :run AND hubble_type IS NOT NULL GROUP BY hubble_type ORDER BY min(hubble_t)
         """,
         "Out-of-fold scores, in {folds} folds": """
             SELECT name AS score, value FROM run_score WHERE run_id = :run AND topic = 'validation' ORDER BY name
@@ -131,11 +131,16 @@ class StoredHubble(Model):
 
         def predict(reader: Connection, ids: Ids) -> tuple[Ids, dict[str, NDArray[Any]]]:
             features, flags, bands = _read(reader, measurement, band, ids)
-            return ids, _columns(self.model.predict(features, flags)) | {"hubble_band": bands}
+            with np.errstate(over="ignore"):  # a damaged row has no type
+                seen = {
+                    "hubble_resolution": np.exp(features[:, RESOLUTION]),
+                    "hubble_depth": np.exp(-features[:, NOISE]),
+                }
+            return ids, _columns(self.model.predict(features, flags)) | seen | {"hubble_band": bands}
 
         def answers() -> Iterator[Answer]:
             for ids, columns in in_batches(connection, predict, np.sort(sample.input_ids), "Hubble types"):
-                again, typed = np.isin(ids, tried), ~np.isnan(columns["hubble_t"])
+                again, typed = np.isin(ids, tried), columns["hubble_type"].astype(bool)
                 retried, new = ({name: each[which] for name, each in columns.items()} for which in (again, ~again))
                 if again.any():
                     upsert(
@@ -143,12 +148,14 @@ class StoredHubble(Model):
                     )
                 reasons = {reason: ids[columns["hubble_flags"] & flag.value != 0] for flag, reason in _NO_TYPE.items()}
                 classes = type_columns(columns["prob_late"][typed])
+                dwarfs = np.isnan(classes["probability"])
+                classes["class_name"][dwarfs] = DWARF_NAME
+                classes["probability"][dwarfs] = columns[PROBABILITIES[DWARF]][typed][dwarfs]
                 yield Answer(ids[typed], classes, {tables.hubble_type: (ids[~again], new)}, reasons)
 
         return self.store(connection, sample, answers())
 
     def describe(self, connection: Connection, measurement: Run | None, input_ids: Ids) -> None:
-        late = read_assigned(connection, self.run, input_ids)["late"]
         known = read_summary(connection, describing.PROPERTIES, input_ids)
         known["t_type"] = read_stages(connection, self.settings.labels, input_ids)
         rows, classes = tables.hubble_type.c, tables.assignment.c
@@ -160,7 +167,10 @@ class StoredHubble(Model):
         replace_rows(
             connection, tables.run_score, self.run, score_rows("t_type", stage_scores(known["t_type"], t, t_err))
         )
-        chances, targets = {"early": 1 - late, "late": late}, {describing.EARLY_LATE: (late > 0.5).astype(float)}
+        own = select(rows.input_id, rows.prob_late).where(rows.run_id == self.run.run_id)
+        late = look_up(connection, own, input_ids)["prob_late"]
+        chances = {"early": np.nan_to_num(1 - late), "late": np.nan_to_num(late), DWARF_NAME: np.isnan(late) * 1.0}
+        targets = {describing.EARLY_LATE: np.round(late)}
         describing.store_classes(connection, self, measurement, input_ids, chances, known, targets)
 
     def try_out(self, connection: Connection) -> NDArray[np.float32]:
@@ -208,7 +218,11 @@ def _columns(types: HubbleTypes) -> dict[str, NDArray[Any]]:
         types.prob_disturbed,
     )
     likeness = dict(zip(tables.LIKENESS_COLUMNS, types.likeness.T, strict=True))
-    return dict(zip(_SHOWN, shown, strict=True)) | {"hubble_flags": types.flags} | likeness
+    return (
+        dict(zip((*_SHOWN, *PROBABILITIES), (*shown, *types.classes.T), strict=True))
+        | {"hubble_flags": types.flags}
+        | likeness
+    )
 
 
 def _fit(settings: HubbleSettings, ids: Ids, features: NDArray, flags: NDArray, stages: NDArray[np.float64]) -> Fitted:

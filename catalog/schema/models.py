@@ -6,7 +6,8 @@ from sqlalchemy import ARRAY, BigInteger, Boolean, Column, Double, Integer, Smal
 from sqlalchemy.dialects.postgresql import JSONB
 
 from catalog.schema.base import input_key, key, optional, real, required, run_key, table
-from morphology.columns import CLASS, FLAGS, INDEX, PROBABILITY, TYPE
+from morphology.columns import CLASS, FLAGS, INDEX, PROBABILITY, SNR, TYPE
+from morphology.hubble.result import CLASSES
 
 
 def _table(name: str, comment: str, *columns: Column[Any]) -> Table:
@@ -42,7 +43,7 @@ assignment = _table(
     "assignment",
     "One row per model run and input.",
     input_key(primary_key=True),
-    required("class_name", Text, "The most probable class: M1, M2... of a mixture, or early or late.", CLASS),
+    required("class_name", Text, "The most probable class: M1, M2... of a mixture, or early, late or dSph.", CLASS),
     required("probability", Double, "Probability of that class.", PROBABILITY),
     optional(
         "m_index",
@@ -196,7 +197,7 @@ hubble_type = _table(
     required("hubble_band", Text, "The band that the type was read from."),
     real("hubble_t", "Hubble stage T from the galaxy's shape: -5 for E, 3 for Sb, 10 for Im.", TYPE, "Hubble stage T"),
     real("hubble_t_err", "Standard error of hubble_t, against an expert's stage.", TYPE.error, "Error of T"),
-    optional("hubble_type", Text, "hubble_t in words, such as Sbc.", TYPE, "Hubble type"),
+    optional("hubble_type", Text, "hubble_t in words, such as Sbc; or dSph, which has no stage.", TYPE, "Hubble type"),
     real(
         "prob_late",
         "Probability that an expert would call it a late type, of T above 0.",
@@ -208,6 +209,12 @@ hubble_type = _table(
     real("prob_disturbed", "Probability that it is disturbed.", PROBABILITY, "Probability of being disturbed"),
     required("hubble_flags", BigInteger, "Doubts about the type, which flag_names(hubble_flags) spells out.", FLAGS),
     *(real(name, "A coordinate in which galaxies that look alike lie close.") for name in LIKENESS_COLUMNS),
+    *(
+        real(f"prob_{name}", f"Probability that its class is {word}.", PROBABILITY, f"Probability of {word}")
+        for name, word in CLASSES.items()
+    ),
+    real("hubble_resolution", "The resolution of the appearance that was read, for `morphcat fractions`."),
+    real("hubble_depth", "The depth of that appearance.", SNR),
 )
 
 description = _table(

@@ -163,7 +163,8 @@ class Snapshot:
     def _hold(self, key: str, values: NDArray[Any], words: list[str]) -> None:
         if key in _IN_ORDER_OF and words:
             guide = self[_IN_ORDER_OF[key]]
-            order = np.argsort([np.nanmean(guide[values == place]) for place in range(len(words))])
+            # A dwarf spheroidal has no stage, and comes last.
+            order = np.argsort([guide[values == place].mean() for place in range(len(words))])
             ranks = np.append(np.argsort(order), np.nan).astype(np.float32)
             values, words = ranks[np.nan_to_num(values, nan=-1).astype(np.intp)], [words[place] for place in order]
         self._held.setdefault(key, (values, words))

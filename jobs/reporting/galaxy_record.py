@@ -21,6 +21,7 @@ from jobs.reporting.quantities import quantity
 from morphology.all_flags import ALL_FLAGS
 from morphology.columns import described_fields
 from morphology.flags import DescribedFlag
+from morphology.hubble.result import PROBABILITIES
 from morphology.images import GalaxyImages
 from morphology.kinds import MEASUREMENT_KINDS
 from morphology.morphometry.result import Morphometry
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 # Each table's source and columns. Every kind of measurement is a source, for this band, and so is the summary.
 _TABLES = {
     "Hubble type": ("summary", "hubble_type hubble_t prob_late prob_barred prob_edge_on prob_disturbed"),
+    "Hubble class": ("summary", " ".join(PROBABILITIES)),
     "Light": ("morphometry", "rp_arcsec r50_arcsec petro_mag q pa_deg psf_fwhm_arcsec snr snr_within_rp masked_share"),
     "Morfometryka's indices": ("morphometry", "c1 c2 a1 a3 s1 s3 gini m20 entropy sigma_psi"),
     "The literature's indices": (

@@ -3,6 +3,8 @@
 from morphology.flags import DescribedFlag
 from morphology.topics import Topic
 
+ULTRAVIOLET_UM = 0.4  # a band whose rest-frame centre is bluer lies mostly beyond the 4000 Angstrom break
+
 
 class HubbleFlag(DescribedFlag):
     """Flags on a Hubble type; 0 is a clean one."""
@@ -39,10 +41,11 @@ class HubbleFlag(DescribedFlag):
         "Hubble type",
         "No arms or knots are seen and the profile does not settle a stage, as in a smooth dwarf.",
         True,
-        Topic.HUBBLE_TYPE,
     )
-    TYPE_MAYBE_DWARF = (
-        57,
+    TYPE_ULTRAVIOLET = (
+        62,
         "Hubble type",
-        "The galaxy is too small and faint to show knots; it is typed as a late one, but may be a smooth dwarf.",
+        f"The band samples the rest-frame ultraviolet, under {ULTRAVIOLET_UM} microns, where galaxies look later.",
+        True,
+        Topic.HUBBLE_TYPE,
     )

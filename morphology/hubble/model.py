@@ -1,4 +1,4 @@
-"""From stored features to a Hubble stage, its error, and the chances of a bar, a disturbance and an edge-on disc."""
+"""From stored features to a Hubble stage, its error, and the chances of each class and of a bar and other traits."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,10 +10,20 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from morphology.errors import InvalidInputError
+from morphology.hubble.classes import OF_CLASSES, class_probabilities, class_scores, is_unsettled
 from morphology.hubble.flags import HubbleFlag
 from morphology.hubble.network import Network
-from morphology.hubble.result import AXIS_RATIO, FEATURE_COUNT, HIDDEN, NOISE, RESOLUTION, HubbleTypes
-from morphology.hubble.smoothness import SCREEN, Smoothness
+from morphology.hubble.result import (
+    AXIS_RATIO,
+    CLASSES,
+    DWARF,
+    DWARF_NAME,
+    FEATURE_COUNT,
+    HIDDEN,
+    NOISE,
+    RESOLUTION,
+    HubbleTypes,
+)
 from morphology.hubble.stored import fitted
 from morphology.preparation.flags import MorphFlag
 from morphology.topics import Topic
@@ -26,7 +36,7 @@ _WORDS = {
     **{4: "Sbc", 5: "Sc", 6: "Scd", 7: "Sd", 8: "Sdm", 9: "Sm", 10: "Im"},
 }
 POOREST_RESOLUTION, POOREST_DEPTH = 2.0, 0.3  # about where the training images end
-_OBSCURING, _DENYING = (family.voiding(Topic.HUBBLE_TYPE) for family in (MorphFlag, HubbleFlag))
+_OBSCURING = MorphFlag.voiding(Topic.HUBBLE_TYPE)
 _MUCH_HIDDEN, _MOST_HIDDEN = 0.35, 0.85  # a point counts as hidden if the one opposite is
 _UNFAMILIAR_WIDENING = 1.5
 _BLENDED_WIDENING = 1.7  # the misses on EFIGI's blended copies, over the errors that they would otherwise get
@@ -42,7 +52,7 @@ class HubbleModel:
     weights ``error_terms``; ``late_slope``, the log-odds of being late one error above the divide; ``axes``,
     ``variances`` and ``strangest``, the trained galaxies' principal components and how far they stray; ``versions``,
     of preparation and of the appearance; and ``trained_on``, the PGC numbers of the galaxies that the network saw.
-    The fields of a second ``Network`` begin with ``SCREEN``. A model of release 0.2 has none, and types smooth dwarfs.
+    The arrays of the classes begin with ``OF_CLASSES``. A model of release 0.2 has none, and gives dwarfs a stage.
     """
 
     parameters: Mapping[str, NDArray[np.float32]]
@@ -50,15 +60,17 @@ class HubbleModel:
     @classmethod
     def from_json(cls, document: Mapping[str, Any]) -> Self:
         """From what ``to_json`` gave. Every model has the shipped one's arrays, in the same shapes."""
-        parameters, is_screened = {}, any(name.startswith(SCREEN) for name in document)
+        parameters, has_classes = {}, any(name.startswith(OF_CLASSES) for name in document)
         for name, shipped in shipped_model().parameters.items():
-            if name.startswith(SCREEN) and not is_screened:
+            if name.startswith(OF_CLASSES) and not has_classes:
                 continue
             try:
                 parameters[name] = values = np.array(document.get(name), np.float32)
             except (TypeError, ValueError):
                 values = np.array(np.nan)
-            if values.shape != shipped.shape or not np.isfinite(values).all():
+            if (values.shape != shipped.shape and (name != "trained_on" or values.ndim != 1)) or not np.isfinite(
+                values
+            ).all():
                 raise InvalidInputError(
                     f"These are not the numbers of this release's Hubble model: {name!r} must be finite, and of the "
                     f"shape {shipped.shape}. The model is damaged, or reads other features; fit it again."
@@ -72,16 +84,18 @@ class HubbleModel:
     def digest(self) -> str:
         return sha256(b"".join(self.parameters[name].tobytes() for name in sorted(self.parameters))).hexdigest()[:16]
 
+    @property
+    def has_classes(self) -> bool:
+        return any(name.startswith(OF_CLASSES) for name in self.parameters)
+
     def predict(self, features: ArrayLike, flags: ArrayLike) -> HubbleTypes:
         """Types from [galaxy, feature] and the flags of each ``Appearance``. A row of NaN was not measured."""
         features = np.asarray(features, np.float32)
         reasons = withheld(features, flags)
         with np.errstate(invalid="ignore"):  # a broken row is withheld already
-            outputs, strangeness, screened = self.read(features)
-            smoothness = Smoothness.of(screened, outputs[:, 0], features)
-        reasons = np.where(reasons == 0, smoothness.flags, reasons)
-        denied = reasons & _DENYING != 0
-        outputs[denied] = strangeness[denied] = np.nan
+            outputs, strangeness, classes, unsettled = self.read(features)
+        denied = reasons != 0
+        outputs[denied] = strangeness[denied] = classes[denied] = np.nan
         numbers = self.parameters
         t = np.clip(outputs @ numbers["stage"], EARLIEST, LATEST).astype(np.float64)
         # Errors were learnt on the network's own scale of stages, which is its first output.
@@ -93,36 +107,44 @@ class HubbleModel:
         t_err *= widening
         barred, disturbed, edge_on = _probability((outputs @ numbers["odds"]).T / widening)
         prob_late = _probability(numbers["late_slope"] * (t - LATE_ABOVE) / t_err)
-        # The experts' galaxies hold no smooth dwarfs, so as far as this may be one, its side is an even chance.
-        prob_late += (0.5 - prob_late) * np.where(reasons == HubbleFlag.TYPE_MAYBE_DWARF.value, smoothness.score, 0.0)
+        # A dwarf spheroidal is on neither side, so as far as this may be one, its side is an even chance.
+        prob_late += (0.5 - prob_late) * np.nan_to_num(classes[:, DWARF])
+        is_dwarf = classes.argmax(axis=1) == DWARF
+        featureless = unsettled & ~(is_dwarf | denied)
+        for values in (t, t_err, prob_late):
+            values[is_dwarf | featureless] = np.nan
+        reasons |= featureless * HubbleFlag.TYPE_FEATURELESS.value
         return HubbleTypes(
             t=t,
             t_err=t_err,
-            names=type_names(t),
+            names=np.where(is_dwarf, DWARF_NAME, type_names(t)),
             prob_late=prob_late,
             prob_barred=barred,
             prob_disturbed=disturbed,
             prob_edge_on=edge_on,
+            classes=classes,
             flags=reasons | unfamiliar * HubbleFlag.TYPE_UNFAMILIAR.value | partial * HubbleFlag.TYPE_PARTIAL.value,
-            smoothness=smoothness.score,
-            most_smoothness=smoothness.limit,
             likeness=outputs @ numbers["likeness"],
         )
 
-    def read(self, features: NDArray[np.float32]) -> tuple[NDArray[np.float32], ...]:
-        """The network's outputs with a column of ones, each galaxy's strangeness, and the screen's outputs."""
+    def read(self, features: NDArray[np.float32]) -> tuple[NDArray[Any], ...]:
+        """The network's outputs with a column of ones, strangeness, the classes' probabilities and ``is_unsettled``."""
         network = Network.among(self.parameters)
-        screen = Network.among(self.parameters, SCREEN) if f"{SCREEN}last" in self.parameters else None
-        screened = np.full((len(features), 2), np.nan, np.float32)
+        classes, unsettled = np.full((len(features), len(CLASSES)), np.nan), np.zeros(len(features), bool)
         outputs = np.ones((len(features), network.last.shape[1] + 1), np.float32)
         strangeness = np.empty(len(features), np.float32)
         for start in range(0, len(features), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             outputs[rows, :-1] = network(features[rows])
             strangeness[rows] = strangeness_of(features[rows], self.parameters)
-            if screen is not None:
-                screened[rows] = screen(features[rows])
-        return outputs, strangeness, screened
+            if self.has_classes:
+                scores = class_scores(features[rows], self.parameters)
+                evidence, unsettled[rows] = (
+                    np.hstack([scores[:, :2], outputs[rows]]),
+                    is_unsettled(scores[:, 2], features[rows]),
+                )
+                classes[rows] = class_probabilities(evidence, features[rows], self.parameters[f"{OF_CLASSES}odds"])
+        return outputs, strangeness, classes, unsettled
 
 
 def shipped_model() -> HubbleModel:

@@ -37,7 +37,7 @@ def fit_hubble(
         )
     if np.ptp(truth) < 1:
         raise InvalidInputError(f"Every galaxy has a stage near {truth[0]:g}; a fit needs at least two stages.")
-    outputs, strangeness, _ = base.read(features)
+    outputs, strangeness, *_ = base.read(features)
     folds, unseen = np.random.default_rng(seed).permutation(truth.size) % 5, np.empty(truth.size)
     for fold in range(5):
         out = folds == fold

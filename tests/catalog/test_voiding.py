@@ -64,7 +64,8 @@ def test_every_column_can_be_voided_or_describes_the_image(result):
 
 
 def test_a_flag_that_denies_a_type_says_so():
-    assert HubbleFlag.ruling_out() == HubbleFlag.voiding(Topic.HUBBLE_TYPE)
+    # A featureless galaxy has no stage to void, and keeps its classes.
+    assert HubbleFlag.ruling_out() == HubbleFlag.voiding(Topic.HUBBLE_TYPE) | HubbleFlag.TYPE_FEATURELESS.value
 
 
 def test_sql_and_the_array_functions_void_the_same_values(measured):

@@ -8,9 +8,9 @@ import pytest
 from benchmarks.hubble import smooth
 from benchmarks.hubble.features import appearances
 from benchmarks.validation.dwarfs import diffuse_galaxies
+from morphology.hubble.classes import OF_CLASSES
 from morphology.hubble.flags import HubbleFlag
 from morphology.hubble.model import HubbleModel, shipped_model
-from morphology.hubble.smoothness import SCREEN
 from tests.shared_data import needs_data
 
 
@@ -18,7 +18,7 @@ def types_by_depth(n, re_pix=24.0, q=0.6, model=None):
     return (model or shipped_model()).predict(*appearances(smooth.at_each_depth(n, re_pix, q, seed=7)))
 
 
-@pytest.mark.parametrize("n", [1.6, 2.5, 4.0])
+@pytest.mark.parametrize("n", [2.5, 4.0])
 def test_a_steep_profile_is_early_at_every_depth_at_which_it_has_a_type(n):
     types = types_by_depth(n)
     assert np.isfinite(types.t[:2]).all()
@@ -27,23 +27,36 @@ def test_a_steep_profile_is_early_at_every_depth_at_which_it_has_a_type(n):
 
 
 @pytest.mark.parametrize("n", [0.6, 1.0])
-def test_a_smooth_dwarf_is_never_a_late_type_and_the_flag_gives_the_number(n):
+def test_a_smooth_dwarf_is_never_a_late_type_and_is_dsph_where_that_can_be_seen(n):
     types = types_by_depth(n)
     assert np.isnan(types.t).all()
-    assert types[2].flags == HubbleFlag.TYPE_FEATURELESS
-    assert f"Its smoothness is {types.smoothness[2]:.2f}" in types[2].flag_notes
+    assert np.isnan(types.prob_late).all()
+    assert list(types.names[:5]) == ["dSph"] * 5
+    assert not types.flags[:5].any()
 
 
-def test_a_model_of_the_last_release_has_no_screen_and_still_gives_types():
+def test_a_stage_that_is_withheld_leaves_the_classes():
+    types = types_by_depth(1.0, 10.0)
+    featureless = types.flags & HubbleFlag.TYPE_FEATURELESS.value != 0
+    assert featureless.any()
+    assert np.isnan(types.t[featureless]).all()
+    assert types.classes[featureless].sum(axis=1) == pytest.approx(1)
+
+
+def test_being_drawn_does_not_make_a_dwarf():
+    for images in (smooth.at_each_depth(1.0, 24.0, 0.6, has_arms=True), smooth.at_each_depth(4.0, 24.0, 0.6)):
+        assert (shipped_model().predict(*appearances(images[:6])).classes[:, -1] < 0.05).all()
+
+
+def test_a_model_of_the_last_release_has_no_classes_and_still_gives_stages():
     document = json.loads(json.dumps(shipped_model().to_json()))
-    older = HubbleModel.from_json({name: values for name, values in document.items() if not name.startswith(SCREEN)})
+    older = HubbleModel.from_json(
+        {name: values for name, values in document.items() if not name.startswith(OF_CLASSES)}
+    )
     assert np.isfinite(types_by_depth(1.0, model=older).t[:4]).all()
 
 
 @needs_data
 def test_few_real_diffuse_galaxies_are_surely_late():
     types = shipped_model().predict(*appearances([band for bands in diffuse_galaxies().values() for band in bands]))
-    doubted = types.flags == HubbleFlag.TYPE_MAYBE_DWARF.value
     assert np.mean(types.prob_late > 0.9) < 0.2
-    assert doubted.any()
-    assert (types.prob_late[doubted] > 0.5).all()

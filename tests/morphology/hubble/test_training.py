@@ -5,13 +5,13 @@ import pytest
 
 from benchmarks import efigi
 from benchmarks.hubble.features import appearances
-from benchmarks.hubble.smooth import at_each_depth
+from benchmarks.hubble.smooth import at_each_depth, dwarf_spheroidals
 from morphology.errors import InvalidInputError
 from morphology.hubble.model import shipped_model
 from morphology.hubble.training import fit_hubble
 from tests.morphology.hubble.scenes import band, elliptical, spiral
 from tests.shared_data import needs_data
-from training import screen
+from training import classes
 from training import stages as recipe
 from training.learning import Recipe, learn
 from training.measured import Copies, Lessons
@@ -38,16 +38,22 @@ def test_a_network_learns_a_formula_and_passes_over_unknown_targets():
 
 @needs_data
 def test_a_model_trained_from_nothing_types_galaxies_that_it_never_saw(observed, monkeypatch):
-    for module, name, steps in ((recipe, "_TEACHER", 80), (recipe, "_PUPIL", 300), (screen, "_SCREEN", 300)):
+    for module, name, steps in ((recipe, "_TEACHER", 80), (recipe, "_PUPIL", 300), (classes, "_DWARF", 60)):
         monkeypatch.setattr(module, name, replace(getattr(module, name), steps=steps))  # so few galaxies need no more
+    monkeypatch.setattr(classes, "_FOLDS", 3)
     near, far, known = observed
     real = Copies(*(np.stack([a[:170], b[:170]], axis=1) for a, b in zip(near, far, strict=True)))
     drawn = Copies.stacked(appearances(at_each_depth(n, 12.0, 0.7)) for n in (0.7, 1.0, 3.0, 4.0))
-    model = train(Lessons(real, real, drawn.of([0]), drawn, np.array([True, True, False, False])), known)
+    dwarfs = Copies.stacked(
+        appearances([efigi.observe(name, each) for each in efigi.CONDITIONS]) for name in dwarf_spheroidals()[:9]
+    )
+    is_dwarf, known_here = np.array([True, True, False, False]), {name: values[:170] for name, values in known.items()}
+    model = train(Lessons(real, real, drawn.of([0]), drawn, is_dwarf, drawn.of([]), dwarfs, np.array([0])), known_here)
     types, truth = model.predict(near[0][170:], near[1][170:]), known["T"][170:]
     assert np.sqrt(np.nanmean((types.t - truth) ** 2)) < 0.65 * truth.std()
     assert (typed := np.isfinite(types.t)).mean() > 0.8
     assert 0.5 < np.mean((np.abs(types.t - truth) < types.t_err)[typed]) < 0.85  # 68% of 80, to three sigma
+    assert np.mean(types.classes.argmax(axis=1) == classes.class_of(truth)) > 0.45  # the commonest class has 28%
 
 
 @needs_data

@@ -12,7 +12,7 @@ from morphology.hubble import settings as appearance
 from morphology.hubble.classify import hubble_type
 from morphology.hubble.flags import HubbleFlag
 from morphology.hubble.model import HubbleModel, shipped_model, type_names
-from morphology.hubble.result import FEATURE_COUNT
+from morphology.hubble.result import FEATURE_COUNT, PROBABILITIES
 from morphology.hubble.stored import fitted
 from morphology.morphometry import settings as morphometry
 from morphology.preparation import settings as preparation
@@ -42,6 +42,9 @@ def test_a_spheroid_is_early_and_a_knotty_spiral_late(seed):
     assert 2 < late.t < 8
     assert late.prob_late > 0.9
     assert early.flags == late.flags == 0
+    assert early.prob_elliptical > 0.5
+    assert late.prob_sa_sb + late.prob_sbc_scd + late.prob_sd_im == pytest.approx(late.prob_late, abs=0.05)
+    assert sum(getattr(late, name) for name in PROBABILITIES) == pytest.approx(1)
 
 
 def test_a_bar_and_an_edge_on_disc_are_seen():
@@ -67,7 +70,7 @@ def test_noise_widens_the_error_and_then_withholds_the_type():
     assert faint.t_err > bright.t_err
     assert faint.t == pytest.approx(bright.t, abs=0.75)
     assert (lost.name, lost.flags) == (None, HubbleFlag.TYPE_TOO_POOR)
-    assert np.isnan([lost.t, lost.t_err, lost.prob_late, lost.prob_barred]).all()
+    assert np.isnan([lost.t, lost.t_err, lost.prob_late, lost.prob_barred, lost.prob_sd_im]).all()
 
 
 @pytest.mark.parametrize("flux", [30, 3000])
