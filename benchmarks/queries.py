@@ -51,6 +51,8 @@ def _commands(catalog: Catalog, scratch: Path, galaxy: str) -> dict[str, list[st
     for kind in ("gmm", "morphometry"):
         pair = catalog.query(f"SELECT name FROM run WHERE kind = '{kind}' ORDER BY run_id LIMIT 2")["name"]
         commands[f"runs compare, {kind}"] = ["runs", "compare", pair[0], pair[-1]]
+    commands["fractions"] = ["fractions"]
+    commands["fractions, in weighted bins"] = ["fractions", "--by", "log_mass", "--weight", "redshift ^ -3"]
     commands["report"] = ["report", "-o", str(scratch / "report.html")]
     for ending in ("csv", "ecsv", "vot", "fits", "parquet"):
         commands[f"12 columns to {ending}"] = ["sql", _EXPORT, "-o", str(scratch / f"all.{ending}")]

@@ -34,7 +34,7 @@ _VOLATILE_CALLS = r"""
 def matching_galaxies(connection: Connection, condition: str, time_limit_s: float = LOOK_LIMIT_S) -> Ids:
     """The galaxy_id of each galaxy that meets a condition, which may end in ORDER BY and LIMIT."""
     check_condition(connection.engine, condition)
-    with _limited(connection, time_limit_s) as raw:
+    with limited(connection, time_limit_s) as raw:
         raw.execute("SET LOCAL transaction_read_only = on")
         return read_ids(connection, _QUERY.format(condition.rstrip("; \t\r\n")))
 
@@ -46,16 +46,26 @@ def required_galaxies(connection: Connection, condition: str) -> Ids:
     return found
 
 
-@lru_cache(maxsize=64)
 def check_condition(engine: Engine, condition: str) -> None:
     """Refuse what is not one condition, or calls a function that can change something. Nothing in it is run."""
-    if not condition.strip():
-        raise InvalidInputError('--where is empty. Give a condition such as "redshift < 0.05", or leave it out.')
-    if len(condition) > MAX_CONDITION_LENGTH or "\0" in condition:
+    check_text(condition)
+    check_query(engine, _QUERY.format(condition))
+
+
+def check_text(text: str, option: str = "--where") -> None:
+    if not text.strip():
+        example = 'a condition such as "redshift < 0.05"' if option == "--where" else "an expression"
+        raise InvalidInputError(f"{option} is empty. Give {example}, or leave it out.")
+    if len(text) > MAX_CONDITION_LENGTH or "\0" in text:
         raise InvalidInputError(f"An SQL condition is at most {MAX_CONDITION_LENGTH:,} characters of plain text.")
-    with engine.connect() as connection, _limited(connection, LOOK_LIMIT_S) as raw:
+
+
+@lru_cache(maxsize=64)
+def check_query(engine: Engine, query: str) -> None:
+    """The same, for a whole query that holds a user's text."""
+    with engine.connect() as connection, limited(connection, LOOK_LIMIT_S) as raw:
         # A binary result needs the extended protocol, which takes only one statement.
-        raw.execute(f"CREATE TEMPORARY VIEW condition AS {_QUERY.format(condition)}".encode(), binary=True)
+        raw.execute(f"CREATE TEMPORARY VIEW condition AS {query}".encode(), binary=True)
         if refused := [name for (name,) in raw.execute(_VOLATILE_CALLS)]:
             raise InvalidInputError(
                 f"An SQL condition may only read, so it cannot call {', '.join(refused)}: PostgreSQL marks it as "
@@ -64,7 +74,7 @@ def check_condition(engine: Engine, condition: str) -> None:
 
 
 @contextmanager
-def _limited(connection: Connection, time_limit_s: float) -> Iterator[psycopg.Connection]:
+def limited(connection: Connection, time_limit_s: float) -> Iterator[psycopg.Connection]:
     """A part of the transaction that is always rolled back."""
     raw = driver(connection)
     try:

@@ -59,7 +59,7 @@ def run_query(engine: Engine, query: str, parameters: Parameters = None, *, writ
     with engine.begin() as connection, _naming_the_fault():
         raw = cast(psycopg.Connection, connection.connection.driver_connection)
         raw.execute(f"SET TRANSACTION ISOLATION LEVEL {'READ COMMITTED' if write else 'REPEATABLE READ, READ ONLY'}")
-        provenance = _provenance(raw, statement := psycopg.ClientCursor(raw).mogrify(query, parameters))
+        provenance = provenance_of(raw, statement := psycopg.ClientCursor(raw).mogrify(query, parameters))
         cursor = raw.cursor()
         for oid in chain.from_iterable((known.oid, known.array_oid) for known in _TYPES):
             cursor.adapters.register_loader(oid, TextLoader)
@@ -107,6 +107,11 @@ def shape_of(raw: psycopg.Connection, statement: str) -> PGresult:
     return raw.pgconn.describe_prepared(b"")
 
 
+def dtype_of(shape: PGresult, place: int) -> str:
+    """NumPy's name for a column of single numbers or truths, and "string" for any other."""
+    return "float64" if shape.ftype(place) == _NUMERIC else _DTYPES.get(shape.ftype(place), "string")
+
+
 def _notes(raw: psycopg.Connection, shape: PGresult) -> list[tuple[str, str, str]]:
     """The comment, unit and UCD of each column that comes straight from a table or a view."""
     query = """
@@ -148,7 +153,7 @@ def _exact(shape: PGresult, columns: list[ResultColumn], batches: Iterator[list[
         yield batch
 
 
-def _provenance(raw: psycopg.Connection, statement: str) -> dict[str, Any]:
+def provenance_of(raw: psycopg.Connection, statement: str) -> dict[str, Any]:
     runs = "SELECT kind, name, algorithm_version, settings FROM run WHERE is_current ORDER BY kind"
     return {
         "query": statement,

@@ -29,6 +29,7 @@ from jobs.modelling.exchange import import_run as import_run
 from jobs.modelling.fitting import fit_gmm as fit_gmm
 from jobs.modelling.fitting import fit_hubble as fit_hubble
 from jobs.modelling.fitting import fit_lda as fit_lda
+from jobs.modelling.fractions import fractions as fractions
 from jobs.modelling.showing import list_runs as list_runs
 from jobs.modelling.showing import show_run as show_run
 from jobs.reporting.galaxy import galaxy_figure as galaxy_figure

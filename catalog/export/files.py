@@ -10,6 +10,7 @@ from morphology.errors import InvalidInputError
 
 FORMATS = (*TEXT_WRITERS, "fits", "parquet")
 _OTHER_ENDINGS = {"fit": "fits", "vot": "votable", "xml": "votable", "pq": "parquet", "parq": "parquet"}
+ENDINGS = tuple(f".{name}" for name in (*FORMATS, *_OTHER_ENDINGS))
 
 
 def writable(output: str | Path, endings: Sequence[str] = ()) -> Path:

@@ -18,6 +18,7 @@ from jobs.cli import (
     db,
     explore,
     fit,
+    fractions,
     ingest_archives,
     ingest_files,
     ingest_tables,
@@ -55,6 +56,7 @@ app.command()(measure.measure)
 app.command()(measure.status)
 app.command()(fit.classify)
 app.command()(sql.sql)
+app.command()(fractions.fractions)
 app.command()(report.show)
 app.command()(explore.similar)
 app.command()(report.report)

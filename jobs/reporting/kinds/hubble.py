@@ -1,14 +1,19 @@
 """The section on a Hubble model's run."""
 
+from typing import Any
+
 import numpy as np
 from sqlalchemy import Connection, select
 
 from catalog.models.samples import look_up
 from catalog.schema.models import hubble_type
+from jobs.modelling.fractions import count_classes
 from jobs.modelling.showing import select_rows
 from jobs.reporting import charts, gallery, model_panels
+from jobs.reporting.fractions import fractions_chart
 from jobs.reporting.page import Listing, Mosaic, Panel, Section, minus
 from jobs.reporting.reading import Drawn, ModelData
+from morphology.hubble.result import DWARF_NAME
 
 TITLE = "Hubble types"
 ABSENT = (
@@ -20,10 +25,6 @@ _VALUES = ("hubble_t", "hubble_t_err", *_TRAITS)
 _GROUPS = {"E": -3.5, "S0": 0.5, "Sa, Sb": 3.5, "Sc": 6.5, "Sd to Im": np.inf}  # each with the stage that ends it
 _STAGE = "T = {hubble_t:z.1f} ± {hubble_t_err:.1f}"
 _JITTER = 0.3
-_TYPES = """
-    SELECT hubble_type, count(*) AS galaxies, avg(hubble_t) AS stage, avg(hubble_t_err) AS error
-    FROM hubble_type JOIN galaxy USING (input_id) WHERE run_id = :run AND hubble_t IS NOT NULL GROUP BY 1 ORDER BY stage
-"""
 _WITHHELD = """
     SELECT reason AS "Given no type", count(*) AS "Galaxies" FROM withheld JOIN galaxy USING (input_id)
     WHERE run_id = :run GROUP BY 1 ORDER BY 2 DESC
@@ -35,10 +36,10 @@ def section(connection: Connection, data: ModelData) -> Section:
     query = select(*hubble_type.c["input_id", *_VALUES]).where(hubble_type.c.run_id == run.run_id)
     for each in (drawn, data.staged):
         each.columns.update(look_up(connection, query, each["input_id"]))
-    types, withheld = (select_rows(connection, each, run=run.run_id) for each in (_TYPES, _WITHHELD))
 
-    groups = charts.class_groups({"early": "early", "late": "late"}, drawn["class_name"])
-    panels = [_types(types, withheld, drawn), _sequence(data), _traits(data)] if len(drawn) else []
+    dwarfs = {DWARF_NAME: None} if DWARF_NAME in data.members else {}
+    groups = charts.class_groups({"early": "early", "late": "late", **dwarfs}, drawn["class_name"])
+    panels = [_types(connection, data), _sequence(data), _traits(data)] if len(drawn) else []
     panels += [_against_visual(data), model_panels.class_table(data, groups), model_panels.null_test(data)]
     lead = (
         f"Each galaxy's Hubble stage T, read from its shape and the conditions of its image alone, by a model of "
@@ -50,19 +51,25 @@ def section(connection: Connection, data: ModelData) -> Section:
     return model_panels.model_section(data, TITLE, lead, panels)
 
 
-def _types(types: list[dict], withheld: list[dict], drawn: Drawn) -> Panel:
-    counts, errors = charts.sheet((5.9, 3.0), 2, left=0.8)
-    colours = [(charts.COOL if row["stage"] > _GROUPS["S0"] else charts.WARM)[0] for row in types]
-    counts.bar(range(len(types)), [row["galaxies"] for row in types], color=colours)
-    counts.set_xticks(range(len(types)), [row["hubble_type"] for row in types], size=8)
-    counts.set(xlabel="Hubble type", ylabel="Galaxies")
-    counts.locator_params("y", integer=True)
-    charts.scatter(errors, drawn, "hubble_t", "hubble_t_err", charts.COOL[0])
-    caption = (
-        "Every typed galaxy is counted, early types in orange. A poor image draws T towards the middle of the "
-        "sequence, and widens its error, so the extreme types are rarer here than among visual ones."
+def _types(connection: Connection, data: ModelData) -> Panel:
+    blocks: list[Any] = []
+    caption = missing = ""
+    counted = count_classes(connection) if data.run.is_current and data.model.model.has_classes else None
+    if counted and counted.totals[0]:
+        blocks.append(fractions_chart(counted))
+        caption = (
+            "The share of each class, corrected for confusion in each galaxy's own conditions. "
+            "`morphcat fractions` gives the same for any selection, in bins and with weights. "
+        )
+    else:
+        missing = "The classes' shares need a current run of this release, with types that no flag voids."
+    if np.isfinite(data.drawn["hubble_t"]).any():
+        blocks += charts.sheet((5.9, 3.0), left=0.8)
+        charts.scatter(blocks[-1], data.drawn, "hubble_t", "hubble_t_err", charts.COOL[0])
+        caption += "A poor image draws T towards the middle of the sequence, and widens its error." + data.drawn.note
+    return Panel(
+        "Types", [*blocks, Listing.of(select_rows(connection, _WITHHELD, run=data.run.run_id))], caption, missing
     )
-    return Panel("Types", [counts, Listing.of(withheld)], caption + drawn.note)
 
 
 def _sequence(data: ModelData) -> Panel:
@@ -71,6 +78,8 @@ def _sequence(data: ModelData) -> Panel:
     for place, heading in enumerate(_GROUPS):
         if some := drawn.rows(np.flatnonzero(group_of == place)[: gallery.ROW]):
             rows.append((heading, data.gallery.tiles(sorted(some, key=lambda row: row["hubble_t"]), _STAGE)))
+    if dwarfs := drawn.rows(np.flatnonzero(drawn["class_name"] == DWARF_NAME)[: gallery.ROW]):
+        rows.append((DWARF_NAME, data.gallery.tiles(dwarfs, "p = {probability:.2f}")))
     caption = f"Galaxies at random from each part of the sequence. {gallery.CAPTION}"
     return Panel("The Hubble sequence", [Mosaic(rows)], caption)
 
@@ -86,7 +95,7 @@ def _traits(data: ModelData) -> Panel:
 
 def _against_visual(data: ModelData) -> Panel:
     title, staged, scores = "T against visual stages", data.staged, data.scores
-    if not np.isfinite(staged["t_type"]).any():
+    if not np.isfinite(staged["t_type"] + staged["hubble_t"]).any():
         return Panel(title, missing=f"No typed galaxy has a visual stage. {model_panels.INGEST_STAGES}")
     spread = staged["t_type"] + np.random.default_rng(0).uniform(-_JITTER, _JITTER, len(staged))
     (axes,) = charts.sheet((4.6, 4.3))

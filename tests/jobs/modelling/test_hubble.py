@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import morphcat as api
+from benchmarks.hubble.smooth import at_each_depth
 from catalog.galaxies import GalaxyRecord
 from ingest.simulated import simulate_galaxy
 from ingest.simulated.storing import ingest_simulated
@@ -16,9 +17,11 @@ from jobs.build import analyse
 from jobs.measuring.driver import measure
 from morphology.errors import InvalidInputError
 from morphology.hubble.model import shipped_model
+from morphology.hubble.result import PROBABILITIES
 from tests.support import morphcat, rows, value
 
 TYPES = "SELECT name, hubble_t, hubble_t_err, prob_late FROM hubble_type JOIN galaxy USING (input_id)"
+HELD_OUT = "held_out AND class_name <> 'dSph'"  # of those with a stage
 
 
 def store(catalog, name, band):
@@ -63,6 +66,39 @@ def test_a_star_has_a_flag_and_no_type_and_a_training_galaxy_is_not_held_out(cat
     assert rows(catalog, "SELECT name FROM run WHERE kind = 'hubble'") == [("hubble",)]
 
 
+def test_a_dwarf_spheroidal_has_a_class_and_no_stage(catalog):
+    store(catalog, "dwarf", at_each_depth(1.0, 12.0, 0.7)[1])
+    analyse(catalog, workers=1)
+    query = f"SELECT hubble_type, hubble_t, hubble_t_err, prob_late, {' + '.join(PROBABILITIES)} FROM galaxy_summary"
+    assert rows(catalog, query) == [("dSph", None, None, None, pytest.approx(1))]
+    assert "dwarf spheroidal" in value(catalog, "SELECT why_null('dwarf', 'hubble_t')")
+    assert rows(catalog, "SELECT class_name, probability > 0.5 FROM classes WHERE kind = 'hubble'") == [("dSph", True)]
+    assert "already classified" in str(classify(catalog, "hubble"))
+    assert list(show_run(catalog, "hubble").tables["Types"]["type"]) == ["dSph"]
+    assert "dSph" in api.write_report(catalog).read_text()
+
+
+def test_the_ultraviolet_flag_follows_the_redshift_and_the_wavelength(catalog):
+    band = replace(simulate_galaxy(0, 1).bands[2], band="F115W")
+    store(catalog, "distant", band)
+    measure(catalog, only="appearance", workers=1)
+    classify(catalog, "hubble")
+    query = """
+        SELECT 'TYPE_ULTRAVIOLET' = ANY (flag_names(hubble_flags)), num_nulls(hubble_t, prob_sd_im) FROM galaxy_summary
+    """
+    for redshift, is_blue in ((None, False), (2.3, True), (1.8, False), (1.9, True)):  # 1.15 microns is 0.4 at 1.875
+        rows(catalog, "UPDATE galaxy SET redshift = %s", redshift)
+        assert rows(catalog, query) == [(is_blue, 2 * is_blue)]
+        alone = api.hubble_type(band.image, band.psf, pixel_scale=0.396, band="F115W", redshift=redshift)
+        assert (api.HubbleFlag.TYPE_ULTRAVIOLET in api.HubbleFlag(alone.flags), np.isnan(alone.t)) == (is_blue, is_blue)
+    said = "TYPE_ULTRAVIOLET: In band F115W the rest-frame wavelength is 0.39 microns"
+    assert value(catalog, "SELECT why_null('distant', 'hubble_type')").startswith(said)
+    assert alone.flag_notes == value(catalog, "SELECT hubble_flag_notes('distant')")
+    assert api.fractions(catalog)["untyped"][0] == 1
+    rows(catalog, "UPDATE bandpass SET wavelength_um = 2 WHERE band = 'F115W'")
+    assert rows(catalog, query) == [(False, 0)]
+
+
 def test_stored_types_are_the_models_answer_to_each_main_bands_features(sky):
     query = """
         SELECT features, a.flags, hubble_t, prob_barred FROM galaxy_summary JOIN galaxy USING (galaxy_id)
@@ -72,7 +108,7 @@ def test_stored_types_are_the_models_answer_to_each_main_bands_features(sky):
     expected = shipped_model().predict(features, flags)
     assert len(t) > 70
     assert (t, barred) == (pytest.approx(expected.t, abs=1e-3), pytest.approx(expected.prob_barred, abs=1e-3))
-    assert value(sky, "SELECT count(*) FROM classes WHERE run_name = 'hubble' AND held_out") == len(t)
+    assert value(sky, f"SELECT count(*) FROM classes WHERE run_name = 'hubble' AND {HELD_OUT}") == len(t)
 
 
 def test_a_fit_learns_the_users_own_scale_and_travels(sky, tmp_path):
@@ -84,7 +120,7 @@ def test_a_fit_learns_the_users_own_scale_and_travels(sky, tmp_path):
         for run in ("hubble-fit", "hubble")
     )
     assert theirs == pytest.approx({name: t / 2 + 1 for name, t in ours.items()}, abs=0.05)
-    assert value(sky, "SELECT count(*) FROM classes WHERE run_name = 'hubble-fit' AND held_out") == 0
+    assert value(sky, f"SELECT count(*) FROM classes WHERE run_name = 'hubble-fit' AND {HELD_OUT}") == 0
     (stages,) = compare(sky, "hubble", "hubble-fit")["Hubble stages, B - A"]
     assert stages["shift"] == pytest.approx(np.mean([theirs[name] - ours[name] for name in ours]), abs=1e-5)
 
@@ -92,7 +128,8 @@ def test_a_fit_learns_the_users_own_scale_and_travels(sky, tmp_path):
     import_run(sky, tmp_path / "model.json", name="copy")
     morphcat(sky, "classify", "copy")  # with as many threads as the fit had, which decide the last bit
     assert compare(sky, "hubble-fit", "copy")["Hubble stages, B - A"]["largest"][0] == 0
-    assert sum(show_run(sky, "copy").tables["Types"]["galaxies"]) == len(ours)
+    named = value(sky, "SELECT count(hubble_type) FROM galaxy_summary")
+    assert sum(show_run(sky, "copy").tables["Types"]["galaxies"]) == named
 
 
 def test_too_few_stages_and_a_damaged_file_are_refused(sky):
