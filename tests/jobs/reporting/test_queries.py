@@ -38,6 +38,9 @@ def test_sizes_are_the_true_ones_and_rise_with_mass(sky, answers):
     # The early types' own rise is hidden in so few, since the discriminant calls the smallest of them late.
     assert size["late", 10.25] < size["late", 10.75]
     assert size["early", 10.75] < size["late", 10.75]
+    answer = answers["Mass-size relation"]
+    assert 1 < np.median(answer["rest_re_kpc"] / answer["re_kpc"]) < 1.1  # 0.5 micron is bluer than r, and so larger
+    assert list(answer["rest_n"] > 2.5) == list(answer["lda_class"] == "early")
 
 
 def test_passive_spirals_are_discs_that_form_no_stars(answers):
@@ -99,6 +102,13 @@ def test_the_bar_fraction_is_that_of_the_same_discs_in_truth(sky, answers):
 def test_galaxies_shrink_towards_the_red(answers):
     g, r, i = answers["Size against wavelength"]["re_over_r"]
     assert g > r == 1 > i
+
+
+def test_centres_and_bulges_are_redder_and_late_types_bluer(answers):
+    early, *_, late = answer = answers["Colour gradients by type"]
+    assert (answer["gradient"] < 0).all()
+    assert early["g_r"] > late["g_r"] + 0.1
+    assert late["bulge_redder_by"] > early["bulge_redder_by"] > 0
 
 
 def test_early_classes_have_the_larger_break(answers):
