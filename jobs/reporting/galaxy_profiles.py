@@ -63,7 +63,8 @@ class Plot:
             keys[each.label] = axes.errorbar(each.x, each.y, each.error, fmt=shape, **style)
         for place, (label, x) in enumerate(self.marks.items()):
             axes.axvline(x, color=charts.GREY, linestyle=":", linewidth=1)
-            axes.text(x, 0.02 + 0.07 * place, f" {label}", size=7.5, transform=axes.get_xaxis_transform())
+            height = 0.94 - 0.07 * place if self.inverted else 0.02  # clear of a falling profile, and of the legend
+            axes.text(x, height, f" {label}", size=7.5, transform=axes.get_xaxis_transform())
         axes.set(title=self.title, xlabel=self.x_label, ylabel=self.y_label)
         axes.yaxis.set_inverted(self.inverted)
         if self.limits:
@@ -73,7 +74,9 @@ class Plot:
             axes.set_xticks(range(len(self.ticks)), self.ticks, size=7.5, rotation=20 * (len("".join(self.ticks)) > 30))
         if any(keys):
             style = {"fontsize": 7.5, "frameon": True, "edgecolor": "none", "columnspacing": 0.6}
-            axes.legend(keys.values(), keys, ncols=1 + len(keys) // 5, **style)
+            axes.legend(
+                keys.values(), keys, loc="lower left" if self.inverted else "best", ncols=1 + len(keys) // 5, **style
+            )
 
 
 class StoredProfiles:

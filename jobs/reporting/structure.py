@@ -44,7 +44,7 @@ def _profiles(connection: Connection, drawn: Drawn, runs: Mapping[str, Run]) -> 
         blocks.append(cells[0])
     caption = (
         "What each galaxy's isophotes give in its main band, with the seeing taken out. Below are the profiles of the "
-        "largest galaxies, as observed; open circles mark where the light was too faint to fit a shape."
+        "largest galaxies, as observed; open circles mark where no shape could be fitted."
     )
     missing = "" if blocks else "No galaxy has values. See the flags below."
     return Panel("Isophotes", blocks, caption + drawn.note, missing)
