@@ -61,6 +61,16 @@ class Truth:
         return blurred.drawImage(nx=side_pix, ny=side_pix, scale=PIXEL_SCALE_ARCSEC, offset=offset, dtype=float).array
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Bar:
+    """As it lies on the sky."""
+
+    share: float
+    length_pix: float  # about twice its Re
+    q: float
+    angle_rad: float
+
+
 @cache
 def psf_image(seeing_arcsec: float = SEEING_ARCSEC) -> np.ndarray:
     psf = _seeing(seeing_arcsec).drawImage(nx=31, ny=31, scale=PIXEL_SCALE_ARCSEC, dtype=float).array

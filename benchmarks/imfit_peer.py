@@ -7,7 +7,7 @@ import numpy as np
 import pyimfit
 from scipy.special import gamma, gammaincinv
 
-from benchmarks.bulges_and_discs import Truth
+from benchmarks.bulges_and_discs import Bar, Truth
 from benchmarks.galaxies import nanomaggies
 from morphology.images import BandImage
 
@@ -57,11 +57,12 @@ def _ellipse(q: float, angle_rad: float) -> dict[str, Sequence[float | str]]:
     return {"PA": [degrees(angle_rad) - 90, -720.0, 720.0], "ell": [max(1 - q, 0.02), 0.0, 0.95]}
 
 
-def bulge_to_total(truth: Truth, band: BandImage) -> float:
-    """B/T from a Sersic bulge and an exponential disc, started 10% from the truth."""
+def shares(band: BandImage, truth: Truth, bar: Bar | None = None) -> tuple[float, float]:
+    """B/T and the bar's share, from a Sersic bulge, an exponential disc and any bar, started 10% from the truth."""
     flux, scale, (x_pix, y_pix) = nanomaggies(truth.mag), band.pixel_scale_arcsec, band.position_pix
     bulge_flux, length_pix = 0.9 * truth.bulge_to_total * flux, 0.9 * truth.disc_re_arcsec / scale / 1.678
-    centre = (flux - bulge_flux) / (2 * np.pi * truth.disc_q * length_pix**2)
+    bar_flux = 1.1 * bar.share * flux if bar else 0.0
+    centre = (flux - bulge_flux - bar_flux) / (2 * np.pi * truth.disc_q * length_pix**2)
     disc = {"I_0": [centre, 0.0, 1e3 * centre], "h": [length_pix, 0.1, 20 * length_pix]}
     functions = [
         sersic(
@@ -70,8 +71,15 @@ def bulge_to_total(truth: Truth, band: BandImage) -> float:
         ("Exponential", _ellipse(truth.disc_q, truth.disc_angle_rad) | disc),
         flat_sky(band),
     ]
-    _, _, _, bulge_ell, n, intensity, re_pix, _, disc_ell, centre, length_pix, _ = fit(
-        band, [(x_pix, y_pix, functions)]
-    )
-    bulge_flux = intensity * _flux_per_intensity(n, re_pix, 1 - bulge_ell)
-    return float(bulge_flux / (bulge_flux + 2 * np.pi * (1 - disc_ell) * centre * length_pix**2))
+    if bar:
+        name, values = sersic(bar_flux, 0.5, 0.45 * bar.length_pix, bar.q, bar.angle_rad)
+        functions.append((name, {**values, "n": [0.5, 0.3, 1.0]}))
+    found = fit(band, [(x_pix, y_pix, functions)])
+    _, disc_ell, centre, length_pix = found[7:11]
+    bulge_flux, bar_flux = _sersic_flux(*found[2:7]), _sersic_flux(*found[12:]) if bar else 0.0
+    total = bulge_flux + bar_flux + 2 * np.pi * (1 - disc_ell) * centre * length_pix**2
+    return float(bulge_flux / total), float(bar_flux / total)
+
+
+def _sersic_flux(_: float, ellipticity: float, n: float, intensity: float, re_pix: float) -> float:
+    return intensity * _flux_per_intensity(n, re_pix, 1 - ellipticity)

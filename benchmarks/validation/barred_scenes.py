@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.signal import fftconvolve
 
-from benchmarks.bulges_and_discs import SIDE_PIX, Truth, observed, psf_image
+from benchmarks.bulges_and_discs import SIDE_PIX, Bar, Truth, observed, psf_image
 from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, nanomaggies
 from benchmarks.validation.disc_scenes import BARS, Disc, random_disc
 from morphology.images import BandImage
+from morphology.preparation.ellipse import Ellipse
 
 _RE_PER_SCALE = 1.678
 
@@ -24,6 +25,16 @@ class Barred:
         disc = replace(self.disc, bulge_share=0.0, bar_share=self.bar_to_total / (1 - self.bulge_to_total))
         outer = nanomaggies(self.bulge.mag) * fftconvolve(disc.sharp(SIDE_PIX), psf_image(), mode="same")
         return self.bulge_to_total * self.bulge.light() + (1 - self.bulge_to_total) * outer
+
+    def on_the_sky(self) -> tuple[Truth, Bar]:
+        """The bulge with its disc, and the bar, for a peer to start from."""
+        disc, cos, sin = self.disc, np.cos(self.disc.angle_rad), np.sin(self.disc.angle_rad)
+        in_disc = Ellipse(0.0, 0.0, disc.bar_width, disc.bar_angle_rad)
+        seen, growth = in_disc.transformed([[cos, -disc.q * sin], [sin, disc.q * cos]], 0.0, 0.0)
+        re_arcsec = _RE_PER_SCALE * PIXEL_SCALE_ARCSEC * disc.scale_pix
+        shape = {"disc_re_arcsec": re_arcsec, "disc_q": disc.q, "disc_angle_rad": disc.angle_rad}
+        bar = Bar(share=self.bar_to_total, length_pix=growth * disc.bar_length_pix, q=seen.q, angle_rad=seen.angle_rad)
+        return replace(self.bulge, bulge_to_total=self.bulge_to_total, **shape), bar
 
 
 def sample(count: int, seed: int, *, barred: bool, armed: bool, mag: float = 15.5) -> list[tuple[Barred, BandImage]]:

@@ -16,7 +16,7 @@ from joblib import Memory
 from scipy.stats import spearmanr
 
 from benchmarks import efigi, imfit_peer, real_sets
-from benchmarks.bulges_and_discs import Truth, observed, sample
+from benchmarks.bulges_and_discs import Truth, in_five_bands, observed, sample
 from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, ZEROPOINT_MAG, real_stamps
 from benchmarks.sersic_trials import prepared, robust_spread
 from benchmarks.shared_data import DATA
@@ -33,8 +33,9 @@ from morphology.preparation.result import PreparedGalaxy
 from morphology.preparation.settings import PreparationSettings
 from morphology.sersic.fit import fit_sersic, sersic_image
 from morphology.sersic.result import FitStatus
+from morphology.voiding import voided
 
-_IMFIT = Memory(Path(tempfile.gettempdir()) / "morphcat-benchmarks", verbose=0).cache(imfit_peer.bulge_to_total)
+IMFIT = Memory(Path(tempfile.gettempdir()) / "morphcat-benchmarks", verbose=0).cache(imfit_peer.shares)
 
 
 def fitted(band: BandImage, settings: ComponentsSettings | None = None) -> Components:
@@ -43,11 +44,11 @@ def fitted(band: BandImage, settings: ComponentsSettings | None = None) -> Compo
     )
 
 
-def _column(rows: Sequence[object], name: str) -> np.ndarray:
+def column(rows: Sequence[object], name: str) -> np.ndarray:
     return np.array([getattr(row, name) for row in rows], float)
 
 
-def _percent(truths: Sequence[object]) -> str:
+def percent(truths: Sequence[object]) -> str:
     return f"{100 * np.mean(truths):.0f}%"
 
 
@@ -71,11 +72,11 @@ def accuracy() -> None:
     galaxies = sample(200, seed=1)
     truths, found, rows = [truth for truth, _ in galaxies], [fitted(band) for _, band in galaxies], []
     for name in ("bulge_to_total", "bulge_n", "bulge_re_arcsec", "disc_re_arcsec"):
-        offsets = _column(found, name) - _column(truths, name)
-        pulls = np.nanstd(offsets / _column(found, f"{name}_err"))
+        offsets = column(found, name) - column(truths, name)
+        pulls = np.nanstd(offsets / column(found, f"{name}_err"))
         figures = f"{np.nanmean(offsets):+.3f}", f"{np.nanstd(offsets):.3f}", f"{pulls:.2f}"
         rows.append([f"`{name}`", "morphcat", np.isfinite(offsets).sum(), *figures])
-    offsets = [_IMFIT(truth, band) - truth.bulge_to_total for truth, band in galaxies]
+    offsets = [IMFIT(band, truth)[0] - truth.bulge_to_total for truth, band in galaxies]
     rows.insert(1, [rows[0][0], "pyimfit", len(offsets), f"{np.mean(offsets):+.3f}", f"{np.std(offsets):.3f}", ""])
     print_table(["Value", "Fit", "Galaxies", "Bias", "Scatter", "Spread of pulls"], rows)
 
@@ -103,17 +104,17 @@ def choice() -> None:
         found = [fitted(band) for band in bands]
         shares = [list(map(test, found)) for test in (_is_split, _has_nucleus)]
         shares.append([fit_sersic(prepared(band)).nucleated for band in bands])
-        rows.append([label, *map(_percent, shares), f"{np.median(_column(found, 'nucleus_share')):.3f}"])
+        rows.append([label, *map(percent, shares), f"{np.median(column(found, 'nucleus_share')):.3f}"])
     print_table(["100 of each", "Split", "Given a nucleus", "Flagged `NUCLEUS`", "Median `nucleus_share`"], rows)
 
 
 def _recovery(truth: np.ndarray, found: Sequence[Components]) -> list[str]:
-    offsets = _column(found, "bulge_to_total") - truth
+    offsets = column(found, "bulge_to_total") - truth
     return [
-        _percent(list(map(_is_split, found))),
-        _percent(list(map(_is_usable, found))),
+        percent(list(map(_is_split, found))),
+        percent(list(map(_is_usable, found))),
         f"{np.nanmedian(offsets):+.3f} ± {robust_spread(offsets):.3f}",
-        f"{robust_spread(offsets / _column(found, 'bulge_to_total_err')):.2f}",
+        f"{robust_spread(offsets / column(found, 'bulge_to_total_err')):.2f}",
     ]
 
 
@@ -126,9 +127,31 @@ def limits() -> None:
     rows = []
     for mag, ratio in cases:
         truths, bands = zip(*sample(60, seed=3, size_ratio=ratio, mag=mag), strict=True)
-        recovery = _recovery(_column(truths, "bulge_to_total"), [fitted(band) for band in bands])
+        recovery = _recovery(column(truths, "bulge_to_total"), [fitted(band) for band in bands])
         rows.append([mag, ratio or "0.2 to 0.35", *recovery])
     print_table(["r, 60 of each", "Bulge's Re over the disc's", *_RECOVERY], rows)
+
+
+def five_bands() -> None:
+    """B/T in r. The bulge is red and the disc blue, unless the row says otherwise."""
+    truths, rng, rows = [truth for truth, _ in sample(150, seed=6, mag=17.5)], np.random.default_rng(6), []
+    as_sdss = [in_five_bands(truth, rng, coloured=True, as_deep=False) for truth in truths]
+    cases = {
+        "r alone": [GalaxyImages(bands=galaxy.bands[2:3]) for galaxy in as_sdss],
+        "Five bands, at SDSS's depths": as_sdss,
+        "The same, with both parts of one colour": [
+            in_five_bands(truth, rng, coloured=False, as_deep=False) for truth in truths
+        ],
+        "Five bands, each as deep as r": [in_five_bands(truth, rng, coloured=True, as_deep=True) for truth in truths],
+    }
+    for label, galaxies in cases.items():
+        every_band = (
+            measure_kind(_galaxy(*each.bands), "components", ComponentsSettings(), raw=True) for each in galaxies
+        )
+        found = [row for bands in every_band for row in bands if row.band == "r"]
+        truth = column(truths, "bulge_to_total")
+        rows.append([label, *_recovery(truth, found), f"{np.nanstd(column(found, 'bulge_to_total') - truth):.3f}"])
+    print_table(["150 galaxies at r = 17.5", *_RECOVERY, "Standard deviation"], rows)
 
 
 def neighbours() -> None:
@@ -141,7 +164,7 @@ def neighbours() -> None:
             bands.append(observed(truth.light() + flux_ratio * other.light(), rng))
         for label, together in (("masked", False), ("fitted", True)):
             found = [fitted(band, ComponentsSettings(fit_neighbours=together)) for band in bands]
-            rows.append([flux_ratio, label, *_recovery(_column(truths, "bulge_to_total"), found)])
+            rows.append([flux_ratio, label, *_recovery(column(truths, "bulge_to_total"), found)])
     print_table(["Neighbour's flux over the galaxy's", "It is", *_RECOVERY], rows)
 
 
@@ -168,9 +191,13 @@ def real_discs() -> None:
 
 
 def _rank_row(label: str, judged: np.ndarray, found: Sequence[Components]) -> list[object]:
-    ours = _column(found, "bulge_to_total")
-    rank = spearmanr(ours, judged, nan_policy="omit").statistic
-    return [label, len(found), _percent(np.isfinite(ours)), _percent(list(map(_is_usable, found))), f"{rank:.3f}"]
+    every, shown = column(found, "bulge_to_total"), _shown(found)
+    ranks = (f"{spearmanr(ours, judged, nan_policy='omit').statistic:.3f}" for ours in (shown, every))
+    return [label, len(found), percent(np.isfinite(shown)), *ranks]
+
+
+def _shown(found: Sequence[Components]) -> np.ndarray:
+    return column(list(map(voided, found)), "bulge_to_total")
 
 
 def ranks() -> None:
@@ -187,15 +214,15 @@ def ranks() -> None:
         image, psf = (fits.getdata(DATA / "spirals" / f"{name}.fits", extension) for extension in ("SCI", "PSF"))
         spirals.append(fit_components(image, psf, pixel_scale=PIXEL_SCALE_ARCSEC, raw=True))
     rows.append(_rank_row("Galaxy Builder", np.array(labels["builder_bulge_fraction"]), spirals))
-    print_table(["Sample", "Galaxies", "With a value", "Usable", "Rank correlation"], rows)
+    print_table(["Sample", "Galaxies", "With a B/T in the summary", "Its rank correlation", "That of every fit"], rows)
 
     rows = []
     for value in np.unique(judged):
         near, far = ([row for row, its in zip(each, judged, strict=True) if its == value] for each in found.values())
-        medians = [f"{np.nanmedian(_column(each, 'bulge_to_total')):.2f}" for each in (near, far)]
+        medians = [f"{np.nanmedian(column(each, 'bulge_to_total')):.2f}" for each in (near, far)]
         flags = ComponentFlag.BULGE_ASSUMED, ComponentFlag.DISC_DOUBTFUL
         shares = [list(map(_is_split, near)), *([bool(row.flags & flag) for row in near] for flag in flags)]
-        rows.append([value, len(near), *medians, *map(_percent, shares)])
+        rows.append([value, len(near), *medians, *map(percent, shares)])
     print_table(
         ["EFIGI's ratio", "Galaxies", "Median B/T, near", "Far", "Split", "`BULGE_ASSUMED`", "`DISC_DOUBTFUL`"], rows
     )
@@ -234,23 +261,27 @@ def real_choices() -> None:
         found = [measure_kind(_galaxy(band), "components", ComponentsSettings(), raw=True)[0] for band in bands]
         doubted = ComponentFlag.DISC_DOUBTFUL | ComponentFlag.ruling_out()
         nucleated = [fit_sersic(prepared(_with_a_nucleus(band))) for band in bands]
+        shown = (shown := _shown(found))[np.isfinite(shown)]
         shares = (
-            list(map(_is_spheroid, found)),
+            shown > 0.9,
             [not _is_spheroid(row) and not row.flags & doubted for row in found],
             [fit_sersic(prepared(band)).nucleated for band in bands],
             [fit.nucleated for fit in nucleated],
             [fit.nucleated or fit.status is not FitStatus.OK for fit in nucleated],
         )
-        rows.append([label, len(bands), *map(_percent, shares)])
-    heads = ["Spheroid", "An undoubted disc", "`NUCLEUS`", "With a nucleus added", "Or at a bound"]
+        rows.append([label, len(bands), f"{np.median(shown):.2f}", *map(percent, shares)])
+    heads = ["Median B/T", "Over 0.9", "An undoubted disc", "`NUCLEUS`", "With a nucleus added", "Or at a bound"]
     print_table(["Sample", "Galaxies", *heads], rows)
 
 
-def _galaxy(band: BandImage) -> PreparedGalaxy:
-    return prepare_galaxy(GalaxyImages(bands=(band,)), PreparationSettings())
+def _galaxy(*bands: BandImage) -> PreparedGalaxy:
+    return prepare_galaxy(GalaxyImages(bands=bands), PreparationSettings())
 
 
-STUDIES = {study.__name__: study for study in (accuracy, choice, limits, neighbours, real_discs, real_choices, ranks)}
+STUDIES = {
+    study.__name__: study
+    for study in (accuracy, choice, limits, five_bands, neighbours, real_discs, real_choices, ranks)
+}
 
 if __name__ == "__main__":
     for study_name in sys.argv[1:] or STUDIES:

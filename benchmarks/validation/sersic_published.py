@@ -17,7 +17,8 @@ from morphology.sersic.result import SersicFit
 # From GALFIT's own output in PyMorph's examples: the second source that it fitted in two stamps (x and y from 0),
 # and its sky in the second of them.
 _END_OF_DISC_58, _STAR_66, _SKY_66 = (98.2, 100.5), (78.1, 72.6), 3.0103
-_GALFITS = {"2114": (0.338, 1.50, 0.52), "8021": (0.124, 2.25, 0.55)}  # Re [arcsec], n and q over all bands
+# Over all bands. GalfitS reports 0.124 arcsec for 8021, whose files' WCS makes a pixel 0.65 of its true size.
+_GALFITS = {"2114": (0.338, 1.50, 0.52), "8021": (0.191, 2.25, 0.55)}  # Re [arcsec], n and q
 _JWST_SCALES_ARCSEC = {"F115W": 0.02, "F200W": 0.02, "F444W": 0.04}
 
 

@@ -44,7 +44,7 @@ def choose(single: StageFit, signs: Signs, settings: ComponentsSettings) -> Choi
         if barred := with_a_bar(split, bulge, signs, chance):
             return _barred(replace(choice, fit=barred, split=barred), settings.fit_nucleus)
     if settings.fit_nucleus:
-        choice = _with_any_nucleus(choice, single, bulge)
+        choice = _with_any_nucleus(choice, single, disc, bulge)
     if choice.fit is choice.split:
         choice = _unless_an_envelope(choice, single, signs)
     return choice if choice.fit is choice.split else _with_one_shape(choice, indices)
@@ -61,7 +61,7 @@ def _barred(choice: Choice, with_nucleus: bool) -> Choice:
     return replace(choice, fit=fit, split=fit, names=tuple(names))
 
 
-def _with_any_nucleus(plain: Choice, single: StageFit, bulge: Part) -> Choice:
+def _with_any_nucleus(plain: Choice, single: StageFit, disc: Part, bulge: Part) -> Choice:
     best, both = plain.fit, None
     if best is not single and _might_win(best, best):
         both = _if_it_wins(fit_split(best, (best.parts[0], bulge, NUCLEUS, *best.parts[2:])), 2, best)
@@ -69,7 +69,7 @@ def _with_any_nucleus(plain: Choice, single: StageFit, bulge: Part) -> Choice:
     is_disc = single.parameters[0, LOG_N] + single.nucleus.log_n_change < log(_SURE_DISC_N)
     worth_trying = (best is single or both or not is_disc) and _might_win(single, best)
     if worth_trying and (lone := _if_it_wins(_with_a_nucleus(single, best.unit), 1, best)):
-        return _simpler_unless_beaten(lone, both, ("nucleus",))
+        return _simpler_unless_beaten(lone, both or fit_split(lone, (disc, bulge, *lone.parts[1:])), ("nucleus",))
     if both and both.shares[:2].all():
         return replace(plain, fit=both, split=both, names=("disc", "bulge", "nucleus"))
     return plain

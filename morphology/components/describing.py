@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from morphology.components.choosing import Choice
-from morphology.components.fitting import BULGE_PRIOR
+from morphology.components.fitting import BULGE_PRIOR, share_of
 from morphology.components.flags import ComponentFlag
 from morphology.components.result import Components
 from morphology.flags import flag_fields
@@ -16,7 +16,6 @@ from morphology.morphometry.fits import angle_columns
 from morphology.morphometry.photometry import magnitude_columns
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.result import PreparedBand
-from morphology.sersic.algebra import identity
 from morphology.sersic.fit import SPOILING, carried
 from morphology.sersic.law import radius_holding
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, X, Y
@@ -82,7 +81,7 @@ def _row(choice: Choice, band: int, profiles: dict[str, SersicFit], flags: int) 
     variances = np.square(flux_errors) - (by_flux @ fit.index_shift) ** 2  # that part is alike in every band
     if faint := list(compress(names, fluxes**2 < _DETECTED_SIGMA**2 * variances)):
         flags |= ComponentFlag.PART_FAINT.because(f"The flux of the {' and '.join(faint)} is under twice its error.")
-    finite: dict[str, Any] = {name: float(value) for name, value in values.items() if isfinite(value)}
+    finite: dict[str, Any] = {name: float(value) + 0.0 for name, value in values.items() if isfinite(value)}  # no -0
     return Components(
         band=own.source.band,
         **flag_fields(flags),
@@ -115,10 +114,8 @@ def _share_columns(choice: Choice, band: int) -> dict[str, float]:
 
 def _share(fit: StageFit, count: int, part: int, band: int) -> tuple[float, float]:
     """A part's share of the light of the first ``count``, and its error."""
-    fluxes = fit.fluxes[band, :count]
-    share = float(fluxes[part] / fluxes.sum())
-    gradient = (identity(count)[[part]] - share) / fluxes.sum() @ fit.views[band].flux_gradients[:count]
-    return share, min(errors(fit.covariances, gradient)[0], 1.0)
+    share, gradient = share_of(fit, count, part, band)
+    return share, min(errors(fit.covariances, gradient[None])[0], 1.0)
 
 
 def _bulge_share(choice: Choice, band: int) -> tuple[float, float]:
@@ -137,7 +134,7 @@ def _bulge_share(choice: Choice, band: int) -> tuple[float, float]:
         return own, error
     share, split_error = _share(split, count, 1, band)
     if chance:
-        disc = float(split.fluxes[band, 0] / split.fluxes[band, :count].sum())
+        disc = share_of(split, count, 0, band)[0]
         return share + chance * disc, sqrt((1 - chance) * (split_error**2 + chance * disc**2))
     worse = (split.chi2 - fit.chi2) / fit.unit
     hidden = hypot(error, min(hypot(share - ("bulge" in names), split_error) / sqrt(max(worse, 1.0)), 1.0))
@@ -195,9 +192,8 @@ def _shape_flags(choice: Choice, profiles: dict[str, SersicFit]) -> int:
 
 
 def _split_flags(fit: StageFit, size_ratio: float) -> int:
-    by_solver = (
-        fit.views[0].links[1] - fit.views[0].links[0]
-    )  # the disc's n is held, so this leaves the bulge's n and size ratio
+    # The disc's n is held, so this leaves the bulge's n and size ratio.
+    by_solver = fit.views[0].links[1] - fit.views[0].links[0]
     count, flags = by_solver.shape[1], 0
     variances = fit.unit * np.einsum("ij,jk,ik->i", by_solver, fit.solution.stated[:count, :count], by_solver)
     if assumed := [word for key, word in _BULGE_WORDS.items() if variances[key] > BULGE_PRIOR[key][1] ** 2 / 2]:

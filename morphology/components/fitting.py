@@ -10,6 +10,7 @@ from math import hypot, inf, log, sqrt
 
 import numpy as np
 
+from morphology.sersic.algebra import Vector, identity
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X
 from morphology.sersic.parts import Part
 from morphology.sersic.settings import Indices
@@ -46,6 +47,13 @@ def outer_gain(before: StageFit, after: StageFit) -> float:
         old, new = (fit.residuals(band)[outside] for fit in (before, after))
         gain += max(float(old @ old - new @ new), 0.0)
     return gain
+
+
+def share_of(fit: StageFit, count: int, part: int, band: int) -> tuple[float, Vector]:
+    """A part's share of the light of the first ``count``, and its gradient by the fit's unknowns."""
+    fluxes = fit.fluxes[band, :count]
+    share = float(fluxes[part]) / (total := fluxes.sum() or 1.0)
+    return share, (identity(count)[part] - share) / total @ fit.views[band].flux_gradients[:count]
 
 
 def fit_lone(previous: StageFit, parts: Sequence[Part], unit: float) -> StageFit | None:

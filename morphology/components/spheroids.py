@@ -5,6 +5,7 @@ No real elliptical is exactly a Sersic profile, so an exponential always improve
 
 from math import exp, sqrt
 
+from morphology.components.fitting import share_of
 from morphology.components.signs import Signs
 from morphology.sersic.parameters import LOG_N, unpack_ellipse
 from morphology.sersic.stage_fit import StageFit
@@ -20,6 +21,7 @@ _INDEX = 1.8, 2.5
 _AXIS_RATIO = 0.45, 0.6  # few ellipticals are flatter than E5
 _DISC_SHARE = 0.8, 0.68
 _DISCINESS = 0.02, 0.01
+_COLOUR_CONTRAST = 0.15, 0.08  # an envelope has nearly the colour of the light within it
 _ARM_STRENGTH = 0.16, 0.1
 _DEPARTURE = 0.15, 0.08  # most ellipticals have 0.04 to 0.1, and most spirals 0.13 to 0.45
 _STRUCTURE = -15.0, 20.0  # the chi-squared that the split leaves; where noise hides all of it, it hides arms too
@@ -37,6 +39,7 @@ def spheroid_chance(lone: StageFit, split: StageFit, signs: Signs) -> float:
         (unpack_ellipse(lone.parameters[0])[1], _AXIS_RATIO),
         (split.shares[0] / split.shares[:2].sum(), _DISC_SHARE),
         (signs.disciness, _DISCINESS),
+        (_colour_contrast(split), _COLOUR_CONTRAST),
         (signs.arm_strength, _ARM_STRENGTH),
         (left, _STRUCTURE),
     ):
@@ -48,6 +51,13 @@ def spheroid_chance(lone: StageFit, split: StageFit, signs: Signs) -> float:
 
 def _ramp(value: float, none: float, whole: float) -> float:
     return min(max((value - none) / (whole - none), 0.0), 1.0)
+
+
+def _colour_contrast(split: StageFit) -> float:
+    """The most by which another band's share of the disc differs from the first's, less the error of that."""
+    (first, by_first), *others = (share_of(split, 2, 0, band) for band in range(len(split.views)))
+    gaps = ((share - first, gradient - by_first) for share, gradient in others)
+    return max((abs(gap) - sqrt(split.unit * by @ split.solution.stated @ by) for gap, by in gaps), default=0.0)
 
 
 def _departure(fit: StageFit) -> float:
