@@ -10,14 +10,15 @@ from benchmarks.tables import print_table
 from benchmarks.validation.barred_scenes import sample
 from benchmarks.validation.components import IMFIT, column, fitted, percent
 
-_COUNT = 100
+_BARRED, _UNBARRED = 80, 200
 
 
 def drawn() -> None:
     """pyimfit is told that there is a bar, and starts near it."""
     rows, shapes = [], []
     for arms, armed in (("Without", False), ("With", True)):
-        galaxies, plain = (sample(_COUNT, seed=7, barred=each, armed=armed) for each in (True, False))
+        galaxies = sample(_BARRED, seed=7, barred=True, armed=armed)
+        plain = sample(_UNBARRED, seed=7, barred=False, armed=armed)
         truths, found = [truth for truth, _ in galaxies], [fitted(band) for _, band in galaxies]
         true, ours = (np.c_[column(each, "bulge_to_total"), column(each, "bar_to_total")] for each in (truths, found))
         seen = [truth.on_the_sky() for truth in truths]

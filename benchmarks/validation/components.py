@@ -213,7 +213,10 @@ def ranks() -> None:
     for name in labels["name"]:
         image, psf = (fits.getdata(DATA / "spirals" / f"{name}.fits", extension) for extension in ("SCI", "PSF"))
         spirals.append(fit_components(image, psf, pixel_scale=PIXEL_SCALE_ARCSEC, raw=True))
-    rows.append(_rank_row("Galaxy Builder", np.array(labels["builder_bulge_fraction"]), spirals))
+    bulges, bars = (np.ma.filled(labels[f"builder_{part}_fraction"], 0.0) for part in ("bulge", "bar"))
+    rows.append(_rank_row("Galaxy Builder", bulges, spirals))
+    both = [replace(row, bulge_to_total=row.bulge_to_total + row.bar_to_total) for row in spirals]
+    rows.append(_rank_row("The same, for bulge and bar together", bulges + bars, both))
     print_table(["Sample", "Galaxies", "With a B/T in the summary", "Its rank correlation", "That of every fit"], rows)
 
     rows = []

@@ -42,7 +42,9 @@ def choose(single: StageFit, signs: Signs, settings: ComponentsSettings) -> Choi
     if settings.fit_bar and split:
         chance = spheroid_chance(single, split, signs) if choice.fit is split else 0.0
         if barred := with_a_bar(split, bulge, signs, chance):
-            return _barred(replace(choice, fit=barred, split=barred), settings.fit_nucleus)
+            return _barred(
+                replace(choice, fit=barred, split=barred, names=("disc", "bulge", "bar")), settings.fit_nucleus
+            )
     if settings.fit_nucleus:
         choice = _with_any_nucleus(choice, single, disc, bulge)
     if choice.fit is choice.split:
@@ -51,14 +53,15 @@ def choose(single: StageFit, signs: Signs, settings: ComponentsSettings) -> Choi
 
 
 def _barred(choice: Choice, with_nucleus: bool) -> Choice:
-    """A bulge that is left with no light goes."""
-    fit, names = choice.fit, ["disc", "bulge", "bar"]
+    """A bulge that is left with no light goes. A nucleus may join the bulge, but not take its place."""
+    fit, count = choice.fit, len(choice.names)
     if not fit.shares[1] and (bare := fit_split(fit, (fit.parts[0], *fit.parts[BAR:]))):
-        fit, names = bare, ["disc", "bar"]
-    parts = *fit.parts[: len(names)], NUCLEUS, *fit.parts[len(names) :]
-    if with_nucleus and _might_win(fit, fit) and (more := _if_it_wins(fit_split(fit, parts), len(names), fit)):
-        fit, names = more, [*names, "nucleus"]
-    return replace(choice, fit=fit, split=fit, names=tuple(names))
+        return replace(choice, fit=bare, names=("disc", "bar"))
+    if with_nucleus and _might_win(fit, fit):
+        more = _if_it_wins(fit_split(fit, (*fit.parts[:count], NUCLEUS, *fit.parts[count:])), count, fit)
+        if more and more.shares[:count].all():
+            return replace(choice, fit=more, split=more, names=(*choice.names, "nucleus"))
+    return choice
 
 
 def _with_any_nucleus(plain: Choice, single: StageFit, disc: Part, bulge: Part) -> Choice:

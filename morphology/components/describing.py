@@ -126,8 +126,8 @@ def _bulge_share(choice: Choice, band: int) -> tuple[float, float]:
     that leaves B/T open and the split is the likelier, the split's is given.
     """
     fit, split, names, chance = choice.fit, choice.split, choice.names, choice.spheroid_chance
-    count = len(names) + (fit is not split)
     own, error = _share(fit, len(names), names.index("bulge"), band) if "bulge" in names else (0.0, 0.0)
+    count = len(names) + len((split or fit).parts) - len(fit.parts)  # both have the same neighbours
     if split is None or not split.fluxes[band, :count].any():
         return own, hypot(error, 0.5)
     if fit is split and not chance:

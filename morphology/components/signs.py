@@ -20,14 +20,14 @@ _PER_ARMS, _USUAL_PITCH_DEG = 0.4, 20.0  # that of the arms, times tan² of thei
 class Signs:
     """Each is zero where it cannot be measured."""
 
-    disciness: float  # less its error
+    disciness: float  # less twice its error
     arm_strength: float = 0.0
     bar_strength: float = 0.0  # less what lumps and arms could mimic
     bar: Bar | None = None
 
     @classmethod
     def of(cls, band: PreparedBand, isophotes: Profile) -> Self:
-        disciness = float(np.nan_to_num(isophotes.disciness - isophotes.disciness_err))
+        disciness = float(np.nan_to_num(isophotes.disciness - 2 * isophotes.disciness_err))
         if band.profile is None or (disc := deprojected(Region.of(band, band.profile, nan))) is None:
             return cls(disciness=disciness)
         bar = find_bar(disc)

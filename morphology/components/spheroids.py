@@ -26,8 +26,8 @@ _ARM_STRENGTH = 0.16, 0.1
 _DEPARTURE = 0.15, 0.08  # most ellipticals have 0.04 to 0.1, and most spirals 0.13 to 0.45
 _STRUCTURE = -15.0, 20.0  # the chi-squared that the split leaves; where noise hides all of it, it hides arms too
 
-_LEFT_PER_GAIN = 0.1  # an envelope leaves more structure than this, and a true disc can leave none
-_UNSEEN_STRUCTURE = 10.0
+_LEFT_PER_GAIN = 0.03  # an envelope leaves more structure than this, and a true disc can leave none
+_UNSEEN_STRUCTURE = 3.0
 
 
 def spheroid_chance(lone: StageFit, split: StageFit, signs: Signs) -> float:

@@ -77,6 +77,26 @@ def test_a_colour_gradient_alone_makes_no_bulge():
     assert np.ptp([row.disc_re_arcsec for row in rows]) < 1e-6
 
 
+def test_a_disc_with_a_nucleus_keeps_its_values():
+    row = fitted(band_of(Truth(bulge_to_total=0.0, nucleus_share=0.05)))
+    assert row.best_model == "disc+nucleus" and not row.flags & ComponentFlag.ruling_out()
+    assert row.bulge_to_total == 0 and row.bulge_to_total_err < 0.1
+
+
+def test_a_blue_disc_round_a_red_bulge_is_no_envelope():
+    """An outer part of n = 0.5 leaves residuals, as an elliptical's envelope does."""
+
+    def band(name, bulge_to_total):
+        inner = Truth(bulge_to_total=1.0, mag=14.5, bulge_n=2.5, bulge_re_arcsec=1.2, bulge_q=0.9)
+        outer = replace(inner, bulge_n=0.5, bulge_re_arcsec=5.0)
+        light = bulge_to_total * inner.light() + (1 - bulge_to_total) * outer.light()
+        return observed(light, np.random.default_rng(ord(name)), name)
+
+    alike, unlike = (rows_of(band("g", share), band("r", 0.6))["r"] for share in (0.6, 0.35))
+    assert alike.flags & ComponentFlag.DISC_DOUBTFUL and not unlike.flags & ComponentFlag.DISC_DOUBTFUL
+    assert unlike.best_model.startswith("bulge+disc") and unlike.bulge_to_total < alike.bulge_to_total
+
+
 def test_a_spoilt_band_is_left_out_and_spoils_no_other():
     g, r = band_of(PLAIN, 1, "g"), band_of(PLAIN)
     mask = np.zeros(g.image.shape, bool)
