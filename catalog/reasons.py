@@ -132,6 +132,7 @@ def why_null() -> str:
     notes, null_notes = (
         " UNION ALL ".join(
             f"SELECT {column} FROM current_{kind} WHERE galaxy_id = own.galaxy_id AND band = own.main_band"
+            f" AND '{kind}' IN ('morphometry', rule ->> 'kind')"
             for kind, table in RESULT_TABLES.items()
             if column in table.c and "band" in table.c
         )
@@ -167,8 +168,9 @@ def why_null() -> str:
                         coalesce(line, name || ': ' || meaning) || coalesce(' It voids ' || voids || '.', ''),
                         E'\\n' ORDER BY value
                     )
-                    FROM flag LEFT JOIN (SELECT string_to_table(flag_notes, E'\\n') FROM ({notes}) n) notes (line)
-                        ON starts_with(line, name || ': ')
+                    FROM flag LEFT JOIN (
+                        SELECT DISTINCT string_to_table(flag_notes, E'\\n') FROM ({notes}) n
+                    ) notes (line) ON starts_with(line, name || ': ')
                     WHERE value & raised & (rule -> 'bits')::bigint <> 0
                         -- This flag's note lists the columns that it concerns.
                         AND (name <> 'INDEX_UNDEFINED' OR line IS NULL OR line ~ (rule ->> 'in_note'))

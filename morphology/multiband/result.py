@@ -10,8 +10,8 @@ ALGORITHM_VERSION = 1
 
 _LENGTH = Nature("phys.size.radius", "kpc")
 _AT_REST = (
-    "at rest-frame 0.5 micron, from one fit to all bands. It needs a redshift, and a band of known wavelength on each "
-    "side of that or within 25% of it."
+    "at rest-frame 0.5 micron, from one fit to all bands. It needs a redshift that puts 0.5 micron between the bands, "
+    "or within 25% of one."
 )
 
 

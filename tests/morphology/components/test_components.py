@@ -143,7 +143,7 @@ def test_real_stamps_seldom_have_a_nucleus_and_their_ellipticals_are_spheroids()
         assert least <= np.mean([model.startswith("spheroid") for model in models]) <= most
 
 
-def test_a_spheroid_of_nested_twisted_shells_has_no_bar_and_no_disc():
+def test_a_spheroid_of_nested_twisted_shells_has_no_disc():
     shells = [(0.25, 1.0, 0.9, 0.4), (0.4, 3.0, 0.8, 0.7), (0.35, 8.0, 0.7, 1.0)]
     light = sum(
         share * replace(SPHEROID, mag=13.5, bulge_n=1.0, bulge_re_arcsec=size, bulge_q=q, bulge_angle_rad=angle).light()
