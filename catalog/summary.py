@@ -141,7 +141,7 @@ def _columns() -> Iterator[SummaryColumn]:
         for name in MEASUREMENT_KINDS[kind].summary or columns:
             yield replace(columns["flags" if name.endswith("_flags") else name], name=name)
         if kind == morphometry.name:
-            yield _in_kpc(columns["sersic_re_arcsec"], "re_kpc", "Sérsic Rₑ in kpc")
+            yield _in_kpc(columns["sersic_re_arcsec"], "re_kpc", "Physical Sérsic Rₑ")
 
 
 SUMMARY_TABLES, SUMMARY_COLUMNS = _tables(), tuple(_columns())

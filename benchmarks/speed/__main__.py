@@ -6,8 +6,8 @@ from importlib import import_module
 from benchmarks.timing import print_comparisons
 
 STEPS = (
-    *("morphometry", "awkward", "sersic", "components", "isophotes", "colours", "shapelets"),
-    *("models", "sdss", "your_data"),
+    *("morphometry", "awkward", "sersic", "multiband", "components", "isophotes", "colours"),
+    *("shapelets", "models", "sdss", "your_data"),
 )
 
 print_comparisons(

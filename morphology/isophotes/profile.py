@@ -169,7 +169,7 @@ def _half_light(profile: Unblurred) -> Values:
     _require(half > max(radius[0], _LEAST_RE_FWHM * band.psf_fwhm_pix), "Half the light lies inside the seeing disc.")
     logs, k = np.log(profile.intensity[:count]), min(int(radius.searchsorted(half)), count - 1)
     level = float(np.interp(half, radius, logs))
-    near = slice(max(k - 2, 0), k + 2)
+    near = slice(max(k - 2, 0), min(k + 2, count))
     slope = _line(np.log(radius[near] / half), profile.intensity[near], noise[near])[2]
     # The less it is resolved, the more the noise leaves open the profile that the seeing has hidden.
     summed = float(np.linalg.norm(noise[1:] * np.diff(pi * radius**2))) * (1 + (band.psf_fwhm_pix / half) ** 2)

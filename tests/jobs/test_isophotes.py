@@ -6,9 +6,12 @@ import numpy as np
 import pytest
 
 from benchmarks.isophote_scenes import Drawn
+from benchmarks.stand_in import FIELD_CONE, StandIn
+from ingest.sdss.request import SdssRequest, ingest_sdss
 from ingest.store import store_galaxies
 from jobs.measuring.driver import measure
 from tests.galaxies import new_galaxy
+from tests.shared_data import needs_data
 from tests.support import rows, value
 
 
@@ -42,3 +45,12 @@ def test_measure_fills_the_profiles_and_why_null_gives_each_gap(catalog):
     assert "too round" in why("round", "twist_deg")
     assert why("round", "break_radius_arcsec") == "The profile shows no break."
     assert why("blank", "disciness").startswith("NO_SOURCE")
+
+
+@needs_data
+def test_no_galaxy_of_a_real_field_fails_in_any_band(catalog):
+    with StandIn():
+        ingest_sdss(catalog, SdssRequest(cone=FIELD_CONE, max_r_mag=20))
+    measure(catalog, workers=1)
+    assert rows(catalog, "SELECT reason FROM failure") == []
+    assert value(catalog, "SELECT count(*) FROM current_profiles") == 5 * 56
