@@ -49,7 +49,8 @@ def with_a_bar(split: StageFit, bulge: Part, signs: Signs, spheroid_chance: floa
     parts = disc, replace(bulge, expected=bulge.expected | rounder), _part(bar, split.scene.band), *split.parts[BAR:]
     if (fit := fit_split(split, parts)) is None or not fit.shares[0] > 0 or _q_in_disc(fit) > _ROUNDEST_Q:
         return None
-    if unpack_ellipse(fit.parameters[BAR])[0] < fit.scene.band.psf_fwhm_pix:  # so short a part is a flattened bulge
+    disc_re_pix, bar_re_pix = (unpack_ellipse(fit.parameters[part])[0] for part in (0, BAR))
+    if not fit.scene.band.psf_fwhm_pix < bar_re_pix < disc_re_pix:  # else a flattened bulge, or a thin disc edge-on
         return None
     gain = (split.chi2 - fit.chi2 - outer_gain(split, fit)) / fit.scene.noise_unit
     gradient = fit.band_weights @ np.array([view.flux_gradients[BAR] for view in fit.views])

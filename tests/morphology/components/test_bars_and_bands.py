@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks import efigi
 from benchmarks.bulges_and_discs import UGRIZ, Truth, in_five_bands, observed
 from benchmarks.validation.barred_scenes import sample
 from morphology.components.colours import part_colour
@@ -13,6 +14,7 @@ from morphology.components.flags import ComponentFlag
 from morphology.components.settings import ComponentsSettings
 from morphology.measuring import measure_kind
 from tests.morphology.components.test_components import PLAIN, SPHEROID, band_of, fitted, galaxy_of
+from tests.shared_data import needs_data
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -75,6 +77,11 @@ def test_a_colour_gradient_alone_makes_no_bulge():
     rows = rows_of(*bands).values()
     assert {row.best_model for row in rows} == {"disc"}
     assert np.ptp([row.disc_re_arcsec for row in rows]) < 1e-6
+
+
+@needs_data
+def test_the_thin_disc_of_an_edge_on_galaxy_is_no_bar():
+    assert fitted(efigi.observe("PGC0051741")).bar_to_total == 0
 
 
 def test_a_disc_with_a_nucleus_keeps_its_values():
