@@ -23,7 +23,10 @@ def fit(
         {
             "X0": [x_pix + 1, x_pix - 4, x_pix + 6],
             "Y0": [y_pix + 1, y_pix - 4, y_pix + 6],
-            "function_list": [{"name": name, "label": name, "parameters": dict(values)} for name, values in functions],
+            "function_list": [
+                {"name": name, "label": f"{name} {at}", "parameters": dict(values)}
+                for at, (name, values) in enumerate(functions)
+            ],
         }
         for x_pix, y_pix, functions in sources
     ]
