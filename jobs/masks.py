@@ -61,9 +61,10 @@ class _Galaxy:
         return prepare_galaxy(self.images, self.recipes["morphometry"].preparation)
 
     def measured(self, prepared: PreparedGalaxy) -> Morphometry:
-        from morphology.morphometry.measure import measure_prepared
+        from morphology.morphometry.measure import measure_maps
+        from morphology.voiding import voided
 
-        return measure_prepared(prepared, changed(self.recipes["morphometry"].own, resamples=0), maps=True)[self.index]
+        return voided(measure_maps(prepared, self.recipes["morphometry"])[self.index])
 
     def with_repair(
         self, hide: Marks = None, keep: Marks = None, edited: Mark | None = None, reset: bool = False

@@ -102,6 +102,7 @@ def profile(plot: Plot) -> Figure:
     x: dict[str, Any] = {}
     if count := len(plot.ticks):
         x = {"tickvals": list(range(count)), "ticktext": list(map(_text, plot.ticks)), "range": [-0.5, count - 0.5]}
+        x |= {"ticklabeloverflow": "allow", "automargin": True, "tickangle": -35 if count > 4 else 0}
     y: dict[str, Any] = {"autorange": "reversed" if plot.inverted else True}
     if plot.limits:
         x, y = {"range": list(plot.limits[:2])}, {"range": list(plot.limits[2:])}

@@ -16,7 +16,7 @@ from morphology.components.drawing import component_images
 from morphology.components.result import Components
 from morphology.errors import InvalidInputError
 from morphology.images import GalaxyImages
-from morphology.morphometry.measure import measure_prepared
+from morphology.morphometry.measure import measure_maps
 from morphology.morphometry.result import MorphometryMaps
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.prepare import prepare_galaxy
@@ -81,7 +81,7 @@ class BandMaps:
         (prepared, self._origin), (reference, _) = _near_the_galaxy(whole), _near_the_galaxy(galaxy.reference)
         reference = prepared if whole is galaxy.reference else reference
         galaxy = replace(galaxy, bands=tuple(dict.fromkeys([prepared, reference])), reference=reference)
-        result = measure_prepared(galaxy, replace(recipe.own, resamples=0), maps=True, raw=True)[0]
+        result = measure_maps(galaxy, recipe)[0]
         source, maps = whole.source, result.maps
         self.fresh = result = replace(result, maps=None)  # its positions count from the origin of ``prepared``
         assert maps is not None

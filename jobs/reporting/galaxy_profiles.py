@@ -71,7 +71,8 @@ class Plot:
             axes.axis(self.limits)
         if self.ticks:
             axes.set_xlim(-0.5, len(self.ticks) - 0.5)
-            axes.set_xticks(range(len(self.ticks)), self.ticks, size=7.5, rotation=20 * (len("".join(self.ticks)) > 30))
+            slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if len("".join(self.ticks)) > 30 else {}
+            axes.set_xticks(range(len(self.ticks)), self.ticks, size=7.5, **slant)
         if any(keys):
             style = {"fontsize": 7.5, "frameon": True, "edgecolor": "none", "columnspacing": 0.6}
             axes.legend(

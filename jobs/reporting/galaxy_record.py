@@ -19,12 +19,14 @@ from jobs.reporting.page import minus, number, with_error
 from jobs.reporting.pictures import blue_to_red
 from jobs.reporting.quantities import quantity
 from morphology.all_flags import ALL_FLAGS
+from morphology.colours.flags import ColourFlag
 from morphology.columns import described_fields
 from morphology.flags import DescribedFlag
 from morphology.hubble.result import PROBABILITIES
 from morphology.images import GalaxyImages
 from morphology.kinds import MEASUREMENT_KINDS
 from morphology.morphometry.result import Morphometry
+from morphology.preparation.flags import MorphFlag
 
 if TYPE_CHECKING:
     from jobs.reporting.galaxy_maps import BandMaps
@@ -41,7 +43,8 @@ _TABLES = {
         "outer_asymmetry shape_asymmetry",
     ),
     "2D Sérsic fit": ("morphometry", "sersic_n sersic_re_arcsec sersic_q sersic_mag sersic_chi2"),
-    "At its redshift": ("summary", "re_kpc rest_re_kpc rest_n"),
+    "At its redshift": ("summary", "re_kpc"),
+    "One fit to all bands": ("multiband", "rest_re_kpc rest_n"),
     "Components": (
         "components",
         "best_model bulge_to_total bulge_re_arcsec bulge_n disc_re_arcsec bar_to_total bar_re_arcsec nucleus_share",
@@ -147,7 +150,7 @@ class BandRecord:
 
     def flags(self) -> dict[DescribedFlag, str]:
         """Each flag that is set, with what happened and what it voids. Those that void the most come first."""
-        rows = (self.values, *self.stored.values())
+        rows = (self.values, *(row for kind, row in self.stored.items() if kind != "multiband"))  # told in `gaps`
         bits = [row["flags"] for row in rows]
         bits += [self.summary[name] or 0 for name in _MODELS_FLAGS]
         notes = "\n".join([self._type_notes, *(row.get("flag_notes") or "" for row in rows)])
@@ -175,6 +178,10 @@ class BandRecord:
                 labels[f"The best model, {model}, has no {name.partition('_')[0]}."].append(quantity(name).name)
         for line in (self.stored.get("profiles", {}).get("null_notes") or "").splitlines() if not in_summary else ():
             labels[line.partition(": ")[2]].append(quantity(line.partition(": ")[0]).name)
+        for pair, row in self.profiles.pairs.items():
+            if row["colour"] is None or row["gradient"] is None:
+                flag = MorphFlag.NO_SOURCE if row["flags"] & MorphFlag.NO_SOURCE else ColourFlag.NO_GRADIENT
+                labels[flag.meaning if row["flags"] & flag.value else "A flag of one band voids it."].append(pair)
         return [f"{', '.join(own)}: {reason}" for reason, own in labels.items()]
 
     def origin(self) -> str:

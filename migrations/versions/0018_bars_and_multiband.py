@@ -31,6 +31,12 @@ def upgrade() -> None:
             comment="What raised the flags in this band, with its number: a line for each.",
         ),
         sa.Column(
+            "null_notes",
+            sa.Text(),
+            nullable=True,
+            comment="Why values could not be measured: a line for each, after its name.",
+        ),
+        sa.Column(
             "bands_fitted",
             sa.Integer(),
             nullable=False,

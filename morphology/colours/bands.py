@@ -9,8 +9,10 @@ import numpy as np
 from morphology.colours.apertures import INNER, OUTER, WHOLE, Apertures
 from morphology.colours.flags import ColourFlag
 from morphology.colours.photometry import Box, Light, light_in, seen_by_all
+from morphology.morphometry.photometry import has_second_rp, ring_noise
 from morphology.preparation.ellipse import Ellipse, ellipse_of
 from morphology.preparation.flags import MorphFlag
+from morphology.preparation.profile import RadialProfile
 from morphology.preparation.result import PreparedBand, PreparedGalaxy
 from morphology.sersic.algebra import Vector
 from morphology.sersic.law import b_n
@@ -21,7 +23,8 @@ UNTRUSTED = MorphFlag.voiding(Topic.COLOURS)
 
 _LEAST_FWHM_PIX = 1.6  # an aperture made for a sharper PSF would fall between pixels
 _MOST_BLUR_RP = 2.0  # so wide a PSF nearly triples the aperture, and the noise of every colour with it
-_DETECTED_SNR, _GRADIENT_SNR = 3.0, 5.0
+_DETECTED_SNR, _GRADIENT_SNR, _LIMIT_SIGMA = 5.0, 5.0, 3.0
+_RING_RP, _RING_LIGHT = 1.5, 1.1  # a ring lies this far out, and adds this much to the Petrosian flux
 _RESOLVED_FWHM = 1.0  # the least half-light radius that has a gradient
 _MOST_HELD = 1.05  # noise may lift a PSF's curve of growth so far
 _CORE_RE = 0.1  # a gradient is taken to level off inside this radius
@@ -54,6 +57,8 @@ def match_bands(galaxy: PreparedGalaxy, sersic: Vector | None) -> tuple[dict[str
     reference, matched = galaxy.reference, {band.source.band: Matched(flags=band.flags) for band in galaxy.bands}
     if reference.profile is None or reference.flags & MorphFlag.NO_PETROSIAN.value:
         return matched, nan
+    if ringed := _out_to_the_ring(galaxy, reference.profile):
+        galaxy, reference = ringed, ringed.reference
     scale, blurs = reference.source.pixel_scale_arcsec, {}
     for band in galaxy.bands:
         blur_pix = max(band.psf_fwhm_pix, _LEAST_FWHM_PIX) * band.source.pixel_scale_arcsec / scale
@@ -70,6 +75,7 @@ def match_bands(galaxy: PreparedGalaxy, sersic: Vector | None) -> tuple[dict[str
     resolving = max((blurs[band] for band in sound if _RESOLVED_FWHM * blurs[band] <= size_pix), default=worst)
     apertures = Apertures.on(ellipse_of(reference), reference.rp_pix, worst, resolving)
     spans = _Spans() if sersic is None else _spans(apertures, sersic)
+    spans = spans._replace(beyond_dex=0.0) if ringed else spans  # its gradient ends at the ring
 
     boxes = {band: Box(band, reference, apertures) for band in bands}
     frame = boxes[reference]
@@ -79,6 +85,17 @@ def match_bands(galaxy: PreparedGalaxy, sersic: Vector | None) -> tuple[dict[str
     for band in bands:
         matched[band.source.band] = _with_magnitude(band, lights[band], slopes[band], slopes[reference], spans)
     return matched, scale * apertures.radius_pix
+
+
+def _out_to_the_ring(galaxy: PreparedGalaxy, profile: RadialProfile) -> PreparedGalaxy | None:
+    """The galaxy with its next Petrosian radius, if the first leaves out a bright ring."""
+    rp_pix, fwhm_pix = galaxy.reference.rp_pix, galaxy.reference.psf_fwhm_pix
+    outer_pix = next((each for each in profile.crossings_pix(fwhm_pix) if each > _RING_RP * rp_pix), rp_pix)
+    is_bright = profile.light(outer_pix) > _RING_LIGHT * profile.light(2 * rp_pix)
+    if not (is_bright and has_second_rp(profile, rp_pix, fwhm_pix, ring_noise(galaxy.reference, profile)[1])):
+        return None
+    bands = {band: replace(band, rp_pix=band.rp_pix * outer_pix / rp_pix) for band in galaxy.bands}
+    return replace(galaxy, bands=tuple(bands.values()), reference=bands[galaxy.reference])
 
 
 def _spans(apertures: Apertures, sersic: Vector) -> _Spans:
@@ -126,7 +143,8 @@ def _with_magnitude(band: PreparedBand, light: Light, own: Matched, reference: M
     if not flux > _DETECTED_SNR * error:
         note = f"The S/N in the aperture is {flux / error:.1f}, where a colour needs {_DETECTED_SNR:g}."
         if zeropoint is not None:
-            note += f" It is fainter than {zeropoint - 2.5 * log10(max(flux, 0.0) + _DETECTED_SNR * error):.1f} mag."
+            limit = zeropoint - 2.5 * log10(max(flux, 0.0) + _LIMIT_SIGMA * error)
+            note += f" The light in it is fainter than {limit:.1f} mag."
         own = replace(own, flags=own.flags | MorphFlag.NO_SOURCE.because(note))
     if zeropoint is None or not flux > 0:
         return own

@@ -10,7 +10,7 @@ import numpy as np
 
 from morphology.components.fitting import fit_split, outer_gain
 from morphology.components.signs import Signs
-from morphology.morphometry.fourier import Bar
+from morphology.morphometry.fourier import FLATTEST_Q, Bar
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.result import PreparedBand
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, pack, unpack_ellipse
@@ -47,10 +47,7 @@ def with_a_bar(split: StageFit, bulge: Part, signs: Signs, spheroid_chance: floa
     disc = replace(split.parts[0], expected={each: (shear[each], _DISC_SHEAR_SPREAD) for each in (SHEAR_1, SHEAR_2)})
     rounder = {each: (_BULGE_FLATTENING * shear[each], _BULGE_SHEAR_SPREAD) for each in (SHEAR_1, SHEAR_2)}
     parts = disc, replace(bulge, expected=bulge.expected | rounder), _part(bar, split.scene.band), *split.parts[BAR:]
-    if (fit := fit_split(split, parts)) is None or not fit.shares[0] > 0 or _q_in_disc(fit) > _ROUNDEST_Q:
-        return None
-    disc_re_pix, bar_re_pix = (unpack_ellipse(fit.parameters[part])[0] for part in (0, BAR))
-    if not fit.scene.band.psf_fwhm_pix < bar_re_pix < disc_re_pix:  # else a flattened bulge, or a thin disc edge-on
+    if (fit := fit_split(split, parts)) is None or not fit.shares[0] > 0 or not _looks_like_a_bar(fit):
         return None
     gain = (split.chi2 - fit.chi2 - outer_gain(split, fit)) / fit.scene.noise_unit
     gradient = fit.band_weights @ np.array([view.flux_gradients[BAR] for view in fit.views])
@@ -69,6 +66,9 @@ def _part(bar: Bar, band: PreparedBand) -> Part:
     return replace(part, attached=(X, Y), expected={key: (start[key], spread) for key, spread in spreads.items()})
 
 
-def _q_in_disc(fit: StageFit) -> float:
-    disc, bar = (Ellipse(0.0, 0.0, *unpack_ellipse(fit.parameters[part])[1:]) for part in (0, BAR))
-    return bar.transformed(np.linalg.inv(disc.from_circle).tolist(), 0.0, 0.0)[0].q
+def _looks_like_a_bar(fit: StageFit) -> bool:
+    """And not like a flattened bulge, or the thin disc or round bulge of a galaxy seen edge-on."""
+    (disc_re_pix, *disc_shape), (re_pix, *shape) = (unpack_ellipse(fit.parameters[part]) for part in (0, BAR))
+    disc = Ellipse(0.0, 0.0, *disc_shape)
+    in_disc, _ = Ellipse(0.0, 0.0, *shape).transformed(np.linalg.inv(disc.from_circle).tolist(), 0.0, 0.0)
+    return disc.q > FLATTEST_Q and in_disc.q < _ROUNDEST_Q and fit.scene.band.psf_fwhm_pix < re_pix < disc_re_pix

@@ -17,6 +17,7 @@ SPLIT_GAIN = 20.0
 """The scaled chi-squared that a second part must gain. With four more parameters, noise does so once in 2,000."""
 
 _NUCLEUS_GAIN = 9.0  # in the larger unit: three sigma
+_GRADIENT_GAIN = 9.0
 _SURE_DISC_N = 1.3
 
 
@@ -28,6 +29,7 @@ class Choice:
     names: tuple[str, ...]  # of disc, bulge, bar and nucleus; a lone spheroid counts as a bulge
     split: StageFit | None  # the disc and bulge, whether or not they were preferred to a lone profile
     split_gain: float = nan
+    split_loss: float = 0.0  # how much worse the split fits than the model that was preferred, in that one's unit
     spheroid_chance: float = 0.0  # that the disc of a better split is only a spheroid's envelope
 
 
@@ -49,7 +51,7 @@ def choose(single: StageFit, signs: Signs, settings: ComponentsSettings) -> Choi
         choice = _with_any_nucleus(choice, single, disc, bulge)
     if choice.fit is choice.split:
         choice = _unless_an_envelope(choice, single, signs)
-    return choice if choice.fit is choice.split else _with_one_shape(choice, indices)
+    return choice if choice.fit is choice.split else _with_one_shape(choice, disc, bulge, indices)
 
 
 def _barred(choice: Choice, with_nucleus: bool) -> Choice:
@@ -87,13 +89,17 @@ def _unless_an_envelope(choice: Choice, single: StageFit, signs: Signs) -> Choic
     return replace(choice, fit=lone, names=("bulge", *more)) if choice.spheroid_chance > 0.5 else choice
 
 
-def _with_one_shape(lone: Choice, bulge_indices: Indices) -> Choice:
-    """The lone profile with one size and index for all bands, and a spheroid's index as the user set it."""
-    (first, *rest), fit = lone.fit.parts, lone.fit
+def _with_one_shape(lone: Choice, disc: Part, bulge: Part, bulge_indices: Indices) -> Choice:
+    """The lone profile with one size and index for all bands, and a spheroid's index as the user set it.
+
+    Two parts of unlike colour can copy a plain gradient. So where there is one, the split's sizes may vary too.
+    """
+    (first, *rest), free, split = lone.fit.parts, lone.fit, lone.split
     part = replace(first, varies=False).with_index(bulge_indices if lone.names[0] == "bulge" else None)
-    return (
-        replace(lone, fit=fit_lone(fit, (part, *rest), fit.unit) or fit) if first.varies or part.index_chosen else lone
-    )
+    fit = fit_lone(free, (part, *rest), free.unit) or free if first.varies or part.index_chosen else free
+    if first.varies and not lone.spheroid_chance and fit.chi2 - free.chi2 > _GRADIENT_GAIN * free.unit:
+        split = fit_split(free, (replace(disc, varies=True), bulge, *rest))
+    return replace(lone, fit=fit, split=split, split_loss=(split.chi2 - free.chi2) / free.unit if split else 0.0)
 
 
 def _with_a_nucleus(single: StageFit, unit: float) -> StageFit | None:

@@ -136,8 +136,7 @@ def _bulge_share(choice: Choice, band: int) -> tuple[float, float]:
     if chance:
         disc = share_of(split, count, 0, band)[0]
         return share + chance * disc, sqrt((1 - chance) * (split_error**2 + chance * disc**2))
-    worse = (split.chi2 - fit.chi2) / fit.unit
-    hidden = hypot(error, min(hypot(share - ("bulge" in names), split_error) / sqrt(max(worse, 1.0)), 1.0))
+    hidden = hypot(error, min(hypot(share - ("bulge" in names), split_error) / sqrt(max(choice.split_loss, 1.0)), 1.0))
     return share if hidden > _HIDDEN_SHARE and choice.split_gain > _LIKELIER_GAIN else own, hidden
 
 

@@ -1,15 +1,18 @@
 """All the morphometry of a galaxy, from prepared bands or from a plain array."""
 
+from dataclasses import replace
+
 from numpy.typing import ArrayLike
 
 from morphology.arrays import band_from_arrays, in_callers_unit
 from morphology.images import GalaxyImages
-from morphology.measuring import measure_kind
+from morphology.measuring import Measurer, measure_kind
 from morphology.morphometry.result import Morphometry
 from morphology.morphometry.settings import MorphometrySettings
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.result import PreparedGalaxy
 from morphology.preparation.settings import PreparationSettings
+from morphology.recipes import Recipe
 from morphology.sersic.settings import SersicSettings
 
 
@@ -72,6 +75,11 @@ def measure_morphometry(
     galaxy = prepare_galaxy(GalaxyImages(bands=(band,)), preparation or PreparationSettings())
     rows = measure_kind(galaxy, "morphometry", settings or MorphometrySettings(), raw, {"sersic": sersic}, maps=maps)
     return in_callers_unit(rows[0], band)
+
+
+def measure_maps(galaxy: PreparedGalaxy, recipe: Recipe) -> tuple[Morphometry, ...]:
+    """Each band's raw values and maps by a run's recipe, without the slow errors that come from resampling."""
+    return Measurer(galaxy).results(replace(recipe, own=replace(recipe.own, resamples=0)), maps=True)
 
 
 def measure_prepared(

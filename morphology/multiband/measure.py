@@ -26,6 +26,7 @@ from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, X
 from morphology.sersic.result import SersicFit
 from morphology.sersic.settings import SersicSettings
 from morphology.sersic.solver import errors
+from morphology.sersic.stage import Stage
 from morphology.sersic.stage_fit import StageFit
 from morphology.units import in_ordinary_unit
 
@@ -55,38 +56,49 @@ def fit_multiband(
 
 def measure_bands(galaxy: PreparedGalaxy, settings: NoSettings, sersic: Groundwork) -> tuple[Multiband, ...]:
     found: dict[str, tuple[dict[str, float], int]] = {}
+    lacking = None
     if fit := sersic.together:
         profiles = [
             replace(fit.describe(0, band), chi2_reduced=fit.chi2_per_pixel(band)) for band in range(len(fit.views))
         ]
         profiles[0] = replace(profiles[0], growth_gap=fit.growth_gap())
-        shared = _at_rest(fit, profiles, galaxy.redshift)
+        lacking = _why_no_rest_frame(fit.stage, galaxy.redshift or 0.0)
+        shared = {} if lacking else _at_rest(fit, profiles, galaxy.redshift or 0.0)
         for scene, profile in zip(fit.stage.scenes, profiles, strict=True):
             values, flags = image_fit_columns(profile, scene.band)
             found[scene.band.source.band] = values | shared, flags
-    rows = []
+    rows, notes = [], lacking and f"rest_re_kpc: {lacking}\nrest_n: {lacking}"
+    left_out = MorphFlag.FIT_FAILED.because("The band was left out of the fit.") if fit else MorphFlag.FIT_FAILED.value
     for band in galaxy.bands:
-        left_out = (
-            MorphFlag.FIT_FAILED.because("The band was left out of the fit.") if fit else MorphFlag.FIT_FAILED.value
-        )
         values, flags = found.get(band.source.band, ({}, left_out))
         kept: dict[str, Any] = {
             name: float(value) for name, value in values.items() if name in _COLUMNS and isfinite(value)
         }
-        rows.append(
-            Multiband(band=band.source.band, bands_fitted=len(found), **flag_fields(band.flags | flags), **kept)
-        )
+        kept |= flag_fields(band.flags | flags)
+        rows.append(Multiband(band=band.source.band, bands_fitted=len(found), null_notes=notes, **kept))
     return tuple(rows)
 
 
-def _at_rest(fit: StageFit, profiles: Sequence[SersicFit], redshift: float | None) -> dict[str, float]:
+def _nearest(stage: Stage, redshift: float) -> tuple[float, float]:
+    """The wavelength within the bands' range that is nearest to the rest frame's, and their gap in ln wavelength."""
+    known, seen_um = [um for um in stage.wavelengths_um if um], _REST_UM * (1 + redshift)
+    nearest_um = min(max(seen_um, min(known)), max(known))
+    return nearest_um, abs(log(seen_um / nearest_um))
+
+
+def _why_no_rest_frame(stage: Stage, redshift: float) -> str | None:
+    if not redshift > 0:
+        return "The galaxy has no redshift above zero."
+    if not stage.wavelengths_um[0]:
+        return "The name of the reference band does not tell its wavelength."
+    nearest_um, gap = _nearest(stage, redshift)
+    seen = f"{_REST_UM} micron is seen at {_REST_UM * (1 + redshift):.2f}"
+    return f"{seen}, over 25% from the nearest fitted band, at {nearest_um:.2f}." if gap > _FURTHEST else None
+
+
+def _at_rest(fit: StageFit, profiles: Sequence[SersicFit], redshift: float) -> dict[str, float]:
     """The trend is not followed beyond the bands. The nearest band's value stands, with a wider error."""
-    stage, known = fit.stage, [um for um in fit.stage.wavelengths_um if um]
-    if not (redshift and redshift > 0 and stage.wavelengths_um[0]):
-        return {}
-    nearest_um = min(max(_REST_UM * (1 + redshift), min(known)), max(known))
-    if (gap := abs(log(_REST_UM * (1 + redshift) / nearest_um))) > _FURTHEST:
-        return {}
+    stage, (nearest_um, gap) = fit.stage, _nearest(fit.stage, redshift)
     # The trend at any wavelength is a weighted sum of its values in the bands.
     terms = np.array([[1.0, *stage.powers(um)] for um in (nearest_um, *stage.wavelengths_um)])
     weights = terms[0] @ np.linalg.pinv(terms[1:])

@@ -27,6 +27,7 @@ class Multiband:
     band: str
     flags: int = FLAGS("Quality bits, which flag_names(flags) spells out; 0 is a clean fit.", default=0)
     flag_notes: str | None = NOTE("What raised the flags in this band, with its number: a line for each.", default=None)
+    null_notes: str | None = NOTE("Why values could not be measured: a line for each, after its name.", default=None)
     bands_fitted: int = COUNT(
         "How many bands were fitted together. One with a fault of its own is left out.", default=0
     )

@@ -45,7 +45,8 @@ def assess(fit: BandFit) -> Quality:
     flux_pixels = area_pix * energy(flux_weights(order_of(fit.vector.size)))
     flux_error = _sum_error(fit, flux_pixels)
     # Matching smooths the noise much as a Gaussian of the missing width would.
-    smoothed_area_pix = np.sqrt(fit.frame.scales**2 + fit.band.sigma_arcsec**2 - fit.band.psf_sigma_arcsec**2).prod()
+    variances = fit.frame.scales**2 + fit.band.sigma_arcsec**2 - fit.band.psf_sigma_arcsec**2
+    smoothed_area_pix = np.sqrt(variances).prod() if variances.min() > 0 else nan
     zero_order_noise = fit.band.broad_sky_sigma * area_pix * scale / sqrt(smoothed_area_pix)
 
     held, light = flux(fit.vector), _aperture_light(fit)

@@ -40,7 +40,7 @@ def test_the_rest_frame_is_given_near_the_bands_and_explained_elsewhere(jwst):
     kpc = FlatLambdaCDM(70, 0.3).kpc_proper_per_arcmin(2.298).value / 60
     shown = dict(rows(jwst, "SELECT name, rest_re_kpc FROM galaxy_summary"))
     assert shown["10735"] == pytest.approx(bluest * kpc, rel=1e-3)
-    assert shown["6414"] is None and "within 25%" in value(jwst, "SELECT why_null('6414', 'rest_re_kpc')")
+    assert shown["6414"] is None and "seen at 0.68" in value(jwst, "SELECT why_null('6414', 'rest_re_kpc')")
 
 
 def test_a_red_band_does_not_hide_the_disc_of_a_blue_one(jwst):

@@ -47,6 +47,12 @@ def test_the_figure_has_every_panel_with_the_stored_values_and_flags(sky):
         assert any(text.startswith(f"{flag.name}:") for text in texts) == bool(flags & flag.value)
 
 
+def test_the_maps_are_made_with_a_held_index(catalog):
+    store_galaxies(catalog, [new_galaxy(0, name="round")], "test")
+    measure(catalog, only="morphometry", settings={"sersic.n": 0.7}, workers=1, promote=True)
+    assert BandRecord(catalog, "round", None).maps.fresh.sersic_n == pytest.approx(0.7)
+
+
 def test_the_model_and_shapelets_lie_on_the_image(sky):
     axes = galaxy_figure(sky, "sim-0-00046").axes
     image, model, shapelets, components = (axes[index].images[-1] for index in (1, 4, 6, 8))

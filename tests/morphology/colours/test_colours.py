@@ -47,6 +47,15 @@ def test_seeing_wings_pixels_and_rotation_give_no_false_colour_or_gradient(galax
     assert rows[0].colour + rows[1].colour == pytest.approx(rows[0].blue_mag - rows[1].red_mag)
 
 
+def test_a_blue_ring_beyond_the_first_petrosian_radius_counts():
+    radii = np.hypot(*np.mgrid[-100:101, -100:101]) * 0.2
+    ring = galsim.InterpolatedImage(galsim.Image(np.exp(-((radii - 11) ** 2) / 4.5), scale=0.2), flux=nanomaggies(16))
+    centre = galsim.Sersic(3, half_light_radius=2, flux=nanomaggies(16))
+    model = Model(lambda band: centre + ring * (1.6 if band == "g" else 1.0), 100.0)
+    [row] = colours_of(model.observe([Camera("g", 1.6), Camera("r", 1.3)], np.random.default_rng(0)))
+    assert row.colour == pytest.approx(-2.5 * np.log10(1.3), abs=0.05)
+
+
 def test_a_gradient_and_the_colour_of_all_the_light_are_recovered():
     model = graded(rng := np.random.default_rng(1))
     (row,) = colours_of(model.observe(UNLIKE[:2], rng))

@@ -7,14 +7,16 @@ import pytest
 
 from benchmarks import efigi
 from benchmarks.bulges_and_discs import UGRIZ, Truth, in_five_bands, observed
+from benchmarks.galaxies import read_pixels
 from benchmarks.validation.barred_scenes import sample
 from morphology.components.colours import part_colour
 from morphology.components.drawing import component_images
 from morphology.components.flags import ComponentFlag
+from morphology.components.measure import fit_components
 from morphology.components.settings import ComponentsSettings
 from morphology.measuring import measure_kind
 from tests.morphology.components.test_components import PLAIN, SPHEROID, band_of, fitted, galaxy_of
-from tests.shared_data import needs_data
+from tests.shared_data import DATA, needs_data
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -75,13 +77,15 @@ def test_a_colour_gradient_alone_makes_no_bulge():
         for seed, name in enumerate(sizes)
     ]
     rows = rows_of(*bands).values()
-    assert {row.best_model for row in rows} == {"disc"}
+    assert {(row.best_model, row.bulge_to_total, row.flags) for row in rows} == {("disc", 0, 0)}
     assert np.ptp([row.disc_re_arcsec for row in rows]) < 1e-6
 
 
 @needs_data
-def test_the_thin_disc_of_an_edge_on_galaxy_is_no_bar():
-    assert fitted(efigi.observe("PGC0051741")).bar_to_total == 0
+def test_no_part_of_an_edge_on_galaxy_is_a_bar():
+    thin_disc, round_bulge = efigi.observe("PGC0051741"), read_pixels(DATA / "nearby" / "ngc4342.sky.fits")
+    assert fitted(thin_disc).bar_to_total == 0
+    assert fit_components(round_bulge, efigi.moffat(1.8), pixel_scale=0.045, raw=True).bar_to_total == 0
 
 
 def test_a_disc_with_a_nucleus_keeps_its_values():
