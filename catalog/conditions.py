@@ -22,6 +22,7 @@ MAX_CONDITION_LENGTH = 20_000
 
 _QUERY = "SELECT galaxy_id FROM galaxy_summary WHERE\n{}\n"
 # A view keeps its query as PostgreSQL parsed it, with the number of each function that a call, cast or operator names.
+_WANTED = "condition on the columns of galaxy_summary, such as c1 > 0.7"
 _VOLATILE_CALLS = r"""
     SELECT DISTINCT proname
     FROM pg_rewrite, regexp_matches(ev_action::text, ':\w*(?:funcid|fnoid) (\d+)', 'g') AS called
@@ -53,6 +54,8 @@ def check_condition(engine: Engine, condition: str) -> None:
 
 
 def check_text(text: str, option: str = "--where") -> None:
+    if not isinstance(text, str):
+        raise InvalidInputError(f"{option} is {text!r}; give it as SQL, in a string.")
     if not text.strip():
         example = 'a condition such as "redshift < 0.05"' if option == "--where" else "an expression"
         raise InvalidInputError(f"{option} is empty. Give {example}, or leave it out.")
@@ -61,9 +64,9 @@ def check_text(text: str, option: str = "--where") -> None:
 
 
 @lru_cache(maxsize=64)
-def check_query(engine: Engine, query: str) -> None:
+def check_query(engine: Engine, query: str, expression: str | None = None) -> None:
     """The same, for a whole query that holds a user's text."""
-    with engine.connect() as connection, limited(connection, LOOK_LIMIT_S) as raw:
+    with engine.connect() as connection, limited(connection, LOOK_LIMIT_S, expression) as raw:
         # A binary result needs the extended protocol, which takes only one statement.
         raw.execute(f"CREATE TEMPORARY VIEW condition AS {query}".encode(), binary=True)
         if refused := [name for (name,) in raw.execute(_VOLATILE_CALLS)]:
@@ -74,20 +77,21 @@ def check_query(engine: Engine, query: str) -> None:
 
 
 @contextmanager
-def limited(connection: Connection, time_limit_s: float) -> Iterator[psycopg.Connection]:
-    """A part of the transaction that is always rolled back."""
-    raw = driver(connection)
+def limited(connection: Connection, time_limit_s: float, expression: str | None = None) -> Iterator[psycopg.Connection]:
+    """A part of the transaction that is always rolled back. Errors blame ``expression``, or else the condition."""
+    raw, subject = driver(connection), expression or "The SQL condition"
+    wanted = "expression on the columns of galaxy_summary" if expression else _WANTED
     try:
         with raw.transaction(force_rollback=True):
             raw.execute(f"SET LOCAL statement_timeout = {round(1000 * time_limit_s)}".encode())
             yield raw
     except psycopg.errors.QueryCanceled:
         raise InvalidInputError(
-            f"The SQL condition was stopped at its limit of {time_limit_s:,g} seconds. Make it simpler, or store "
+            f"{subject} was stopped at its limit of {time_limit_s:,g} seconds. Make it simpler, or store "
             "its answer in a table with `morphcat sql --write` and refer to that."
         ) from None
     except psycopg.Error as error:
         if raw.broken:
             raise
-        hint = error.diag.message_hint or "Give one condition on the columns of galaxy_summary, such as c1 > 0.7."
-        raise InvalidInputError(f"The SQL condition failed: {error.diag.message_primary}. {hint}") from None
+        hint = error.diag.message_hint or f"Give one {wanted}."
+        raise InvalidInputError(f"{subject} failed: {error.diag.message_primary}. {hint}") from None

@@ -1,5 +1,6 @@
 """The share of each Hubble class in a selection, overall or in bins."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -31,7 +32,8 @@ if TYPE_CHECKING:
 
 MOST_BINS, USUAL_BINS = 10_000, 5
 _MOST_VALUES = 20  # a floating-point expression with more is cut into ranges
-_MUCH_UNTYPED = 0.1
+_MUCH_UNTYPED, _FEW_HEAVY = 0.1, 0.1
+_MODELS_OWN = re.compile(rf"\b(hubble_t|hubble_type|prob_late|{'|'.join(PROBABILITIES)})\b", re.IGNORECASE)
 
 Bins = int | Sequence[float] | None
 
@@ -144,7 +146,10 @@ def count_classes(
         if text is not None:
             check_text(text, f"--{name}")
             texts[name] = text.rstrip("; \t\r\n")
-    check_query(connection.engine, selected := _SELECTED.format(**texts))
+            check_query(connection.engine, _SELECTED.format(**texts), None if name == "where" else f"--{name}")
+            if own := _MODELS_OWN.search(text):
+                log.warning(f"--{name} reads {own[0]}, which the model gave. The correction does not hold for that.")
+    selected = _SELECTED.format(**texts)
     if (run := current_run(connection, StoredHubble.kind)) is None:
         raise NotEnoughDataError("No galaxy has a Hubble type yet. Run `morphcat classify hubble`.")
     if not (model := StoredHubble.load(connection, run).model).has_classes:
@@ -152,7 +157,7 @@ def count_classes(
             f"Run {run.name!r} is of an earlier release, and has no class probabilities. Run `morphcat measure` and "
             "`morphcat classify hubble`, and promote that run or fit yours again."
         )
-    with limited(connection, JOB_LIMIT_S) as raw:
+    with limited(connection, JOB_LIMIT_S, "An option's SQL" if by or weight else None) as raw:
         raw.execute("SET LOCAL transaction_read_only = on")
         if (shape := shape_of(raw, selected)).nfields != 4:
             raise InvalidInputError("--by and --weight each take one expression.")
@@ -162,11 +167,8 @@ def count_classes(
     weights, typed = found["weight"], found["is_typed"]
     if not typed.size:
         raise NotEnoughDataError(f"No galaxy meets --where {where!r}." if where else "The catalog has no galaxies.")
-    if bad := np.count_nonzero(typed & ~(weights >= 0)):
-        raise InvalidInputError(
-            f"--weight is NULL, negative or infinite for {bad:,} galaxies. Leave them out with --where, or give them "
-            "a weight of 0."
-        )
+    if typed.any():
+        _check_weights(weights[typed])
     confusion, cells = Confusion(model.parameters), cells_of(found["hubble_resolution"], found["hubble_depth"])
     probabilities, counted = np.column_stack([found[name] for name in PROBABILITIES]), []
     dtype, labels, places, numbers = _binned(found["bin"], dtype, bins)
@@ -175,7 +177,23 @@ def count_classes(
             used, count = rows[typed[rows] & (weights[rows] > 0)], int(typed[rows].sum())
             shares = confusion.shares(probabilities[used], cells[used], weights[used]) if len(used) else None
             counted.append(Bin(label, float(np.median(numbers[rows])), count, len(rows) - count, shares))
+    if [each.label for each in counted] == [None]:
+        log.warning(f"--by {by} is NULL for every galaxy, so there is one bin. why_null(name, column) says why.")
     return Counted(by, dtype, counted, provenance_of(driver(connection), selected.strip()))
+
+
+def _check_weights(weights: NDArray[np.float64]) -> None:
+    """Those of the galaxies that have a type."""
+    if bad := np.count_nonzero(~(weights >= 0)):
+        raise InvalidInputError(
+            f"--weight is NULL, negative or infinite for {bad:,} galaxies. Leave them out with --where, or give them "
+            "a weight of 0."
+        )
+    if not (weights := weights[weights > 0]).size:
+        raise InvalidInputError("--weight is 0 for every galaxy that has a type.")
+    weights = weights / weights.max()
+    if (worth := weights.sum() ** 2 / (weights @ weights)) < _FEW_HEAVY * weights.size:
+        log.warning(f"The weights are so uneven that {weights.size:,} galaxies count as {worth:,.0f} of equal weight.")
 
 
 def _binned(values: NDArray[Any], dtype: str, bins: Bins) -> tuple[str, list[str | None], NDArray[Any], NDArray[Any]]:

@@ -87,6 +87,9 @@ def test_bins_keep_their_type_and_order_and_a_number_is_cut_into_ranges(sky):
         ({"where": "true) AS selected; DELETE FROM galaxy --"}, "syntax error"),
         ({"by": "1) AS a, (2"}, "one expression"),
         ({"by": "c9"}, 'column "c9" does not exist'),
+        ({"weight": "redshift > 0.05"}, "--weight failed: cannot cast type boolean"),
+        ({"weight": "0"}, "is 0 for every galaxy"),
+        ({"weight": 2}, "in a string"),
         ({"weight": " "}, "--weight is empty"),
         ({"weight": "1 / (galaxy_id - 2)"}, "division by zero"),
         ({"weight": "nullif(galaxy_id, 2) - 4"}, "negative or infinite for 2 galaxies"),
@@ -101,6 +104,19 @@ def test_bad_options_are_refused_and_change_nothing(sky, options, message):
     with pytest.raises(InvalidInputError, match=message):
         fractions(sky, **options)
     assert value(sky, "SELECT count(*) FROM galaxy") == COUNT
+
+
+@pytest.mark.parametrize(
+    ("options", "warning"),
+    [
+        ({"by": "NULL::real"}, "NULL for every galaxy"),
+        ({"by": "hubble_type"}, "which the model gave"),
+        ({"weight": "10 ^ galaxy_id"}, "count as 1 of equal weight"),
+    ],
+)
+def test_a_table_that_could_mislead_comes_with_a_warning(sky, caplog, options, warning):
+    fractions(sky, **options)
+    assert warning in caplog.text
 
 
 def test_tables_and_figures_are_written(sky, tmp_path):
