@@ -10,7 +10,7 @@ from benchmarks.tables import print_table
 from benchmarks.validation.barred_scenes import sample
 from benchmarks.validation.components import IMFIT, column, fitted, percent
 
-_BARRED, _UNBARRED = 80, 200
+_BARRED, _UNBARRED, _FOR_PEER = 150, 200, 40
 
 
 def drawn() -> None:
@@ -22,10 +22,11 @@ def drawn() -> None:
         truths, found = [truth for truth, _ in galaxies], [fitted(band) for _, band in galaxies]
         true, ours = (np.c_[column(each, "bulge_to_total"), column(each, "bar_to_total")] for each in (truths, found))
         seen = [truth.on_the_sky() for truth in truths]
-        theirs = [IMFIT(band, *start) for start, (_, band) in zip(seen, galaxies, strict=True)]
+        theirs = [IMFIT(band, *start) for start, (_, band) in zip(seen[:_FOR_PEER], galaxies, strict=False)]
         kept, false = ours[:, 1] > 0, [fitted(band).bar_to_total > 0 for _, band in plain]
         rows.append([arms, "morphcat", percent(kept), percent(false), *_offsets(ours - true)])
-        rows.append([arms, "pyimfit", "", "", *_offsets(theirs - true)])
+        rows.append([arms, f"The first {_FOR_PEER}", "", "", *_offsets((ours - true)[:_FOR_PEER])])
+        rows.append([arms, "pyimfit, on those", "", "", *_offsets(theirs - true[:_FOR_PEER])])
 
         bars = [bar for _, bar in seen]
         pulls = (ours - true) / np.c_[column(found, "bulge_to_total_err"), column(found, "bar_to_total_err")]
