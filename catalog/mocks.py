@@ -9,7 +9,7 @@ FOLDER = "mocks"
 
 
 def mock_names(home: Path) -> list[str]:
-    return sorted(path.parent.name for path in home.glob(f"{FOLDER}/*/database"))
+    return sorted(path.name for path in home.glob(f"{FOLDER}/[!.]*") if path.is_dir())
 
 
 def mock_home(home: Path, name: str, *, must_exist: bool = False) -> Path:

@@ -17,12 +17,13 @@ from sqlalchemy import text
 
 from catalog import Catalog, connect
 from catalog.locks import held
-from catalog.messages import log
-from catalog.mocks import mock_home, mock_names
+from catalog.messages import about_mocks, aimed, log
+from catalog.mocks import mock_home
 from catalog.models import MODEL_KINDS
+from catalog.models.samples import TooFewGalaxiesError
 from catalog.runs import Run, find_runs, promote_run
 from ingest.counting import counted
-from ingest.mocks.design import Design, check_together, checked_options, stored_options
+from ingest.mocks.design import Design, begin_set, check_together, checked_options, first_options, stored_options
 from ingest.mocks.making import Maker, store_mocks
 from jobs.correcting import Confirm, Removal
 from jobs.measuring.driver import measure
@@ -34,6 +35,7 @@ from jobs.reporting.output import output_path
 from morphology.errors import InvalidInputError, MorphcatError
 from morphology.kinds import MEASUREMENT_KINDS
 from morphology.recipes import Recipe
+from morphology.shapelets.flags import ShapeletFlag
 
 Range = float | Sequence[float] | str | None
 
@@ -42,6 +44,7 @@ _SPANS = """
         percentile_cont(ARRAY[0.02, 0.98]) WITHIN GROUP (ORDER BY sersic_re_arcsec) FROM galaxy_summary
 """
 _FAINTER_MAG, _WIDER = 2.0, 1.5  # the default ranges reach so far past the catalog's, to show where it ends
+_ANY_SPANS: dict[str, Any] = {"mag": (20.0, 20.0), "re": (1.0, 1.0)}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -56,7 +59,7 @@ class Mocked:
     def __str__(self) -> str:
         look = f"morphcat --mock {quote(self.name)}"
         refused = f"; {self.refused:,} more could not be made, and `{look} status` says why" if self.refused else ""
-        query = "SELECT true_mag, sersic_mag FROM mock_truth JOIN galaxy_summary USING (galaxy_id)"
+        query = "SELECT true_mag, sersic_mag FROM mock_truth JOIN galaxy_summary USING (galaxy_id) WHERE NOT outshone"
         said = f"Measured {counted(self.made, 'mock')}{refused}."
         return f'{said}\nReport: {self.report}\nQuery them: {look} sql "{query}"'
 
@@ -92,11 +95,15 @@ def mock(
     ranges = {"mag": mag, "re": re, "n": n, "q": q, "bulge_to_total": bulge_to_total, "to_redshift": to_redshift}
     given = checked_options(ranges | {"count": count, "seed": seed, "colours": colours, "where": where} | file_options)
     home = mock_home(catalog.home, name)
-    page = output_path(catalog, output, f"mocks_{name}", (".html", ".htm"))
     with catalog.engine.connect() as connection:
+        if stored_options(connection):
+            raise InvalidInputError(
+                "This is a set of mocks, and cannot hold another. Run `morphcat mock` without --mock."
+            )
         shown = {run.kind: run for run in find_runs(connection, is_current=True)}
+    page = output_path(catalog, output, f"mocks_{name}", (".html", ".htm"))
     with _turn_at(catalog, name):
-        stored = _stored_options(home) if name in mock_names(catalog.home) and not replace else {}
+        stored = _stored_options(home) if home.exists() and not replace else {}
         # astropy remarks on every imperfect header, some of it on stdout.
         with (
             warnings.catch_warnings(action="ignore"),
@@ -106,10 +113,12 @@ def mock(
             maker.try_out()
             if replace:
                 _delete(home)
+            if not home.exists():
+                begin_set(home, maker.design)
             with connect(home) as mocks:
                 store_mocks(mocks, maker)
         with connect(home) as mocks:
-            cautions = _measure_alike(catalog, mocks, shown, workers, scheduler)
+            cautions = _measure_alike(catalog, mocks, name, shown, workers, scheduler)
             made, refused = write_mock_page(mocks, name, cautions, page)
     return Mocked(name=name, home=home, report=page, made=made, refused=refused, warnings=tuple(cautions))
 
@@ -145,40 +154,46 @@ def _delete(home: Path) -> None:
 
 def _stored_options(home: Path) -> dict[str, Any]:
     with connect(home) as mocks, mocks.engine.connect() as connection:
-        return stored_options(connection)
+        if options := stored_options(connection) or first_options(home):
+            return options
+    raise InvalidInputError(f"The mocks {home.name!r} have lost their options. Give them all again, with --replace.")
 
 
 def _maker(catalog: Catalog, name: str, stored: dict[str, Any], given: dict[str, Any], shown: dict[str, Run]) -> Maker:
+    settings = ChainMap(*(shown[kind].settings for kind in MEASUREMENT_KINDS if kind in shown))
+    preparation = Recipe.of("morphometry", settings).preparation
     if not stored:
         check_together(given)
-        given = given if "to_redshift" in given else _spans(catalog, given) | given
+    if not (stored or "to_redshift" in given or _ANY_SPANS.keys() <= given.keys()):
+        if not (spans := _spans(catalog)):
+            with closing(Maker(catalog, Design(**_ANY_SPANS | given), preparation)) as trial:
+                trial.try_out()  # what no range would mend, such as a missing zero point, is said first
+            raise InvalidInputError(
+                "The catalog has no measured magnitudes and sizes to take the ranges from. Give both, as in "
+                "--mag 16:21 --re 1:8, with Re in arcsec."
+            )
+        given = spans | given
     for option in given.keys() - {"count"} if stored else ():
         if given[option] != stored.get(option):
             was = f"with {option} {stored[option]}" if option in stored else f"without that {option}"
             raise InvalidInputError(f"The mocks {name!r} were made {was}. Give these another name, or add --replace.")
     if given.get("count", inf) < stored.get("count", 0):
         raise InvalidInputError(f"The set {name!r} is of {stored['count']:,} mocks, and can only grow. Add --replace.")
-    settings = ChainMap(*(shown[kind].settings for kind in MEASUREMENT_KINDS if kind in shown))
-    return Maker(catalog, Design(**stored | given), Recipe.of("morphometry", settings).preparation)
+    return Maker(catalog, Design(**stored | given), preparation)
 
 
-def _spans(catalog: Catalog, given: dict[str, Any]) -> dict[str, Any]:
-    """The ranges of magnitude and size that cover the catalog's galaxies, unless both are given."""
-    if {"mag", "re"} <= given.keys():
-        return {}
+def _spans(catalog: Catalog) -> dict[str, Any]:
+    """The ranges of magnitude and size that cover the catalog's galaxies, if any have both."""
     with catalog.engine.connect() as connection:
         mag, re = connection.execute(text(_SPANS)).one()
     if not (mag and re):
-        raise InvalidInputError(
-            "The catalog has no measured magnitudes and sizes to take the ranges from. Give both, as in "
-            "--mag 16:21 --re 1:8, with Re in arcsec."
-        )
+        return {}
     sizes = tuple(float(f"{each:.2g}") for each in (re[0] / _WIDER, re[1] * _WIDER))
     return {"mag": (round(mag[0], 1), round(mag[1] + _FAINTER_MAG, 1)), "re": sizes}
 
 
 def _measure_alike(
-    catalog: Catalog, mocks: Catalog, shown: dict[str, Run], workers: int | None, scheduler: str | None
+    catalog: Catalog, mocks: Catalog, name: str, shown: dict[str, Run], workers: int | None, scheduler: str | None
 ) -> list[str]:
     """Measure with the settings of the catalog's current runs, and apply its models. Returns what fell short."""
     cautions = []
@@ -187,19 +202,34 @@ def _measure_alike(
             promote_run(connection, run_for(connection, run.kind, run.settings).run.run_id)
             if run.algorithm_version != MEASUREMENT_KINDS[run.kind].version:
                 cautions = ["The real galaxies were measured by an earlier algorithm. Run `morphcat measure`."]
-    for filling in measure(mocks, workers=workers, scheduler=scheduler, promote=True):
-        log.info("%s", filling)
-    for kind in MODEL_KINDS.values():
-        try:
-            if kind.kind in shown:
-                copy = import_run(mocks, export_run(catalog, shown[kind.kind].run_id)).run
-                with mocks.engine.begin() as connection:
-                    promote_run(connection, copy.run_id)
-                log.info("%s", classify(mocks, copy.run_id))
-            elif kind.is_shipped:
-                log.info("%s", classify(mocks, kind.kind))
-        except MorphcatError as error:
-            cautions.append(f"The {kind.kind} model was not applied. {error}")
+    with about_mocks(name):
+        for filling in measure(mocks, workers=workers, scheduler=scheduler, promote=True):
+            log.info("%s", filling)
+        for kind in MODEL_KINDS.values():
+            if kind.kind in shown or kind.is_shipped:
+                cautions += map(aimed, _apply(catalog, mocks, kind.kind, shown.get(kind.kind)))
     for caution in cautions:
         log.warning("%s", caution)
     return cautions
+
+
+def _apply(catalog: Catalog, mocks: Catalog, kind: str, run: Run | None) -> Sequence[str]:
+    """Classify by a run of the real catalog, or else by the shipped model. Returns what fell short."""
+    try:
+        if run:
+            run = import_run(mocks, export_run(catalog, run.run_id)).run
+            with mocks.engine.begin() as connection:
+                promote_run(connection, run.run_id)
+        classified = classify(mocks, run.run_id if run else kind)
+    except TooFewGalaxiesError as error:
+        # Its usual advice, to measure or fit in another way, would part the mocks from the real galaxies.
+        ((reason, _),) = error.sample.left_out.most_common(1)
+        if reason.once_fitted:
+            return [str(error)]
+        needs_redshift = reason.words.endswith(ShapeletFlag.NO_REDSHIFT.name or "")
+        way_out = " Make them again with --redshift Z --replace." * needs_redshift
+        return [f"The {kind} model can classify none of the mocks{error.sample.omissions()}.{way_out}"]
+    except MorphcatError as error:
+        return [f"The {kind} model was not applied. {error}"]
+    log.info("%s", dataclasses.replace(classified, remarks=()))
+    return classified.remarks

@@ -1,6 +1,6 @@
 """What a catalog of mocks knows of its galaxies. These tables are empty in any other catalog."""
 
-from sqlalchemy import Integer, Text
+from sqlalchemy import Boolean, Integer, Text
 from sqlalchemy.dialects.postgresql import JSONB
 
 from catalog.schema.base import galaxy_key, key, optional, real, required, table
@@ -31,6 +31,16 @@ mock_truth = table(
     required("sky_origin", Text, "The mosaic that it was put into, or the galaxy whose PSFs and noise it has."),
     real("mosaic_x_pix", "Its column on that mosaic, from 0.", PIXELS),
     real("mosaic_y_pix", "Its row on that mosaic, from 0.", PIXELS),
+    real(
+        "real_light_ratio",
+        "The real light within two of its half-light radii before it was put in, over its own there.",
+        SHARE,
+    ),
+    required(
+        "outshone",
+        Boolean,
+        "Whether that real light exceeds its own, and is not noise. It is then lost: the values are the real source's.",
+    ),
     optional("original_name", Text, "The real galaxy that was moved."),
     real("original_redshift", "The redshift that it was moved from.", REDSHIFT),
     optional("original", JSONB, "Its whole row of galaxy_summary, as in (original ->> 'c1')::real."),

@@ -1,11 +1,13 @@
 """What a set of mocks is to be."""
 
+import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from math import nan
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, select
@@ -30,6 +32,7 @@ DRAWN_LIMITS = {
     "bulge_to_total": (0, 1),
 }
 _RANGES = DRAWN_LIMITS | {"to_redshift": (1e-4, REDSHIFT_RANGE[1])}
+_FIRST_OPTIONS = "first_options.json"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -53,14 +56,36 @@ class Design:
 
 
 def store_design(connection: Connection, design: Design) -> None:
-    """Keep the options that bear on it."""
-    unused = DRAWN_LIMITS if design.to_redshift else ()
-    options = {name: value for name, value in asdict(design).items() if value not in (None, {}) and name not in unused}
+    options = _bearing_on(design)
     upsert(connection, mock_design, {"option": list(options), "value": list(options.values())})
 
 
 def stored_options(connection: Connection) -> dict[str, Any]:
-    rows: dict[str, Any] = dict(connection.execute(select(mock_design)).all())
+    return _from_json(dict(connection.execute(select(mock_design)).all()))
+
+
+def begin_set(home: Path, design: Design) -> None:
+    """Make a set's folder. It has the design from its first moment, since the database takes seconds to make."""
+    home.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (aside := home.with_name(f".{home.name}.begun")).mkdir(mode=0o700, exist_ok=True)
+    (aside / _FIRST_OPTIONS).write_text(json.dumps(_bearing_on(design)))
+    aside.rename(home)
+
+
+def first_options(home: Path) -> dict[str, Any]:
+    """Those that a set was begun with, if they can be read."""
+    try:
+        return _from_json(json.loads((home / _FIRST_OPTIONS).read_text()))
+    except (OSError, ValueError):
+        return {}
+
+
+def _bearing_on(design: Design) -> dict[str, Any]:
+    unused = DRAWN_LIMITS if design.to_redshift else ()
+    return {name: value for name, value in asdict(design).items() if value not in (None, {}) and name not in unused}
+
+
+def _from_json(rows: dict[str, Any]) -> dict[str, Any]:
     return {name: tuple(rows[name]) if name in _RANGES else rows[name] for name in Design.__slots__ if name in rows}
 
 

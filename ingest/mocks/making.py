@@ -19,6 +19,7 @@ from catalog.refusals import clear_refusals, record_refusals
 from catalog.schema.mocks import mock_truth
 from ingest.cutting import Placement
 from ingest.files.extent import HALF_WIDTHS_PIX, half_width_pix
+from ingest.mocks.crowding import crowding
 from ingest.mocks.design import Design, store_design
 from ingest.mocks.galaxies import Drawn, Moved
 from ingest.mocks.originals import Original, chosen_galaxies
@@ -73,7 +74,8 @@ class Maker:
         origins = dict.fromkeys(scales, f"A mock, after {place.origin}")
         truth = {"mock_number": number, "true_band": main, "sky_origin": place.origin} | place.truth
         new = NewGalaxy(record=record, bands=bands, origins=origins, psf_origins=origins, main_band=main)
-        return new, truth | galaxy.truth(band)
+        truth |= galaxy.truth(band)
+        return new, truth | crowding(sky, band, truth)
 
     def try_out(self) -> None:
         """Refuse a design that gives no mocks, with the reason for the first."""

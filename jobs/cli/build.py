@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import catalog
+from catalog.messages import aimed
 from ingest.surveys import archives
 from jobs.cli.fit import Labels
 from jobs.cli.ingest_archives import options_of
@@ -43,7 +44,7 @@ def build(
         return print(source.ingest(opened()))
     choices: dict[str, Any] = {"labels": labels, "workers": workers, "scheduler": scheduler, "promote": promote}
     built = build(opened(), source, file_options=file_options, settings=parse_pairs(settings, "--set"), **choices)
-    print(f"{built}\nReport: {built.report}\nLook through the galaxies with `morphcat explore`.")
+    print(aimed(f"{built}\nReport: {built.report}\nLook through the galaxies with `morphcat explore`."))
 
 
 def demo(

@@ -84,8 +84,10 @@ Version = Annotated[bool, typer.Option("--version", callback=_say_version, help=
 
 
 @app.callback()
-def _options(context: typer.Context, _: Version = False, __: mock.Chosen = None) -> None:
+def _options(context: typer.Context, _: Version = False, mocks: mock.Chosen = None) -> None:
     context.with_resource(until_the_end)
+    if mocks is not None:
+        context.with_resource(mock.turned_to(mocks))
 
 
 @app.command("check", hidden=True)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import catalog
+from catalog.messages import aimed
 from jobs import api
 
 _MARK = "X,Y,R|FILE"
@@ -63,6 +64,8 @@ def mask(
             print("Nothing was stored.")
         elif repairing:
             stored = api.repair_mask(opened, name, **repair)
-            print("Stored. `morphcat measure` brings the catalog's values up to date." if stored else "No change.")
+            print(
+                aimed("Stored. `morphcat measure` brings the catalog's values up to date." if stored else "No change.")
+            )
         if export:
             print(api.export_maps(opened, name, export, band=band, replace=replace))

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from catalog.messages import aimed
 from jobs import api
 from jobs.cli.options import opened, parse_pairs
 from jobs.cli.printing import print_table
@@ -47,4 +48,4 @@ def status(
             print(f"\n{title}")
             print_table(list(rows[0]), [list(row.values()) for row in rows])
     for advice in found.advice:
-        print(f"\n{advice}")
+        print(aimed(f"\n{advice}"))

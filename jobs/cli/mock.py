@@ -1,6 +1,7 @@
 """`morphcat mock`, and the option that turns any command to a set of mocks."""
 
 import os
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,17 +13,17 @@ from jobs.cli.measure import Scheduler, Workers
 from jobs.cli.options import opened, parse_pairs
 
 
-def _choose(name: str | None) -> None:
-    if name is not None:
-        from catalog.connection import default_home
-        from catalog.mocks import mock_home
+def turned_to(name: str) -> AbstractContextManager[None]:
+    """Make a set of mocks the command's catalog."""
+    from catalog.connection import default_home
+    from catalog.messages import about_mocks
+    from catalog.mocks import mock_home
 
-        os.environ.update(MORPHCAT_HOME=str(mock_home(default_home(), name, must_exist=True)), MORPHCAT_DATABASE_URL="")
+    os.environ.update(MORPHCAT_HOME=str(mock_home(default_home(), name, must_exist=True)), MORPHCAT_DATABASE_URL="")
+    return about_mocks(name)
 
 
-Chosen = Annotated[
-    str | None, typer.Option("--mock", metavar="NAME", callback=_choose, help="Run the command on this set of mocks.")
-]
+Chosen = Annotated[str | None, typer.Option("--mock", metavar="NAME", help="Run the command on this set of mocks.")]
 
 
 def _range(meaning: str) -> Any:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from catalog.messages import aimed
 from jobs import api
 from jobs.cli.options import opened
 from jobs.cli.printing import print_table
@@ -44,7 +45,7 @@ def list_runs() -> None:
     if runs:
         print_table(list(runs[0]), [list(run.values()) for run in runs])
     else:
-        print("There are no runs yet. `morphcat measure` makes the first.")
+        print(aimed("There are no runs yet. `morphcat measure` makes the first."))
 
 
 @app.command()
@@ -102,4 +103,4 @@ def import_run(
 ) -> None:
     """Store a model that another catalog exported."""
     run = api.import_run(opened(), path, name=name).run
-    print(f"The model is run {run.name!r}. `morphcat classify {quote(run.name)}` applies it to this catalog.")
+    print(aimed(f"The model is run {run.name!r}. `morphcat classify {quote(run.name)}` applies it to this catalog."))

@@ -6,19 +6,32 @@ from shlex import quote
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Integer, cast, select
 from sqlalchemy.dialects.postgresql import insert
 
 from catalog import Catalog
 from catalog.messages import log
 from catalog.models import MODEL_KINDS, load_model, refit_advice
 from catalog.models.base import SHIPPED, Model, held, source_run
-from catalog.models.samples import NOT_MEASURED, Sample, TooFewGalaxiesError, galaxies_with_images, screen, unclassified
+from catalog.models.samples import (
+    NOT_MEASURED,
+    Sample,
+    TooFewGalaxiesError,
+    galaxies_with_images,
+    look_up,
+    screen,
+    unclassified,
+)
 from catalog.models.stored import record_of, record_withheld, scoring_run
 from catalog.runs import Run, current_run, find_run, find_runs, promote_run
+from catalog.schema.galaxies import bandpass, galaxy
+from catalog.schema.models import hubble_type
 from catalog.schema.runs import run_dependency
+from catalog.voiding import with_ultraviolet
+from ingest.counting import counted
 from jobs.modelling.fitting import recipe_of, store_plan
 from morphology.errors import InvalidInputError
+from morphology.hubble.result import PROBABILITIES
 from morphology.kinds import MEASUREMENT_KINDS
 from morphology.models.errors import NotEnoughDataError
 from morphology.recipes import Recipe
@@ -28,11 +41,14 @@ from morphology.recipes import Recipe
 class Classified:
     run_name: str
     added: Sample
+    remarks: tuple[str, ...] = ()  # where galaxy_summary shows more or less than the count suggests
 
     def __str__(self) -> str:
         if not len(self.added) and not self.added.left_out:
-            return f"Run {self.run_name!r} has already classified every galaxy."
-        return f"Run {self.run_name!r} classified {len(self.added):,} more galaxies{self.added.omissions()}."
+            done = "has already classified every galaxy"
+        else:
+            done = f"classified {len(self.added):,} more galaxies{self.added.omissions()}"
+        return " ".join([f"Run {self.run_name!r} {done}.", *self.remarks])
 
 
 def classify(
@@ -55,9 +71,29 @@ def classify(
         model = replace(model, chosen_bands=_chosen_bands(model, band))
         sample = galaxies_with_images(connection, where, by_name=False)
         added = _extend(connection, model, sample, measurement)
-    if not len(added) and added.left_out.total() == len(sample):
+        stageless, ultraviolet = _partly_typed(connection, found, sample)
+    if not (len(added) or stageless or ultraviolet) and added.left_out.total() == len(sample):
         raise TooFewGalaxiesError(f"Run {found.name!r} can classify none.", added, found.kind, found)
-    return Classified(found.name, added)
+    remarks = {
+        "Class probabilities, but no Hubble stage, are shown for {} flagged TYPE_FEATURELESS.": stageless,
+        "No Hubble type is shown for {} seen in the rest-frame ultraviolet (TYPE_ULTRAVIOLET).": ultraviolet,
+    }
+    said = (words.format(counted(count, "galaxy", "galaxies")) for words, count in remarks.items() if count)
+    return Classified(found.name, added, tuple(said))
+
+
+def _partly_typed(connection: Connection, run: Run, sample: Sample) -> tuple[int, int]:
+    """How many have Hubble class probabilities without a stage, and how many have theirs voided as ultraviolet."""
+    rows = hubble_type.c
+    is_blue = with_ultraviolet(rows.hubble_flags) != rows.hubble_flags
+    query = (
+        select(rows.input_id, cast(is_blue, Integer).label("is_blue"))
+        .join(galaxy, galaxy.c.input_id == rows.input_id)
+        .outerjoin(bandpass, bandpass.c.band == rows.hubble_band)
+        .where(rows.run_id == run.run_id, rows[PROBABILITIES[0]].is_not(None), rows.hubble_type.is_(None) | is_blue)
+    )
+    found = look_up(connection, select(query.subquery()), sample.input_ids)["is_blue"]
+    return int(np.sum(found == 0)), int(np.sum(found == 1))
 
 
 def _shipped_run(connection: Connection, name: str, measurement: str | None) -> Run | None:

@@ -35,9 +35,11 @@ _OF_MOCKS = "FROM mock_truth JOIN galaxy_summary USING (galaxy_id)"
 _ALL_BITS = " | ".join(f"coalesce({each.name}, 0)" for each in SUMMARY_COLUMNS if each.name.endswith("flags"))
 _FLAGS = f"""
     SELECT name, 100 * coalesce(sum(mocks) FILTER (WHERE bits & value <> 0), 0)::float8 / sum(mocks)::float8, meaning
-    FROM (SELECT {_ALL_BITS}, count(*) {_OF_MOCKS} GROUP BY 1) AS seen (bits, mocks), flag
+    FROM (SELECT CASE WHEN outshone THEN 0 ELSE {_ALL_BITS} END, count(*) {_OF_MOCKS} GROUP BY 1)
+        AS seen (bits, mocks), flag
     WHERE rules_out OR voids IS NOT NULL GROUP BY 1, 3 HAVING bool_or(bits & value <> 0) ORDER BY 2 DESC
 """
+_OUTSHONE = "It fell on a brighter real source. None of its values or flags is counted."
 _REFUSED = "SELECT count(*), min(reason) FROM ingest_failure"
 
 
@@ -108,8 +110,9 @@ class _Axis:
 
 def write_mock_page(mocks: Catalog, name: str, cautions: Sequence[str], path: Path) -> tuple[int, int]:
     """Returns how many mocks there are, and how many could not be made."""
-    names = {"galaxy_id", "flags", "redshift", *(each for pair in _PAIRS for each in (pair.measured, pair.true))}
-    names |= {f"{pair.measured}_err" for pair in _PAIRS if pair.has_error}
+    names = ["galaxy_id", "flags", "redshift", "outshone", *(pair.true for pair in _PAIRS)]
+    names += [f"{pair.measured}_err" for pair in _PAIRS if pair.has_error]
+    names += [f"CASE WHEN NOT outshone THEN {pair.measured} END AS {pair.measured}" for pair in _PAIRS]
     with mocks.engine.connect() as connection, charts.styled():
         rows = read_columns(connection, f"SELECT {', '.join(names)} {_OF_MOCKS} ORDER BY mock_number")
         design = stored_options(connection)
@@ -182,9 +185,10 @@ def _truth(rows: Columns, row: int) -> str:
 
 def _completeness(connection: Connection, rows: Columns, along: Sequence[_Axis]) -> Section:
     # A mock whose measurement failed has flags of -1, and so every bit.
+    flags = np.where(rows["outshone"], -1, rows["flags"])
     stages = {
-        "Found": rows["flags"] & (MorphFlag.NO_SOURCE.value | MorphFlag.OFF_CENTRE.value) == 0,
-        "Usable": rows["flags"] & MorphFlag.ruling_out() == 0,
+        "Found": flags & (MorphFlag.NO_SOURCE.value | MorphFlag.OFF_CENTRE.value) == 0,
+        "Usable": flags & MorphFlag.ruling_out() == 0,
         "With a Sérsic size": np.isfinite(rows["sersic_re_arcsec"]),
         "With a B/T": np.isfinite(rows["bulge_to_total"]),
         "With a Hubble stage": np.isfinite(rows["hubble_t"]),
@@ -212,15 +216,17 @@ def _completeness(connection: Connection, rows: Columns, along: Sequence[_Axis])
         charts.colour_bar(axes, shaded, "Mocks [%]")
         panels.append(Panel("Against magnitude and size together", [axes], "A white cell has under three mocks."))
     shown = [each.name for each in SUMMARY_COLUMNS if each.topic and not each.name.endswith("_err")]
-    (counts,) = select_rows(connection, f"SELECT {', '.join(f'count({c}) AS {c}' for c in shown)} {_OF_MOCKS}")
+    counting = ", ".join(f"count({each}) AS {each}" for each in shown)
+    (counts,) = select_rows(connection, f"SELECT {counting} {_OF_MOCKS} WHERE NOT outshone")
+    outshone = [("outshone", _percent(rows["outshone"]), _OUTSHONE)] if rows["outshone"].any() else []
     by_column = [(column, 100 * count / len(rows["flags"])) for column, count in counts.items()]
     listings = [
-        Listing(["Flag", "Mocks [%]", "Meaning"], connection.execute(text(_FLAGS)).all(), decimals=1),
+        Listing(["Reason", "Mocks [%]", "Meaning"], [*outshone, *connection.execute(text(_FLAGS))], decimals=1),
         Listing(["Column", "Mocks [%]"], by_column, "The share that has each value", folded=True, decimals=1),
     ]
     lead = (
-        "Each mock's position is given to the pipeline. It is found if light is centred there, and usable if no flag "
-        "rules it out. Your own detection or target selection comes on top of this."
+        "Each mock's position is given to the pipeline. It is found if light is centred there and no real source "
+        "outshines it, and usable if no flag rules it out. Your own detection or target selection comes on top of this."
     )
     return Section("Completeness", lead, [*panels, Panel("Why values are lost", listings)])
 

@@ -14,6 +14,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
+from catalog.messages import aimed
+
 _COMMAND = re.compile(r"`(morphcat [^`]*)`")
 
 
@@ -116,7 +118,7 @@ def _cell(item: Any, decimals: int | None = None) -> str:
 
 def _prose(text: str) -> Markup:
     """Words in which each `morphcat ...` is set as a command."""
-    parts = enumerate(_COMMAND.split(text))
+    parts = enumerate(_COMMAND.split(aimed(text)))
     return Markup().join(Markup("<code>{}</code>").format(part) if place % 2 else part for place, part in parts)
 
 

@@ -67,6 +67,18 @@ def upgrade() -> None:
         ),
         sa.Column("mosaic_x_pix", sa.REAL(), nullable=True, comment="Its column on that mosaic, from 0 [pix]."),
         sa.Column("mosaic_y_pix", sa.REAL(), nullable=True, comment="Its row on that mosaic, from 0 [pix]."),
+        sa.Column(
+            "real_light_ratio",
+            sa.REAL(),
+            nullable=True,
+            comment="The real light within two of its half-light radii before it was put in, over its own there.",
+        ),
+        sa.Column(
+            "outshone",
+            sa.Boolean(),
+            nullable=False,
+            comment="Whether that real light exceeds its own, and is not noise. It is then lost: the values are the real source's.",
+        ),
         sa.Column("original_name", sa.Text(), nullable=True, comment="The real galaxy that was moved."),
         sa.Column("original_redshift", sa.REAL(), nullable=True, comment="The redshift that it was moved from."),
         sa.Column(

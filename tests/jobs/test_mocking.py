@@ -7,10 +7,12 @@ from astropy.cosmology import FlatLambdaCDM
 
 import morphcat
 from benchmarks.galaxies import sersic_galaxy
+from catalog.messages import about_mocks, log
 from catalog.mocks import mock_names
 from ingest.files.folders import fits_files_in
 from ingest.store import store_galaxies
-from tests.galaxies import new_galaxy
+from jobs.reporting.mocks import write_mock_page
+from tests.galaxies import blob, new_galaxy
 from tests.ingest.files.samples import command
 from tests.jobs.reporting.pages import panels, sections, table_rows
 from tests.support import contents, rows, value
@@ -71,6 +73,71 @@ def test_the_page_has_the_figures_that_sql_gives(moved):
     )
     ((count, bias),) = rows(mocks, f"{query} FROM mock_truth JOIN galaxy_summary USING (galaxy_id)")
     assert (int(shown[1]), float(shown[2].replace("−", "-"))) == (count, pytest.approx(bias, abs=1e-3))
+
+
+def test_an_outshone_mock_is_lost_on_the_page(moved, tmp_path):
+    mocks = moved[-1]
+    rows(mocks, "UPDATE mock_truth SET outshone = mock_number < 9")
+    write_mock_page(mocks, "far", (), tmp_path / "page.html")
+    kept = value(
+        mocks, "SELECT count(sersic_mag) FROM mock_truth JOIN galaxy_summary USING (galaxy_id) WHERE NOT outshone"
+    )
+    rows(mocks, "UPDATE mock_truth SET outshone = false")
+    page = sections(tmp_path / "page.html")
+    totals = {row[0]: row[1] for row in table_rows(panels(page["The mocks"])["In all"])}
+    lost = {row[0]: row[1] for row in table_rows(panels(page["Completeness"])["Why values are lost"])}
+    assert int(totals["Sérsic magnitude"]) == kept <= 9
+    assert (lost["outshone"], lost["sersic_mag"]) == ("50.0", f"{100 * kept / 18:.1f}")
+
+
+def test_advice_about_mocks_names_them(capsys):
+    with pytest.raises(morphcat.MorphcatError, match="`morphcat --mock far status`"), about_mocks("far"):
+        log.warning("`morphcat measure --retry`, `morphcat mock`")
+        raise morphcat.MorphcatError("See `morphcat status`.")
+    log.warning("`morphcat measure`")
+    assert capsys.readouterr().err == "`morphcat --mock far measure --retry`, `morphcat mock`\n`morphcat measure`\n"
+
+
+def test_a_set_cannot_hold_another(moved):
+    with pytest.raises(morphcat.InvalidInputError, match="without --mock"):
+        morphcat.mock(moved[-1], "inner")
+    assert not mock_names(moved[-1].home)
+
+
+def test_a_set_stopped_before_it_has_a_database_keeps_its_options(moved, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    real, designs = moved[0], []
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("jobs.mocking.connect", stop)
+        morphcat.mock(real, "stop", to_redshift=0.07, count=2)
+    monkeypatch.setattr("jobs.mocking.store_mocks", lambda _, maker: stop(designs.append(maker.design)))
+    with pytest.raises(KeyboardInterrupt):
+        morphcat.mock(real, "stop")
+    assert [(each.to_redshift, each.count) for each in designs] == [((0.07, 0.07), 2)]
+    (real.home / "mocks" / "stop" / "first_options.json").unlink()
+    with pytest.raises(morphcat.InvalidInputError, match="lost their options"):
+        morphcat.mock(real, "stop")
+    morphcat.remove_mocks(real, "stop")
+
+
+def test_a_missing_zero_point_is_named_before_missing_ranges(catalog):
+    for zeropoint, words in ((None, "zero point"), (25.0, "--mag 16:21")):
+        store_galaxies(catalog, [replace(new_galaxy(0), bands=(blob(0, zeropoint_mag=zeropoint),))], "test")
+        with pytest.raises(morphcat.InvalidInputError, match=words):
+            morphcat.mock(catalog)
+
+
+def test_classify_says_which_types_are_voided_and_which_lack_only_a_stage(catalog):
+    smooth = sersic_galaxy(np.random.default_rng(0), 97, n=1, re_arcsec=2.3, mag=19, q=0.8)
+    store_galaxies(catalog, [replace(new_galaxy(0), bands=(smooth.band,))], "test")
+    morphcat.measure(catalog, only="appearance")
+    assert "no Hubble stage, are shown for 1 galaxy" in str(morphcat.classify(catalog, "hubble"))
+    assert rows(catalog, "SELECT count(prob_sd_im), count(hubble_type) FROM galaxy_summary") == [(1, 0)]
+    rows(catalog, "UPDATE galaxy SET redshift = 0.8")
+    (remark,) = morphcat.classify(catalog, "hubble").remarks
+    assert "1 galaxy seen in the rest-frame ultraviolet" in remark
 
 
 def test_any_command_can_be_turned_to_the_mocks(moved):

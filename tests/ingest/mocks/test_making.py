@@ -78,6 +78,21 @@ def test_a_mock_in_a_mosaic_is_added_to_its_pixels_in_every_band_and_never_to_it
             assert np.abs(g.image[::-1, ::-1] - under - light * 10**-0.3).max() < 0.01 * light.max()
 
 
+@pytest.mark.parametrize("mag", [19, 30])
+def test_a_mock_is_outshone_on_a_brighter_source_and_never_by_noise(catalog, tmp_path, mag):
+    y, x = np.indices((200, 200))
+    sky = 3000 * np.exp(-(np.hypot(x - 100, y - 100) ** 2) / 200) + np.random.default_rng(0).normal(50, 1, x.shape)
+    files = {
+        "image": save(tmp_path / "a.fits", sky, **wcs_cards((100, 100))),
+        "psf": save(tmp_path / "p.fits", blob(0).psf),
+    }
+    with maker(catalog, zeropoint=26, band="r", mag=mag, re=0.8, cutout_size=60, **files) as making:
+        truths = [making.make(number)[1] for number in range(60)]
+    apart = np.array([np.hypot(each["mosaic_x_pix"] - 100, each["mosaic_y_pix"] - 100) for each in truths])
+    outshone = np.array([each["outshone"] for each in truths])
+    assert set(outshone[apart < 25]) == {True} and set(outshone[apart > 55]) == {False}
+
+
 def test_a_set_that_was_stopped_or_grown_is_the_same_as_one_made_at_once(catalog, new_catalog):
     store_galaxies(catalog, map(new_galaxy, range(3)), "test")
     listed = "SELECT name, checksum, true_mag FROM galaxy JOIN input USING (input_id) JOIN mock_truth t"
