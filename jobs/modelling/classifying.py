@@ -28,7 +28,6 @@ from catalog.schema.galaxies import bandpass, galaxy
 from catalog.schema.models import hubble_type
 from catalog.schema.runs import run_dependency
 from catalog.voiding import with_ultraviolet
-from ingest.counting import counted
 from jobs.modelling.fitting import recipe_of, store_plan
 from morphology.errors import InvalidInputError
 from morphology.hubble.result import PROBABILITIES
@@ -78,7 +77,9 @@ def classify(
         "Class probabilities, but no Hubble stage, are shown for {} flagged TYPE_FEATURELESS.": stageless,
         "No Hubble type is shown for {} seen in the rest-frame ultraviolet (TYPE_ULTRAVIOLET).": ultraviolet,
     }
-    said = (words.format(counted(count, "galaxy", "galaxies")) for words, count in remarks.items() if count)
+    said = (
+        words.format(f"{count:,} {'galaxy' if count == 1 else 'galaxies'}") for words, count in remarks.items() if count
+    )
     return Classified(found.name, added, tuple(said))
 
 
