@@ -7,7 +7,7 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -107,7 +107,8 @@ def _store(connection: Connection, document: Mapping[str, Any], name: str | None
     needed = _store(connection, scoring, None).run if scoring else None
     settings = kind.Settings.of(document["settings"] | ({"scores_from": needed.name} if needed else {}))
     if "checksum" not in document:
-        measuring = Recipe.of(recipe["kind"], {}).settings.keys() - recipe["settings"].keys() if recipe else set()
+        own = recipe and replace(Recipe.of(recipe["kind"], {}), reads=())  # what it reads had no settings then
+        measuring = own.settings.keys() - recipe["settings"].keys() if recipe else set()
         unset = measuring | asdict(settings).keys() - document["settings"].keys()
         require(not unset, f"the setting {min(unset, default='')}")
     require("trained_names" in document or document["format"] != FORMAT, "its list of training galaxies")

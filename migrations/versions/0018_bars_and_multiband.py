@@ -53,7 +53,7 @@ def upgrade() -> None:
             "rest_n",
             sa.REAL(),
             nullable=True,
-            comment="Sersic index at rest-frame 0.5 micron, from one fit to all bands. It needs a redshift, and a band of known wavelength on each side of that or within 25% of it.",
+            comment="Sersic index at rest-frame 0.5 micron, from one fit to all bands. It needs a redshift that puts 0.5 micron between the bands, or within 25% of one.",
         ),
         sa.Column("rest_n_err", sa.REAL(), nullable=True, comment="Error of rest_n."),
         sa.Column(
