@@ -13,12 +13,14 @@ from benchmarks.shared_data import DATA
 from benchmarks.tables import print_table
 from ingest.files.images import ingest_files
 from morphology.bands import wavelength_um
+from morphology.components.fitting import disc_and_bulge, fit_split, in_its_unit, share_of
 from morphology.cosmology import kpc_per_arcsec
 from morphology.measuring import Measurer
 from morphology.multiband.measure import fit_multiband
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.settings import PreparationSettings
 from morphology.recipes import Recipe
+from morphology.sersic.fit import Groundwork
 
 _SINGLE = "sersic_re_arcsec", "sersic_n"
 _WAVELENGTHS_UM = list(map(wavelength_um, UGRIZ))
@@ -76,6 +78,14 @@ def peer() -> None:
     print_table(["Fit", "Median miss in Re [%]", "In n [%]"], rows)
 
 
+def _with_disc_of(n: float, galaxy) -> float:
+    """B/T in F444W, from a bulge and a disc of this index alone."""
+    single = in_its_unit(Groundwork(prepare_galaxy(galaxy, PreparationSettings())).together)
+    disc, bulge = disc_and_bulge(single, None)
+    split = fit_split(single, (disc.with_index((n, n)), bulge))
+    return share_of(split, 2, 1, [scene.band.source.band for scene in split.stage.scenes].index("F444W"))[0]
+
+
 def jwst() -> None:
     """GalfitS has one shape for all bands, so ours are given at the bluest band that was fitted, and the reddest."""
     theirs = Table.read(DATA / "jwst_bands" / "galfits.csv", converters={"name": str})
@@ -99,11 +109,11 @@ def jwst() -> None:
             for own in (each for each in parts if each.band in ("F200W", "F444W")):
                 share = 1 / (1 + 10 ** (0.4 * (bulge[f"mag_{own.band}"] - disc[f"mag_{own.band}"])))
                 row += [f"{own.bulge_to_total:.2f} ± {own.bulge_to_total_err:.2f}", f"{share:.2f}"]
-            splits.append([*row, f"{parts[-1].disc_re_arcsec:.2f}", f"{disc['re_arcsec']:.2f}", f"{disc['n']:.2f}"])
+            splits.append([*row, f"{disc['n']:.2f}", f"{_with_disc_of(disc['n'], catalog.images(name)):.2f}"])
     print_table(
         ["Galaxy", "Bands", "Re [″]", "GalfitS", "n", "GalfitS", "q", "GalfitS", "Magnitude less GalfitS's"], singles
     )
-    heads = ["B/T in F200W", "GalfitS", "In F444W", "GalfitS", "Disc's Re [″]", "GalfitS", "Its disc's n"]
+    heads = ["B/T in F200W", "GalfitS", "In F444W", "GalfitS", "Its disc's n", "Ours in F444W with that n"]
     print_table(["Galaxy", "Model", *heads], splits)
 
 
