@@ -1,6 +1,6 @@
 """The recipe of the six classes: two scores beside the stage's outputs, their odds, and the table of confusion."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from itertools import product
 from math import nan
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
 from morphology.hubble.classes import DWARF_NETWORK, OF_CLASSES, class_probabilities, class_scores, condition_terms
-from morphology.hubble.model import LATE_ABOVE, instructive
+from morphology.hubble.model import LATE_ABOVE, HubbleModel, instructive
 from morphology.hubble.network import Network
 from morphology.hubble.result import CLASSES, DWARF, NOISE, RESOLUTION
 from morphology.hubble.shares import DEPTHS, RESOLUTIONS, Confusion
@@ -133,7 +133,7 @@ def _confusion(
     """In each tabulated condition, a plane is fitted through the probabilities of each class's copies round it."""
     conditions = np.column_stack([features[:, RESOLUTION], -features[:, NOISE]])
     found = []
-    for node, kind in product(product(np.log(RESOLUTIONS), np.log(DEPTHS)), range(len(CLASSES))):
+    for node, kind in product(product(np.log(RESOLUTIONS), np.log(DEPTHS)), range(classes.max() + 1)):
         own = classes == kind
         offsets = (conditions[own] - node) / _BANDWIDTHS
         weights = np.exp(-0.5 * (offsets**2).sum(axis=1))
@@ -146,5 +146,21 @@ def _confusion(
         found.append(
             (mean / mean.sum(), (misses.T * weights) @ misses, 1 / (np.bincount(galaxies[own], weights) ** 2).sum())
         )
-    tables = (np.reshape(each, (-1, len(CLASSES), *np.shape(each[0]))) for each in zip(*found, strict=True))
+    tables = (np.reshape(each, (-1, classes.max() + 1, *np.shape(each[0]))) for each in zip(*found, strict=True))
     return dict(zip(Confusion.ARRAYS, tables, strict=True))
+
+
+def matched_means(numbers: Mapping[str, NDArray[Any]], real: Copies, stages: NDArray[Any]) -> NDArray[np.float32]:
+    """The confusion's means, scaled in each condition so that over all classes they agree with the finished model's.
+
+    They were measured with panels of teachers. The pupil leans a little differently, which the correction would
+    magnify. That lean shows on galaxies that it has seen, though its confusion does not.
+    """
+    features, galaxies = _instructive(real)
+    own = HubbleModel(numbers).read(features)[2]
+    means, _, counts = (numbers[name].astype(np.float64) for name in Confusion.ARRAYS)
+    seen = _confusion(own, features, galaxies, class_of(stages)[galaxies])[Confusion.ARRAYS[0]]
+    wanted, had = (np.einsum("gc,gcp->gp", counts[:, :DWARF], each[:, :DWARF, :DWARF]) for each in (seen, means))
+    sequence = means[..., :DWARF] * (wanted / had)[:, None]
+    means[..., :DWARF] = sequence * (1 - means[..., DWARF:]) / sequence.sum(axis=2, keepdims=True)
+    return means.astype(np.float32)

@@ -12,9 +12,10 @@ from sklearn.linear_model import GammaRegressor, LogisticRegression
 from morphology.hubble import settings
 from morphology.hubble.model import EARLIEST, LATE_ABOVE, LATEST, HubbleModel, error_terms, instructive, strangeness_of
 from morphology.hubble.network import Network
+from morphology.hubble.shares import Confusion
 from morphology.hubble.training import calibrated
 from morphology.preparation import settings as preparation
-from training.classes import learn_classes
+from training.classes import learn_classes, matched_means
 from training.learning import Recipe, learn
 from training.measured import Lessons
 
@@ -74,7 +75,8 @@ def train(lessons: Lessons, labels: Mapping[str, NDArray[Any]], seed: int = 0) -
         "likeness": picks[:, [_OUTPUTS.index(name) for name in _LIKENESS]] / list(_LIKENESS.values()),
         "versions": [preparation.ALGORITHM_VERSION, settings.ALGORITHM_VERSION],
     }
-    return HubbleModel({name: np.asarray(values, np.float32) for name, values in numbers.items()})
+    numbers = {name: np.asarray(values, np.float32) for name, values in numbers.items()}
+    return HubbleModel(numbers | {Confusion.ARRAYS[0]: matched_means(numbers, lessons.real, labels["T"])})
 
 
 def _mean_of(networks: list[Network]) -> Callable[[NDArray[np.float32]], NDArray[np.float32]]:

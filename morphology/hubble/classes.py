@@ -17,7 +17,7 @@ from morphology.hubble.result import NOISE, RESOLUTION
 
 OF_CLASSES = "class_"  # begins the name of each of a model's arrays that serves only the classes
 DWARF_NETWORK = f"{OF_CLASSES}dwarf_"
-_MOST_LOG_ODDS, _GOOD_DEPTH, _STRICTER = 1.0, 4.0, 1.5
+_MOST_LOG_ODDS, _GOOD_DEPTH, _STRICTER = 1.0, 4.0, 1.7
 
 
 def class_scores(features: NDArray[np.float32], numbers: Mapping[str, NDArray[np.float32]]) -> NDArray[np.float32]:
