@@ -59,14 +59,15 @@ def print_smooth() -> None:
     for n, has_arms in (*product(INDICES, [False]), (1.0, True)):
         types = _types(at_each_depth(n, *shape, has_arms=has_arms) for shape in SHAPES)
         names, stages, late = (each.reshape(len(SHAPES), -1) for each in (types.names, types.t, types.prob_late))
-        typed, moves = np.not_equal(names, np.array(None)), np.fmax.reduce(stages, 1) - np.fmin.reduce(stages, 1)
+        typed = np.isfinite(types.classes[:, DWARF]).reshape(names.shape)
+        moves = np.fmax.reduce(stages, 1) - np.fmin.reduce(stages, 1)
         dwarfs = [np.mean(names[:, part][typed[:, part]] == "dSph") for part in np.s_[:3, 3:6, 6:]]
-        shares = (f"{each:.0%}" for each in (*dwarfs, np.mean(late[typed] > 0.9)))
+        shares = (f"{each:.0%}" for each in (*dwarfs, np.mean(np.isfinite(stages[typed])), np.mean(late[typed] > 0.9)))
         rows.append(
             [f"n = {n:g}" + ", with arms and knots" * has_arms, *shares, f"{np.median(np.nan_to_num(moves)):.1f}"]
         )
     depths = ["dSph at a S/N of 100 to 10", "5 to 2", "1 to 0.25"]
-    print_table(["Drawn", *depths, "`prob_late` over 0.9", "Median range of T"], rows)
+    print_table(["Drawn", *depths, "Given a stage", "`prob_late` over 0.9", "Median range of T"], rows)
     rows = []
     for title, images in {
         "Ultra-diffuse galaxies, each band": diffuse_galaxies().values(),
