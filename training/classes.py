@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from morphology.hubble.classes import DWARF_NETWORK, OF_CLASSES, class_probabilities, class_scores, condition_terms
 from morphology.hubble.model import LATE_ABOVE, HubbleModel, instructive
 from morphology.hubble.network import Network
-from morphology.hubble.result import CLASSES, DWARF, NOISE, RESOLUTION
+from morphology.hubble.result import DWARF, NOISE, RESOLUTION
 from morphology.hubble.shares import DEPTHS, RESOLUTIONS, Confusion
 from training.learning import Recipe, learn
 from training.measured import Copies, Lessons
@@ -161,6 +161,6 @@ def matched_means(numbers: Mapping[str, NDArray[Any]], real: Copies, stages: NDA
     means, _, counts = (numbers[name].astype(np.float64) for name in Confusion.ARRAYS)
     seen = _confusion(own, features, galaxies, class_of(stages)[galaxies])[Confusion.ARRAYS[0]]
     wanted, had = (np.einsum("gc,gcp->gp", counts[:, :DWARF], each[:, :DWARF, :DWARF]) for each in (seen, means))
-    sequence = means[..., :DWARF] * (wanted / had)[:, None]
+    sequence = means[..., :DWARF] * ((wanted + 1e-12) / (had + 1e-12))[:, None]
     means[..., :DWARF] = sequence * (1 - means[..., DWARF:]) / sequence.sum(axis=2, keepdims=True)
     return means.astype(np.float32)

@@ -54,6 +54,7 @@ def test_a_model_trained_from_nothing_types_galaxies_that_it_never_saw(observed,
     assert (typed := np.isfinite(types.t)).mean() > 0.8
     assert 0.5 < np.mean((np.abs(types.t - truth) < types.t_err)[typed]) < 0.85  # 68% of 80, to three sigma
     assert np.mean(types.classes.argmax(axis=1) == classes.class_of(truth)) > 0.45  # the commonest class has 28%
+    assert model.parameters["class_means"].sum(axis=2) == pytest.approx(1, abs=1e-5)
 
 
 @needs_data
