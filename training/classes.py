@@ -25,6 +25,7 @@ _MOST_DRIFT = 1.0  # of a smooth galaxy's stage, either way from the one that it
 _REAL_DWARF_REPEATS = 2
 _ELLIPTICAL_PENALTY = 0.07  # for each copy. With 77 ellipticals, no network did better than a straight line
 _FOLDS = 8
+_SLIGHT = 1e-12  # a probability that stands in for none
 # For each choice after the dwarf's: the classes that answer no, those that answer yes, and the outputs that it reads.
 _CHOICES = (
     ((0, 1), (2, 3, 4), ("T", 0.5)),
@@ -161,6 +162,6 @@ def matched_means(numbers: Mapping[str, NDArray[Any]], real: Copies, stages: NDA
     means, _, counts = (numbers[name].astype(np.float64) for name in Confusion.ARRAYS)
     seen = _confusion(own, features, galaxies, class_of(stages)[galaxies])[Confusion.ARRAYS[0]]
     wanted, had = (np.einsum("gc,gcp->gp", counts[:, :DWARF], each[:, :DWARF, :DWARF]) for each in (seen, means))
-    sequence = means[..., :DWARF] * ((wanted + 1e-12) / (had + 1e-12))[:, None]
+    sequence = means[..., :DWARF] * (wanted / (had + _SLIGHT))[:, None] + _SLIGHT
     means[..., :DWARF] = sequence * (1 - means[..., DWARF:]) / sequence.sum(axis=2, keepdims=True)
     return means.astype(np.float32)
