@@ -15,7 +15,7 @@ _WIDTH, _SIDE, _COLUMN, _ROW, _MARGIN, _LINE = 16.4, 2.6, 4.05, 3.45, 0.7, 0.2
 _TABLE_COLUMNS = (
     ("Hubble type", "Classes", "Shapelets", "Colours"),
     ("Light", "2D Sérsic fit", "Isophotes"),
-    ("Morfometryka's indices", "Components"),
+    ("Morfometryka's indices", "Components", "Hubble class"),
     ("The literature's indices", "Bar and arms", "At its redshift"),
 )
 _CHARACTERS_ACROSS = 210
