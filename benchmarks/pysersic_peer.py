@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from contextlib import redirect_stderr
+from contextlib import redirect_stderr, suppress
 
 import jax
 import numpy as np
@@ -20,10 +20,10 @@ def _fitter(band: BandImage) -> FitSingle:
 
 
 def sizes_and_indices(galaxy: GalaxyImages) -> np.ndarray:
-    """Re [arcsec] and n in each band, both quadratic in wavelength. As in our fit, the bands share the ellipse."""
+    """Re [arcsec] and n in each band, both quadratic in wavelength, on one ellipse; NaN if its search breaks down."""
     names = [band.band for band in galaxy.bands]
     wavelengths = np.array(list(map(wavelength_um, names)))
-    with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
+    with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()), suppress(ValueError):
         found = FitMultiBandPoly(
             list(map(_fitter, galaxy.bands)),
             wavelengths,
@@ -32,6 +32,7 @@ def sizes_and_indices(galaxy: GalaxyImages) -> np.ndarray:
             band_names=names,
             wv_to_save=wavelengths,
         ).find_MAP(jax.random.key(0), return_model=False)
-    return np.array(
-        [(found[f"r_eff_{each.band}"] * each.pixel_scale_arcsec, found[f"n_{each.band}"]) for each in galaxy.bands]
-    )
+        return np.array(
+            [(found[f"r_eff_{each.band}"] * each.pixel_scale_arcsec, found[f"n_{each.band}"]) for each in galaxy.bands]
+        )
+    return np.full((len(names), 2), np.nan)

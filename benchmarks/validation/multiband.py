@@ -73,9 +73,13 @@ def peer() -> None:
         "morphcat": [_values(fit_multiband(galaxy).values()) for _, galaxy in galaxies],
         "pysersic": [pysersic_peer.sizes_and_indices(galaxy) for _, galaxy in galaxies],
     }
-    misses = {name: 100 * abs(found / true - 1).reshape(-1, 2) for name, found in fits.items()}
-    rows = [[name, *(f"{each:.1f}" for each in np.median(miss, axis=0))] for name, miss in misses.items()]
-    print_table(["Fit", "Median miss in Re [%]", "In n [%]"], rows)
+    both = np.isfinite(fits["pysersic"]).all(axis=(1, 2))
+    misses = {name: 100 * abs(found / true - 1)[both].reshape(-1, 2) for name, found in fits.items()}
+    rows = [
+        [name, np.isfinite(fits[name]).all(axis=(1, 2)).sum(), *(f"{each:.1f}" for each in np.median(miss, axis=0))]
+        for name, miss in misses.items()
+    ]
+    print_table(["Fit", "Galaxies fitted", "Median miss in Re [%]", "In n [%]"], rows)
 
 
 def _with_disc_of(n: float, galaxy) -> float:
