@@ -29,6 +29,7 @@ def sizes_and_indices(galaxy: GalaxyImages) -> np.ndarray:
             wavelengths,
             linked_params=["n", "r_eff"],
             const_params=["xc", "yc", "ellip", "theta"],
+            linked_params_range={"r_eff": [0.5, 30.0]},  # in pixels; left open, it can go negative
             band_names=names,
             wv_to_save=wavelengths,
         ).find_MAP(jax.random.key(0), return_model=False)

@@ -67,7 +67,7 @@ def _spreads(pulls: np.ndarray) -> list[str]:
 def peer() -> None:
     from benchmarks import pysersic_peer
 
-    galaxies = sample(10, seed=2)
+    galaxies = sample(6, seed=2)
     true = np.array([list(map(truth.at, _WAVELENGTHS_UM)) for truth, _ in galaxies])
     fits = {
         "morphcat": [_values(fit_multiband(galaxy).values()) for _, galaxy in galaxies],
