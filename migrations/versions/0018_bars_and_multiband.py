@@ -46,7 +46,7 @@ def upgrade() -> None:
             "rest_re_kpc",
             sa.REAL(),
             nullable=True,
-            comment="Half-light semi-major axis at rest-frame 0.5 micron, from one fit to all bands. It needs a redshift, and a band of known wavelength on each side of that or within 25% of it [kpc].",
+            comment="Half-light semi-major axis at rest-frame 0.5 micron, from one fit to all bands. It needs a redshift that puts 0.5 micron between the bands, or within 25% of one [kpc].",
         ),
         sa.Column("rest_re_kpc_err", sa.REAL(), nullable=True, comment="Error of rest_re_kpc [kpc]."),
         sa.Column(

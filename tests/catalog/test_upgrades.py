@@ -47,7 +47,7 @@ def test_every_stored_value_and_a_users_view_come_through_wider_flags_and_new_co
     assert value(released, COLUMN_TYPE, "galaxy_summary", "lopsidedness") == "real"
     assert column_digests(released).items() >= json.loads((RELEASE / "contents.json").read_text()).items()
     assert before and rows(released, "SELECT mine::text FROM mine ORDER BY name") == before
-    assert rows(released, "SELECT usable(1::bigint << 62), flag_names(256)") == [(True, ["LOW_SNR"])]
+    assert rows(released, "SELECT usable(1::bigint << 57), flag_names(256)") == [(True, ["LOW_SNR"])]
 
 
 def test_misread_wavelengths_are_mended_but_not_a_users_own(catalog):

@@ -22,7 +22,7 @@ from morphology.morphometry.result import Morphometry
 from morphology.preparation.flags import MorphFlag
 from morphology.topics import Topic
 from morphology.voiding import field_topics, voided
-from tests.galaxies import new_galaxy, new_spiral
+from tests.galaxies import new_spiral
 from tests.support import rows, value
 
 # These describe the image, or how well a model fits it, and stay true whatever is wrong with the galaxy's values.
@@ -41,7 +41,7 @@ def numbers(result):
 
 @pytest.fixture
 def measured(catalog):
-    store_galaxies(catalog, [new_galaxy(0)], "test")
+    store_galaxies(catalog, [new_spiral(0)], "test")
     measure(catalog, workers=1)
     classify(catalog, "hubble")
     flag(catalog, 0, 0)
