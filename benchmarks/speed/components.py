@@ -8,7 +8,7 @@ from benchmarks.validation import barred_scenes
 from morphology.components.measure import fit_components
 from morphology.images import BandImage
 
-TARGET = 100.0
+TARGETS = {"Bulge and disc": 50.0, "Bulge, bar and disc": 100.0}
 
 
 def _ours(band: BandImage) -> None:
@@ -29,7 +29,7 @@ def comparisons() -> Iterator[Comparison]:
             peer="pyimfit",
             ours_ms=cpu_ms(_ours, [band for band, _, _ in galaxies] * 3),
             peer_ms=cpu_ms(lambda galaxy: imfit_peer.shares(*galaxy), galaxies),
-            target=TARGET,
+            target=TARGETS[work],
         )
 
 

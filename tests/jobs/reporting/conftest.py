@@ -16,7 +16,7 @@ from tests.support import rows
 ODD_BAND = f"_{FORMULA}<b>"
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def sky(new_catalog):
     """The start of the demo's sky. Most galaxies, a run and a source of labels have markup in their names."""
     with new_catalog() as catalog:
@@ -33,12 +33,12 @@ def sky(new_catalog):
         yield catalog
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def sky_report(sky):
     return write_report(sky)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def blobs(new_catalog):
     """Measured discs in one oddly named band, with no zero point, WCS, colour, spectrum or label."""
     with new_catalog() as catalog:
