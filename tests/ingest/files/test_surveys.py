@@ -27,13 +27,14 @@ def test_each_surveys_folder_goes_to_types_and_magnitudes(catalog):
         assert "0 rows refused" in command(catalog, "ingest", "files", *arguments, cwd=DATA / "surveys")
     command(catalog, "build", *commands[-1], "--workers", 1, cwd=DATA / "surveys")
 
-    summary = rows(catalog, "SELECT name, rp_arcsec, petro_mag, hubble_t FROM galaxy_summary")
+    summary = rows(catalog, "SELECT name, rp_arcsec, petro_mag, hubble_type FROM galaxy_summary")
     found = {name: values for name, *values in summary}
     assert len(found) == 20
     assert found.pop("hsc") == [None] * 3  # the galaxy overflows its 54 pixels
     assert "NO_SKY" in rows(catalog, "SELECT why_null('hsc', 'rp_arcsec')")[0][0]
-    for name, (radius, magnitude, stage) in found.items():
-        assert radius and stage is not None and (magnitude is None) == name.endswith("_image"), name
+    assert rows(catalog, "SELECT name FROM galaxy_summary WHERE hubble_type = 'dSph'") == [("abell_2744_dwarf_galaxy",)]
+    for name, (radius, magnitude, kind) in found.items():
+        assert radius and kind and (magnitude is None) == name.endswith("_image"), name
     assert found["DES"][0] == pytest.approx(found["PS1"][0], rel=0.05)
     assert found["DES"][1] == pytest.approx(found["PS1"][1], abs=0.1)
     bands = dict(rows(catalog, "SELECT name, count(*) FROM current_morphometry GROUP BY name HAVING count(*) > 1"))
