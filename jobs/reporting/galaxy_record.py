@@ -11,7 +11,7 @@ from sqlalchemy import func, select, text
 from catalog import Catalog
 from catalog.models import MODEL_KINDS
 from catalog.reconstruction import current_result, find_band
-from catalog.runs import current_run, find_runs
+from catalog.runs import find_runs
 from catalog.schema.galaxies import cutout
 from jobs.modelling.showing import select_rows
 from jobs.reporting.galaxy_profiles import StoredProfiles, unless_voided
@@ -81,11 +81,11 @@ class BandRecord:
     def __init__(self, catalog: Catalog, name: str | int, band: str | None) -> None:
         with catalog.engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
             self.galaxy = galaxy = find_band(connection, name, band)  # with the band's row of cutout
-            self.run = current_run(connection, "morphometry")
+            runs = {run.kind: run for run in find_runs(connection, is_current=True)}
+            self.run = runs.get("morphometry")
             kinds = (name for name, kind in MEASUREMENT_KINDS.items() if kind.grain.is_single)
             rows = {kind: current_result(connection, kind, galaxy) for kind in kinds}
             self.stored = {kind: row._asdict() for kind, row in rows.items() if row}
-            runs = {run.kind: run for run in find_runs(connection, is_current=True)}
             self.profiles = StoredProfiles(connection, runs, galaxy.input_id, galaxy.band)
             self.classes = select_rows(connection, _CLASSES, id=galaxy.galaxy_id)
             self.withheld = select_rows(connection, _WITHHELD, id=galaxy.input_id)
