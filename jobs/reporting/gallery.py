@@ -1,7 +1,7 @@
 """Pictures of galaxies, from their cutouts."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any
 
@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from catalog.cutouts import CutoutStore, DamagedCutoutError
 from jobs.modelling.showing import select_rows
 from jobs.reporting.page import Tile, minus, number
-from jobs.reporting.pictures import Image, colour_bands, data_uri, lupton, north_up
+from jobs.reporting.pictures import Image, colour_bands, data_uri, lupton, north_up, offset_pix
 from morphology.bands import wavelength_um
 from morphology.images import BandImage
 
@@ -26,10 +26,14 @@ _SIDE_PIX = 130
 _WIDTH_RP = 3.6
 _FEWEST_PIX = 45
 _COLOUR_SIGMAS = 4
-_WHITE_SLOPE = 1.4  # of flux with wavelength; a galaxy between the red and blue sequences comes out near white
+# The flux density, by rest wavelength in µm, that comes out white: a galaxy's between the red and blue sequences.
+_WHITE = np.log([(0.1, 0.046), (0.9, 1.0), (1.7, 1.1), (4.5, 0.3)]).T
 _GREEN = 0.89  # galaxies' spectra bulge above a straight slope
+_DISTANT_UM = 2.5  # a galaxy that is seen beyond this, and has no redshift, is probably JWST's and near z = 1
+_MATCHED_PIX = 48
 _PORTRAITS = """
-    SELECT galaxy_id, name, checksum, main_band, skies, rp_arcsec FROM galaxy JOIN input USING (input_id, galaxy_id),
+    SELECT galaxy_id, name, checksum, main_band, skies, rp_arcsec, galaxy.redshift
+    FROM galaxy JOIN input USING (input_id, galaxy_id),
     LATERAL (
         SELECT jsonb_object_agg(band, sky) FILTER (WHERE abs(sky) < 'infinity') AS skies,
             max(rp_arcsec) FILTER (WHERE band = main_band) AS rp_arcsec
@@ -54,6 +58,7 @@ class Portrait:
     main_band: str
     skies: Mapping[str, float | None] | None  # None until it is measured
     rp_arcsec: float | None
+    redshift: float | None
 
     def picture(
         self, cutouts: CutoutStore, side_pix: int, width_arcsec: float | None = None, zoom: float = 1, boost: float = 1
@@ -69,9 +74,11 @@ class Portrait:
         if any(band.zeropoint_mag is None for band in shown) or len({band.to_sky is None for band in shown}) > 1:
             shown = [main]
         skies, width_arcsec = self.skies or {}, width_arcsec / zoom
-        views = [sky_view(band, skies.get(band.band), width_arcsec, side_pix) for band in shown]
+        views = [sky_view(band, skies.get(band.band), width_arcsec, side_pix) for band in _aligned(shown, skies)]
         if all(wavelengths := [wavelength_um(band.band) or 0 for band in shown]):
-            views = [view * (wavelengths[0] / um) ** _WHITE_SLOPE for view, um in zip(views, wavelengths, strict=True)]
+            redshift = float(wavelengths[0] > _DISTANT_UM) if self.redshift is None else max(self.redshift, 0)
+            white = np.exp(np.interp(np.log(wavelengths) - np.log1p(redshift), *_WHITE)).tolist()
+            views = [view * (white[0] / own) for view, own in zip(views, white, strict=True)]
             if len(views) == 3:
                 views[1] *= _GREEN
         pixel = ceil(main.pixel_scale_arcsec * side_pix / width_arcsec)
@@ -125,8 +132,21 @@ def sky_view(band: BandImage, sky: float | None, width_arcsec: float, side_pix: 
     calibration = 1.0 if band.zeropoint_mag is None else 10 ** (-0.4 * (band.zeropoint_mag - 22.5))
     light = ((pixels - sky) * (calibration / scale**2)).astype(np.float32, copy=False)
     light[~np.isfinite(light)] = 0
-    to_sky = np.diag([-scale, scale]) if band.to_sky is None else band.to_sky
-    return north_up(light, band.position_pix, to_sky, width_arcsec, side_pix)
+    return north_up(light, band.position_pix, _to_sky(band), width_arcsec, side_pix)
+
+
+def _to_sky(band: BandImage) -> Any:
+    return np.diag([-1, 1]) * band.pixel_scale_arcsec if band.to_sky is None else band.to_sky
+
+
+def _aligned(bands: Sequence[BandImage], skies: Mapping[str, float | None]) -> Iterator[BandImage]:
+    """Each band moved onto the middle one. Stamps that were cut at whole pixels would have coloured fringes."""
+    scale, middle = max(band.pixel_scale_arcsec for band in bands), len(bands) // 2
+    views = [sky_view(band, skies.get(band.band), _MATCHED_PIX * scale, _MATCHED_PIX) for band in bands]
+    for band, view in zip(bands, views, strict=True):
+        west, north = (0, 0) if band is bands[middle] else offset_pix(view, views[middle])
+        x_pix, y_pix = band.position_pix + np.linalg.solve(_to_sky(band), [-west * scale, north * scale])
+        yield replace(band, x_pix=x_pix, y_pix=y_pix)
 
 
 def _stretched(channels: Sequence[Image], pixel: int, boost: float) -> Image:

@@ -19,6 +19,9 @@ _ENCODINGS: dict[str, dict[str, Any]] = {"png": {"compress_level": 3}, "jpeg": {
 _USUAL_COLOURS = ("i", "r", "g")  # the deepest three of most ground-based surveys
 _FAINT_BELOW_UM = 0.4  # ultraviolet images of galaxies are mostly noise
 _MOST_SAMPLES = 6
+_DETAIL_PIX = 1.5
+_OFFSETS_PIX = np.linspace(-4, 4, 81)
+_ALIKE = 0.85  # the least correlation of two images' detail; noise and knots of star formation give less
 
 
 def blue_to_red(bands: Sequence[str]) -> list[str]:
@@ -55,6 +58,19 @@ def north_up(
     matrix = np.column_stack([steps, corner]).ravel().tolist()
     view = PIL.Image.fromarray(pixels).transform((side, side), PIL.Image.Transform.AFFINE, matrix, resample)
     return np.asarray(view.reduce(samples))
+
+
+def offset_pix(image: Image, reference: Image) -> tuple[float, float]:
+    """How far along x and y one square image's detail lies from another's; 0 unless they plainly show the same."""
+    taper, waves = np.hanning(len(image)), 2 * np.pi * np.fft.fftfreq(len(image))
+    detail = (waves**2 + waves[:, None] ** 2) * _DETAIL_PIX**2
+    one, other = np.fft.fft2(np.array([image, reference]) * np.outer(taper, taper)) * detail * np.exp(-detail / 2)
+    moves = np.exp(1j * np.outer(_OFFSETS_PIX, waves))
+    match = (moves @ (one * other.conj()) @ moves.T).real
+    if not match.max() > _ALIKE * np.linalg.norm(one) * np.linalg.norm(other):
+        return 0.0, 0.0
+    y, x = np.unravel_index(match.argmax(), match.shape)
+    return float(_OFFSETS_PIX[x]), float(_OFFSETS_PIX[y])
 
 
 def lupton(channels: Sequence[Image], softening: float, top: float) -> Image:
