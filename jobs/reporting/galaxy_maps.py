@@ -16,12 +16,14 @@ from morphology.components.drawing import component_images
 from morphology.components.result import Components
 from morphology.errors import InvalidInputError
 from morphology.images import GalaxyImages
+from morphology.measuring import Measurer
 from morphology.morphometry.measure import measure_maps
 from morphology.morphometry.result import MorphometryMaps
 from morphology.preparation.ellipse import Ellipse
 from morphology.preparation.prepare import prepare_galaxy
-from morphology.preparation.result import PreparedBand
+from morphology.preparation.result import PreparedBand, PreparedGalaxy
 from morphology.recipes import Recipe
+from morphology.sersic.result import SersicFit
 from morphology.shapelets.reconstruction import reconstruct
 
 Image = NDArray[np.float32]
@@ -35,7 +37,7 @@ _RESIDUAL_SIGMAS = 5
 _PROFILE_MAG = 11
 _CURVES = {
     **{"2D Sérsic fit": "#D55E00", "All components": "#009E73"},
-    **{"Bulge": "#CC79A7", "Disc": "#56B4E9", "Bar": "#E69F00"},
+    **{"Bulge": "#CC79A7", "Disc": "#56B4E9", "Bar": "#E69F00", "Nucleus": "#8A63D2"},
 }
 
 
@@ -79,6 +81,7 @@ class BandMaps:
         galaxy = prepare_galaxy(images, recipe.preparation)
         whole = next(each for each in galaxy.bands if each.source.band == band)
         (prepared, self._origin), (reference, _) = _near_the_galaxy(whole), _near_the_galaxy(galaxy.reference)
+        neighbours = self._neighbours(galaxy, whole) if stored.get("components", {}).get("neighbours_fitted") else ()
         reference = prepared if whole is galaxy.reference else reference
         galaxy = replace(galaxy, bands=tuple(dict.fromkeys([prepared, reference])), reference=reference)
         result = measure_maps(galaxy, recipe)[0]
@@ -120,7 +123,7 @@ class BandMaps:
             with suppress(InvalidInputError):  # an edit in SQL has left a number out, which costs only this layer
                 self._keep("shapelets", reconstruct(self._moved(stored["shapelets"]), image.shape))
         if "components" in stored:
-            self._keep_components(self._moved(stored["components"]), prepared, image, region)
+            self._keep_components(self._moved(stored["components"]), neighbours, prepared, image, region)
 
     def extent_arcsec(self, layer: Layer) -> tuple[float, float, float, float]:
         """A layer's left, right, bottom and top, from the galaxy's centre."""
@@ -155,28 +158,34 @@ class BandMaps:
         offsets = zip(("x_pix", "y_pix"), self._origin, strict=True)
         return {**row, **{name: row[name] - offset for name, offset in offsets if row[name] is not None}}
 
+    def _neighbours(self, galaxy: PreparedGalaxy, band: PreparedBand) -> tuple[SersicFit, ...]:
+        """Those that were fitted with the components. They are not stored, so the fit is made again."""
+        fit = Measurer(galaxy).results(Recipe.of("components", {}))[galaxy.bands.index(band)]
+        x, y = self._origin
+        return tuple(replace(each, x_pix=each.x_pix - x, y_pix=each.y_pix - y) for each in fit.neighbours)
+
     def _keep(self, name: str, pixels: NDArray[Any], unit: float | None = None) -> None:
         (x, y), unit = self._origin, unit or self.sigma
         rows, columns = _box(np.subtract(self.centre_pix, (x, y)), _CLOSE * self.half_width_arcsec / self.scale_arcsec)
         self.whole[name] = _layer(pixels, x, y, unit)
         self.close[name] = _layer(pixels[rows, columns], x + columns.start, y + rows.start, unit)
 
-    def _keep_components(self, row: Mapping[str, Any], band: PreparedBand, image: Image, region: Mask) -> None:
+    def _keep_components(
+        self, row: Mapping[str, Any], neighbours: tuple[SersicFit, ...], band: PreparedBand, image: Image, region: Mask
+    ) -> None:
         known = {name: row[name] for name in described_fields(Components) if row[name] is not None}
-        fit = Components(band=row["band"], **known)
+        fit = Components(band=row["band"], neighbours=neighbours, **known)
         if not (parts := component_images(fit, band)):
             return
         model = sum(parts.values(), start=np.zeros_like(image))
         self._keep("components", model)
         model += fit.sky_offset
-        self._add_curve("All components", model)
+        self._add_curve("All components", model - parts.pop("neighbours", 0))  # the measured profile masks them
         self._keep_residual("components_residual", np.subtract(image, model, out=model), band.mask, region)
-        if "nucleus" in parts:
-            parts["bulge"] = parts.pop("nucleus") + parts.get("bulge", 0)
         for name in sorted(parts) if len(parts) > 1 else ():
             self._add_curve(name.capitalize(), parts[name])
-        if "bar" in parts:
-            parts["bulge"] = parts.pop("bar") + parts.get("bulge", 0)
+        for name in sorted(parts.keys() & {"bar", "nucleus"}):
+            parts["bulge"] = parts.pop(name) + parts.get("bulge", 0)
         for name, part in parts.items():
             self._keep(name, part)
 

@@ -76,8 +76,8 @@ def _row(choice: Choice, band: int, profiles: dict[str, SersicFit], flags: int) 
         per_re = radius_holding(_BAR_LIGHT, profiles["bar"].n)
         values |= {f"bar_radius_arcsec{end}": per_re * values[f"bar_re_arcsec{end}"] for end in ("", "_err")}
 
-    neighbours = len(fit.parts) - len(names)
-    flags |= _confusion(own, neighbours)
+    neighbours = tuple(fit.describe(part, band) for part in range(len(names), len(fit.parts)))
+    flags |= _confusion(own, len(neighbours))
     variances = np.square(flux_errors) - (by_flux @ fit.index_shift) ** 2  # that part is alike in every band
     if faint := list(compress(names, fluxes**2 < _DETECTED_SIGMA**2 * variances)):
         flags |= ComponentFlag.PART_FAINT.because(f"The flux of the {' and '.join(faint)} is under twice its error.")
@@ -86,7 +86,8 @@ def _row(choice: Choice, band: int, profiles: dict[str, SersicFit], flags: int) 
         band=own.source.band,
         **flag_fields(flags),
         best_model=_model_name(names),
-        neighbours_fitted=neighbours,
+        neighbours_fitted=len(neighbours),
+        neighbours=neighbours,
         colour_errors=_colour_errors(choice, band),
         **finite,
     )

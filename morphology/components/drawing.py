@@ -14,7 +14,7 @@ from morphology.sersic.result import FitStatus, SersicFit
 def component_images(stored: Components, band: PreparedBand) -> dict[str, NDArray[np.float32]]:
     """The bulge, disc, bar and nucleus that the model has, each through the band's PSF and on its pixels.
 
-    The whole model is their sum and ``stored.sky_offset``. Neighbours that were fitted with the galaxy are not drawn.
+    Any neighbours that were fitted with them are one more image. The whole model is the sum and ``stored.sky_offset``.
     """
     images = {}
     for name in ("bulge", "disc", "bar", "nucleus"):
@@ -31,4 +31,6 @@ def component_images(stored: Components, band: PreparedBand) -> dict[str, NDArra
             y_pix=stored.y_pix,
         )
         images[name] = sersic_image(profile, band)
+    if stored.neighbours:
+        images["neighbours"] = np.sum([sersic_image(each, band) for each in stored.neighbours], axis=0)
     return images

@@ -19,6 +19,7 @@ from morphology.columns import (
     SIZE,
     SKY,
 )
+from morphology.sersic.result import SersicFit
 from morphology.topics import Topic
 
 
@@ -114,3 +115,4 @@ class Components:
 
     # By another band and a part: the error of the ln of that part's flux here over its flux there.
     colour_errors: dict[tuple[str, str], float] = field(default_factory=dict, repr=False)
+    neighbours: tuple[SersicFit, ...] = field(default=(), repr=False)  # as they were fitted, on this band's pixels
