@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from catalog.models import current_models
 from jobs.exploring import views
 from jobs.exploring.session import session
-from jobs.reporting.galaxy_record import BandRecord, fresh_values, lines, marking_voided
+from jobs.reporting.galaxy_record import BandRecord, fresh_values, lines
 from jobs.reporting.pictures import data_uri
 from morphology.errors import InvalidInputError, MorphcatError
 from morphology.models.errors import NotEnoughDataError
@@ -56,7 +56,7 @@ def preview(galaxy_id: int) -> dict[str, Any]:
             images = record.images()
             after = record.maps_of(replace(images, bands=repaired(images.bands, record.galaxy.band, **repair)))
     mask = after.whole["mask"].pixels[..., None]
-    old, new = (lines(marking_voided("morphometry", _without_errors(maps)), _COMPARED) for maps in (before, after))
+    old, new = (lines("morphometry", _without_errors(maps), _COMPARED) for maps in (before, after))
     return {
         "mask": data_uri(np.dstack([np.broadcast_to(views.MASK_COLOUR, (*mask.shape[:2], 3)), 0.45 * mask])),
         "outlines": [

@@ -65,7 +65,7 @@ def _figure(record: BandRecord) -> Figure:
         left, down = _MARGIN + column * _COLUMN, top
         for heading in headings:
             write(left, down, heading, weight="bold")
-            for line, (label, value, _) in enumerate(tables[heading], start=1):
+            for line, (label, value, *_) in enumerate(tables[heading], start=1):
                 write(left, down + line * _LINE, label)
                 write(left + 3.35, down + line * _LINE, value, ha="right")
             down += _LINE * (len(tables[heading]) + 1.4)

@@ -100,8 +100,9 @@ class StoredProfiles:
         image_flags = self.images.get(band, {}).get("flags", 0)
         values = [unless_voided("profiles", row, image_flags) for row in read("profiles") if row["band"] == band]
         self.values = _Columns(values)
-        pairs = {row["blue_band"]: unless_voided("colours", row) for row in read("colours") if row["blue_band"]}
-        self.pairs = {f"{blue} − {pairs[blue]['red_band']}": pairs[blue] for blue in blue_to_red(sorted(pairs))}
+        pairs = {row["blue_band"]: row for row in read("colours") if row["blue_band"]}
+        self.measured_pairs = {f"{key} − {pairs[key]['red_band']}": pairs[key] for key in blue_to_red(sorted(pairs))}
+        self.pairs = {name: unless_voided("colours", row) for name, row in self.measured_pairs.items()}
         self.no_colours = "There is only one band." if len(self.images) == 1 else "No colour could be measured."
 
     def plots(self) -> dict[str, Plot]:
@@ -175,10 +176,10 @@ class _Columns(dict[str, Array]):
         return np.array([row[name] for row in self.rows], float)
 
 
-def unless_voided(kind: str, row: Mapping[str, Any], more_flags: int = 0, instead: Any = None) -> dict[str, Any]:
+def unless_voided(kind: str, row: Mapping[str, Any], more_flags: int = 0) -> dict[str, Any]:
     """A row of a kind of measurement, less each value that its flags, or these others, void."""
     bits = voiding_bits(MEASUREMENT_KINDS[kind].result)
-    return {name: instead if bits.get(name, 0) & (row["flags"] | more_flags) else row[name] for name in row}
+    return {name: None if bits.get(name, 0) & (row["flags"] | more_flags) else row[name] for name in row}
 
 
 def _spectrum(count: int) -> list[str | None]:

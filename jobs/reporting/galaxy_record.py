@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, reduce
 from math import isfinite
+from operator import or_
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import func, select, text
@@ -13,12 +14,14 @@ from catalog.models import MODEL_KINDS
 from catalog.reconstruction import current_result, find_band
 from catalog.runs import find_runs
 from catalog.schema.galaxies import cutout
+from catalog.summary import SUMMARY_COLUMNS
+from catalog.triggers.summaries import PRECEDENCE
 from jobs.modelling.showing import select_rows
 from jobs.reporting.galaxy_profiles import StoredProfiles, unless_voided
 from jobs.reporting.page import minus, number, with_error
 from jobs.reporting.pictures import blue_to_red
 from jobs.reporting.quantities import quantity
-from morphology.all_flags import ALL_FLAGS
+from morphology.all_flags import ALL_FLAGS, RULING_OUT
 from morphology.colours.flags import ColourFlag
 from morphology.columns import described_fields
 from morphology.flags import DescribedFlag
@@ -27,6 +30,7 @@ from morphology.images import GalaxyImages
 from morphology.kinds import MEASUREMENT_KINDS
 from morphology.morphometry.result import Morphometry
 from morphology.preparation.flags import MorphFlag
+from morphology.voiding import topic_bits, voiding_bits
 
 if TYPE_CHECKING:
     from jobs.reporting.galaxy_maps import BandMaps
@@ -64,20 +68,21 @@ _CLASSES = """
     FROM classes JOIN run USING (run_id, kind) WHERE galaxy_id = :id ORDER BY is_current DESC, run_id
 """
 _WITHHELD = "SELECT name AS run_name, reason FROM withheld JOIN run USING (run_id) WHERE input_id = :id ORDER BY run_id"
-_LABELS = "SELECT source, label, t_type, original FROM visual_label WHERE galaxy_id = :id ORDER BY source"
+_LABELS = f"SELECT source, label, t_type, original FROM visual_label WHERE galaxy_id = :id ORDER BY {PRECEDENCE}"
 _MODELS_FLAGS = [name for kind in MODEL_KINDS.values() for name in kind.summary if name.endswith("_flags")]
-_VOIDED = "voided"
+_VOIDING = {name: voiding_bits(kind.result) for name, kind in MEASUREMENT_KINDS.items()}
+_VOIDING["summary"] = {column.name: topic_bits(column.topic) for column in SUMMARY_COLUMNS}
 
 
 class Line(NamedTuple):
     label: str
     value: str
     column: str = ""
+    voided_by: tuple[DescribedFlag, ...] = ()
+    measured: str = ""  # the number, even where the value reads "voided"
 
 
 class BandRecord:
-    RULED_OUT = "Default samples that need this measurement leave it out."
-
     def __init__(self, catalog: Catalog, name: str | int, band: str | None) -> None:
         with catalog.engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
             self.galaxy = galaxy = find_band(connection, name, band)  # with the band's row of cutout
@@ -127,16 +132,18 @@ class BandRecord:
 
     def tables(self) -> dict[str, list[Line]]:
         """Named values, by heading. A table with no value at all is left out."""
-        sources, flags = self.stored | {"summary": self.summary, "morphometry": self.values}, self.values["flags"]
+        sources = self.stored | {"summary": self.summary, "morphometry": self.values}
+        of_models = reduce(or_, (self.summary[name] or 0 for name in _MODELS_FLAGS))
         tables = {
-            heading: lines(marking_voided(source, sources.get(source, {}), flags), names)
+            heading: lines(source, sources[source], names, of_models if source == "summary" else self.values["flags"])
             for heading, (source, names) in _TABLES.items()
+            if source in sources
         }
         tables["Classes"] = self._classes()
         tables["Colours"] = [
-            Line(label.format(pair), _worded(row, name))
+            lines("colours", row, name)[0]._replace(label=label.format(pair))
             for name, label in (("colour", "{} [mag]"), ("gradient", "{} gradient [mag a dex]"))
-            for pair, row in self.profiles.pairs.items()
+            for pair, row in self.profiles.measured_pairs.items()
         ]
         return {heading: own for heading, own in tables.items() if any(line.value != number(None) for line in own)}
 
@@ -146,7 +153,8 @@ class BandRecord:
             for row in self.classes
             if row["is_current"]
         ]
-        return [*found, *lines(self.summary, "m_index"), Line("Visual type", visual_type(self.summary) or number(None))]
+        visual = Line("Visual type", visual_type(self.summary) or number(None))
+        return [*found, *lines("summary", self.summary, "m_index"), visual]
 
     def flags(self) -> dict[DescribedFlag, str]:
         """Each flag that is set, with what happened and what it voids. Those that void the most come first."""
@@ -156,6 +164,11 @@ class BandRecord:
         notes = "\n".join([self._type_notes, *(row.get("flag_notes") or "" for row in rows)])
         found = (flag for flag in ALL_FLAGS if any(each & flag.value for each in bits))
         return {flag: flag.account(notes) for flag in sorted(found, key=lambda flag: -len(flag.voids))}
+
+    def ruled_out(self) -> str:
+        """Why `usable(flags)` is false in galaxy_summary, whichever band this is; empty if it is not."""
+        names = " and ".join(str(flag.name) for flag in RULING_OUT if flag.value & (self.summary["flags"] or 0))
+        return names and f"It is ruled out of default samples by {names} in its main band, {self.summary['band']}."
 
     def gaps(self) -> list[str]:
         """Why the tables lack values: a sentence for each reason that the flags do not give."""
@@ -172,9 +185,9 @@ class BandRecord:
         for name, reason in reasons:
             if reason and not reason.startswith(told):
                 labels[reason].append(quantity(name).name)
-        parts = marking_voided("components", self.stored.get("components", {}), self.values["flags"])
+        parts = unless_voided("components", self.stored.get("components", {}), self.values["flags"])
         for name in _TABLES["Components"][1].split():
-            if (model := parts.get("best_model")) not in (None, _VOIDED) and parts[name] is None:
+            if (model := parts.get("best_model")) and self.stored["components"][name] is None:
                 labels[f"The best model, {model}, has no {name.partition('_')[0]}."].append(quantity(name).name)
         for line in (self.stored.get("profiles", {}).get("null_notes") or "").splitlines() if not in_summary else ():
             labels[line.partition(": ")[2]].append(quantity(line.partition(": ")[0]).name)
@@ -197,27 +210,23 @@ class BandRecord:
 
     def remarks(self) -> list[str]:
         """Each flag in words, why other values are missing, and then where the values came from."""
-        flags = [
-            f"{flag.name}: {account}" + (f" {self.RULED_OUT}" if flag.rules_out else "")
-            for flag, account in self.flags().items()
-        ]
-        return [*(flags or ["No flag is set in this band."]), *self.gaps(), self.origin()]
-
-
-def marking_voided(kind: str, values: Mapping[str, Any], more_flags: int = 0) -> dict[str, Any]:
-    """A row of a kind of measurement, with a word in place of each value that its flags, or these others, void."""
-    if kind not in MEASUREMENT_KINDS or not values:
-        return dict(values)
-    return unless_voided(kind, values, more_flags, _VOIDED)
+        flags = [f"{flag.name}: {account}" for flag, account in self.flags().items()]
+        told = [*(flags or ["No flag is set in this band."]), self.ruled_out(), *self.gaps(), self.origin()]
+        return list(filter(None, told))
 
 
 def fresh_values(maps: "BandMaps") -> dict[str, Any]:
     return {name: getattr(maps.fresh, name) for name in described_fields(Morphometry)}
 
 
-def lines(values: Mapping[str, Any], names: str) -> list[Line]:
-    """Each of these columns with its error."""
-    return [Line(quantity(name).label, _worded(values, name), name) for name in names.split()]
+def lines(source: str, row: Mapping[str, Any], names: str, more_flags: int = 0) -> list[Line]:
+    """These columns of a kind of measurement or of the summary, each with its error and the flags that void it."""
+    flags, found = (row.get("flags") or 0) | more_flags, []
+    for name in names.split():
+        voided_by = tuple(flag for flag in ALL_FLAGS if flag.value & flags & _VOIDING[source].get(name, 0))
+        measured = _worded(row, name)
+        found.append(Line(quantity(name).label, "voided" if voided_by else measured, name, voided_by, measured))
+    return found
 
 
 def _worded(values: Mapping[str, Any], name: str) -> str:
