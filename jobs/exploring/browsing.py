@@ -1,5 +1,6 @@
 """The first screen, and the gallery with its plot and its exports."""
 
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -8,12 +9,14 @@ import numpy as np
 from flask import Blueprint, Response, abort, render_template, request, send_file
 from sqlalchemy import StaticPool, create_engine, text
 
+from catalog.bulk import driver
 from catalog.export.files import FORMATS, writer_for
 from catalog.queries import run_query
 from jobs.exploring import plots
-from jobs.exploring.selection import Axis, address, flag_columns, requested
-from jobs.exploring.session import ALWAYS_FRESH, session
-from jobs.exploring.snapshot import Column, Snapshot
+from jobs.exploring.answers import Answers
+from jobs.exploring.columns import Column, having
+from jobs.exploring.selection import PLACE_KEYS, Axis, Outline, address, flag_columns, requested
+from jobs.exploring.session import session
 from jobs.reporting.gallery import captions
 from jobs.reporting.page import number
 from jobs.status import status
@@ -29,21 +32,24 @@ _FIRST_PLOT = {
     "y": ("sigma_psi", "dec", "redshift", "galaxy_id"),
     "colour": ("hubble_t", "t_type", "sersic_n"),
 }
+_SOME = "SELECT galaxy_id, {0} AS value FROM galaxy_summary WHERE {0} IS NOT NULL LIMIT {1}"
 _SELECTED = "SELECT galaxy_summary.* FROM selection JOIN galaxy_summary USING (galaxy_id) ORDER BY selection.place"
 
 
 @pages.get("/")
 def home() -> str:
-    snapshot = session().snapshot()
-    along = _first_with_values(snapshot, ("hubble_t", "t_type"))
-    places = (
-        np.argsort(snapshot[along])[: np.isfinite(snapshot[along]).sum()] if along else np.arange(len(snapshot.ids))
-    )
-    evenly = ((np.arange(_SHOWCASE) + 0.5) / _SHOWCASE * len(places)).astype(int)
-    some = places[np.unique(evenly)] if len(places) else places
-    return render_template(
-        "home.html", total=len(snapshot.ids), along=along, tiles=tiles(snapshot.ids[some]), classes=_classes(snapshot)
-    )
+    answers = session().answers()
+    along = answers.remembered(_first_with_values, ("hubble_t", "t_type")) or "galaxy_id"
+    some = sorted(session().rows(_SOME.format(along, 1000)), key=lambda row: row["value"])
+    evenly = np.unique(((np.arange(_SHOWCASE) + 0.5) / _SHOWCASE * len(some)).astype(int))
+    found = tiles(some[place]["galaxy_id"] for place in evenly if some)
+    return render_template("home.html", total=answers.remembered(_total), along=along, tiles=found)
+
+
+@pages.get("/<any(bars, chips):form>")
+def classes(form: str) -> str:
+    """Counted apart from the pages that show them, since that reads most of the catalog."""
+    return render_template(f"_{form}.html", classes=session().answers().remembered(_classes))
 
 
 @pages.get("/holdings")
@@ -54,49 +60,42 @@ def holdings() -> str:
 @pages.get("/gallery")
 def gallery() -> str:
     """The form alone, so that an address with a mistake in it can be mended there."""
-    snapshot, given = session().snapshot(), request.args
-    ranged = dict.fromkeys(key[4:] for key in given if key.startswith(("min.", "max.")))
+    offered = [column for column in session().columns.values() if column.is_offered]
+    groups = {
+        "Main columns": sorted((each for each in offered if each.is_common), key=lambda each: each.label.casefold()),
+        "The rest": sorted((each for each in offered if not each.is_common), key=lambda each: each.key),
+    }
+    flags = [flag for flag, _ in flag_columns().values()]
+    usual = _usual_plot(session().answers())
     return render_template(
-        "gallery.html",
-        columns=snapshot.columns,
-        groups=_grouped(snapshot),
-        classes=_classes(snapshot, [key[3:] for key in given if key.startswith("is.")]),
-        ranges=[snapshot.columns[key] for key in ranged if key in snapshot.columns],
-        flags=[flag for flag, _ in flag_columns().values()],
-        plotted=_plotted(snapshot),
+        "gallery.html", groups=groups, flags=flags, formats=FORMATS, usual=usual, place_keys=PLACE_KEYS
     )
 
 
 @pages.get("/gallery/tiles")
 def results() -> str:
-    selection, snapshot = requested()
-    places = selection.places(snapshot)
-    last = max(-(-len(places) // PAGE), 1)
+    selection = requested()
+    ids, column = selection.ids(), selection.sort
+    last = max(-(-len(ids) // PAGE), 1)
     page = min(max(request.args.get("page", 1, int), 1), last)
-    shown = places[(page - 1) * PAGE : page * PAGE]
-    found = tiles(snapshot.ids[shown])
-    if not (column := snapshot.column(selection.sort)).is_text and column.key not in ("galaxy_id", "hubble_t"):
-        values = dict(zip(snapshot.ids[shown].tolist(), snapshot[column.key][shown].tolist(), strict=True))
+    found = tiles(shown := ids[(page - 1) * PAGE : page * PAGE].tolist())
+    if not column.is_text and column.key not in ("galaxy_id", "hubble_t"):
+        with session().catalog.engine.connect() as connection:
+            query = f"SELECT galaxy_id, {column.sql} FROM {having(connection, [column])} WHERE galaxy_id = ANY (%s)"
+            values: dict[int, float] = dict(driver(connection).execute(query, [shown]).fetchall())
         for tile in found:
-            tile["value"] = number(values[tile["galaxy_id"]])
-    return render_template(
-        "_results.html",
-        tiles=found,
-        count=len(places),
-        total=len(snapshot.ids),
-        page=page,
-        last=last,
-        formats=FORMATS,
-        read_at=snapshot.read_at if len(snapshot.ids) > ALWAYS_FRESH and session().is_behind(snapshot) else None,
-    )
+            tile["value"] = number(values.get(tile["galaxy_id"]))
+    total = selection.answers.remembered(_total)
+    return render_template("_results.html", tiles=found, count=len(ids), total=total, page=page, last=last)
 
 
 @pages.get("/gallery/plot")
 def plot() -> plots.Figure:
-    selection, snapshot = requested()
-    plotted = _plotted(snapshot)
-    x, y = (Axis(plotted[name] or "galaxy_id", f"{name}log" in request.args) for name in "xy")
-    return plots.plane(snapshot, selection, x, y, plotted["colour"])
+    selection, given = requested(), request.args
+    x, y, colour = (given.get(name) or key for name, key in _usual_plot(selection.answers).items())
+    across, up = Axis(x or "galaxy_id", bool(given.get("xlog"))), Axis(y or "galaxy_id", bool(given.get("ylog")))
+    frame = Outline.parse(given["frame"], "zoom", 2) if given.get("frame") else None
+    return plots.plane(selection, across, up, "" if colour == "none" else colour, frame)
 
 
 @pages.get("/export/<kind>")
@@ -104,8 +103,7 @@ def export(kind: str) -> Response:
     """Every column of galaxy_summary for the selection, in its order."""
     if kind not in FORMATS:
         abort(404, f"The formats are {', '.join(FORMATS)}.")
-    selection, snapshot = requested()
-    ids = snapshot.ids[selection.places(snapshot)].tolist()
+    ids = requested().ids().tolist()
     # The list of galaxies is a temporary table, which lasts as long as this one connection.
     engine = create_engine("postgresql+psycopg://", creator=session().catalog.server.connect, poolclass=StaticPool)
     try:
@@ -127,33 +125,30 @@ def tiles(galaxy_ids: Any) -> list[dict[str, Any]]:
         return captions(connection, galaxy_ids)
 
 
-def _classes(snapshot: Snapshot, also: Any = ()) -> dict[Column, dict[str, int]]:
-    """For each column of classes, the number of galaxies in its commonest ones, and in any that the address names."""
-    columns = [
-        column for key, column in snapshot.columns.items() if column.is_class or (key in also and column.is_text)
-    ]
-    snapshot.load(column.key for column in columns)
+def _total(_: Answers) -> int:
+    return session().rows("SELECT count(*) FROM galaxy")[0]["count"]
+
+
+def _classes(answers: Answers) -> dict[Column, dict[str, int]]:
+    """For each column of classes, the number of galaxies in its commonest ones."""
+    columns = sorted((each for each in session().columns.values() if each.is_class), key=lambda each: not each.sequence)
+    listed = ", ".join(column.sql for column in columns)
+    with answers.engine.connect() as connection:
+        query = f"SELECT {listed}, count(*) FROM {having(connection, columns)} GROUP BY {listed}"
+        groups = driver(connection).execute(query).fetchall()
     classes = {}
-    for column in sorted(columns, key=lambda column: not column.is_ordered):
-        counts, asked = snapshot.counts(column.key), request.args.getlist(f"is.{column.key}")
-        commonest = set(sorted(counts, key=counts.__getitem__, reverse=True)[:_MOST_CHOICES])
-        if kept := {word: counts.get(word, 0) for word in (*counts, *asked) if word in commonest or word in asked}:
-            classes[column] = kept
+    for place, column in enumerate(columns):
+        counts: Counter[str] = Counter()
+        for group in (group for group in groups if group[place]):
+            counts[group[place]] += group[-1]
+        if commonest := column.in_order(word for word, _ in counts.most_common(_MOST_CHOICES)):
+            classes[column] = {word: counts[word] for word in commonest}
     return classes
 
 
-def _grouped(snapshot: Snapshot) -> dict[str, list[Column]]:
-    offered = [column for column in snapshot.columns.values() if column.is_offered]
-    return {
-        "Main columns": sorted((each for each in offered if each.is_common), key=lambda each: each.label.casefold()),
-        "The rest": sorted((each for each in offered if not each.is_common), key=lambda each: each.key),
-    }
+def _usual_plot(answers: Answers) -> dict[str, str]:
+    return {name: answers.remembered(_first_with_values, keys) for name, keys in _FIRST_PLOT.items()}
 
 
-def _plotted(snapshot: Snapshot) -> dict[str, str]:
-    chosen = {name: request.args.get(name) or _first_with_values(snapshot, keys) for name, keys in _FIRST_PLOT.items()}
-    return chosen | ({"colour": ""} if chosen["colour"] == "none" else {})
-
-
-def _first_with_values(snapshot: Snapshot, keys: tuple[str, ...]) -> str:
-    return next((key for key in keys if np.isfinite(snapshot[key]).any()), "")
+def _first_with_values(_: Answers, keys: tuple[str, ...]) -> str:
+    return next((key for key in keys if session().rows(_SOME.format(key, 1))), "")

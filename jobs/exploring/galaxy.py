@@ -38,8 +38,7 @@ def page(galaxy_id: int) -> str:
         if "morphometry" not in record.stored:
             raise
         problem = str(error)
-    selection, snapshot = requested()
-    ids = snapshot.ids[selection.places(snapshot)]
+    ids = requested().ids()
     place = next(iter(np.flatnonzero(ids == galaxy_id).tolist()), None)
     return render_template(
         "galaxy.html",
@@ -50,7 +49,7 @@ def page(galaxy_id: int) -> str:
         stretches=views.STRETCHES,
         profile=maps and plots.profile(maps.profile_plot()),
         isophotes=[plots.profile(plot) for plot in record.profiles.plots().values() if plot.shown],
-        columns=snapshot.columns,
+        columns=session().columns,
         visual_type=visual_type,
         place=place,
         ids=ids,

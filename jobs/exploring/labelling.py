@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from flask import Blueprint, abort, render_template, request
-from numpy.typing import NDArray
 from psycopg import errors, sql
 from sqlalchemy import Connection, text
 from sqlalchemy.exc import OperationalError
@@ -12,12 +11,12 @@ from sqlalchemy.exc import OperationalError
 from catalog.models import current_models
 from catalog.models.labels import EARLY_LABELS, LATE_LABELS
 from catalog.observations import check_source, set_label
+from catalog.reading import Ids, read_columns, read_ids
 from catalog.runs import Run
 from catalog.schema.observations import SURVEY_SOURCES
 from jobs.exploring.browsing import tiles
 from jobs.exploring.selection import requested
 from jobs.exploring.session import session
-from jobs.exploring.snapshot import Snapshot
 from jobs.modelling.showing import select_rows
 from jobs.reporting.galaxy_record import visual_type
 from morphology.errors import InvalidInputError
@@ -55,12 +54,15 @@ _QUEUE = 100
 _PATIENCE_MS = 15_000
 _NO_LABEL = {"label": None, "t_type": None, "original": None}
 # A galaxy that a model was trained on is judged by the fold that left it out.
-_VERDICTS = """(
-    SELECT galaxy_id, coalesce(out_of_fold_probability, probability)::real AS probability,
-        CASE coalesce(out_of_fold_class, class_name) WHEN 'early' THEN 0 WHEN 'late' THEN 1 END::real AS late
-    FROM classes WHERE run_id = {}
-) AS verdicts"""
-_LABELLED = "visual_label WHERE source = {}"
+_VERDICTS = """
+    SELECT galaxy_id, coalesce(out_of_fold_probability, probability) AS probability,
+        coalesce(out_of_fold_class, class_name) AS class_name, label
+    FROM classes LEFT JOIN best_label USING (galaxy_id) WHERE run_id = {} ORDER BY galaxy_id
+"""
+_UNLABELLED = """
+    SELECT galaxy_id FROM galaxy WHERE input_id IS NOT NULL
+    AND NOT EXISTS (SELECT FROM visual_label WHERE source = {} AND galaxy_id = galaxy.galaxy_id)
+"""
 _OWN = "SELECT galaxy_id, label, t_type, original FROM visual_label WHERE source = :source AND galaxy_id = ANY (:ids)"
 
 
@@ -75,14 +77,13 @@ def page() -> str:
 def queue() -> dict[str, Any]:
     """The next galaxies that the source has not labelled, after the one named ``galaxy`` if there is one."""
     source, order = _source(request.args.get("source")), request.args.get("order", "selection")
-    selection, snapshot = requested()
-    places = selection.places(snapshot)
-    if order in ("unsure", "disagree"):
-        places = _by_doubt(snapshot, places, order)
-    wanted = snapshot.found_in("galaxy WHERE input_id IS NOT NULL") & ~snapshot.found_in(_LABELLED, source)
-    ids = snapshot.ids[places[wanted[places]]]
+    ids = requested().ids()
+    with session().catalog.engine.connect() as connection:
+        if order in ("unsure", "disagree"):
+            ids = _by_doubt(connection, ids, order)
+        ids = ids[np.isin(ids, read_ids(connection, _UNLABELLED.format(sql.quote(source))))]
     skipped = max(request.args.get("skipped", 0, int), 0)
-    first = [galaxy_id] if (galaxy_id := request.args.get("galaxy", 0, int)) in snapshot.ids else []
+    first = [galaxy_id] if 0 < (galaxy_id := request.args.get("galaxy", 0, int)) < 2**63 else []
     found = tiles(dict.fromkeys([*first, *ids[: skipped + _QUEUE].tolist()]))
     own = {
         row.pop("galaxy_id"): row for row in session().rows(_OWN, source=source, ids=[t["galaxy_id"] for t in found])
@@ -152,28 +153,25 @@ def _models() -> list[Run]:
         return current_models(connection)
 
 
-def _by_doubt(snapshot: Snapshot, places: NDArray[np.intp], order: str) -> NDArray[np.intp]:
+def _by_doubt(connection: Connection, ids: Ids, order: str) -> Ids:
     models = _models()
     model = next((row for row in models if row.name == request.args.get("model", row.name)), None)
     if model is None:
         raise InvalidInputError(
             "That order needs a current model. `morphcat classify hubble` gives every galaxy a type."
         )
-    verdicts = snapshot.read(
-        sql.SQL(_VERDICTS).format(model.run_id).as_string(None), {"probability": "real", "late": "real"}
-    )
-    probability, late = (verdicts[name][0][places] for name in ("probability", "late"))
+    verdicts = read_columns(connection, _VERDICTS.format(model.run_id))
+    has_verdict = np.isin(ids, verdicts["galaxy_id"])
+    judged, places = ids[has_verdict], np.searchsorted(verdicts["galaxy_id"], ids[has_verdict])
+    probability, name, label = (verdicts[key][places] for key in ("probability", "class_name", "label"))
     if order == "unsure":
-        return places[np.argsort(probability, kind="stable")]
-    if np.isfinite(probability).any() and np.isnan(late).all():
+        return np.concatenate([judged[np.argsort(probability, kind="stable")], ids[~has_verdict]])
+    if len(judged) and not np.isin(name, ["early", "late"]).any():
         raise InvalidInputError(f"The classes of {model.name} are not early and late. Choose another model.")
-    words, labels = snapshot.words("label"), snapshot["label"][places]
-    early_label, late_label = (
-        np.isin(labels, [place for place, word in enumerate(words) if word in own])
-        for own in (EARLY_LABELS, LATE_LABELS)
+    against = np.isin(label, list(EARLY_LABELS)) & (name == "late") | np.isin(label, list(LATE_LABELS)) & (
+        name == "early"
     )
-    against = (early_label & (late == 1)) | (late_label & (late == 0))
-    return places[against][np.argsort(-probability[against], kind="stable")]
+    return judged[against][np.argsort(-probability[against], kind="stable")]
 
 
 def _source(name: Any) -> str:

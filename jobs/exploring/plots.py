@@ -1,5 +1,6 @@
 """Figures for Plotly, as plain data. Every number in them is worked out here; the browser only draws."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from math import isfinite
@@ -11,9 +12,9 @@ from matplotlib.colors import to_hex
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
-from jobs.exploring.selection import Axis, Selection
-from jobs.exploring.snapshot import Snapshot
-from jobs.reporting.charts import limits
+from catalog.reading import Ids
+from jobs.exploring.answers import Answers
+from jobs.exploring.selection import Axis, Outline, Selection
 from jobs.reporting.galaxy_profiles import Plot
 from morphology.errors import InvalidInputError
 
@@ -25,8 +26,10 @@ _CELLS = 80
 # Okabe and Ito's colours, which everyone can tell apart, each with a shape of its own.
 _COLOURS = ("#56B4E9", "#E69F00", "#009E73", "#F0E442", "#CC79A7", "#D55E00", "#0072B2", "#FFFFFF")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "triangle-down", "star")
-_VIRIDIS = [[place / 8, to_hex(colormaps["viridis"](0.2 + place / 10))] for place in range(9)]  # less its darkest end
-_GREY, _GRID, _TEXT = "#5B6472", "#262C36", "#D5DAE1"
+# Less its dark end, which could be taken for the grey of galaxies that are not selected.
+_VIRIDIS = [[place / 8, to_hex(colormaps["viridis"](0.36 + 0.08 * place))] for place in range(9)]
+_GREY, _PALE, _GRID, _TEXT = "#5B6472", "#C5CCD6", "#262C36", "#D5DAE1"
+_MARGIN = 0.05
 _QUIET = {"showlegend": False, "hoverinfo": "skip"}
 
 
@@ -56,31 +59,39 @@ class _Scale:
         return np.minimum(cells, _CELLS - 1)
 
 
-def plane(snapshot: Snapshot, selection: Selection, x: Axis, y: Axis, colour: str) -> Figure:
-    """The selection on two columns. Galaxies that are outside its region are grey."""
-    snapshot.load(filter(None, [x.key, y.key, colour]))
-    x, y = (Axis(axis.key, axis.log and not snapshot.column(axis.key).is_text) for axis in (x, y))
-    filtered, places = selection.chosen(snapshot, within_region=False), [x.places(snapshot), y.places(snapshot)]
-    known = filtered & np.isfinite(places[0]) & np.isfinite(places[1])
-    if not (count := int(known.sum())):
-        return {"data": [], "layout": _layout(), "note": "No galaxy here has both values. Choose other columns."}
-    across, up = (_scale(snapshot, axis, own, known) for axis, own in zip((x, y), places, strict=True))
+def plane(selection: Selection, x: Axis, y: Axis, colour: str, frame: Outline | None) -> Figure:
+    """The selection on two columns: all of it, or what a zoom's ``frame`` holds. Those outside its region are grey."""
+    answers, region = selection.answers, selection.region
+    answers.load(filter(None, [x.key, y.key, colour]))
+    x, y = (_settled(answers, axis, region) for axis in (x, y))
+    filtered, chosen = (np.isin(answers.ids, selection.ids(within_region)) for within_region in (False, True))
+    valued = filtered & np.isfinite(answers[x.key]) & np.isfinite(answers[y.key])
+    places = x.places(answers), y.places(answers)
+    known = valued & np.isfinite(places[0]) & np.isfinite(places[1])
+    left_out = {"without both values": filtered & ~valued, "at or below zero, off a log axis": valued & ~known}
+    if not known.any():
+        note = "No galaxy here has both values. Choose other columns." if filtered.any() else "No galaxy to draw."
+        if valued.any():
+            note = "A log axis cannot show these values, which are at or below zero. Untick log."
+        return {"data": [], "layout": _layout(), "note": note}
+    ends = np.array(frame.corners).T if frame and (frame.x.key, frame.y.key) == (x.key, y.key) else (None, None)
+    across, up = (_scale(answers, *each, known) for each in zip((x, y), places, ends, strict=True))
     shown = known.copy()
     for scale in (across, up):
         shown &= (scale.places >= scale.low) & (scale.places <= scale.high)
-    chosen, shading = selection.chosen(snapshot), _Shading(snapshot, colour, known)
-    if count <= MOST_POINTS:
-        traces = _points(snapshot, across, up, known & ~chosen, known & chosen, shading)
+    left_out["outside the zoom"] = known & ~shown
+    shading = _Shading(answers, colour, known)
+    if (count := int(shown.sum())) <= MOST_POINTS:
+        traces = _points(answers.ids, across, up, shown & ~chosen, shown & chosen, shading)
         notes = [f"{count:,} drawn"]
     else:
         traces = _densities(across, up, shown & ~chosen, shown & chosen, shading)
         notes = [f"Density of {count:,}{shading.summary}"]
-    if (region := selection.region) and (region.x, region.y) == (x, y):
+    if region and (region.x.key, region.x.log, region.y.key, region.y.log) == (x.key, x.log, y.key, y.log):
         outline = dict(zip("xy", zip(*region.corners, region.corners[0], strict=True), strict=True))
         traces.append(outline | _QUIET | {"mode": "lines", "line": {"color": "white", "width": 1.5, "dash": "dot"}})
-    notes += [f"{outside:,} off scale"] if (outside := count - shown.sum()) else []
-    notes += [f"{lacking:,} without both values"] if (lacking := filtered.sum() - count) else []
-    layout = _layout(xaxis=across.layout, yaxis=up.layout, uirevision=f"{x},{y},{count}", meta=f"{x},{y}")
+    notes += [f"{rows.sum():,} {why}" for why, rows in left_out.items() if rows.any()]
+    layout = _layout(xaxis=across.layout, yaxis=up.layout, meta={"axes": f"{x},{y}", "keys": f"{x.key},{y.key}"})
     return {"data": traces, "layout": layout | shading.layout, "note": "; ".join(notes) + "."}
 
 
@@ -124,10 +135,10 @@ def profile(plot: Plot) -> Figure:
 class _Shading:
     """How a third column colours the galaxies: a few words by colours of their own, and all else along a scale."""
 
-    def __init__(self, snapshot: Snapshot, key: str, rows: NDArray[np.bool_]) -> None:
-        self.values = snapshot[key] if key and np.isfinite(snapshot[key][rows]).any() else None
-        self.words = _words(snapshot, key) if self.values is not None else []
-        self.is_discrete = 0 < len(self.words) <= len(_COLOURS) and not snapshot.column(key).is_ordered
+    def __init__(self, answers: Answers, key: str, rows: NDArray[np.bool_]) -> None:
+        self.values = answers[key] if key and np.isfinite(answers[key][rows]).any() else None
+        self.words = _shortened(key, answers.words(key)) if self.values is not None else []
+        self.is_discrete = 0 < len(self.words) <= len(_COLOURS) and not answers.column(key).sequence
         bar: dict[str, Any] = {"orientation": "h", "thickness": 8, "y": 1, "yanchor": "bottom", "ypad": 4}
         bar |= {"outlinewidth": 0, "tickangle": 0, "title": {"text": "Galaxies in a cell", "side": "top"}}
         scale: dict[str, Any] = {"colorscale": _VIRIDIS, "colorbar": bar}
@@ -141,34 +152,35 @@ class _Shading:
             scale |= {"cmin": -0.5, "cmax": len(self.words) - 0.5}
         else:
             self.summary = ", coloured by each cell's mean"
-            low, high = np.nanquantile(_some(self.values[rows & np.isfinite(self.values)]), [0.02, 0.98])
+            low, high = np.nanquantile(self.values[rows], [0.02, 0.98])
             scale |= {"cmin": float(low), "cmax": float(high)} if high > low else {}
         if self.is_discrete:
             steps = [(place + end, _COLOURS[place]) for place in range(len(self.words)) for end in (0, 1)]
             scale["colorscale"] = [[step / len(self.words), colour] for step, colour in steps]
         if self.values is not None:
-            bar["title"]["text"] = _text(snapshot.column(key).label)
+            bar["title"]["text"] = _text(answers.column(key).label)
         self.layout = {"coloraxis": scale}
 
 
 def _points(
-    snapshot: Snapshot, x: _Scale, y: _Scale, outside: NDArray[np.bool_], inside: NDArray[np.bool_], shading: _Shading
+    ids: Ids, x: _Scale, y: _Scale, outside: NDArray[np.bool_], inside: NDArray[np.bool_], shading: _Shading
 ) -> list[dict[str, Any]]:
-    size = float(np.clip(26 / (outside.sum() + inside.sum()) ** 0.25, 3.5, 9))
+    size = float(np.clip(26 / max(outside.sum() + inside.sum(), 1) ** 0.25, 3.5, 9))
+    ring = {"color": "white", "width": 1 if outside.any() else 0}  # tells the selected from the rest, in any colour
 
     def trace(rows: NDArray[np.bool_], name: str = "", **marker: Any) -> dict[str, Any]:
-        points = {
-            "x": x.values(x.places[rows]),
-            "y": y.values(y.places[rows]),
-            "customdata": snapshot.ids[rows].tolist(),
+        points = {"x": x.values(x.places[rows]), "y": y.values(y.places[rows]), "customdata": ids[rows].tolist()}
+        style = {
+            "mode": "markers",
+            "hoverinfo": "none",
+            "marker": {"size": size, "opacity": 0.9, "line": ring} | marker,
         }
-        style = {"mode": "markers", "hoverinfo": "none", "marker": {"size": size, "opacity": 0.9} | marker}
         return points | style | {"name": name, "showlegend": bool(name)}
 
-    traces = [trace(outside, color=_GREY, opacity=0.55)]
+    traces = [trace(outside, color=_GREY, size=0.7 * size, line={"width": 0})]
     if (values := shading.values) is None:
         return [*traces, trace(inside, color=_COLOURS[0])]
-    traces.append(trace(inside & np.isnan(values), color="#AAB2BD", symbol="circle-open"))
+    traces.append(trace(inside & np.isnan(values), color=_PALE, symbol="circle-open", line={"width": 1}))
     if not shading.is_discrete:
         inside = inside & np.isfinite(values)
         return [*traces, trace(inside, color=_listed(values[inside]), coloraxis="coloraxis")]
@@ -198,8 +210,11 @@ def _densities(
         else:
             known = inside & np.isfinite(values)
             shade = summed(known, values[known]) / summed(known)
-    traces = [image(everything, colorscale=[[0, _GRID], [1, "#8A93A1"]], showscale=False)]
-    traces.append(image(shade, coloraxis="coloraxis"))
+    traces = [
+        image(everything, colorscale=[[0, "#3A424F"], [1, _GREY]], showscale=False),
+        image(np.where(counts, 0, np.nan), colorscale=[[0, _PALE], [1, _PALE]], showscale=False),  # with no colour
+        image(shade, coloraxis="coloraxis"),
+    ]
     if values is not None and total.max() >= 30:  # the colours no longer show where the galaxies are
         lines = {"coloring": "none", "start": 1, "end": 7, "size": 0.5}
         style = {"type": "contour", "contours": lines, "line": {"color": "#10131A", "width": 0.8}}
@@ -208,28 +223,34 @@ def _densities(
     return [*traces, {"x": x.edges[:1], "y": y.edges[:1], "mode": "markers", "opacity": 0, **_QUIET}]
 
 
-def _scale(snapshot: Snapshot, axis: Axis, places: NDArray[Any], rows: NDArray[np.bool_]) -> _Scale:
-    title = _text(snapshot.column(axis.key).label)
-    if words := _words(snapshot, axis.key):
-        low, high = -0.6, len(words) - 0.4
-        layout = _axis(title, tickvals=list(range(len(words))), ticktext=words)
-    else:
-        low, high = limits(_some(places[rows]).astype(float))
-        layout = _axis(title, nticks=8)
-        if axis.log:
-            layout |= {"type": "log", "tickformat": "~g"} | ({"dtick": "D2"} if 0.9 < high - low < 4 else {})
-    return _Scale(axis, places, low, high, layout | {"range": [low, high]})
+def _settled(answers: Answers, axis: Axis, region: Outline | None) -> Axis:
+    """With its words, if it is of text. Those of a region stay where it was drawn round them."""
+    if not answers.column(axis.key).is_text:
+        return axis
+    first = next((own.words for own in (region.x, region.y) if own.key == axis.key), ()) if region else ()
+    _shortened(axis.key, words := tuple(dict.fromkeys([*first, *answers.words(axis.key)])))
+    return Axis(axis.key, words=words)
 
 
-def _words(snapshot: Snapshot, key: str) -> list[str]:
-    if len(words := snapshot.words(key)) > MOST_WORDS:
+def _scale(answers: Answers, axis: Axis, places: NDArray[Any], ends: Any, rows: NDArray[np.bool_]) -> _Scale:
+    """It reaches every one of the rows, unless a zoom gives it other ``ends``."""
+    low, high = float(places[rows].min()), float(places[rows].max())
+    room = _MARGIN * (high - low) or _MARGIN * abs(low) or 1.0
+    low, high = (-0.6, len(axis.words) - 0.4) if axis.words else (low - room, high + room)
+    if ends is not None and 0 < np.ptp(ends := axis.drawn(ends)) < np.inf:
+        low, high = float(ends.min()), float(ends.max())
+    layout = _axis(_text(answers.column(axis.key).label), range=[low, high], nticks=8)
+    if axis.words:
+        layout |= {"tickvals": list(range(len(axis.words))), "ticktext": _shortened(axis.key, axis.words)}
+    if axis.log:
+        layout |= {"type": "log", "tickformat": "~g"} | ({"dtick": "D2"} if 0.9 < high - low < 4 else {})
+    return _Scale(axis, places, low, high, layout)
+
+
+def _shortened(key: str, words: Sequence[str]) -> list[str]:
+    if len(words) > MOST_WORDS:
         raise InvalidInputError(f"{key} has {len(words):,} different words, and a plot can show {MOST_WORDS}.")
     return [_text(word if len(word) <= 24 else f"{word[:23]}…") for word in words]
-
-
-def _some(values: NDArray[Any]) -> NDArray[Any]:
-    """Enough of them to find their range by."""
-    return values[:: len(values) // 50_000 + 1]
 
 
 def _text(words: str) -> str:

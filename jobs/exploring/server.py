@@ -57,7 +57,6 @@ class Explorer:
     def close(self) -> None:
         """Finish the requests in hand, and stop listening."""
         if self._thread.is_alive():
-            self._session.close()
             self._server.task_dispatcher.shutdown(timeout=math.inf)  # a repair may be stored, and not yet measured
             self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._sockets))
             self.wait()

@@ -12,7 +12,7 @@ from catalog.runs import current_run
 from catalog.summary import SUMMARY_COLUMNS, main_band_values
 from ingest.store import store_galaxies
 from jobs.api import classify, measure
-from jobs.exploring.snapshot import Snapshot
+from jobs.exploring.session import Session
 from jobs.reporting.galaxy_record import BandRecord
 from morphology.columns import described_fields
 from morphology.components.flags import ComponentFlag
@@ -141,8 +141,8 @@ def test_no_page_plot_or_model_takes_a_voided_value(measured):
     shown = {line.column: line.value for table in record.tables().values() for line in table}
     assert shown["sersic_n"] == shown["bulge_to_total"] == shown["nucleus_share"] == "voided" != shown["c1"]
     assert any("No spectrum" in gap for gap in record.gaps())
-    snapshot = Snapshot(measured.engine)
-    assert np.isnan([snapshot["components.nucleus_share"], snapshot["components.chi2"]]).ravel().tolist() == [1, 0]
+    answers = Session(measured).answers()
+    assert np.isnan([answers["components.nucleus_share"], answers["components.chi2"]]).ravel().tolist() == [1, 0]
     with measured.engine.connect() as connection:
         run, ids = current_run(connection, "morphometry"), np.array([record.galaxy.input_id])
         default, raw = (

@@ -1,90 +1,162 @@
-// The gallery and its plot. The form is the whole state of the view, and the address is a copy of the form.
-import { $, $$, draw, fill, load } from "./common.js";
+// The gallery and its plot. The address is the whole state of the view: controls edit it, and are set from it.
+import { $, $$, element, fill, load } from "./common.js";
+import { drawPlot } from "./plot.js";
 
-const form = $("#view");
-const { region, plot: hidden } = form.elements;
-const [results, plot, note, peek] = ["#results", "#plot", "#plot-note", "#peek"].map($);
-const TOOLS = { displayModeBar: true, modeBarButtons: [["lasso2d", "select2d", "zoom2d", "pan2d", "resetScale2d"]] };
-let plotted;
+const [form, main, results, plot, peek] = ["#view", "#main", "#results", "#plot", "#peek"].map($);
+const AXES = ["x", "y", "xlog", "ylog"];
+const OF_PLOT = [...AXES, "colour", "frame", "plot"];
+const OF_PLACE = form.dataset.placeKeys.split(" ");
+const NOT_FILTERS = [...OF_PLOT, ...OF_PLACE, "sort", "descending"];
+const drawnFor = new Map();
+let released = Promise.resolve();
 
-function query(page) {
-  const pairs = [...new FormData(form)].filter(([name, value]) => value && value !== form[name].dataset?.usual);
-  return String(new URLSearchParams(page > 1 ? [...pairs, ["page", page]] : pairs)).replaceAll("%2C", ",");
-}
+const pairs = () => [...new URLSearchParams(location.search)].filter(([, value]) => value);
+const search = (given) => `?${new URLSearchParams(given)}`.replaceAll("%2C", ",");
+const without = (keys) => pairs().filter(([key]) => !keys.includes(key));
+const valuesOf = (name) => pairs().filter(([key]) => key === name).map(([, value]) => value);
+const isNot = (key, value) => (pair) => pair[0] !== key || pair[1] !== value;
+const controls = (part = form) => [...part.querySelectorAll("[name]")];
 
-async function show(page = 1, refresh = false) {
-  const search = query(page);
-  if (`?${search}` !== location.search) {
-    history[plotted === undefined ? "replaceState" : "pushState"](null, "", `?${search}`);
-  }
-  for (const link of $$("[data-view]")) link.search = search;
-  $("#clear-region").hidden = !region.value;
-  const filled = fill(results, `/gallery/tiles?${search}${refresh ? "&refresh=1" : ""}`);
-  if (refresh) await filled;
-  if ((refresh || plotted !== query()) && !hidden.checked) {
-    load(plot, `/gallery/plot?${query()}`, showPlot, (message) => showPlot({ data: [], note: message }));
-  }
-  plotted = query();
-  await filled;
-  $("#main").scrollTop = 0;
-}
-
-async function showPlot(figure) {
-  note.textContent = figure.note + (figure.data.length && !region.value ? " Draw round galaxies to see them." : "");
-  plot.style.visibility = figure.data.length ? "" : "hidden";
-  if (!figure.data.length) return;
-  const isFirst = !plot.on;
-  figure.layout.dragmode = plot.layout?.dragmode ?? "lasso";
-  figure.layout.selectionrevision = performance.now(); // the server draws the region that it used
-  await draw(plot, figure, TOOLS);
-  if (!isFirst) return;
-  plot.on("plotly_selected", choose);
-  plot.on("plotly_click", ({ points }) => location.assign(`/galaxy/${points[0].customdata}?${query()}`));
-  plot.on("plotly_hover", ({ points, event }) => {
-    Object.assign(peek, { src: `/galaxy/${points[0].customdata}/colour.jpg`, hidden: false });
-    Object.assign(peek.style, { left: `${event.clientX - 156}px`, top: `${event.clientY - 156}px` });
-  });
-  plot.on("plotly_unhover", () => (peek.hidden = true));
-}
-
-function choose(event) {
-  const { range, lassoPoints } = event ?? {};
-  if (!range && !lassoPoints) return;
-  const { x, y } = lassoPoints ?? { x: [0, 1, 1, 0].map((i) => range.x[i]), y: [0, 0, 1, 1].map((i) => range.y[i]) };
-  const every = Math.ceil(x.length / 80); // which keeps the address short
-  const corners = x.flatMap((across, i) => (i % every ? [] : [across, y[i]]));
-  region.value = [plot.layout.meta, ...corners.map((value) => Number(value.toPrecision(7)))];
+/** Go to a new address. Other galaxies start at their first page, and a change to the plot alone keeps the place. */
+function go(next) {
+  const chosen = (given) => search(given.filter(([key]) => ![...OF_PLOT, "page"].includes(key)).sort());
+  if (chosen(next) !== chosen(pairs())) next = next.filter(([key]) => key !== "page");
+  if (search([...next].sort()) === search(pairs().sort())) return;
+  history.pushState(null, "", search(next));
   show();
 }
 
-function addRange() {
-  const column = $("#range-column").selectedOptions[0];
-  if (!form[`min.${column.value}`]) {
-    const row = $("#range").content.firstElementChild.cloneNode(true);
-    row.ariaLabel = row.firstElementChild.textContent = column.text;
-    for (const input of row.querySelectorAll("input")) input.name += column.value;
-    $("#ranges").append(row);
-  }
-  $(`[name="min.${column.value}"]`).focus();
+const set = (key, value) => go([...without([key]), ...(value ? [[key, value]] : [])]);
+
+function keepPlace() {
+  const tile = document.activeElement.closest(".tiles a")?.pathname;
+  history.replaceState({ top: main.scrollTop, window: scrollY, tile }, "");
 }
 
-form.addEventListener("change", ({ target }) => target.name && show());
+/** A control replaces only the value that it shows, so that it never drops another filter. */
+function edit({ name, value, type, checked, dataset }) {
+  const old = type === "checkbox" ? value : dataset.shows;
+  const kept = without(AXES.includes(name) ? ["frame"] : []).filter(isNot(name, old));
+  go(value && (checked || type !== "checkbox") ? [...kept, [name, value]] : kept);
+}
+
+function addRange(key) {
+  const column = [...$("#range-column").options].find((option) => option.value === key);
+  if (!column || form.elements[`min.${key}`]) return;
+  const row = $("#range").content.firstElementChild.cloneNode(true);
+  row.ariaLabel = row.firstElementChild.textContent = column.text;
+  for (const input of controls(row)) input.name += key;
+  $("#ranges").append(row);
+}
+
+function remover([key, value]) {
+  const axes = value.split(",", 2).map((axis) => axis.split("|")[0]).join(" and ");
+  const words = key === "region" ? `A region of ${axes}` : `${key} = ${value}`;
+  const button = element("button", { type: "button", title: "Remove this" }, `✕ ${words}`);
+  if (key === "region") button.dataset.key = "x";
+  button.addEventListener("click", () => go(pairs().filter(isNot(key, value))));
+  return button;
+}
+
+/** Whatever of the address no control shows, such as a region or a mistake, gets a button that removes it. */
+function setControls(part) {
+  for (const [key] of pairs()) if (/^m(in|ax)\./.test(key)) addRange(key.slice(4));
+  for (const control of controls(part)) {
+    const values = valuesOf(control.name);
+    if (control.type === "checkbox") control.checked = values.includes(control.value);
+    else control.value = control.dataset.shows = values[0] ?? control.querySelector("[selected]")?.value ?? "";
+    if (values.length) control.closest("details")?.setAttribute("open", "");
+  }
+  const held = new FormData(form);
+  const others = without(OF_PLACE).filter(([key, value]) => !held.getAll(key).includes(value));
+  $("#others").replaceChildren(...others.map(remover));
+  $("#reset-axes").hidden = !valuesOf("frame").length;
+}
+
+/** Whether a part has yet to be drawn for the address, less the keys that do not concern it. */
+function isBehind(part, ignored) {
+  const [old, now] = [drawnFor.get(part), search(without(ignored).sort())];
+  drawnFor.set(part, now);
+  return old !== now;
+}
+
+function setLinks() {
+  for (const link of $$("[data-view], #results .tiles a")) link.search = search(pairs());
+}
+
+async function showTiles() {
+  await fill(results, `/gallery/tiles${search(without(OF_PLOT))}`);
+  setLinks();
+  const { top = 0, window = scrollY, tile } = history.state ?? {};
+  $$(".tiles a").find((link) => link.pathname === tile)?.focus();
+  main.scrollTop = top;
+  scrollTo(0, window);
+}
+
+function showPlot(figure) {
+  const hint = figure.data.length && !valuesOf("region").length ? " Draw round galaxies to see them." : "";
+  $("#plot-note").textContent = figure.note + hint;
+  return drawPlot(plot, figure, {
+    choose: (region) => set("region", region),
+    zoom: (frame) => set("frame", frame),
+    open: (galaxy) => location.assign(`/galaxy/${galaxy}${location.search}`),
+    point(galaxy, event) {
+      peek.hidden = !galaxy;
+      if (!galaxy) return;
+      peek.src = `/galaxy/${galaxy}/colour.jpg`;
+      Object.assign(peek.style, { left: `${event.clientX - 156}px`, top: `${Math.max(event.clientY - 156, 0)}px` });
+    },
+  });
+}
+
+async function show() {
+  setLinks();
+  await released; // leaving a box applies its filter, and what is being clicked must last until the click ends
+  setControls();
+  const fail = (note) => showPlot({ data: [], note });
+  const isPlotDue = !form.elements.plot.checked && isBehind(plot, ["page", "sort", "descending"]);
+  await Promise.all([
+    isBehind(results, OF_PLOT) && showTiles(),
+    isPlotDue && load(plot, `/gallery/plot${location.search}`, showPlot, fail),
+  ]);
+}
+
+form.addEventListener("pointerdown", ({ target, button }) => {
+  if (button || target.closest("select")) return; // a menu swallows the release
+  released = new Promise((done) => {
+    for (const name of ["pointerup", "pointercancel"]) addEventListener(name, () => setTimeout(done), { once: true });
+  });
+});
+form.addEventListener("change", ({ target }) => target.name && edit(target));
 form.addEventListener("submit", (event) => {
   event.preventDefault();
+  drawnFor.clear(); // asking again shows what the catalog holds now
   show();
 });
-form.where.addEventListener("keydown", (event) => {
+form.elements.where.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.shiftKey) return;
   event.preventDefault();
-  show();
+  edit(event.target);
+  form.requestSubmit();
 });
 form.addEventListener("click", ({ target }) => {
-  if (target.dataset.page) show(Number(target.dataset.page));
-  if (target.id === "refresh") show(1, true);
-  if (target.id === "add-range") addRange();
-  if (target.id === "clear-region") region.value = "";
-  if (target.matches(".range button")) target.parentElement.remove();
-  if (target.matches("#clear-region, .range button")) show();
+  if (target.dataset.page) set("page", target.dataset.page === "1" ? "" : target.dataset.page);
+  if (target.id === "reset-axes") set("frame", "");
+  if (target.matches("[data-clear]")) {
+    $("#ranges").replaceChildren();
+    go(pairs().filter(([key]) => NOT_FILTERS.includes(key)));
+  }
+  if (target.id === "add-range") {
+    addRange($("#range-column").value);
+    form.elements[`min.${$("#range-column").value}`].focus();
+  }
+  if (target.matches(".range button")) {
+    target.parentElement.remove();
+    go(without(controls(target.parentElement).map(({ name }) => name)));
+  }
 });
-addEventListener("popstate", () => location.hash || location.reload());
-show(Number(new URLSearchParams(location.search).get("page")));
+addEventListener("popstate", show);
+for (const name of ["click", "scrollend"]) addEventListener(name, keepPlace, true);
+await show();
+await fill($("#classes"), "/chips"); // last, since in a large catalog it would hold up the rest
+setControls($("#classes"));

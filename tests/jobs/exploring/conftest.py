@@ -3,10 +3,12 @@
 import pytest
 import requests
 
+from benchmarks.browser import chromium
 from catalog.observations import set_label
 from ingest.simulated.storing import ingest_simulated
 from jobs.api import Explorer, classify
 from jobs.measuring.driver import measure
+from tests.jobs.exploring.driving import tab, visit
 from tests.jobs.reporting.pages import MARKUP
 from tests.support import rows
 
@@ -31,6 +33,24 @@ def sky(new_catalog):
 def explorer(sky):
     with Explorer(sky, port=0) as running:
         yield running
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture(scope="package")
+def context(browser, explorer):
+    with visit(browser, explorer) as opened:
+        yield opened
+
+
+@pytest.fixture
+def page(context, explorer):
+    with tab(context, explorer) as opened:
+        yield opened
 
 
 class Client(requests.Session):

@@ -10,9 +10,10 @@ from astropy.table import Table
 
 from catalog.export.files import FORMATS
 from catalog.observations import set_label
-from jobs.exploring import browsing, plots, session
+from jobs.exploring import browsing, plots
+from jobs.exploring.session import Session
 from tests.jobs.exploring.conftest import COUNT
-from tests.support import rows, value
+from tests.support import rows
 
 
 def shown(client, query):
@@ -78,6 +79,11 @@ def test_hubble_types_sort_along_the_sequence(sky, client):
         ({"sort": "c1; DROP TABLE galaxy"}, "no column"),
         ({"min.c1": "0,5"}, "must be a number"),
         ({"min.label": "1"}, "holds words"),
+        ({"is.c1": "1"}, "holds numbers"),
+        ({"names": "sim"}, "no filter"),
+        ({"usable": "0"}, "leave it out"),
+        ({"min.c1": ["0", "1"]}, "more than once"),
+        ({"region": "label,q,0,0,2,2,0,2"}, "does not name its classes"),
         ({"with": "NOTHING"}, "No flag is named"),
         ({"cone": "north"}, "Cannot read the position"),
         ({"cone": "10 95"}, "Cannot read the position"),
@@ -108,7 +114,7 @@ def test_a_large_sample_is_drawn_as_counts_or_means_in_cells(sky, client, monkey
     monkeypatch.setattr(plots, "MOST_POINTS", 10)
     x, y, colour = np.array(rows(sky, "SELECT ra, dec, redshift FROM galaxy_summary")).T
     counted, coloured = (
-        client.get(f"/gallery/plot?x=ra&y=dec&colour={c}").json()["data"][1] for c in ("none", "redshift")
+        client.get(f"/gallery/plot?x=ra&y=dec&colour={c}").json()["data"][2] for c in ("none", "redshift")
     )
     counts, sums = (np.histogram2d(y, x, [counted["y"], counted["x"]], weights=w)[0] for w in (None, colour))
     assert counts.sum() == COUNT
@@ -131,20 +137,15 @@ def test_an_export_is_the_selection_in_its_order(sky, client, kind, tmp_path):
     assert table["rp_arcsec"].unit == "arcsec"
 
 
-def test_a_change_shows_at_once_or_in_a_large_catalog_is_owned_up_to(sky, client, monkeypatch):
-    def label(galaxy_id):
-        with sky.engine.begin() as connection:
-            set_label(connection, "b", galaxy_id, "ring")
-
+def test_a_change_shows_once_it_is_committed_though_it_began_before_the_last_answer(sky):
+    held = Session(sky)
+    with sky.engine.connect() as writer:
+        set_label(writer, "b", 5, "ring")
+        rows(sky, "SELECT pg_current_xact_id()")  # so that the writer is not the newest transaction
+        assert "ring" not in held.answers().words("label")
+        writer.commit()
     try:
-        assert shown(client, {"is.label": "ring"}) == []
-        label(5)
-        assert shown(client, {"is.label": "ring"}) == [5]
-        for module in (session, browsing):
-            monkeypatch.setattr(module, "ALWAYS_FRESH", 10)
-        label(6)
-        assert "may have changed" in client.get("/gallery/tiles").text
-        assert shown(client, {"is.label": "ring", "refresh": 1}) == [5, 6]
+        assert "ring" in held.answers().words("label")
     finally:
         rows(sky, "DELETE FROM visual_label WHERE source = 'b'")
-    assert value(sky, "SELECT count(*) FROM galaxy_summary WHERE label = 'ring'") == 0
+    assert "ring" not in held.answers().words("label")

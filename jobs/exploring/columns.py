@@ -1,0 +1,109 @@
+"""The columns that the explorer filters, sorts and plots by, and the SQL that has them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from psycopg import sql
+from sqlalchemy import Connection, text
+
+from catalog.summary import main_band_values
+from jobs.reporting.quantities import QUANTITIES, quantity
+from morphology.grains import Grain
+from morphology.hubble.model import type_names
+from morphology.hubble.result import DWARF_NAME
+from morphology.kinds import MEASUREMENT_KINDS
+
+SUMMARY = "galaxy_summary"
+
+# The type that each is read as. Other columns are left out.
+_READ_AS = {"real": "real", "bigint": "bigint", "text": "text", "boolean": "text"}
+_READ_AS |= dict.fromkeys(("double precision", "integer", "smallint"), "float8")
+_DESCRIPTION = text("""
+    SELECT attname, format_type(atttypid, NULL), coalesce(col_description(attrelid, attnum), ''), coalesce(unit, '')
+    FROM pg_attribute, column_facts(CAST(:view AS text), attname::text)
+    WHERE attrelid = CAST(:view AS regclass) AND attnum > 0 ORDER BY attnum
+""")
+_SEQUENCES = {"hubble_type": (*dict.fromkeys(type_names(np.arange(-6.0, 11))), DWARF_NAME)}
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """A column of galaxy_summary or, with a key such as components.bulge_n, of a measurement as that would show it."""
+
+    key: str
+    packing: str
+    meaning: str
+    unit: str
+
+    @property
+    def sql(self) -> str:
+        """Its value in the rows of ``having``."""
+        kind, _, name = self.key.rpartition(".")
+        return f'{kind or SUMMARY}."{name}"' + "::text" * self.is_text
+
+    @property
+    def is_text(self) -> bool:
+        return self.packing == "text"
+
+    @property
+    def is_offered(self) -> bool:
+        """Whether it can be plotted and sorted by. The others are flags and surveys' IDs."""
+        return self.packing != "bigint" or self.key == "galaxy_id"
+
+    @property
+    def is_class(self) -> bool:
+        return self.is_text and self.key.endswith(("_type", "_class", "label", "best_model"))
+
+    @property
+    def sequence(self) -> tuple[str, ...]:
+        """Its words, if they have an order other than the alphabet's."""
+        return _SEQUENCES.get(self.key, ())
+
+    @property
+    def is_common(self) -> bool:
+        return self.is_class or self.key == "flags" or self.key.removeprefix("components.") in QUANTITIES
+
+    @property
+    def label(self) -> str:
+        name = self.key.rpartition(".")[2]
+        named = quantity(name if self.is_common else self.key)
+        unit = named.unit or self.unit
+        return f"{named.name} [{unit}]" if unit else named.name
+
+    @property
+    def title(self) -> str:
+        """Its label, with the name that it has in SQL and in an address."""
+        return self.label if self.label.startswith(self.key) else f"{self.label} · {self.key}"
+
+    @property
+    def sql_order(self) -> str:
+        if not self.sequence:
+            return self.sql
+        return f"array_position({sql.quote(list(self.sequence))}::text[], {self.sql})"
+
+    def in_order(self, words: Iterable[str]) -> list[str]:
+        found = set(words)
+        return [word for word in self.sequence if word in found] + sorted(found - set(self.sequence))
+
+
+def having(connection: Connection, columns: Iterable[Column]) -> str:
+    """What follows FROM in a query on these columns, with a row for every galaxy."""
+    rows = SUMMARY
+    for kind in sorted({column.key.rpartition(".")[0] for column in columns} - {""}):
+        values = main_band_values(kind).compile(connection, compile_kwargs={"literal_binds": True})
+        rows += f" LEFT JOIN ({values}) AS {kind} USING (galaxy_id)"
+    return rows
+
+
+def describe_columns(connection: Connection) -> dict[str, Column]:
+    columns: dict[str, Column] = {}
+    others = [
+        kind for kind, known in MEASUREMENT_KINDS.items() if known.summary is not None and known.grain is Grain.BAND
+    ]
+    for view, prefix in ((SUMMARY, ""), *((f"current_{kind}", f"{kind}.") for kind in others)):
+        for name, kind, meaning, unit in connection.execute(_DESCRIPTION, {"view": view}):
+            is_repeat = prefix and name != "flags" and (name in columns or name in ("run_id", "input_id", "flag_notes"))
+            if (packing := _READ_AS.get(kind)) and not is_repeat:
+                columns[prefix + name] = Column(prefix + name, packing, meaning, unit)
+    return columns
