@@ -31,7 +31,6 @@ _FILTERS = (
 )
 _CONDITIONS = tuple(f"where={each}" for each in ("redshift<0.03", "prob_late>0.9 AND u_r>2.3", "c1/a3>3 AND d4000<1.5"))
 _PLOTS = (("u_r", "hubble_t"), ("sersic_n", "none"), ("d4000", "label"), ("q", "gini"), ("hubble_type", "m20"))
-_RARE_COLUMNS = ("sky_sigma", "sersic_1d_n", "r90_arcsec")
 _THUMBNAILS = """() => {
     const images = [...document.querySelectorAll("#results img")];
     return images.length == 60 && images.every((each) => each.naturalWidth);
@@ -40,9 +39,8 @@ _SHOWN = '() => [...document.querySelectorAll("#desk img")].every((each) => each
 _STORED = '() => !document.querySelector("#progress").textContent.includes("saving")'
 _DRAWN = "#plot[aria-busy=false]"
 _REPLOT = """([y, colour]) => {
-    const form = document.querySelector("#view");
-    [form.y.value, form.colour.value] = [y, colour];
-    form.y.dispatchEvent(new Event("change", { bubbles: true }));
+    history.pushState(null, "", `?y=${y}&colour=${colour}`);
+    dispatchEvent(new Event("popstate"));
 }"""
 _LABELS = 20
 
@@ -91,6 +89,16 @@ class Stopwatch:
         print(f"| {work} | {median(clock):.2f} | {max(clock):.2f} | {median(cpu):.2f} |", flush=True)
 
 
+def time_first_screen(watch: Stopwatch, browser: Browser, url: str) -> None:
+    with fresh_tab(browser, url) as page:
+        with watch.lap():
+            page.goto("/")
+        watch.say("From the printed address to the first screen, with its pictures")
+        with watch.lap():
+            page.wait_for_selector(".bars")
+        watch.say("From then until its classes are counted")
+
+
 def time_thumbnails(watch: Stopwatch, browser: Browser, url: str, queries: Iterable[str]) -> None:
     for query in queries:
         with fresh_tab(browser, url) as page, watch.lap():
@@ -103,9 +111,9 @@ def time_plots(watch: Stopwatch, page: Page) -> None:
         page.goto("/gallery")
         page.wait_for_selector(_DRAWN)
     watch.say("The gallery and its plot, with the plot library not yet cached")
-    rare = [(column, "none") for column in _RARE_COLUMNS]
-    for work, plots in {"A plot of every galaxy": _PLOTS, "The first plot of a column that is not held": rare}.items():
-        for choice in plots:
+    page.wait_for_selector("#classes summary")
+    for work in ("A plot of every galaxy, on new columns", "The same plot again"):
+        for choice in _PLOTS:
             with watch.lap():
                 page.evaluate(_REPLOT, choice)
                 page.wait_for_selector(_DRAWN)
@@ -143,23 +151,12 @@ def time_labelling(watch: Stopwatch, page: Page) -> None:
     page.get_by_text(re.compile(r"^0 labelled, [\d,]+ to go$")).wait_for()
 
 
-def wait_until_idle(process: psutil.Process, catalog: Catalog) -> None:
-    busy = "SELECT count(*) FROM pg_stat_activity WHERE state = 'active' AND query LIKE 'SELECT string_agg%'"
-    while process.cpu_percent(0.5) > 5 or catalog.query(busy)[0][0]:
-        pass
-
-
 def main(catalog: Catalog) -> None:
     watch, count = Stopwatch(catalog), catalog.query("SELECT count(*) FROM galaxy")[0][0]
     print(f"{count:,} galaxies, at a load of {os.getloadavg()[0]:.1f}\n")
     print("| Work | Median [s] | Slowest [s] | Median CPU [s] |\n|---|---|---|---|")
     with chromium() as browser, serving(catalog) as (url, process):
-        with watch.lap(), fresh_tab(browser, url) as page:
-            page.goto("/")
-        watch.say("From the printed address to the first screen")
-        with watch.lap():
-            wait_until_idle(process, catalog)
-        watch.say("From then until the main columns are held")
+        time_first_screen(watch, browser, url)
         time_thumbnails(watch, browser, url, _FILTERS)
         watch.say("A filtered, sorted page of 60 thumbnails")
         time_thumbnails(watch, browser, url, _CONDITIONS)

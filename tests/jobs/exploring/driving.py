@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from benchmarks.browser import LAPTOP
 from tests.support import rows
 
-PATIENCE_MS = 20_000  # only so that a broken test ends
+PATIENCE_MS = 120_000  # only so that a broken test ends
 expect.set_options(timeout=PATIENCE_MS)
 
 

@@ -130,5 +130,5 @@ def test_a_region_keeps_its_class_and_a_large_catalog_is_shown_as_it_is_now(surv
     shows(large, survey, "label = 'spiral' ORDER BY galaxy_id")
     expect(large.locator("#plot .point")).to_have_count(51)
     large.keyboard.press("x")
-    large.get_by_label("elliptical").check()
+    large.get_by_role("checkbox", name="elliptical").check()
     shows(large, survey, "label = 'elliptical' ORDER BY galaxy_id")
