@@ -94,7 +94,7 @@ def rewrite_bands(catalog: Catalog, galaxy_id: int, change: Callable[[Bands], Se
     """
     with catalog.engine.begin() as connection, ThreadPoolExecutor(1) as writer:
         lock_transaction(connection, "galaxies")
-        before, rows = inputs_of(connection, [galaxy_id]), _stored_bands(connection, [galaxy_id]).get(galaxy_id)
+        before, rows = inputs_of(connection, [galaxy_id]), stored_bands(connection, [galaxy_id]).get(galaxy_id)
         if not rows:
             raise InvalidInputError(f"Galaxy number {galaxy_id} has no images. It may have been removed.")
         earlier = StoredBands(catalog.cutouts, rows)
@@ -127,7 +127,7 @@ def _store_batch(
     if may_replace:
         wait_for_readers(connection)
     found = look_up(connection, [new.record for new in batch])
-    earlier = _stored_bands(connection, [row["galaxy_id"] for rows in found for row in rows])
+    earlier = stored_bands(connection, [row["galaxy_id"] for rows in found for row in rows])
     before = inputs_of(connection, earlier)
     refused: dict[str, str] = {}
     sound, withdrawn, replaced = [], [], 0
@@ -169,7 +169,7 @@ def _store_batch(
     )
 
 
-def _stored_bands(connection: Connection, galaxy_ids: list[int]) -> dict[int, list[Facts]]:
+def stored_bands(connection: Connection, galaxy_ids: list[int]) -> dict[int, list[Facts]]:
     query = """
         SELECT g.galaxy_id, c.* FROM galaxy g JOIN input USING (input_id) JOIN cutout c USING (checksum)
         WHERE g.galaxy_id = ANY (%b::bigint[])

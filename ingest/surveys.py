@@ -11,9 +11,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ingest.conventions import ANY_BIT, Survey, Zeropoint
+from ingest.legacy.request import LegacyRequest
 from ingest.sdss.request import SdssRequest
 from ingest.sdss.survey import FRAME_SHAPE
 from morphology.bands import AB_MINUS_VEGA, AB_OF_JANSKY
+from morphology.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from ingest.fetching.request import Request
@@ -61,6 +63,7 @@ class Legacy(Survey):
     """At whatever scale a cutout was asked of its viewer, the values are nanomaggies in one of the survey's own
     pixels, and the PSF is on those of the camera."""
 
+    archive = LegacyRequest
     outranks_standard_cards = True
 
     def band(self, header: Header, written: str) -> str | None:
@@ -311,3 +314,10 @@ SURVEYS += [Wise(), TwoMass(), Galex(), Spitzer(), Dss(), Morphcat()]
 def archives() -> list[type[Request]]:
     """`morphcat build` asks the first."""
     return [survey.archive for survey in SURVEYS if survey.archive]
+
+
+def archive_named(name: str) -> type[Request]:
+    known = {archive.name: archive for archive in archives()}
+    if name.lower() not in known:
+        raise InvalidInputError(f"--survey must be {' or '.join(known)}, not {name!r}.")
+    return known[name.lower()]

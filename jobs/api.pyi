@@ -4,6 +4,8 @@ from catalog.similarity import similar as similar
 from ingest.files.images import ingest_files as ingest_files
 from ingest.files.labels import ingest_labels as ingest_labels
 from ingest.files.spectra import ingest_spectra as ingest_spectra
+from ingest.legacy.request import LegacyRequest as LegacyRequest
+from ingest.legacy.request import ingest_legacy as ingest_legacy
 from ingest.sdss.request import SdssRequest as SdssRequest
 from ingest.sdss.request import ingest_sdss as ingest_sdss
 from jobs.build import build as build

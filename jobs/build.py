@@ -13,7 +13,7 @@ from catalog.runs import current_run
 from catalog.schema.measurements import RESULT_TABLES
 from ingest.fetching.request import Request
 from ingest.files.images import ingest_files
-from ingest.surveys import archives
+from ingest.surveys import archive_named, archives
 from jobs.measuring.driver import measure
 from jobs.modelling.classifying import classify
 from jobs.modelling.fitting import fit
@@ -48,15 +48,23 @@ def build(
     catalog: Catalog,
     source: Request | str | Path = DEFAULT_SELECTION,
     *,
+    survey: str | None = None,
     file_options: Mapping[str, Any] | None = None,
     settings: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Built:
     """Ingest what is asked of an archive, or a table or folder of images, and go on as ``analyse`` does.
 
-    ``file_options`` are those of ``ingest_files``.
+    With ``survey``, the table lists names or positions to fetch from that archive. ``file_options`` are those of
+    ``ingest_files``.
     """
     check_settings(settings or {}, list(RESULT_TABLES))  # before a download that may take hours
+    if survey:
+        archive = archive_named(survey)
+        if not isinstance(source, Request):
+            source, file_options = archive.for_targets(source, **(file_options or {})), None
+        elif not isinstance(source, archive):
+            raise InvalidInputError(f"Give a table of the names or positions to fetch from {archive.origin}.")
     if not isinstance(source, Request):
         log.info("%s", ingest_files(catalog, source, **(file_options or {})))
     elif file_options:

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 import catalog as catalog_package
+from benchmarks.shared_data import DATA
 from catalog.server.address import Address
 from catalog.server.private import PrivateServer
 
@@ -19,12 +20,12 @@ CLOSED_PORT = "http://127.0.0.1:9"
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _away_from_the_user_and_sdss(tmp_path_factory):
+def _away_from_the_user_and_the_archives(tmp_path_factory):
     with pytest.MonkeyPatch.context() as environment:
         environment.setenv("MORPHCAT_HOME", str(tmp_path_factory.mktemp("unused-home")))
         environment.delenv("MORPHCAT_DATABASE_URL", raising=False)
-        environment.setenv("MORPHCAT_SKYSERVER_URL", CLOSED_PORT)
-        environment.setenv("MORPHCAT_SAS_URL", CLOSED_PORT)
+        for service in ("SKYSERVER", "SAS", "LEGACY", "SESAME", "DUST"):
+            environment.setenv(f"MORPHCAT_{service}_URL", CLOSED_PORT)
         yield
 
 
@@ -80,6 +81,17 @@ def new_catalog(new_database, tmp_path_factory):
 def catalog(new_catalog):
     with new_catalog() as empty:
         yield empty
+
+
+@pytest.fixture
+def legacy():
+    """The Legacy Surveys, Sesame and the dust service, on the loopback address."""
+    from benchmarks.stand_in.legacy import LegacyStandIn
+
+    if not DATA.is_dir():
+        pytest.skip(f"the real data are not in {DATA}")
+    with LegacyStandIn() as stand_in:
+        yield stand_in
 
 
 @pytest.fixture

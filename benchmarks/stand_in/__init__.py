@@ -1,4 +1,4 @@
-"""A loopback stand-in for SDSS's query service and file archive.
+"""A loopback stand-in for SDSS's query service and file archive. ``legacy`` has one for the other services.
 
 Real: the archive's files, the tables' columns and types, and the photometry of field 94-1-12.
 

@@ -20,14 +20,12 @@ from morphology.errors import InvalidInputError, MorphcatError
 
 T = TypeVar("T")
 
-_LARGEST_FILE_BYTES = 50_000_000  # an SDSS frame is under 13 MB even unpacked
-
 
 class CorruptFileError(Exception):
     """The bytes are not the file that was asked for, whole. A ``parse`` raises this."""
 
 
-class UnusableFileError(Exception):
+class UnusableFileError(MorphcatError):
     """One file cannot be had, though the archive is in order."""
 
 
@@ -56,15 +54,15 @@ class Mirror:
 class WebArchive:
     """Safe to share between threads. Only a file that has been read without fault enters the cache."""
 
-    def __init__(self, service: Service, cache: "FileCache", has_unique_names: bool) -> None:
-        self._service, self._cache, self._has_unique_names = service, cache, has_unique_names
+    def __init__(self, service: Service, cache: "FileCache", request: Request) -> None:
+        self._service, self._cache, self._request = service, cache, request
         self._sessions = threading.local()
         self._lock = threading.Lock()
         self._file_locks: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
 
     def read(self, path: str, parse: Callable[[bytes], T]) -> T:
-        shown = path.rpartition("/")[2] if self._has_unique_names else path
-        name = shown if self._has_unique_names else f"{sha256(path.encode()).hexdigest()}.fits"
+        shown = path.rpartition("/")[2] if self._request.has_unique_file_names else path
+        name = shown if self._request.has_unique_file_names else f"{sha256(path.encode()).hexdigest()}.fits"
         with self._lock:
             file_lock = self._file_locks.setdefault(name, threading.Semaphore())
         with file_lock:  # a second thread that wants the file waits, and finds it in the cache
@@ -75,7 +73,7 @@ class WebArchive:
             try:
                 content, parsed = self._service.retry(what, lambda: self._download(path, parse))
             except UnavailableError as error:
-                if error.__cause__ and isinstance(error.__cause__.__cause__, CorruptFileError):
+                if error.__cause__ and isinstance(error.__cause__.__cause__, CorruptFileError | UnusableFileError):
                     raise UnusableFileError(str(error)) from None
                 raise
             self._cache.put(name, content)
@@ -96,11 +94,14 @@ class WebArchive:
         with session.get(f"{self._service.url}/{path}", timeout=self._service.timeout_s, stream=True) as response:
             if response.status_code in (404, 410):
                 raise MissingFileError(f"The archive has no {self._service.shown_url}/{path}.")
+            if meaning := self._request.status_meanings.get(response.status_code):
+                problem = f"HTTP status {response.status_code}, {meaning}"
+                raise PassingError(problem, attempts=2) from UnusableFileError(problem)
             require_success(response)
             content = bytearray()
             for chunk in response.iter_content(1 << 18):
                 content += chunk
-                if len(content) > _LARGEST_FILE_BYTES:
+                if len(content) > self._request.largest_file_bytes:
                     raise PassingError("the reply is far longer than any file of the survey", attempts=FEW_ATTEMPTS)
             return bytes(content)
 
@@ -157,7 +158,7 @@ def open_files(request: Request, service: Service, home: Path) -> Files:
         cache = FileCache(home / f"{request.name}-cache", most_bytes, f"{service.prefix}CACHE_GB")
         if request.refresh:
             cache.trim(0)
-        return WebArchive(service, cache, request.has_unique_file_names)
+        return WebArchive(service, cache, request)
     root = Path(service.url.removeprefix("file://")).expanduser()
     if not (request.mirror_holds and (root / request.mirror_holds).is_dir()):
         folder = f" or a folder that holds {request.mirror_holds}/" if request.mirror_holds else ""

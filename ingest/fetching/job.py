@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 from catalog import Catalog
 from catalog.locks import held
-from catalog.refusals import record_refusals
+from catalog.refusals import clear_refusals, record_refusals
 from ingest.fetching.downloads import UnusableFileError, open_files
 from ingest.fetching.request import Request
-from ingest.fetching.service import Service, UnavailableError
+from ingest.fetching.service import OUTAGE, Service, UnavailableError
 from ingest.store import NewGalaxy, Stored, store_galaxies
 from morphology.errors import MorphcatError
 
@@ -20,7 +20,6 @@ Work = TypeVar("Work")
 
 DOWNLOADS = 4
 _TASKS_AHEAD = 10
-_OUTAGE = 3  # this many pieces of work in a row, out of reach, and the archive is taken to be down
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,10 +45,14 @@ class Outcome:
 
 
 class Job:
-    def __init__(self, catalog: Catalog, request: Request) -> None:
+    def __init__(self, catalog: Catalog, request: Request, listed_in: str | None) -> None:
         self.catalog, self._request, self.outcome = catalog, request, Outcome()
-        self._service = Service(request.name, request.url_variable, request.default_url)
-        self.files = open_files(request, self._service, catalog.home)
+        self.service = Service(request.name, request.url_variable, request.default_url)
+        self.files = open_files(request, self.service, catalog.home)
+        self._origin = f"{request.origin} for {listed_in}" if listed_in else request.origin  # of its failures
+        if listed_in:
+            with catalog.engine.begin() as connection:
+                clear_refusals(connection, self._origin)
 
     def count(self, **more: int) -> None:
         """Add to the outcome's counts. The caller counts what is ``taken``."""
@@ -78,7 +81,7 @@ class Job:
                         future.cancel()
                     self.refuse(dict.fromkeys(titles(work), str(error)))
                     out_of_reach = out_of_reach + 1 if isinstance(error, UnavailableError) else 0
-                    if out_of_reach == _OUTAGE:
+                    if out_of_reach == OUTAGE:
                         raise UnavailableError(
                             f"The archive of {self._request.origin} seems to be down. {error} Check the network and "
                             f"{self._request.url_variable}, then run the command again; it carries on where it stopped."
@@ -88,11 +91,11 @@ class Job:
                     store(work, results)
                 advance(len(titles(work)))
         finally:
-            self._service.abandoned.set()
+            self.service.abandoned.set()
             pool.shutdown(cancel_futures=True)
 
     def store(self, galaxies: Iterable[NewGalaxy]) -> Stored:
-        stored = store_galaxies(self.catalog, galaxies, self._request.origin)
+        stored = store_galaxies(self.catalog, galaxies, self._origin)
         self.count(added=stored.added, changed=stored.changed)
         self._count_failures(stored.refused)
         return stored
@@ -100,7 +103,7 @@ class Job:
     def refuse(self, reasons: Mapping[str, str]) -> None:
         """Record why these galaxies, each under its record's title, could not be had."""
         with self.catalog.engine.begin() as connection:
-            record_refusals(connection, self._request.origin, reasons)
+            record_refusals(connection, self._origin, reasons)
         self._count_failures(reasons)
 
     def _count_failures(self, reasons: Mapping[str, str]) -> None:
@@ -110,12 +113,15 @@ class Job:
 
 
 @contextmanager
-def running(catalog: Catalog, request: Request) -> Iterator[Job]:
-    """A job that keeps its own ``outcome``. Raises if it has no galaxy to show."""
+def running(catalog: Catalog, request: Request, listed_in: str | None = None) -> Iterator[Job]:
+    """A job that keeps its own ``outcome``. Raises if it has no galaxy to show.
+
+    The failures of galaxies ``listed_in`` a user's table are kept only until that table is run again.
+    """
     waiting = f"Waiting for another ingest from {request.origin} to finish."
     # One ingest at a time keeps within the archive's rate, and has the cache to itself.
     with held(catalog.engine, f"ingest {request.name}", waiting_message=waiting):
-        yield (job := Job(catalog, request))
+        yield (job := Job(catalog, request, listed_in))
     outcome = job.outcome
     if outcome.failed and outcome.failed == outcome.taken:
         raise MorphcatError(

@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 ATTEMPTS = 7  # the waits between them sum to 63 times the first, which outlasts a throttle of one minute
 FEW_ATTEMPTS = 3
+OUTAGE = 3  # this many pieces of work in a row, out of reach, and a service is taken to be down
 _LONGEST_WAIT_S = 300.0
 
 
@@ -44,7 +45,7 @@ class Service:
         self.timeout_s = self.setting("TIMEOUT_S", timeout_s, least=0.01)
         self.abandoned = threading.Event()  # once set, the threads that are asking, or waiting to, give up
         self._doubling = tenacity.wait_exponential(self.setting("RETRY_WAIT_S", 1, least=0))
-        self._has_answered = False
+        self.has_answered = False
 
     def setting(self, name: str, default: float, least: float) -> float:
         text = os.environ.get(variable := self.prefix + name, "").strip()
@@ -96,7 +97,7 @@ class Service:
             result = attempt()
         except requests.RequestException as error:
             raise self._in_plain_words(error) from None
-        self._has_answered = True
+        self.has_answered = True
         return result
 
     def _in_plain_words(self, error: requests.RequestException) -> PassingError:
@@ -112,17 +113,17 @@ class Service:
         else:
             problem = f"the request failed with {type(error).__name__}"
         # A service that has never answered is more likely mistyped, or this machine offline, than briefly down.
-        return PassingError(problem, attempts=ATTEMPTS if self._has_answered else FEW_ATTEMPTS)
+        return PassingError(problem, attempts=ATTEMPTS if self.has_answered else FEW_ATTEMPTS)
 
 
-def require_success(response: requests.Response, said: str = "") -> None:
+def require_success(response: requests.Response, said: str = "", most_attempts: int = ATTEMPTS) -> None:
     status = response.status_code
     if status == requests.codes.ok:
         return
     asked_wait = response.headers.get("Retry-After", "")
     raise PassingError(
         f"HTTP status {status}" + (f", {said!r}" if said else ""),
-        attempts=ATTEMPTS if status in (408, 429) or status >= 500 else FEW_ATTEMPTS,
+        attempts=most_attempts if status in (408, 429) or status >= 500 else FEW_ATTEMPTS,
         wait_s=float(asked_wait) if re.fullmatch(r"[0-9]+", asked_wait) else 0,
     )
 

@@ -34,7 +34,7 @@ def with_stored_names(connection: Connection, rows: Sequence[ImageRow]) -> list[
 
     Otherwise the galaxy would gain a twin whenever its name is made another way.
     """
-    choices = [() if row.record.title else (stem_of(row.image.path), _name_of_place(row.record)) for row in rows]
+    choices = [() if row.record.title else (stem_of(row.image.path), name_of_place(row.record)) for row in rows]
     query = """
         SELECT name, c.origin FROM galaxy JOIN input USING (input_id) JOIN cutout c USING (checksum)
         WHERE name = ANY (%b::text[])
@@ -54,7 +54,7 @@ def _identity(path: Path) -> tuple[str, str]:
     return stem_of(path), galaxy_name(path, None)
 
 
-def _name_of_place(record: GalaxyRecord) -> str | None:
+def name_of_place(record: GalaxyRecord) -> str | None:
     return "J{:09.5f}{:+09.5f}".format(*place) if (place := position_of(record)) else None
 
 
@@ -73,8 +73,8 @@ def group_rows(rows: Sequence[ImageRow], refused: dict[str, str]) -> list[Listed
         if not record.title and place:
             # The file's name would not tell these apart.
             is_shared = row.on_mosaic or len(places_on[row.image.path]) > 1 or len(names_at[place]) > 1
-            if is_shared or row.stored_name == _name_of_place(record):
-                record = replace(record, name=_name_of_place(record))
+            if is_shared or row.stored_name == name_of_place(record):
+                record = replace(record, name=name_of_place(record))
         if named_after_file := not record.title:
             name = row.stored_name or galaxy_name(row.image.path, row.band)
             record = replace(record, name=name, ids=spelt_id(name))

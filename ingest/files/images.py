@@ -109,6 +109,15 @@ def ingest_files(
     return dataclasses.replace(stored, refused=refused)
 
 
+def read_galaxy(row: ImageRow, scratch: Path) -> NewGalaxy:
+    """The galaxy of one row, in those of its bands that can be used, with no catalog. Raises if none can."""
+    listed, job = _Listed(str(row.image), [row]), Reading(Options.checked({}), OpenFiles(scratch), False, Counter())
+    with closing(job.files):
+        for new in _Reader(job, listed, None).read_all([ListedGalaxy(row.record, [row], False)], lambda _: None):
+            return new
+    raise InvalidInputError(next(iter(listed.refused.values())))
+
+
 def _with_band_of_name(row: ImageRow, files: OpenFiles) -> ImageRow:
     """The last word of ``M51_V.fits`` is its band, and no part of the galaxy's name, if its header says so too."""
     path, word = row.image.path, last_word(row.image.path)

@@ -14,14 +14,17 @@ from catalog.messages import log
 from catalog.observations import check_source, sources_galaxies, store
 from catalog.reading import read_columns
 from catalog.schema.observations import visual_label
+from ingest.files import matching
 from ingest.files.attaching import Attached, account, settle
-from ingest.files.matching import COLUMNS, DEFAULT_RADIUS_ARCSEC, Matches, match_rows
+from ingest.files.matching import DEFAULT_RADIUS_ARCSEC, Matches, match_rows
+from ingest.files.rows import cells_of
 from ingest.files.vocabulary import labels_of_stages, plain_label
 from ingest.tables import TableSource, UserTable, read_table
 from ingest.tables.table import Indices
 
 GALAXY_ZOO_FLAGS = ("elliptical", "spiral", "uncertain")
 _WORD_COLUMNS = ("label", *GALAXY_ZOO_FLAGS)
+COLUMNS = ("label", "t_type", *GALAXY_ZOO_FLAGS)
 T_TYPE_RANGE = (-10.0, 15.0)
 _UNTYPED_CODES = (90, 98, 99)  # RC3's and Nair & Abraham's non-Magellanic irregular, peculiar and unknown
 
@@ -44,7 +47,7 @@ def ingest_labels(
     leaves out keep theirs, unless ``replace`` makes the source exactly this table.
     """
     check_source(source)
-    given = read_table(table, columns, known=(*COLUMNS, "label", "t_type", *GALAXY_ZOO_FLAGS))
+    given = read_table(table, columns, known=(*matching.COLUMNS, *COLUMNS))
     flagged = _uses_flags(given)
     if not flagged and not given.find("label") and not given.find("t_type"):
         raise given.missing("a label or a t_type", "label")
@@ -64,6 +67,13 @@ def ingest_labels(
     if tally := Counter(values["label"][distinct].tolist()).most_common(12):
         log.info("Labels: %s.", ", ".join(f"{count:,} {label or 'with a T-type only'}" for label, count in tally))
     return account(catalog, source, matched, rows, had, changed, gone)
+
+
+def label_rows(table: UserTable) -> list[dict[str, Any] | None]:
+    """Each row's values for visual_label, or None where it has neither a label nor a T-type."""
+    values = _read_labels(table, _uses_flags(table), None)
+    rows = zip(values["label"].tolist(), cells_of(values["t_type"]), values["original"].tolist(), strict=True)
+    return [dict(zip(values, row, strict=True)) if row[2] or row[1] is not None else None for row in rows]
 
 
 def _read_labels(given: UserTable, flagged: bool, meanings: Mapping[str, str] | None) -> dict[str, NDArray[Any]]:

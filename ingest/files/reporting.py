@@ -15,9 +15,14 @@ _MOST_SHOWN = 10
 
 
 def report_refusals(catalog: Catalog, origin: str, refused: Mapping[str, str]) -> None:
-    """Record the refused rows, and show the first few, with at most three that end in the same advice."""
+    """Record the refused rows, and show the first few."""
     with catalog.engine.begin() as connection:
         record_refusals(connection, origin, dict(islice(refused.items(), MOST_RECORDED)))
+    show_refusals(refused)
+
+
+def show_refusals(refused: Mapping[str, str]) -> None:
+    """The first few, with at most three that end in the same advice."""
     shown = Counter[str]()
     for item, reason in islice(refused.items(), MOST_RECORDED):
         if shown.total() < _MOST_SHOWN and shown[reason[-40:]] < 3:

@@ -83,13 +83,7 @@ def rows_of_table(table: UserTable, mosaics: Sequence[ImageRow] = ()) -> tuple[l
         raise InvalidInputError(f"{missing} If the galaxies lie on one image, give that with --image.")
     if (count := len(table) * max(len(mosaics), 1)) > MAX_IMAGE_ROWS:
         raise InvalidInputError(f"{table.origin} lists {count:,} images; the limit is {MAX_IMAGE_ROWS:,}. Split it.")
-    ids = object_ids(table)
-    aliases = zip(names(table, ids).to_pylist(), *(column.tolist() for column in ids.values()), strict=True)
-    records = [
-        GalaxyRecord(name=name, ids={era: value for era, value in zip(ids, own, strict=True) if value}, ra=ra, dec=dec)
-        for (name, *own), ra, dec in zip(aliases, *map(_cells, positions(table)), strict=True)
-    ]
-    cells: dict[str, list[Any]] = {"record": records, "pixel": _pixels(table), "band": table.words("band")}
+    cells: dict[str, list[Any]] = {"record": records_of(table), "pixel": _pixels(table), "band": table.words("band")}
     if mosaics and "ra" not in table.used and not any(cells["pixel"]):
         raise table.missing("the galaxies' positions on the image, as ra and dec or as x and y", "x")
     for name in FILES:
@@ -97,7 +91,7 @@ def rows_of_table(table: UserTable, mosaics: Sequence[ImageRow] = ()) -> tuple[l
         if not _holds_numbers(table, name) and table.find(name):
             cells[name] = [written and FileRef.parse(written, table.folder) for written in table.words(name)]
     for name in filter(table.find, NUMBERS):
-        cells[name] = _cells(table.numbers(name, *NUMBERS[name]))
+        cells[name] = cells_of(table.numbers(name, *NUMBERS[name]))
     numbers = table.words("number") if any(cells["pixel"]) else [None] * len(table)
 
     if "image" in cells and "ra" not in table.used and not any(cells["pixel"]):
@@ -118,6 +112,16 @@ def rows_of_table(table: UserTable, mosaics: Sequence[ImageRow] = ()) -> tuple[l
         row = replace(row, redshift=None) if row.redshift == -1 else row
         rows += [row] if "image" in given else [_on_mosaic(row, mosaic, len(mosaics) > 1) for mosaic in mosaics]
     return rows, refused
+
+
+def records_of(table: UserTable) -> list[GalaxyRecord]:
+    """Each row's name, IDs and position."""
+    ids = object_ids(table)
+    aliases = zip(names(table, ids).to_pylist(), *(column.tolist() for column in ids.values()), strict=True)
+    return [
+        GalaxyRecord(name=name, ids={era: value for era, value in zip(ids, own, strict=True) if value}, ra=ra, dec=dec)
+        for (name, *own), ra, dec in zip(aliases, *map(cells_of, positions(table)), strict=True)
+    ]
 
 
 def _check_no_position_is_missed(table: UserTable, images: list[FileRef | None]) -> None:
@@ -169,5 +173,5 @@ def _holds_numbers(table: UserTable, name: str) -> bool:
     return bool(np.isfinite(values).any() and not unreadable.any())
 
 
-def _cells(numbers: Any) -> list[float | None]:
+def cells_of(numbers: Any) -> list[float | None]:
     return [None if math.isnan(value) else value for value in numbers.tolist()]

@@ -9,6 +9,7 @@ from sqlalchemy import select
 from catalog import Catalog
 from catalog.messages import progress
 from catalog.schema.galaxies import galaxy, input_version
+from ingest.counting import size_in_words
 from ingest.sdss.details import fetch_details
 from ingest.sdss.listing import Listing
 from ingest.sdss.quantities import DISTANCE_AND_SEEING
@@ -36,11 +37,7 @@ class Forecast:
     resolution_for_all_kpc: float
 
     def __str__(self) -> str:
-        size = (
-            f"{self.download_bytes / 1e9:,.1f} GB"
-            if self.download_bytes >= 1e9
-            else f"{self.download_bytes / 1e6:.0f} MB"
-        )
+        size = size_in_words(self.download_bytes)
         lines = [
             f"Already in the catalog: {self.already_stored:,}. Fields to fetch: {self.fields:,}, about {size}.",
             f"Too distant for {self.resolution_kpc:g} kpc shapelets, by the survey's seeing: {self.too_distant:,}.",

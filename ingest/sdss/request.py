@@ -5,7 +5,7 @@ from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from ingest.fetching.request import Request, option
+from ingest.fetching.request import Request, checked_bands, option
 from ingest.sdss.survey import BANDS, ORIGIN, RELEASE
 from morphology.errors import InvalidInputError
 
@@ -78,10 +78,7 @@ class SdssRequest(Request):
             raise InvalidInputError(f"--max-r is {self.max_r_mag}; give an apparent magnitude, such as 20.")
         if self.limit is not None and not 1 <= self.limit <= MAX_GALAXIES:
             raise InvalidInputError(f"--limit is {self.limit}; give a number from 1 to {MAX_GALAXIES:,}.")
-        letters = set(self.bands.lower()) - set(", ")
-        if not letters or not letters <= set(BANDS):
-            raise InvalidInputError(f"SDSS's bands are {BANDS}, so {self.bands!r} cannot be fetched.")
-        object.__setattr__(self, "bands", "".join(band for band in BANDS if band in letters))
+        object.__setattr__(self, "bands", checked_bands(self.bands, BANDS, "SDSS's"))
 
 
 def ingest_sdss(catalog: "Catalog", request: SdssRequest) -> "SdssOutcome":

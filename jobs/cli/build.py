@@ -8,7 +8,8 @@ import typer
 
 import catalog
 from catalog.messages import aimed
-from ingest.surveys import archives
+from ingest.fetching.request import Request
+from ingest.surveys import archive_named, archives
 from jobs.cli.fit import Labels
 from jobs.cli.ingest_archives import options_of
 from jobs.cli.ingest_files import with_image_options
@@ -21,8 +22,13 @@ from morphology.errors import InvalidInputError
 @with_image_options
 @partial(with_options, into="asked", options=options_of(archives()[0], for_build=True))
 def build(
-    table: Annotated[str | None, typer.Argument(metavar="[TABLE|FOLDER]", help="Your own images.")] = None,
+    table: Annotated[
+        str | None, typer.Argument(metavar="[TABLE|FOLDER]", help="Your own images, or with --survey, targets.")
+    ] = None,
     *,
+    survey: Annotated[
+        str | None, typer.Option(metavar="legacy|sdss", help="Fetch the table's names or positions from this archive.")
+    ] = None,
     asked: dict[str, Any],
     labels: Labels = None,
     settings: Settings = None,
@@ -37,9 +43,15 @@ def build(
     """
     from jobs.build import build
 
-    if table is not None and asked:
-        raise InvalidInputError("Give a table of your own images or an archive's options, not both.")
-    source = archives()[0].for_build(**asked) if table is None else table
+    source: Request | str
+    if table is None:
+        source = (archive_named(survey) if survey else archives()[0]).for_build(**asked)
+    elif survey:
+        source, file_options = archive_named(survey).for_targets(table, **asked, **file_options), {}
+    elif asked:
+        raise InvalidInputError("Give a table of your own images or an archive's options, not both, or add --survey.")
+    else:
+        source = table
     if not isinstance(source, str) and source.dry_run:
         return print(source.ingest(opened()))
     choices: dict[str, Any] = {"labels": labels, "workers": workers, "scheduler": scheduler, "promote": promote}

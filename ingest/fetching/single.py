@@ -1,0 +1,17 @@
+"""One galaxy from an archive, with no catalog."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ingest.store import NewGalaxy
+from ingest.surveys import archive_named
+
+
+def fetch_one(target: str, survey: str = "legacy") -> NewGalaxy:
+    """The galaxy of a name or of "RA DEC", as `ingest` would store it. Nothing is left on disk.
+
+    Raises MorphcatError, with the cause, if it cannot be had.
+    """
+    request = archive_named(survey).for_targets([target])
+    with TemporaryDirectory(prefix="morphcat-") as folder:
+        return request.fetch_one(Path(folder))

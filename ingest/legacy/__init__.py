@@ -1,0 +1,1 @@
+"""Galaxies from the DESI Legacy Imaging Surveys, by name or position."""
