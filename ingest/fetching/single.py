@@ -8,7 +8,7 @@ from ingest.surveys import archive_named
 
 
 def fetch_one(target: str, survey: str = "legacy") -> NewGalaxy:
-    """The galaxy of a name or of "RA DEC", as `ingest` would store it. Nothing is left on disk.
+    """The galaxy of a name or of "RA DEC", as `ingest` would store it. Its downloads are not kept.
 
     Raises MorphcatError, with the cause, if it cannot be had.
     """

@@ -16,7 +16,6 @@ from ingest.counting import counted, size_in_words
 from ingest.fetching.downloads import Files, open_files
 from ingest.fetching.job import Outcome, running
 from ingest.fetching.lookups import Dust
-from ingest.fetching.service import Service
 from ingest.fetching.targets import Target, Targets, read_targets
 from ingest.files.grouping import name_of_place
 from ingest.files.options import checked_value
@@ -100,8 +99,7 @@ def run(catalog: Catalog, request: LegacyRequest) -> LegacyOutcome:
 
 def fetch_one(request: LegacyRequest, scratch: Path) -> NewGalaxy:
     order, dust = _order(request, _located(request, scratch).only()), Dust()
-    files = open_files(request, Service(request.name, request.url_variable, request.default_url), scratch)
-    new = _galaxy(files, dust, order, scratch)
+    new = _galaxy(open_files(request, request.service(), scratch), dust, order, scratch)
     _say_why_no_dust(dust)
     return new
 

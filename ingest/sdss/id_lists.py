@@ -1,7 +1,7 @@
 """A selection given as a table of objIDs, which reach SkyServer a URL's worth at a time."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from itertools import chain, groupby
 from pathlib import Path
@@ -54,7 +54,7 @@ def list_ids(server: SkyServer, selection: Selection, path: str | Path, limit: i
             wanted = _IDS_PER_ROUND if limit is None else max(limit - len(chosen), IDS_PER_PAGE)
             batch = given[asked : asked + min(wanted, _IDS_PER_ROUND)]
             primaries = _primaries(server, batch)
-            cuts = _cuts_passed(server, selection, list(set(primaries.values())))
+            cuts = cuts_passed(server, selection, list(set(primaries.values())))
             for sdss_id in batch:
                 if sdss_id not in primaries:
                     unmatched[str(sdss_id)] = f"{ORIGIN} has no primary object for this ID."
@@ -67,7 +67,6 @@ def list_ids(server: SkyServer, selection: Selection, path: str | Path, limit: i
             advance(len(batch))
 
     chosen = sorted(chosen[:limit])
-    pages = (chosen[start : start + IDS_PER_PAGE] for start in range(0, len(chosen), IDS_PER_PAGE))
     looked_up = "IDs in the table" if asked == len(given) else f"IDs looked up, of {len(given):,} in the table"
     return Listing(
         name=name,
@@ -78,10 +77,16 @@ def list_ids(server: SkyServer, selection: Selection, path: str | Path, limit: i
             *remaining_after_cuts(selection, Counter(passed.values())),
         ],
         taken=len(chosen),
-        pages=(Page(ids, f"SELECT objID id FROM PhotoObjAll WHERE objID IN({_joined(ids)})") for ids in pages),
+        pages=pages_of(chosen),
         unmatched=unmatched,
-        id_table=origin,
+        users_table=f"SDSS IDs in {origin}",
     )
+
+
+def pages_of(objids: list[int]) -> Iterator[Page]:
+    for start in range(0, len(objids), IDS_PER_PAGE):
+        some = objids[start : start + IDS_PER_PAGE]
+        yield Page(some, f"SELECT objID id FROM PhotoObjAll WHERE objID IN({_joined(some)})")
 
 
 def _read_ids(path: str | Path) -> tuple[list[int], dict[str, str], str]:
@@ -123,7 +128,7 @@ def _primaries(server: SkyServer, sdss_ids: list[int]) -> dict[int, int]:
     return found
 
 
-def _cuts_passed(server: SkyServer, selection: Selection, objids: list[int]) -> dict[int, int]:
+def cuts_passed(server: SkyServer, selection: Selection, objids: list[int]) -> dict[int, int]:
     passed = Column(f"{selection.cuts_passed} k", int)
     return _look_up(server, selection.tables, "p.objID", sorted(objids), passed, "ORDER BY p.objID,k DESC")
 

@@ -26,14 +26,15 @@ _Band = list[Cutout | InvalidInputError]
 def store_cutouts(job: Job, galaxy_ids: NDArray[np.int64], bands: str) -> Counter[str]:
     """Returns how many of the galaxies have each of sdss_galaxy's flags."""
     flags = Counter[str]()
-
-    def start(pool: Executor, work: FieldWork) -> list[Future[_Band]]:
-        psf_models = pool.submit(_psf_models, job.files, work.field)  # first in the queue, so the bands can wait for it
-        return [pool.submit(cut_band, job.files, work, band, psf_models.result) for band in bands]
-
+    start = partial(start_cutting, job.files, bands)
     with progress("Cutting out galaxies", len(galaxy_ids)) as advance:
         job.fetch(field_work(job.catalog, galaxy_ids), start, partial(_store_field, job, flags), _titles, advance)
     return flags
+
+
+def start_cutting(files: Files, bands: str, pool: Executor, work: FieldWork) -> list[Future[_Band]]:
+    psf_models = pool.submit(_psf_models, files, work.field)  # first in the queue, so the bands can wait for it
+    return [pool.submit(cut_band, files, work, band, psf_models.result) for band in bands]
 
 
 def _titles(work: FieldWork) -> list[str]:
@@ -58,7 +59,7 @@ def _store_field(job: Job, flags: Counter[str], work: FieldWork, by_band: list[_
             )
         else:
             whole[target] = outcomes
-    stored = job.store(_new_galaxy(*item) for item in whole.items())
+    stored = job.store(new_galaxy(*item) for item in whole.items())
 
     # Should the job stop just here, the next run cuts these again and finds them stored.
     notes = [_notes(target, cuts) for target, cuts in whole.items() if str(target.row.objid) in stored.galaxy_ids]
@@ -86,7 +87,7 @@ def _loss(job: Job, target: Target, cutouts: list[Cutout]) -> str | None:
     return None
 
 
-def _new_galaxy(target: Target, cutouts: list[Cutout]) -> NewGalaxy:
+def new_galaxy(target: Target, cutouts: list[Cutout]) -> NewGalaxy:
     psf_origins = {True: "the Field table's mean PSF, for want of a usable psField", False: "psField"}
     return NewGalaxy(
         record=GalaxyRecord(ids={"objid": target.row.objid}),

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from catalog.messages import log
 from ingest.sdss.replies import Column, SlowQueryError, integer
@@ -11,6 +11,9 @@ from ingest.sdss.request import MAX_GALAXIES
 from ingest.sdss.selections import Selection
 from ingest.sdss.skyserver import SkyServer
 from morphology.errors import InvalidInputError, MorphcatError
+
+if TYPE_CHECKING:
+    from ingest.fetching.targets import Target
 
 PAGE_ROWS = 10_000
 
@@ -31,8 +34,9 @@ class Listing:
     remaining: list[tuple[str, int]]  # each cut, with the galaxies left after it
     taken: int  # fewer than are left after the last cut, under a limit
     pages: Iterable[Page]
-    unmatched: Mapping[str, str] = field(default_factory=dict)  # the user's IDs that gave no galaxy, and why
-    id_table: str | None = None  # the path they were read from
+    unmatched: Mapping[str, str] = field(default_factory=dict)  # the user's rows that gave no galaxy, and why
+    users_table: str | None = None  # what `status` lists them under
+    targets: Mapping[int, "Target"] = field(default_factory=dict)  # what the user said of a galaxy, by objID
 
 
 def place_in_draw(objid: int) -> int:

@@ -1,6 +1,7 @@
 """From a request to stored galaxies: list the selection, store its rows, then cut what is lacking."""
 
 from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING
 
 from sqlalchemy import delete, func
 from sqlalchemy.dialects.postgresql import insert
@@ -11,6 +12,7 @@ from catalog.refusals import clear_refusals, record_refusals
 from catalog.schema.sdss import sdss_cut, sdss_member, sdss_selection
 from ingest.fetching.job import Job, Outcome, running
 from ingest.sdss.arrivals import improvable_fields
+from ingest.sdss.by_position import list_targets
 from ingest.sdss.forecast import Forecast, forecast
 from ingest.sdss.id_lists import list_ids
 from ingest.sdss.imaging import store_cutouts
@@ -23,6 +25,9 @@ from ingest.sdss.skyserver import SkyServer
 from ingest.sdss.survey import RELEASE
 from ingest.sdss.targets import galaxies_to_cut
 from morphology.errors import InvalidInputError, MorphcatError
+
+if TYPE_CHECKING:
+    from ingest.fetching.targets import Targets
 
 _NOTES = {
     "psf_fallback": "With the Field table's PSF, for want of a usable psField",
@@ -51,23 +56,26 @@ class SdssOutcome(Outcome):
         lines.append(super().__str__())
         lines += [f"{_NOTES[flag]}: {count:,} (sdss_galaxy.{flag})." for flag, count in self.notes.items()]
         if self.unmatched:
-            lines.append(f"IDs that gave no galaxy: {self.unmatched:,}. `morphcat status` lists them.")
+            what = "Targets" if self.selection.startswith("targets") else "IDs"
+            lines.append(f"{what} that gave no galaxy: {self.unmatched:,}. `morphcat status` lists them.")
         return "\n".join(lines)
 
 
 def run(catalog: Catalog, request: SdssRequest) -> SdssOutcome:
-    server = SkyServer()
+    server, targets = SkyServer(), _targets(catalog, request)
     if request.dry_run:
-        listing = _list(server, request)
+        listing = _list(server, request, targets)
         expected = forecast(catalog, server, listing, request)
         return SdssOutcome(selection=listing.name, remaining=listing.remaining, taken=listing.taken, forecast=expected)
 
     with running(catalog, request) as job:
-        listing = _list(server, request)
+        listing = _list(server, request, targets)
         job.count(taken=listing.taken)
         membership, new_redshifts = _store_listing(job, server, listing, request.limit)
         if not listing.taken:
             raise MorphcatError(_why_empty(listing, request))
+        if targets:
+            targets.store_labels(catalog, list(listing.targets.values()))
         improvable = improvable_fields(catalog, job.files, membership, request.bands)
         to_cut = galaxies_to_cut(catalog, membership, request.bands, lambda key: request.refresh or key in improvable)
         log.info("Galaxies selected: %s. To cut out: %s.", f"{listing.taken:,}", f"{len(to_cut):,}")
@@ -82,10 +90,23 @@ def run(catalog: Catalog, request: SdssRequest) -> SdssOutcome:
     )
 
 
-def _list(server: SkyServer, request: SdssRequest) -> Listing:
+def _targets(catalog: Catalog, request: SdssRequest) -> "Targets | None":
+    if request.targets is None:
+        return None
+    from ingest.fetching.targets import read_targets  # which loads the readers of tables
+
+    targets = read_targets(request.targets, request.columns)
+    targets.locate(catalog.home)
+    targets.refuse_namesakes(catalog)
+    return targets
+
+
+def _list(server: SkyServer, request: SdssRequest, targets: "Targets | None") -> Listing:
     selection = selection_for(request)
     log.info("Asking SkyServer for the selection.")
     try:
+        if targets:
+            return list_targets(server, request, targets)
         if request.ids is not None:
             return list_ids(server, selection, request.ids, request.limit)
         return list_selection(server, selection, request.limit)
@@ -117,15 +138,15 @@ def _store_listing(job: Job, server: SkyServer, listing: Listing, limit: int | N
             for step, (cut, remaining, lost) in enumerate(_with_losses(listing.remaining))
         ]
         connection.execute(insert(sdss_cut), cuts)
-        if listing.id_table:
-            origin = f"SDSS IDs in {listing.id_table}"
+        if origin := listing.users_table:
             clear_refusals(connection, origin)
             record_refusals(connection, origin, listing.unmatched)
 
     membership, new_redshifts = {"selection_id": key, "listing": number}, set[int]()
+    own = {objid: target.record for objid, target in listing.targets.items()}
     with progress("Fetching catalog rows", listing.taken) as advance:
         for page in listing.pages:
-            new_redshifts.update(store_page(job, server, page, membership))
+            new_redshifts.update(store_page(job, server, page, membership, own))
             advance(len(page.objids))
     if limit is None:
         with job.catalog.engine.begin() as connection:

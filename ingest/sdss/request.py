@@ -1,21 +1,24 @@
 """What a user asks of SDSS."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from ingest.fetching.request import Request, checked_bands, option
+from ingest.fetching.request import COLUMNS, Request, checked_bands, option
 from ingest.sdss.survey import BANDS, ORIGIN, RELEASE
 from morphology.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from catalog import Catalog
     from ingest.sdss.pipeline import SdssOutcome
+    from ingest.store import NewGalaxy
 
 SAMPLES = ("kelly", "legacy", "legacy-zr")
 CONE_MAX_R_MAG = 20.0
 MAX_CONE_ARCMIN = 600
+MAX_RADIUS_ARCSEC = 60
 MAX_GALAXIES = 5_000_000
 
 
@@ -23,7 +26,7 @@ MAX_GALAXIES = 5_000_000
 class SdssRequest(Request):
     """Add galaxies from SDSS DR17, with their cutouts, spectra and Galaxy Zoo votes.
 
-    Give a sample, a cone or IDs, which a condition and a magnitude narrow; or a condition alone.
+    Give a sample, a cone, IDs or targets, which a condition and a magnitude narrow; or a condition alone.
     """
 
     name, origin = "sdss", ORIGIN
@@ -39,6 +42,9 @@ class SdssRequest(Request):
         None, "RA DEC ARCMIN", "Galaxies round a position in degrees, to the --max-r limit."
     )
     ids: str | Path | None = option(None, "TABLE", "A table of objIDs, from DR7 or later.")
+    targets: Any = option(None, "TABLE", "A table of names or positions.", kind=str | None, in_build=False)
+    radius: float = option(3.0, "ARCSEC", "How far a target may be from its galaxy's centre.")
+    columns: Mapping[str, str] | None = option(*COLUMNS, flag="--column", in_build=False)
     where: str | None = option(
         None, "SQL", "A condition on SkyServer's Galaxy (p) and SpecObj (s), alone or to narrow another selection."
     )
@@ -53,21 +59,31 @@ class SdssRequest(Request):
 
         return run(catalog, self)
 
+    def fetch_one(self, scratch: Path) -> "NewGalaxy":
+        from ingest.sdss.single import fetch_one
+
+        return fetch_one(self, scratch)
+
     @classmethod
     def for_build(cls, **options: Any) -> Self:
-        is_selected = options.keys() & {"sample", "cone", "ids", "where"}
+        is_selected = options.keys() & {"sample", "cone", "ids", "targets", "where"}
         return cls(**(options if is_selected else {"sample": "kelly", "limit": 300, **options}))
 
     def __post_init__(self) -> None:
-        given = [f"--{name}" for name in ("sample", "cone", "ids") if getattr(self, name) is not None]
+        given = [f"--{name}" for name in ("sample", "cone", "ids", "targets") if getattr(self, name) is not None]
         if len(given) > 1:
             raise InvalidInputError(f"{' and '.join(given)} are separate selections: give one at a time.")
         if self.where is not None and not self.where.strip():
             raise InvalidInputError('--where is empty. Give a condition, such as "s.z < 0.02".')
         if not given and self.where is None:
             raise InvalidInputError(
-                f"Say which galaxies: --sample {'|'.join(SAMPLES)}, --cone RA DEC ARCMIN, --ids TABLE or --where SQL."
+                f"Say which galaxies: --sample {'|'.join(SAMPLES)}, --cone RA DEC ARCMIN, --ids TABLE, "
+                "--targets TABLE or --where SQL."
             )
+        if self.targets is None and (self.columns or self.radius != SdssRequest.radius):
+            raise InvalidInputError("--column and --radius describe a table of --targets. Give one, or leave them out.")
+        if not 0 < self.radius <= MAX_RADIUS_ARCSEC:
+            raise InvalidInputError(f"--radius must be above 0 and at most {MAX_RADIUS_ARCSEC} arcsec.")
         if self.sample is not None:
             object.__setattr__(self, "sample", self.sample.strip().lower().replace("_", "-"))
             if self.sample not in SAMPLES:

@@ -1,5 +1,6 @@
 """Storing what SkyServer says of a page of galaxies: everything but the pixels."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from hashlib import blake2b
 
@@ -22,8 +23,13 @@ from ingest.sdss.survey import BANDS
 _FIELD_KEY = ("run", "camcol", "field")
 
 
-def store_page(job: Job, server: SkyServer, page: Page, membership: dict[str, int]) -> list[int]:
-    """Fetch a page's rows and store them all or none. Returns the galaxy_ids that had cutouts at another redshift."""
+def store_page(
+    job: Job, server: SkyServer, page: Page, membership: dict[str, int], own: Mapping[int, GalaxyRecord]
+) -> list[int]:
+    """Fetch a page's rows and store them all or none. Returns the galaxy_ids that had cutouts at another redshift.
+
+    ``own`` has the user's names and redshifts by objID, which outrank the survey's.
+    """
     photometry, spectra, zoo1, zoo2 = (fetch_details(server, page, what) for what in (PHOTOMETRY, SPECTRUM, ZOO1, ZOO2))
     old = {key: zoo1[key]["dr7_objid"] or zoo2[key]["dr7_objid"] or zoo1[key]["matched_dr7_objid"] for key in zoo1}
     records = [
@@ -36,6 +42,7 @@ def store_page(job: Job, server: SkyServer, page: Page, membership: dict[str, in
         )
         for objid in page.objids
     ]
+    records = [_with_own(record, own.get(record.ids["objid"])) for record in records]
     with job.catalog.engine.begin() as connection:
         moved = _at_other_redshifts(connection, records)
         galaxy_ids, refused = _store_records(connection, records)
@@ -59,6 +66,21 @@ def sound_redshift(values: Values) -> float | None:
     fit = _redshift_fit(values)
     is_sound = fit["redshift_warning"] in SOUND_REDSHIFT_WARNINGS and fit["spectral_class"] != "STAR"
     return fit["redshift"] if is_sound and (fit["redshift"] or 0) > 0 else None
+
+
+def in_band(values: Values, names: tuple[str, ...], band: str) -> Values:
+    return {name: values[f"{name}_{band}"] for name in names}
+
+
+def axis_ratio(values: Values) -> float | None:
+    return values["dev_axis_ratio" if (values["frac_dev"] or 0) > 0.5 else "exp_axis_ratio"]
+
+
+def _with_own(record: GalaxyRecord, own: GalaxyRecord | None) -> GalaxyRecord:
+    if own is None:
+        return record
+    source = record if own.redshift is None else own
+    return replace(record, name=own.name, redshift=source.redshift, redshift_source=source.redshift_source)
 
 
 def _redshift_fit(values: Values) -> Values:
@@ -94,7 +116,7 @@ def _store_records(connection: Connection, records: list[GalaxyRecord]) -> tuple
 def _store_imaging(connection: Connection, galaxies: dict[int, Values]) -> None:
     fields = {tuple(values[name] for name in _FIELD_KEY): values for values in galaxies.values()}
     rows = [
-        {"galaxy_id": key, "band": band, **{name: values[f"{name}_{band}"] for name in PHOTOMETRY_NAMES}}
+        {"galaxy_id": key, "band": band, **in_band(values, PHOTOMETRY_NAMES, band)}
         for key, values in galaxies.items()
         for band in BANDS
     ]
@@ -107,7 +129,7 @@ def _store_imaging(connection: Connection, galaxies: dict[int, Values]) -> None:
         {
             "galaxy_id": key,
             **{name: values[name] for name in (*_FIELD_KEY, "frac_dev")},
-            "axis_ratio": values["dev_axis_ratio" if (values["frac_dev"] or 0) > 0.5 else "exp_axis_ratio"],
+            "axis_ratio": axis_ratio(values),
             "listed_digest": _digest(values),
         }
         for key, values in galaxies.items()

@@ -56,7 +56,7 @@ class Selection:
 
 
 def selection_for(request: SdssRequest) -> Selection:
-    """The selection that a request names. One of listed IDs starts from all galaxies, for the list to narrow."""
+    """The selection that a request names. One of IDs or targets starts from all galaxies, for the list to narrow."""
     where = request.where and _users_cut(request.where)
     max_r_mag = request.max_r_mag
     if request.sample:
@@ -70,7 +70,7 @@ def selection_for(request: SdssRequest) -> Selection:
             start=Cut(f"primary galaxy within {radius} arcmin", "1=1"),
         )
         max_r_mag = max_r_mag or CONE_MAX_R_MAG
-    elif where and not request.ids:
+    elif where and not request.ids and request.targets is None:
         # Counting what this cut loses would mean reading every galaxy in the survey.
         selection = Selection(name=f"where {where.meaning}", tables=f"Galaxy p {_WITH_ANY_SPECTRUM}", start=where)
         where = None
