@@ -7,6 +7,7 @@ from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from math import inf
 from pathlib import Path
 from shlex import quote
@@ -28,6 +29,7 @@ from ingest.mocks.making import Maker, store_mocks
 from jobs.correcting import Confirm, Removal
 from jobs.measuring.driver import measure
 from jobs.measuring.ledger import run_for
+from jobs.mock_workers import made_by_workers
 from jobs.modelling.classifying import classify
 from jobs.modelling.exchange import export_run, import_run
 from jobs.reporting.mocks import write_mock_page
@@ -116,7 +118,7 @@ def mock(
             if not home.exists():
                 begin_set(home, maker.design)
             with connect(home) as mocks:
-                store_mocks(mocks, maker)
+                store_mocks(mocks, maker, partial(made_by_workers, catalog, workers))
         with connect(home) as mocks:
             cautions = _measure_alike(catalog, mocks, name, shown, workers, scheduler)
             made, refused = write_mock_page(mocks, name, cautions, page)

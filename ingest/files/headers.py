@@ -34,6 +34,7 @@ class Header:
     def __init__(self, cards: fits.Header, primary: "Header | None" = None, hdus: fits.HDUList | None = None) -> None:
         self._cards, self._primary = cards, primary
         self.keywords = dict.fromkeys(cards)  # and the cards once read: astropy is slow to find one, or its absence
+        self._texts: dict[str, str] = {}  # a mosaic is asked the same for each of its galaxies
         self.hdus = hdus  # the file's, which may hold tables of distortion
 
     @property
@@ -57,7 +58,9 @@ class Header:
 
     def text(self, keyword: str) -> str:
         """A keyword's value as written, without any quotes."""
-        return str(card.value).strip() if (card := self.card(keyword)) else ""
+        if keyword not in self._texts:
+            self._texts[keyword] = str(card.value).strip() if (card := self.card(keyword)) else ""
+        return self._texts[keyword]
 
     def own(self, keyword: str) -> str:
         """A value from this HDU alone."""

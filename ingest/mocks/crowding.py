@@ -36,4 +36,4 @@ def _ellipse(band: BandImage, truth: dict[str, Any]) -> np.ndarray:
     (x_pix, y_pix), (height, width) = band.position_pix, band.image.shape
     rows, columns = np.ogrid[:height, :width]
     offsets = (columns - x_pix + 1j * (rows - y_pix)) * np.exp(-1j * angle_deg * pi / 180)
-    return np.hypot(offsets.real / major, offsets.imag / minor) <= 1
+    return (offsets.real / major) ** 2 + (offsets.imag / minor) ** 2 <= 1

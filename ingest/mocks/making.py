@@ -1,6 +1,7 @@
 """Making each mock from the seed and its number, and storing it with its truth."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 from functools import lru_cache, partial
 from math import log as ln
@@ -35,16 +36,21 @@ _USUAL = 1000  # drawn mocks, unless a count is given
 _TRIED = 100  # if none of so many can be made, the design is at fault
 _NEAR_ENOUGH = 1.15  # a cutout is not made again to grow by less
 
+Mock = tuple[NewGalaxy, dict[str, Any]]
+"""A galaxy, and its row of mock_truth."""
+Made = tuple[int, Mock | str]
+"""A number, and its mock or why there is none."""
+
 
 class Maker:
     def __init__(self, catalog: Catalog, design: Design, settings: PreparationSettings) -> None:
         self.mosaic = Mosaic(design, catalog.cutouts.folder) if design.mosaic else None
         self.galaxy_ids = chosen_galaxies(catalog, design) if design.to_redshift or not self.mosaic else np.zeros(1)
         self.design = replace(design, count=design.count or (self.galaxy_ids.size if design.to_redshift else _USUAL))
+        self.settings = settings
         self._original = lru_cache(1)(partial(Original.read, catalog, design=design, settings=settings))
 
-    def make(self, number: int) -> tuple[NewGalaxy, dict[str, Any]]:
-        """The mock, and its row of mock_truth."""
+    def make(self, number: int) -> Mock:
         design, (where, what, noise) = self.design, np.random.default_rng([self.design.seed, number]).spawn(3)
         original = partial(self._original, int(self.galaxy_ids[number % self.galaxy_ids.size]))
         place = self.mosaic.place(where) if self.mosaic else place_like(original(), where)
@@ -77,15 +83,20 @@ class Maker:
         truth |= galaxy.truth(band)
         return new, truth | crowding(sky, band, truth)
 
+    def each(self, numbers: Iterable[int]) -> Generator[Made]:
+        for number in numbers:
+            try:
+                yield number, self.make(number)
+            except (InvalidInputError, DamagedCutoutError) as error:
+                yield number, str(error)
+
     def try_out(self) -> None:
         """Refuse a design that gives no mocks, with the reason for the first."""
         reasons = []
-        for number in range(min(self.design.count, _TRIED)):
-            try:
-                self.make(number)
+        for _, mock in self.each(range(min(self.design.count, _TRIED))):
+            if not isinstance(mock, str):
                 return
-            except (InvalidInputError, DamagedCutoutError) as error:
-                reasons.append(error)
+            reasons.append(mock)
         raise InvalidInputError(f"None of the first {len(reasons)} mocks could be made. {reasons[0]}")
 
     def close(self) -> None:
@@ -93,7 +104,7 @@ class Maker:
             self.mosaic.job.files.close()
 
 
-def store_mocks(mocks: Catalog, maker: Maker) -> None:
+def store_mocks(mocks: Catalog, maker: Maker, make: Callable[[Maker, list[int]], Generator[Made]] = Maker.each) -> None:
     """Add the mocks that the catalog lacks. One that cannot be made is recorded with the reason."""
     with mocks.engine.begin() as connection:
         made = read_ids(connection, select(mock_truth.c.mock_number))
@@ -102,8 +113,8 @@ def store_mocks(mocks: Catalog, maker: Maker) -> None:
     numbers = np.setdiff1d(np.arange(maker.design.count), made)
     # Those that share a real galaxy come together, so that it is read once.
     numbers = numbers[np.argsort(numbers % maker.galaxy_ids.size, kind="stable")]
-    with progress("Making mocks", numbers.size) as advance:
-        for batch, refused in _batches(maker, numbers.tolist()):
+    with progress("Making mocks", numbers.size) as advance, closing(make(maker, numbers.tolist())) as each_made:
+        for batch, refused in _batches(each_made):
             ids = store_galaxies(mocks, (new for new, _ in batch), SOURCE).galaxy_ids
             rows = [{"galaxy_id": ids[new.record.title]} | truth for new, truth in batch if new.record.title in ids]
             with mocks.engine.begin() as connection:
@@ -114,17 +125,19 @@ def store_mocks(mocks: Catalog, maker: Maker) -> None:
         log.info("The mosaic is read %s.", note if note.startswith("with") else f"as one {note}")
 
 
-def _batches(maker: Maker, numbers: list[int]) -> Iterator[tuple[list[tuple[NewGalaxy, Any]], dict[str, str]]]:
+def _batches(made: Iterable[Made]) -> Iterator[tuple[list[Mock], dict[str, str]]]:
     batch, refused, pixels = [], {}, 0
-    for number in numbers:
-        try:
-            batch.append(made := maker.make(number))
-            pixels += sum(band.image.size for band in made[0].bands)
-        except (InvalidInputError, DamagedCutoutError) as error:
-            refused[_name(number)] = str(error)
-        if len(batch) + len(refused) == _BATCH_MOCKS or pixels > _BATCH_PIXELS or number == numbers[-1]:
+    for number, mock in made:
+        if isinstance(mock, str):
+            refused[_name(number)] = mock
+        else:
+            batch.append(mock)
+            pixels += sum(band.image.size for band in mock[0].bands)
+        if len(batch) + len(refused) == _BATCH_MOCKS or pixels > _BATCH_PIXELS:
             yield batch, refused
             batch, refused, pixels = [], {}, 0
+    if batch or refused:
+        yield batch, refused
 
 
 def _name(number: int) -> str:

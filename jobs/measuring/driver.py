@@ -1,6 +1,5 @@
 """`measure`: find the work, hand it out, and store what comes back."""
 
-import os
 import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -24,7 +23,7 @@ from catalog.schema.measurements import RESULT_TABLES
 from jobs.measuring.guard import end_job, measure_orders
 from jobs.measuring.ledger import Filling, Pending, orders_for, pending_inputs, run_for, still_wanted, write_down
 from jobs.measuring.progress import refits_due
-from jobs.measuring.work import Failure, Finished, Job, Order, Outcome, hand_out
+from jobs.measuring.work import Failure, Finished, Job, Order, Outcome, cores, hand_out
 from morphology.errors import InvalidInputError, MorphcatError
 from morphology.kinds import completing
 from morphology.recipes import Recipe, check_settings
@@ -74,12 +73,8 @@ def measure(
         with catalog.engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
             pending = pending_inputs(connection, fillings, retry, wanted)
         job = Job(uuid4().hex, catalog.cutouts, timeout_s)
-        fillings = _fill(catalog, fillings, pending, job, workers or _cores(), scheduler)
+        fillings = _fill(catalog, fillings, pending, job, workers or cores(), scheduler)
     return _conclude(catalog, fillings, promote, is_whole=galaxies is None)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _fill(

@@ -19,7 +19,7 @@ from morphology.errors import MorphcatError
 
 _SET_UP_S = 900  # allowed for importing and compiling, apart from a galaxy's own time
 _IDLE_S = 120  # a child whose driver has gone quiet leaves after this
-_ENVIRONMENT = {
+ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"),
     "PYTHONSAFEPATH": "1",  # no file in the working folder stands in for a library
     "PYTHONFAULTHANDLER": "",  # a crash is reported as a galaxy's failure, without a traceback
@@ -40,7 +40,7 @@ class _Child:
             context=get_context("loky"),
             initializer=worker.start,
             initargs=arguments,
-            env=_ENVIRONMENT,
+            env=ENVIRONMENT,
         )
 
     def result(self, future: Future[Any], timeout_s: float) -> Any:

@@ -1,6 +1,7 @@
 """What passes between the driver and its workers."""
 
 import hashlib
+import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from functools import cache
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import morphology
 from catalog.cutouts import CutoutStore
@@ -35,6 +36,7 @@ class Failure:
 Outcome = dict[str, list[tuple[Any, ...]] | Failure]
 """By kind: its rows, which hold its ``stored_fields``, or why there are none."""
 Finished = tuple[list[Order], list[Outcome]]
+Batch = TypeVar("Batch")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,11 +48,15 @@ class Job:
     timeout_s: float
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def hand_out(
-    batches: Iterator[list[Order]], submit: Callable[[list[Order]], Future[Any]], workers: Callable[[], int]
-) -> Iterator[tuple[list[Order], Any]]:
+    batches: Iterator[Batch], submit: Callable[[Batch], Future[Any]], workers: Callable[[], int]
+) -> Iterator[tuple[Batch, Any]]:
     """Yield each batch with its result as it finishes. Only a few batches a worker are held at any time."""
-    sent: dict[Future[Any], list[Order]] = {}
+    sent: dict[Future[Any], Batch] = {}
     while sent := sent | {submit(orders): orders for orders in islice(batches, max(0, 2 * workers() + 1 - len(sent)))}:
         for future in wait(sent, timeout=2, return_when=FIRST_COMPLETED).done:  # the workers may change meanwhile
             yield sent.pop(future), future.result()

@@ -11,11 +11,16 @@ from typing import Any
 from jobs.memory import keep_freed_arrays
 
 
+def serve(parent_pid: int) -> None:
+    """Make this process a worker, which leaves when its parent does."""
+    os.setsid()  # Ctrl-C is the driver's to handle
+    threading.Thread(target=_leave_with, args=[parent_pid], daemon=True).start()
+    keep_freed_arrays()
+
+
 def start(guard_pid: int, compiling: Semaphore) -> None:
     """``compiling`` is released whenever a kernel is compiled."""
-    os.setsid()  # Ctrl-C is the driver's to handle
-    threading.Thread(target=_leave_with, args=[guard_pid], daemon=True).start()
-    keep_freed_arrays()
+    serve(guard_pid)
     import_module("jobs.measuring.child")
     from numba.core import event
 
@@ -38,7 +43,7 @@ def measure(limit_s: int, *arguments: Any) -> Any:
     return outcome
 
 
-def _leave_with(guard_pid: int) -> None:
-    while os.getppid() == guard_pid:
+def _leave_with(parent_pid: int) -> None:
+    while os.getppid() == parent_pid:
         time.sleep(0.5)
     os._exit(1)

@@ -10,8 +10,12 @@ from benchmarks.galaxies import sersic_galaxy
 from catalog.messages import about_mocks, log
 from catalog.mocks import mock_names
 from ingest.files.folders import fits_files_in
+from ingest.mocks.design import Design, checked_options
+from ingest.mocks.making import Maker
 from ingest.store import store_galaxies
+from jobs.mock_workers import made_by_workers
 from jobs.reporting.mocks import write_mock_page
+from morphology.preparation.settings import PreparationSettings
 from tests.galaxies import blob, new_galaxy
 from tests.ingest.files.samples import command
 from tests.jobs.reporting.pages import panels, sections, table_rows
@@ -112,7 +116,7 @@ def test_a_set_stopped_before_it_has_a_database_keeps_its_options(moved, monkeyp
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr("jobs.mocking.connect", stop)
         morphcat.mock(real, "stop", to_redshift=0.07, count=2)
-    monkeypatch.setattr("jobs.mocking.store_mocks", lambda _, maker: stop(designs.append(maker.design)))
+    monkeypatch.setattr("jobs.mocking.store_mocks", lambda _, maker, __: stop(designs.append(maker.design)))
     with pytest.raises(KeyboardInterrupt):
         morphcat.mock(real, "stop")
     assert [(each.to_redshift, each.count) for each in designs] == [((0.07, 0.07), 2)]
@@ -173,3 +177,15 @@ def test_removal_asks_first_and_takes_only_the_mocks(catalog):
     assert not any((catalog.home / "mocks").iterdir()) and catalog.cutouts.folder.exists()
     with pytest.raises(morphcat.InvalidInputError, match="no mocks named 'old'"):
         morphcat.remove_mocks(catalog, "old")
+
+
+def test_workers_make_the_mocks_that_one_process_does(moved, monkeypatch):
+    monkeypatch.setattr("jobs.mock_workers.MOCKS_FOR_A_WORKER", 10)
+    design, numbers = Design(**checked_options({"mag": "16:18", "re": "1:3", "count": 45})), list(range(45))
+    maker = Maker(moved[0], design, PreparationSettings())
+    alone = dict(maker.each(numbers))
+    monkeypatch.setattr(maker, "make", None)
+    shared = dict(made_by_workers(moved[0], 2, maker, numbers))
+    assert sorted(shared) == numbers
+    for number, (galaxy, truth) in shared.items():
+        assert truth == alone[number][1] and np.array_equal(galaxy.bands[0].image, alone[number][0].bands[0].image)
