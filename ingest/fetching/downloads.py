@@ -73,7 +73,9 @@ class WebArchive:
             try:
                 content, parsed = self._service.retry(what, lambda: self._download(path, parse))
             except UnavailableError as error:
-                if error.__cause__ and isinstance(error.__cause__.__cause__, CorruptFileError | UnusableFileError):
+                if isinstance(cause := error.__cause__ and error.__cause__.__cause__, UnusableFileError):
+                    raise cause from None
+                if isinstance(cause, CorruptFileError):
                     raise UnusableFileError(str(error)) from None
                 raise
             self._cache.put(name, content)
@@ -96,7 +98,7 @@ class WebArchive:
                 raise MissingFileError(f"The archive has no {self._service.shown_url}/{path}.")
             if meaning := self._request.status_meanings.get(response.status_code):
                 problem = f"HTTP status {response.status_code}, {meaning}"
-                raise PassingError(problem, attempts=2) from UnusableFileError(problem)
+                raise PassingError(problem, attempts=2) from UnusableFileError(f"The archive answered {problem}.")
             require_success(response)
             content = bytearray()
             for chunk in response.iter_content(1 << 18):

@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from catalog import Catalog
-from catalog.galaxies import Facts, GalaxyRecord, look_up
+from catalog.galaxies import Facts, GalaxyRecord, listed, look_up
 from catalog.messages import progress
 from catalog.observations import check_source, clear, describe_again, store_labels
 from catalog.schema.observations import visual_label
@@ -58,9 +58,9 @@ class Targets:
         """Ask Sesame for the positions of those that have only a name."""
         if not (count := sum(target.record.ra is None for target in self.sound)):
             return
-        sesame, listed, self.sound = Sesame(home), self.sound, []
+        sesame, given, self.sound = Sesame(home), self.sound, []
         with progress("Looking up names", count) as advance:
-            for target in listed:
+            for target in given:
                 try:
                     if target.record.ra is None:
                         advance(1)
@@ -108,7 +108,7 @@ class Targets:
 
 
 def read_targets(given: Any, columns: Mapping[str, str] | None = None, numbers: Sequence[str] = ()) -> Targets:
-    """From a table or its path, or from one or more names and positions. ``numbers`` are further columns to read."""
+    """From a table or its path, a SkyCoord, or names and positions as text. ``numbers`` are further columns."""
     table, is_table = _table_of(given, columns, (*matching.COLUMNS, "redshift", *labels.COLUMNS, *numbers))
     if len(table) > MAX_TARGETS:
         raise InvalidInputError(f"There are {len(table):,} targets, and the limit is {MAX_TARGETS:,}. Split them.")
@@ -137,7 +137,10 @@ def read_targets(given: Any, columns: Mapping[str, str] | None = None, numbers: 
 
 def _table_of(given: Any, columns: Mapping[str, str] | None, known: Sequence[str]) -> tuple[UserTable, bool]:
     """The targets as a table, and whether they were given as one."""
-    several = list(given) if isinstance(given, list | tuple) else [given]
+    if hasattr(given, "icrs"):
+        given = {"position": given.reshape(-1)}
+    is_column = getattr(given, "ndim", 0) == 1 and not given.dtype.names
+    several = listed(given) if is_column or isinstance(given, list | tuple) else [given]
     tables = list(filter(_is_table, several))
     if not tables:
         return _of_texts(several, range(1, len(several) + 1), "target"), False

@@ -68,7 +68,7 @@ class Order:
         return f"ra={ra:.6f}&dec={dec:.6f}&layer={self.layer}&bands={bands}"
 
 
-def fetch_galaxy(files: Files, order: Order, scratch: Path) -> NewGalaxy:
+def fetch_galaxy(files: Files, order: Order) -> NewGalaxy:
     """The galaxy in those of its bands that cover it. Raises UnusableFileError if none does."""
     if not order.bands:
         raise UnusableFileError("The position is in the Legacy Surveys' north, which has no i band.")
@@ -76,7 +76,7 @@ def fetch_galaxy(files: Files, order: Order, scratch: Path) -> NewGalaxy:
         raise UnusableFileError(f"Its cutout_size is {order.size_arcsec:g} arcsec, and the limit is {LARGEST_ARCSEC}.")
     psfs, covered = files.read(f"viewer/coadd-psf/?{order.query(order.bands)}", _whole_fits)
     bands = "".join(band for band in order.bands if band in covered)
-    with TemporaryDirectory(dir=scratch, prefix=".legacy-") as folder:
+    with TemporaryDirectory(prefix="morphcat-") as folder:
         image, psf = Path(folder, "subimage.fits"), Path(folder, "psf.fits")
         psf.write_bytes(psfs)
 
@@ -87,7 +87,7 @@ def fetch_galaxy(files: Files, order: Order, scratch: Path) -> NewGalaxy:
         half_width, window = order.half_width_pix, FIRST_HALF_WIDTH_PIX
         while half_width is None:  # one band tells the size, in a window that doubles until it holds the galaxy
             download("r" if "r" in bands else bands[:1], window)
-            with _reading(folder), closing(FitsFile(image, scratch)) as file:
+            with _reading(folder), closing(FitsFile(image, Path(folder))) as file:
                 plane = file.candidates(None, "image")[0]
                 if plane.header.wcs is None:
                     raise InvalidInputError("it has no WCS.")
@@ -98,7 +98,7 @@ def fetch_galaxy(files: Files, order: Order, scratch: Path) -> NewGalaxy:
         download(bands, half_width)
         with _reading(folder):
             row = ImageRow(record=order.target.record, image=FileRef(image), psf=FileRef(psf))
-            new = read_galaxy(row, scratch)
+            new = read_galaxy(row, Path(folder))
     changes = {band: origin.partition(".fits")[2].partition(",") for band, origin in new.psf_origins.items()}
     return replace(
         new,

@@ -80,7 +80,7 @@ def run(catalog: Catalog, request: LegacyRequest) -> LegacyOutcome:
 
         def start(pool: Executor, order: Order) -> list[Future[NewGalaxy]]:
             # Popped, so that no galaxy's pixels outlast its turn.
-            return [pool.submit(_galaxy, job.files, dust, order, catalog.cutouts.folder, orders.pop(order))]
+            return [pool.submit(_galaxy, job.files, dust, order, orders.pop(order))]
 
         def store(order: Order, results: list[NewGalaxy]) -> None:
             is_blank = "redshift" in targets.columns and order.target.record.redshift is None
@@ -99,7 +99,7 @@ def run(catalog: Catalog, request: LegacyRequest) -> LegacyOutcome:
 
 def fetch_one(request: LegacyRequest, scratch: Path) -> NewGalaxy:
     order, dust = _order(request, _located(request, scratch).only()), Dust()
-    new = _galaxy(open_files(request, request.service(), scratch), dust, order, scratch)
+    new = _galaxy(open_files(request, request.service(), scratch), dust, order)
     _say_why_no_dust(dust)
     return new
 
@@ -133,7 +133,7 @@ def _orders(catalog: Catalog, request: LegacyRequest, targets: Targets) -> dict[
     return orders
 
 
-def _galaxy(files: Files, dust: Dust, order: Order, scratch: Path, had: StoredBands | None = None) -> NewGalaxy:
+def _galaxy(files: Files, dust: Dust, order: Order, had: StoredBands | None = None) -> NewGalaxy:
     """From the catalog's own pixels if it has them, so that a new redshift or E(B-V) needs no download."""
     new = None
     with suppress(DamagedCutoutError):
@@ -141,7 +141,7 @@ def _galaxy(files: Files, dust: Dust, order: Order, scratch: Path, had: StoredBa
             bands = tuple(had.bands[band] for band in order.bands)
             origins, psf_origins = dict.fromkeys(order.bands, order.origin), had.origins("psf_origin")
             new = NewGalaxy(record=order.target.record, bands=bands, origins=origins, psf_origins=psf_origins)
-    new = new or fetch_galaxy(files, order, scratch)
+    new = new or fetch_galaxy(files, order)
     known = [each for each in (order.target.numbers["ebv"], new.bands[0].ebv_mag) if each is not None]
     if (ebv := known[0] if known else dust.ebv_mag(*order.target.position_deg)) is None:
         return new

@@ -31,7 +31,7 @@ class LegacyRequest(Request):
 
     targets: Any = option(
         None,
-        "TABLE | NAME...",
+        "TABLE|NAME",
         'A table, or names and positions such as "NGC 5866" "59.1067 -30.4848".',
         kind=list[str] | None,
         is_argument=True,

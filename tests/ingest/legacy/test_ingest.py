@@ -106,6 +106,11 @@ def test_a_position_is_read_alone_in_a_list_or_in_a_column_of_names(text, tmp_pa
     assert [read_targets(each).only().position_deg for each in sources] == [(187.5, -0.25)] * 3
 
 
+def test_python_may_give_a_column_of_names_or_a_sky_coordinate():
+    assert read_targets(Table({"name": [b"M 87"]})["name"]).only().record.name == "M 87"
+    assert read_targets(SkyCoord(187.5, -0.25, unit="deg")).only().position_deg == (187.5, -0.25)
+
+
 def test_a_bare_list_keeps_its_first_name_and_a_table_needs_a_known_heading(tmp_path):
     names = ["NGC 5866", "3C 273", "2MASX J15062956+5545479"]
     assert [each.record.name for each in read_targets(table(tmp_path, *names)).sound] == names
