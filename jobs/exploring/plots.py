@@ -237,7 +237,7 @@ def _scale(answers: Answers, axis: Axis, places: NDArray[Any], ends: Any, rows: 
     low, high = float(places[rows].min()), float(places[rows].max())
     room = _MARGIN * (high - low) or _MARGIN * abs(low) or 1.0
     low, high = (-0.6, len(axis.words) - 0.4) if axis.words else (low - room, high + room)
-    if ends is not None and 0 < np.ptp(ends := axis.drawn(ends)) < np.inf:
+    if ends is not None and np.ptp(ends := axis.drawn(ends)) > 0:
         low, high = float(ends.min()), float(ends.max())
     layout = _axis(_text(answers.column(axis.key).label), range=[low, high], nticks=8)
     if axis.words:

@@ -92,9 +92,9 @@ class Outline:
     @classmethod
     def parse(cls, text: str, what: str, fewest_corners: int) -> Self:
         parts = text.split(",")
-        if len(parts) < 2 + 2 * fewest_corners or len(parts) % 2:
-            raise InvalidInputError(f"The address has a broken {what}. Clear it, and draw it on the plot again.")
         numbers = [_number(part, f"A {what}'s corner") for part in parts[2:]]
+        if len(numbers) < 2 * fewest_corners or len(numbers) % 2 or not np.isfinite(numbers).all():
+            raise InvalidInputError(f"The address has a broken {what}. Clear it, and draw it on the plot again.")
         return cls(Axis.parse(parts[0]), Axis.parse(parts[1]), tuple(zip(numbers[::2], numbers[1::2], strict=True)))
 
 

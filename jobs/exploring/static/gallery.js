@@ -1,5 +1,5 @@
 // The gallery and its plot. The address is the whole state of the view: controls edit it, and are set from it.
-import { $, $$, element, fill, load } from "./common.js";
+import { $, $$, element, fill, isTyping, load } from "./common.js";
 import { drawPlot } from "./plot.js";
 
 const [form, main, results, plot, peek] = ["#view", "#main", "#results", "#plot", "#peek"].map($);
@@ -58,7 +58,7 @@ function remover([key, value]) {
   return button;
 }
 
-/** Whatever of the address no control shows, such as a region or a mistake, gets a button that removes it. */
+/** Classes, whose controls come late, and what no control shows, such as a region or a mistake, get a remover. */
 function setControls(part) {
   for (const [key] of pairs()) if (/^m(in|ax)\./.test(key)) addRange(key.slice(4));
   for (const control of controls(part)) {
@@ -68,7 +68,7 @@ function setControls(part) {
     if (values.length) control.closest("details")?.setAttribute("open", "");
   }
   const held = new FormData(form);
-  const others = without(OF_PLACE).filter(([key, value]) => !held.getAll(key).includes(value));
+  const others = without(OF_PLACE).filter(([key, value]) => key.startsWith("is.") || !held.getAll(key).includes(value));
   $("#others").replaceChildren(...others.map(remover));
   $("#reset-axes").hidden = !valuesOf("frame").length;
 }
@@ -122,10 +122,12 @@ async function show() {
 }
 
 form.addEventListener("pointerdown", ({ target, button }) => {
-  if (button || target.closest("select")) return; // a menu swallows the release
+  const typedIn = document.activeElement;
+  if (button || !isTyping({ target: typedIn }) || target.closest("select")) return; // a menu swallows the release
   released = new Promise((done) => {
     for (const name of ["pointerup", "pointercancel"]) addEventListener(name, () => setTimeout(done), { once: true });
   });
+  if (plot.contains(target)) typedIn.blur(); // which the plot would prevent
 });
 form.addEventListener("change", ({ target }) => target.name && edit(target));
 form.addEventListener("submit", (event) => {

@@ -86,8 +86,10 @@ def test_a_box_dragged_past_the_edge_takes_the_furthest_outliers(survey, large):
     large.goto("/gallery?x=ra&y=redshift")
     expect(large.locator(_DRAWN + " ~ * #plot-note")).to_contain_text(f"Density of {LARGE:,}.")
     assert axis_range(large, "y")[1] > 6
-    drag_box(large, "Box Select", on_plot(large, 100, 1), (large.viewport_size["width"] - 1, 50))
-    shows(large, survey, "redshift > 1 ORDER BY galaxy_id")
+    large.locator("#plot [data-title='Box Select']").click()
+    large.locator("[name=where]").fill("redshift <> 3")  # and not applied, which pressing on the plot must do
+    drag(large, [on_plot(large, 100, 1), (large.viewport_size["width"] - 1, 50)])
+    shows(large, survey, "redshift > 1 AND redshift <> 3 ORDER BY galaxy_id")
 
 
 def test_a_zoom_is_in_the_address_and_a_reset_fits_the_plot_in_hand(large):
@@ -120,8 +122,9 @@ def test_a_region_keeps_its_class_and_a_large_catalog_is_shown_as_it_is_now(surv
     shows(large, survey, "label = 'spiral' ORDER BY galaxy_id")
 
     expect(large.locator(_DRAWN + " .js-line")).to_have_count(1)
-    looks = "(all) => all.map((each) => [each.__data__.data, each.style.strokeWidth, each.style.stroke])"
-    ringed = [each for each, *ring in large.locator("#plot .point").evaluate_all(looks) if ring[0] == "1px"]
+    ringed = large.locator("#plot .point[style*='stroke-width: 1px']").evaluate_all(
+        "(all) => all.map((each) => each.__data__.data)"
+    )
     assert sorted(ringed) == list(range(1, 21))
 
     label(survey, "elliptical", "galaxy_id BETWEEN 51 AND 60")
