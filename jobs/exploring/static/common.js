@@ -30,6 +30,8 @@ export async function load(part, url, show, fail, body) {
   underway.get(part)?.abort();
   const controller = new AbortController();
   underway.set(part, controller);
+  // Firefox ends a page's requests as a link is followed, with the error of a server that has stopped.
+  addEventListener("beforeunload", () => controller.abort(), { signal: controller.signal });
   part.ariaBusy = "true";
   try {
     await show(await ask(url, { body, signal: controller.signal }));
