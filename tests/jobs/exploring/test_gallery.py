@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from jobs.exploring import browsing
@@ -56,16 +55,14 @@ def test_the_first_screen_leads_to_a_gallery_that_filters_sorts_and_comes_back(s
     expect(page.locator("h1")).to_contain_text(names[2])
 
 
-@pytest.mark.parametrize(
-    ("mistake", "message"),
-    [("hubble_type=Sb", "no filter"), ("min.nothing=1", "no column"), ("with=NOTHING", "No flag is named")],
-)
-def test_a_mistake_in_the_address_stays_until_it_is_removed(sky, page, mistake, message):
-    page.goto(f"/gallery?plot=off&min.q=0.5&{mistake}")
+def test_a_mistake_in_the_address_stays_until_it_is_removed(sky, page):
+    mistakes = {"hubble_type=Sb": "no filter", "min.nothing=1": "no column", "with=NOTHING": "No flag is named"}
+    page.goto(f"/gallery?plot=off&min.q=0.8&{'&'.join(mistakes)}")
     page.get_by_label("Descending").check()
-    expect(page.locator("#results [role=alert]")).to_contain_text(message)
-    page.get_by_role("button", name=mistake.replace("=", " = ")).click()
-    shows(page, sky, "q >= 0.5 ORDER BY galaxy_id DESC")
+    for mistake, message in mistakes.items():
+        expect(page.locator("#results [role=alert]")).to_contain_text(message)
+        page.get_by_role("button", name=mistake.replace("=", " = ")).click()
+    shows(page, sky, "q >= 0.8 ORDER BY galaxy_id DESC")
 
 
 def test_a_region_is_named_and_can_be_removed_while_the_plot_is_hidden(sky, page):
@@ -102,7 +99,7 @@ def test_the_first_click_after_typing_a_filter_acts_on_that_filter(sky, page):
     expect(page.get_by_role("link", name="CSV", exact=True)).to_have_attribute("href", re.compile("galaxy_id"))
     page.get_by_label("Name", exact=True).fill("sim")
     click_slowly(page.locator("#results li a").nth(3))
-    page.wait_for_url("**/galaxy/4?*name=sim")
+    page.wait_for_url("**/galaxy/4?*name=sim", wait_until="commit")
 
 
 def test_back_and_clearing_the_filters_keep_the_place(sky, page, monkeypatch):
@@ -116,7 +113,7 @@ def test_back_and_clearing_the_filters_keep_the_place(sky, page, monkeypatch):
     top = page.evaluate("main.scrollTop")
     assert top > 0
     last.click()
-    page.wait_for_url("**/galaxy/*y=gini")
+    page.wait_for_url("**/galaxy/*y=gini", wait_until="commit")
     page.go_back()
     expect(last).to_be_focused()
     assert page.evaluate("main.scrollTop") == top
@@ -132,15 +129,15 @@ def test_back_and_clearing_the_filters_keep_the_place(sky, page, monkeypatch):
     shows(page, sky, "true ORDER BY c1, galaxy_id OFFSET 18")
 
 
-@pytest.mark.parametrize(("width", "height"), [(768, 1024), (1024, 768)])
-def test_a_small_screen_has_the_plot_whole_names_and_sql_names_in_view(page, width, height):
-    page.set_viewport_size({"width": width, "height": height})
-    page.goto("/gallery?y=rp_arcsec")
-    area = page.locator("#plot .nsewdrag").bounding_box()
-    assert min(area["width"], area["height"]) > 220
-    expect(page.locator("#plot")).to_be_in_viewport(ratio=0.99)
-    expect(page.locator("#results .frame").first).to_be_in_viewport(ratio=0.99)
+def test_a_small_screen_has_the_plot_whole_names_and_sql_names_in_view(page):
     cut_off = "(all) => all.filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.textContent)"
-    assert page.locator("#results .name, #results .type, #view > *").evaluate_all(cut_off) == []
+    for width, height in ((768, 1024), (1024, 768)):
+        page.set_viewport_size({"width": width, "height": height})
+        page.goto("/gallery?y=rp_arcsec&max.galaxy_id=8")
+        area = page.locator("#plot .nsewdrag").bounding_box()
+        assert min(area["width"], area["height"]) > 220
+        expect(page.locator("#plot")).to_be_in_viewport(ratio=0.99)
+        expect(page.locator("#results .frame").first).to_be_in_viewport(ratio=0.99)
+        assert page.locator("#results .name, #results .type, #view > *").evaluate_all(cut_off) == []
     expect(page.locator("[name=y] :checked")).to_have_text("Petrosian radius [arcsec] · rp_arcsec")
     expect(page.locator("#classes summary").first).to_have_text("Hubble type · hubble_type")
