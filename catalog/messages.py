@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from shlex import quote
 
 from morphology.errors import MorphcatError
@@ -44,6 +45,11 @@ log = logging.getLogger("morphcat")
 log.addHandler(_ToStderr())
 log.setLevel(logging.INFO)
 log.propagate = False
+
+
+@cache
+def say_compiling() -> None:
+    log.info("Compiling the kernels. This takes a minute or two, once per install.")
 
 
 @contextmanager

@@ -18,6 +18,8 @@ from jobs.correcting import set_main_band as set_main_band
 from jobs.demo import demo as demo
 from jobs.exploring.server import Explorer as Explorer
 from jobs.exploring.server import explore as explore
+from jobs.looking import Look as Look
+from jobs.looking import look as look
 from jobs.masks import export_maps as export_maps
 from jobs.masks import preview_mask as preview_mask
 from jobs.masks import repair_mask as repair_mask

@@ -84,12 +84,12 @@ def wavelength_um(band: str) -> float | None:
     return None
 
 
-def by_nearness_to_r(bands: Iterable[str]) -> list[str]:
-    """The bands, from the one nearest r as observed. Unknown ones come last, as they were."""
+def by_nearness_to_r(bands: Iterable[str], redshift: float | None = None) -> list[str]:
+    """The bands, from the one nearest r at this redshift, or else as observed. Unknown ones come last, as they were."""
 
     def distance(band: str) -> tuple[float, bool]:
         um = wavelength_um(band)
-        return (abs(math.log(um / REST_R_UM)) if um else math.inf), band != "r"
+        return (abs(math.log(um / REST_R_UM / (1 + max(redshift or 0, 0)))) if um else math.inf), band != "r"
 
     return sorted(bands, key=distance)
 

@@ -4,13 +4,14 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,6 +30,19 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
             numba.config.CACHE_DIR = theirs
 
     return compiled
+
+
+def announcing(tell: Callable[[], object]) -> AbstractContextManager[object]:
+    """Call ``tell`` whenever a kernel is about to be compiled."""
+
+    class Announcer(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            tell()
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    return event.install_listener("numba:compile", Announcer())
 
 
 @cache

@@ -2,9 +2,11 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -50,6 +52,11 @@ class Reading:
     files: OpenFiles
     centred: bool
     notes: Counter[str]
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any], scratch: Path) -> "Reading":
+        """With options as ``ingest_files`` takes them, and a folder to unpack files in."""
+        return cls(Options.checked(options), OpenFiles(scratch), bool(options.get("centred")), Counter())
 
 
 def bands_in_file(row: ImageRow, files: OpenFiles) -> dict[str | None, list[Plane]]:

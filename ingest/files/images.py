@@ -109,12 +109,12 @@ def ingest_files(
     return dataclasses.replace(stored, refused=refused)
 
 
-def read_galaxy(row: ImageRow, scratch: Path) -> NewGalaxy:
-    """The galaxy of one row, in those of its bands that can be used, with no catalog. Raises if none can."""
-    listed, job = _Listed(str(row.image), [row]), Reading(Options.checked({}), OpenFiles(scratch), False, Counter())
+def read_galaxy(rows: list[ImageRow], job: Reading) -> tuple[NewGalaxy, dict[str, str]]:
+    """The one galaxy of these rows, with no catalog, and why any band is left out. Raises if every one is."""
+    listed, galaxy = _Listed(str(rows[0].image), rows), ListedGalaxy(rows[0].record, rows, False)
     with closing(job.files):
-        for new in _Reader(job, listed, None).read_all([ListedGalaxy(row.record, [row], False)], lambda _: None):
-            return new
+        for new in _Reader(job, listed, None).read_all([galaxy], lambda _: None):
+            return new, listed.refused
     raise InvalidInputError(next(iter(listed.refused.values())))
 
 

@@ -15,6 +15,7 @@ from astropy.io import fits
 from ingest.cutting import locate
 from ingest.fetching.downloads import CorruptFileError, Files, UnusableFileError
 from ingest.fetching.targets import Target
+from ingest.files.bands import Reading
 from ingest.files.extent import half_width_pix
 from ingest.files.fits_files import FileRef, FitsFile
 from ingest.files.images import read_galaxy
@@ -98,7 +99,7 @@ def fetch_galaxy(files: Files, order: Order) -> NewGalaxy:
         download(bands, half_width)
         with _reading(folder):
             row = ImageRow(record=order.target.record, image=FileRef(image), psf=FileRef(psf))
-            new = read_galaxy(row, Path(folder))
+            new, _ = read_galaxy([row], Reading.of({}, Path(folder)))
     changes = {band: origin.partition(".fits")[2].partition(",") for band, origin in new.psf_origins.items()}
     return replace(
         new,

@@ -4,7 +4,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import lru_cache, partial
-from math import log as ln
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,7 @@ from ingest.mocks.galaxies import Drawn, Moved
 from ingest.mocks.originals import Original, chosen_galaxies
 from ingest.mocks.skies import Mosaic, place_like
 from ingest.store import NewGalaxy, store_galaxies
-from morphology.bands import REST_R_UM, wavelength_um
+from morphology.bands import by_nearness_to_r
 from morphology.errors import InvalidInputError
 from morphology.preparation.settings import PreparationSettings
 
@@ -61,7 +60,7 @@ class Maker:
                 f"--colours names band {min(strangers)}, and {place.origin} has {', '.join(scales)}."
             )
         main = place.main_band if galaxy.redshift == place.redshift else None
-        main = main or _nearest_to_rest_r(list(scales), galaxy.redshift or 0)
+        main = main or by_nearness_to_r(scales, galaxy.redshift)[0]
 
         # The cutout is as large as ingest would make it, which depends on what it holds.
         fixed = design.cutout_size and max(round(design.cutout_size / scales[main] / 2), 4)
@@ -142,7 +141,3 @@ def _batches(made: Iterable[Made]) -> Iterator[tuple[list[Mock], dict[str, str]]
 
 def _name(number: int) -> str:
     return f"mock-{number:06d}"
-
-
-def _nearest_to_rest_r(bands: list[str], redshift: float) -> str:
-    return min(bands, key=lambda band: abs(ln((wavelength_um(band) or 1e9) / (REST_R_UM * (1 + max(redshift, 0))))))

@@ -1,6 +1,5 @@
 """Where a mock is put: at a random place on a mosaic, or in noise like that of one of the catalog's images."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,9 +9,7 @@ import numpy as np
 
 from ingest.cutting import locate, stamp_around
 from ingest.files.bands import Reading, RowImage, bands_in_file
-from ingest.files.fits_files import OpenFiles
 from ingest.files.images import mosaic_rows
-from ingest.files.options import Options
 from ingest.mocks.design import Design
 from ingest.mocks.originals import Original
 from morphology.errors import InvalidInputError, MorphcatError
@@ -50,7 +47,7 @@ class Mosaic:
     """The images of one field, read as `ingest files` reads them."""
 
     def __init__(self, design: Design, scratch: Path) -> None:
-        self.job = Reading(Options.checked(design.mosaic), OpenFiles(scratch), False, Counter())
+        self.job = Reading.of(design.mosaic, scratch)
         self.images: dict[str, RowImage] = {}
         rows = mosaic_rows(design.mosaic["image"])
         if design.band and len(rows) > 1:

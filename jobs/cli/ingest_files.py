@@ -59,6 +59,12 @@ def with_mosaic_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_options(command, "file_options", (each for each in _OPTIONS if each.name in _BY_BAND), _read)
 
 
+def with_options_for_one_galaxy(command: Callable[..., None]) -> Callable[..., None]:
+    """The same, without those for a table or a catalog."""
+    names = {*_BY_BAND, "band", "main_band", "redshift", "centred"} - {"extinction"}
+    return with_options(command, "file_options", (each for each in _OPTIONS if each.name in names), _read)
+
+
 def _read(given: dict[str, Any]) -> dict[str, Any]:
     given |= {name: _by_band(name, given[name]) for name in given.keys() & _BY_BAND}
     if "columns" in given:

@@ -22,6 +22,7 @@ from jobs.cli import (
     ingest_archives,
     ingest_files,
     ingest_tables,
+    look,
     mask,
     measure,
     mock,
@@ -49,6 +50,7 @@ ingest.command()(ingest_files.files)
 ingest.command()(ingest_tables.labels)
 ingest.command()(ingest_tables.spectra)
 
+app.command(context_settings={"ignore_unknown_options": True})(look.look)  # a declination may start with a minus
 app.command()(build.demo)
 app.command()(build.build)
 app.command()(explore.explore)

@@ -18,7 +18,7 @@ from jobs.exploring.columns import Column, having
 from jobs.exploring.selection import PLACE_KEYS, Axis, Outline, address, flag_columns, requested
 from jobs.exploring.session import session
 from jobs.reporting.gallery import captions
-from jobs.reporting.page import number
+from jobs.reporting.words import number
 from jobs.status import status
 
 pages = Blueprint("browsing", __name__)

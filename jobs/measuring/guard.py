@@ -6,13 +6,12 @@ import re
 import threading
 import time
 from concurrent.futures import Future, wait
-from functools import cache
 from typing import Any
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
 from loky.backend import get_context
 
-from catalog.messages import log
+from catalog.messages import say_compiling
 from jobs.measuring import worker
 from jobs.measuring.work import Failure, Job, Order, Outcome
 from morphology.errors import MorphcatError
@@ -47,16 +46,11 @@ class _Child:
         deadline = time.monotonic() + timeout_s
         while not wait([future], min(timeout_s, 0.5)).done:
             while self._compiling.acquire(False):
-                _say_compiling()
+                say_compiling()
                 deadline = time.monotonic() + max(timeout_s, _SET_UP_S)
             if time.monotonic() > deadline:
                 raise TimeoutError
         return future.result()
-
-
-@cache
-def _say_compiling() -> None:
-    log.info("Compiling the kernels. This takes a minute or two, once per install.")
 
 
 class _Guard:

@@ -4,11 +4,14 @@ import os
 import signal
 import threading
 import time
+from contextlib import ExitStack
 from importlib import import_module
 from multiprocessing.synchronize import Semaphore
 from typing import Any
 
 from jobs.memory import keep_freed_arrays
+
+_until_the_end = ExitStack()
 
 
 def serve(parent_pid: int) -> None:
@@ -22,16 +25,9 @@ def start(guard_pid: int, compiling: Semaphore) -> None:
     """``compiling`` is released whenever a kernel is compiled."""
     serve(guard_pid)
     import_module("jobs.measuring.child")
-    from numba.core import event
+    from morphology.compiling import announcing
 
-    class Announcer(event.Listener):
-        def on_start(self, _: event.Event) -> None:
-            compiling.release()
-
-        def on_end(self, _: event.Event) -> None:
-            pass
-
-    event.register("numba:compile", Announcer())
+    _until_the_end.enter_context(announcing(compiling.release))
 
 
 def measure(limit_s: int, *arguments: Any) -> Any:

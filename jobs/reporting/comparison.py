@@ -11,9 +11,10 @@ from catalog.runs import Run
 from catalog.schema.measurements import RESULT_TABLES
 from jobs.modelling.comparing import comparison
 from jobs.reporting import charts, gallery
-from jobs.reporting.page import Listing, Mosaic, Panel, Section, Tile, number
+from jobs.reporting.page import Listing, Mosaic, Panel, Section, Tile
 from jobs.reporting.quantities import quantity
 from jobs.reporting.reading import Drawn, cross_table, draw, measured
+from jobs.reporting.words import number
 from morphology.kinds import MEASUREMENT_KINDS
 from morphology.models.settings import FERRARI_FEATURES
 

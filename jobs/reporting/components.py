@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from catalog.models import StoredMixture
 from jobs.reporting import charts, pictures
-from jobs.reporting.page import Listing, Mosaic, Panel, Tile, listed, number
+from jobs.reporting.page import Listing, Mosaic, Panel, Tile
 from jobs.reporting.quantities import subscripted
 from jobs.reporting.reading import ModelData
+from jobs.reporting.words import listed, number
 from morphology.sersic.law import b_n
 from morphology.sersic.profile import fit_sersic_profile
 from morphology.shapelets.coefficients import flux

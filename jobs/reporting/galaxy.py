@@ -43,7 +43,7 @@ def galaxy_figure(catalog: Catalog, name: str | int, band: str | None = None) ->
 def _figure(record: BandRecord) -> Figure:
     from jobs.reporting.galaxy_panels import GalaxyPanels  # brings in the measuring kernels, which a report can skip
 
-    panels = GalaxyPanels(record.maps, record.stored.get("shapelets", {}), record.profiles).all()
+    panels = GalaxyPanels(record.maps).all(record.stored.get("shapelets", {}), record.profiles)
     tables = record.tables()
     columns = [[heading for heading in headings if heading in tables] for headings in _TABLE_COLUMNS]
     top = 0.9 + len(panels) // len(columns) * _ROW

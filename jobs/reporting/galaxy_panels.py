@@ -12,7 +12,7 @@ from matplotlib.patheffects import withStroke
 
 from jobs.reporting import charts
 from jobs.reporting.galaxy_profiles import StoredProfiles
-from jobs.reporting.page import number
+from jobs.reporting.words import number
 from morphology.morphometry.region import REGION_RP
 from morphology.shapelets.coefficients import orders
 
@@ -28,21 +28,31 @@ _MASK_COLOUR = "#D55E00"
 
 
 class GalaxyPanels:
-    def __init__(self, maps: "BandMaps", shapelets: Mapping[str, Any], profiles: StoredProfiles) -> None:
-        self.maps, self.shapelets, self.profiles = maps, shapelets, profiles
+    def __init__(self, maps: "BandMaps") -> None:
+        self.maps = maps
         self.norm = AsinhNorm(maps.soft, vmin=-maps.soft, vmax=maps.peak)
 
-    def all(self) -> list[Callable[[Axes], None]]:
-        """Functions that each fill one axes."""
-        row, title = self.shapelets, "Shapelet reconstruction"
+    def in_brief(self) -> list[Callable[[Axes], None]]:
+        """Functions that each fill one axes: the galaxy, and its best model."""
+        model = "components" if "components" in self.maps.close else "sersic"
+        return [
+            self._mask,
+            partial(self._model, model, "Model, with the PSF", _NO_SERSIC),
+            partial(self._residual, f"{model}_residual", "Image − model, where not masked"),
+            self.maps.profile_plot().draw,
+        ]
+
+    def all(self, row: Mapping[str, Any], profiles: StoredProfiles) -> list[Callable[[Axes], None]]:
+        """The same for everything that is stored. ``row`` is the band's shapelets."""
+        title = "Shapelet reconstruction"
         if "shapelets" in self.maps.close:
             title = f"Shapelets to order {row['n_max']}, at {number(row['resolution_arcsec'], 2)}″ FWHM"
         panels: list[Callable[[Axes], None]] = [self._image, self._mask, self.maps.profile_plot().draw, self._polar]
         panels += [
             partial(self._model, "sersic", "Sérsic model, with the PSF", _NO_SERSIC),
             partial(self._residual, "sersic_residual", "Image − Sérsic model, where not masked"),
-            partial(self._model, "shapelets", title, self._why_no_shapelets()),
-            self._coefficients,
+            partial(self._model, "shapelets", title, _why_no_shapelets(row)),
+            partial(self._coefficients, row),
         ]
         if "components" in self.maps.close:
             panels += [
@@ -51,8 +61,8 @@ class GalaxyPanels:
                 partial(self._model, "bulge", "Bulge, and any bar or nucleus", "The data ask for no bulge."),
                 partial(self._model, "disc", "Disc", "The data ask for no disc."),
             ]
-        if self.profiles.rings:
-            panels += [self._isophotes, *(plot.draw for plot in self.profiles.plots().values())]
+        if profiles.rings:
+            panels += [partial(self._isophotes, profiles), *(plot.draw for plot in profiles.plots().values())]
         return panels
 
     def _image(self, axes: Axes) -> None:
@@ -80,12 +90,12 @@ class GalaxyPanels:
             handles=keys, loc="upper left", bbox_to_anchor=(1, 1), borderaxespad=0, handlelength=1.4, fontsize=8
         )
 
-    def _isophotes(self, axes: Axes) -> None:
-        if self.profiles.band not in self.profiles.rings:
-            return charts.absent(axes, "Isophotes", self.profiles.absent)
+    def _isophotes(self, profiles: StoredProfiles, axes: Axes) -> None:
+        if profiles.band not in profiles.rings:
+            return charts.absent(axes, "Isophotes", profiles.absent)
         self._place(axes, "Every other isophote; dashed if held", self.maps.close["image"], "Greys", self.norm)
         names = ("x_pix", "y_pix", "sma_arcsec", "ellipticity", "angle_deg", "shape_held")
-        for x, y, sma, flat, angle, held in np.transpose([self.profiles.own[name] for name in names])[1::2]:
+        for x, y, sma, flat, angle, held in np.transpose([profiles.own[name] for name in names])[1::2]:
             centre = tuple(np.subtract((x, y), self.maps.centre_pix) * self.maps.scale_arcsec)
             style: dict[str, Any] = {"color": charts.WARM[1], "fill": False, "lw": 0.7, "ls": "--" if held else "-"}
             axes.add_patch(Ellipse(centre, 2 * sma, 2 * sma * (1 - flat), angle=angle, **style))
@@ -109,10 +119,10 @@ class GalaxyPanels:
         norm = Normalize(-self.maps.residual_top, self.maps.residual_top)
         charts.colour_bar(axes, self._place(axes, title, self.maps.close[name], "RdBu_r", norm), "Residual [sky σ]")
 
-    def _coefficients(self, axes: Axes) -> None:
-        row, title = self.shapelets, "Shapelet coefficients"
+    def _coefficients(self, row: Mapping[str, Any], axes: Axes) -> None:
+        title = "Shapelet coefficients"
         if "shapelets" not in self.maps.close:
-            return charts.absent(axes, title, self._why_no_shapelets())
+            return charts.absent(axes, title, _why_no_shapelets(row))
         n1, n2 = orders(row["n_max"])
         square = np.full((row["n_max"] + 1,) * 2, np.nan)
         square[n2, n1] = np.array(row["coefficients"]) / (np.abs(row["coefficients"]).max() or 1)
@@ -120,9 +130,6 @@ class GalaxyPanels:
         axes.set(title=title, xlabel="Order along the major axis", ylabel="Order along the minor axis")
         axes.locator_params(nbins=4, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
         charts.colour_bar(axes, drawn, "Coefficient / the largest", [-1, -0.1, 0, 0.1, 1])
-
-    def _why_no_shapelets(self) -> str:
-        return _INCOMPLETE if self.shapelets.get("coefficients") else _FLAGGED if self.shapelets else _UNMEASURED
 
     def _place(self, axes: Axes, title: str, layer: "Layer", shades: str, norm: Normalize) -> Any:
         drawn = axes.imshow(layer.pixels, shades, norm, extent=self.maps.extent_arcsec(layer))
@@ -136,3 +143,7 @@ class GalaxyPanels:
     def _surface_bar(self, axes: Axes, drawn: Any) -> None:
         ticks = (tick for power in range(1, 13) if self.maps.soft <= (tick := 10.0**power) <= self.maps.peak)
         charts.colour_bar(axes, drawn, "Light less the sky [sky σ]", [0, *ticks])
+
+
+def _why_no_shapelets(row: Mapping[str, Any]) -> str:
+    return _INCOMPLETE if row.get("coefficients") else _FLAGGED if row else _UNMEASURED

@@ -18,9 +18,9 @@ from catalog.summary import SUMMARY_COLUMNS
 from catalog.triggers.summaries import PRECEDENCE
 from jobs.modelling.showing import select_rows
 from jobs.reporting.galaxy_profiles import StoredProfiles, unless_voided
-from jobs.reporting.page import minus, number, with_error
 from jobs.reporting.pictures import blue_to_red
 from jobs.reporting.quantities import quantity
+from jobs.reporting.words import minus, number, place_words, shortened, with_error
 from morphology.all_flags import ALL_FLAGS, RULING_OUT
 from morphology.colours.flags import ColourFlag
 from morphology.columns import described_fields
@@ -120,12 +120,8 @@ class BandRecord:
         return self.stored.get("morphometry") or fresh_values(self.maps)
 
     def facts(self) -> list[str]:
-        galaxy, parts = self.galaxy, []
-        if galaxy.ra is not None and galaxy.dec is not None:
-            parts.append(minus(f"RA {galaxy.ra:.5f}°, Dec {galaxy.dec:+.5f}°"))
-        if galaxy.redshift is not None:
-            parts.append(minus(f"z = {galaxy.redshift:.4f}"))
-        return parts + ["SIMULATED"] * galaxy.simulated
+        galaxy = self.galaxy
+        return place_words(galaxy.ra, galaxy.dec, galaxy.redshift) + ["SIMULATED"] * galaxy.simulated
 
     def title(self) -> str:
         return "  ·  ".join([shortened(self.galaxy.name, 50), f"band {self.galaxy.band}", *self.facts()])
@@ -242,8 +238,3 @@ def visual_type(row: Mapping[str, Any]) -> str:
     """A row's label and Hubble stage; empty if it has neither."""
     stage = "" if row["t_type"] is None else minus(f"T = {row['t_type']:g}")
     return ", ".join(filter(None, [shortened(row["label"] or "", 18), stage]))
-
-
-def shortened(words: str, most: int) -> str:
-    words = "".join(character if character.isprintable() else " " for character in words)
-    return words if len(words) <= most else f"{words[: most - 1]}…"

@@ -10,8 +10,9 @@ from sqlalchemy import Connection
 
 from catalog.cutouts import CutoutStore, DamagedCutoutError
 from jobs.modelling.showing import select_rows
-from jobs.reporting.page import Tile, minus, number
+from jobs.reporting.page import Tile
 from jobs.reporting.pictures import Image, colour_bands, data_uri, lupton, north_up, offset_pix
+from jobs.reporting.words import minus, number
 from morphology.bands import wavelength_um
 from morphology.images import BandImage
 

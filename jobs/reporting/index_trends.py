@@ -5,9 +5,10 @@ from matplotlib.axes import Axes
 
 from jobs.reporting import charts
 from jobs.reporting.model_panels import INGEST_SPECTRA, INGEST_STAGES
-from jobs.reporting.page import Panel, listed, minus
+from jobs.reporting.page import Panel
 from jobs.reporting.quantities import quantity
 from jobs.reporting.reading import Drawn, ModelData
+from jobs.reporting.words import listed, minus
 
 _SPECTRAL = ("age_gyr", "sigma_re8", "d4000", "eclass")
 _EXPECTED = {"age_gyr": "an age", "sigma_re8": "a velocity dispersion"}

@@ -12,9 +12,10 @@ from catalog.models.base import SHIPPED
 from catalog.models.describing import EARLY_LATE
 from catalog.models.labels import STAGES
 from jobs.reporting import charts
-from jobs.reporting.page import Listing, Panel, Section, minus, with_error
+from jobs.reporting.page import Listing, Panel, Section
 from jobs.reporting.quantities import quantity
 from jobs.reporting.reading import ModelData, RunData, cross_table
+from jobs.reporting.words import minus, with_error
 from morphology.models.null_test import FEWEST_MEMBERS, PREDICTOR_SETS, WORRYING_AUC
 
 INGEST_SPECTRA = "Add spectra with `morphcat ingest spectra TABLE --source NAME`; `morphcat ingest sdss` brings SDSS's."

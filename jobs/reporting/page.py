@@ -6,7 +6,7 @@ from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from math import floor, inf, isfinite, log10
+from math import isfinite
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -15,6 +15,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 
 from catalog.messages import aimed
+from jobs.reporting.words import minus, number
 
 _COMMAND = re.compile(r"`(morphcat [^`]*)`")
 
@@ -77,31 +78,6 @@ def render(sections: Sequence[Section], title: str = "morphcat report", **facts:
 def _svg(figure: Any) -> str:
     figure.savefig(content := io.BytesIO(), format="svg", dpi=200, metadata={"Date": None})
     return "data:image/svg+xml;base64," + b64encode(content.getvalue()).decode()
-
-
-def number(value: float | None, digits: int = 3) -> str:
-    """So many significant digits, with a true minus sign; a dash for an unknown value."""
-    if value is None or not isfinite(value):
-        return "–"
-    if 10 ** (digits - 1) <= abs(value) < 1e9 or value == 0:
-        return minus(f"{value:z,.0f}")
-    return minus(f"{value:#.{digits}g}".removesuffix("."))
-
-
-def with_error(value: float | None, error: float | None) -> str:
-    """A value and its error, both rounded to two figures of the error."""
-    if value is None or error is None or not 0 < error < inf:
-        return number(value)
-    decimals = min(max(1 - floor(log10(error)), 0), 6)
-    return minus(f"{value:z.{decimals}f} ± {error:.{decimals}f}")
-
-
-def minus(text: str) -> str:
-    return text.replace("-", "−")
-
-
-def listed(words: Sequence[str]) -> str:
-    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def _cell(item: Any, decimals: int | None = None) -> str:

@@ -11,9 +11,10 @@ from catalog.models import StoredMixture
 from catalog.models.gmm import SERSIC_DIVIDE
 from jobs.reporting import charts
 from jobs.reporting.model_panels import INGEST_COLOURS
-from jobs.reporting.page import Panel, listed
+from jobs.reporting.page import Panel
 from jobs.reporting.quantities import quantity, subscripted
 from jobs.reporting.reading import Drawn
+from jobs.reporting.words import listed
 from morphology.models.colour import USUAL_CUT
 from morphology.models.gaussians import GaussianClasses
 

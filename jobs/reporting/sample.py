@@ -10,9 +10,10 @@ from catalog.reading import read_columns
 from catalog.runs import Run
 from jobs.reporting import charts, gallery, pictures
 from jobs.reporting.model_panels import INGEST_COLOURS, provenance
-from jobs.reporting.page import Listing, Mosaic, Panel, Section, listed
+from jobs.reporting.page import Listing, Mosaic, Panel, Section
 from jobs.reporting.reading import Drawn, RunData, draw, measured
 from jobs.reporting.structure import structure_panels
+from jobs.reporting.words import listed
 from morphology.all_flags import ALL_FLAGS
 from morphology.grains import Grain
 from morphology.kinds import MEASUREMENT_KINDS

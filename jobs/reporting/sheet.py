@@ -10,10 +10,9 @@ from catalog import Catalog
 from catalog.conditions import matching_galaxies
 from catalog.cutouts import DamagedCutoutError
 from jobs.reporting.charts import GREY, styled
-from jobs.reporting.galaxy_record import shortened
 from jobs.reporting.gallery import captions, portraits
 from jobs.reporting.output import FIGURE_ENDINGS, output_path, writing
-from jobs.reporting.page import number
+from jobs.reporting.words import number, shortened
 from morphology.errors import InvalidInputError
 
 MOST_ON_A_SHEET = 400

@@ -10,10 +10,10 @@ from catalog.runs import Run
 from catalog.schema.galaxies import galaxy
 from jobs.reporting import charts
 from jobs.reporting.galaxy_profiles import StoredProfiles
-from jobs.reporting.galaxy_record import shortened
 from jobs.reporting.page import Listing, Panel
 from jobs.reporting.pictures import blue_to_red
 from jobs.reporting.reading import Drawn, measured
+from jobs.reporting.words import shortened
 
 _VALUES = ("mu_e", "r25_arcsec", "disciness", "twist_deg", "break_radius_arcsec")
 _EXAMPLES, _PLOTS = 3, ("brightness", "ellipticity", "angle", "colour")

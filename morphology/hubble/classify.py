@@ -15,6 +15,7 @@ from morphology.hubble.model import shipped_model
 from morphology.hubble.result import FEATURE_COUNT, HubbleType
 from morphology.images import GalaxyImages
 from morphology.preparation.prepare import prepare_galaxy
+from morphology.preparation.result import PreparedBand
 from morphology.preparation.settings import PreparationSettings
 
 
@@ -48,10 +49,14 @@ def hubble_type(
     """
     source = band_from_arrays(image, psf, pixel_scale=pixel_scale, sigma=sigma, gain=gain, mask=mask, position=position)
     prepared = prepare_galaxy(GalaxyImages(bands=(source,)), preparation or PreparationSettings()).reference
-    features, unmeasured = band_features(prepared), np.full(FEATURE_COUNT, np.nan)
-    found = shipped_model().predict([unmeasured if features is None else features, unmeasured], [prepared.flags, 0])
     if redshift is not None:
         require_number("redshift", redshift, -1)
+    return type_of_band(prepared, band, redshift)
+
+
+def type_of_band(prepared: PreparedBand, band: str | None, redshift: float | None) -> HubbleType:
+    features, unmeasured = band_features(prepared), np.full(FEATURE_COUNT, np.nan)
+    found = shipped_model().predict([unmeasured if features is None else features, unmeasured], [prepared.flags, 0])
     if (rest_um := (wavelength_um(str(band)) or np.inf) / (1 + max(redshift or 0, 0))) >= ULTRAVIOLET_UM:
         return found[0]
     note = f"the rest-frame wavelength is {int(100 * rest_um) / 100:.2f} microns, where a type needs {ULTRAVIOLET_UM:g}"

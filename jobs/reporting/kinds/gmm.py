@@ -12,9 +12,10 @@ from catalog.models.samples import look_up
 from catalog.schema.models import mixture_score
 from jobs.reporting import charts, components, gallery, model_panels
 from jobs.reporting.model_panels import INGEST_COLOURS, INGEST_SPECTRA
-from jobs.reporting.page import Listing, Mosaic, Panel, Section, listed
+from jobs.reporting.page import Listing, Mosaic, Panel, Section
 from jobs.reporting.plane import score_plane
 from jobs.reporting.reading import Drawn, ModelData
+from jobs.reporting.words import listed
 from morphology.models.colour import USUAL_CUT
 
 TITLE = "Shapelet classes"

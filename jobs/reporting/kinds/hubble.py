@@ -11,8 +11,9 @@ from jobs.modelling.fractions import count_classes
 from jobs.modelling.showing import select_rows
 from jobs.reporting import charts, gallery, model_panels
 from jobs.reporting.fractions import fractions_chart
-from jobs.reporting.page import Listing, Mosaic, Panel, Section, minus
+from jobs.reporting.page import Listing, Mosaic, Panel, Section
 from jobs.reporting.reading import Drawn, ModelData
+from jobs.reporting.words import minus
 from morphology.hubble.result import DWARF_NAME
 
 TITLE = "Hubble types"

@@ -12,9 +12,10 @@ from catalog.models.describing import read_conditions
 from catalog.models.labels import read_stages, read_types
 from jobs.modelling.showing import select_rows
 from jobs.reporting import charts, gallery, index_trends, model_panels
-from jobs.reporting.page import Listing, Mosaic, Panel, Section, listed, number
+from jobs.reporting.page import Listing, Mosaic, Panel, Section
 from jobs.reporting.quantities import quantity
 from jobs.reporting.reading import Drawn, ModelData, cross_table, draw
+from jobs.reporting.words import listed, number
 from morphology.models.discriminant import Discriminant
 
 TITLE = "Morphometric index"

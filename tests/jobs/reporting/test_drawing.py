@@ -11,8 +11,8 @@ from jobs.reporting import charts, pictures
 from jobs.reporting.components import ring_means
 from jobs.reporting.gallery import sky_view
 from jobs.reporting.output import file_word
-from jobs.reporting.page import number, with_error
 from jobs.reporting.plane import draw_gaussians, ellipse_points
+from jobs.reporting.words import number, with_error
 from morphology.images import BandImage
 from morphology.models.gaussians import GaussianClasses
 from tests.jobs.reporting.pages import pixels

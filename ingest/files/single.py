@@ -1,0 +1,72 @@
+"""One galaxy from the user's own files, with no catalog."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from astropy import log as astropy_log
+
+from catalog.galaxies import GalaxyRecord
+from catalog.messages import log
+from ingest.files.bands import Reading
+from ingest.files.fits_files import FileRef
+from ingest.files.folders import with_nearby_files
+from ingest.files.images import mosaic_rows, read_galaxy
+from ingest.files.names import FITS_SUFFIX, galaxy_name
+from ingest.files.rows import FILES, NUMBERS, ImageRow
+from ingest.store import NewGalaxy
+from morphology.errors import InvalidInputError
+
+
+def is_image_path(target: str | os.PathLike[str]) -> bool:
+    """Or was meant for one, so that a mistyped path is never sent to a service as a name."""
+    if not isinstance(target, str) or target.startswith(("/", "./", "../", "~")):
+        return True
+    path = FileRef.parse(target, Path()).path
+    with suppress(OSError):  # a name too long for a file
+        return bool(FITS_SUFFIX.search(path.name)) or path.exists() or ("/" in target and path.parent.is_dir())
+    return False
+
+
+def galaxy_of_files(target: str | os.PathLike[str], image: Any, options: Mapping[str, Any]) -> NewGalaxy:
+    """That of a FITS file, or the one that a name or position gives on the mosaics in ``image``."""
+    if strangers := options.keys() - {*FILES, *NUMBERS, "band", "centred"}:
+        raise InvalidInputError(f"There is no option {min(strangers)}.")
+    with TemporaryDirectory(prefix="morphcat-") as folder:
+        rows = _rows_on_mosaics(target, image, Path(folder)) if image else [_row_of_file(target)]
+        if (band := options.get("band")) and len(rows) > 1:
+            raise InvalidInputError("--band cannot name several images. Give each its own, as in --image g=FILE.")
+        rows = [row.with_blanks({"band": band if isinstance(band, str | None) else ",".join(band)}) for row in rows]
+        job = Reading.of(options, Path(folder))
+        # astropy remarks on every imperfect header, some of it on stdout.
+        with warnings.catch_warnings(action="ignore"), astropy_log.log_to_list():
+            new, refused = read_galaxy(rows, job)
+    for note in job.notes:
+        log.info("The image is read %s.", note if note.startswith("with") else f"as one {note}")
+    for where, reason in refused.items():
+        log.warning("Left out, %s: %s", where, reason)
+    return new
+
+
+def _row_of_file(target: str | os.PathLike[str]) -> ImageRow:
+    file = FileRef.parse(os.fspath(target), Path.cwd())
+    if not file.path.is_file():
+        folder = " It is a folder: give one image, or use `morphcat build`." * file.path.is_dir()
+        raise InvalidInputError(f"There is no file {file.path}.{folder}")
+    record = GalaxyRecord(name=galaxy_name(file.path, None))
+    return with_nearby_files(ImageRow(where=file.path.name, record=record, image=file))
+
+
+def _rows_on_mosaics(target: str | os.PathLike[str], image: Any, scratch: Path) -> list[ImageRow]:
+    from ingest.fetching.targets import read_targets
+
+    if is_image_path(target):
+        raise InvalidInputError(f'--image needs a name or a position, such as "150.1 +2.2", and {target} is a file.')
+    mosaics, targets = mosaic_rows(image), read_targets([target])
+    targets.locate(scratch)
+    return [replace(row, record=targets.only().record, on_mosaic=True) for row in mosaics]
