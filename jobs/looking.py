@@ -110,7 +110,7 @@ class Look:
         return ", ".join(filter(None, parts)) + "."
 
     def _bulge(self) -> str:
-        bar = self._worded(", with {} of the light in a bar", "bar_to_total") if self.values["bar_to_total"] else ""
+        bar = f", and a bar has {share:.0%} of the light" if (share := self.values["bar_to_total"]) else ""
         model = self._rows["components"]["best_model"]
         return self._worded("B/T = {}", "bulge_to_total", f"{bar}. The best model is {model}.")
 

@@ -1,7 +1,8 @@
-"""The tutorial and the notebook example, run as they are written, and the manual's links."""
+"""The README, the tutorial and the notebook example, run as they are written, and the manual's links."""
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 
 import morphcat
 from catalog import Catalog
+from tests.ingest.files.samples import command
 from tests.support import rows, value
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -66,6 +68,23 @@ def test_the_notebook_example_works_as_written(followed):
     checks = "assert drawn.shape == pixels['r'].shape and table['sersic_re_arcsec'].unit == 'arcsec'"
     subprocess.run([sys.executable, "-P", "-c", example + checks], cwd=folder, env=demo.environment(), check=True)
     assert value(demo, "SELECT kind FROM run WHERE name = 'r-only'") == "gmm"
+
+
+def test_the_readme_opens_with_look_and_goes_from_positions_to_fractions(catalog, legacy, tmp_path):
+    looking, counting = (
+        [shlex.split(line, comments=True)[1:] for line in block.splitlines()]
+        for block in blocks("../README.md", "sh")[:2]
+    )
+    assert looking[0][0] == "look"
+    assert command(catalog, *looking[0], cwd=tmp_path) == blocks("../README.md", "text")[0]
+    assert (tmp_path / "galaxy.png").is_file() and not rows(catalog, "SELECT FROM galaxy")
+
+    listed = legacy.add_efigi(6)
+    listed["ra", "dec"].write(tmp_path / "positions.csv")
+    _, shares = (command(catalog, *words, cwd=tmp_path) for words in counting)
+    (early,) = (line.replace("|", " ").split() for line in shares.splitlines() if " early " in line)
+    assert int(early[2]) == 6
+    assert float(early[4]) <= (listed["t_type"] <= 0).mean() <= float(early[5])
 
 
 def test_every_link_leads_to_a_page_and_heading():
