@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from html import escape
-from math import isfinite
+from math import ceil, isfinite
 from operator import or_
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -110,9 +110,11 @@ class Look:
         return ", ".join(filter(None, parts)) + "."
 
     def _bulge(self) -> str:
+        if (bulge := self.values["bulge_to_total"]) is None:
+            return ""
+        error = ceil(100 * self.values["bulge_to_total_err"]) / 100
         bar = f", and a bar has {share:.0%} of the light" if (share := self.values["bar_to_total"]) else ""
-        model = self._rows["components"]["best_model"]
-        return self._worded("B/T = {}", "bulge_to_total", f"{bar}. The best model is {model}.")
+        return f"B/T = {bulge:.2f} ± {error:.2f}{bar}. The best model is {self._rows['components']['best_model']}."
 
     def _worded(self, form: str, column: str, ending: str = "") -> str:
         if (value := self.values[column]) is None:

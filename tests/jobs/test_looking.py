@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -11,6 +12,7 @@ from benchmarks.galaxies import sersic_galaxy
 from benchmarks.stand_in import sky
 from tests.ingest.files.samples import DEC, RA, SCALE, blob, command, save, wcs_cards
 from tests.shared_data import DATA, needs_data
+from tests.support import rows
 
 
 @pytest.fixture(scope="module")
@@ -45,24 +47,25 @@ def test_a_notebook_shows_the_figure_and_the_name_as_text(stamp, tmp_path):
 
 
 @needs_data
-@pytest.mark.parametrize(
-    ("file", "options"),
-    [
-        (sky.REAL_SUBIMAGE, {}),
-        (sky.REAL_SUBIMAGE, {"redshift": 0.45}),
-        (sky.REAL_SUBIMAGE, {"redshift": 0.45, "main_band": "g"}),
-        (DATA / "dwarfs/IC3478_r.fits", {"pixel_scale": 0.396}),
-    ],
-)
-def test_every_value_is_the_catalogs(catalog, file, options):
-    seen = morphcat.look(file, **options)
-    morphcat.ingest_files(catalog, file, **options)
-    morphcat.measure(catalog, workers=1)
+def test_every_value_is_the_catalogs(catalog, tmp_path):
+    real = {"psf": sky.REAL_PSFS}
+    cases = {
+        "near": (sky.REAL_SUBIMAGE, real),
+        "far": (sky.REAL_SUBIMAGE, real | {"redshift": 0.45}),
+        "ultraviolet": (sky.REAL_SUBIMAGE, real | {"redshift": 0.45, "main_band": "g"}),
+        "dwarf": (DATA / "dwarfs/IC3478_r.fits", {"psf": DATA / "dwarfs/IC3478_r_psf.fits", "pixel_scale": 0.396}),
+    }
+    looks = []
+    for name, (file, options) in cases.items():
+        looks.append(morphcat.look(copy := shutil.copy(file, tmp_path / f"{name}.fits"), **options))
+        morphcat.ingest_files(catalog, copy, **options)
+    morphcat.measure(catalog)
     morphcat.classify(catalog, "hubble")
-    (row,) = catalog.query("SELECT * FROM galaxy_summary")
-    stored = {name: None if row[name] is np.ma.masked else row[name] for name in seen.values}
-    assert seen.values == pytest.approx(stored, rel=2e-3, abs=1e-4)
-    assert (seen.name, seen.band) == (row["name"], row["band"])
+    assert [seen.band for seen in looks] == list("rzgr") and "TYPE_ULTRAVIOLET" in looks[2].flags
+    for seen in looks:
+        (row,) = rows(catalog, f"SELECT band, {', '.join(seen.values)} FROM galaxy_summary WHERE name = %s", seen.name)
+        stored = [pytest.approx(each, rel=2e-3, abs=1e-4) if isinstance(each, float) else each for each in row]
+        assert {"main": seen.band, **seen.values} == dict(zip(["main", *seen.values], stored, strict=True))
 
 
 def test_a_voided_value_gives_way_to_its_flag(stamp, tmp_path):
