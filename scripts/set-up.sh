@@ -29,6 +29,8 @@ python_packages() {
     esac
     [ -d .venv ] || say "installing the Python packages into .venv"
     "$uv" sync --quiet --frozen --inexact --compile-bytecode --python "$python" "$groups"
+    # uv leaves out the project's own code. Where Python may not write bytecode, every command would compile it again.
+    .venv/bin/python -m compileall -q morphcat morphology catalog migrations ingest jobs
 }
 
 postgresql() {
