@@ -12,7 +12,7 @@ from catalog.locks import held
 from catalog.refusals import clear_refusals, record_refusals
 from ingest.fetching.downloads import UnusableFileError, open_files
 from ingest.fetching.request import Request
-from ingest.fetching.service import OUTAGE, UnavailableError
+from ingest.fetching.service import OUTAGE, Service, UnavailableError
 from ingest.store import NewGalaxy, Stored, store_galaxies
 from morphology.errors import MorphcatError
 
@@ -44,10 +44,15 @@ class Outcome:
         return counts + failures * bool(self.failed)
 
 
+def service_of(request: Request) -> Service:
+    """The server of an archive's files."""
+    return Service(request.name, request.url_variable, request.default_url)
+
+
 class Job:
     def __init__(self, catalog: Catalog, request: Request, listed_in: str | None) -> None:
         self.catalog, self._request, self.outcome = catalog, request, Outcome()
-        self.service = request.service()
+        self.service = service_of(request)
         self.files = open_files(request, self.service, catalog.home)
         self._origin = f"{request.origin} for {listed_in}" if listed_in else request.origin  # of its failures
         if listed_in:

@@ -13,7 +13,6 @@ from morphology.errors import InvalidInputError
 if TYPE_CHECKING:
     from catalog import Catalog
     from ingest.fetching.job import Outcome
-    from ingest.fetching.service import Service
     from ingest.store import NewGalaxy
 
 COLUMNS = (None, "NAME=HEADING", "Read a column of the table under your own heading, as in ra=ALPHA.")
@@ -64,12 +63,6 @@ class Request(ABC):
     @abstractmethod
     def ingest(self, catalog: Catalog) -> Outcome:
         """Store the galaxies asked for. Run again, it does only what is lacking."""
-
-    def service(self) -> Service:
-        """The server of its files."""
-        from ingest.fetching.service import Service
-
-        return Service(self.name, self.url_variable, self.default_url)
 
     @classmethod
     def for_build(cls, **options: Any) -> Self:

@@ -14,7 +14,7 @@ from catalog.messages import log, progress
 from ingest.corrections import StoredBands
 from ingest.counting import counted, size_in_words
 from ingest.fetching.downloads import Files, open_files
-from ingest.fetching.job import Outcome, running
+from ingest.fetching.job import Outcome, running, service_of
 from ingest.fetching.lookups import Dust
 from ingest.fetching.targets import Target, Targets, read_targets
 from ingest.files.grouping import name_of_place
@@ -99,7 +99,7 @@ def run(catalog: Catalog, request: LegacyRequest) -> LegacyOutcome:
 
 def fetch_one(request: LegacyRequest, scratch: Path) -> NewGalaxy:
     order, dust = _order(request, _located(request, scratch).only()), Dust()
-    new = _galaxy(open_files(request, request.service(), scratch), dust, order)
+    new = _galaxy(open_files(request, service_of(request), scratch), dust, order)
     _say_why_no_dust(dust)
     return new
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from ingest.fetching.downloads import open_files
-from ingest.fetching.job import DOWNLOADS
+from ingest.fetching.job import DOWNLOADS, service_of
 from ingest.fetching.targets import read_targets
 from ingest.sdss.by_position import list_targets
 from ingest.sdss.details import Values, fetch_details
@@ -23,7 +23,7 @@ from morphology.errors import InvalidInputError
 
 
 def fetch_one(request: SdssRequest, scratch: Path) -> NewGalaxy:
-    server, service, targets = SkyServer(), request.service(), read_targets(request.targets, request.columns)
+    server, service, targets = SkyServer(), service_of(request), read_targets(request.targets, request.columns)
     targets.locate(scratch)
     targets.only()
     listing = list_targets(server, request, targets)
