@@ -14,7 +14,7 @@ from catalog.galaxies import delete_galaxies, find_galaxy, listed
 from catalog.messages import log, progress
 from catalog.observations import clear, describe_again
 from catalog.removal import Unneeded, delete_unneeded, find_unneeded, wait_for_readers
-from catalog.schema.observations import spectrum, visual_label
+from catalog.schema.observations import label_edit, spectrum, visual_label
 from ingest.counting import counted
 from morphology.errors import InvalidInputError, MorphcatError
 
@@ -173,6 +173,8 @@ def _remove_source(
         return plan
     with catalog.engine.begin() as connection:
         clear(connection, table, source, ids)
+        if table is visual_label:
+            clear(connection, label_edit, source, ids)
     describe_again(catalog.engine)
     return replace(plan, done=True)
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from sqlalchemy import Column, Double, Integer, Numeric, SmallInteger, Text
+from sqlalchemy import BigInteger, Column, Double, Identity, Integer, Numeric, SmallInteger, Text
 from sqlalchemy.dialects.postgresql import JSONB
 
-from catalog.schema.base import galaxy_key, key, optional, real, required, table
+from catalog.schema.base import galaxy_key, key, optional, real, required, table, timestamp
 from morphology.columns import (
     CLASS,
     COLOUR,
@@ -192,6 +192,21 @@ visual_label = table(
     *_judgements(),
     optional("original", Text, "The class as the source wrote it."),
     *_matched_position(),
+)
+
+label_edit = table(
+    "label_edit",
+    "One row per label that was given or removed in the explorer, and not undone.",
+    key("edit_id", BigInteger, "The edit's number, which rises with time.", Identity()),
+    galaxy_key(index=True),
+    required("source", Text, "Whose label it is."),
+    required("tab", Text, "The browser tab that made the edit, and can undo it."),
+    timestamp("created_at", "When it was made."),
+    *(
+        optional(prefix + name, visual_label.c[name].type, f"The {name} of visual_label {when} the edit.")
+        for prefix, when in (("", "after"), ("former_", "before"))
+        for name in ("label", "t_type", "original")
+    ),
 )
 
 best_label = table(

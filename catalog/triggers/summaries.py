@@ -10,7 +10,7 @@ from catalog.triggers.writing import LOCK_GALAXIES, after, function, trigger_fun
 
 SUMMARIES = {tables.best_spectrum: tables.spectrum, tables.best_label: tables.visual_label}
 SUMMARIES[tables.colour] = tables.photometry
-PRECEDENCE = f"source IN {tables.SURVEY_SOURCES}, source"
+PRECEDENCE = f'source IN {tables.SURVEY_SOURCES}, lower(source COLLATE "C"), source COLLATE "C"'
 
 
 def functions() -> Iterator[str]:

@@ -1,5 +1,8 @@
 """Labelling from the keyboard."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,12 +11,15 @@ from psycopg import errors, sql
 from sqlalchemy import Connection, text
 from sqlalchemy.exc import OperationalError
 
+from catalog.label_edits import NO_LABEL, Label, edit_label, undo_edit
 from catalog.models import current_models
 from catalog.models.labels import EARLY_LABELS, LATE_LABELS
-from catalog.observations import check_source, set_label
+from catalog.observations import check_source
 from catalog.reading import Ids, read_columns, read_ids
 from catalog.runs import Run
 from catalog.schema.observations import SURVEY_SOURCES
+from catalog.triggers.summaries import PRECEDENCE
+from jobs.exploring.bodies import sent
 from jobs.exploring.browsing import tiles
 from jobs.exploring.selection import requested
 from jobs.exploring.session import session
@@ -45,6 +51,9 @@ CHOICES = {
 }
 """By the key that gives each."""
 
+_REMOVING = "x"
+_EDITS = "SELECT * FROM label_edit WHERE source = :source AND tab = :tab ORDER BY edit_id"
+_FIRST_SOURCE = f"SELECT source FROM visual_label WHERE galaxy_id = :id ORDER BY {PRECEDENCE} LIMIT 1"
 _ORDERS = {
     "selection": "In the gallery's order",
     "unsure": "Least sure first",
@@ -52,7 +61,6 @@ _ORDERS = {
 }
 _QUEUE = 100
 _PATIENCE_MS = 15_000
-_NO_LABEL = {"label": None, "t_type": None, "original": None}
 # A galaxy that a model was trained on is judged by the fold that left it out.
 _VERDICTS = """
     SELECT galaxy_id, coalesce(out_of_fold_probability, probability) AS probability,
@@ -85,63 +93,89 @@ def queue() -> dict[str, Any]:
     skipped = max(request.args.get("skipped", 0, int), 0)
     first = [galaxy_id] if 0 < (galaxy_id := request.args.get("galaxy", 0, int)) < 2**63 else []
     found = tiles(dict.fromkeys([*first, *ids[: skipped + _QUEUE].tolist()]))
-    own = {
-        row.pop("galaxy_id"): row for row in session().rows(_OWN, source=source, ids=[t["galaxy_id"] for t in found])
-    }
-    galaxies = [
-        {
-            "id": tile["galaxy_id"],
-            "name": tile["name"],
-            "version": tile["version"],
-            "guess": _guess(tile),
-            "own": own.get(tile["galaxy_id"], _NO_LABEL),
-        }
-        for tile in found
-    ]
-    return {"galaxies": galaxies, "left": len(ids)}
+    return {"galaxies": list(_cards(source, found).values()), "left": len(ids)}
+
+
+@pages.get("/label/edits")
+def edits() -> list[dict[str, Any]]:
+    """What a tab can undo, oldest first."""
+    source = _source(request.args.get("source"))
+    rows = session().rows(_EDITS, source=source, tab=_tab(request.args.get("tab", "")))
+    cards = _cards(source, tiles({row["galaxy_id"] for row in rows}))
+    return [{"edit": row["edit_id"], "label": _word(row), "galaxy": cards[row["galaxy_id"]]} for row in rows]
 
 
 @pages.post("/label/<int:galaxy_id>")
 def store(galaxy_id: int) -> tuple[dict[str, Any], int]:
-    """Give a galaxy the label of a ``key``, or ``restore`` an earlier row.
+    """Give a galaxy the label of a ``key``, unless it is no longer the one ``expected``: another tab has changed it."""
+    given = sent(source=str, name=str, tab=str, key=str, expected=str)
+    source, label = _source(given["source"]), _chosen(given["key"])
+    with _editing(galaxy_id, given["name"]) as connection:
+        edit_id, former = edit_label(connection, _tab(given["tab"]), source, galaxy_id, label)
+        if _word(former) not in (given["expected"], _word(label)):
+            connection.rollback()
+            return _changed_elsewhere(former)
+        first = select_rows(connection, _FIRST_SOURCE, id=galaxy_id)
+    note = ""
+    if label != NO_LABEL and (shown := first[0]["source"]) != source:
+        note = (
+            f"{given['name']} is stored, but galaxy_summary shows the label by {shown}, which is earlier in the "
+            "alphabet. Name your source with --labels when you fit."
+        )
+    return {"edit": edit_id, "own": _word(label), "note": note}, 200
 
-    ``expected`` is the source's row as the page knows it. If another tab has changed that, nothing is stored.
-    """
-    given = request.get_json()
-    if not isinstance(given, dict):
-        abort(400, "A label is sent as an object.")
-    source, name = _source(given.get("source")), session().name_of(galaxy_id)
-    if given.get("name") != name:  # a tab can outlive its explorer, and another catalog's take the port
+
+@pages.post("/label/<int:galaxy_id>/undo/<int:edit_id>")
+def undo(galaxy_id: int, edit_id: int) -> tuple[dict[str, Any], int]:
+    given = sent(source=str, name=str)
+    with _editing(galaxy_id, given["name"]) as connection:
+        is_undone, label = undo_edit(connection, _source(given["source"]), galaxy_id, min(edit_id, 2**63 - 1))
+    return ({"own": _word(label)}, 200) if is_undone else _changed_elsewhere(label)
+
+
+@contextmanager
+def _editing(galaxy_id: int, name: str) -> Iterator[Connection]:
+    if name != session().name_of(galaxy_id):  # a tab can outlive its explorer, and another catalog's take the port
         abort(409, "This page is of another catalog, or the galaxy has been renamed. Reload it.")
-    row = _checked(given["restore"]) if "restore" in given else _chosen(given.get("key"))
-    with session().catalog.engine.connect() as connection:
-        connection.execute(text(f"SET LOCAL lock_timeout = {_PATIENCE_MS}"))
-        previous = _set_unless_busy(connection, source, galaxy_id, row)
-        if previous not in (given.get("expected"), row):
-            theirs = previous["original"] or visual_type(previous) or "nothing"
-            message = (
-                f"{name} was changed elsewhere, to {theirs}, so this was not stored. Give it again to overrule that."
-            )
-            return {"own": previous, "message": message}, 409
-        shown = select_rows(connection, "SELECT label_sources FROM best_label WHERE galaxy_id = :id", id=galaxy_id)
-        connection.commit()
-    hidden = row != _NO_LABEL and not f"{shown[0]['label_sources']}, ".startswith(f"{source}, ")
-    message = (
-        f"Stored, but galaxy_summary shows the first of this galaxy's sources: {shown[0]['label_sources']}. "
-        "Name yours with --labels when you fit, or label under a name that is earlier in the alphabet."
-        if hidden
-        else ""
-    )
-    return {"own": row, "message": message}, 200
-
-
-def _set_unless_busy(connection: Connection, source: str, galaxy_id: int, row: dict[str, Any]) -> dict[str, Any]:
     try:
-        return set_label(connection, source, galaxy_id, **row)
+        with session().catalog.engine.connect() as connection:
+            connection.execute(text(f"SET LOCAL lock_timeout = {_PATIENCE_MS}"))
+            yield connection
+            connection.commit()
     except OperationalError as error:
         if isinstance(error.orig, errors.LockNotAvailable):
-            abort(503, "Another command is changing the galaxies. Give the label again when it has finished.")
+            abort(503, "Another command is changing the galaxies. Wait until it has finished.")
         raise
+    session().describer.labels_changed()
+
+
+def _changed_elsewhere(label: Label) -> tuple[dict[str, Any], int]:
+    word = _word(label)
+    return {
+        "own": word,
+        "message": f"Its label was {f'set elsewhere, to {word}' if word else 'removed elsewhere'}.",
+    }, 409
+
+
+def _cards(source: str, found: list[dict[str, Any]]) -> dict[int, dict[str, Any]]:
+    """What the page needs of each tile's galaxy."""
+    rows = session().rows(_OWN, source=source, ids=[tile["galaxy_id"] for tile in found])
+    own = {row["galaxy_id"]: _word(row) for row in rows}
+    return {
+        tile["galaxy_id"]: {
+            "id": tile["galaxy_id"],
+            "name": tile["name"],
+            "version": tile["version"],
+            "guess": _guess(tile),
+            "own": own.get(tile["galaxy_id"], ""),
+        }
+        for tile in found
+    }
+
+
+def _word(label: Label) -> str:
+    """Empty for no label."""
+    return label["original"] or visual_type(label)
 
 
 def _guess(tile: dict[str, Any]) -> str:
@@ -185,16 +219,13 @@ def _source(name: Any) -> str:
     return name
 
 
-def _chosen(key: Any) -> dict[str, Any]:
-    if not isinstance(key, str) or key not in CHOICES:
-        abort(400, f"The keys that give labels are {', '.join(CHOICES)}.")
-    return {name: getattr(CHOICES[key], name) for name in _NO_LABEL}
+def _tab(name: str) -> str:
+    if not re.fullmatch(r"[\w-]{1,64}", name):
+        abort(400, "A tab is named by 1 to 64 letters, digits and hyphens.")
+    return name
 
 
-def _checked(row: Any) -> dict[str, Any]:
-    kinds = {"label": str, "t_type": int | float, "original": str}
-    if not (
-        isinstance(row, dict) and row.keys() == kinds.keys() and all(isinstance(row[k], kinds[k] | None) for k in row)
-    ):
-        abort(400, "A row to restore has a label, a t_type and an original.")
-    return row
+def _chosen(key: str) -> Label:
+    if key != _REMOVING and key not in CHOICES:
+        abort(400, f"The keys that give labels are {', '.join(CHOICES)}, and {_REMOVING} removes one.")
+    return NO_LABEL if key == _REMOVING else {name: getattr(CHOICES[key], name) for name in NO_LABEL}

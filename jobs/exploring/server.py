@@ -60,6 +60,7 @@ class Explorer:
             self._server.task_dispatcher.shutdown(timeout=math.inf)  # a repair may be stored, and not yet measured
             self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._sockets))
             self.wait()
+            self._session.describer.finish()
 
     def _address(self, secret: str) -> str:
         return f"http://{_LOOPBACK}:{self.port}/?token={secret}"

@@ -74,10 +74,11 @@ addEventListener("keydown", (event) => {
   if (event.key === "Escape" && isTyping(event)) event.target.blur();
   if (event.ctrlKey || event.metaKey || event.altKey || isTyping(event)) return;
   if (event.key.startsWith("Arrow")) return moveAmongTiles(event);
+  if (event.repeat && event.key === "Enter") event.preventDefault(); // a held key must not act on galaxies unseen
   const control = $$("[data-key]").find((each) => each.dataset.key === event.key.toLowerCase());
-  if (!control || control.closest("[hidden]")) return;
+  if (!control || control.closest("[hidden], [inert]")) return;
   event.preventDefault();
-  if (event.repeat && "label" in control.dataset) return; // a key held down must not label a run of galaxies
+  if (event.repeat) return;
   control.type === "search" ? control.focus() : control.click();
 });
 
