@@ -51,6 +51,6 @@ def _explain(error: Exception) -> Response:
         status, message = 503, f"{error}. What was stored is safe."
     else:
         status, message = 503, f"The database failed: {getattr(error, 'orig', error)}. What was stored is safe."
-    if request.accept_mimetypes.best == "text/html":
+    if "text/html" in request.headers.get("Accept", ""):
         return Response(render_template("error.html", message=message), status)
     return Response(message, status, mimetype="text/plain")

@@ -2,13 +2,14 @@
 
 import re
 from secrets import compare_digest, token_urlsafe
+from urllib.parse import urlencode
 
-from flask import Response, g, request
+from flask import Response, g, render_template, request
 
 _HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)  # a tunnel may change the port
 _REFUSAL = (
-    "morphcat explore refused this request. Paste the whole address that it printed, with its token, into the "
-    "browser's address bar. The token changes each time that it is started.\n"
+    "morphcat explore refused this request. Open the whole address that it printed, with its token. "
+    "The token changes each time that it is started."
 )
 _HEADERS = {
     # Plotly styles its own elements, and draws densities as data URIs.
@@ -33,12 +34,20 @@ class Guard:
         return secret
 
     def check(self) -> Response | None:
-        """The refusal of a request that is not the user's own."""
-        if _HOST.fullmatch(request.headers.get("Host", "")) and _is_from_here():
-            token = request.args.get("token", "")
+        """The answer to a request that is not the user's own, or that comes by a link from elsewhere."""
+        if not _HOST.fullmatch(request.headers.get("Host", "")):  # that site could read what was typed into a form
+            return Response(_REFUSAL, 403, mimetype="text/plain")
+        is_visit = request.method == "GET" and request.headers.get("Sec-Fetch-Dest") == "document"
+        if is_visit or _is_from_here():
+            token = request.args.get("token", "").rpartition("token=")[2].strip()  # the form takes a whole address
             g.gave_secret = self._is_secret(token) or self._single_use.pop(token, False)
-            if g.gave_secret or self._is_secret(request.cookies.get(self._cookie, "")):
-                return None
+        if _is_from_here() and (g.gave_secret or self._is_secret(request.cookies.get(self._cookie, ""))):
+            return None
+        view = [(name, value) for name, value in request.args.items(multi=True) if name != "token"]
+        if g.get("gave_secret"):  # a page of our own asks again, or else Reload and Back would be the other site's too
+            return Response(render_template("door.html"), headers={"Refresh": f"0; url=?{urlencode(view)}"})
+        if is_visit:
+            return Response(render_template("door.html", refusal=_REFUSAL, view=view), 403)
         return Response(_REFUSAL, 403, mimetype="text/plain")
 
     def finish(self, response: Response) -> Response:
