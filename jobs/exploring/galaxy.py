@@ -17,20 +17,28 @@ pages = Blueprint("galaxy", __name__)
 
 THUMBNAIL_PIX, LARGE_PIX = 144, 432
 _SIMILAR = 20
+_BANDS = "SELECT band FROM galaxy JOIN input USING (input_id) JOIN cutout USING (checksum) WHERE galaxy.galaxy_id = :id"
 _LAYERS = {
     "image": "Image",
     "sersic": "Sérsic model",
-    "components": "Model of the components",
+    "components": "Components",
     "shapelets": "Shapelets",
     "mask": "Mask, Rₚ and region",
-    "sersic_residual": "Image − Sérsic model",
+    "sersic_residual": "Image − Sérsic",
     "components_residual": "Image − components",
 }
 
 
+def record_of(galaxy_id: int) -> BandRecord:
+    """In the address's band, which comes along from the last galaxy; or in the main band if this one lacks it."""
+    name, band = session().name_of(galaxy_id), request.args.get("band")
+    has_band = band in (row["band"] for row in session().rows(_BANDS, id=galaxy_id))
+    return BandRecord(session().catalog, name, band if has_band else None)
+
+
 @pages.get("/galaxy/<int:galaxy_id>")
 def page(galaxy_id: int) -> str:
-    record = BandRecord(session().catalog, session().name_of(galaxy_id), request.args.get("band"))
+    record = record_of(galaxy_id)
     maps, problem = None, ""
     try:
         maps = record.maps = session().maps(galaxy_id, record.galaxy.band)

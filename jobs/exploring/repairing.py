@@ -1,15 +1,18 @@
 """Repairing a galaxy's mask with a brush."""
 
 from contextlib import suppress
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from math import prod
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, abort, render_template
 from numpy.typing import NDArray
 
 from catalog.models import current_models
 from jobs.exploring import views
+from jobs.exploring.bodies import sent
+from jobs.exploring.galaxy import record_of
 from jobs.exploring.session import session
 from jobs.reporting.galaxy_record import BandRecord, fresh_values, lines
 from jobs.reporting.pictures import data_uri
@@ -23,15 +26,49 @@ if TYPE_CHECKING:
 
 pages = Blueprint("repairing", __name__)
 
-MOST_STROKES = 500
-_MOST_DABS = 200_000
+_MOST_WORK, _WORK_OF_A_DAB = 2e8, 2000  # in pixels painted; the most takes a few seconds
+_LARGEST_RADIUS_PIX = 128
 _COMPARED = "rp_arcsec r50_arcsec petro_mag q c1 a3 lotz_gini lotz_m20 sersic_n sersic_re_arcsec masked_share"
 _RESIDUAL_PIX = 240
 
 
+@dataclass(frozen=True, slots=True)
+class _Stroke:
+    points: NDArray[np.float64]
+    along_pix: NDArray[np.float64]  # from the first point to each
+    radius_pix: float
+    keep: bool
+
+    @classmethod
+    def parse(cls, given: Any) -> Self:
+        try:
+            points, radius_pix, keep = np.array(given["points"], float), float(given["radius"]), bool(given["keep"])
+        except (KeyError, TypeError, ValueError, OverflowError):
+            abort(400, "A stroke has keep, a radius and points of x and y.")
+        if points.shape[1:] != (2,) or not np.all(abs(points) < 1e6):
+            abort(400, "A stroke's points are pairs of x and y, on or near the cutout.")
+        if not 0.5 <= radius_pix <= _LARGEST_RADIUS_PIX:
+            abort(400, f"A brush's radius is from 0.5 to {_LARGEST_RADIUS_PIX} pixels.")
+        along_pix = np.append(0, np.hypot(*np.diff(points, axis=0).T).cumsum())
+        return cls(points, along_pix, radius_pix, keep)
+
+    @property
+    def count(self) -> int:
+        """How many circles along the path leave a smooth edge."""
+        return int(3 * self.along_pix[-1] / self.radius_pix) + 2
+
+    def work(self, cutout_pixels: int) -> float:
+        return cutout_pixels / 10 + self.count * (_WORK_OF_A_DAB + min((2 * self.radius_pix) ** 2, cutout_pixels))
+
+    def dabs(self) -> list[list[float]]:
+        places = np.linspace(0, self.along_pix[-1], self.count)
+        x, y = (np.interp(places, self.along_pix, values) for values in self.points.T)
+        return np.column_stack([x, y, np.full(self.count, self.radius_pix)]).tolist()
+
+
 @pages.get("/galaxy/<int:galaxy_id>/mask")
 def page(galaxy_id: int) -> str:
-    record = _record(galaxy_id)
+    record = record_of(galaxy_id)
     maps = session().maps(galaxy_id, record.galaxy.band)
     layer = maps.whole["image"]
     return render_template(
@@ -48,9 +85,9 @@ def page(galaxy_id: int) -> str:
 @pages.post("/galaxy/<int:galaxy_id>/mask/preview")
 def preview(galaxy_id: int) -> dict[str, Any]:
     """The mask and values that the strokes would give, beside those without them. Nothing is stored."""
-    record = _record(galaxy_id)
-    after = before = session().maps(galaxy_id, record.galaxy.band)
+    record = record_of(galaxy_id)
     repair = _repair(record)
+    after = before = session().maps(galaxy_id, record.galaxy.band)
     if any(np.any(part) for part in repair.values()):
         with session().measuring:
             images = record.images()
@@ -81,7 +118,7 @@ def keep(galaxy_id: int) -> dict[str, str]:
     from jobs.measuring.driver import measure
     from jobs.modelling.classifying import classify
 
-    record, catalog = _record(galaxy_id), session().catalog
+    record, catalog = record_of(galaxy_id), session().catalog
     galaxy = record.galaxy
     repair_mask(catalog, galaxy.name, band=galaxy.band, expected_checksum=galaxy.checksum, **_repair(record))
     try:
@@ -94,45 +131,24 @@ def keep(galaxy_id: int) -> dict[str, str]:
                 classify(catalog, model.name, where=f"galaxy_id = {galaxy_id}")
     except MorphcatError as error:
         return {"message": f"The repair is stored, but the galaxy's new values are not: {error}"}
-    if set(record.stored) - set(_record(galaxy_id).stored):  # a current run is of an earlier algorithm, or it failed
+    if set(record.stored) - set(record_of(galaxy_id).stored):  # a current run is of an earlier algorithm, or it failed
         return {"message": "The repair is stored, but not all of its values are. `morphcat status` says what is left."}
     return {"message": ""}
 
 
-def _record(galaxy_id: int) -> BandRecord:
-    return BandRecord(session().catalog, session().name_of(galaxy_id), request.args.get("band"))
-
-
 def _repair(record: BandRecord) -> dict[str, Any]:
     """The request's strokes as pixels to hide and to keep. A later stroke overrules an earlier one."""
-    shape = record.galaxy.height_pix, record.galaxy.width_pix
+    given, shape = sent(checksum=str, strokes=list), (record.galaxy.height_pix, record.galaxy.width_pix)
+    if given["checksum"] != record.galaxy.checksum:
+        abort(409, "This galaxy's image or mask was changed elsewhere. Reload the page: your strokes are kept.")
+    strokes = [_Stroke.parse(each) for each in given["strokes"]]
+    if sum(stroke.work(prod(shape)) for stroke in strokes) > _MOST_WORK:
+        raise InvalidInputError("That is too much paint for one repair. Undo a stroke, keep the rest, and then go on.")
     hide, kept = np.zeros((2, *shape), dtype=bool)
-    try:
-        given = request.get_json()
-        if given["checksum"] != record.galaxy.checksum:
-            abort(409, "This galaxy's image or mask was changed elsewhere. Reload the page: your strokes are kept.")
-        if len(given["strokes"]) > MOST_STROKES:
-            raise InvalidInputError(f"A repair has at most {MOST_STROKES} strokes. Keep these, and then go on.")
-        for stroke in given["strokes"]:
-            painted = circles(
-                shape, _dabs(np.array(stroke["points"], dtype=float), float(stroke["radius"]), max(shape))
-            )
-            hide[painted], kept[painted] = not stroke["keep"], bool(stroke["keep"])
-        return {"hide": hide, "keep": kept, "reset": bool(given.get("reset"))}
-    except (KeyError, TypeError, IndexError, ValueError) as error:
-        if isinstance(error, MorphcatError):
-            raise
-        abort(400, "A repair has a checksum and strokes, each with keep, a radius and points of x and y.")
-
-
-def _dabs(points: NDArray[np.float64], radius_pix: float, side_pix: int) -> list[tuple[float, float, float]]:
-    """Circles along a path, close enough together to leave a smooth edge."""
-    along = np.append(0, np.hypot(*np.diff(points, axis=0).T).cumsum())
-    count = 3 * along[-1] / max(radius_pix, 0.5)
-    if not (0.5 <= radius_pix <= side_pix and count <= _MOST_DABS and np.all(abs(points) < 100 * side_pix)):
-        raise InvalidInputError("A stroke is too long, or its brush is smaller than a pixel or larger than the cutout.")
-    x, y = (np.interp(np.linspace(0, along[-1], int(count) + 2), along, values) for values in points.T)
-    return [(across, up, radius_pix) for across, up in zip(x.tolist(), y.tolist(), strict=True)]
+    for stroke in strokes:
+        painted = circles(shape, stroke.dabs())
+        hide[painted], kept[painted] = not stroke.keep, stroke.keep
+    return {"hide": hide, "keep": kept, "reset": bool(given.get("reset"))}
 
 
 def _without_errors(maps: "BandMaps") -> dict[str, Any]:

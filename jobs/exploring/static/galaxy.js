@@ -1,32 +1,50 @@
-// A galaxy's page. The display settings carry over from one galaxy to the next.
-import { $, $$, draw } from "./common.js";
+// A galaxy's page. How it is shown is in the address, and goes with each link to another galaxy.
+import { $, $$, draw, fill } from "./common.js";
 
 const form = $("#display");
 
+/** An address with the form's settings, less those that are as usual. */
+function withDisplay(url) {
+  const address = new URL(url);
+  for (const { name, value, checked, type, dataset } of $$("#display [name]")) {
+    if (type === "radio" && !checked) continue;
+    value === dataset.usual ? address.searchParams.delete(name) : address.searchParams.set(name, value);
+  }
+  return address;
+}
+
 function show() {
-  const settings = String(new URLSearchParams(new FormData(form)));
-  sessionStorage.display = settings;
-  for (const image of $$("[data-source]")) image.src = `${image.dataset.source}&${settings}`;
+  history.replaceState(null, "", withDisplay(location));
+  for (const link of $$('main a[href*="/galaxy/"]')) link.href = withDisplay(link.href);
+  const settings = new URLSearchParams(new FormData(form));
+  settings.delete("map");
+  for (const button of $$(".maps button")) button.ariaPressed = String(button.value === form.map.value);
+  for (const image of $$(".maps button img")) image.src = `${image.dataset.source}&${settings}`;
+  const chosen = $(".maps [aria-pressed=true] img") ?? $("#enlarged");
+  $("#enlarged").src = `${chosen.dataset.source}&${settings}`;
+  $(".large figcaption").textContent = chosen.dataset.caption ?? chosen.alt;
   $("#width").textContent = Number(($("#width").dataset.arcsec / 2 ** form.zoom.value).toPrecision(2));
-  const chosen = $(".maps [aria-pressed=true] img");
-  if (chosen) $("#enlarged").src = chosen.src;
   const top = $("#top-sigmas");
   top?.replaceChildren(Number((top.dataset.sigmas / 2 ** form.brightness.value).toPrecision(2)));
 }
 
-if (form) {
-  for (const [name, value] of new URLSearchParams(sessionStorage.display)) form[name].value = value;
-  for (const button of $$(".maps button")) {
-    button.addEventListener("click", () => {
-      for (const each of $$(".maps button")) each.ariaPressed = String(each === button && each.ariaPressed === "false");
-      $(".large figcaption").textContent = ($(".maps [aria-pressed=true] img") ?? $("#enlarged")).alt;
-      show();
-    });
-  }
-  form.addEventListener("change", show);
-  form.addEventListener("reset", () => setTimeout(show));
+function enlarge(name) {
+  form.map.value = name;
   show();
 }
+
+if (form) {
+  for (const [name, value] of new URLSearchParams(location.search)) {
+    if ($$("#display [name]").some((control) => control.name === name)) form[name].value = value;
+  }
+  for (const button of $$(".maps button")) {
+    button.addEventListener("click", () => enlarge(button.value === form.map.value ? "" : button.value));
+  }
+  form.addEventListener("change", show);
+  form.addEventListener("reset", () => setTimeout(enlarge, 0, ""));
+  show();
+}
+fill($("#nearest"), `${location.pathname}/similar${location.search}`).then(() => form && show());
 
 // A plot is drawn as it comes into view, so that stepping through galaxies stays quick.
 const watcher = new IntersectionObserver((entries) => {

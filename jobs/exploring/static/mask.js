@@ -78,7 +78,7 @@ easel.addEventListener("wheel", (event) => {
   zoom(1.15 ** Math.sign(event.deltaY), under(event, easel));
 });
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || isTyping(event)) return;
+  if (event.ctrlKey || event.metaKey || isTyping(event) || $("#main").inert) return;
   const box = brush.getBoundingClientRect();
   const [right, down] = { ArrowLeft: [-8, 0], ArrowRight: [8, 0], ArrowUp: [0, -8], ArrowDown: [0, 8] }[event.key] ??
     [0, 0];
@@ -98,17 +98,21 @@ form.afresh?.addEventListener("change", preview);
 $("#undo").addEventListener("click", () => preview(strokes.pop()));
 $("#discard").addEventListener("click", () => delete sessionStorage[draft]);
 $("#store").addEventListener("click", async ({ target }) => {
-  Object.assign(target, { disabled: true, textContent: "Storing and measuring…" });
+  target.textContent = "Storing and measuring…";
+  $("#main").inert = true; // it is too late to discard the repair, or to add to it
   try {
     const { message } = await ask(url(""), { body: repair() });
     delete sessionStorage[draft];
     if (!message) return location.assign($("#discard").href);
     notify(message);
+    target.disabled = true;
+    $("#discard").textContent = "Back to the galaxy";
   } catch (error) {
     notify(error.message);
-    target.disabled = false;
   }
+  $("#main").inert = false;
   target.textContent = "Keep the repair";
 });
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload()); // Back, after a repair was kept
 easel.focus();
 preview();

@@ -13,7 +13,7 @@ from tests.galaxies import new_galaxy
 from tests.jobs.exploring.conftest import Client
 from tests.support import rows, value
 
-LABEL = {"source": "y", "name": "sim-0-00008", "key": "1", "expected": dict.fromkeys(["label", "t_type", "original"])}
+LABEL = {"source": "y", "name": "sim-0-00008", "tab": "a", "key": "1", "expected": ""}
 STROKE = {"keep": False, "radius": 3, "points": [[10, 10]]}
 
 
@@ -24,8 +24,9 @@ STROKE = {"keep": False, "radius": 3, "points": [[10, 10]]}
         ({"source": " "}, 400, "Give a name"),
         ({"source": "gz1"}, 400, "a survey's source"),
         ({"source": "a\nb"}, 400, "1 to 100 characters"),
-        ({"key": ["1"]}, 400, "The keys"),
-        ({"restore": {"label": 3}}, 400, "A row to restore"),
+        ({"key": "9"}, 400, "The keys"),
+        ({"key": ["1"]}, 400, "a JSON object with"),
+        ({"tab": "\0"}, 400, "A tab is named"),
     ],
 )
 def test_a_bad_label_is_refused_and_stores_nothing(sky, client, change, status, message):
@@ -39,10 +40,14 @@ def test_a_bad_label_is_refused_and_stores_nothing(sky, client, change, status, 
     [
         ({"checksum": "an earlier cutout's"}, 409),
         ({"strokes": None}, 400),
-        ({"strokes": [STROKE] * 501}, 400),
+        ({"strokes": [STROKE | {"radius": 0.5, "points": [[0, 0], [100, 0]]}] * 200}, 400),  # each of them is small
+        ({"strokes": [None]}, 400),
         *(
             ({"strokes": [STROKE | odd]}, 400)
-            for odd in ({"points": []}, {"points": [[0, 0], [1e9, 0]]}, {"radius": 0})
+            for odd in (
+                *({"points": points} for points in ([], [1, 2], [[0, 0], [1e9, 0]], [[None, 0]], [[10**400, 0]])),
+                *({"radius": radius} for radius in (0, 1e300, 10**400, "nan")),
+            )
         ),
     ],
 )
@@ -53,6 +58,12 @@ def test_a_bad_repair_is_refused_and_stores_nothing(sky, client, change, status)
         client.post("/galaxy/10/mask", json={"checksum": checksum, "strokes": [STROKE]} | change).status_code == status
     )
     assert value(sky, "SELECT count(*) FROM input") == inputs
+
+
+@pytest.mark.parametrize("body", ["", "{", "[]", "null", "[" * 100_000, "1" * 5000], ids=lambda body: body[:4])
+def test_bad_json_is_refused(client, body):
+    for path in ("/galaxy/10/mask", "/galaxy/10/mask/preview", "/label/10", "/label/10/undo/1"):
+        assert client.post(path, data=body, headers={"Content-Type": "application/json"}).status_code == 400, path
 
 
 @pytest.mark.parametrize("path", ["/galaxy/999", f"/galaxy/{10**30}/colour.jpg", "/galaxy/3/other.png", "/export/xls"])
