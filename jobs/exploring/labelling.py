@@ -141,12 +141,13 @@ def _editing(galaxy_id: int, name: str) -> Iterator[Connection]:
         with session().catalog.engine.connect() as connection:
             connection.execute(text(f"SET LOCAL lock_timeout = {_PATIENCE_MS}"))
             yield connection
+            galaxies = connection.execute(text("SELECT max(galaxy_id) FROM galaxy")).scalar_one()  # near enough
             connection.commit()
     except OperationalError as error:
         if isinstance(error.orig, errors.LockNotAvailable):
             abort(503, "Another command is changing the galaxies. Wait until it has finished.")
         raise
-    session().describer.labels_changed()
+    session().describer.labels_changed(galaxies)
 
 
 def _changed_elsewhere(label: Label) -> tuple[dict[str, Any], int]:

@@ -83,7 +83,7 @@ def explore(catalog: Catalog, port: int | None = None, *, browser: bool = True) 
                 threading.Thread(target=explorer.open_browser, daemon=True).start()
             explorer.wait()
         except KeyboardInterrupt:
-            log.info("Stopping, once any repair in hand is measured.")
+            log.info("Stopping, once any repair in hand is measured and any new labels are counted.")
 
 
 def _listen(port: int | None) -> socket.socket:

@@ -24,6 +24,12 @@ from tests.support import rows, value
 
 NUCLEATED, PAIR, SHIFTED, FLAGGED = 1, 2, 3, 4
 APART_PIX = 17
+SCREENS = ((1024, 768), (768, 1024), (1366, 650))
+# Those of some elements that are not wholly on the screen, or whose words do not fit in them.
+CUT_OFF = """(elements) => elements.filter((each) => {
+    const { left, right, top, bottom } = each.getBoundingClientRect();
+    return left < 0 || top < 0 || right > innerWidth || bottom > innerHeight || each.scrollWidth > each.clientWidth + 1;
+}).map((each) => each.outerHTML)"""
 
 
 @pytest.fixture(scope="module")
@@ -177,6 +183,27 @@ def test_a_band_that_was_cut_two_pixels_off_is_aligned_in_the_colour_picture(odd
     assert np.hypot(*(red - blue)) < 0.25 * pixel
 
 
+@pytest.mark.parametrize(
+    ("address", "needed"),
+    [
+        ("/label?source=me", "#desk img, .choices h1, .choices button, #undo"),
+        (f"/galaxy/{PAIR}/mask", "#easel, #undo, #store, #discard"),
+        (f"/galaxy/{PAIR}", ".maps .frame, .maps figcaption"),
+    ],
+    ids=["label", "mask", "galaxy"],
+)
+def test_a_small_screen_shows_all_that_is_needed(odd, address, needed):
+    _, page = odd
+    page.goto(address)
+    expect(page.locator("#desk:visible, #values table, #nearest .note")).to_be_visible()
+    for table in page.locator("#values table").all():  # as for a galaxy with many flags
+        table.evaluate("(table) => table.style.height = '700px'")
+    for width, height in SCREENS:
+        page.set_viewport_size({"width": width, "height": height})
+        assert page.locator(needed).evaluate_all(CUT_OFF) == [], width
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
 @needs_data
 def test_jwsts_galaxies_are_not_all_blue(odd):
     catalog, page = odd
@@ -209,6 +236,6 @@ def test_a_galaxy_from_sdss_is_found_shown_and_labelled(odd):
     page.evaluate("localStorage.source = 'me'")
     page.keyboard.press("l")
     expect(page.locator("#name")).to_have_text(str(objid))
-    page.keyboard.press("m")
+    page.keyboard.press("m")  # a label, and not a letter of the source's name
     expect(page.locator("#progress")).to_have_text("1 labelled, 0 to go")
     assert rows(catalog, query)[0][-1] == "merger"

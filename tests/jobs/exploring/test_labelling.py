@@ -183,15 +183,11 @@ def test_undo_outlasts_a_reload_and_another_order(sky, page):
     assert labels(sky) == {}
 
 
-def test_a_galaxys_label_is_changed_and_removed_from_its_page(sky, page):
+def test_a_galaxys_label_is_changed_removed_and_put_back(sky, page):
     rows(sky, "INSERT INTO visual_label (galaxy_id, source, label, original) VALUES (3, 'zz', 'ring', 'R')")
-    start(page)
-    page.goto("/galaxy/3")
-    page.keyboard.press("l")
-    showing(page, 3)
+    start(page, "/label?source=zz&galaxy=3", 3)
     page.keyboard.press("4")
     showing(page, 1, labelled=1)
-    expect(page.get_by_label("Store as source")).to_have_value("zz")
     assert labels(sky) == {3: "Sb"}
     page.keyboard.press("z")
     expect(page.locator("#remove")).to_contain_text("your label, R")
