@@ -97,12 +97,13 @@ def test_an_undo_that_failed_is_the_next_to_be_tried(sky, page):
 
 
 def test_a_late_failure_leaves_the_picture_and_is_told_until_it_is_mended(sky, page):
+    def fail_after_the_next_key(route):
+        page.keyboard.press("2")
+        route.fulfill(**RESTARTED)
+
     start(page)
-    held = []
-    page.route("**/label/7", lambda route: held.append(route), times=1)
-    page.keyboard.type("12")
-    expect(page.locator("#name")).to_have_attribute("href", "/galaxy/9")
-    held[0].fulfill(**RESTARTED)
+    page.route("**/label/7", fail_after_the_next_key, times=1)
+    page.keyboard.press("1")
     showing(page, 9, labelled=1)
     page.keyboard.press("3")  # which is stored, with a note that must not hide the failure
     showing(page, 7, labelled=2)
