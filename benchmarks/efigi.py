@@ -17,7 +17,7 @@ PIXEL_SCALE_ARCSEC = 0.396
 ZEROPOINT_MAG = 22.5
 DWARF_SPHEROIDAL_T = 11  # off the Hubble sequence
 _FADE_PIX, _PAD_PIX = 6, 16
-_SKY_LEVEL = 0.5875  # the brightness at which a source doubles the sky's variance
+SKY_LEVEL = 0.5875  # the brightness at which a source doubles the sky's variance
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -68,7 +68,7 @@ def exposed(
     light: NDArray[Any], psf: NDArray[Any], sky_sigma: float, rng: np.random.Generator
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """An image of this light, padded with empty sky, and the noise of each of its pixels."""
-    return observing.exposed(observing.convolved(light, psf, _PAD_PIX), sky_sigma, rng, _SKY_LEVEL)
+    return observing.exposed(observing.convolved(light, psf, _PAD_PIX), sky_sigma, rng, SKY_LEVEL)
 
 
 def observe(name: str, condition: Condition = NEAR, band: str = "r", seed: int = 0) -> BandImage:

@@ -79,16 +79,19 @@ def sky_position(wcs: WCS, x_pix: Any, y_pix: Any) -> tuple[Any, Any]:
     return icrs.ra.deg, icrs.dec.deg
 
 
-def locate(wcs: WCS, ra_deg: float, dec_deg: float) -> Placement:
-    """Place an ICRS position with a two-axis WCS. The pixel is NaN where the projection does not reach."""
+def pixel_position(wcs: WCS, ra_deg: Any, dec_deg: Any, *, quiet: bool = False) -> tuple[Any, Any]:
+    """The (x, y) of ICRS positions. Unless ``quiet``, this raises where a distortion cannot be undone."""
     if _is_icrs(wcs):
         world = (ra_deg, dec_deg) if wcs.wcs.lng == 0 else (dec_deg, ra_deg)
-        x_pix, y_pix = wcs.all_world2pix(*world, 0)
-    else:
-        from astropy.coordinates import SkyCoord
+        return wcs.all_world2pix(*world, 0, quiet=quiet)
+    from astropy.coordinates import SkyCoord
 
-        x_pix, y_pix = wcs.world_to_pixel(SkyCoord(ra_deg, dec_deg, unit="deg"))
-    return place_pixel(wcs, float(x_pix), float(y_pix))
+    return wcs.world_to_pixel(SkyCoord(ra_deg, dec_deg, unit="deg"))
+
+
+def locate(wcs: WCS, ra_deg: float, dec_deg: float) -> Placement:
+    """Place an ICRS position with a two-axis WCS. The pixel is NaN where the projection does not reach."""
+    return place_pixel(wcs, *map(float, pixel_position(wcs, ra_deg, dec_deg)))
 
 
 def place_pixel(wcs: WCS, x_pix: float, y_pix: float) -> Placement:

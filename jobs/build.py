@@ -1,6 +1,6 @@
 """The main job in one call: ingest, measure, fit and report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from shlex import quote
@@ -46,7 +46,7 @@ class Built:
 
 def build(
     catalog: Catalog,
-    source: Request | str | Path = DEFAULT_SELECTION,
+    source: Request | str | Path | Sequence[str | Path] = DEFAULT_SELECTION,
     *,
     survey: str | None = None,
     file_options: Mapping[str, Any] | None = None,
@@ -56,7 +56,7 @@ def build(
     """Ingest what is asked of an archive, or a table or folder of images, and go on as ``analyse`` does.
 
     With ``survey``, the table lists names or positions to fetch from that archive. ``file_options`` are those of
-    ``ingest_files``.
+    ``ingest_files``: with ``{"detect": True}``, the source is one or more mosaics.
     """
     check_settings(settings or {}, list(RESULT_TABLES))  # before a download that may take hours
     if survey:

@@ -61,6 +61,9 @@ class Reading:
 
 def bands_in_file(row: ImageRow, files: OpenFiles) -> dict[str | None, list[Plane]]:
     """The bands that a row stands for, each with the images that it may be. None is a band that nothing names."""
+    if row.plane:
+        listed = bands_in_file(replace(row, plane=None), files)
+        return {band: [chip] for band, chips in listed.items() for chip in chips if chip.title == row.plane}
     planes = files.open(row.image.path).candidates(row.image.hdu, "image")
     wanted = listed_bands(row.band or "", len(planes))
     stated: dict[str | None, list[Plane]] = {}
@@ -176,7 +179,7 @@ class RowImage:
         if not np.fmin.reduce(pixels, axis=None) < np.fmax.reduce(pixels, axis=None):
             raise InvalidInputError(f"{self.plane.title} is blank there: every pixel is NaN or has the same value.")
         check_linear(pixels, self.plane.title)
-        psf, psf_origin, psf_assumed = self._psf(scale)
+        psf, psf_origin, psf_assumed = self.psf()
         band = BandImage(
             band=self.band,
             image=pixels,
@@ -297,8 +300,9 @@ class RowImage:
             self.notes["whose WCS has another pixel scale than the one given, which is used"] += 1
         return scale
 
-    def _psf(self, scale: float) -> tuple[NDArray[Any], str, bool]:
+    def psf(self) -> tuple[NDArray[Any], str, bool]:
         """The PSF, where it came from, and whether it is only assumed."""
+        scale = self.pixel_scale_arcsec
         if plane := self.companions.psf(
             (self.placement.x_pix, self.placement.y_pix), self.radec_deg or self.position_deg
         ):

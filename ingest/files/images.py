@@ -5,13 +5,14 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from astropy import log as astropy_log
 
 from catalog import Catalog
+from catalog.locks import held
 from catalog.messages import log, progress
 from catalog.refusals import clear_refusals
 from ingest.counting import counted
@@ -29,6 +30,7 @@ from ingest.tables.reading import NoTableError
 from morphology.errors import InvalidInputError
 
 FOLDER_TABLE = "images.csv"
+DEFAULT_MIN_SNR, _SNR_RANGE = 10.0, (3.0, 1e6)
 _FEWEST_STAMPS = 3  # one or two positions off their images are as likely mistakes
 
 File = str | os.PathLike[str]
@@ -38,8 +40,10 @@ NumberByBand = float | Mapping[str, float] | None
 
 def ingest_files(
     catalog: Catalog,
-    source: TableSource,
+    source: "TableSource | Sequence[File]",
     *,
+    detect: bool = False,
+    min_snr: float | None = None,
     image: FileByBand | Sequence[File] = None,
     band: str | Sequence[str] | None = None,
     psf: FileByBand = None,
@@ -68,15 +72,20 @@ def ingest_files(
     ``image`` is the mosaic, or those of several bands, on which the table's galaxies lie. The other options fill the
     blanks of every row, with angles in arcsec; a mapping gives each band its own. ``centred`` takes each galaxy to be
     at its image's centre whatever the WCS says. ``replace`` lets a galaxy take over the name of another.
-    Rows that cannot be used are refused one by one; if none can, this raises.
+    With ``detect``, the source is one or more mosaics or folders of them, whose galaxies are found down to a
+    signal-to-noise ratio of ``min_snr``. Rows that cannot be used are refused one by one; if none can, this raises.
     """
     options = Options.checked(locals())
     mosaics = mosaic_rows(image)
+    least_snr = _checked_cut(detect, min_snr, image=image, centred=centred, segmentation=segmentation, column=columns)
     if mosaics and centred:
         raise InvalidInputError("--centred would measure the middle of --image once for every row. Leave it out.")
     if band and len(mosaics) > 1:
         raise InvalidInputError("--band cannot name several images. Give each its own, as in --image g=FILE.")
-    listed = _list_rows(catalog, source, columns, mosaics)
+    sources = list(source) if isinstance(source, list | tuple) else [source]
+    if not sources or (len(sources) > 1 and not detect):
+        raise InvalidInputError("Give one table, folder or image, or with --detect, one or more mosaics.")
+    listed = _list_mosaics(catalog, sources) if detect else _list_rows(catalog, sources[0], columns, mosaics)
     bands = band if isinstance(band, str | None) else ",".join(band)
     shared = {"band": bands, "redshift": options.by_band[None].get("redshift")}
     with catalog.engine.begin() as connection:
@@ -86,24 +95,28 @@ def ingest_files(
     if _has_pixels_of_parent_frame(rows, job.files):
         log.warning("x and y lie off the rows' own stamps, so they are taken to be on another frame, and not used.")
         rows = [dataclasses.replace(row, pixel=None) for row in rows]
-    galaxies = group_rows([_with_band_of_name(row.with_blanks(shared), job.files) for row in rows], listed.refused)
+    rows = [_with_band_of_name(row.with_blanks(shared), job.files) for row in rows]
 
-    reader = _Reader(job, listed, main_band)
+    reader, kept = _Reader(job, listed, main_band), Stored()
     # astropy remarks on every imperfect header, some of it on stdout.
-    with (
-        warnings.catch_warnings(action="ignore"),
-        astropy_log.log_to_list(),
-        closing(job.files),
-        progress("Reading images", len(galaxies)) as advance,
-    ):
-        stored = store_galaxies(catalog, reader.read_all(galaxies, advance), listed.origin, replace=replace)
+    with warnings.catch_warnings(action="ignore"), astropy_log.log_to_list(), closing(job.files), ExitStack() as stack:
+        if detect:
+            from ingest.files.detection.choosing import detect_rows
+
+            # Two jobs on tiles that overlap would each add the galaxies that they share.
+            stack.enter_context(held(catalog.engine, "detect", waiting_message="Waiting for another --detect job."))
+            rows, kept = detect_rows(catalog, rows, job, main_band, least_snr, listed.refused)
+        galaxies = group_rows(rows, listed.refused)
+        with progress("Reading images", len(galaxies)) as advance:
+            stored = store_galaxies(catalog, reader.read_all(galaxies, advance), listed.origin, replace=replace)
+    stored = Stored.total([stored, kept])
     for note, count in job.notes.items():
         log.info("%s %s.", counted(count, "image"), note)
     for unseen in options.bands_unseen:
         log.warning("An option names band %s, but the images are in %s.", unseen, ", ".join(sorted(options.bands_seen)))
     refused = listed.refused | dict(stored.refused)
     report_refusals(catalog, listed.origin, refused)
-    if not stored.galaxy_ids:
+    if not stored.galaxy_ids and refused:
         item, reason = next(iter(refused.items()))
         raise InvalidInputError(f"No image of {listed.origin} could be used. The first, {item}: {reason}")
     return dataclasses.replace(stored, refused=refused)
@@ -116,6 +129,14 @@ def read_galaxy(rows: list[ImageRow], job: Reading) -> tuple[NewGalaxy, dict[str
         for new in _Reader(job, listed, None).read_all([galaxy], lambda _: None):
             return new, listed.refused
     raise InvalidInputError(next(iter(listed.refused.values())))
+
+
+def _checked_cut(detect: bool, min_snr: float | None, **of_tables: object) -> float:
+    if detect and (given := [name for name, value in of_tables.items() if value]):
+        raise InvalidInputError(f"--{given[0]} is for galaxies that you list, and --detect finds them. Leave one out.")
+    if min_snr is not None and not (detect and _SNR_RANGE[0] <= min_snr <= _SNR_RANGE[1]):
+        raise InvalidInputError("--min-snr goes with --detect, and must be from {:g} to {:,.0f}.".format(*_SNR_RANGE))
+    return min_snr or DEFAULT_MIN_SNR
 
 
 def _with_band_of_name(row: ImageRow, files: OpenFiles) -> ImageRow:
@@ -156,6 +177,23 @@ class _Listed:
     rows: list[ImageRow]
     refused: dict[str, str] = field(default_factory=dict)  # the reason, by row
     has_redshifts: bool = False  # as a column, in which a blank cell says that there is none
+
+
+def _list_mosaics(catalog: Catalog, sources: Sequence[object]) -> _Listed:
+    """A pattern such as ``*.fits`` also gives weight maps and PSFs, which go with their images as in a folder."""
+    paths, rows = [], []
+    for source in sources:
+        if not isinstance(source, str | os.PathLike):
+            raise InvalidInputError("--detect takes the paths of mosaics, and no table.")
+        paths.append(path := Path(os.path.normpath(Path(source).expanduser().absolute())))
+        if path.is_dir():
+            rows += rows_of_files(list(fits_files_in(path, avoiding=catalog.cutouts.folder)), path)[0]
+        elif len(sources) == 1 or not parse_name(path).role:
+            file = FileRef.parse(str(path), path.parent)
+            rows.append(with_nearby_files(ImageRow(where=path.name, image=file)))
+    if not rows:
+        raise InvalidInputError(f"There is no FITS image to search in {', '.join(map(str, paths[:3]))}.")
+    return _Listed(str(min(paths)), rows)
 
 
 def _list_rows(

@@ -125,10 +125,13 @@ class Plane:
                 rows = slice(block * _BLOCK_ROWS, min((block + 1) * _BLOCK_ROWS, self.shape[0]))
                 self._decode(rows)
                 self._undecoded.remove(block)
-        pixels = self._pixels[box].astype(self._pixels.dtype.newbyteorder("="))
-        self._mapped_bytes += (stop - start) * self._pixels.strides[0]  # the kernel may map whole rows
-        if self._mapped_bytes > _MOST_MAPPED_BYTES:
-            self._release()
+        mapped = self._pixels[box]
+        pixels = np.empty(mapped.shape, mapped.dtype.newbyteorder("="))
+        for top in range(0, len(mapped), _BLOCK_ROWS):
+            pixels[top : top + _BLOCK_ROWS] = strip = mapped[top : top + _BLOCK_ROWS]
+            self._mapped_bytes += len(strip) * self._pixels.strides[0]  # the kernel may map whole rows
+            if self._mapped_bytes > _MOST_MAPPED_BYTES:
+                self._release()
         return pixels
 
     def _mapped(self) -> NDArray[Any]:

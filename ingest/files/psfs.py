@@ -27,7 +27,7 @@ _SEEING, _DIFFRACTION = ((0.7, 7.0), (0.3, 2.0)), ((1.0, 1.8),)
 _SHARPEST_SEEING_ARCSEC = 0.3
 _SAME_SAMPLING = 0.02
 _SAME_DIRECTION_RAD = 0.02
-_TILE_PIX, _MARGINS_PIX = 2048, (0, 1024)  # a tile shares one PSF, and borrows stars from round about if it must
+TILE_PIX, _MARGINS_PIX = 2048, (0, 1024)  # a tile shares one PSF, and borrows stars from round about if it must
 _LEAST_SIDE_FWHMS = 60  # a smaller image seldom has three bright stars, and is not searched if the width is known
 
 
@@ -70,7 +70,7 @@ def psf_from_stars(image: Plane, placement: Placement, stated_fwhm_pix: float | 
     for margin in _MARGINS_PIX:
         box = []
         for at, side in zip((placement.y_pix, placement.x_pix), image.shape, strict=True):
-            step = math.ceil(side / math.ceil(side / _TILE_PIX))
+            step = math.ceil(side / math.ceil(side / TILE_PIX))
             start = int(max(at, 0) // step) * step
             box += [max(start - margin, 0), min(start + step + margin, side)]
         if (key := ("stars", *box)) not in image.derived:

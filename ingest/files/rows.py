@@ -40,6 +40,7 @@ class ImageRow:
     pixel: tuple[float, float] | None = None  # (x, y), from 0
     band: str | None = None  # or several, with commas
     image: FileRef = FileRef(Path())  # noqa: RUF009
+    plane: str | None = None  # the title of the only one of its bands and chips to take
     on_mosaic: bool = False  # the image is that of the whole table
     nearby: tuple[FileRef, ...] = ()  # files that nobody named, to fall back on
     psf: FileRef | None = None

@@ -22,8 +22,9 @@ from morphology.errors import InvalidInputError
 @with_image_options
 @partial(with_options, into="asked", options=options_of(archives()[0], for_build=True))
 def build(
-    table: Annotated[
-        str | None, typer.Argument(metavar="[TABLE|FOLDER]", help="Your own images, or with --survey, targets.")
+    tables: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[TABLE|FOLDER|MOSAIC...]", help="Your own images, or with --survey, targets."),
     ] = None,
     *,
     survey: Annotated[
@@ -43,16 +44,19 @@ def build(
     """
     from jobs.build import build
 
-    source: Request | str
-    if table is None:
+    source: Request | list[str]
+    if not tables:
         source = (archive_named(survey) if survey else archives()[0]).for_build(**asked)
     elif survey:
+        table, *others = tables
+        if others:
+            raise InvalidInputError("--survey takes one table of names or positions.")
         source, file_options = archive_named(survey).for_targets(table, **asked, **file_options), {}
     elif asked:
         raise InvalidInputError("Give a table of your own images or an archive's options, not both, or add --survey.")
     else:
-        source = table
-    if not isinstance(source, str) and source.dry_run:
+        source = tables
+    if isinstance(source, Request) and source.dry_run:
         return print(source.ingest(opened()))
     choices: dict[str, Any] = {"labels": labels, "workers": workers, "scheduler": scheduler, "promote": promote}
     built = build(opened(), source, file_options=file_options, settings=parse_pairs(settings, "--set"), **choices)

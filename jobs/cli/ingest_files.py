@@ -39,6 +39,8 @@ _BY_BAND = {
 _CENTRED = "The galaxy is at the image's centre, whatever the WCS says."
 _OPTIONS = [
     *(option(name, list[str] | None, *words) for name, words in _BY_BAND.items()),
+    option("detect", bool | None, None, "Find the galaxies on these mosaics, with no table.", "--detect"),
+    option("min_snr", float | None, "S/N", "With --detect, the least signal-to-noise ratio to keep. [default: 10]"),
     option("band", str | None, "NAME", "Filter, if the header does not say; or a cube's, as in g,r,z."),
     option("main_band", str | None, "NAME", "The band to summarise, in place of the nearest to rest-frame r."),
     option("ebv", float | None, "E", "Galactic E(B-V) on the SFD map's scale, for each band's extinction."),
@@ -85,7 +87,10 @@ def _by_band(name: str, words: list[str]) -> str | list[str] | dict[str, str]:
 
 @with_image_options
 def files(
-    source: Annotated[str, typer.Argument(metavar="TABLE|FOLDER", help="A table of images, a folder, or one image.")],
+    source: Annotated[
+        list[str],
+        typer.Argument(metavar="TABLE|FOLDER|MOSAIC...", help="A table of images, a folder, one image, or mosaics."),
+    ],
     *,
     file_options: dict[str, Any],
 ) -> None:
