@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from astropy.io import fits
@@ -23,6 +24,15 @@ def header(x_pix: float = 0, y_pix: float = 0) -> fits.Header:
     wcs.wcs.ctype, wcs.wcs.crval, wcs.wcs.crpix = ("RA---TAN", "DEC--TAN"), (150, 2), (1 - x_pix, 1 - y_pix)
     wcs.wcs.cdelt = np.array([-1, 1]) * efigi.PIXEL_SCALE_ARCSEC / 3600
     return wcs.to_header() + fits.Header({"FILTER": "r", "BUNIT": "nanomaggy"})
+
+
+def write_repeated(path: Path, part: NDArray[np.float32], side_pix: int) -> None:
+    """A square mosaic of this part over and over, written a strip at a time."""
+    cards = fits.Header({"SIMPLE": True, "BITPIX": -32, "NAXIS": 2, "NAXIS1": side_pix, "NAXIS2": side_pix})
+    strip = np.tile(part, math.ceil(side_pix / part.shape[1]))[:, :side_pix]
+    with fits.StreamingHDU(path, cards + header()) as stream:
+        for top in range(0, side_pix, len(strip)):
+            stream.write(strip[: side_pix - top])
 
 
 @dataclass(frozen=True, slots=True)

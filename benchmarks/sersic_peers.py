@@ -58,7 +58,7 @@ def source_extractor_fit(band: PreparedBand) -> PeerFit:
         folder = Path(name)
         fits.writeto(folder / "image.fits", band.pixels / np.float32(band.sky_sigma))
         fits.writeto(folder / "rms.fits", np.nan_to_num(_sigma(band) / band.sky_sigma, nan=1.0).astype(np.float32))
-        _psfex_table(band).writeto(folder / "default.psf")
+        psfex_table(band.psf, band.psf_fwhm_pix).writeto(folder / "default.psf")
         (folder / "default.conv").write_text("CONV NORM\n1 2 1\n2 4 2\n1 2 1\n")
         (folder / "sky.list").write_text(f"1 {band.x_pix + 1} {band.y_pix + 1}\n")
         _, detection_ms = _run_source_extractor(folder, "X_IMAGE\nY_IMAGE")
@@ -66,11 +66,11 @@ def source_extractor_fit(band: PreparedBand) -> PeerFit:
     return PeerFit(*values, total_ms - detection_ms)
 
 
-def _psfex_table(band: PreparedBand) -> fits.BinTableHDU:
-    height, width = band.psf.shape
-    column = fits.Column("PSF_MASK", f"{band.psf.size}E", dim=f"({width},{height},1)", array=band.psf[None, None])
+def psfex_table(psf: np.ndarray, fwhm_pix: float) -> fits.BinTableHDU:
+    height, width = psf.shape
+    column = fits.Column("PSF_MASK", f"{psf.size}E", dim=f"({width},{height},1)", array=psf[None, None])
     table = fits.BinTableHDU.from_columns([column], name="PSF_DATA")
-    table.header.update(LOADED=1, ACCEPTED=1, CHI2=1.0, POLNAXIS=0, POLNGRP=0, PSF_FWHM=band.psf_fwhm_pix, PSF_SAMP=1.0)
+    table.header.update(LOADED=1, ACCEPTED=1, CHI2=1.0, POLNAXIS=0, POLNGRP=0, PSF_FWHM=fwhm_pix, PSF_SAMP=1.0)
     table.header.update(PSFNAXIS=3, PSFAXIS1=width, PSFAXIS2=height, PSFAXIS3=1)
     return table
 

@@ -19,6 +19,7 @@ _BOX_REACH_PIX = 15
 _SIGMA_RANGE_PIX = (0.6, 5.0)  # narrower is a cosmic ray, or too coarsely sampled to be shifted
 _SAME_SIZE, _SAME_SHAPE, _MOST_ELLIPTICITY = 1.1, 0.12, 0.45  # a PSF varies this much across a frame
 _LARGER_SIZES = 1.33  # up to here lies a range of sizes as wide as the stars'
+_SHARP = 0.025  # no crowd of galaxies is so alike in size, so this one needs no gap beyond it
 _FEWEST_STARS, _FEWEST_UNVOUCHED, _MANY_STARS = 3, 5, 10
 _FEW_MUST_REACH_FWHMS = 4.0
 _STATED_WITHIN, _STATED_WITHIN_FOR_MANY = 1.2, 1.6
@@ -136,8 +137,11 @@ def _locus(size: NDArray[np.float64], shape: NDArray[np.float64]) -> NDArray[np.
         if (count := members.sum()) >= _FEWEST_STARS:
             smaller = np.count_nonzero(sound & (size < middle / _SAME_SIZE**2))
             larger = np.count_nonzero((size > middle * _SAME_SIZE) & (size < middle * _LARGER_SIZES))
-            if 4 * smaller <= count and 2 * larger <= count and count > 2 * found.size:
+            is_sharp = np.count_nonzero(abs(size[members] / middle - 1) < _SHARP) >= max(_MANY_STARS, 2 * count / 3)
+            if 4 * smaller <= count and (2 * larger <= count or is_sharp) and count > 2 * found.size:
                 found = np.flatnonzero(members)
+                if is_sharp:
+                    break
     return found
 
 
