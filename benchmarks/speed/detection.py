@@ -26,7 +26,6 @@ from catalog import Catalog
 from ingest.files.stars import stack_stars
 
 _COLUMNS = "X_IMAGE Y_IMAGE FLUX_SPHEROID SPHEROID_SERSICN SPHEROID_REFF_IMAGE SPHEROID_ASPECT_IMAGE"
-_PEER_THRESHOLD = 3  # sigmas: twice its default, with which it would fit twice as many sources as we find
 
 
 def comparisons(side_pix: int = 6000) -> Iterator[Comparison]:
@@ -38,7 +37,11 @@ def comparisons(side_pix: int = 6000) -> Iterator[Comparison]:
         found = np.array(rows(catalog, 'SELECT ra, "dec", sersic_n IS NOT NULL FROM galaxy_summary'), float)
         pixels = WCS(mosaics.header()).all_world2pix(found[:, :2], 0)
         on_part = pixels[(pixels < part.shape[::-1]).all(axis=1)]
-        peers = {"all it detects": _peer(Path(name), part), "our galaxies alone": _peer(Path(name), part, on_part)}
+        peers = {
+            "all it finds at its default of 1.5 sigma": _peer(Path(name), part, 1.5),
+            "all it finds at 3 sigma": _peer(Path(name), part, 3),
+            "our galaxies alone": _peer(Path(name), part, 1.5, on_part),
+        }
     print(
         f"{len(found):,} galaxies, {found[:, 2].sum():,.0f} with a usable fit. Detecting and storing: {detecting:.0f} s "
         f"and {detecting_mb:.0f} MB. Measuring: {fitting:.0f} s and {fitting_mb:.0f} MB.",
@@ -83,14 +86,14 @@ def _run(catalog: Catalog, *arguments: str) -> tuple[float, float]:
     return sum(seconds.values()) - before, most / 1e6
 
 
-def _peer(folder: Path, part: np.ndarray, only: np.ndarray | None = None) -> tuple[int, float]:
+def _peer(folder: Path, part: np.ndarray, sigmas: float, only: np.ndarray | None = None) -> tuple[int, float]:
     """How many sources it fits, and its CPU seconds. It is handed our PSF, and may be handed our galaxies' pixels."""
     stack = stack_stars(part)
     psfex_table(stack.psf, stack.fwhm_pix).writeto(folder / "default.psf", overwrite=True)
     fits.writeto(folder / "part.fits", part, overwrite=True)
     (folder / "default.conv").write_text("CONV NORM\n1 2 1\n2 4 2\n1 2 1\n")
     (folder / "default.param").write_text("\n".join(_COLUMNS.split() + ["NUMBER_ASSOC"] * (only is not None)) + "\n")
-    settings = f"DETECT_THRESH {_PEER_THRESHOLD}\nCATALOG_TYPE ASCII\nVERBOSE_TYPE QUIET\nNTHREADS 1\n"
+    settings = f"DETECT_THRESH {sigmas}\nCATALOG_TYPE ASCII\nVERBOSE_TYPE QUIET\nNTHREADS 1\n"
     if only is not None:
         np.savetxt(folder / "sky.list", only + 1)
         settings += "ASSOC_PARAMS 1,2\nASSOC_DATA 1\nASSOC_RADIUS 5\nASSOC_TYPE NEAREST\n"

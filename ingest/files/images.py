@@ -30,7 +30,7 @@ from ingest.tables.reading import NoTableError
 from morphology.errors import InvalidInputError
 
 FOLDER_TABLE = "images.csv"
-DEFAULT_MIN_SNR, _SNR_RANGE = 10.0, (3.0, 1e6)
+DEFAULT_MIN_SNR, _SNR_RANGE = 15.0, (3.0, 1e6)
 _FEWEST_STAMPS = 3  # one or two positions off their images are as likely mistakes
 
 File = str | os.PathLike[str]

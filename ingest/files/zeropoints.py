@@ -72,7 +72,9 @@ def _most_credible_first(header: Header, band: str, scale: float) -> Iterator[Ze
         yield in_ab(_zeropoint_of_magnitudes(unit, scale), "BUNIT", usual)
         return
     yield from (survey.zeropoint_mag(header, band, scale) for survey in SURVEYS if survey.outranks_standard_cards)
-    of_unit = _zeropoint_of_flux(unit, float(f"{scale:.12g}"))
+    of_unit = _zeropoint_of_flux(unit, 1.0)
+    if of_unit != _zeropoint_of_flux(unit, 2.0):  # each place on a mosaic has its own scale, and would miss the cache
+        of_unit = _zeropoint_of_flux(unit, float(f"{scale:.12g}"))
     of_maggies = None if re.fullmatch("W[1-4]", band) else "AB"  # unWISE's are Vega's
     yield in_ab(of_unit, "BUNIT", of_maggies) if _MAGGIES.search(unit) else of_unit
     if flux := header.positive("FLUXMAG0"):

@@ -40,7 +40,7 @@ _CENTRED = "The galaxy is at the image's centre, whatever the WCS says."
 _OPTIONS = [
     *(option(name, list[str] | None, *words) for name, words in _BY_BAND.items()),
     option("detect", bool | None, None, "Find the galaxies on these mosaics, with no table.", "--detect"),
-    option("min_snr", float | None, "S/N", "With --detect, the least signal-to-noise ratio to keep. [default: 10]"),
+    option("min_snr", float | None, "S/N", "With --detect, the least signal-to-noise ratio to keep. [default: 15]"),
     option("band", str | None, "NAME", "Filter, if the header does not say; or a cube's, as in g,r,z."),
     option("main_band", str | None, "NAME", "The band to summarise, in place of the nearest to rest-frame r."),
     option("ebv", float | None, "E", "Galactic E(B-V) on the SFD map's scale, for each band's extinction."),
