@@ -32,6 +32,7 @@ def whole_sources(small: Sources, overview: Pixels, step: int, least_snr: float)
         if is_central.any() and host["flux"] > own["flux"] * (_ROUND_A_NUCLEUS if own["is_star"] else 1):
             for name in ("a", "b", "angle", "flux", "rings", "is_cut", "is_star"):
                 own[name] = host[name]
+            own["rings"][0] = own["peak"]  # which binning has lowered
     sources = np.concatenate([small, diffuse[is_new]])
     return np.delete(sources, _parts(sources, light, step))
 
