@@ -59,13 +59,20 @@ def efigi_mosaic(names: list[str], condition: efigi.Condition, seed: int) -> Efi
         top, left = np.multiply(divmod(index, columns), cell) + rng.integers(0, cell - side, 2)
         light[top : top + side, left : left + side] = own
         centres.append(np.add((left, top), (side - 1) / 2))
-        offsets = np.indices(own.shape)[::-1].reshape(2, -1) - (side - 1) / 2
-        lit = ndimage.gaussian_filter(own, 2 / step).ravel() > _R25_LEVEL
-        inside = offsets[:, lit & (np.hypot(*offsets) < R25_PIX / step)]
-        moments = inside @ inside.T
-        shapes.append(np.linalg.inv(moments / np.linalg.eigvalsh(moments)[1]) * (step / R25_PIX) ** 2)
+        shapes.append(_isophote(efigi.template(name)[1]) * step**2)
     count = _STARS_PER_CELL * light.size // _CELL_PIX**2
     light.flat[rng.choice(light.size, count)] += 10 ** (0.4 * (efigi.ZEROPOINT_MAG - rng.uniform(*_STAR_MAGS, count)))
     seen = observing.convolved(light, efigi.moffat(1.3 / efigi.PIXEL_SCALE_ARCSEC), 0)
     pixels, _ = observing.exposed(seen, condition.sky_sigma, rng, efigi.SKY_LEVEL)
     return EfigiMosaic(pixels, np.array(centres), np.array(shapes))
+
+
+def _isophote(template: NDArray[np.float32]) -> NDArray[np.float64]:
+    """The ellipse of the light above 25 mag/arcsec2 that has a twin across the centre, as a neighbour's has not."""
+    smooth = ndimage.gaussian_filter(template, 2)
+    offsets = np.indices(smooth.shape)[::-1].reshape(2, -1) - (len(smooth) - 1) / 2
+    patches, _ = ndimage.label(np.minimum(smooth, smooth[::-1, ::-1]) > _R25_LEVEL)
+    own = patches[len(smooth) // 2, len(smooth) // 2]
+    if not own:
+        return np.eye(2) / R25_PIX**2
+    return np.linalg.inv(4 * np.cov(offsets[:, patches.ravel() == own]) + np.eye(2))

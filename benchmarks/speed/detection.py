@@ -43,7 +43,7 @@ def comparisons(side_pix: int = 6000) -> Iterator[Comparison]:
             "our galaxies alone": _peer(Path(name), part, 1.5, on_part),
         }
     print(
-        f"{len(found):,} galaxies, {found[:, 2].sum():,.0f} with a usable fit. Detecting and storing: {detecting:.0f} s "
+        f"{len(found):,} galaxies, {found[:, 2].sum():,.0f} with a usable fit. Ingest: {detecting:.0f} s "
         f"and {detecting_mb:.0f} MB. Measuring: {fitting:.0f} s and {fitting_mb:.0f} MB.",
         file=sys.stderr,
     )

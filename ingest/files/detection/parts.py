@@ -11,10 +11,8 @@ from ingest.files.detection.sources import RINGS, Pixels, Sources, find_diffuse_
 _CORE = 0.25  # of an isophote's minor axis
 _MOST_IN_OTHERS = 0.5  # of a diffuse source's light; with more it is only a group of small ones
 _ROUND_A_NUCLEUS = 3.0  # a point with this much more light round it is no star
-_SHARES, _CONTRASTS = (
-    (0.08, 0.3, 1.0),
-    (10.0, 2.0, 1.2),
-)  # a source with this share of its host's light needs this contrast
+_SHARES, _CONTRASTS = (0.08, 0.3, 1.0), (10.0, 2.0, 1.2)  # with this share of its host's light, a source needs this
+_KNOT_SHARPNESS = 0.7  # barely resolved
 _SPIKE_Q, _SPIKE_SINE = 0.4, 0.15
 
 
@@ -50,9 +48,12 @@ def _parts(sources: Sources, light: Pixels, step: int) -> NDArray[np.intp]:
     contrast[host["is_star"]] = contrast[host["is_star"]].clip(max=_CONTRASTS[1])  # it has no knots
     is_radial = abs(np.sin(np.angle(guest["at"] - host["at"]) - guest["angle"])) < _SPIKE_SINE
     is_spike = host["is_star"] & is_radial & (guest["b"] < _SPIKE_Q * guest["a"]) & (share < _SHARES[0])
+    is_knot = (guest["sharpness"] > _KNOT_SHARPNESS) & (radii < 1) & ~host["is_star"] & ~guest["is_star"]
+    is_knot &= guest["flux"] < _SHARES[1] * host["flux"]
     is_twin = abs(guest["at"] - host["at"]) < np.minimum(guest["fwhm"], host["fwhm"])  # two blocks found it
     is_fainter = (guest["flux"] < host["flux"]) | ((guest["flux"] == host["flux"]) & (guests > hosts))
-    return guests[is_fainter & (is_spike | is_twin | (guest["peak"] < contrast * np.maximum(ring, bridge / 2)))]
+    is_outshone = guest["peak"] < contrast * np.maximum(ring, bridge / 2)
+    return guests[is_fainter & (is_spike | is_knot | is_twin | is_outshone)]
 
 
 def _within(hosts: Sources, guests: Sources) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[Any]]:

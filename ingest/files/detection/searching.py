@@ -22,6 +22,7 @@ from morphology.preparation.inputs import grown
 _MARGIN_PIX, _SHARED_PIX = 128, 2  # a block sees so far past its own part, and keeps the sources so far past it
 _LEAST_BIN_PIX, _MOST_BINS = 8, 3000  # of the image in which large sources are sought
 _FLAT_PIX = 4  # equal pixels so far round are padding
+_ON_A_SOURCE = 0.998  # a quantile of the pixels
 _HOLE_PIX, _HOLE_SIGMAS = 12, 30
 
 
@@ -36,35 +37,43 @@ def search(image: RowImage, least_snr: float, advance: Callable[[int], None]) ->
         image.place(image.own_position())
         rows = slice(max(top - _MARGIN_PIX, 0), min(bottom + _MARGIN_PIX, image.shape[0]))
         columns = slice(max(left - _MARGIN_PIX, 0), min(right + _MARGIN_PIX, image.shape[1]))
-        stamp = Stamp(rows=rows, columns=columns, placement=image.placement)
         try:
-            pixels = stamp.cut(image.plane)
-            if (blank := blank_pixels(pixels)).all():
+            if (block := _read(image, rows, columns)) is None:
                 continue
-            sigma, psf = image.companions.sigma(stamp, pixels), image.psf()[0]
-            middle = replace(image.placement, x_pix=(pixels.shape[1] - 1) / 2, y_pix=(pixels.shape[0] - 1) / 2)
-            blank = with_flagged(blank, sigma, image.companions.mask(replace(stamp, placement=middle), pixels))
+            unit = unit or float(np.nanmean(np.abs(block[0]), dtype=float)) or 1.0  # sep works in single precision
+            pixels, sigma = (block[0] / unit).astype("f4"), None if block[1] is None else (block[1] / unit).astype("f4")
+            _fill_bright_holes(pixels, sigma)
+            sources = find_sources(pixels, sigma, image.psf()[0], least_snr)
         except InvalidInputError as error:
-            faults[f"x = {left} to {right}, y = {top} to {bottom}"] = error
+            faults[f"x = {left} to {right}, y = {top} to {bottom}"] = str(error)
             continue
-        if blank.all():
-            continue
-        unit = unit or float(np.abs(pixels[~blank]).mean(dtype=float)) or 1.0  # sep works in single precision
-        pixels = np.where(blank, np.nan, pixels / unit).astype(np.float32, copy=False)
-        sigma = None if sigma is None else np.where(blank, np.nan, sigma / unit).astype(np.float32, copy=False)
-        _fill_bright_holes(pixels, sigma)
         own = pixels[top - rows.start : bottom - rows.start, left - columns.start : right - columns.start]
         overview[top // step : bottom // step, left // step : right // step] = binned(own, step)
-        sources = find_sources(pixels, sigma, psf, least_snr)
         sources["at"] += complex(columns.start, rows.start)
         offsets = sources["at"] - complex(*image.pixel)
         beyond = np.maximum(abs(offsets.real) - (right - left) / 2, abs(offsets.imag) - (bottom - top) / 2)
         found.append(sources[beyond < _SHARED_PIX])
     if not found:
-        raise next(iter(faults.values()), InvalidInputError(f"{image.plane.title} is all NaN, masked or of one value."))
+        raise InvalidInputError(next(iter(faults.values()), "It is all NaN, masked or of one value."))
     for where, fault in faults.items():
         log.warning("%s was not searched at %s. %s", image.plane.title, where, fault)
     return whole_sources(np.concatenate(found), overview, step, least_snr)
+
+
+def _read(image: RowImage, rows: slice, columns: slice) -> tuple[Any, Any] | None:
+    """The pixels and their noise, NaN where there are no data; None if that is everywhere."""
+    pixels = image.plane[rows, columns]
+    if (blank := blank_pixels(pixels)).all():
+        return None
+    # A mask of unknown meaning is taken to mark sources if it covers the stamp's place, so put that on a source.
+    sample = np.where(blank[::4, ::4], -np.inf, pixels[::4, ::4])
+    rank = int(_ON_A_SOURCE * sample.size)
+    y, x = divmod(int(np.argpartition(sample, rank, axis=None)[rank]), sample.shape[1])
+    stamp = Stamp(rows=rows, columns=columns, placement=replace(image.placement, x_pix=4 * x, y_pix=4 * y))
+    sigma = image.companions.sigma(stamp, pixels)
+    if (blank := with_flagged(blank, sigma, image.companions.mask(stamp, pixels))).all():
+        return None
+    return np.where(blank, np.nan, pixels), None if sigma is None else np.where(blank, np.nan, sigma)
 
 
 def _spans(side: int, step: int) -> list[tuple[int, int]]:

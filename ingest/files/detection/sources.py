@@ -8,6 +8,7 @@ import scipy
 import sep
 from numpy.typing import NDArray
 
+from morphology.errors import InvalidInputError
 from morphology.images import FWHM_PER_SIGMA
 from morphology.preparation.psf import centred_psf, psf_fwhm_pix
 
@@ -15,25 +16,25 @@ RINGS = np.array([0.0, 0.1, 0.2, 0.35, 0.5, 0.7, 1.0, 1.25, 1.5, 2.0])
 """Where a source's light is sampled, in units of its isophote."""
 
 SOURCE = np.dtype(
-    [(name, float) for name in ("a", "b", "angle", "fwhm", "flux", "peak", "noise", "snr")]
+    [(name, float) for name in ("a", "b", "angle", "fwhm", "flux", "peak", "noise", "snr", "sharpness")]
     + [("at", complex), ("middle", complex), ("is_star", bool), ("is_cut", bool), ("rings", np.float32, RINGS.size)]
 )
 """Places are x + iy: ``at`` is the core's and ``middle`` that of all the light. ``a`` and ``b`` are the isophote's
 semi-axes, and ``fwhm`` is the search's resolution. ``peak``, ``noise`` and ``rings``, the light on the bright parts of
-each ring, are those of the smoothed image."""
+each ring, are those of the smoothed image. ``sharpness`` is the core's share of an aperture's light, over the PSF's."""
 
 Sources = NDArray[np.void]
 Pixels = NDArray[np.float32]
 
 _HALF_PIXEL = 0.5 + 0.5j
 _BINS_PER_FWHM = 1.6
-_THRESHOLD_SIGMAS = 3.0  # of the smoothed image
+_SIGMAS = 3.0  # the threshold, in the smoothed image
 _SKY_MESH, _NOISE_MESH = 96, 48  # in bins
 _LEAST_BRANCH, _LEAST_DIFFUSE_BRANCH = 0.001, 0.1  # of a patch's light, to be parted from it; an arm has less
 _MOST_BRANCHES = 1 << 14
 _TURN, _BRIGHT_PARTS = np.exp(2j * np.pi * np.arange(32) / 32), 0.82  # the points of a ring, and the quantile to take
 _CORE_FWHM, _APERTURE_FWHM, _BASE_FWHM = 0.6, 1.6, 3.5
-_STAR_CORE = 0.88  # of the share of the aperture's light that the PSF has in its core
+_STAR_SHARPNESS = 0.88
 _SATURATED_SIGMAS = 1000
 _STEEP = 3.2  # from half of the peak to a fiftieth, a star's radius grows less than this, and a galaxy's more
 
@@ -47,14 +48,18 @@ def find_sources(pixels: Pixels, sigma: Pixels | None, psf: NDArray[Any], least_
     sources, smooth = _extract(binned(pixels, step), sigma, step, fwhm, least_snr, _LEAST_BRANCH)
     core, aperture = _apertures(pixels, sources["at"], fwhm)
     psf_core, psf_aperture = _apertures(psf, np.array([complex(psf.shape[1] // 2, psf.shape[0] // 2)]), fwhm)
-    is_point = core / aperture > _STAR_CORE * psf_core / psf_aperture
+    sources["sharpness"] = core / aperture * psf_aperture / psf_core
+    is_point = sources["sharpness"] > _STAR_SHARPNESS
     # A star is not parted from a galaxy on whose slope it lies, but it holds little of the light, and is off centre.
     is_aside = abs(sources["at"] - sources["middle"]) > fwhm
     on_galaxy = is_point & is_aside & (2 * aperture / psf_aperture < sources["flux"])
     sources["at"][on_galaxy] = sources["middle"][on_galaxy]
     sources["is_star"] = is_star = is_point & ~on_galaxy
     sources["flux"][is_star] = np.clip(aperture / psf_aperture, sources["peak"], sources["flux"])[is_star]
-    bright = sources["peak"] > _SATURATED_SIGMAS * sources["noise"]
+    # A map of the noise may hold the source's own, so the sky's is that of the faintest.
+    bright = sources["peak"] > _SATURATED_SIGMAS * np.minimum(
+        sources["noise"], 2 * sources["noise"].min(initial=np.inf)
+    )
     sources["is_star"][bright] |= _is_steep(pixels, sources["at"][bright], fwhm)
     return _with_rings(sources, smooth, step)
 
@@ -93,9 +98,12 @@ def _extract(
     noise = _noise(smooth, blank, sigma, math.ceil(2 * fwhm))
     sep.set_extract_pixstack(max(sep.get_extract_pixstack(), light.size))
     sep.set_sub_object_limit(_MOST_BRANCHES)
-    found = sep.extract(
-        smooth, _THRESHOLD_SIGMAS, err=noise, minarea=3, filter_kernel=None, deblend_cont=least_branch, clean=False
-    )
+    try:
+        found = sep.extract(
+            smooth, _SIGMAS, err=noise, minarea=3, filter_kernel=None, deblend_cont=least_branch, clean=False
+        )
+    except Exception as error:  # sep raises nothing more exact
+        raise InvalidInputError(f"Its sources could not be told apart ({error}).") from error
     noise = noise[found["ypeak"], found["xpeak"]]
     snr = found["flux"] / (noise * np.sqrt(4 * np.pi * width**2 * found["npix"]))
     found, noise, snr = (each[snr >= least_snr] for each in (found, noise, snr))

@@ -103,7 +103,8 @@ def test_blanks_shallow_parts_and_saturated_stars_are_no_galaxies(catalog, tmp_p
     pixels[:, 560:] += np.random.default_rng(1).normal(0, 5, (300, 40))
     weight[:, 560:] = 1 / 26
     image = fits.CompImageHDU(pixels * np.float32(1e-20), name="SCI", compression_type="GZIP_1", quantize_level=0)
-    fits.HDUList([fits.PrimaryHDU(), image, fits.ImageHDU(weight, name="WHT")]).writeto(tmp_path / "field.fits")
+    maps = fits.ImageHDU(weight, name="WHT"), fits.ImageHDU(np.uint8(pixels > 55), name="MASK")  # it marks the sources
+    fits.HDUList([fits.PrimaryHDU(), image, *maps]).writeto(tmp_path / "field.fits")
     stored = ingest_files(catalog, tmp_path / "field.fits", detect=True, pixel_scale=0.4)
     assert sorted(stored.galaxy_ids) == sorted(f"field_x{x}_y{y}" for x, y, *_ in GALAXIES)
 
