@@ -30,7 +30,7 @@ _FILTERS = (
     "min.bulge_to_total=0.3&max.bulge_to_total=0.5&page=200",
 )
 _CONDITIONS = tuple(f"where={each}" for each in ("redshift<0.03", "prob_late>0.9 AND u_r>2.3", "c1/a3>3 AND d4000<1.5"))
-_PLOTS = (("u_r", "hubble_t"), ("sersic_n", "none"), ("d4000", "label"), ("q", "gini"), ("hubble_type", "m20"))
+_PLOTS = (("g_r", "hubble_t"), ("a3", "none"), ("log_mass", "label"), ("q", "gini"), ("hubble_type", "m20"))
 _THUMBNAILS = """() => {
     const images = [...document.querySelectorAll("#results img")];
     return images.length == 60 && images.every((each) => each.naturalWidth);
@@ -158,7 +158,9 @@ def main(catalog: Catalog) -> None:
     with chromium() as browser, serving(catalog) as (url, process):
         time_first_screen(watch, browser, url)
         time_thumbnails(watch, browser, url, _FILTERS)
-        watch.say("A filtered, sorted page of 60 thumbnails")
+        watch.say("A filtered, sorted page of 60 thumbnails, on new columns")
+        time_thumbnails(watch, browser, url, (f"{each}&max.c1=0.9" for each in _FILTERS))
+        watch.say("Another, on columns that are held")
         time_thumbnails(watch, browser, url, _CONDITIONS)
         watch.say("The same, by an SQL condition")
         with fresh_tab(browser, url) as page:

@@ -1,19 +1,19 @@
-"""What PostgreSQL has answered, kept only until the catalog changes.
+"""Columns and other answers from PostgreSQL, kept only until the catalog changes.
 
-At a survey's size a pass over galaxy_summary takes a second or two, which the next page, a zoom or a lasso is spared.
+At a survey's size a pass over galaxy_summary takes seconds, and a filter, sort or plot on arrays a hundredth of that.
 """
 
 import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Engine, text
 
-from catalog.reading import Ids, read_columns
-from jobs.exploring.columns import Column, having
+from catalog.reading import Ids, read_columns, read_ids
+from jobs.exploring.columns import Column, rows_of
 from morphology.errors import InvalidInputError
 
 T = TypeVar("T")
@@ -31,15 +31,23 @@ _CHANGED = text("""
 
 
 class Answers:
-    """``answers[key]`` is a column in the order of ``ids``, with NaN for NULL, and text as a place in ``words``."""
+    """``answers[key]`` is a column in the order of ``ids``, as `read_columns` gives it.
+
+    Text is held as a place in ``words``, and NaN for NULL.
+    """
 
     def __init__(self, engine: Engine, columns: Mapping[str, Column]) -> None:
         self.engine, self._columns = engine, columns
         with engine.connect() as connection:
             self._since = connection.scalar(text("SELECT pg_current_snapshot()::text"))
         self._held: dict[str, tuple[NDArray[Any], list[str]]] = {}
-        self._loading, self._asking = threading.Lock(), threading.Lock()
+        self._loading = {column.kind: threading.Lock() for column in columns.values()}
+        self._asking = threading.Lock()
         self._slots: Callable[..., tuple[Any, list[Any]]] = lru_cache(maxsize=24)(lambda *_: (threading.Lock(), []))
+
+    @cached_property
+    def ids(self) -> Ids:
+        return self.remembered(_every_galaxy)
 
     def still_hold(self) -> bool:
         with self.engine.connect() as connection:
@@ -70,23 +78,35 @@ class Answers:
         self.load([key])
         return self._held[key][1]
 
+    def having(self, ids: Ids) -> NDArray[np.bool_]:
+        return np.isin(self.ids, ids)
+
     def load(self, keys: Iterable[str]) -> None:
-        """Read those not yet held, in one pass. The first pass gives ``ids``."""
-        with self._loading:
-            if not (wanted := [self.column(key) for key in dict.fromkeys(keys) if key not in self._held]):
-                return
-            selected = ", ".join(f'{column.sql}::{column.packing} AS "{column.key}"' for column in wanted)
-            with self.engine.connect() as connection:
-                read = read_columns(connection, f"SELECT galaxy_id AS id, {selected} FROM {having(connection, wanted)}")
-            if not self._held:
-                self.ids: Ids = np.sort(read["id"])
-            known = np.isin(read["id"], self.ids)  # some may have come during this request
-            places = np.searchsorted(self.ids, read["id"][known])
-            for column in wanted:
-                values, words = _as_places(column, read[column.key]) if column.is_text else (read[column.key], [])
-                aligned = np.full(len(self.ids), np.nan, np.float32 if column.packing == "real" else float)
-                aligned[places] = values[known]
-                self._held[column.key] = aligned, words
+        """Read those not yet held, in one pass over each view. Only a request that lacks one waits for another."""
+        if not (wanted := [self.column(key) for key in dict.fromkeys(keys) if key not in self._held]):
+            return
+        for kind in dict.fromkeys(column.kind for column in wanted):
+            with self._loading[kind]:
+                if lacking := [each for each in wanted if each.kind == kind and each.key not in self._held]:
+                    self._read(kind, lacking)
+
+    def _read(self, kind: str, columns: list[Column]) -> None:
+        selected = ", ".join(f'"{each.name}"::{each.packing}' for each in columns)
+        with self.engine.connect() as connection:
+            read = read_columns(connection, f"SELECT galaxy_id AS id, {selected} FROM {rows_of(connection, kind)}")
+        known = np.isin(read["id"], self.ids)  # some may have come during this request
+        places = np.searchsorted(self.ids, read["id"][known])
+        for column in columns:
+            values, words = _as_places(column, read[column.name]) if column.is_text else (read[column.name], [])
+            dtype = np.float32 if column.packing == "real" else values.dtype  # half the memory, and nothing lost
+            aligned = np.full(len(self.ids), -1 if values.dtype.kind == "i" else np.nan, dtype)
+            aligned[places] = values[known]
+            self._held[column.key] = aligned, words
+
+
+def _every_galaxy(answers: Answers) -> Ids:
+    with answers.engine.connect() as connection:
+        return np.sort(read_ids(connection, "SELECT galaxy_id FROM galaxy"))
 
 
 def _as_places(column: Column, texts: NDArray[Any]) -> tuple[NDArray[Any], list[str]]:

@@ -1,6 +1,5 @@
 """The first screen, and the gallery with its plot and its exports."""
 
-from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -9,12 +8,11 @@ import numpy as np
 from flask import Blueprint, Response, abort, render_template, request, send_file
 from sqlalchemy import StaticPool, create_engine, text
 
-from catalog.bulk import driver
 from catalog.export.files import FORMATS, writer_for
 from catalog.queries import run_query
 from jobs.exploring import plots
 from jobs.exploring.answers import Answers
-from jobs.exploring.columns import Column, having
+from jobs.exploring.columns import Column
 from jobs.exploring.selection import PLACE_KEYS, Axis, Outline, address, flag_columns, requested
 from jobs.exploring.session import session
 from jobs.reporting.gallery import captions
@@ -43,7 +41,7 @@ def home() -> str:
     some = sorted(session().rows(_SOME.format(along, 1000)), key=lambda row: row["value"])
     evenly = np.unique(((np.arange(_SHOWCASE) + 0.5) / _SHOWCASE * len(some)).astype(int))
     found = tiles(some[place]["galaxy_id"] for place in evenly if some)
-    return render_template("home.html", total=answers.remembered(_total), along=along, tiles=found)
+    return render_template("home.html", total=len(answers.ids), along=along, tiles=found)
 
 
 @pages.get("/<any(bars, chips):form>")
@@ -75,18 +73,14 @@ def gallery() -> str:
 @pages.get("/gallery/tiles")
 def results() -> str:
     selection = requested()
-    ids, column = selection.ids(), selection.sort
+    ids, column, answers = selection.ids(), selection.sort, selection.answers
     last = max(-(-len(ids) // PAGE), 1)
     page = min(max(request.args.get("page", 1, int), 1), last)
-    found = tiles(shown := ids[(page - 1) * PAGE : page * PAGE].tolist())
+    found = tiles(ids[(page - 1) * PAGE : page * PAGE])
     if not column.is_text and column.key not in ("galaxy_id", "hubble_t"):
-        with session().catalog.engine.connect() as connection:
-            query = f"SELECT galaxy_id, {column.sql} FROM {having(connection, [column])} WHERE galaxy_id = ANY (%s)"
-            values: dict[int, float] = dict(driver(connection).execute(query, [shown]).fetchall())
         for tile in found:
-            tile["value"] = number(values.get(tile["galaxy_id"]))
-    total = selection.answers.remembered(_total)
-    return render_template("_results.html", tiles=found, count=len(ids), total=total, page=page, last=last)
+            tile["value"] = number(float(answers[column.key][np.searchsorted(answers.ids, tile["galaxy_id"])]))
+    return render_template("_results.html", tiles=found, count=len(ids), total=len(answers.ids), page=page, last=last)
 
 
 @pages.get("/gallery/plot")
@@ -125,24 +119,16 @@ def tiles(galaxy_ids: Any) -> list[dict[str, Any]]:
         return captions(connection, galaxy_ids)
 
 
-def _total(_: Answers) -> int:
-    return session().rows("SELECT count(*) FROM galaxy")[0]["count"]
-
-
 def _classes(answers: Answers) -> dict[Column, dict[str, int]]:
     """For each column of classes, the number of galaxies in its commonest ones."""
     columns = sorted((each for each in session().columns.values() if each.is_class), key=lambda each: not each.sequence)
-    listed = ", ".join(column.sql for column in columns)
-    with answers.engine.connect() as connection:
-        query = f"SELECT {listed}, count(*) FROM {having(connection, columns)} GROUP BY {listed}"
-        groups = driver(connection).execute(query).fetchall()
+    answers.load(column.key for column in columns)
     classes = {}
-    for place, column in enumerate(columns):
-        counts: Counter[str] = Counter()
-        for group in (group for group in groups if group[place]):
-            counts[group[place]] += group[-1]
-        if commonest := column.in_order(word for word, _ in counts.most_common(_MOST_CHOICES)):
-            classes[column] = {word: counts[word] for word in commonest}
+    for column in columns:
+        places, words = answers[column.key], answers.words(column.key)
+        if len(counts := np.bincount(places[np.isfinite(places)].astype(np.intp))):
+            commonest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CHOICES])
+            classes[column] = {words[place]: int(counts[place]) for place in commonest}
     return classes
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from psycopg import sql
 from sqlalchemy import Connection, text
 
 from catalog.summary import main_band_values
@@ -37,10 +36,12 @@ class Column:
     unit: str
 
     @property
-    def sql(self) -> str:
-        """Its value in the rows of ``having``."""
-        kind, _, name = self.key.rpartition(".")
-        return f'{kind or SUMMARY}."{name}"' + "::text" * self.is_text
+    def kind(self) -> str:
+        return self.key.rpartition(".")[0]
+
+    @property
+    def name(self) -> str:
+        return self.key.rpartition(".")[2]
 
     @property
     def is_text(self) -> bool:
@@ -66,8 +67,7 @@ class Column:
 
     @property
     def label(self) -> str:
-        name = self.key.rpartition(".")[2]
-        named = quantity(name if self.is_common else self.key)
+        named = quantity(self.name if self.is_common else self.key)
         unit = named.unit or self.unit
         return f"{named.name} [{unit}]" if unit else named.name
 
@@ -76,24 +76,16 @@ class Column:
         """Its label, with the name that it has in SQL and in an address."""
         return self.label if self.label.startswith(self.key) else f"{self.label} · {self.key}"
 
-    @property
-    def sql_order(self) -> str:
-        if not self.sequence:
-            return self.sql
-        return f"array_position({sql.quote(list(self.sequence))}::text[], {self.sql})"
-
     def in_order(self, words: Iterable[str]) -> list[str]:
         found = set(words)
         return [word for word in self.sequence if word in found] + sorted(found - set(self.sequence))
 
 
-def having(connection: Connection, columns: Iterable[Column]) -> str:
-    """What follows FROM in a query on these columns, with a row for every galaxy."""
-    rows = SUMMARY
-    for kind in sorted({column.key.rpartition(".")[0] for column in columns} - {""}):
-        values = main_band_values(kind).compile(connection, compile_kwargs={"literal_binds": True})
-        rows += f" LEFT JOIN ({values}) AS {kind} USING (galaxy_id)"
-    return rows
+def rows_of(connection: Connection, kind: str) -> str:
+    """What follows FROM in a query on the columns whose keys start with this kind, or with none."""
+    if not kind:
+        return SUMMARY
+    return f"({main_band_values(kind).compile(connection, compile_kwargs={'literal_binds': True})}) AS shown"
 
 
 def describe_columns(connection: Connection) -> dict[str, Column]:

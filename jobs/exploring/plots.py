@@ -64,7 +64,7 @@ def plane(selection: Selection, x: Axis, y: Axis, colour: str, frame: Outline | 
     answers, region = selection.answers, selection.region
     answers.load(filter(None, [x.key, y.key, colour]))
     x, y = (_settled(answers, axis, region) for axis in (x, y))
-    filtered, chosen = (np.isin(answers.ids, selection.ids(within_region)) for within_region in (False, True))
+    filtered, chosen = selection.chosen(within_region=False), selection.chosen()
     valued = filtered & np.isfinite(answers[x.key]) & np.isfinite(answers[y.key])
     places = x.places(answers), y.places(answers)
     known = valued & np.isfinite(places[0]) & np.isfinite(places[1])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from itertools import count
 from math import isnan
 from typing import Any, Self
@@ -20,13 +20,15 @@ from werkzeug.datastructures import ImmutableMultiDict, MultiDict
 from catalog.conditions import matching_galaxies
 from catalog.reading import Ids, read_ids
 from jobs.exploring.answers import Answers
-from jobs.exploring.columns import Column, having
+from jobs.exploring.columns import Column
 from jobs.exploring.session import session
 from morphology.errors import InvalidInputError
 from morphology.flags import DescribedFlag
 from morphology.grains import Grain
 from morphology.hubble.flags import HubbleFlag
 from morphology.kinds import MEASUREMENT_KINDS
+
+Chosen = NDArray[np.bool_]
 
 DEFAULT_RADIUS_ARCMIN = 3.0
 PLACE_KEYS = (
@@ -43,10 +45,9 @@ _FILTERS = (*_REPEATABLE, "name", "cone", "radius", "usable", "where")
 _TICKS = ("usable", "descending", "xlog", "ylog")
 _LOG = "log:"
 _JITTER = 0.7
-_BY_NAME = """galaxy_id IN (
-    SELECT galaxy_id FROM galaxy WHERE strpos(lower(name), lower({0})) > 0
-    UNION SELECT galaxy_id FROM galaxies_named(ARRAY[{0}])
-)"""
+_BY_NAME = """
+    galaxy WHERE strpos(lower(name), lower({0})) > 0 OR galaxy_id IN (SELECT galaxy_id FROM galaxies_named(ARRAY[{0}]))
+"""
 _RANDOM = re.compile(r"""('[^']*')|(?<![\w."])(?:pg_catalog\.)?"?random"?\s*\(\s*\)""", re.IGNORECASE)
 _FIXED_RANDOM = "((hashint8extended(galaxy_id, {}) & (1::bigint << 53) - 1) / 2::float8 ^ 53)"
 
@@ -101,17 +102,19 @@ class Outline:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Selection:
     answers: Answers
-    filters: "ImmutableMultiDict[str, str]"  # the parts of the address that PostgreSQL tests
+    filters: "ImmutableMultiDict[str, str]"  # the parts of the address that test galaxies
     region: Outline | None
     sort: Column
     descending: bool
 
-    def ids(self, within_region: bool = True) -> Ids:
+    def chosen(self, within_region: bool = True) -> Chosen:
+        """Which of the catalog's galaxies it has."""
+        chosen = self.answers.remembered(_filtered, self.filters)
+        return chosen & self.answers.remembered(_inside, self.region) if self.region and within_region else chosen
+
+    def ids(self) -> Ids:
         """The galaxies, in their order. Those without a value to sort by are last."""
-        ids = self.answers.remembered(_filtered, self.filters, self.sort, self.descending)
-        if self.region and within_region:
-            return ids[np.isin(ids, self.answers.remembered(_inside, self.region))]
-        return ids
+        return self.answers.remembered(_ordered, self)
 
 
 def requested() -> Selection:
@@ -164,47 +167,60 @@ def _check(key: str, values: list[str]) -> None:
         raise InvalidInputError(f"The address has {key}={values[0]}. Give {key}=1, or leave it out.")
 
 
-def _filtered(answers: Answers, args: "MultiDict[str, str]", sort: Column, descending: bool) -> Ids:
-    tests = list(_tests(answers, args))
-    passed = answers.remembered(_meeting, args["where"].strip()) if "where" in args else None
-    with answers.engine.connect() as connection:
-        ids = read_ids(
-            connection,
-            f"""
-            SELECT galaxy_id FROM {having(connection, [sort, *(column for column, _ in tests)])}
-            WHERE {" AND ".join(test for _, test in tests) or "true"}
-            ORDER BY {sort.sql_order} {"DESC NULLS LAST" * descending}, galaxy_id
-            """,
-        )
-    return ids if passed is None else ids[np.isin(ids, passed)]
+def _ordered(answers: Answers, selection: Selection) -> Ids:
+    sort = selection.sort.key
+    if sort != "galaxy_id":
+        answers.load([sort, *_keys_of(selection.filters)])  # in one pass
+    places = np.flatnonzero(selection.chosen())
+    values = (answers.ids if sort == "galaxy_id" else answers[sort])[places]
+    return answers.ids[places[np.argsort(-values if selection.descending else values, kind="stable")]]
 
 
-def _tests(answers: Answers, args: "MultiDict[str, str]") -> Iterator[tuple[Column, str]]:
-    """Each filter as SQL, with the column that it reads."""
+def _filtered(answers: Answers, args: "MultiDict[str, str]") -> Chosen:
+    answers.load(_keys_of(args))
+    return reduce(np.logical_and, _tests(answers, args), np.ones(len(answers.ids), dtype=bool))
+
+
+def _keys_of(args: "MultiDict[str, str]") -> list[str]:
+    """The columns that some filters read."""
+    flags = [_flag(name)[1] for key in _REPEATABLE for name in args.getlist(key)] + ["flags"] * ("usable" in args)
+    return flags + [key.split(".", 1)[1] for key in args if key.startswith(_BY_COLUMN)]
+
+
+def _tests(answers: Answers, args: "MultiDict[str, str]") -> Iterator[Chosen]:
     for test, key in (key.split(".", 1) for key in args if key.startswith(_BY_COLUMN)):
-        column, given = answers.column(key), args.getlist(f"{test}.{key}")
-        if column.is_text != (test == "is"):
-            holds = "words, so it cannot have a range" if column.is_text else f"numbers: use min.{key} and max.{key}"
+        is_text, given = answers.column(key).is_text, args.getlist(f"{test}.{key}")
+        if is_text != (test == "is"):
+            holds = "words, so it cannot have a range" if is_text else f"numbers: use min.{key} and max.{key}"
             raise InvalidInputError(f"{key} holds {holds}.")
-        if test == "is":
-            yield column, f"{column.sql} = ANY ({sql.quote(given)})"
+        if is_text:
+            yield np.isin(answers[key], [place for place, word in enumerate(answers.words(key)) if word in given])
         else:
             limit = _number(given[0], f"The limit on {key}")
-            with np.errstate(over="ignore"):  # rounded as the values were, so that a limit includes its own value
-                limit = float(np.float32(limit)) if column.packing == "real" else limit
-            yield column, f"{column.sql} {'>=' if test == 'min' else '<='} '{limit}'::float8"
-    for name, test in ((name.upper(), key) for key in _REPEATABLE for name in args.getlist(key)):
-        if name not in flag_columns():
-            raise InvalidInputError(f"No flag is named {name!r}. Choose one from the list.")
-        flag, key = flag_columns()[name]
-        yield (column := answers.column(key)), f"{column.sql} & {flag.value} {'<>' if test == 'with' else '='} 0"
-    if "usable" in args:
-        yield (column := answers.column("flags")), f"usable({column.sql})"
+            with np.errstate(over="ignore"):
+                yield answers[key] >= limit if test == "min" else answers[key] <= limit
+    for test in _REPEATABLE:
+        for flag, key in map(_flag, args.getlist(test)):
+            yield (answers[key] >= 0) & ((answers[key] & flag.value != 0) == (test == "with"))
+    if "usable" in args:  # NULL is held as -1, which has every flag
+        yield answers["flags"] & sum(flag.value for flag, _ in flag_columns().values() if flag.rules_out) == 0
     if "name" in args:
-        yield answers.column("name"), _BY_NAME.format(sql.quote(args["name"].strip()))
+        yield _found_in(answers, _BY_NAME.format(sql.quote(args["name"].strip())))
     if "cone" in args:
-        cone = _cone(args["cone"], args.get("radius"))
-        yield answers.column("ra"), f"galaxy_id IN (SELECT galaxy_id FROM cone_search{cone})"
+        yield _found_in(answers, f"cone_search{_cone(args['cone'], args.get('radius'))}")
+    if "where" in args:
+        yield answers.having(answers.remembered(_meeting, args["where"].strip()))
+
+
+def _flag(name: str) -> tuple[DescribedFlag, str]:
+    if name.upper() not in flag_columns():
+        raise InvalidInputError(f"No flag is named {name!r}. Choose one from the list.")
+    return flag_columns()[name.upper()]
+
+
+def _found_in(answers: Answers, rows: str) -> Chosen:
+    with answers.engine.connect() as connection:
+        return answers.having(read_ids(connection, f"SELECT galaxy_id FROM {rows}"))
 
 
 def _meeting(answers: Answers, condition: str) -> Ids:
@@ -215,7 +231,7 @@ def _meeting(answers: Answers, condition: str) -> Ids:
         return matching_galaxies(connection, fixed)
 
 
-def _inside(answers: Answers, region: Outline) -> Ids:
+def _inside(answers: Answers, region: Outline) -> Chosen:
     if any(answers.column(axis.key).is_text and not axis.words for axis in (region.x, region.y)):
         raise InvalidInputError("The address's region does not name its classes. Clear it, and draw it again.")
     answers.load([region.x.key, region.y.key])
@@ -225,7 +241,7 @@ def _inside(answers: Answers, region: Outline) -> Ids:
     )
     inside = (x >= across.min()) & (x <= across.max()) & (y >= up.min()) & (y <= up.max())
     inside[inside] = Path(np.column_stack([across, up])).contains_points(np.column_stack([x[inside], y[inside]]))
-    return answers.ids[inside]
+    return inside
 
 
 def _number(text: str, what: str) -> float:

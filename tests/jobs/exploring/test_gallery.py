@@ -56,7 +56,7 @@ def test_the_first_screen_leads_to_a_gallery_that_filters_sorts_and_comes_back(s
 
 
 def test_a_mistake_in_the_address_stays_until_it_is_removed(sky, page):
-    mistakes = {"hubble_type=Sb": "no filter", "min.nothing=1": "no column", "with=NOTHING": "No flag is named"}
+    mistakes = {"hubble_type=Sb": "no filter", "with=NOTHING": "No flag is named", "min.nothing=1": "no column"}
     page.goto(f"/gallery?plot=off&min.q=0.8&{'&'.join(mistakes)}")
     page.get_by_label("Descending").check()
     for mistake, message in mistakes.items():
