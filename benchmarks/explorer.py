@@ -94,9 +94,10 @@ def time_first_screen(watch: Stopwatch, browser: Browser, url: str) -> None:
         with watch.lap():
             page.goto("/")
         watch.say("From the printed address to the first screen, with its pictures")
-        with watch.lap():
-            page.wait_for_selector(".bars")
-        watch.say("From then until its classes are counted")
+        for work, part in {"From then until its types are counted": "", "And then its best models": "?rest"}.items():
+            with watch.lap():
+                page.wait_for_selector(f"[data-load='/bars{part}'] .bars")
+            watch.say(work)
 
 
 def time_thumbnails(watch: Stopwatch, browser: Browser, url: str, queries: Iterable[str]) -> None:

@@ -46,8 +46,10 @@ def home() -> str:
 
 @pages.get("/<any(bars, chips):form>")
 def classes(form: str) -> str:
-    """Counted apart from the pages that show them, since that reads most of the catalog."""
-    return render_template(f"_{form}.html", classes=session().answers().remembered(_classes))
+    """Counted apart from the pages that show them, since that reads most of the catalog: the summary's, or the rest."""
+    of_summary = "rest" not in request.args
+    counted = session().answers().remembered(_classes, of_summary)
+    return render_template(f"_{form}.html", classes=counted, of_summary=of_summary)
 
 
 @pages.get("/holdings")
@@ -119,9 +121,10 @@ def tiles(galaxy_ids: Any) -> list[dict[str, Any]]:
         return captions(connection, galaxy_ids)
 
 
-def _classes(answers: Answers) -> dict[Column, dict[str, int]]:
+def _classes(answers: Answers, of_summary: bool) -> dict[Column, dict[str, int]]:
     """For each column of classes, the number of galaxies in its commonest ones."""
-    columns = sorted((each for each in session().columns.values() if each.is_class), key=lambda each: not each.sequence)
+    columns = [each for each in session().columns.values() if each.is_class and of_summary != bool(each.kind)]
+    columns.sort(key=lambda each: not each.sequence)
     answers.load(column.key for column in columns)
     classes = {}
     for column in columns:

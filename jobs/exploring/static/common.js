@@ -92,4 +92,5 @@ if (address.searchParams.has("token")) {
   address.searchParams.delete("token");
   history.replaceState(null, "", address);
 }
-for (const part of $$("[data-load]")) fill(part, part.dataset.load);
+// One at a time, so that a slow part holds up none above it.
+$$("[data-load]").reduce((last, part) => last.then(() => fill(part, part.dataset.load)), Promise.resolve());

@@ -160,5 +160,8 @@ form.addEventListener("click", ({ target }) => {
 addEventListener("popstate", show);
 for (const name of ["click", "scrollend"]) addEventListener(name, keepPlace, true);
 await show();
-await fill($("#classes"), "/chips"); // last, since in a large catalog it would hold up the rest
-setControls($("#classes"));
+// These come last, since in a large catalog they would hold up the rest.
+for (const part of $$("[data-chips]")) {
+  await fill(part, part.dataset.chips);
+  setControls(part);
+}

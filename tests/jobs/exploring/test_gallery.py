@@ -18,6 +18,7 @@ def test_the_first_screen_leads_to_a_gallery_that_filters_sorts_and_comes_back(s
     expect(page.get_by_text("Measurement runs")).to_be_visible()
     assert "token" not in page.url
     pictures_load(page)
+    expect(page.locator(".bars a[href*=best_model]").first).to_be_visible()
     page.locator(".bars a", has_text="spiral").click()
     shows(page, sky, "label = 'spiral' ORDER BY galaxy_id")
 
