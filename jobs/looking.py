@@ -13,8 +13,10 @@ from typing import TYPE_CHECKING, Any
 from catalog.export.files import writable
 from catalog.messages import say_compiling
 from catalog.summary import SUMMARY_COLUMNS
+from ingest.fetching.single import fetch_one
 from ingest.files.options import checked_value
 from ingest.files.single import galaxy_of_files, is_image_path
+from ingest.sky import as_text
 from ingest.store import NewGalaxy
 from jobs.reporting.output import FIGURE_ENDINGS
 from jobs.reporting.words import place_words, shortened, with_error
@@ -39,6 +41,8 @@ if TYPE_CHECKING:
 _RECIPES = {kind: Recipe.of(kind, {}) for kind in ("morphometry", "components")}
 _COLUMNS = {column.name: column for column in SUMMARY_COLUMNS if column.source in (*_RECIPES, "hubble")}
 _HUBBLE_FIELDS = {"hubble_t": "t", "hubble_t_err": "t_err", "hubble_type": "name", "hubble_flags": "flags"}
+_OF_SURVEYS = {"band": "bands", "cutout_size": "cutout_size"}  # under a request's names
+_WORST_FIRST = sorted(ALL_FLAGS, key=lambda flag: -len(flag.voids))
 _LIKELY = 0.1  # a class with less probability is not mentioned
 
 
@@ -80,12 +84,14 @@ class Look:
         }
         lines = [(heading, words() or self._why_not(column)) for heading, (column, words) in said.items()]
         flags = [f"{name}: {account}" for name, account in self.flags.items()] or ["None."]
+        if flags[2:] and all(self.values[column] is None for column, _ in said.values()):  # the worst says enough
+            flags[1:] = [f"Also {', '.join(list(self.flags)[1:])}."]
         return [*lines, *(("" if place else "Flags", words) for place, words in enumerate(flags))]
 
     def _why_not(self, column: str) -> str:
         topic = _COLUMNS[column].topic
-        causes = [str(flag.name) for flag in ALL_FLAGS if flag.name in self.flags and flag.voids & topic]
-        return f"Not given, because of {' and '.join(causes)}." if causes else "It could not be measured."
+        causes = [flag.name for flag in _WORST_FIRST if flag.name in self.flags and flag.voids & topic]
+        return f"Not given, because of {causes[0]}." if causes else "It could not be measured."
 
     def _type(self) -> str:
         values = self.values
@@ -123,7 +129,7 @@ class Look:
 
 
 def look(
-    target: str | os.PathLike[str],
+    target: Any,
     output: str | Path | None = None,
     *,
     survey: str | None = None,
@@ -134,24 +140,31 @@ def look(
 ) -> Look:
     """Measure and type one galaxy, as a catalog would. No database is needed, and nothing is stored.
 
-    ``target`` is a FITS file, or else a name or "RA DEC". Those are fetched from ``survey``, by default the Legacy
-    Surveys, or cut from the mosaic ``image``. ``file_options`` describe a file or mosaic, as in ``ingest_files``.
-    The figure is written to ``output``, a .png, .pdf or .svg file.
+    ``target`` is a FITS file or a list of one for each band; or else a name, "RA DEC", (ra, dec) or a SkyCoord. Those
+    are fetched from ``survey``, by default the Legacy Surveys, or cut from the mosaic ``image``. ``file_options`` are
+    those of ``ingest_files``, of which a survey takes ``band`` and ``cutout_size``. The figure is written to
+    ``output``, a .png, .pdf or .svg file.
     """
+    targets = list(target) if isinstance(target := as_text(target), list | tuple) else [target]
+    given = (*targets, output or "", "" if isinstance(image, list | tuple | Mapping | None) else image)
+    if not (targets and all(isinstance(each, str | os.PathLike) for each in given)):
+        raise InvalidInputError(
+            "look takes a FITS file's path, a name, or a position such as (150.1, 2.2), and then the figure's path. "
+            "For an array, use hubble_type, measure_morphometry or fit_components."
+        )
     path = None if output is None else writable(output, FIGURE_ENDINGS)
     if redshift is not None:
         redshift = checked_value("redshift", redshift)
-    if image or is_image_path(target):
+    if image is not None or len(targets) > 1 or is_image_path(targets[0]):
         if survey:
             raise InvalidInputError("--survey fetches a name or a position, and you gave an image. Leave one out.")
-        new = galaxy_of_files(target, image, file_options)
-    elif file_options:
-        given = min(file_options).replace("_", "-")
-        raise InvalidInputError(f"--{given} describes your own image, and there is no FITS file {target}.")
+        new = galaxy_of_files(targets, image, file_options)
+    elif strangers := file_options.keys() - _OF_SURVEYS:
+        option = min(strangers).replace("_", "-")
+        raise InvalidInputError(f"--{option} describes your own image, and {target!r} is to be fetched from a survey.")
     else:
-        from ingest.fetching.single import fetch_one
-
-        new = fetch_one(str(target), survey or "legacy")
+        asked = {_OF_SURVEYS[name]: value for name, value in file_options.items()}
+        new = fetch_one(targets[0], survey or "legacy", **asked)
     with announcing(say_compiling):
         seen = _measured(new, new.record.redshift if redshift is None else redshift, main_band)
         if path:
@@ -184,7 +197,7 @@ def _measured(new: NewGalaxy, redshift: float | None, chosen_band: str | None) -
         values[name] = None if raised & topic_bits(column.topic) else rows[column.source].get(name)
     raised = reduce(or_, (row["flags"] for row in rows.values()))
     notes = "\n".join(row["flag_notes"] or "" for row in rows.values())
-    flags = {str(flag.name): flag.account(notes) for flag in ALL_FLAGS if flag.value & raised}
+    flags = {str(flag.name): flag.account(notes) for flag in _WORST_FIRST if flag.value & raised}
     name = new.record.title or "The galaxy"
     title = "  ·  ".join([shortened(name, 50), f"band {band}", *place_words(new.record.ra, new.record.dec, redshift)])
     return Look(name=name, band=band, values=values, flags=flags, images=images, _title=title, _rows=rows)

@@ -52,7 +52,7 @@ def service_of(request: Request) -> Service:
 class Job:
     def __init__(self, catalog: Catalog, request: Request, listed_in: str | None) -> None:
         self.catalog, self._request, self.outcome = catalog, request, Outcome()
-        self.service = service_of(request)
+        self.service, self.doubts_the_archive = service_of(request), False
         self.files = open_files(request, self.service, catalog.home)
         self._origin = f"{request.origin} for {listed_in}" if listed_in else request.origin  # of its failures
         if listed_in:
@@ -85,6 +85,7 @@ class Job:
                     for future in futures:
                         future.cancel()
                     self.refuse(dict.fromkeys(titles(work), str(error)))
+                    self.doubts_the_archive |= isinstance(error, UnavailableError) or not self.service.is_on_web
                     out_of_reach = out_of_reach + 1 if isinstance(error, UnavailableError) else 0
                     if out_of_reach == OUTAGE:
                         raise UnavailableError(
@@ -129,10 +130,8 @@ def running(catalog: Catalog, request: Request, listed_in: str | None = None) ->
         yield (job := Job(catalog, request, listed_in))
     outcome = job.outcome
     if outcome.failed and outcome.failed == outcome.taken:
-        raise MorphcatError(
-            f"No galaxy could be stored, of {outcome.taken:,}. {outcome.first_failure} "
-            f"Check {request.url_variable}; a rerun tries them again."
-        )
+        advice = f" Check {request.url_variable}; a rerun tries them again." * job.doubts_the_archive
+        raise MorphcatError(f"No galaxy could be stored, of {outcome.taken:,}. {outcome.first_failure}{advice}")
 
 
 def _ahead(started: Iterable[tuple[Work, Sequence[Future[Any]]]]) -> Iterator[tuple[Work, Sequence[Future[Any]]]]:

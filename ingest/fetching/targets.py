@@ -8,25 +8,36 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from catalog import Catalog
 from catalog.galaxies import Facts, GalaxyRecord, listed, look_up
-from catalog.messages import progress
+from catalog.messages import log, progress
 from catalog.observations import check_source, clear, describe_again, store_labels
+from catalog.reading import read_columns
 from catalog.schema.observations import visual_label
+from catalog.survey_ids import spelt_id
 from ingest.fetching.lookups import Sesame
 from ingest.files import labels, matching
 from ingest.files.reporting import report_columns
 from ingest.files.rows import NUMBERS, cells_of, records_of
-from ingest.sky import NAMESAKES_APART_ARCSEC, separation_arcsec
+from ingest.sky import NAMESAKES_APART_ARCSEC, as_text, separation_arcsec, unit_vectors
 from ingest.tables import UserTable, positions, read_table
 from ingest.tables.table import Column
 from morphology.errors import InvalidInputError, MorphcatError
 
 MAX_TARGETS = 100_000
+SAME_ARCSEC = 2.0  # neither survey parts two galaxies that are nearer
 
 _POSITION = re.compile(r"\d[\d.:hmsd°'\"\u2032\u2033]*[-+\u2212\s,][-+\u2212\s,\d.:hmsd°'\"\u2032\u2033]+")
+_SPELLINGS = (
+    (r"^J(\d{3}\.\d+)(?=[-+]\d\d\.\d+$)", r"\1 "),
+    (r"(?i)^RA[ =:]+(.*?),? +Dec[ =:]+", r"\1 "),
+    (r"(\.\d+) ?(°|deg\b|d\b)", r"\1"),
+    (r"^(\d+[.:][\d.:]*),(?=\d)", r"\1 "),
+)
+_MOST_REPEATS = 8  # of one place, that are compared; any more are refused through one of those
 _DESIGNATION = re.compile(r"(?=.*\d)[\w+.-]+( [\w+.-]+)?")
 _FILE_SUFFIX = re.compile(r"\.[A-Za-z]{2,8}$")
 _LARGEST_BARE_LIST_BYTES = 100 * MAX_TARGETS
@@ -70,17 +81,34 @@ class Targets:
                 except MorphcatError as error:
                     self.refused[target.where] = str(error)
 
-    def refuse_namesakes(self, catalog: Catalog) -> None:
-        """Those whose names the catalog has for other galaxies."""
+    def match_catalog(self, catalog: Catalog) -> None:
+        """Store no galaxy twice, and none under the name of another.
+
+        A target at the place of a stored galaxy is that galaxy, and one at the place of an earlier target is refused.
+        """
         with catalog.engine.begin() as connection:
             found = look_up(connection, [target.record for target in self.sound])
-        for target, rows in zip(self.sound, found, strict=True):
+            known = read_columns(connection, "SELECT name, ra, dec FROM galaxy WHERE ra IS NOT NULL")
+        ra, dec = np.reshape([target.position_deg for target in self.sound], (-1, 2)).T
+        for first, later in _pairs(ra, dec):
+            self.refused.setdefault(self.sound[later].where, f"It is at the same place as {self.sound[first].where}.")
+        is_open = [target.where not in self.refused for target in self.sound]
+        there = matching.nearest_places(np.where(is_open, ra, np.nan), dec, known["ra"], known["dec"], SAME_ARCSEC)
+        renamed: list[str] = []
+        for place, (target, rows) in enumerate(zip(self.sound, found, strict=True)):
             for row in (row for row in rows if row["ra"] is not None):
                 if (apart := separation_arcsec(*target.position_deg, row["ra"], row["dec"])) > NAMESAKES_APART_ARCSEC:
                     self.refused[target.where] = (
                         f"The catalog's {row['name']!r} is {apart / 60:,.1f} arcmin away. Give this galaxy another "
                         "name, or delete that one with `morphcat remove galaxies`."
                     )
+            if not rows and there[place] >= 0:
+                name, own = known["name"][there[place]], target.record.name
+                if not (ids := spelt_id(name)):  # a galaxy that has only its ID for a name takes the user's
+                    renamed, own = renamed + [f"{own!r} is {name!r}"] * bool(own), name
+                self.sound[place] = replace(target, record=replace(target.record, name=own, ids=ids))
+        if renamed:
+            log.info("In the catalog under another name, which is kept: %s. %s.", f"{len(renamed):,}", renamed[0])
         self.sound = [target for target in self.sound if target.where not in self.refused]
 
     def only(self) -> Target:
@@ -137,10 +165,10 @@ def read_targets(given: Any, columns: Mapping[str, str] | None = None, numbers: 
 
 def _table_of(given: Any, columns: Mapping[str, str] | None, known: Sequence[str]) -> tuple[UserTable, bool]:
     """The targets as a table, and whether they were given as one."""
-    if hasattr(given, "icrs"):
+    if hasattr(given := as_text(given), "icrs"):
         given = {"position": given.reshape(-1)}
     is_column = getattr(given, "ndim", 0) == 1 and not given.dtype.names
-    several = listed(given) if is_column or isinstance(given, list | tuple) else [given]
+    several = listed(list(map(as_text, given))) if is_column or isinstance(given, list | tuple) else [given]
     tables = list(filter(_is_table, several))
     if not tables:
         return _of_texts(several, range(1, len(several) + 1), "target"), False
@@ -170,7 +198,7 @@ def _bare_list(path: Path) -> UserTable | None:
         if path.expanduser().stat().st_size <= _LARGEST_BARE_LIST_BYTES:
             lines = enumerate(map(str.strip, path.expanduser().read_text("utf-8-sig").splitlines()), 1)
             filled = {number: line for number, line in lines if line and line[0] != "#"}
-            if _POSITION.fullmatch(first := next(iter(filled.values()), "")) or _DESIGNATION.fullmatch(first):
+            if _written_position(first := next(iter(filled.values()), "")) or _DESIGNATION.fullmatch(first):
                 table = _of_texts(list(filled.values()), list(filled), "line")
                 return replace(table, origin=os.path.normpath(path.expanduser().absolute()))
     return None
@@ -183,12 +211,12 @@ def _of_texts(texts: Sequence[str | None], numbers: Any, row_word: str, heading:
 
 def _with_written_positions(records: list[GalaxyRecord], table: UserTable) -> list[GalaxyRecord]:
     """A name such as ``12:30:49 +12:23:28`` is a position, unless the row has one."""
-    texts = [each.name if each.ra is None and _POSITION.fullmatch(each.name or "") else None for each in records]
+    texts = [_written_position(each.name or "") if each.ra is None else None for each in records]
     written = _of_texts(texts, table.row_numbers, table.row_word, "coordinates")
     for row, (text, ra, dec) in enumerate(zip(texts, *map(cells_of, positions(written)), strict=True)):
         if text and ra is None:
             advice = 'Write RA and Dec as "187.7059 +12.3911" in degrees, or as "12:30:49.4 +12:23:28".'
-            table.problems.setdefault(row, f"{text!r} is not a position on the sky. {advice}")
+            table.problems.setdefault(row, f"{records[row].name!r} is not a position on the sky. {advice}")
         elif text:
             records[row] = replace(records[row], name=None, ra=ra, dec=dec)
     return records
@@ -204,3 +232,21 @@ def _fault(record: GalaxyRecord) -> str | None:
     except InvalidInputError as error:
         return str(error)
     return None
+
+
+def _pairs(ra: Any, dec: Any) -> list[tuple[int, int]]:
+    """The places in the list of each position and the first that is the same, with that one first."""
+    if len(ra) < 2:
+        return []
+    from scipy.spatial import KDTree
+
+    tree = KDTree(vectors := unit_vectors(ra, dec))
+    _, nearest = tree.query(vectors, min(_MOST_REPEATS, len(ra)), distance_upper_bound=np.radians(SAME_ARCSEC / 3600))
+    return [(first, later) for later, first in enumerate(nearest.min(axis=1).tolist()) if first < later]
+
+
+def _written_position(name: str) -> str | None:
+    """The position that a name is, as a table's cell would hold it; also as `look` prints it, or morphcat names it."""
+    for pattern, replacement in _SPELLINGS:
+        name = re.sub(pattern, replacement, name)
+    return name if _POSITION.fullmatch(name) else None

@@ -50,7 +50,7 @@ class Matches:
     def has_row_at(self, ra: NDArray[np.float64], dec: NDArray[np.float64]) -> NDArray[np.bool_]:
         """Whether the table has a sound row at each of these positions."""
         own_ra = np.where(self.table.sound_rows(), self.ra, np.nan)
-        nearest = _by_position(own_ra, self.dec, ra, dec, _SAME_ROW_ARCSEC)
+        nearest = nearest_places(own_ra, self.dec, ra, dec, _SAME_ROW_ARCSEC)
         return np.isin(np.arange(len(ra)), nearest)
 
 
@@ -96,7 +96,7 @@ def match_rows(connection: Connection, table: UserTable, by: str | None, radius_
         taken = np.append(np.zeros(known.num_rows, bool), True)
         for name in (*by_key, "position") if waiting.any() else ():
             if name == "position":
-                candidates = _by_position(np.where(waiting, ra, np.nan), dec, known_ra, known_dec, radius_arcsec)
+                candidates = nearest_places(np.where(waiting, ra, np.nan), dec, known_ra, known_dec, radius_arcsec)
             else:
                 candidates = by_key[name]
             new = waiting & ~taken[candidates]
@@ -153,7 +153,7 @@ def _spelling_free(cells: pa.Array) -> pa.Array:
     return keys
 
 
-def _by_position(ra: Any, dec: Any, known_ra: Any, known_dec: Any, radius_arcsec: float) -> Indices:
+def nearest_places(ra: Any, dec: Any, known_ra: Any, known_dec: Any, radius_arcsec: float) -> Indices:
     """Each row's nearest galaxy within the radius, unless another row is nearer to that galaxy."""
     found = np.full(len(ra), -1)
     rows, galaxies = np.flatnonzero(np.isfinite(ra)), np.flatnonzero(np.isfinite(known_ra))

@@ -81,7 +81,10 @@ def rows_of_table(table: UserTable, mosaics: Sequence[ImageRow] = ()) -> tuple[l
     """The rows that can be tried, and the reason for each of the rest. One with no image is on the ``mosaics``."""
     if not mosaics and not table.find("image"):
         missing = table.missing("the images' paths", "image")
-        raise InvalidInputError(f"{missing} If the galaxies lie on one image, give that with --image.")
+        raise InvalidInputError(
+            f"{missing} If the galaxies lie on one image, give that with --image. To fetch them from an archive, "
+            "use `morphcat build` with --survey."
+        )
     if (count := len(table) * max(len(mosaics), 1)) > MAX_IMAGE_ROWS:
         raise InvalidInputError(f"{table.origin} lists {count:,} images; the limit is {MAX_IMAGE_ROWS:,}. Split it.")
     cells: dict[str, list[Any]] = {"record": records_of(table), "pixel": _pixels(table), "band": table.words("band")}

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +17,7 @@ from ingest.files.bands import Reading
 from ingest.files.fits_files import FileRef
 from ingest.files.folders import with_nearby_files
 from ingest.files.images import mosaic_rows, read_galaxy
-from ingest.files.names import FITS_SUFFIX, galaxy_name
+from ingest.files.names import FITS_SUFFIX, galaxy_name, parse_name
 from ingest.files.rows import FILES, NUMBERS, ImageRow
 from ingest.store import NewGalaxy
 from morphology.errors import InvalidInputError
@@ -33,14 +33,14 @@ def is_image_path(target: str | os.PathLike[str]) -> bool:
     return False
 
 
-def galaxy_of_files(target: str | os.PathLike[str], image: Any, options: Mapping[str, Any]) -> NewGalaxy:
-    """That of a FITS file, or the one that a name or position gives on the mosaics in ``image``."""
+def galaxy_of_files(targets: Sequence[str | os.PathLike[str]], image: Any, options: Mapping[str, Any]) -> NewGalaxy:
+    """That of a FITS file for each band, or the one that a name or position gives on the mosaics in ``image``."""
     if strangers := options.keys() - {*FILES, *NUMBERS, "band", "centred"}:
         raise InvalidInputError(f"There is no option {min(strangers)}.")
     with TemporaryDirectory(prefix="morphcat-") as folder:
-        rows = _rows_on_mosaics(target, image, Path(folder)) if image else [_row_of_file(target)]
+        rows = list(map(_row_of_file, targets)) if image is None else _rows_on_mosaics(targets[0], image, Path(folder))
         if (band := options.get("band")) and len(rows) > 1:
-            raise InvalidInputError("--band cannot name several images. Give each its own, as in --image g=FILE.")
+            raise InvalidInputError("--band cannot name several images. Each needs it in its header or its name.")
         rows = [row.with_blanks({"band": band if isinstance(band, str | None) else ",".join(band)}) for row in rows]
         job = Reading.of(options, Path(folder))
         # astropy remarks on every imperfect header, some of it on stdout.
@@ -58,6 +58,12 @@ def _row_of_file(target: str | os.PathLike[str]) -> ImageRow:
     if not file.path.is_file():
         folder = " It is a folder: give one image, or use `morphcat build`." * file.path.is_dir()
         raise InvalidInputError(f"There is no file {file.path}.{folder}")
+    if (role := parse_name(file.path).role) and file.hdu is None:
+        held = "no image" if role == "other" else f"the {role}"
+        raise InvalidInputError(
+            f"By its name, {file.path.name} holds {held}. Give the galaxy's image, or if this is it, "
+            f"name its HDU, as in {file.path.name}[0]."
+        )
     record = GalaxyRecord(name=galaxy_name(file.path, None))
     return with_nearby_files(ImageRow(where=file.path.name, record=record, image=file))
 

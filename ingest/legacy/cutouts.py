@@ -26,7 +26,7 @@ from morphology.errors import InvalidInputError
 
 PIXEL_ARCSEC = 0.262
 FIRST_HALF_WIDTH_PIX, LARGEST_HALF_WIDTH_PIX = 128, 1024
-LARGEST_ARCSEC = round(2 * LARGEST_HALF_WIDTH_PIX * PIXEL_ARCSEC)
+SMALLEST_ARCSEC, LARGEST_ARCSEC = 5, round(2 * LARGEST_HALF_WIDTH_PIX * PIXEL_ARCSEC)
 
 _NORTH, _SOUTH, _NORTH_FROM_DEG = "ls-dr9-north", "ls-dr10-south", 32.375  # DR10 kept the north of DR9
 _GALACTIC_POLE_DEG = (192.85948, 27.12825)
@@ -73,8 +73,9 @@ def fetch_galaxy(files: Files, order: Order) -> NewGalaxy:
     """The galaxy in those of its bands that cover it. Raises UnusableFileError if none does."""
     if not order.bands:
         raise UnusableFileError("The position is in the Legacy Surveys' north, which has no i band.")
-    if (order.size_arcsec or 0) > LARGEST_ARCSEC:
-        raise UnusableFileError(f"Its cutout_size is {order.size_arcsec:g} arcsec, and the limit is {LARGEST_ARCSEC}.")
+    if order.size_arcsec and not SMALLEST_ARCSEC <= order.size_arcsec <= LARGEST_ARCSEC:
+        limit = SMALLEST_ARCSEC if order.size_arcsec < SMALLEST_ARCSEC else LARGEST_ARCSEC
+        raise UnusableFileError(f"Its cutout_size is {order.size_arcsec:g} arcsec, and the limit is {limit}.")
     psfs, covered = files.read(f"viewer/coadd-psf/?{order.query(order.bands)}", _whole_fits)
     bands = "".join(band for band in order.bands if band in covered)
     with TemporaryDirectory(prefix="morphcat-") as folder:

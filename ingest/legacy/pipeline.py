@@ -24,12 +24,8 @@ from ingest.legacy.cutouts import FIRST_HALF_WIDTH_PIX, Order, fetch_galaxy
 from ingest.legacy.request import LegacyRequest
 from ingest.store import NewGalaxy, stored_bands
 
-EXTINCTION_PER_EBV = {
-    "g": 3.214,
-    "r": 2.165,
-    "i": 1.592,
-    "z": 1.211,
-}  # as the survey's catalogs have it, north or south
+# As the survey's catalogs have it, north or south.
+EXTINCTION_PER_EBV = {"g": 3.214, "r": 2.165, "i": 1.592, "z": 1.211}
 
 _USUAL_HALF_WIDTH_PIX = 114  # of a cutout of one arcminute
 _PSF_BYTES = 20_160
@@ -64,7 +60,8 @@ class LegacyOutcome(Outcome):
 
 def run(catalog: Catalog, request: LegacyRequest) -> LegacyOutcome:
     targets, dust = _located(request, catalog.home), Dust()
-    targets.refuse_namesakes(catalog)
+    targets.match_catalog(catalog)
+    targets.sound = list(map(_named, targets.sound))
     show_refusals(targets.refused)
     taken = len(targets.sound) + len(targets.refused)
     if request.dry_run:
@@ -93,26 +90,26 @@ def run(catalog: Catalog, request: LegacyRequest) -> LegacyOutcome:
                 job.fetch(list(orders), start, store, lambda order: [order.target.record.title], advance)
         finally:
             targets.store_labels(catalog, stored)
-    _say_why_no_dust(dust)
+    if dust.lacking:
+        log.warning("Magnitudes and colours are not corrected for Galactic extinction. %s", dust.lacking[0])
     return LegacyOutcome(**asdict(job.outcome), without_extinction=len(dust.lacking), without_band=dict(without_band))
 
 
 def fetch_one(request: LegacyRequest, scratch: Path) -> NewGalaxy:
-    order, dust = _order(request, _located(request, scratch).only()), Dust()
-    new = _galaxy(open_files(request, service_of(request), scratch), dust, order)
-    _say_why_no_dust(dust)
-    return new
+    """With no extinction."""
+    order = _order(request, _named(_located(request, scratch).only()))
+    return fetch_galaxy(open_files(request, service_of(request), scratch), order)
 
 
 def _located(request: LegacyRequest, home: Path) -> Targets:
-    """The targets, each with a position and a name."""
     targets = read_targets(request.targets, request.columns, ("ebv", "cutout_size"))
     targets.locate(home)
-    targets.sound = [
-        each if each.record.title else replace(each, record=replace(each.record, name=name_of_place(each.record)))
-        for each in targets.sound
-    ]
     return targets
+
+
+def _named(target: Target) -> Target:
+    record = target.record
+    return target if record.title else replace(target, record=replace(record, name=name_of_place(record)))
 
 
 def _order(request: LegacyRequest, target: Target) -> Order:
@@ -133,7 +130,7 @@ def _orders(catalog: Catalog, request: LegacyRequest, targets: Targets) -> dict[
     return orders
 
 
-def _galaxy(files: Files, dust: Dust, order: Order, had: StoredBands | None = None) -> NewGalaxy:
+def _galaxy(files: Files, dust: Dust, order: Order, had: StoredBands | None) -> NewGalaxy:
     """From the catalog's own pixels if it has them, so that a new redshift or E(B-V) needs no download."""
     new = None
     with suppress(DamagedCutoutError):
@@ -155,8 +152,3 @@ def _download_bytes(order: Order) -> int:
 
     sizing = 0 if order.size_arcsec else subimage_bytes(FIRST_HALF_WIDTH_PIX)
     return sizing + len(order.bands) * (subimage_bytes(order.half_width_pix or _USUAL_HALF_WIDTH_PIX) + _PSF_BYTES)
-
-
-def _say_why_no_dust(dust: Dust) -> None:
-    if dust.lacking:
-        log.warning("Magnitudes and colours are not corrected for Galactic extinction. %s", dust.lacking[0])

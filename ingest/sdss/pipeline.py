@@ -97,7 +97,7 @@ def _targets(catalog: Catalog, request: SdssRequest) -> "Targets | None":
 
     targets = read_targets(request.targets, request.columns)
     targets.locate(catalog.home)
-    targets.refuse_namesakes(catalog)
+    targets.match_catalog(catalog)
     return targets
 
 

@@ -16,20 +16,23 @@ from catalog.schema.measurements import failure
 from catalog.schema.observations import photometry
 from catalog.schema.sdss import sdss_field, sdss_galaxy, sdss_member
 from ingest.sdss.survey import ORIGIN, PIXEL_ARCSEC, Field
+from ingest.surveys import archives
 from morphology.images import CatalogMoments
 
 _GALAXIES_AT_A_TIME = 500
 _LEAST_RADIUS_ARCSEC = 3.0  # what the pipeline itself falls back on
 _FLATTEST_AXIS_RATIO = 0.25
+_OTHER_ARCHIVES = [archive.origin for archive in archives() if archive.origin != ORIGIN]
 
 GALAXIES = sdss_galaxy.join(galaxy).outerjoin(input_version, input_version.c.input_id == galaxy.c.input_id)
 KEPT_BANDS = (
     select(func.string_agg(cutout.c.band, ""))
     .where(cutout.c.checksum == input_version.c.checksum)
     .where(cutout.c.band == func.any(func.string_to_array(sdss_galaxy.c.cut_bands, None)))
+    .where(*(~func.coalesce(cutout.c.origin, "").startswith(each) for each in _OTHER_ARCHIVES))
     .label("kept_bands")
 )
-"""The bands that were cut for one of GALAXIES, less any that the user has removed since."""
+"""The bands that were cut for one of GALAXIES, less any since removed, or replaced by another archive's."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)

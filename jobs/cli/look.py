@@ -1,5 +1,6 @@
 """`morphcat look`."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +12,7 @@ from jobs.cli.ingest_files import with_options_for_one_galaxy
 
 @with_options_for_one_galaxy
 def look(
-    target: Annotated[list[str], typer.Argument(metavar="TARGET", help='A FITS file, a name, or "RA DEC".')],
+    target: Annotated[list[str], typer.Argument(metavar="TARGET", help='FITS files, a name, or "RA DEC".')],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FIGURE", help="Draw it, as a .png, .pdf or .svg file.")
     ] = None,
@@ -25,4 +26,10 @@ def look(
 
     A name or a position is fetched from a survey, or cut from your own --image.
     """
-    print(api.look(" ".join(target), output, survey=survey, **file_options))
+    from ingest.files.single import is_image_path
+
+    if strangers := [word for word in target if re.match(r"-[-A-Za-z]", word)]:  # a declination has a minus too
+        raise typer.BadParameter(f"There is no option {strangers[0]}.")
+    print(
+        api.look(target if any(map(is_image_path, target)) else " ".join(target), output, survey=survey, **file_options)
+    )

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from astropy.coordinates import SkyCoord
 from astropy.io import fits
 
 import morphcat
@@ -77,6 +78,16 @@ def test_a_voided_value_gives_way_to_its_flag(stamp, tmp_path):
     assert seen.figure().axes
 
 
+def test_a_galaxys_companion_file_is_not_taken_for_its_image(stamp):
+    with pytest.raises(morphcat.InvalidInputError, match="holds the psf"):
+        morphcat.look(stamp.with_name("<b>disc_psf.fits"), pixel_scale=0.4)
+
+
+def test_a_file_for_each_band_gives_the_band_nearest_r(catalog, tmp_path):
+    files = [save(tmp_path / f"one_{band}.fits", blob((61, 61), sigma=5), **wcs_cards((30, 30))) for band in "gi"]
+    assert command(catalog, "look", *files, "--psf-fwhm", 1).startswith("one  ·  band i")
+
+
 def test_blank_sky_is_said_to_be_so(tmp_path):
     seen = morphcat.look(save(tmp_path / "sky.fits", blob((81, 81), peak=0)), pixel_scale=0.4, psf_fwhm=1.2)
     assert "NO_SOURCE" in seen.flags and seen.values["rp_arcsec"] is None and seen.figure().axes
@@ -94,6 +105,9 @@ def test_a_name_is_fetched_and_a_southern_position_needs_no_quotes(catalog, lega
     legacy.names["NGC 1"] = sky.REAL_GALAXY
     by_name, by_position = (command(catalog, "look", *words) for words in (["NGC", 1], sky.REAL_GALAXY))
     assert by_name.startswith("NGC 1  ·  band r") and by_name.splitlines()[1:] == by_position.splitlines()[1:]
+    for target in (sky.REAL_GALAXY, SkyCoord(*sky.REAL_GALAXY, unit="deg").galactic):
+        assert morphcat.look(target, band="g", cutout_size=20).name == "J059.10670-30.48480"
+    assert not [path for path in legacy.requests if "DUST" in path]
 
 
 @pytest.mark.parametrize(
@@ -105,6 +119,8 @@ def test_a_name_is_fetched_and_a_southern_position_needs_no_quotes(catalog, lega
         ("NGC 1", {"survey": "dss"}, "legacy"),
         ("NGC 1", {"output": "figure.doc"}, ".png"),
         ("NGC 1", {"redshift": -3}, "--redshift"),
+        (np.ones((9, 9)), {}, "For an array"),
+        (59.1, {"output": -30.4}, "a position such as"),
         ("NGC 99999", {}, "NGC 99999"),
         ("a.fits", {"survey": "sdss"}, "Leave one out"),
     ],
@@ -112,4 +128,4 @@ def test_a_name_is_fetched_and_a_southern_position_needs_no_quotes(catalog, lega
 def test_a_mistake_is_named_and_no_path_goes_to_a_service(legacy, target, options, cause):
     with pytest.raises(morphcat.MorphcatError, match=cause):
         morphcat.look(target, **options)
-    assert len(legacy.requests) == (target == "NGC 99999")
+    assert len(legacy.requests) == (cause == "NGC 99999")

@@ -13,13 +13,14 @@ from astropy.wcs import WCS
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.stand_in import sky
+from benchmarks.stand_in import StandIn, sky
 from benchmarks.stand_in.legacy import BESIDE_THE_FOOTPRINT, IN_THE_MILKY_WAY, NAMES
 from ingest.fetching.single import fetch_one
 from ingest.fetching.targets import read_targets
 from ingest.files.images import ingest_files
 from ingest.legacy.cutouts import Order
 from ingest.legacy.request import ingest_legacy
+from ingest.sdss.request import SdssRequest
 from morphology.errors import InvalidInputError, MorphcatError
 from tests.ingest.files.samples import command, stored_bands, table
 from tests.support import rows, value
@@ -230,3 +231,35 @@ def test_one_galaxy_leaves_nothing_behind_and_its_errors_name_the_cause(legacy, 
     assert {path.name[:16] for path in tmp_path.iterdir()} <= {"astropy-download"}  # which astropy removes at exit
     with pytest.raises(InvalidInputError, match="--survey must be sdss or legacy"):
         fetch_one(REAL, "des")
+
+
+@pytest.mark.parametrize(
+    "target",
+    ["150.25,2.5", "150.25000° +2.50000°", "RA 150.25000°, Dec +2.50000°", "J150.25000+02.50000", (150.25, 2.5)],
+)
+def test_a_position_is_read_as_morphcat_writes_it_and_as_people_do(target):
+    assert read_targets([target]).only().position_deg == (150.25, 2.5)
+
+
+def test_one_galaxy_under_several_names_is_stored_once(catalog, legacy):
+    ra, dec = NAMES["NGC 3642"]
+    outcome = ingest_legacy(catalog, ["NGC 3642", "ngc3642", (ra, dec + 1 / 3600), (ra, dec + 5 / 3600)], **QUICK)
+    assert (outcome.added, outcome.failed) == (2, 2)
+    assert set(failures(catalog).values()) == {"It is at the same place as NGC 3642."}
+    for again in ("NGC3642", (ra, dec - 1 / 3600)):
+        assert ingest_legacy(catalog, [again], **QUICK).added == 0
+    assert value(catalog, "SELECT name FROM galaxy ORDER BY dec LIMIT 1") == "NGC 3642"
+
+
+def test_a_galaxy_from_both_surveys_is_one_and_has_the_bands_last_asked_for(catalog, legacy):
+    place, origins = (
+        [NAMES["NGC 5866"]],
+        "SELECT origin FROM galaxy JOIN input USING (input_id) JOIN cutout USING (checksum)",
+    )
+    with StandIn():
+        for survey in ("Legacy", "SDSS", "Legacy", "SDSS"):
+            if survey == "SDSS":
+                SdssRequest(targets=place, bands="r").ingest(catalog)
+            else:
+                ingest_legacy(catalog, place, **QUICK)
+            assert [origin.split()[0] for (origin,) in rows(catalog, origins)] == [survey]
