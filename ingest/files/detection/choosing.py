@@ -24,8 +24,8 @@ from morphology.noise import sky_over_sigma
 _STAYS = 1.1  # a stored image yields only to one that is so much better, since the galaxy must then be measured again
 _NEAR_DEG = 1.0
 _KNOWN = r"""
-    SELECT galaxy_id, name, ra, "dec", checksum, max(greatest(width_pix, height_pix) * pixel_scale_arcsec) / 4,
-        json_object_agg(band, origin)
+    SELECT galaxy_id, name, ra, "dec", checksum,
+        max((greatest(width_pix, height_pix) - 32) * pixel_scale_arcsec) / 4.4, json_object_agg(band, origin)
     FROM galaxy JOIN input USING (galaxy_id, input_id) JOIN cutout USING (checksum)
     WHERE "dec" BETWEEN %s AND %s AND name ~ '^J\d{3}\.\d{5}[+-]\d\d\.\d{5}$' GROUP BY galaxy_id, checksum ORDER BY name
 """
@@ -40,7 +40,7 @@ class _Known:
     ra: float
     dec: float
     checksum: str
-    reach_arcsec: float
+    reach_arcsec: float  # of its isophote, from the size of its cutout
     origins: dict[str, str]  # by band
 
 
@@ -84,28 +84,31 @@ def detect_rows(
 
 
 def _with_stored(catalog: Catalog, found: list[Found], origins: set[str | None]) -> list[tuple[Found, _Known | None]]:
-    """Each galaxy with the stored one that it is, if any. One that is only a piece of a stored galaxy is left out."""
+    """Each galaxy with the stored one that it is, if any, less the pieces of stored ones that these images cut."""
     if not found:
         return []
     places, own_tree = indexed([each.place_deg for each in found])
     with catalog.engine.begin() as connection:
         span = places[:, 1].min() - _NEAR_DEG, places[:, 1].max() + _NEAR_DEG
         stored = [_Known(*row) for row in driver(connection).execute(_KNOWN, span)]
-    apart, nearest = indexed([(each.ra, each.dec) for each in stored])[1].query(own_tree.data)
+    apart, nearest = (tree := indexed([(each.ra, each.dec) for each in stored])[1]).query(own_tree.data)
     paired: dict[Found, _Known | None] = dict.fromkeys(found)
-    taken = set()
+    taken: dict[_Known, Found] = {}
     for index in np.argsort(apart) if stored else ():
         each, other = found[index], stored[nearest[index]]
-        # A tile that holds only an arm of a galaxy takes that for the whole.
-        is_elsewhere = origins.isdisjoint(other.origins.values())
-        is_piece = is_elsewhere and each.is_cut and apart[index] < other.reach_arcsec
-        if other not in taken and (
-            is_piece or apart[index] < (each.reach_arcsec if is_elsewhere else each.core_arcsec)
-        ):
-            paired[each] = other
-            taken.add(other)
-        elif is_piece:
-            del paired[each]
+        is_same = apart[index] < each.core_arcsec
+        if not is_same and origins.isdisjoint(other.origins.values()):
+            # A tile that held only an arm of a galaxy took that for the whole.
+            is_same = apart[index] < each.reach_arcsec and each.mosaic.holds(np.array([[other.ra, other.dec]]))[0]
+        if is_same and other not in taken:
+            paired[each], taken[other] = other, each
+    for other, near in zip(
+        stored, own_tree.query_ball_point(tree.data, [each.reach_arcsec for each in stored]), strict=True
+    ):
+        is_whole = other in taken and not taken[other].is_cut
+        for each in (found[index] for index in near):
+            if paired.get(each) is None and (each.is_cut or not (is_whole or origins & set(other.origins.values()))):
+                paired.pop(each, None)
     return list(paired.items())
 
 

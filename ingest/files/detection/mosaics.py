@@ -116,16 +116,12 @@ def galaxies_on(mosaics: list[Mosaic], job: Reading, least_snr: float, refused: 
                 mosaics.remove(mosaic)
             job.files.release([])
     bands = list(dict.fromkeys(each.band for each in searched))
-    found = [each for each in found if not each.place_deg] + _each_once(
-        [each for each in found if each.place_deg], bands
-    )
-    galaxies = [each for each in found if not each.is_star]
+    # A source that either tile takes for a galaxy is one, as it would be if they came in separate runs.
+    galaxies, stars = (_each_once([each for each in found if each.is_star == kind], bands) for kind in (False, True))
     if searched:
-        log.info(
-            "Found %s to measure in band %s, and left out %s. The cut is a signal-to-noise ratio of %g (--min-snr).",
-            *(counted(len(galaxies), "galaxy", "galaxies"), " or ".join(bands)),
-            *(counted(len(found) - len(galaxies), "star"), least_snr),
-        )
+        said = f"Found {counted(len(galaxies), 'galaxy', 'galaxies')} to measure in band {' or '.join(bands)}"
+        cut = f"The cut is a signal-to-noise ratio of {least_snr:g} (--min-snr)"
+        log.info("%s, and left out %s. %s.", said, counted(len(stars), "star"), cut)
     return galaxies
 
 
@@ -143,6 +139,7 @@ def _each_once(found: list[Found], bands: list[str]) -> list[Found]:
     """The image that shows a source best also decides what else lies within its isophote."""
     if len({each.mosaic for each in found}) < 2:
         return found
+    unplaced, found = [each for each in found if not each.place_deg], [each for each in found if each.place_deg]
     places, tree = indexed([each.place_deg for each in found])
     held = {mosaic: set(np.flatnonzero(mosaic.holds(places))) for mosaic in {each.mosaic for each in found}}
     is_kept, is_decided = np.zeros((2, len(found)), bool)
@@ -151,7 +148,7 @@ def _each_once(found: list[Found], bands: list[str]) -> list[Found]:
             is_kept[index], best = True, found[index]
             for near in tree.query_ball_point(tree.data[index], best.reach_arcsec):
                 is_decided[near] |= found[near].mosaic is not best.mosaic and near in held[best.mosaic]
-    return [found[index] for index in np.flatnonzero(is_kept)]
+    return unplaced + [found[index] for index in np.flatnonzero(is_kept)]
 
 
 def indexed(places_deg: list[Any]) -> tuple[NDArray[np.float64], Any]:
