@@ -131,7 +131,8 @@ class Plane:
             pixels[top : top + _BLOCK_ROWS] = strip = mapped[top : top + _BLOCK_ROWS]
             self._mapped_bytes += len(strip) * self._pixels.strides[0]  # the kernel may map whole rows
             if self._mapped_bytes > _MOST_MAPPED_BYTES:
-                self._release()
+                self._mapped_bytes = 0
+                _release(self._pixels)
         return pixels
 
     def _mapped(self) -> NDArray[Any]:
@@ -152,20 +153,22 @@ class Plane:
         self._copy.seek(rows.start * self._pixels.strides[0])
         self._copy.write(self.hdu.section[(*self._index, rows)].astype(self._pixels.dtype).tobytes())
         self._copy.flush()
-
-    def _release(self) -> None:
-        """Hand the mapped pages back, or a mosaic would come to count as this process's memory."""
-        self._mapped_bytes, base = 0, self._pixels
-        while isinstance(base, np.ndarray):
-            base = base.base
-        if isinstance(base, mmap.mmap):
-            base.madvise(mmap.MADV_DONTNEED)
+        if isinstance(self.hdu, fits.CompImageHDU):
+            _release(self.hdu.compressed_data)
 
     def close(self) -> None:
         self._pixels = None
         self.derived.clear()
         if hasattr(self, "_copy"):
             self._copy.close()
+
+
+def _release(base: Any) -> None:
+    """Hand an array's mapped pages back, or a mosaic would come to count as this process's memory."""
+    while isinstance(base, np.ndarray):
+        base = base.base
+    if isinstance(base, mmap.mmap):
+        base.madvise(mmap.MADV_DONTNEED)
 
 
 def scratch_file(folder: Path) -> IO[bytes]:
