@@ -7,7 +7,7 @@ from benchmarks.timing import print_comparisons
 
 STEPS = (
     *("morphometry", "awkward", "sersic", "multiband", "components", "isophotes", "colours"),
-    *("shapelets", "models", "sdss", "your_data", "detection"),
+    *("shapelets", "models", "sdss", "your_data"),
 )
 
 print_comparisons(
