@@ -24,22 +24,21 @@ from morphology.noise import sky_over_sigma
 _STAYS = 1.1  # a stored image yields only to one that is so much better, since the galaxy must then be measured again
 _NEAR_DEG = 1.0
 _KNOWN = r"""
-    SELECT galaxy_id, name, ra, "dec", checksum,
+    SELECT galaxy_id, name, ra, "dec", checksum, name !~ '^J\d{3}\.\d{5}[+-]\d\d\.\d{5}$',
         max((greatest(width_pix, height_pix) - 32) * pixel_scale_arcsec) / 4.4, json_object_agg(band, origin)
     FROM galaxy JOIN input USING (galaxy_id, input_id) JOIN cutout USING (checksum)
-    WHERE "dec" BETWEEN %s AND %s AND name ~ '^J\d{3}\.\d{5}[+-]\d\d\.\d{5}$' GROUP BY galaxy_id, checksum ORDER BY name
+    WHERE "dec" BETWEEN %s AND %s GROUP BY galaxy_id, checksum ORDER BY name
 """
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class _Known:
-    """A galaxy of the catalog that is named after its position."""
-
     galaxy_id: int
     name: str
     ra: float
     dec: float
     checksum: str
+    is_listed: bool  # by the user, and not named after its position; it keeps its place and images
     reach_arcsec: float  # of its isophote, from the size of its cutout
     origins: dict[str, str]  # by band
 
@@ -71,6 +70,8 @@ def detect_rows(
         for index in np.flatnonzero(mosaic.holds(places)):
             holders[index][mosaic.band].append(mosaic)
     for (each, stored), (ra, dec), by_band in zip(pairs, places.tolist(), holders, strict=True):
+        if stored and stored.is_listed:
+            by_band = {band: tiles for band, tiles in by_band.items() if band not in stored.origins}
         chosen = {band: _best(tiles, (ra, dec), stored, catalog, job) for band, tiles in by_band.items()}
         record, own = GalaxyRecord(ra=ra, dec=dec), chosen.get(each.mosaic.band)
         if stored and not (own and stored.origins.get(own.band, own.row.plane) != own.row.plane):
@@ -97,7 +98,7 @@ def _with_stored(catalog: Catalog, found: list[Found], origins: set[str | None])
     for index in np.argsort(apart) if stored else ():
         each, other = found[index], stored[nearest[index]]
         is_same = apart[index] < each.core_arcsec
-        if not is_same and origins.isdisjoint(other.origins.values()):
+        if not (is_same or other.is_listed) and origins.isdisjoint(other.origins.values()):
             # A tile that held only an arm of a galaxy took that for the whole.
             is_same = apart[index] < each.reach_arcsec and each.mosaic.holds(np.array([[other.ra, other.dec]]))[0]
         if is_same and other not in taken:
@@ -106,7 +107,7 @@ def _with_stored(catalog: Catalog, found: list[Found], origins: set[str | None])
         stored, own_tree.query_ball_point(tree.data, [each.reach_arcsec for each in stored]), strict=True
     ):
         is_whole = other in taken and not taken[other].is_cut
-        for each in (found[index] for index in near):
+        for each in (found[index] for index in near if not other.is_listed):
             if paired.get(each) is None and (each.is_cut or not (is_whole or origins & set(other.origins.values()))):
                 paired.pop(each, None)
     return list(paired.items())

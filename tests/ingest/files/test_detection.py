@@ -11,7 +11,7 @@ from ingest.files.detection import searching
 from ingest.files.images import ingest_files
 from morphology.errors import InvalidInputError
 from morphology.observing import convolved
-from tests.ingest.files.samples import command, save, stored_bands, wcs_cards
+from tests.ingest.files.samples import command, save, stored_bands, table, wcs_cards
 from tests.shared_data import needs_data
 from tests.support import rows
 
@@ -143,3 +143,13 @@ def test_real_galaxies_are_found_typed_and_not_shredded(catalog):
     galaxies = efigi.attributes()[::2]
     score = detection.on_efigi(catalog, galaxies[galaxies["Contamination"] == 0][::2], efigi.NEAR, seed=0)
     assert score.is_typed.mean() >= 0.95 and score.has_second.mean() < 0.04
+
+
+def test_a_galaxy_that_the_user_named_gains_no_twin_and_keeps_its_image(catalog, tmp_path):
+    ra, dec = WCS(wcs_cards((0, 0))).all_pix2world(*GALAXIES[1][:2], 0)
+    own = table(tmp_path, "name,ra,dec", f"mine,{ra},{dec}")
+    ingest_files(catalog, own, image=tile(tmp_path / "shallow_r.fits", sky(noise=3)), cutout_size=100, psf_fwhm=1.2)
+    mosaics = [tile(tmp_path / f"deep_{band}.fits", sky(seed=seed)) for seed, band in enumerate("gr")]
+    assert ingest_files(catalog, mosaics, detect=True).added == len(GALAXIES) - 1
+    assert_holds(catalog, GALAXIES)
+    assert [each[2] for each in found(catalog)[:3]] == ["deep_g deep_r", "deep_g shallow_r", "deep_g deep_r"]
