@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import typer
 
 import catalog
-from catalog.messages import aimed
 from ingest.fetching.request import Request
 from ingest.surveys import archive_named, archives
 from jobs.cli.fit import Labels
@@ -15,6 +14,7 @@ from jobs.cli.ingest_archives import options_of
 from jobs.cli.ingest_files import with_image_options
 from jobs.cli.measure import Scheduler, Settings, Workers
 from jobs.cli.options import opened, parse_pairs, with_options
+from jobs.cli.printing import say
 from jobs.cli.sql import print_result
 from morphology.errors import InvalidInputError
 
@@ -57,10 +57,10 @@ def build(
     else:
         source = tables
     if isinstance(source, Request) and source.dry_run:
-        return print(source.ingest(opened()))
+        return say(source.ingest(opened()))
     choices: dict[str, Any] = {"labels": labels, "workers": workers, "scheduler": scheduler, "promote": promote}
     built = build(opened(), source, file_options=file_options, settings=parse_pairs(settings, "--set"), **choices)
-    print(aimed(f"{built}\nReport: {built.report}\nLook through the galaxies with `morphcat explore`."))
+    say(f"{built}\nReport: {built.report}\nLook through the galaxies with `morphcat explore`.")
 
 
 def demo(
@@ -74,14 +74,14 @@ def demo(
     own = catalog.Catalog(demo_home())
     try:
         built = demo(galaxies, workers)
-        print(built)
-        print("\nThe mixture's classes against spectra. All of these galaxies are simulated.\n")
+        say(built)
+        say("\nThe mixture's classes against spectra. All of these galaxies are simulated.\n")
         with run_query(own.engine, CLASSES_AGAINST_SPECTRA) as result:
             print_result(result)
     finally:
         own.stop()
     there = f"MORPHCAT_DATABASE_URL= MORPHCAT_HOME={quote(str(own.home))} morphcat"
-    print(f"\nQuery them:\n  {there} sql \\")
-    print('    "SELECT name, hubble_type, gmm_class, sersic_n, d4000 FROM galaxy_summary LIMIT 5"')
-    print("Do the same on real SDSS galaxies:\n  morphcat build --sample kelly --limit 300")
-    print(f"Report: {built.report}\nLook through them in a browser:\n  {there} explore")
+    say(f"\nQuery them:\n  {there} sql \\")
+    say('    "SELECT name, hubble_type, gmm_class, sersic_n, d4000 FROM galaxy_summary LIMIT 5"')
+    say("Do the same on real SDSS galaxies:\n  morphcat build --sample kelly --limit 300")
+    say(f"Report: {built.report}\nLook through them in a browser:\n  {there} explore")

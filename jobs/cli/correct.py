@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from catalog.messages import aimed
 from jobs import api
 from jobs.cli.options import opened
+from jobs.cli.printing import say
 from morphology.errors import MorphcatError
 
 if TYPE_CHECKING:
@@ -70,18 +70,14 @@ def main_band(
 
     count = api.set_main_band(opened(), None if band == "auto" else band, names or None, where=where)
     now = "chosen by wavelength and flags again" if band == "auto" else band
-    print(
-        aimed(
-            f"The main band of {counted(count, 'galaxy', 'galaxies')} is {now}. `morphcat classify` follows a change."
-        )
-    )
+    say(f"The main band of {counted(count, 'galaxy', 'galaxies')} is {now}. `morphcat classify` follows a change.")
 
 
 def _run(job: "Callable[..., Removal]", yes: bool, *arguments: Any, **options: Any) -> None:
     outcome = job(opened(), *arguments, confirm=None if yes else _ask, **options)
     if not outcome.done:
         raise MorphcatError("Nothing was removed. Answer y, or add --yes.")
-    print(aimed(str(outcome)))
+    say(str(outcome))
 
 
 def _ask(plan: "Removal") -> bool:

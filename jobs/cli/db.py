@@ -8,6 +8,7 @@ import typer
 
 import catalog
 from jobs import api
+from jobs.cli.printing import say
 
 if TYPE_CHECKING:
     from catalog.server.address import Address
@@ -28,7 +29,7 @@ def _reached() -> "Address":
 @app.command()
 def url() -> None:
     """Print the database's URL for other programs, without its password, and start a private server."""
-    print(_reached().url)
+    say(_reached().url)
 
 
 @app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
@@ -62,7 +63,7 @@ def upgrade() -> None:
 
     with catalog.Catalog.from_environment() as opened:
         versions.upgrade(opened.engine)
-    print(f"The catalog has schema {versions.known_revisions()[-1]}.")
+    say(f"The catalog has schema {versions.known_revisions()[-1]}.")
 
 
 @app.command()
@@ -73,7 +74,7 @@ def backup(
     """Copy the database and the cutouts to a folder."""
     with catalog.Catalog.from_environment() as opened:
         api.backup(opened, folder, replace=replace)
-    print(f"Backed up to {folder}")
+    say(f"Backed up to {folder}")
 
 
 @app.command()
@@ -81,4 +82,4 @@ def restore(folder: Annotated[Path, typer.Argument(help="A folder made by `morph
     """Fill an empty catalog from a backup."""
     with catalog.Catalog.from_environment() as opened:
         api.restore(opened, folder)
-    print(f"Restored to {opened.home}")
+    say(f"Restored to {opened.home}")

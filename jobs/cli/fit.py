@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 
 from jobs import api
 from jobs.cli.options import opened, option, with_options
+from jobs.cli.printing import say
 from jobs.cli.runs import RunName, print_run
 
 Where = Annotated[str | None, typer.Option(metavar="SQL", help="Only the rows of galaxy_summary that meet this.")]
@@ -75,4 +76,4 @@ def _option(name: str, metavar: str, help: str, default: Any = None) -> Paramete
 
 def classify(run: RunName, where: Where = None, measurement: Measurement = None, band: StandIns = None) -> None:
     """Apply a stored model to the galaxies it has not classified. `classify hubble` applies the shipped one."""
-    print(api.classify(opened(), run, where=where, measurement=measurement, band=band))
+    say(api.classify(opened(), run, where=where, measurement=measurement, band=band))

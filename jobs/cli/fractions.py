@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from jobs.cli.options import opened
+from jobs.cli.printing import say
 from jobs.cli.sql import print_result
 from morphology.errors import InvalidInputError
 
@@ -36,6 +37,6 @@ def fractions(
         raise InvalidInputError(f"--bins takes a count, or edges such as 0.02,0.05,0.1, and not {bins!r}.") from None
     counted = count_and_write(opened(), where, by, weight, output, cuts)
     if output:
-        print(output)
+        say(output)
     else:
         print_result(counted.result())

@@ -11,6 +11,7 @@ import typer
 import catalog
 from ingest.fetching.request import Request
 from jobs.cli.options import option, parse_pairs, with_options
+from jobs.cli.printing import say
 
 
 def options_of(archive: type[Request], *, for_build: bool = False) -> Iterator[Parameter]:
@@ -32,7 +33,7 @@ def command_for(archive: type[Request]) -> Callable[..., None]:
         if "columns" in asked:
             asked["columns"] = parse_pairs(asked["columns"], "--column")
         with catalog.connect() as opened:
-            print(archive(**asked).ingest(opened))
+            say(archive(**asked).ingest(opened))
 
     ingest.__doc__ = archive.__doc__
     return with_options(ingest, "asked", options_of(archive))

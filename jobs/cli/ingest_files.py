@@ -11,6 +11,7 @@ import typer
 import catalog
 from jobs import api
 from jobs.cli.options import option, parse_pairs, with_options
+from jobs.cli.printing import say
 from morphology.errors import InvalidInputError
 
 Columns = Annotated[
@@ -101,4 +102,4 @@ def files(
     Files and numbers may differ by band, as in --psf g=a.fits,r=b.fits.
     """
     with catalog.connect() as opened:
-        print(api.ingest_files(opened, source, **file_options))
+        say(api.ingest_files(opened, source, **file_options))

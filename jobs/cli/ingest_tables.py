@@ -8,6 +8,7 @@ import catalog
 from jobs import api
 from jobs.cli.ingest_files import Columns
 from jobs.cli.options import parse_pairs
+from jobs.cli.printing import say
 
 Source = Annotated[str, typer.Option(metavar="NAME", help="The name to store these under, such as gz1.")]
 Match = Annotated[str | None, typer.Option(metavar="id|name|position", help="Match by this alone. [default: all]")]
@@ -32,7 +33,7 @@ def labels(
         outcome = api.ingest_labels(
             opened, table, source, match=match, radius=radius, meanings=codes, columns=headings, replace=replace
         )
-    print(outcome)
+    say(outcome)
 
 
 def spectra(
@@ -46,4 +47,4 @@ def spectra(
     """Add or correct redshifts, spectral indices or stellar populations of the catalog's galaxies."""
     headings = parse_pairs(columns, "--column")
     with catalog.connect() as opened:
-        print(api.ingest_spectra(opened, table, source, match=match, radius=radius, columns=headings, replace=replace))
+        say(api.ingest_spectra(opened, table, source, match=match, radius=radius, columns=headings, replace=replace))

@@ -8,6 +8,7 @@ import typer
 
 from jobs import api
 from jobs.cli.ingest_files import with_options_for_one_galaxy
+from jobs.cli.printing import say
 
 
 @with_options_for_one_galaxy
@@ -30,6 +31,6 @@ def look(
 
     if strangers := [word for word in target if re.match(r"-[-A-Za-z]", word)]:  # a declination has a minus too
         raise typer.BadParameter(f"There is no option {strangers[0]}.")
-    print(
+    say(
         api.look(target if any(map(is_image_path, target)) else " ".join(target), output, survey=survey, **file_options)
     )

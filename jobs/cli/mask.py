@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 import catalog
-from catalog.messages import aimed
 from jobs import api
+from jobs.cli.printing import say
 
 _MARK = "X,Y,R|FILE"
 _SHOWN = ("masked_share", "rp_arcsec", "r50_arcsec", "petro_flux", "c1", "a3", "sersic_n", "sersic_re_arcsec")
@@ -51,21 +51,19 @@ def mask(
         if repairing or not export:
             seen = api.preview_mask(opened, name, **repair)
             results = {"before": seen.before, "after": seen.after} if repairing else {"value": seen.before}
-            print(f"{'band ' + seen.band:<18}" + "".join(f"{title:>11}" for title in results))
+            say(f"{'band ' + seen.band:<18}" + "".join(f"{title:>11}" for title in results))
             for column in _SHOWN:
-                print(f"{column:<18}" + "".join(f"{getattr(result, column):>11.4g}" for result in results.values()))
+                say(f"{column:<18}" + "".join(f"{getattr(result, column):>11.4g}" for result in results.values()))
             raised = {title: MorphFlag.accounts(each.flags, each.flag_notes) for title, each in results.items()}
             names = (", ".join(str(flag.name) for flag in flags) or "none" for flags in raised.values())
-            print(f"{'flags':<18}" + " -> ".join(names))
+            say(f"{'flags':<18}" + " -> ".join(names))
             for title, flags in raised.items():
                 for flag in (flag for flag in flags if flag.voids):
-                    print(f"{flag.name}{f', {title}' * repairing}: {flags[flag]}")
+                    say(f"{flag.name}{f', {title}' * repairing}: {flags[flag]}")
         if repairing and preview:
-            print("Nothing was stored.")
+            say("Nothing was stored.")
         elif repairing:
             stored = api.repair_mask(opened, name, **repair)
-            print(
-                aimed("Stored. `morphcat measure` brings the catalog's values up to date." if stored else "No change.")
-            )
+            say("Stored. `morphcat measure` brings the catalog's values up to date." if stored else "No change.")
         if export:
-            print(api.export_maps(opened, name, export, band=band, replace=replace))
+            say(api.export_maps(opened, name, export, band=band, replace=replace))

@@ -4,10 +4,9 @@ from typing import Annotated
 
 import typer
 
-from catalog.messages import aimed
 from jobs import api
 from jobs.cli.options import opened, parse_pairs
-from jobs.cli.printing import print_table
+from jobs.cli.printing import print_table, say
 
 Settings = Annotated[
     list[str] | None,
@@ -29,7 +28,7 @@ def measure(
 ) -> None:
     """Measure whatever the catalog still lacks."""
     context.params["settings"] = parse_pairs(settings, "--set")
-    print(*api.measure(opened(), **context.params), sep="\n")
+    say("\n".join(map(str, api.measure(opened(), **context.params))))
 
 
 def status(
@@ -39,13 +38,13 @@ def status(
     from catalog.mocks import mock_names
 
     found = api.status(opened(), listed=None if everything else 20)
-    print(f"Catalog in {opened().home}" + ("" if opened().is_private else f", database {opened().address.url}"))
-    print(", ".join(f"{count:,} {what}" for what, count in found.counts.items()))
+    say(f"Catalog in {opened().home}" + ("" if opened().is_private else f", database {opened().address.url}"))
+    say(", ".join(f"{count:,} {what}" for what, count in found.counts.items()))
     if names := mock_names(opened().home):
-        print(f"Mocks, kept apart: {', '.join(names)}")
+        say(f"Mocks, kept apart: {', '.join(names)}")
     for title, rows in found.tables.items():
         if rows:
-            print(f"\n{title}")
+            say(f"\n{title}")
             print_table(list(rows[0]), [list(row.values()) for row in rows])
     for advice in found.advice:
-        print(aimed(f"\n{advice}"))
+        say(f"\n{advice}")

@@ -11,6 +11,7 @@ from jobs import api
 from jobs.cli.ingest_files import with_mosaic_options
 from jobs.cli.measure import Scheduler, Workers
 from jobs.cli.options import opened, parse_pairs
+from jobs.cli.printing import say
 
 
 def turned_to(name: str) -> AbstractContextManager[None]:
@@ -59,4 +60,4 @@ def mock(
     """
     options = {key: value for key, value in locals().items() if key != "file_options"}
     options["colours"] = colours and parse_pairs(colours.split(","), "--colours")
-    print(api.mock(opened(), **options, **file_options))
+    say(api.mock(opened(), **options, **file_options))

@@ -6,7 +6,14 @@ from datetime import datetime
 from numbers import Number
 from typing import Any
 
+from catalog.messages import aimed
+
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def say(result: object) -> None:
+    """Print it, with any command that it advises aimed at the set of mocks at hand."""
+    print(aimed(str(result)))
 
 
 def print_table(names: Sequence[str], rows: Iterable[Sequence[Any]], digits: int = 4) -> None:

@@ -7,6 +7,7 @@ import typer
 
 from jobs import api
 from jobs.cli.options import opened
+from jobs.cli.printing import say
 from morphology.errors import InvalidInputError
 
 
@@ -23,7 +24,7 @@ def report(
 
     Two runs of one kind are compared.
     """
-    print(api.write_report(opened(), runs or (), output))
+    say(api.write_report(opened(), runs or (), output))
 
 
 def show(
@@ -48,6 +49,6 @@ def show(
         raise InvalidInputError("A contact sheet is in colour, so it takes no --band.")
 
     if name is not None:
-        print(api.show_galaxy(opened(), name, band, output))
+        say(api.show_galaxy(opened(), name, band, output))
     elif where is not None:
-        print(api.contact_sheet(opened(), where, output, limit=limit))
+        say(api.contact_sheet(opened(), where, output, limit=limit))

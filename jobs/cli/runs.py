@@ -7,10 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-from catalog.messages import aimed
 from jobs import api
 from jobs.cli.options import opened
-from jobs.cli.printing import print_table
+from jobs.cli.printing import print_table, say
 
 app = typer.Typer(help="List, inspect, compare and carry runs.", no_args_is_help=True)
 
@@ -30,7 +29,7 @@ def print_run(name: str, brief: bool) -> None:
 def _print_tables(tables: dict[str, list[dict[str, Any]]]) -> None:
     """Print those that have rows, without the columns that are empty throughout."""
     for number, (title, rows) in enumerate(item for item in tables.items() if item[1]):
-        print(f"\n{title}" if number else title)
+        say(f"\n{title}" if number else title)
         names = [name for name in rows[0] if any(row[name] is not None for row in rows)]
         print_table(names, [[row[name] for name in names] for row in rows])
 
@@ -45,7 +44,7 @@ def list_runs() -> None:
     if runs:
         print_table(list(runs[0]), [list(run.values()) for run in runs])
     else:
-        print(aimed("There are no runs yet. `morphcat measure` makes the first."))
+        say("There are no runs yet. `morphcat measure` makes the first.")
 
 
 @app.command()
@@ -73,16 +72,16 @@ def compare(
 def promote(run: RunName) -> None:
     """Make a run the one of its kind that the views show."""
     promoted = api.promote_run(opened(), run)
-    print(f"{promoted.name!r} is now the current {promoted.kind} run.")
+    say(f"{promoted.name!r} is now the current {promoted.kind} run.")
 
 
 @app.command()
 def delete(run: RunName) -> None:
     """Delete a run and its rows, unless another run needs it."""
     deleted = api.delete_run(opened(), run)
-    print(f"Deleted {deleted.name!r}.")
+    say(f"Deleted {deleted.name!r}.")
     if deleted.is_current:
-        print(f"The views show no {deleted.kind} run until you promote or make another.")
+        say(f"The views show no {deleted.kind} run until you promote or make another.")
 
 
 @app.command()
@@ -103,4 +102,4 @@ def import_run(
 ) -> None:
     """Store a model that another catalog exported."""
     run = api.import_run(opened(), path, name=name).run
-    print(aimed(f"The model is run {run.name!r}. `morphcat classify {quote(run.name)}` applies it to this catalog."))
+    say(f"The model is run {run.name!r}. `morphcat classify {quote(run.name)}` applies it to this catalog.")

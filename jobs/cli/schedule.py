@@ -8,7 +8,7 @@ import typer
 
 from jobs import api
 from jobs.cli.options import opened
-from jobs.cli.printing import print_table
+from jobs.cli.printing import print_table, say
 from morphology.errors import MorphcatError
 
 app = typer.Typer(help="Run ingest, measure, classify or fit by the clock.", no_args_is_help=True)
@@ -23,7 +23,7 @@ def add(
 ) -> None:
     """Store a job. `run-due` or `serve` runs it."""
     due = api.add_schedule(opened(), name, cron, command, zone)
-    print(f"{name} is first due at {due.astimezone(ZoneInfo(zone)):%Y-%m-%d %H:%M %Z}.")
+    say(f"{name} is first due at {due.astimezone(ZoneInfo(zone)):%Y-%m-%d %H:%M %Z}.")
 
 
 @app.command("list")
