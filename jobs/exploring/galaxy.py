@@ -4,8 +4,7 @@ import numpy as np
 from flask import Blueprint, Response, abort, render_template, request
 
 from catalog.similarity import nearest_galaxies
-from jobs.exploring import plots, views
-from jobs.exploring.browsing import tiles
+from jobs.exploring import browsing, plots, views
 from jobs.exploring.selection import requested
 from jobs.exploring.session import session
 from jobs.reporting.galaxy_record import BandRecord, visual_type
@@ -61,6 +60,7 @@ def page(galaxy_id: int) -> str:
         visual_type=visual_type,
         place=place,
         ids=ids,
+        gallery_page=None if place is None else place // browsing.PAGE + 1,
     )
 
 
@@ -71,7 +71,7 @@ def similar(galaxy_id: int) -> str:
             nearest = nearest_galaxies(connection, session().name_of(galaxy_id), _SIMILAR)
         except MorphcatError as error:
             return render_template("_similar.html", tiles=[], why_not=str(error))
-    found = tiles(row["galaxy_id"] for row in nearest)
+    found = browsing.tiles(row["galaxy_id"] for row in nearest)
     return render_template("_similar.html", tiles=found, why_not="No other galaxy has a Hubble type.")
 
 

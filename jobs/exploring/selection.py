@@ -133,8 +133,11 @@ def requested() -> Selection:
 
 
 def address(path: str, **changes: Any) -> str:
-    """Another address with the request's own view, less what is changed to None."""
-    dropped = {"token", *changes}
+    """Another address with the request's own view, less what is changed to None.
+
+    A view may be sent to a colleague, so it does not say who labels.
+    """
+    dropped = {"token", "source", *changes}
     kept = [(key, value) for key, value in request.args.items(multi=True) if value and key not in dropped]
     query = urlencode([*kept, *((key, value) for key, value in changes.items() if value is not None)], safe=",:")
     return f"{path}?{query}" if query else path

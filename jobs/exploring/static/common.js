@@ -13,7 +13,7 @@ export async function ask(url, { body, ...options } = {}) {
     throw error.name === "AbortError" ? error : new Error("The explorer does not answer. Is it still running?");
   });
   const answer = await (response.headers.get("Content-Type")?.includes("json") ? response.json() : response.text());
-  if (!response.ok) throw Object.assign(new Error(answer.message ?? answer), { answer });
+  if (!response.ok) throw Object.assign(new Error(answer.message ?? answer), { answer, status: response.status });
   return answer;
 }
 
@@ -81,6 +81,16 @@ addEventListener("keydown", (event) => {
   if (event.repeat) return;
   control.type === "search" ? control.focus() : control.click();
 });
+
+// A menu that was used by the mouse hands the keys back.
+let isByMouse;
+for (const name of ["pointerdown", "keydown"]) addEventListener(name, () => isByMouse = name !== "keydown", true);
+addEventListener("change", ({ target }) => isByMouse && target.matches("select") && target.blur());
+
+/** This tab's name. It is stored only between pages, since a tab that is duplicated gets a copy of the storage. */
+export const tab = sessionStorage.tab ?? crypto.randomUUID();
+addEventListener("pageshow", () => delete sessionStorage.tab);
+addEventListener("pagehide", () => sessionStorage.tab = tab);
 
 for (const [name, broken] of [["error", true], ["load", false]]) {
   document.addEventListener(name, ({ target }) => target.parentElement?.classList.toggle("broken", broken), true);

@@ -116,7 +116,7 @@ async function show() {
   const fail = (note) => showPlot({ data: [], note });
   const isPlotDue = !form.elements.plot.checked && isBehind(plot, ["page", "sort", "descending"]);
   await Promise.all([
-    isBehind(results, OF_PLOT) && showTiles(),
+    (isBehind(results, OF_PLOT) || isPlotDue) && showTiles(), // the catalog may have changed since
     isPlotDue && load(plot, `/gallery/plot${location.search}`, showPlot, fail),
   ]);
 }

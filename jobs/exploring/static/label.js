@@ -1,11 +1,10 @@
 // Labelling. The next galaxy shows at once, while labels are stored one after another behind it.
 // Only a key or a click changes the galaxy on show. What can be undone is in the database, under this tab's name.
-import { $, $$, ask, element } from "./common.js";
+import { $, $$, ask, element, tab } from "./common.js";
 
 const form = $("#settings");
 const VIEWS = { near: "brightness=0.5", core: "zoom=1.3&brightness=-1", far: "zoom=-0.6&brightness=2.5" };
 const AHEAD = 3;
-const tab = sessionStorage.tab ??= crypto.randomUUID();
 const problems = new Map(); // by galaxy, each until something else is done with that galaxy
 let sitting; // one source's work on one queue
 let saving = Promise.resolve(), unsaved = 0, note = "";
@@ -16,7 +15,9 @@ const standing = () => sitting.steps.filter((step) => !step.isUndone);
 function show() {
   const { source, queue, left, isWhole } = sitting;
   const [galaxy] = queue;
-  const labelled = standing().filter((step) => step.label);
+  const edits = standing().filter((step) => step.label || step.edit);
+  const latest = new Map(edits.map((step) => [step.galaxy.id, step]));
+  const labelled = edits.filter((step) => step.label && latest.get(step.galaxy.id) === step);
   const passed = new Set(standing().map((step) => step.galaxy.id));
   for (const { id } of queue) passed.delete(id);
   const toGo = Math.max((left ?? 0) - passed.size, queue.length).toLocaleString("en");
@@ -89,6 +90,7 @@ function advance({ key, label }) {
   const store = async () => step.edit = key && await send(own.source, galaxy, "", { tab, key, expected: galaxy.own });
   inTurn(galaxy.id, store, (error) => {
     step.label = "";
+    if (error.status === 404) return `${galaxy.name} was not labelled. ${error.message}`;
     if (!own.queue.includes(galaxy)) own.queue.splice(1, 0, galaxy);
     return `${galaxy.name}: ${label || "its removal"} was not stored, so it will be shown again. ${error.message}`;
   });
@@ -119,7 +121,7 @@ function start() {
   note = "";
   inTurn("queue", async () => {
     own.steps = await ask(`/label/edits?${new URLSearchParams({ source, tab })}`);
-    localStorage.source = source;
+    sessionStorage.source = localStorage.source = source;
     await fetchMore(own);
   });
 }
@@ -140,6 +142,6 @@ onClick($("#skip"), () => advance({}));
 onClick($("#undo"), undo);
 $("#reveal").addEventListener("change", show);
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
-form.source.value ||= localStorage.source ?? "";
+form.source.value ||= sessionStorage.source ?? localStorage.source ?? "";
 if (form.source.value) start();
 else form.source.focus();

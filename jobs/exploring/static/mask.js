@@ -5,7 +5,8 @@ const [easel, brush, form] = ["#easel", "#brush", "#tools"].map($);
 const { checksum, band } = easel.dataset;
 const url = (ending) => `${location.pathname}${ending}?${new URLSearchParams({ band })}`;
 const draft = `strokes ${document.title} ${band}`; // they outlast a reload
-const strokes = JSON.parse(sessionStorage[draft] ?? "[]");
+const { strokes = [], reset = false } = JSON.parse(sessionStorage[draft] ?? "{}");
+if (form.afresh) form.afresh.checked = reset;
 let view = { x: 0, y: 0, half: Number(easel.dataset.half) };
 let stroke;
 
@@ -32,7 +33,7 @@ function show() {
 
 function preview() {
   stroke = undefined;
-  sessionStorage[draft] = JSON.stringify(strokes);
+  sessionStorage[draft] = JSON.stringify(repair());
   $("#undo").disabled = !strokes.length;
   $("#store").disabled = true;
   show();

@@ -142,3 +142,30 @@ def test_a_small_screen_has_the_plot_whole_names_and_sql_names_in_view(page):
         assert page.locator("#results .name, #results .type, #view > *").evaluate_all(cut_off) == []
     expect(page.locator("[name=y] :checked")).to_have_text("Petrosian radius [arcsec] · rp_arcsec")
     expect(page.locator("#classes summary").first).to_have_text("Hubble type · hubble_type")
+
+
+def test_keys_work_after_a_menu_and_the_way_back_is_to_the_galaxys_page(sky, page, monkeypatch):
+    monkeypatch.setattr(browsing, "PAGE", 3)
+    page.goto("/gallery?plot=off")
+    page.locator("[name=sort]").focus()
+    page.locator("[name=sort]").dispatch_event("pointerdown")
+    page.locator("[name=sort]").select_option("ra")
+    shows(page, sky, "true ORDER BY ra LIMIT 3")
+    page.keyboard.press("n")
+    shows(page, sky, "true ORDER BY ra LIMIT 3 OFFSET 3")
+    page.locator("#results .tiles a").last.click()
+    page.get_by_label("Next galaxy").click()
+    page.wait_for_url(f"**/galaxy/{rows(sky, 'SELECT galaxy_id FROM galaxy ORDER BY ra')[6][0]}?*")
+    page.get_by_role("link", name="Gallery", exact=True).click()
+    shows(page, sky, "true ORDER BY ra LIMIT 3 OFFSET 6")
+
+
+def test_the_tiles_keep_up_with_a_plot_that_is_drawn_again(sky, page):
+    page.goto("/gallery?max.galaxy_id=9&is.label=spiral")
+    shows(page, sky, condition := "galaxy_id <= 9 AND label = 'spiral' ORDER BY galaxy_id")
+    rows(sky, "INSERT INTO visual_label (galaxy_id, source, label) SELECT generate_series(2, 9), 'b', 'spiral'")
+    try:
+        page.locator("[name=x]").select_option("q")
+        shows(page, sky, condition)
+    finally:
+        rows(sky, "DELETE FROM visual_label WHERE source = 'b'")

@@ -227,3 +227,47 @@ def test_a_closing_explorer_counts_its_last_label_and_removing_the_source_forget
     assert rows(sky, "SELECT label, galaxies FROM class_label WHERE source = 'zx'") == [("elliptical", 1)]
     remove_labels(sky, "zx")
     assert value(sky, "SELECT count(*) FROM label_edit WHERE source = 'zx'") == 0
+
+
+def test_the_source_follows_the_tab_and_not_the_gallerys_address(sky, page):
+    start(page)
+    page.get_by_label("Store as source").fill("zy")
+    page.keyboard.press("Enter")
+    showing(page, 7)
+    page.keyboard.press("g")
+    shows(page, sky, "galaxy_id >= 7 ORDER BY galaxy_id")
+    assert "source" not in page.url
+    page.keyboard.press("l")
+    showing(page, 7)
+    page.keyboard.press("7")
+    showing(page, 8, labelled=1)
+    assert (labels(sky), labels(sky, "zy")) == ({}, {7: "Irr"})
+
+
+def test_a_duplicated_tab_has_its_own_undo(sky, page):
+    start(page)
+    page.keyboard.press("1")
+    showing(page, 8, labelled=1)
+    with page.expect_popup() as opened:
+        page.evaluate("open(location.href)")
+    showing(copy := opened.value, 8, labelled=0)
+    copy.keyboard.press("5")
+    showing(copy, 9, labelled=1)
+    copy.close()
+    page.reload()
+    showing(page, 9, labelled=1)
+    page.keyboard.press("z")
+    showing(page, 7, labelled=0)
+    assert labels(sky) == {8: "Sc"}
+
+
+def test_the_count_is_of_galaxies_and_a_removed_galaxy_does_not_return(sky, page):
+    for key, labelled in (("1", 1), ("2", 1), ("x", 0)):
+        start(page, f"{QUEUE}&galaxy=7")
+        page.keyboard.press(key)
+        showing(page, 8, labelled)
+    page.route("**/label/8", lambda route: route.fulfill(status=404, body="It may have been removed."))
+    page.keyboard.press("1")
+    expect(page.locator("#notice")).to_contain_text("was not labelled")
+    page.keyboard.press("1")
+    showing(page, 10, labelled=1)

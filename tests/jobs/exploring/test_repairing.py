@@ -65,6 +65,12 @@ def test_a_mask_is_painted_previewed_discarded_and_kept(sky, page):
     assert east > 0
     assert north == pytest.approx(east, rel=0.3)
 
+    page.goto(f"/galaxy/{galaxy_id}/mask")
+    expect(page.locator("#values table")).to_be_visible()
+    page.locator("[name=afresh]").check()
+    page.reload()
+    expect(page.locator("[name=afresh]")).to_be_checked()
+
 
 @pytest.mark.parametrize(
     ("stroke", "count", "message"),
@@ -73,7 +79,7 @@ def test_a_mask_is_painted_previewed_discarded_and_kept(sky, page):
 def test_strokes_past_the_limits_are_refused_in_words(page, stroke, count, message):
     page.goto("/galaxy/10/mask")
     expect(page.locator("#values table")).to_be_visible()
-    strokes = json.dumps([{"keep": False, "points": [[9, 9]]} | stroke] * count)
+    strokes = json.dumps({"strokes": [{"keep": False, "points": [[9, 9]]} | stroke] * count})
     page.evaluate("(strokes) => sessionStorage[sessionStorage.key(0)] = strokes", strokes)
     page.reload()
     expect(page.locator("#notice")).to_contain_text(message)
