@@ -135,7 +135,8 @@ def _checked_cut(detect: bool, min_snr: float | None, **of_tables: object) -> fl
     if detect and (given := [name for name, value in of_tables.items() if value]):
         raise InvalidInputError(f"--{given[0]} is for galaxies that you list, and --detect finds them. Leave one out.")
     if min_snr is not None and not (detect and _SNR_RANGE[0] <= min_snr <= _SNR_RANGE[1]):
-        raise InvalidInputError("--min-snr goes with --detect, and must be from {:g} to {:,.0f}.".format(*_SNR_RANGE))
+        fault = "must be from {:g} to {:,.0f}".format(*_SNR_RANGE) if detect else "goes with --detect"
+        raise InvalidInputError(f"--min-snr {fault}.")
     return min_snr or DEFAULT_MIN_SNR
 
 

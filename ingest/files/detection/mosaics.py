@@ -80,7 +80,7 @@ class Found:
 
 def mosaics_of(rows: list[ImageRow], job: Reading, main_band: str | None, refused: dict[str, str]) -> list[Mosaic]:
     """Those of the band to search come first: the main band, or r or VIS, or the middle one by wavelength."""
-    mosaics = {}
+    mosaics, doubted = {}, {}
     for row in rows:
         try:
             for band, chips in bands_in_file(row, job.files).items():
@@ -89,10 +89,20 @@ def mosaics_of(rows: list[ImageRow], job: Reading, main_band: str | None, refuse
                     image = RowImage(own, band, [chip], None, replace(job, notes=Counter()))
                     wcs = image.wcs if image.has_north and image.locates else None
                     mosaics[chip.title] = Mosaic(own, image.band, image.shape, wcs)
+                    if image.wcs and image.has_north and not wcs:
+                        doubted[chip.title] = image.wcs
         except InvalidInputError as error:
             refused[row.where] = str(error)
         job.files.release([])
+    # A tile from a frame's first corner keeps the frame's WCS, as a copied header does. Its fellows tell which it is.
+    centres = {tuple(each.wcs.wcs.crval) for each in mosaics.values() if each.wcs}
+    mosaics |= {key: replace(mosaics[key], wcs=wcs) for key, wcs in doubted.items() if tuple(wcs.wcs.crval) in centres}
+    unplaced = {each.field for each in mosaics.values() if not each.wcs}
+    if unplaced and len({each.field for each in mosaics.values()}) > 1:
+        log.warning("%s has no WCS to go by, so a galaxy that another tile shares is stored twice.", min(unplaced))
     bands = sorted({each.band for each in mosaics.values()}, key=lambda band: (wavelength_um(band) or 0, band))
+    if bands and main_band not in (None, *bands):
+        raise InvalidInputError(f"--main-band is {main_band}, and the images are in {', '.join(bands)}.")
     order = sorted(
         bands, key=lambda band: (band != main_band, band not in ("r", "VIS"), abs(bands.index(band) - len(bands) // 2))
     )

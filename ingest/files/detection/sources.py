@@ -31,10 +31,13 @@ _BINS_PER_FWHM = 1.6
 _SIGMAS = 3.0  # the threshold, in the smoothed image
 _SKY_MESH, _NOISE_MESH = 96, 48  # in bins
 _LEAST_BRANCH, _LEAST_DIFFUSE_BRANCH = 0.001, 0.1  # of a patch's light, to be parted from it; an arm has less
+_TILT_SAMPLE, _TILT_ROUNDS, _TILT_CLIP = 5000, 8, 4.0  # the last in median deviations
 _MOST_BRANCHES = 1 << 14
 _TURN, _BRIGHT_PARTS = np.exp(2j * np.pi * np.arange(32) / 32), 0.82  # the points of a ring, and the quantile to take
 _CORE_FWHM, _APERTURE_FWHM, _BASE_FWHM = 0.6, 1.6, 3.5
 _STAR_SHARPNESS = 0.88
+_MOST_STARLIGHT = 0.7  # of a patch that also holds a galaxy
+_EDGE_PIX = 2  # what is centred so near an image's edge is as often a bad row
 _SATURATED_SIGMAS = 1000
 _STEEP = 3.2  # from half of the peak to a fiftieth, a star's radius grows less than this, and a galaxy's more
 
@@ -46,14 +49,17 @@ def find_sources(pixels: Pixels, sigma: Pixels | None, psf: NDArray[Any], least_
     step = max(round(fwhm / _BINS_PER_FWHM), 1)
     sigma = None if sigma is None else binned(sigma, step)
     sources, smooth = _extract(binned(pixels, step), sigma, step, fwhm, least_snr, _LEAST_BRANCH)
+    places = np.column_stack([sources["at"].imag, sources["at"].real])
+    sources = sources[(np.minimum(places, np.subtract(pixels.shape, 1) - places) > _EDGE_PIX).all(axis=1)]
     core, aperture = _apertures(pixels, sources["at"], fwhm)
     psf_core, psf_aperture = _apertures(psf, np.array([complex(psf.shape[1] // 2, psf.shape[0] // 2)]), fwhm)
     sources["sharpness"] = core / aperture * psf_aperture / psf_core
     is_point = sources["sharpness"] > _STAR_SHARPNESS
-    # A star is not parted from a galaxy on whose slope it lies, but it holds little of the light, and is off centre.
+    # A star is not parted from a galaxy on whose slope it lies, but it is off centre, and leaves much light over.
     is_aside = abs(sources["at"] - sources["middle"]) > fwhm
-    on_galaxy = is_point & is_aside & (2 * aperture / psf_aperture < sources["flux"])
-    sources["at"][on_galaxy] = sources["middle"][on_galaxy]
+    share = np.maximum(aperture / psf_aperture / sources["flux"], 0)
+    on_galaxy = is_point & is_aside & (share < _MOST_STARLIGHT)
+    sources["at"][on_galaxy] = ((sources["middle"] - share * sources["at"]) / (1 - share))[on_galaxy]
     sources["is_star"] = is_star = is_point & ~on_galaxy
     sources["flux"][is_star] = np.clip(aperture / psf_aperture, sources["peak"], sources["flux"])[is_star]
     # A map of the noise may hold the source's own, so the sky's is that of the faintest.
@@ -91,7 +97,7 @@ def _extract(
     blank, fwhm = np.isnan(bins), fwhm_pix / step
     if np.count_nonzero(~blank) < _SKY_MESH:
         return np.zeros(0, SOURCE), np.zeros((1, 1), np.float32)
-    light, width = np.where(blank, np.float32(0), bins), fwhm / FWHM_PER_SIGMA
+    light, width = np.where(blank, np.float32(0), bins - _tilt(bins)), fwhm / FWHM_PER_SIGMA
     sep.Background(light, blank, bw=_SKY_MESH, bh=_SKY_MESH).subfrom(light)
     light[blank] = 0
     smooth = scipy.ndimage.gaussian_filter(light, width, truncate=3, mode="constant")
@@ -118,6 +124,21 @@ def _extract(
     sources["fwhm"], sources["noise"], sources["snr"] = fwhm_pix, noise, snr
     smooth[blank] = np.nan
     return sources, smooth
+
+
+def _tilt(bins: Pixels) -> Pixels:
+    """A plane through the sky. sep's mesh flattens at its edges, and leaves a slope there as a vast source."""
+    stride = max(math.isqrt(bins.size // _TILT_SAMPLE), 1)
+    y, x = np.nonzero(np.isfinite(bins[::stride, ::stride]))
+    terms, values = np.column_stack([np.ones(x.size), x, y]), bins[::stride, ::stride][y, x]
+    is_sky, plane = np.ones(x.size, bool), np.zeros(3)
+    for _ in range(_TILT_ROUNDS if x.size > _SKY_MESH else 0):
+        plane = np.linalg.lstsq(terms[is_sky], values[is_sky])[0]
+        misses = values - terms @ plane
+        misses = abs(misses - np.median(misses[is_sky]))
+        is_sky = misses <= _TILT_CLIP * np.median(misses[is_sky])
+    rows, columns = np.ogrid[: bins.shape[0], : bins.shape[1]]
+    return np.add(plane[0] + plane[1] / stride * columns, plane[2] / stride * rows, dtype=np.float32)
 
 
 def _with_rings(sources: Sources, smooth: Pixels, step: int) -> Sources:

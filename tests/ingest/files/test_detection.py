@@ -153,3 +153,21 @@ def test_a_galaxy_that_the_user_named_gains_no_twin_and_keeps_its_image(catalog,
     assert ingest_files(catalog, mosaics, detect=True).added == len(GALAXIES) - 1
     assert_holds(catalog, GALAXIES)
     assert [each[2] for each in found(catalog)[:3]] == ["deep_g deep_r", "deep_g shallow_r", "deep_g deep_r"]
+
+
+def test_a_sloping_sky_and_a_bad_last_row_change_nothing(catalog, tmp_path):
+    pixels = sky() + np.linspace(0, 50, SHAPE[1], dtype="f4") + np.linspace(20, 0, SHAPE[0], dtype="f4")[:, None]
+    pixels[-1] += np.tile(np.repeat([-300, 200], 15), SHAPE[1] // 30)
+    ingest_files(catalog, tile(tmp_path / "a.fits", pixels), detect=True, psf_fwhm=1.2, psf_beta=3)
+    assert_holds(catalog, GALAXIES)
+
+
+def test_a_tile_from_an_sdss_frames_corner_is_placed_if_its_fellow_is(catalog, tmp_path):
+    tiles = [
+        save(tmp_path / f"{name}.fits", sky()[:, left:right], **wcs_cards((1024 - left, 744)))
+        for name, left, right in (("a", 0, 400), ("b", 200, 600))
+    ]
+    ingest_files(catalog, tiles, detect=True, psf_fwhm=1.2, psf_beta=3)
+    assert rows(catalog, "SELECT count(*), count(ra) FROM galaxy") == [(len(GALAXIES), len(GALAXIES))]
+    with pytest.raises(InvalidInputError, match="--main-band is q"):
+        ingest_files(catalog, tiles, detect=True, main_band="q")
