@@ -131,7 +131,8 @@ def _tilt(bins: Pixels) -> Pixels:
     stride = max(math.isqrt(bins.size // _TILT_SAMPLE), 1)
     y, x = np.nonzero(np.isfinite(bins[::stride, ::stride]))
     terms, values = np.column_stack([np.ones(x.size), x, y]), bins[::stride, ::stride][y, x]
-    is_sky, plane = np.ones(x.size, bool), np.zeros(3)
+    is_sky = np.ones(x.size, bool)
+    plane: NDArray[Any] = np.zeros(3)
     for _ in range(_TILT_ROUNDS if x.size > _SKY_MESH else 0):
         plane = np.linalg.lstsq(terms[is_sky], values[is_sky])[0]
         misses = values - terms @ plane
