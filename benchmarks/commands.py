@@ -20,6 +20,7 @@ from sqlalchemy import text
 
 from benchmarks.galaxies import sersic_galaxies
 from benchmarks.scratch import scratch_catalog
+from benchmarks.shared_data import DATA
 from catalog import Catalog, connect
 from catalog.galaxies import GalaxyRecord
 from catalog.models import MODEL_KINDS
@@ -111,6 +112,15 @@ def measure_afresh(catalog: Catalog, workers: int) -> Usage:
     return run(catalog, "measure", "--workers", str(workers))
 
 
+def print_short_commands(catalog: Catalog) -> None:
+    look = ["look", str(DATA / "surveys/legacy/cutout_59.1067_-30.4848.fits")]
+    commands = {"--help": ["--help"], "status": ["status"], "look": look}
+    commands["sql"] = ["sql", "SELECT name, c1 FROM galaxy_summary LIMIT 5"]
+    commands["look with its figure"] = [*look, "-o", str(catalog.home / "look.png")]
+    for name, arguments in commands.items():
+        print(f"{name}: {median(run(catalog, *arguments).seconds for _ in range(7)):.2f} s")
+
+
 def main(catalog: Catalog, scale: bool) -> None:
     start = time.perf_counter()
     names = list(ingest_simulated(catalog, GALAXIES, seed=8).galaxy_ids)
@@ -131,8 +141,7 @@ def main(catalog: Catalog, scale: bool) -> None:
     print(
         f"measure on one worker and classify by every model: {1e3 * (one.seconds + models) / GALAXIES:.1f} ms a galaxy"
     )
-    for arguments in (["--help"], ["status"], ["sql", "SELECT name, c1 FROM galaxy_summary LIMIT 5"]):
-        print(f"{arguments[0]}: {median(run(catalog, *arguments).seconds for _ in range(7)):.2f} s")
+    print_short_commands(catalog)
 
     if scale:
         with catalog.engine.begin() as connection:

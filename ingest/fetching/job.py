@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from catalog import Catalog
 from catalog.locks import held
 from catalog.refusals import clear_refusals, record_refusals
-from ingest.fetching.downloads import UnusableFileError, open_files
+from ingest.fetching.downloads import MissingFileError, UnusableFileError, open_files
 from ingest.fetching.request import Request
 from ingest.fetching.service import OUTAGE, Service, UnavailableError
 from ingest.store import NewGalaxy, Stored, store_galaxies
@@ -85,7 +85,7 @@ class Job:
                     for future in futures:
                         future.cancel()
                     self.refuse(dict.fromkeys(titles(work), str(error)))
-                    self.doubts_the_archive |= isinstance(error, UnavailableError) or not self.service.is_on_web
+                    self.doubts_the_archive |= isinstance(error, UnavailableError | MissingFileError)
                     out_of_reach = out_of_reach + 1 if isinstance(error, UnavailableError) else 0
                     if out_of_reach == OUTAGE:
                         raise UnavailableError(

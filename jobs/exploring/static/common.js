@@ -42,10 +42,16 @@ export async function load(part, url, show, fail, body) {
   if (underway.get(part) === controller) part.ariaBusy = "false";
 }
 
-/** Fill a part with HTML, which the server's templates have escaped. */
+const filledWith = new WeakMap();
+
+/** Fill a part with HTML, which the server's templates have escaped. The same HTML again leaves it untouched. */
 export function fill(part, url) {
-  const fail = (message) => part.replaceChildren(element("p", { className: "alert", role: "alert" }, message));
-  return load(part, url, (html) => (part.innerHTML = html), fail);
+  const put = (html) => {
+    if (filledWith.get(part) !== html) part.innerHTML = html;
+    filledWith.set(part, html);
+  };
+  const fail = (message) => put(element("p", { className: "alert", role: "alert" }, message).outerHTML);
+  return load(part, url, put, fail);
 }
 
 let library;

@@ -84,9 +84,10 @@ function setLinks() {
   for (const link of $$("[data-view], #results .tiles a")) link.search = search(pairs());
 }
 
-async function showTiles() {
+async function showTiles(areOthers) {
   await fill(results, `/gallery/tiles${search(without(OF_PLOT))}`);
   setLinks();
+  if (!areOthers) return;
   const { top = 0, window = scrollY, tile } = history.state ?? {};
   $$(".tiles a").find((link) => link.pathname === tile)?.focus();
   main.scrollTop = top;
@@ -115,8 +116,9 @@ async function show() {
   setControls();
   const fail = (note) => showPlot({ data: [], note });
   const isPlotDue = !form.elements.plot.checked && isBehind(plot, ["page", "sort", "descending"]);
+  const areOthers = isBehind(results, OF_PLOT) || results.ariaBusy === "true";
   await Promise.all([
-    (isBehind(results, OF_PLOT) || isPlotDue) && showTiles(), // the catalog may have changed since
+    (areOthers || isPlotDue) && showTiles(areOthers), // the catalog may have changed since
     isPlotDue && load(plot, `/gallery/plot${location.search}`, showPlot, fail),
   ]);
 }

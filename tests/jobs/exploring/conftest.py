@@ -16,7 +16,7 @@ COUNT = 36
 ODD_LABEL = "<a href='/x'>odd</a><b>&amp;"
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def sky(new_catalog):
     """Two galaxies have markup in their names, and one in its label."""
     with new_catalog() as catalog:
