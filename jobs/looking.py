@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property, reduce
 from html import escape
 from math import ceil, isfinite
@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 
 from catalog.export.files import writable
 from catalog.messages import say_compiling
-from catalog.summary import SUMMARY_COLUMNS
 from ingest.fetching.single import fetch_one
 from ingest.files.options import checked_value
 from ingest.files.single import galaxy_of_files, is_image_path
@@ -27,20 +26,37 @@ from morphology.compiling import announcing
 from morphology.cosmology import kpc_per_arcsec
 from morphology.errors import InvalidInputError
 from morphology.hubble.classify import type_of_band
-from morphology.hubble.result import CLASSES, DWARF_NAME
+from morphology.hubble.result import CLASSES, DWARF_NAME, HubbleType
 from morphology.images import GalaxyImages
+from morphology.kinds import MEASUREMENT_KINDS
 from morphology.measuring import Measurer
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.prepare import prepare_galaxy
 from morphology.recipes import Recipe
-from morphology.voiding import topic_bits
+from morphology.topics import Topic
+from morphology.voiding import field_topics, topic_bits
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _RECIPES = {kind: Recipe.of(kind, {}) for kind in ("morphometry", "components")}
-_COLUMNS = {column.name: column for column in SUMMARY_COLUMNS if column.source in (*_RECIPES, "hubble")}
-_HUBBLE_FIELDS = {"hubble_t": "t", "hubble_t_err": "t_err", "hubble_type": "name", "hubble_flags": "flags"}
+_RENAMED = {"t": "hubble_t", "t_err": "hubble_t_err", "name": "hubble_type", "flags": "hubble_flags"}
+_TOPICS = {kind: field_topics(MEASUREMENT_KINDS[kind].result) for kind in _RECIPES}
+# Each column of galaxy_summary that is given, with its kind, its name there, and what it concerns.
+_COLUMNS = {
+    _RENAMED.get(each.name, each.name): (
+        "hubble",
+        each.name,
+        Topic.NOTHING if each.name == "flags" else Topic.HUBBLE_TYPE,
+    )
+    for each in fields(HubbleType)
+    if each.name != "flag_notes"
+} | {
+    name: (kind, "flags" if name.endswith("_flags") else name, topics.get(name, Topic.NOTHING))
+    for kind, topics in _TOPICS.items()
+    for name in MEASUREMENT_KINDS[kind].summary or described_fields(MEASUREMENT_KINDS[kind].result)
+    if name != "flag_notes"
+}
 _OF_SURVEYS = {"band": "bands", "cutout_size": "cutout_size"}  # under a request's names
 _WORST_FIRST = sorted(ALL_FLAGS, key=lambda flag: -len(flag.voids))
 _LIKELY = 0.1  # a class with less probability is not mentioned
@@ -89,7 +105,7 @@ class Look:
         return [*lines, *(("" if place else "Flags", words) for place, words in enumerate(flags))]
 
     def _why_not(self, column: str) -> str:
-        topic = _COLUMNS[column].topic
+        topic = _COLUMNS[column][-1]
         causes = [flag.name for flag in _WORST_FIRST if flag.name in self.flags and flag.voids & topic]
         return f"Not given, because of {causes[0]}." if causes else "It could not be measured."
 
@@ -185,16 +201,13 @@ def _measured(new: NewGalaxy, redshift: float | None, chosen_band: str | None) -
     place = names.index(band := chosen_band or by_nearness_to_r(usable or names, redshift)[0])
     rows = {kind: _as_row(each[place]) for kind, each in results.items()}
     typed = type_of_band(measurer.galaxy.bands[place], band, redshift)
-    rows["hubble"] = {name: _known(getattr(typed, _HUBBLE_FIELDS.get(name, name), None)) for name in _COLUMNS}
-    rows["hubble"] |= {"flags": typed.flags, "flag_notes": typed.flag_notes}
-    rows["components"]["component_flags"] = rows["components"]["flags"]
-    if (size := rows["morphometry"]["sersic_re_arcsec"]) and redshift and redshift > 0:
-        rows["morphometry"]["re_kpc"] = float(size * kpc_per_arcsec(redshift))
-
-    values = {}
-    for name, column in _COLUMNS.items():
-        raised = rows[column.source]["flags"] | rows["morphometry"]["flags"]
-        values[name] = None if raised & topic_bits(column.topic) else rows[column.source].get(name)
+    rows["hubble"] = {name: _known(value) for name, value in asdict(typed).items()}
+    values = {
+        column: None if (rows[kind]["flags"] | rows["morphometry"]["flags"]) & topic_bits(topic) else rows[kind][name]
+        for column, (kind, name, topic) in _COLUMNS.items()
+    }
+    size = values["sersic_re_arcsec"]
+    values["re_kpc"] = _known(float(size * kpc_per_arcsec(redshift))) if size and redshift else None
     raised = reduce(or_, (row["flags"] for row in rows.values()))
     notes = "\n".join(row["flag_notes"] or "" for row in rows.values())
     flags = {str(flag.name): flag.account(notes) for flag in _WORST_FIRST if flag.value & raised}

@@ -7,7 +7,7 @@ import numpy as np
 from sqlalchemy import Connection, text
 
 from catalog.summary import main_band_values
-from jobs.reporting.quantities import QUANTITIES, quantity
+from jobs.reporting.quantities import quantities, quantity
 from morphology.grains import Grain
 from morphology.hubble.model import type_names
 from morphology.hubble.result import DWARF_NAME
@@ -63,7 +63,7 @@ class Column:
 
     @property
     def is_common(self) -> bool:
-        return self.is_class or self.key == "flags" or self.key.removeprefix("components.") in QUANTITIES
+        return self.is_class or self.key == "flags" or self.key.removeprefix("components.") in quantities()
 
     @property
     def label(self) -> str:

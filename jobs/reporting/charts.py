@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import matplotlib.style
 import numpy as np
@@ -15,8 +15,10 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from jobs.reporting.quantities import quantity
-from jobs.reporting.reading import Drawn
 from morphology.models.density import kernel_density
+
+if TYPE_CHECKING:
+    from jobs.reporting.reading import Drawn
 
 Values = NDArray[np.float64]
 
@@ -108,7 +110,7 @@ def varies(values: Values, fewest: int = 2) -> bool:
     return len(known) >= fewest and bool(np.ptp(known) > 0)
 
 
-def varying(drawn: Drawn, names: Iterable[str]) -> dict[str, Values]:
+def varying(drawn: "Drawn", names: Iterable[str]) -> dict[str, Values]:
     """Those of the columns that are worth a chart."""
     return {name: drawn[name] for name in names if varies(quantity(name).drawn(drawn[name]))}
 
@@ -123,7 +125,9 @@ def limits(values: Values, margin: float = 0.05) -> tuple[float, float]:
     return float(known.min() - room), float(known.max() + room)
 
 
-def scatter(axes: Axes, drawn: Drawn, across: str, up: str, colours: Any = GREY, box: Any = None, **style: Any) -> None:
+def scatter(
+    axes: Axes, drawn: "Drawn", across: str, up: str, colours: Any = GREY, box: Any = None, **style: Any
+) -> None:
     """One column against another, within ``box`` (left, right, bottom, top) or limits that suit the points.
 
     Any that fall outside are counted. Points get smaller and fainter as they get more numerous. Rows must be in no

@@ -1,7 +1,7 @@
 """How quantities are named on axes and in tables."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from catalog.schema.base import description_of
 from catalog.schema.mocks import mock_truth
-from catalog.views import VIEWS
 
 Scale = Literal["log₁₀", "asinh"]
 
@@ -47,20 +46,21 @@ class Quantity:
         return np.arcsinh(values) if self.scale == "asinh" else values
 
 
-def _declared() -> Iterator[tuple[str, Quantity]]:
-    for view in VIEWS:
-        for name, described in view.descriptions().items():
-            if described.label:
-                yield name, Quantity(described.label, _UNITS.get(described.nature.unit, described.nature.unit))
+@cache
+def quantities() -> dict[str, Quantity]:
+    """Each that has a label, by its column."""
+    from catalog.views import VIEWS  # slow to import, and one galaxy's panels do without
 
-
-_WORKED_OUT = {
-    "absolute_mag": Quantity("Absolute r", "mag"),
-    "sigma_re8": Quantity("σ at Rₑ/8", _UNITS["km/s"]),
-    **{each.name: Quantity(own.label, own.nature.unit) for each in mock_truth.c if (own := description_of(each)).label},
-    "resolution": Quantity("Petrosian radius / FWHM"),
-}
-QUANTITIES = {name: replace(each, scale=_SCALES.get(name)) for name, each in (dict(_declared()) | _WORKED_OUT).items()}
+    declared = [pair for view in VIEWS for pair in view.descriptions().items()]
+    declared += [(column.name, description_of(column)) for column in mock_truth.c]
+    known = {
+        name: Quantity(each.label, _UNITS.get(each.nature.unit, each.nature.unit))
+        for name, each in declared
+        if each.label
+    }
+    known["absolute_mag"], known["sigma_re8"] = Quantity("Absolute r", "mag"), Quantity("σ at Rₑ/8", _UNITS["km/s"])
+    known["resolution"] = Quantity("Petrosian radius / FWHM")
+    return {name: replace(each, scale=_SCALES.get(name)) for name, each in known.items()}
 
 
 def quantity(column: str) -> Quantity:
@@ -68,7 +68,7 @@ def quantity(column: str) -> Quantity:
     if column.startswith("pc") and column[2:].isdecimal():
         return Quantity(f"Score {subscripted('a', int(column[2:]))}")
     kind, _, ending = column.rpartition("_")
-    return QUANTITIES.get(column) or Quantity(f"Class by {kind}" if ending == "class" else column)
+    return quantities().get(column) or Quantity(f"Class by {kind}" if ending == "class" else column)
 
 
 def subscripted(letter: str, index: int) -> str:
