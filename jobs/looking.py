@@ -1,7 +1,7 @@
 """`look`: one galaxy's type, size and bulge, with no catalog."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property, reduce
 from html import escape
@@ -41,25 +41,23 @@ if TYPE_CHECKING:
 
 _RECIPES = {kind: Recipe.of(kind, {}) for kind in ("morphometry", "components")}
 _RENAMED = {"t": "hubble_t", "t_err": "hubble_t_err", "name": "hubble_type", "flags": "hubble_flags"}
-_TOPICS = {kind: field_topics(MEASUREMENT_KINDS[kind].result) for kind in _RECIPES}
-# Each column of galaxy_summary that is given, with its kind, its name there, and what it concerns.
-_COLUMNS = {
-    _RENAMED.get(each.name, each.name): (
-        "hubble",
-        each.name,
-        Topic.NOTHING if each.name == "flags" else Topic.HUBBLE_TYPE,
-    )
-    for each in fields(HubbleType)
-    if each.name != "flag_notes"
-} | {
-    name: (kind, "flags" if name.endswith("_flags") else name, topics.get(name, Topic.NOTHING))
-    for kind, topics in _TOPICS.items()
-    for name in MEASUREMENT_KINDS[kind].summary or described_fields(MEASUREMENT_KINDS[kind].result)
-    if name != "flag_notes"
-}
 _OF_SURVEYS = {"band": "bands", "cutout_size": "cutout_size"}  # under a request's names
 _WORST_FIRST = sorted(ALL_FLAGS, key=lambda flag: -len(flag.voids))
 _LIKELY = 0.1  # a class with less probability is not mentioned
+
+
+def _columns() -> Iterator[tuple[str, tuple[str, str, Topic]]]:
+    """Each column of galaxy_summary that is given: its kind, its name there, and what it concerns."""
+    for name in (each.name for each in fields(HubbleType)):
+        yield _RENAMED.get(name, name), ("hubble", name, Topic.NOTHING if name == "flags" else Topic.HUBBLE_TYPE)
+    for kind in _RECIPES:
+        result = MEASUREMENT_KINDS[kind].result
+        for column in MEASUREMENT_KINDS[kind].summary or described_fields(result):
+            name = "flags" if column.endswith("_flags") else column
+            yield column, (kind, name, field_topics(result).get(name, Topic.NOTHING))
+
+
+_COLUMNS = {column: source for column, source in _columns() if column != "flag_notes"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
