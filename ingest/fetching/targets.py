@@ -104,9 +104,10 @@ class Targets:
                     )
             if not rows and there[place] >= 0:
                 name, own = known["name"][there[place]], target.record.name
-                if not (ids := spelt_id(name)):  # a galaxy that has only its ID for a name takes the user's
-                    renamed, own = renamed + [f"{own!r} is {name!r}"] * bool(own), name
-                self.sound[place] = replace(target, record=replace(target.record, name=own, ids=ids))
+                ids = spelt_id(name)  # a galaxy that has only its ID for a name takes the user's
+                if own and not ids:
+                    renamed.append(f"{own!r} is {name!r}")
+                self.sound[place] = replace(target, record=replace(target.record, name=own if ids else name, ids=ids))
         if renamed:
             log.info("In the catalog under another name, which is kept: %s. %s.", f"{len(renamed):,}", renamed[0])
         self.sound = [target for target in self.sound if target.where not in self.refused]
