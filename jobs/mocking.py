@@ -2,7 +2,6 @@
 
 import dataclasses
 import shutil
-import warnings
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -13,7 +12,6 @@ from pathlib import Path
 from shlex import quote
 from typing import Any
 
-from astropy import log as astropy_log
 from sqlalchemy import text
 
 from catalog import Catalog, connect
@@ -24,6 +22,7 @@ from catalog.models import MODEL_KINDS
 from catalog.models.samples import TooFewGalaxiesError
 from catalog.runs import Run, find_runs, promote_run
 from ingest.counting import counted
+from ingest.files.headers import without_remarks
 from ingest.mocks.design import Design, begin_set, check_together, checked_options, first_options, stored_options
 from ingest.mocks.making import Maker, store_mocks
 from jobs.correcting import Confirm, Removal
@@ -106,12 +105,7 @@ def mock(
     page = output_path(catalog, output, f"mocks_{name}", (".html", ".htm"))
     with _turn_at(catalog, name):
         stored = _stored_options(home) if home.exists() and not replace else {}
-        # astropy remarks on every imperfect header, some of it on stdout.
-        with (
-            warnings.catch_warnings(action="ignore"),
-            astropy_log.log_to_list(),
-            closing(_maker(catalog, name, stored, given, shown)) as maker,
-        ):
+        with without_remarks(), closing(_maker(catalog, name, stored, given, shown)) as maker:
             maker.try_out()
             if replace:
                 _delete(home)

@@ -13,6 +13,7 @@ import numpy as np
 from astropy.wcs import WCS, NoConvergence
 from numpy.typing import NDArray
 
+from catalog.messages import log
 from ingest.conventions import first
 from ingest.cutting import Placement, locate, place_pixel, sky_position, stamp_around
 from ingest.extinction import extinction_per_ebv
@@ -57,6 +58,11 @@ class Reading:
     def of(cls, options: Mapping[str, Any], scratch: Path) -> "Reading":
         """With options as ``ingest_files`` takes them, and a folder to unpack files in."""
         return cls(Options.checked(options), OpenFiles(scratch), bool(options.get("centred")), Counter())
+
+    def say_notes(self, subject: str) -> None:
+        """Tell them of one image, where their counts mean nothing."""
+        for note in self.notes:
+            log.info("The %s is read %s.", subject, note if note.startswith("with") else f"as one {note}")
 
 
 def bands_in_file(row: ImageRow, files: OpenFiles) -> dict[str | None, list[Plane]]:

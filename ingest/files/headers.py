@@ -2,12 +2,15 @@
 
 import math
 import re
-from contextlib import suppress
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
 
 import numpy as np
+from astropy import log as astropy_log
 from astropy.io import fits
 from astropy.wcs import WCS
 
@@ -26,6 +29,13 @@ _BESIDE_AN_EMPTY_WHEEL = re.compile(r"(?i)^clear\w*[-+;,/ ]+(?=f\d)|(?<=\w)[-+;,
 _NO_FILTER = re.compile(r"(?i)(clear|open|none|n/a|empty|blank|unknown|pol\d)\w*")
 _ANGLES = {"arcs": 1.0, "asec": 1.0, '"': 1.0, "arcm": 60.0, "deg": 3600.0, "mas": 1e-3, "milli": 1e-3}
 _ANGLE = re.compile(r'(?<![a-z])(?:(arcs|asec|"|arcm|milli)|(deg|mas)(?:rees?|s)?(?![a-z]))')
+
+
+@contextmanager
+def without_remarks() -> Iterator[None]:
+    """astropy remarks on every imperfect header, some of it on stdout."""
+    with warnings.catch_warnings(action="ignore"), astropy_log.log_to_list():
+        yield
 
 
 class Header:

@@ -9,8 +9,6 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from astropy import log as astropy_log
-
 from catalog import Catalog
 from catalog.locks import held
 from catalog.messages import log, progress
@@ -20,6 +18,7 @@ from ingest.files.bands import Position, Reading, RowImage, bands_in_file
 from ingest.files.fits_files import FileRef, OpenFiles
 from ingest.files.folders import fits_files_in, rows_of_files, with_nearby_files
 from ingest.files.grouping import ListedGalaxy, group_rows, position_of, with_stored_names
+from ingest.files.headers import without_remarks
 from ingest.files.names import is_same_band, last_word, parse_name
 from ingest.files.options import Options, checked_value
 from ingest.files.reporting import report_columns, report_refusals
@@ -98,8 +97,7 @@ def ingest_files(
     rows = [_with_band_of_name(row.with_blanks(shared), job.files) for row in rows]
 
     reader, kept = _Reader(job, listed, main_band), Stored()
-    # astropy remarks on every imperfect header, some of it on stdout.
-    with warnings.catch_warnings(action="ignore"), astropy_log.log_to_list(), closing(job.files), ExitStack() as stack:
+    with without_remarks(), closing(job.files), ExitStack() as stack:
         if detect:
             from ingest.files.detection.choosing import detect_rows
 

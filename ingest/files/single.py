@@ -1,7 +1,6 @@
 """One galaxy from the user's own files, with no catalog."""
 
 import os
-import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,13 +8,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from astropy import log as astropy_log
-
 from catalog.galaxies import GalaxyRecord
 from catalog.messages import log
 from ingest.files.bands import Reading
 from ingest.files.fits_files import FileRef
 from ingest.files.folders import with_nearby_files
+from ingest.files.headers import without_remarks
 from ingest.files.images import mosaic_rows, read_galaxy
 from ingest.files.names import FITS_SUFFIX, galaxy_name, parse_name
 from ingest.files.rows import FILES, NUMBERS, ImageRow
@@ -43,11 +41,9 @@ def galaxy_of_files(targets: Sequence[str | os.PathLike[str]], image: Any, optio
             raise InvalidInputError("--band cannot name several images. Each needs it in its header or its name.")
         rows = [row.with_blanks({"band": band if isinstance(band, str | None) else ",".join(band)}) for row in rows]
         job = Reading.of(options, Path(folder))
-        # astropy remarks on every imperfect header, some of it on stdout.
-        with warnings.catch_warnings(action="ignore"), astropy_log.log_to_list():
+        with without_remarks():
             new, refused = read_galaxy(rows, job)
-    for note in job.notes:
-        log.info("The image is read %s.", note if note.startswith("with") else f"as one {note}")
+    job.say_notes("image")
     for where, reason in refused.items():
         log.warning("Left out, %s: %s", where, reason)
     return new

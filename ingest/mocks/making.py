@@ -13,7 +13,7 @@ from catalog import Catalog
 from catalog.bulk import as_columns, upsert
 from catalog.cutouts import DamagedCutoutError
 from catalog.galaxies import GalaxyRecord
-from catalog.messages import log, progress
+from catalog.messages import progress
 from catalog.reading import read_ids
 from catalog.refusals import clear_refusals, record_refusals
 from catalog.schema.mocks import mock_truth
@@ -120,8 +120,8 @@ def store_mocks(mocks: Catalog, maker: Maker, make: Callable[[Maker, list[int]],
                 upsert(connection, mock_truth, as_columns(rows))
                 record_refusals(connection, SOURCE, refused)
             advance(len(batch) + len(refused))
-    for note in maker.mosaic.job.notes if maker.mosaic else ():
-        log.info("The mosaic is read %s.", note if note.startswith("with") else f"as one {note}")
+    if maker.mosaic:
+        maker.mosaic.job.say_notes("mosaic")
 
 
 def _batches(made: Iterable[Made]) -> Iterator[tuple[list[Mock], dict[str, str]]]:
