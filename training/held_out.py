@@ -86,11 +86,9 @@ def print_stages(types: HubbleTypes) -> None:
     typed, misses, moves = np.isfinite(types.t), types.t - truth[:, None], types.t - types.t[:, [NEAR]]
     late, is_late = types.prob_late > 0.5, truth[:, None] > LATE_ABOVE
     sure = np.abs(types.prob_late - 0.5) > 0.45
-    unseen = np.arange(truth.size) % 3 == 0  # features and recipes were compared on the other two thirds
     scores = {
         "Given a stage": _shares(typed, np.ones_like(typed)),
         "Scatter in T": _figures(np.sqrt(np.nanmean(misses**2, axis=0))),
-        "The same, on the third kept out of the design": _figures(np.sqrt(np.nanmean(misses[unseen] ** 2, axis=0))),
         "Median `hubble_t_err`": _figures(np.nanmedian(types.t_err, axis=0)),
         "Within one error": _shares(np.abs(misses) <= types.t_err, typed),
         "Within two errors": _shares(np.abs(misses) <= 2 * types.t_err, typed),

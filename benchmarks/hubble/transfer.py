@@ -46,7 +46,8 @@ def spiral_scores() -> dict[str, float]:
         "bar_auc": roc_auc_score(votes[clear] > 0.5, types.prob_barred[clear]),
         "with_nair": misses.size,
         "nair_offset": misses.mean(),
-        "nair_scatter": misses.std(),
+        "nair_deviation": misses.std(),
+        "nair_scatter": np.sqrt(np.mean(misses**2)),
     }
 
 
@@ -76,8 +77,8 @@ def print_transfer() -> None:
         "SDSS stamps with a Galaxy Zoo class, on the right side": f"{right} of {labelled}",
         f"{spirals['count']} SDSS spirals: given a type, and called late": "{typed:.1%}, {late:.1%}".format(**spirals),
         "Their bar votes, above 0.5 against under 0.2: AUC": f"{spirals['bar_auc']:.2f}",
-        f"{spirals['with_nair']} of them against Nair & Abraham's T: offset, scatter": (
-            "{nair_offset:+.2f}, {nair_scatter:.2f}".format(**spirals)
+        f"{spirals['with_nair']} of them against Nair & Abraham's T: scatter, offset, standard deviation": (
+            "{nair_scatter:.2f}, {nair_offset:+.2f}, {nair_deviation:.2f}".format(**spirals)
         ),
         "Four galaxies in KiDS and SDSS: rms difference in T": f"{np.sqrt(np.mean(np.diff(stages, axis=0) ** 2)):.2f}",
         "Their medians, KiDS less SDSS": ", ".join(

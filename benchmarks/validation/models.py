@@ -216,7 +216,7 @@ def califa() -> None:
             lines.append([title, origin, typed.sum(), fitted, f"{line.scatter:.1f}", f"{spearmanr(x, y)[0]:.2f}"])
     header = ["Accuracy", "Majority baseline", "Balanced accuracy", "Early recall", "Late recall", "Balanced, with q"]
     print_table(["Labels", "Early + late", *header], scored)
-    print_table(["Trained on", "T from", "Galaxies", "Theil-Sen line", "Scatter in T", "Spearman"], lines)
+    print_table(["Trained on", "T from", "Galaxies", "Theil-Sen line", "Robust sigma of T", "Spearman"], lines)
     print_table(["MIC with", "C1", "A3", "S3", "H", "sigma_psi"], ranked)
 
 
