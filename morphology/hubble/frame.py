@@ -28,7 +28,7 @@ _TAIL = 6.0  # sigmas, beyond which a weight is lost in single precision
 _OFFSETS = np.arange(-MIDDLE, MIDDLE + 1.0)
 
 Features = dict[str, Any]
-"""Numbers and arrays by name, in the order in which they are stored. docs/hubble.md lists them."""
+"""Numbers and arrays by name, in the order in which they are stored. docs/methods/hubble.md lists them."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)

@@ -29,7 +29,7 @@ def test_features_do_not_depend_on_orientation_handedness_unit_or_sky(change):
 
 
 def test_the_manual_gives_each_features_name_and_place():
-    manual, listed = (Path(__file__).parents[3] / "docs" / "hubble.md").read_text(), {}
+    manual, listed = (Path(__file__).parents[3] / "docs" / "methods" / "hubble.md").read_text(), {}
     for first, size, names in re.findall(r"^\| (\d+) \| (\d+) \| (`.*?) \|", manual, re.MULTILINE):
         assert int(first) == sum(listed.values())
         listed |= dict.fromkeys(re.findall(r"\w+", names), int(size))
