@@ -1,1 +1,1 @@
-"""Each module prints the tables of one page under docs/validation."""
+"""Each command prints the full tables behind a page under docs/validation, which quotes their main rows."""

@@ -1,4 +1,4 @@
-"""What `--detect` finds on SDSS's frames and on mosaics of EFIGI's galaxies: the tables of docs/detection.md."""
+"""What `--detect` finds on SDSS's frames and on mosaics of EFIGI's galaxies, for docs/validation/detection.md."""
 
 import sys
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Masks on real galaxies. Prints the table of docs/methods/preparation.md; a folder as argument gets contact sheets.
+"""Masks on real galaxies. Prints the figures of docs/validation/spoilt.md; a folder as argument gets contact sheets.
 
 Stars, and other EFIGI galaxies, are added to those that its experts found free of neighbours. The thresholds were
 chosen on every second one of these, and the table is made from the rest.
