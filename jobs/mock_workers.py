@@ -1,20 +1,16 @@
 """Making a large set of mocks on every core."""
 
-import os
 import warnings
 from collections.abc import Generator
 from functools import partial
 
 from astropy import log as astropy_log
-from loky import BrokenProcessPool, ProcessPoolExecutor
 
 from catalog import Catalog
 from ingest.mocks.design import Design
 from ingest.mocks.making import Made, Maker
-from jobs.measuring.guard import ENVIRONMENT
-from jobs.measuring.work import cores, hand_out
-from jobs.measuring.worker import serve
-from morphology.errors import MorphcatError
+from jobs.measuring.work import cores
+from jobs.pool import shared_out
 from morphology.preparation.settings import PreparationSettings
 
 MOCKS_FOR_A_WORKER = 1000  # fewer are made before it would have started and read the mosaic
@@ -27,21 +23,15 @@ def made_by_workers(catalog: Catalog, workers: int | None, maker: Maker, numbers
     if (count := min(workers or cores(), len(numbers) // MOCKS_FOR_A_WORKER)) < 2:
         yield from maker.each(numbers)
         return
-    arguments, environment = (os.getpid(), maker.design, maker.settings), catalog.environment() | ENVIRONMENT
-    pool = ProcessPoolExecutor(count, initializer=_start, initargs=arguments, env=environment)
     shares = (numbers[first : first + _AT_ONCE] for first in range(0, len(numbers), _AT_ONCE))
-    try:
-        for _, made in hand_out(shares, partial(pool.submit, _make), lambda: count):
-            yield from made
-    except BrokenProcessPool as error:
-        raise MorphcatError("A process died while making mocks. Run it again to go on, with --workers 1.") from error
-    finally:
-        pool.shutdown(kill_workers=True)
+    start = partial(_start, maker.design, maker.settings)
+    death = "A process died while making mocks. Run it again to go on, with --workers 1."
+    for _, made in shared_out(_make, shares, count, death, start, catalog.environment()):
+        yield from made
 
 
-def _start(parent_pid: int, design: Design, settings: PreparationSettings) -> None:
+def _start(design: Design, settings: PreparationSettings) -> None:
     global _maker
-    serve(parent_pid)
     warnings.simplefilter("ignore")  # astropy remarks on every imperfect header
     astropy_log.setLevel("ERROR")
     _maker = Maker(Catalog.from_environment(), design, settings)
