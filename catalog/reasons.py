@@ -1,6 +1,7 @@
 """The SQL functions that say whether a value is voided, and why one of galaxy_summary is NULL."""
 
 import json
+from functools import cache
 from typing import Any
 
 from psycopg import sql
@@ -202,6 +203,20 @@ def why_null() -> str:
     """
 
 
+@cache
+def flags_of(source: str) -> tuple[str, ...]:
+    """The columns of galaxy_summary that have the flags of a kind of run."""
+    return tuple(each.name for each in SUMMARY_COLUMNS if each.source == source and each.description.nature == FLAGS)
+
+
+@cache
+def row_mark(source: str) -> str:
+    """The column of galaxy_summary that is NULL if a kind of run has no row for a galaxy; empty for ingested facts."""
+    if source in _INGESTED:
+        return ""
+    return (*flags_of(source), *(each.name for each in SUMMARY_COLUMNS if each.source == source))[0]
+
+
 def _rule(column: SummaryColumn) -> dict[str, Any]:
     """What why_null knows of a column. ``flags`` and ``has_row`` are expressions on galaxy_summary."""
     given = {"has_row": "true", "flags": "0"}
@@ -212,8 +227,6 @@ def _rule(column: SummaryColumn) -> dict[str, Any]:
     if column.source in _INGESTED:
         return given | {"otherwise": _INGESTED[column.source]}
     kind, meaning = column.source, column.description.meaning
-    fellows = [each for each in SUMMARY_COLUMNS if each.source == kind]
-    own_flags = [each.name for each in fellows if each.description.nature == FLAGS]
     otherwise = f"No flag voids it, but there is none for this galaxy. {meaning}"
     if column.topic is Topic.STANDARD_INDICES:
         otherwise = "The galaxy is too small or faint to standardise, or its run is older than these indices."
@@ -228,9 +241,9 @@ def _rule(column: SummaryColumn) -> dict[str, Any]:
         without_row = f"No current {kind} run has classified it. See `morphcat status`."
     return {
         "kind": kind,
-        "flags": " | ".join(f"coalesce({name}, 0)" for name in ("flags", *own_flags)),
+        "flags": " | ".join(f"coalesce({name}, 0)" for name in ("flags", *flags_of(kind))),
         "bits": topic_bits(column.topic) + sum(flag.value for flag, topic in GAPS.items() if topic & column.topic),
-        "has_row": f"{own_flags[0] if own_flags else fellows[0].name} IS NOT NULL",
+        "has_row": f"{row_mark(kind)} IS NOT NULL",
         "in_note": f" {column.name.removesuffix('_err')}[,.]",
         "without_row": without_row,
         "is_magnitude": column.description.nature.unit == MAGNITUDE.unit,

@@ -97,7 +97,7 @@ class Answers:
         known = np.isin(read["id"], self.ids)  # some may have come during this request
         places = np.searchsorted(self.ids, read["id"][known])
         for column in columns:
-            values, words = _as_places(column, read[column.name]) if column.is_text else (read[column.name], [])
+            values, words = column.as_places(read[column.name]) if column.is_text else (read[column.name], [])
             dtype = np.float32 if column.packing == "real" else values.dtype  # half the memory, and nothing lost
             aligned = np.full(len(self.ids), -1 if values.dtype.kind == "i" else np.nan, dtype)
             aligned[places] = values[known]
@@ -107,9 +107,3 @@ class Answers:
 def _every_galaxy(answers: Answers) -> Ids:
     with answers.engine.connect() as connection:
         return np.sort(read_ids(connection, "SELECT galaxy_id FROM galaxy"))
-
-
-def _as_places(column: Column, texts: NDArray[Any]) -> tuple[NDArray[Any], list[str]]:
-    words = column.in_order(set(texts) - {"", None})
-    places = {"": np.nan, None: np.nan} | {word: place for place, word in enumerate(words)}
-    return np.fromiter(map(places.__getitem__, texts), np.float32, len(texts)), words

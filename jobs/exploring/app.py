@@ -1,8 +1,5 @@
 """The web application: its pages, its guard, and how errors reach the user."""
 
-from importlib.util import find_spec
-from pathlib import Path
-
 import psycopg
 from flask import Flask, Response, render_template, request, send_file
 from sqlalchemy.exc import SQLAlchemyError
@@ -10,6 +7,7 @@ from werkzeug.exceptions import HTTPException, InternalServerError
 
 from jobs.exploring import browsing, galaxy, labelling, repairing
 from jobs.exploring.guard import Guard
+from jobs.exploring.plots import plotly_script
 from jobs.exploring.selection import address
 from jobs.exploring.session import Session
 from jobs.reporting.page import FILTERS
@@ -33,10 +31,7 @@ def create_app(session: Session, guard: Guard) -> Flask:
 
 
 def _plotly() -> Response:
-    """The library's JavaScript, from its installed package, which is slow to import and so is only located."""
-    package = find_spec("plotly")
-    assert package is not None and package.origin is not None
-    return send_file(Path(package.origin).with_name("package_data") / "plotly.min.js")
+    return send_file(plotly_script())
 
 
 def _explain(error: Exception) -> Response:

@@ -12,7 +12,7 @@ from catalog.export.files import FORMATS, writer_for
 from catalog.queries import run_query
 from jobs.exploring import plots
 from jobs.exploring.answers import Answers
-from jobs.exploring.columns import Column
+from jobs.exploring.columns import Column, menu_groups
 from jobs.exploring.selection import PLACE_KEYS, Axis, Outline, address, flag_columns, requested
 from jobs.exploring.session import session
 from jobs.reporting.gallery import captions
@@ -23,13 +23,6 @@ pages = Blueprint("browsing", __name__)
 
 PAGE = 60
 _SHOWCASE = 12
-_MOST_CHOICES = 24
-# The plot starts with the first of each that has values.
-_FIRST_PLOT = {
-    "x": ("c1", "ra", "galaxy_id"),
-    "y": ("sigma_psi", "dec", "redshift", "galaxy_id"),
-    "colour": ("hubble_t", "t_type", "sersic_n"),
-}
 _SOME = "SELECT galaxy_id, {0} AS value FROM galaxy_summary WHERE {0} IS NOT NULL LIMIT {1}"
 _SELECTED = "SELECT galaxy_summary.* FROM selection JOIN galaxy_summary USING (galaxy_id) ORDER BY selection.place"
 
@@ -60,11 +53,7 @@ def holdings() -> str:
 @pages.get("/gallery")
 def gallery() -> str:
     """The form alone, so that an address with a mistake in it can be mended there."""
-    offered = [column for column in session().columns.values() if column.is_offered]
-    groups = {
-        "Main columns": sorted((each for each in offered if each.is_common), key=lambda each: each.label.casefold()),
-        "The rest": sorted((each for each in offered if not each.is_common), key=lambda each: each.key),
-    }
+    groups = menu_groups(column for column in session().columns.values() if column.is_offered)
     flags = [flag for flag, _ in flag_columns().values()]
     usual = _usual_plot(session().answers())
     return render_template(
@@ -126,17 +115,12 @@ def _classes(answers: Answers, of_summary: bool) -> dict[Column, dict[str, int]]
     columns = [each for each in session().columns.values() if each.is_class and of_summary != bool(each.kind)]
     columns.sort(key=lambda each: not each.sequence)
     answers.load(column.key for column in columns)
-    classes = {}
-    for column in columns:
-        places, words = answers[column.key], answers.words(column.key)
-        if len(counts := np.bincount(places[np.isfinite(places)].astype(np.intp))):
-            commonest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CHOICES])
-            classes[column] = {words[place]: int(counts[place]) for place in commonest}
-    return classes
+    classes = {column: column.commonest(answers[column.key], answers.words(column.key)) for column in columns}
+    return {column: counts for column, counts in classes.items() if counts}
 
 
 def _usual_plot(answers: Answers) -> dict[str, str]:
-    return {name: answers.remembered(_first_with_values, keys) for name, keys in _FIRST_PLOT.items()}
+    return {name: answers.remembered(_first_with_values, keys) for name, keys in plots.FIRST_PLOT.items()}
 
 
 def _first_with_values(_: Answers, keys: tuple[str, ...]) -> str:

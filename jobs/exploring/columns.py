@@ -1,9 +1,11 @@
 """The columns that the explorer filters, sorts and plots by, and the SQL that has them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection, text
 
 from catalog.summary import main_band_values
@@ -23,6 +25,7 @@ _DESCRIPTION = text("""
     FROM pg_attribute, column_facts(CAST(:view AS text), attname::text)
     WHERE attrelid = CAST(:view AS regclass) AND attnum > 0 ORDER BY attnum
 """)
+_MOST_CHOICES = 24
 _SEQUENCES = {"hubble_type": (*dict.fromkeys(type_names(np.arange(-6.0, 11))), DWARF_NAME)}
 
 
@@ -76,9 +79,30 @@ class Column:
         """Its label, with the name that it has in SQL and in an address."""
         return self.label if self.label.startswith(self.key) else f"{self.label} · {self.key}"
 
-    def in_order(self, words: Iterable[str]) -> list[str]:
-        found = set(words)
-        return [word for word in self.sequence if word in found] + sorted(found - set(self.sequence))
+    def as_places(self, texts: NDArray[Any]) -> tuple[NDArray[Any], list[str]]:
+        """Each text as a place in the column's words, or NaN if it is missing; and those words, in order."""
+        found = set(texts) - {"", None}
+        words = [word for word in self.sequence if word in found] + sorted(found - set(self.sequence))
+        if all(map(str.isdecimal, words)):  # such as a survey's IDs
+            words.sort(key=len)
+        places = {"": np.nan, None: np.nan} | {word: place for place, word in enumerate(words)}
+        return np.fromiter(map(places.__getitem__, texts), np.float32, len(texts)), words
+
+    @staticmethod
+    def commonest(places: NDArray[Any], words: Sequence[str]) -> dict[str, int]:
+        """The number of galaxies in each of the classes that a list of choices has room for."""
+        counts = np.bincount(places[np.isfinite(places)].astype(np.intp))
+        kept = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CHOICES])
+        return {words[place]: int(counts[place]) for place in kept}
+
+
+def menu_groups(columns: Iterable[Column]) -> dict[str, list[Column]]:
+    """Columns as a menu lists them, by heading."""
+    columns = list(columns)
+    return {
+        "Main columns": sorted((each for each in columns if each.is_common), key=lambda each: each.label.casefold()),
+        "The rest": sorted((each for each in columns if not each.is_common), key=lambda each: each.key),
+    }
 
 
 def rows_of(connection: Connection, kind: str) -> str:

@@ -8,13 +8,12 @@ from jobs.exploring import browsing, plots, views
 from jobs.exploring.selection import requested
 from jobs.exploring.session import session
 from jobs.reporting.galaxy_record import BandRecord, visual_type
-from jobs.reporting.gallery import portraits
+from jobs.reporting.gallery import LARGE_PIX, THUMBNAIL_PIX, portraits
 from jobs.reporting.pictures import encoded
 from morphology.errors import MorphcatError
 
 pages = Blueprint("galaxy", __name__)
 
-THUMBNAIL_PIX, LARGE_PIX = 144, 432
 _SIMILAR = 20
 _BANDS = "SELECT band FROM galaxy JOIN input USING (input_id) JOIN cutout USING (checksum) WHERE galaxy.galaxy_id = :id"
 _LAYERS = {

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+from importlib.util import find_spec
 from math import isfinite
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,12 @@ from morphology.errors import InvalidInputError
 
 Figure = dict[str, Any]
 
+# The plot starts with the first of each that has values.
+FIRST_PLOT = {
+    "x": ("c1", "ra", "galaxy_id"),
+    "y": ("sigma_psi", "dec", "redshift", "galaxy_id"),
+    "colour": ("hubble_t", "t_type", "sersic_n"),
+}
 MOST_POINTS = 5000
 MOST_WORDS = 40
 _CELLS = 80
@@ -29,6 +37,7 @@ _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "triangl
 # Less its dark end, which could be taken for the grey of galaxies that are not selected.
 _VIRIDIS = [[place / 8, to_hex(colormaps["viridis"](0.36 + 0.08 * place))] for place in range(9)]
 _GREY, _PALE, _GRID, _TEXT = "#5B6472", "#C5CCD6", "#262C36", "#D5DAE1"
+_OUTLINE = {"color": "white", "width": 1.5, "dash": "dot"}
 _MARGIN = 0.05
 _QUIET = {"showlegend": False, "hoverinfo": "skip"}
 
@@ -57,6 +66,13 @@ class _Scale:
     def cells(self, rows: NDArray[np.bool_]) -> NDArray[np.intp]:
         cells = ((self.places[rows] - self.low) * (_CELLS / (self.high - self.low))).astype(np.intp)
         return np.minimum(cells, _CELLS - 1)
+
+
+def plotly_script() -> Path:
+    """The library's JavaScript, in its installed package, which is slow to import and so is only located."""
+    package = find_spec("plotly")
+    assert package is not None and package.origin is not None
+    return Path(package.origin).with_name("package_data") / "plotly.min.js"
 
 
 def plane(selection: Selection, x: Axis, y: Axis, colour: str, frame: Outline | None) -> Figure:
@@ -89,17 +105,24 @@ def plane(selection: Selection, x: Axis, y: Axis, colour: str, frame: Outline | 
         notes = [f"Density of {count:,}{shading.summary}"]
     if region and (region.x.key, region.x.log, region.y.key, region.y.log) == (x.key, x.log, y.key, y.log):
         outline = dict(zip("xy", zip(*region.corners, region.corners[0], strict=True), strict=True))
-        traces.append(outline | _QUIET | {"mode": "lines", "line": {"color": "white", "width": 1.5, "dash": "dot"}})
+        traces.append(outline | _QUIET | {"mode": "lines", "line": _OUTLINE})
     notes += [f"{rows.sum():,} {why}" for why, rows in left_out.items() if rows.any()]
     layout = _layout(xaxis=across.layout, yaxis=up.layout, meta={"axes": f"{x},{y}", "keys": f"{x.key},{y.key}"})
     return {"data": traces, "layout": layout | shading.layout, "note": "; ".join(notes) + "."}
 
 
-def profile(plot: Plot) -> Figure:
+def plane_style() -> dict[str, Any]:
+    """What a page that has no server needs, to make a figure like `plane`'s."""
+    colours = {"outside": _GREY, "unknown": _PALE, "plain": _COLOURS[0]}
+    style = {"axis": _axis("", nticks=8), "colours": colours, "outline": _OUTLINE, "mostPoints": MOST_POINTS}
+    return style | {"layout": _layout(coloraxis=_colour_axis())}
+
+
+def profile(plot: Plot, digits: int = 8) -> Figure:
     """One of a galaxy's plots, which `show` draws too."""
     traces = []
     for each in plot.shown:
-        trace: dict[str, Any] = {"x": _listed(each.x), "y": _listed(each.y), "name": _text(each.label)}
+        trace: dict[str, Any] = {"x": _listed(each.x, digits), "y": _listed(each.y, digits), "name": _text(each.label)}
         colour = each.colour or "white"
         if each.style in ("line", "dashed"):
             dash = "dash" if each.style == "dashed" else "solid"
@@ -108,7 +131,7 @@ def profile(plot: Plot) -> Figure:
             symbol = "circle-open" if each.style == "open" else "circle"
             trace |= {"mode": "markers", "marker": {"color": colour, "size": 4.5, "symbol": symbol}}
         if each.error is not None:
-            trace["error_y"] = {"array": _listed(each.error), "width": 0, "thickness": 1, "color": colour}
+            trace["error_y"] = {"array": _listed(each.error, digits), "width": 0, "thickness": 1, "color": colour}
         traces.append(trace | {"showlegend": bool(each.label)})
     x: dict[str, Any] = {}
     if count := len(plot.ticks):
@@ -139,9 +162,8 @@ class _Shading:
         self.values = answers[key] if key and np.isfinite(answers[key][rows]).any() else None
         self.words = _shortened(key, answers.words(key)) if self.values is not None else []
         self.is_discrete = 0 < len(self.words) <= len(_COLOURS) and not answers.column(key).sequence
-        bar: dict[str, Any] = {"orientation": "h", "thickness": 8, "y": 1, "yanchor": "bottom", "ypad": 4}
-        bar |= {"outlinewidth": 0, "tickangle": 0, "title": {"text": "Galaxies in a cell", "side": "top"}}
-        scale: dict[str, Any] = {"colorscale": _VIRIDIS, "colorbar": bar}
+        scale = _colour_axis()
+        bar = scale["colorbar"]
         if self.values is None:
             self.summary = ""
             bar |= {"tickvals": list(range(7)), "ticktext": [f"{10**power:,}" for power in range(7)]}
@@ -258,8 +280,14 @@ def _text(words: str) -> str:
     return escape(words, quote=False)
 
 
-def _listed(values: NDArray[Any]) -> list[float | None]:
-    return [float(f"{value:.8g}") if isfinite(value) else None for value in values.tolist()]
+def _listed(values: NDArray[Any], digits: int = 8) -> list[float | None]:
+    return [float(f"{value:.{digits}g}") if isfinite(value) else None for value in values.tolist()]
+
+
+def _colour_axis() -> dict[str, Any]:
+    bar: dict[str, Any] = {"orientation": "h", "thickness": 8, "y": 1, "yanchor": "bottom", "ypad": 4}
+    bar |= {"outlinewidth": 0, "tickangle": 0, "title": {"text": "Galaxies in a cell", "side": "top"}}
+    return {"colorscale": _VIRIDIS, "colorbar": bar}
 
 
 def _axis(title: str, **options: Any) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 """A galaxy's stored isophotes and colours as plots. `show`, the report and the explorer all draw these."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from math import isfinite
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,6 +21,7 @@ from morphology.kinds import MEASUREMENT_KINDS
 from morphology.voiding import voiding_bits
 
 Array = NDArray[np.floating[Any]]
+Rows = list[dict[str, Any]]
 
 _SPECTRUM = ("#8A63D2", "#2E86C8", "#009E73", "#E69F00", "#D55E00")  # from blue to red; clear on white and on black
 _RADIUS = "Semi-major axis [arcsec]"
@@ -80,16 +83,27 @@ class Plot:
             )
 
 
+def stored_rows(
+    connection: Connection, runs: Mapping[str, Run], kind: str, input_ids: Sequence[int], names: Sequence[str] = ()
+) -> defaultdict[int, Rows]:
+    """By input, the rows that one of these runs has of a kind: the named columns, or else all."""
+    table, found = RESULT_TABLES[kind], defaultdict(list)
+    wanted = table.c.run_id == (runs[kind].run_id if kind in runs else None), table.c.input_id.in_(input_ids)
+    names = [*dict.fromkeys(["input_id", *(names or table.c.keys())])]
+    for row in connection.execute(select(*table.c[*names]).where(*wanted).order_by(*table.primary_key)).all():
+        found[row[0]].append(dict(zip(names, row, strict=True)))
+    return found
+
+
 class StoredProfiles:
-    """What these measurement runs hold of one input, less what the flags void. Shapes are those in ``band``."""
+    """What is stored of one input, less what the flags void. Shapes are those in ``band``."""
 
-    def __init__(self, connection: Connection, runs: Mapping[str, Run], input_id: int, band: str) -> None:
-        def read(kind: str) -> list[dict[str, Any]]:
-            table = RESULT_TABLES[kind]
-            wanted = table.c.run_id == (runs[kind].run_id if kind in runs else None), table.c.input_id == input_id
-            found = connection.execute(select(table).where(*wanted).order_by(*table.primary_key))
-            return [row._asdict() for row in found]
+    @classmethod
+    def of(cls, connection: Connection, runs: Mapping[str, Run], input_id: int, band: str) -> Self:
+        return cls(lambda kind: stored_rows(connection, runs, kind, [input_id])[input_id], band)
 
+    def __init__(self, read: Callable[[str], Rows], band: str) -> None:
+        """``read`` gives the input's rows of a kind of measurement."""
         rings, self.band, self.images = read("isophotes"), band, {row["band"]: row for row in read("morphometry")}
         self.absent = "No galaxy was found." if rings else _UNMEASURED
         self.rings = {
@@ -114,7 +128,7 @@ class StoredProfiles:
         harmonics = [Series("cos 4θ", sma, 100 * own["disciness"], 100 * own["disciness_err"])]
         harmonics += [Series("Size of 3θ", sma, 100 * np.hypot(own["cos3"], own["sin3"]), None, "line", _SPECTRUM[1])]
         return {
-            "brightness": self._brightness(),
+            "brightness": self.brightness(),
             "ellipticity": self._shape("Ellipticity", "1 − b/a", own["ellipticity"], own["ellipticity_err"]),
             "angle": self._shape(
                 "Major axis", f"{'East of north' if on_sky else 'From +x'} [deg]", angles, own["angle_deg_err"]
@@ -125,7 +139,7 @@ class StoredProfiles:
             "parts": self._parts(),
         }
 
-    def _brightness(self) -> Plot:
+    def brightness(self) -> Plot:
         series, calibrated = [], any(np.isfinite(each["mu"]).any() for each in self.rings.values())
         for (band, each), colour in zip(self.rings.items(), _spectrum(len(self.rings)), strict=True):
             light = np.where(each["intensity"] > 0, each["intensity"], np.nan)
@@ -182,6 +196,7 @@ def unless_voided(kind: str, row: Mapping[str, Any], more_flags: int = 0) -> dic
     return {name: None if bits.get(name, 0) & (row["flags"] | more_flags) else row[name] for name in row}
 
 
+@cache
 def _spectrum(count: int) -> list[str | None]:
     """Colours from blue to red; that of the text for a lone series."""
     shades = LinearSegmentedColormap.from_list("", _SPECTRUM)

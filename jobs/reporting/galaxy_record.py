@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from math import isfinite
 from operator import or_
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -21,7 +21,7 @@ from jobs.reporting.galaxy_profiles import StoredProfiles, unless_voided
 from jobs.reporting.pictures import blue_to_red
 from jobs.reporting.quantities import quantity
 from jobs.reporting.words import minus, number, place_words, shortened, with_error
-from morphology.all_flags import ALL_FLAGS, RULING_OUT
+from morphology.all_flags import ALL_FLAGS
 from morphology.colours.flags import ColourFlag
 from morphology.columns import described_fields
 from morphology.flags import DescribedFlag
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from jobs.reporting.galaxy_maps import BandMaps
 
 # Each table's source and columns. Every kind of measurement is a source, for this band, and so is the summary.
-_TABLES = {
+TABLES = {
     "Hubble type": ("summary", "hubble_type hubble_t prob_late prob_barred prob_edge_on prob_disturbed"),
     "Hubble class": ("summary", " ".join(PROBABILITIES)),
     "Light": ("morphometry", "rp_arcsec r50_arcsec petro_mag q pa_deg psf_fwhm_arcsec snr snr_within_rp masked_share"),
@@ -61,6 +61,7 @@ _TABLES = {
         "r_mag u_r g_r log_mass log_ssfr velocity_dispersion d4000 h_delta_a h_alpha_ew age_gyr metallicity bpt_class",
     ),
 }
+_DECIMALS = {"ra": 5, "dec": 5, "redshift": 4}
 _SUMMARY = "SELECT * FROM galaxy_summary WHERE galaxy_id = :id"
 _WHY_NULL = "SELECT name, why_null(:galaxy, name) FROM unnest(CAST(:columns AS text[])) AS name"
 _CLASSES = """
@@ -91,7 +92,7 @@ class BandRecord:
             kinds = (name for name, kind in MEASUREMENT_KINDS.items() if kind.grain.is_single)
             rows = {kind: current_result(connection, kind, galaxy) for kind in kinds}
             self.stored = {kind: row._asdict() for kind, row in rows.items() if row}
-            self.profiles = StoredProfiles(connection, runs, galaxy.input_id, galaxy.band)
+            self.profiles = StoredProfiles.of(connection, runs, galaxy.input_id, galaxy.band)
             self.classes = select_rows(connection, _CLASSES, id=galaxy.galaxy_id)
             self.withheld = select_rows(connection, _WITHHELD, id=galaxy.input_id)
             self.labels = select_rows(connection, _LABELS, id=galaxy.galaxy_id)
@@ -132,15 +133,11 @@ class BandRecord:
         of_models = reduce(or_, (self.summary[name] or 0 for name in _MODELS_FLAGS))
         tables = {
             heading: lines(source, sources[source], names, of_models if source == "summary" else self.values["flags"])
-            for heading, (source, names) in _TABLES.items()
+            for heading, (source, names) in TABLES.items()
             if source in sources
         }
         tables["Classes"] = self._classes()
-        tables["Colours"] = [
-            lines("colours", row, name)[0]._replace(label=label.format(pair))
-            for name, label in (("colour", "{} [mag]"), ("gradient", "{} gradient [mag a dex]"))
-            for pair, row in self.profiles.measured_pairs.items()
-        ]
+        tables["Colours"] = colour_lines(self.profiles)
         return {heading: own for heading, own in tables.items() if any(line.value != number(None) for line in own)}
 
     def _classes(self) -> list[Line]:
@@ -153,25 +150,21 @@ class BandRecord:
         return [*found, *lines("summary", self.summary, "m_index"), visual]
 
     def flags(self) -> dict[DescribedFlag, str]:
-        """Each flag that is set, with what happened and what it voids. Those that void the most come first."""
         rows = (self.values, *(row for kind, row in self.stored.items() if kind != "multiband"))  # told in `gaps`
         bits = [row["flags"] for row in rows]
         bits += [self.summary[name] or 0 for name in _MODELS_FLAGS]
         notes = "\n".join([self._type_notes, *(row.get("flag_notes") or "" for row in rows)])
-        found = (flag for flag in ALL_FLAGS if any(each & flag.value for each in bits))
-        return {flag: flag.account(notes) for flag in sorted(found, key=lambda flag: -len(flag.voids))}
+        return flag_accounts(reduce(or_, bits), notes)
 
     def ruled_out(self) -> str:
-        """Why `usable(flags)` is false in galaxy_summary, whichever band this is; empty if it is not."""
-        names = " and ".join(str(flag.name) for flag in RULING_OUT if flag.value & (self.summary["flags"] or 0))
-        return names and f"It is ruled out of default samples by {names} in its main band, {self.summary['band']}."
+        return ruled_out(self.summary)
 
     def gaps(self) -> list[str]:
         """Why the tables lack values: a sentence for each reason that the flags do not give."""
         in_summary = self.summary["band"] == self.galaxy.band
         columns = [
             name
-            for source, names in _TABLES.values()
+            for source, names in TABLES.values()
             for name in names.split()
             if (in_summary or source == "summary") and self.summary.get(name, "") is None
         ]
@@ -182,7 +175,7 @@ class BandRecord:
             if reason and not reason.startswith(told):
                 labels[reason].append(quantity(name).name)
         parts = unless_voided("components", self.stored.get("components", {}), self.values["flags"])
-        for name in _TABLES["Components"][1].split():
+        for name in TABLES["Components"][1].split():
             if (model := parts.get("best_model")) and self.stored["components"][name] is None:
                 labels[f"The best model, {model}, has no {name.partition('_')[0]}."].append(quantity(name).name)
         for line in (self.stored.get("profiles", {}).get("null_notes") or "").splitlines() if not in_summary else ():
@@ -211,6 +204,30 @@ class BandRecord:
         return list(filter(None, told))
 
 
+def flag_accounts(bits: int, notes: str) -> dict[DescribedFlag, str]:
+    """Each flag that is set, with what happened and what it voids. Those that void the most come first."""
+    return {flag: flag.account(notes) for flag in sorted(flags_in(bits), key=lambda flag: -len(flag.voids))}
+
+
+@lru_cache(maxsize=4096)
+def flags_in(bits: int) -> tuple[DescribedFlag, ...]:
+    return tuple(flag for flag in ALL_FLAGS if flag.value & bits)
+
+
+def ruled_out(summary: Mapping[str, Any]) -> str:
+    """Why `usable(flags)` is false in a row of galaxy_summary; empty if it is not."""
+    names = " and ".join(str(flag.name) for flag in flags_in(summary["flags"] or 0) if flag.rules_out)
+    return names and f"It is ruled out of default samples by {names} in its main band, {summary['band']}."
+
+
+def colour_lines(profiles: StoredProfiles) -> list[Line]:
+    return [
+        lines("colours", row, name)[0]._replace(label=label.format(pair))
+        for name, label in (("colour", "{} [mag]"), ("gradient", "{} gradient [mag a dex]"))
+        for pair, row in profiles.measured_pairs.items()
+    ]
+
+
 def fresh_values(maps: "BandMaps") -> dict[str, Any]:
     return {name: getattr(maps.fresh, name) for name in described_fields(Morphometry)}
 
@@ -219,18 +236,20 @@ def lines(source: str, row: Mapping[str, Any], names: str, more_flags: int = 0) 
     """These columns of a kind of measurement or of the summary, each with its error and the flags that void it."""
     flags, found = (row.get("flags") or 0) | more_flags, []
     for name in names.split():
-        voided_by = tuple(flag for flag in ALL_FLAGS if flag.value & flags & _VOIDING[source].get(name, 0))
-        measured = _worded(row, name)
+        voided_by = flags_in(flags & _VOIDING[source].get(name, 0))
+        measured = worded(row, name)
         found.append(Line(quantity(name).label, "voided" if voided_by else measured, name, voided_by, measured))
     return found
 
 
-def _worded(values: Mapping[str, Any], name: str) -> str:
+def worded(values: Mapping[str, Any], name: str) -> str:
+    """One of a row's values, with its error if the row has one."""
     value = values.get(name)
     if isinstance(value, str | int):
         return str(value)
-    if value is not None and (name.startswith("prob_") or (name.endswith("_mag") and f"{name}_err" not in values)):
-        return minus(f"{value:.2f}") if isfinite(value) else number(None)
+    is_plain = name.startswith("prob_") or (name.endswith("_mag") and f"{name}_err" not in values)
+    if value is not None and (decimals := 2 if is_plain else _DECIMALS.get(name)):
+        return minus(f"{value:.{decimals}f}") if isfinite(value) else number(None)
     return with_error(value, values.get(f"{name}_err"))
 
 

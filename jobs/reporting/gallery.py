@@ -19,6 +19,9 @@ from morphology.images import BandImage
 ROW = 8
 """How many pictures fit across the page."""
 
+THUMBNAIL_PIX, LARGE_PIX = 144, 432
+"""The sides of the pictures in the explorer and in a release's site."""
+
 CAPTION = (
     "Each picture is the galaxy's own cutout in an asinh stretch; its bands from the reddest to the bluest are red, "
     "green and blue, and north is up and east left where it has a WCS. `morphcat show NAME` shows more."
@@ -96,11 +99,13 @@ def captions(connection: Connection, galaxy_ids: Iterable[int]) -> list[dict[str
     """What goes under each galaxy's picture, in the order given. ``type`` is the model's, or else the visual one."""
     ids = [int(each) for each in galaxy_ids]
     rows = {row["galaxy_id"]: row for row in select_rows(connection, _CAPTIONS, ids=ids)}
-    for row in rows.values():
-        stage = "" if row["hubble_t"] is None else minus(f", T = {row['hubble_t']:z.1f}")
-        labelled = f"labelled {row['label']}" if row["label"] else ""
-        row["type"] = row["hubble_type"] + stage if row["hubble_type"] else labelled
-    return [rows[each] for each in ids if each in rows]
+    return [rows[each] | {"type": type_caption(rows[each])} for each in ids if each in rows]
+
+
+def type_caption(row: Mapping[str, Any]) -> str:
+    stage = "" if row["hubble_t"] is None else minus(f", T = {row['hubble_t']:z.1f}")
+    labelled = f"labelled {row['label']}" if row["label"] else ""
+    return row["hubble_type"] + stage if row["hubble_type"] else labelled
 
 
 @dataclass(frozen=True, slots=True)

@@ -37,7 +37,8 @@ def _profiles(connection: Connection, drawn: Drawn, runs: Mapping[str, Run]) -> 
     for row in found.lowest(-found["re_arcsec"], np.isfinite(found["re_arcsec"]))[:_EXAMPLES]:
         input_id = int(row["input_id"])
         name, band = connection.execute(select(galaxy.c.name, galaxy.c.main_band).filter_by(input_id=input_id)).one()
-        plots, cells = StoredProfiles(connection, runs, input_id, band).plots(), charts.sheet((2.95, 2.4), len(_PLOTS))
+        plots = StoredProfiles.of(connection, runs, input_id, band).plots()
+        cells = charts.sheet((2.95, 2.4), len(_PLOTS))
         for axes, key in zip(cells, _PLOTS, strict=True):
             plots[key].draw(axes)
         cells[0].set_title(shortened(name, 30), weight="bold")

@@ -1,7 +1,7 @@
-// What every screen shares: asking the server, parts that load late, keys, and the plot library.
+// What every screen of the explorer shares: asking the server, and parts that load late.
+import { $$, element } from "./page.js";
 
-export const $ = (selector) => document.querySelector(selector);
-export const $$ = (selector) => [...document.querySelectorAll(selector)];
+export * from "./page.js";
 
 /** The server's answer, or an Error in its words. A body makes the request a POST of JSON. */
 export async function ask(url, { body, ...options } = {}) {
@@ -15,12 +15,6 @@ export async function ask(url, { body, ...options } = {}) {
   const answer = await (response.headers.get("Content-Type")?.includes("json") ? response.json() : response.text());
   if (!response.ok) throw Object.assign(new Error(answer.message ?? answer), { answer, status: response.status });
   return answer;
-}
-
-export function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
 }
 
 const underway = new WeakMap();
@@ -54,53 +48,10 @@ export function fill(part, url) {
   return load(part, url, put, fail);
 }
 
-let library;
-
-export async function draw(part, figure, options = {}) {
-  library ??= new Promise((onload) => document.head.append(element("script", { src: "/static/plotly.js", onload })));
-  await library;
-  const config = { responsive: true, displaylogo: false, displayModeBar: false, showTips: false, ...options };
-  return globalThis.Plotly.react(part, figure.data, figure.layout, config);
-}
-
-export const isTyping = (event) =>
-  event.target.matches("textarea, select, input:not([type=checkbox], [type=radio], [type=range])");
-
-function moveAmongTiles(event) {
-  const links = $$(".tiles a");
-  const place = links.indexOf(event.target);
-  if (!links.length || (place < 0 && (!$("#results") || event.target.matches("input")))) return;
-  const columns = getComputedStyle((links[place] ?? links[0]).closest(".tiles")).gridTemplateColumns.split(" ").length;
-  const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
-  links[place < 0 ? 0 : place + step]?.focus();
-  event.preventDefault();
-}
-
-addEventListener("keydown", (event) => {
-  if (event.key === "Escape" && isTyping(event)) event.target.blur();
-  if (event.ctrlKey || event.metaKey || event.altKey || isTyping(event)) return;
-  if (event.key.startsWith("Arrow")) return moveAmongTiles(event);
-  if (event.repeat && event.key === "Enter") event.preventDefault(); // a held key must not act on galaxies unseen
-  const control = $$("[data-key]").find((each) => each.dataset.key === event.key.toLowerCase());
-  if (!control || control.closest("[hidden], [inert]")) return;
-  event.preventDefault();
-  if (event.repeat) return;
-  control.type === "search" ? control.focus() : control.click();
-});
-
-// A menu that was used by the mouse hands the keys back.
-let isByMouse;
-for (const name of ["pointerdown", "keydown"]) addEventListener(name, () => isByMouse = name !== "keydown", true);
-addEventListener("change", ({ target }) => isByMouse && target.matches("select") && target.blur());
-
 /** This tab's name. It is stored only between pages, since a tab that is duplicated gets a copy of the storage. */
 export const tab = sessionStorage.tab ?? crypto.randomUUID();
 addEventListener("pageshow", () => delete sessionStorage.tab);
 addEventListener("pagehide", () => sessionStorage.tab = tab);
-
-for (const [name, broken] of [["error", true], ["load", false]]) {
-  document.addEventListener(name, ({ target }) => target.parentElement?.classList.toggle("broken", broken), true);
-}
 
 // The cookie now holds the secret, so the address can be bookmarked or shown without it.
 const address = new URL(location);

@@ -1,5 +1,5 @@
 // Drawing a plot of galaxies, and telling what the user does on it. It asks nothing of a server.
-import { draw } from "./common.js";
+import { draw } from "./page.js";
 
 const TOOLS = {
   displayModeBar: true,
