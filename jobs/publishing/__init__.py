@@ -1,0 +1,1 @@
+"""A data release: its tables, its ReadMe and its site."""
