@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 from math import exp, log, nan
 
-from morphology.components.bars import BAR, with_a_bar
+from morphology.components.bars import with_a_bar
 from morphology.components.fitting import disc_and_bulge, fit_lone, fit_split, in_its_unit, outer_gain, unit_of
+from morphology.components.rings import with_a_ring
 from morphology.components.settings import ComponentsSettings
 from morphology.components.signs import Signs
 from morphology.components.spheroids import SPHEROID_N, spheroid_chance
@@ -18,6 +19,7 @@ SPLIT_GAIN = 20.0
 
 _NUCLEUS_GAIN = 9.0  # in the larger unit: three sigma
 _GRADIENT_GAIN = 9.0
+_BAR_GAIN = 16.0
 _SURE_DISC_N = 1.3
 
 
@@ -26,7 +28,7 @@ class Choice:
     """The fit's parts are the galaxy's, in the order of ``names``, and then its neighbours."""
 
     fit: StageFit
-    names: tuple[str, ...]  # of disc, bulge, bar and nucleus; a lone spheroid counts as a bulge
+    names: tuple[str, ...]  # of disc, bulge, bar, ring and nucleus; a lone spheroid counts as a bulge
     split: StageFit | None  # the disc and bulge, whether or not they were preferred to a lone profile
     split_gain: float = nan
     split_loss: float = 0.0  # how much worse the split fits than the model that was preferred, in that one's unit
@@ -38,27 +40,46 @@ def choose(single: StageFit, signs: Signs, settings: ComponentsSettings) -> Choi
 
     That profile's size and index may vary with wavelength, so that a colour gradient alone makes no second part.
     """
-    single, indices = in_its_unit(single), index_range(settings.bulge_n)
-    disc, bulge = disc_and_bulge(single, indices)
+    single = in_its_unit(single)
+    disc, bulge = disc_and_bulge(single, index_range(settings.bulge_n))
+    choice = _without_a_ring(single, disc, bulge, signs, settings)
+    may_have_ring = settings.fit_ring and "disc" in choice.names and not choice.spheroid_chance
+    return _with_any_ring(choice, disc, bulge, settings.fit_nucleus) if may_have_ring else choice
+
+
+def _without_a_ring(single: StageFit, disc: Part, bulge: Part, signs: Signs, settings: ComponentsSettings) -> Choice:
     choice = _simpler_unless_beaten(single, split := fit_split(single, (disc, bulge, *single.parts[1:])), ())
     if settings.fit_bar and split:
         chance = spheroid_chance(single, split, signs) if choice.fit is split else 0.0
         if barred := with_a_bar(split, bulge, signs, chance):
-            return _barred(
+            return _tidied(
                 replace(choice, fit=barred, split=barred, names=("disc", "bulge", "bar")), settings.fit_nucleus
             )
     if settings.fit_nucleus:
         choice = _with_any_nucleus(choice, single, disc, bulge)
     if choice.fit is choice.split:
         choice = _unless_an_envelope(choice, single, signs)
-    return choice if choice.fit is choice.split else _with_one_shape(choice, disc, bulge, indices)
+    return choice if choice.fit is choice.split else _with_one_shape(choice, disc, bulge, index_range(settings.bulge_n))
 
 
-def _barred(choice: Choice, with_nucleus: bool) -> Choice:
+def _with_any_ring(plain: Choice, disc: Part, bulge: Part, with_nucleus: bool) -> Choice:
+    """A bar stays only if it is still needed, since one can stand in for part of a ring and a bulge."""
+    parts = dict(zip(plain.names, plain.fit.parts, strict=False))
+    own = {"disc": disc, "bulge": bulge} | ({name: parts[name] for name in ("disc", "bar")} if "bar" in parts else {})
+    if (fit := with_a_ring(plain.fit, tuple(own.values()), len(parts))) is None:
+        return plain
+    bare = fit_split(fit, (fit.parts[0], bulge, *fit.parts[3:])) if "bar" in own else None
+    if bare and bare.shares[:3].all() and bare.chi2 < fit.chi2 + _BAR_GAIN * fit.scene.noise_unit:
+        fit = bare
+        del own["bar"]
+    return _tidied(replace(plain, fit=fit, split=fit, names=(*own, "ring"), split_loss=0.0), with_nucleus)
+
+
+def _tidied(choice: Choice, with_nucleus: bool) -> Choice:
     """A bulge that is left with no light goes. A nucleus may join the bulge, but not take its place."""
     fit, count = choice.fit, len(choice.names)
-    if not fit.shares[1] and (bare := fit_split(fit, (fit.parts[0], *fit.parts[BAR:]))):
-        return replace(choice, fit=bare, names=("disc", "bar"))
+    if not fit.shares[1] and (bare := fit_split(fit, (fit.parts[0], *fit.parts[2:]))):
+        return replace(choice, fit=bare, names=("disc", *choice.names[2:]))
     if with_nucleus and _might_win(fit, fit):
         more = _if_it_wins(fit_split(fit, (*fit.parts[:count], NUCLEUS, *fit.parts[count:])), count, fit)
         if more and more.shares[:count].all():

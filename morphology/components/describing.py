@@ -18,7 +18,7 @@ from morphology.preparation.flags import MorphFlag
 from morphology.preparation.result import PreparedBand
 from morphology.sersic.fit import SPOILING, carried
 from morphology.sersic.law import radius_holding
-from morphology.sersic.parameters import LOG_N, LOG_SIZE, X, Y
+from morphology.sersic.parameters import LOG_N, LOG_SIZE, X, Y, unpack_ellipse
 from morphology.sersic.result import SersicFit
 from morphology.sersic.solver import errors
 from morphology.sersic.stage_fit import StageFit
@@ -31,14 +31,18 @@ _HIDDEN_SHARE = 0.15  # of the light; if this much could lie in a second part, a
 _LIKELIER_GAIN = 8.0  # twice the number of a second part's parameters
 _SWAPPED_SIZE = 0.8  # the bulge's semi-major axis over the disc's
 _DETECTED_SIGMA = 2.0
-_BAR_DOUBT = 0.15  # of its light, which may be the bulge's or the disc's, since no bar is quite a Sersic profile
+# The share of each part's light that may be another's. No bar or ring has quite the fitted form, and a point is as
+# likely a bulge that is too small to resolve.
+_DOUBTS = {"bar": 0.15, "ring": 0.2, "nucleus": 0.7}
+_POINT_FWHM = 0.2  # a bulge with a smaller Re is as likely a nucleus
+_DISC_DOUBT, _SMALL_BULGE = 0.03, 0.2  # what a disc's own middle can hide or mimic; it fades out by the second B/T
 _BAR_LIGHT = 0.9  # the share of it within the bar's length
 
 
 def describe(choice: Choice) -> dict[str, Components]:
     """A row for each band that was fitted and shows any light, by its name."""
     fit, names = choice.fit, choice.names
-    profiles = {name: fit.describe(part) for part, name in enumerate(names) if name != "nucleus"}
+    profiles = {name: fit.describe(part) for part, name in enumerate(names) if name not in ("ring", "nucleus")}
     flags = _shape_flags(choice, profiles)
     lit = [band for band, fluxes in enumerate(fit.fluxes) if fluxes[: len(names)].any()]
     return {row.band: row for row in (_row(choice, band, profiles, flags) for band in lit)}
@@ -67,6 +71,9 @@ def _row(choice: Choice, band: int, profiles: dict[str, SersicFit], flags: int) 
         **_share_columns(choice, band),
     }
     for name, flux, error in zip(names, fluxes, flux_errors, strict=True):
+        if name == "ring":
+            flags |= _ring_flag(fit, names.index(name), flux / fluxes.sum())
+            continue
         values |= {f"{name}_flux": flux, f"{name}_flux_err": error}
         values |= magnitude_columns(f"{name}_mag", flux, error, own.source.zeropoint_mag)
     for name, profile in profiles.items():
@@ -93,6 +100,13 @@ def _row(choice: Choice, band: int, profiles: dict[str, SersicFit], flags: int) 
     )
 
 
+def _ring_flag(fit: StageFit, part: int, share: float) -> int:
+    radius_arcsec = unpack_ellipse(fit.parameters[part])[0] * fit.scene.band.source.pixel_scale_arcsec
+    return ComponentFlag.RINGED.because(
+        f"A ring of radius {radius_arcsec:.3g} arcsec was fitted too. Its {share:.0%} of the light is in the total."
+    )
+
+
 def _model_name(names: Sequence[str]) -> str:
     words = [name for name in ("bulge", "disc", "bar", "nucleus") if name in names]
     return "+".join(words) if "disc" in names else "+".join(words).replace("bulge", "spheroid")
@@ -101,16 +115,26 @@ def _model_name(names: Sequence[str]) -> str:
 def _share_columns(choice: Choice, band: int) -> dict[str, float]:
     """With no nucleus, its error is that of one if it were added."""
     fit, names, values = choice.fit, choice.names, {"bar_to_total": 0.0, "nucleus_share": 0.0}
-    values["bulge_to_total"], values["bulge_to_total_err"] = _bulge_share(choice, band)
+    values["bulge_to_total"], error = _bulge_share(choice, band)
+    of_disc = _DISC_DOUBT * max(1 - values["bulge_to_total"] / _SMALL_BULGE, 0.0)
+    values["bulge_to_total_err"] = min(hypot(error, of_disc, _rival_light(choice, band)), 1.0)
     for column, name in (("bar_to_total", "bar"), ("nucleus_share", "nucleus")):
         if name in names:
             values[column], values[f"{column}_err"] = _share(fit, len(names), names.index(name), band)
     if "bar" in names:
-        for column in ("bulge_to_total_err", "bar_to_total_err"):
-            values[column] = hypot(values[column], _BAR_DOUBT * values["bar_to_total"])
+        values["bar_to_total_err"] = hypot(values["bar_to_total_err"], _DOUBTS["bar"] * values["bar_to_total"])
     if "nucleus" not in names:
         values["nucleus_share_err"] = min(fit.nucleus.errors[band] / fit.fluxes[band, : len(names)].sum(), 1.0)
     return values
+
+
+def _rival_light(choice: Choice, band: int) -> float:
+    """The doubt of B/T that no covariance holds: light that was given to one part, and may as well be another's."""
+    fit, names = choice.fit, choice.names
+    fluxes, doubts = fit.fluxes[band, : len(names)], [_DOUBTS.get(name, 0.0) for name in names]
+    if names[1:2] == ("bulge",) and unpack_ellipse(fit.parameters[1])[0] < _POINT_FWHM * fit.scene.band.psf_fwhm_pix:
+        doubts[1] = _DOUBTS["nucleus"]
+    return hypot(*doubts * fluxes) / fluxes.sum()
 
 
 def _share(fit: StageFit, count: int, part: int, band: int) -> tuple[float, float]:

@@ -52,3 +52,4 @@ class ComponentFlag(DescribedFlag):
     DISC_DOUBTFUL = 47, "disc", "It looks like a spheroid, yet a disc fits its outskirts: envelope or face-on disc."
     PART_AT_BOUND = 48, "components", "A part's index, size, axis ratio or centre ended at a limit."
     PART_FAINT = 49, "components", "A part's flux in this band is under twice its error."
+    RINGED = 57, "disc", "A ring was fitted too. Its light is in the shares' total, and not in the disc's columns."

@@ -12,6 +12,7 @@ ALGORITHM_VERSION = 3
 class ComponentsSettings:
     fit_nucleus: bool = True  # false never adds a point source, so its light goes to the bulge
     fit_bar: bool = True
+    fit_ring: bool = True
     fit_neighbours: bool = True  # false leaves overlapping neighbours masked
     bulge_n: Index = FREE  # of a bulge or a spheroid
 
@@ -19,4 +20,5 @@ class ComponentsSettings:
         require_switch("components.fit_nucleus", self.fit_nucleus)
         require_switch("components.fit_neighbours", self.fit_neighbours)
         require_switch("components.fit_bar", self.fit_bar)
+        require_switch("components.fit_ring", self.fit_ring)
         object.__setattr__(self, "bulge_n", written_index("components.bulge_n", self.bulge_n))

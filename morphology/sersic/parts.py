@@ -25,6 +25,7 @@ class Part:
     min_q: float = MIN_Q
     attached: tuple[int, ...] = ()  # the parameters that are counted from the first part's
     index_chosen: bool = False  # the user set the range of its n, so to end on a limit is no fault
+    is_ring: bool = False  # and not a Sersic profile
     varies: bool = False  # its ln n and ln size change smoothly with wavelength
     expected: dict[int, tuple[float, float]] = field(default_factory=dict)  # a prior's mean and sigma, by parameter
 

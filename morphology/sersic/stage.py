@@ -19,6 +19,7 @@ from morphology.sersic.algebra import Vector, identity
 from morphology.sersic.gaussians import ROWS
 from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, X, Y, galaxy_of
 from morphology.sersic.parts import Part
+from morphology.sersic.ring import add_ring
 from morphology.sersic.scene import Scene
 from morphology.sersic.search import TOLERANCE, Bounds, Drawn, Prior, Problem, Term
 from morphology.sersic.solver import solve
@@ -156,7 +157,10 @@ def _draw(view: View, parameters: Vector) -> Drawn:
         galaxy, own_chain = galaxy_of(own)
         own_chain[LOG_N] *= index > 0 or not clipped
         np.dot(links[index].T, own_chain, out=chain[index])
-        scene.renderer.add_rows(rows[index], galaxy, *scene.points)
+        if view.parts[index].is_ring:
+            add_ring(rows[index], galaxy, own[LOG_N], scene)
+        else:
+            scene.renderer.add_rows(rows[index], galaxy, *scene.points)
     return rows, chain
 
 

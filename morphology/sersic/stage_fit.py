@@ -160,7 +160,8 @@ class StageFit:
                 by_part = [
                     scene.renderer.doubts(sizes, galaxy_of(each)[0], *scene.points) for each in self.placed[index]
                 ]
-                doubts[index] = self.fluxes[index] @ np.array(by_part, np.float64).swapaxes(0, 1)
+                fluxes = self.fluxes[index] * [not part.is_ring for part in self.parts]
+                doubts[index] = fluxes @ np.array(by_part, np.float64).swapaxes(0, 1)
         return doubts
 
     @cached_property
