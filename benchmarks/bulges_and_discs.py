@@ -5,6 +5,7 @@ from functools import cache
 
 import galsim
 import numpy as np
+from scipy.signal import fftconvolve
 
 from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, SEEING_ARCSEC, SKY_SIGMA, ZEROPOINT_MAG, nanomaggies
 from morphology.images import BandImage, GalaxyImages
@@ -75,6 +76,15 @@ class Bar:
 def psf_image(seeing_arcsec: float = SEEING_ARCSEC) -> np.ndarray:
     psf = _seeing(seeing_arcsec).drawImage(nx=31, ny=31, scale=PIXEL_SCALE_ARCSEC, dtype=float).array
     return psf / psf.sum()
+
+
+def with_ring(truth: Truth, share: float, radius_re: float, width: float = 0.15) -> np.ndarray:
+    """The galaxy's light, with this share moved to a ring in the disc's plane. The width is a sigma over its radius."""
+    y, x = np.indices((SIDE_PIX, SIDE_PIX)) - SIDE_PIX // 2
+    place = (x - truth.x_pix + 1j * (y - truth.y_pix)) * np.exp(-1j * truth.disc_angle_rad)
+    radii = np.hypot(place.real, place.imag / truth.disc_q) * PIXEL_SCALE_ARCSEC / (radius_re * truth.disc_re_arcsec)
+    ring = fftconvolve(np.exp(-0.5 * ((radii - 1) / width) ** 2), psf_image(), "same")
+    return (1 - share) * truth.light() + share * nanomaggies(truth.mag) * ring / ring.sum()
 
 
 def observed(

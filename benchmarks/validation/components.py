@@ -16,11 +16,12 @@ from joblib import Memory
 from scipy.stats import spearmanr
 
 from benchmarks import efigi, imfit_peer, real_sets
-from benchmarks.bulges_and_discs import Truth, in_five_bands, observed, sample
+from benchmarks.bulges_and_discs import Truth, in_five_bands, observed, sample, with_ring
 from benchmarks.galaxies import PIXEL_SCALE_ARCSEC, ZEROPOINT_MAG, real_stamps
 from benchmarks.sersic_trials import prepared, robust_spread
 from benchmarks.shared_data import DATA
 from benchmarks.tables import print_table
+from benchmarks.validation import spoilt
 from morphology.components.flags import ComponentFlag
 from morphology.components.measure import fit_components
 from morphology.components.result import Components
@@ -168,6 +169,27 @@ def neighbours() -> None:
     print_table(["Neighbour's flux over the galaxy's", "It is", *_RECOVERY], rows)
 
 
+def rings() -> None:
+    """Drawn rings of 10 to 40% of the light. Then real ones, on the half of EFIGI that the rules were not chosen on."""
+    rng, truths = np.random.default_rng(12), [truth for truth, _ in sample(100, seed=12)]
+    shares = rng.uniform(0.1, 0.4, len(truths))
+    bands = [
+        observed(with_ring(truth, share, rng.uniform(0.6, 2.2), rng.uniform(0.1, 0.25)), rng)
+        for truth, share in zip(truths, shares, strict=True)
+    ]
+    rows = []
+    for label, fit_ring in (("left out", False), ("fitted", True)):
+        found = [fitted(band, ComponentsSettings(fit_ring=fit_ring)) for band in bands]
+        rows.append([label, *_recovery(column(truths, "bulge_to_total") * (1 - shares), found)])
+    print_table(["100 drawn rings", *_RECOVERY], rows)
+    table = efigi.attributes()[np.isin(efigi.attributes()["PGCname"], spoilt.galaxies())]
+    seen = np.max([table[f"{kind}_Ring"] for kind in ("Inner", "Outer", "Pseudo")], axis=0)
+    ringed = np.array([fitted(efigi.observe(name)).flags & ComponentFlag.RINGED > 0 for name in table["PGCname"]])
+    groups = {"0": seen == 0, "0.25 to 0.5": (seen > 0) & (seen < 0.75), "0.75 to 1": seen >= 0.75}
+    rows = [[label, np.sum(among), percent(ringed[among])] for label, among in groups.items()]
+    print_table(["EFIGI's strongest ring", "Galaxies", "Given a ring"], rows)
+
+
 def real_discs() -> None:
     """Known bulges, added to the real discs in which EFIGI's experts saw none."""
     table, rng, shares, found = efigi.attributes(), np.random.default_rng(5), [], []
@@ -283,7 +305,7 @@ def _galaxy(*bands: BandImage) -> PreparedGalaxy:
 
 STUDIES = {
     study.__name__: study
-    for study in (accuracy, choice, limits, five_bands, neighbours, real_discs, real_choices, ranks)
+    for study in (accuracy, choice, limits, five_bands, neighbours, rings, real_discs, real_choices, ranks)
 }
 
 if __name__ == "__main__":
