@@ -253,7 +253,8 @@ def _break(profile: Unblurred) -> Values:
     band = profile.band
     start = max(_DISC_RP * band.rp_pix, _DISC_FWHM * band.psf_fwhm_pix)
     disc = slice(int((profile.seen_sma > start).argmax()), _sure_rings(profile))
-    _require(disc.stop - disc.start >= FEWEST_RINGS, "Too little of the profile is clear of the seeing and the noise.")
+    rings = len(set(profile.radius[disc].tolist()))  # taking out the seeing can move several to one radius
+    _require(rings >= FEWEST_RINGS, "Too little of the profile is clear of the seeing and the noise.")
     found = best_break(profile.radius[disc], profile.intensity[disc], profile.noise[disc], band.sky_error)
     change = found.inner_scale / found.outer_scale
     is_truncation = not 0 < change < 1

@@ -12,6 +12,7 @@ from benchmarks.efigi import moffat
 from benchmarks.isophote_scenes import Drawn, random_galaxy
 from benchmarks.validation.isophotes import VALUES, against_iraf, fitted, light_along, turn_deg
 from morphology import GalaxyImages, InvalidInputError, IsophoteSettings, MorphFlag, PreparationSettings, fit_isophotes
+from morphology.isophotes.seeing import unblurred
 from morphology.measuring import measure_kind
 from morphology.preparation.prepare import prepare_galaxy
 from tests.shared_data import needs_data
@@ -208,6 +209,15 @@ def test_no_image_of_any_size_or_content_raises():
         assert ((found.ellipticity >= 0) & (found.ellipticity < 1)).all() and (np.diff(found.sma_arcsec) > 0).all()
         for name in VALUES:
             assert np.isfinite(getattr(found.profile, f"{name}_err")) or reason(found, name)
+
+
+def test_isophotes_that_all_move_to_one_radius_have_no_break(monkeypatch):
+    def collapsed(*given):
+        found = unblurred(*given)
+        return replace(found, radius=np.minimum(found.radius, 4.0))
+
+    monkeypatch.setattr("morphology.isophotes.profile.unblurred", collapsed)
+    assert "Too little of the profile" in reason(fitted(seen(Drawn())), "break_radius_arcsec")
 
 
 def test_the_result_is_in_the_callers_unit_and_can_be_pickled():
