@@ -37,7 +37,9 @@ def with_a_ring(plain: StageFit, own: Sequence[Part], count: int) -> StageFit | 
     ring = Part(start=start, lower=lower, upper=upper, attached=(SHEAR_1, SHEAR_2, X, Y), is_ring=True)
     ring = replace(ring, expected={LOG_N: (start[LOG_N], _LOG_WIDTH_SPREAD)})
     fit = fit_split(plain, (*own, ring, *plain.parts[count:]))
-    if fit is None or not (fit.shares[0] > 0 and fit.shares[len(own)] > _LEAST_SHARE * fit.shares[: len(own) + 1].sum()):
+    if fit is None or not (
+        fit.shares[0] > 0 and fit.shares[len(own)] > _LEAST_SHARE * fit.shares[: len(own) + 1].sum()
+    ):
         return None
     gain = (plain.chi2 - fit.chi2 - outer_gain(plain, fit)) / fit.scene.noise_unit
     return fit if gain > _GAIN + _EXPLAINED * plain.solution.structure(plain.chi2) else None

@@ -16,7 +16,8 @@ _SOFTENING_FWHM = 0.7  # the core radius that seeing gives a cusp
 _STEEPEST = 3.0  # as a star's wings fall
 _FLAT_SIGMA, _NOISELESS = 200.0, 1e5  # no galaxy so bright lacks a peak, but a model may
 _TOP_RP, _SHOULDER_RP, _LEAST_FALL = 0.15, (0.3, 0.4), 1.2  # even a Gaussian falls by 1.35 between these
-_WINGS_RP, _OFF_CENTRE_RP = (0.7, 0.9), 0.1  # the cores of bright galaxies lie nearer to the middle of their wings
+_WINGS_RP, _OFF_CENTRE_RP = (0.7, 0.9), 0.14  # the cores of most galaxies lie nearer to the middle of their wings
+_HOLLOW = 0.76  # of the peak; a lopsided galaxy keeps more at that middle, and a star has lost it
 
 
 def with_core(profile: RadialProfile, fwhm_pix: float) -> RadialProfile:
@@ -45,7 +46,10 @@ def false_core_flags(
     if not _FLAT_SIGMA * sky_sigma < shoulder < _NOISELESS * sky_sigma:
         return 0
     wings = profile.mean_between(*(share * rp_pix for share in _WINGS_RP))
-    off_centre = windowed_centre(pixels, ellipse, 2 * rp_pix, wings).distance_to(ellipse) > _OFF_CENTRE_RP * rp_pix
+    middle = windowed_centre(pixels, ellipse, 2 * rp_pix, wings)
+    if off_centre := middle.distance_to(ellipse) > _OFF_CENTRE_RP * rp_pix:
+        top, bottom, left, right = ellipse.box(rp_pix, pixels.shape)
+        off_centre = middle.sample(pixels, np.zeros(1), 1).item() < _HOLLOW * pixels[top:bottom, left:right].max()
     if not (off_centre or profile.mean_between(0.0, _TOP_RP * rp_pix) < _LEAST_FALL * shoulder):
         return 0
     form, sigmas = "lopsided" if off_centre else "flat", shoulder / sky_sigma

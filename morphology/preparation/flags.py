@@ -65,7 +65,7 @@ class MorphFlag(DescribedFlag):
     OFF_CENTRE = (
         13,
         "all",
-        "The light is centred away from the given position, or from the reference band's.",
+        "The light is centred away from the given position, or is shifted or turned from the reference band's.",
         True,
         Topic.ALL,
     )

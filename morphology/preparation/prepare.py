@@ -22,6 +22,7 @@ from morphology.preparation.seeing import held_against_stars
 from morphology.preparation.settings import PreparationSettings
 from morphology.preparation.source_noise import with_source_noise
 from morphology.preparation.stars import Place, without_stars
+from morphology.preparation.turning import held_against_turns
 from morphology.preparation.windows import Window, first_reach_arcsec, wider_reach_arcsec
 
 _ADEQUATE_SNR = 0.5  # as a share of the best band's; a fainter band would give a noisier geometry to all
@@ -80,6 +81,7 @@ def _prepared(
         bands = [without_source(each) for each in detections]
     else:
         bands = [reference.band if each is leader else _other(each, reference, stars, settings) for each in detections]
+        bands = held_against_turns(bands, reference.band)
     restored = map(Window.restore, windows, map(held_against_stars, bands), given)
     return list(map(with_source_noise, restored)), detections.index(leader)
 

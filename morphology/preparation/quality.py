@@ -22,6 +22,7 @@ _PAST_LIMIT, _RAY_STEPS = 1.25, 100  # a ray starts beyond the region, so that a
 _LEAK_LIGHT, _LEAK_SHARE = 0.02, 0.25  # of the galaxy's light, to matter; and the most that escapes a mask, of its own
 _OVERFULL = 0.15  # a disc that ends just inside the image falls by less
 _SMALL_FWHM, _SMALL_OVERFULL = 15, 0.05  # an image that reaches no further may show only a bulge, with its disc for sky
+_SEEN = 0.9  # of a ring's pixels; further out, rings run off the image
 _RAYS, _CUT_RAYS = 64, 3  # fewer than the second may only be following a dead row or column
 _ZONE_FIELDS = ("area", "masked_area", "bad_area", "light", "hidden_light", "foreign_light")
 _ZONE = np.dtype([(name, np.float64) for name in _ZONE_FIELDS])
@@ -84,7 +85,7 @@ def _masked_share(zone: dict[str, float]) -> float:
 
 def no_petrosian(profile: RadialProfile, fwhm_pix: float, band: str) -> int:
     """NO_PETROSIAN, with how near the ratio came. Other bands inherit the note, so it names its own."""
-    ratios = profile.petrosian_ratios
+    ratios = profile.petrosian_ratios[: np.flatnonzero(profile.pixels > _SEEN * profile.areas).max(initial=0) + 1]
     radii = profile.radii_pix[: ratios.size]
     least, at_pix = min(((a, b) for a, b in zip(ratios, radii, strict=True) if b > fwhm_pix and a == a), default=(0, 0))
     note = "there is too little light at the centre for the Petrosian ratio to fall through 0.2."

@@ -277,3 +277,4 @@ def test_a_profile_with_no_petrosian_radius_says_how_near_it_came():
     result = measure(noisy(blurred(30 / (1 + DISTANCE)), 0), preparation=PreparationSettings(subtract_sky=False))
     least = re.search(r"NO_PETROSIAN: .* falls only to ([\d.]+),", result.flag_notes)
     assert float(least[1]) == pytest.approx(0.5, abs=0.05)  # that of light that falls as 1 / R
+    assert float(re.search(r"(\d+) pixels from the centre", result.flag_notes)[1]) <= 1.02 * MIDDLE

@@ -116,3 +116,13 @@ def test_keep_overrules_the_mask_of_its_own_band_only():
     r, g = prepare_bands(replace(view("r"), mask=spot, keep=spot), replace(view("g"), mask=spot)).bands
     assert not r.mask[spot].any()
     assert g.mask[spot].all()
+
+
+@pytest.mark.parametrize("grid", [{"turn_deg": 30.0}, {"turn_deg": 90.0}, {"turn_deg": 180.0}, {"mirrored": True}])
+def test_a_band_that_is_turned_without_a_wcs_is_flagged(grid):
+    at = 75.0 + GALAXY_ARCSEC / 0.4
+    bands = [view("r"), view("i"), view("g", **grid)]
+    placed = ((band, pixel_of(band, GALAXY_ARCSEC)) for band in bands)
+    r, i, g = prepare_bands(*(replace(band, to_sky=None, x_pix=x, y_pix=y) for band, (x, y) in placed)).bands
+    assert (r.x_pix, r.y_pix, r.flags, i.flags) == pytest.approx((*at, 0, 0), abs=0.05)
+    assert "turned or mirrored" in g.flags.notes[MorphFlag.OFF_CENTRE]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from benchmarks import efigi
 from benchmarks.galaxies import read_pixels
 from benchmarks.shared_data import DATA
 from benchmarks.validation.morphometry_scenes import blurred, noisy, sersic_light
@@ -91,3 +92,10 @@ def test_the_roughness_of_bright_drizzled_galaxies_is_not_damage(name):
         read_pixels(DATA / "jwst_bands" / f"{name}_{part}.fits.gz") for part in ("sci", "psf", "sigma")
     )
     assert not flags(measure_morphometry(image, psf, sigma=sigma, pixel_scale=0.04)) & HARMED
+
+
+@needs_data
+def test_a_lopsided_galaxy_with_no_noise_is_no_saturated_star():
+    plane = read_pixels(DATA / "simulations" / "188916_i0_a0_z3_NIRCam_long.fits")[0]
+    found = measure_morphometry(plane, efigi.moffat(2.2), pixel_scale=0.063)
+    assert found.petro_flux == pytest.approx(plane.sum(), rel=0.1)
