@@ -53,7 +53,7 @@ def _hinted_radius_pix(fit: StageFit) -> float | None:
     radii = radii[radii > _LEAST_FWHM * scene.band.psf_fwhm_pix]
     if left < _GAIN or not radii.size:
         return None
-    ellipse = Ellipse(*disc[X:].tolist(), *unpack_ellipse(disc)[1:])
+    ellipse = Ellipse(float(disc[X]), float(disc[Y]), *unpack_ellipse(disc)[1:])
     offsets = (ellipse.radius_at(scene.cells.x, scene.cells.y) / radii[:, None] - 1) / _USUAL_WIDTH
     others = (np.empty((0, each.cells.x.size)) for each in fit.stage.scenes[1:])
     pulls, precision, _ = fit.solution.trying([np.exp(-0.5 * np.minimum(offsets**2, 60)), *others])
