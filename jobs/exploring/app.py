@@ -5,7 +5,7 @@ from flask import Flask, Response, render_template, request, send_file
 from sqlalchemy.exc import SQLAlchemyError
 from werkzeug.exceptions import HTTPException, InternalServerError
 
-from jobs.exploring import browsing, galaxy, labelling, repairing
+from jobs.exploring import browsing, exporting, galaxy, labelling, repairing
 from jobs.exploring.guard import Guard
 from jobs.exploring.plots import plotly_script
 from jobs.exploring.selection import address
@@ -16,13 +16,13 @@ from morphology.errors import MorphcatError
 
 def create_app(session: Session, guard: Guard) -> Flask:
     app = Flask(__name__)
-    app.extensions["session"] = session
+    app.extensions |= {"session": session, "guard": guard}
     app.jinja_env.filters |= FILTERS
     app.jinja_env.globals |= {"address": address, "explorer": session}
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.before_request(guard.check)
     app.after_request(guard.finish)
-    for module in (browsing, galaxy, labelling, repairing):
+    for module in (browsing, exporting, galaxy, labelling, repairing):
         app.register_blueprint(module.pages)
     app.add_url_rule("/static/plotly.js", view_func=_plotly)
     for error in (MorphcatError, HTTPException, SQLAlchemyError, psycopg.Error, OSError):

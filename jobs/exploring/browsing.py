@@ -1,19 +1,15 @@
-"""The first screen, and the gallery with its plot and its exports."""
+"""The first screen, and the gallery with its plot."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from flask import Blueprint, Response, abort, render_template, request, send_file
-from sqlalchemy import StaticPool, create_engine, text
+from flask import Blueprint, render_template, request
 
-from catalog.export.files import FORMATS, writer_for
-from catalog.queries import run_query
+from catalog.export.files import FORMATS
 from jobs.exploring import plots
 from jobs.exploring.answers import Answers
 from jobs.exploring.columns import Column, menu_groups
-from jobs.exploring.selection import PLACE_KEYS, Axis, Outline, address, flag_columns, requested
+from jobs.exploring.selection import PLACE_KEYS, Axis, Outline, flag_columns, requested
 from jobs.exploring.session import session
 from jobs.reporting.gallery import captions
 from jobs.reporting.words import number
@@ -24,7 +20,6 @@ pages = Blueprint("browsing", __name__)
 PAGE = 60
 _SHOWCASE = 12
 _SOME = "SELECT galaxy_id, {0} AS value FROM galaxy_summary WHERE {0} IS NOT NULL LIMIT {1}"
-_SELECTED = "SELECT galaxy_summary.* FROM selection JOIN galaxy_summary USING (galaxy_id) ORDER BY selection.place"
 
 
 @pages.get("/")
@@ -81,28 +76,6 @@ def plot() -> plots.Figure:
     across, up = Axis(x or "galaxy_id", bool(given.get("xlog"))), Axis(y or "galaxy_id", bool(given.get("ylog")))
     frame = Outline.parse(given["frame"], "zoom", 2) if given.get("frame") else None
     return plots.plane(selection, across, up, "" if colour == "none" else colour, frame)
-
-
-@pages.get("/export/<kind>")
-def export(kind: str) -> Response:
-    """Every column of galaxy_summary for the selection, in its order."""
-    if kind not in FORMATS:
-        abort(404, f"The formats are {', '.join(FORMATS)}.")
-    ids = requested().ids().tolist()
-    # The list of galaxies is a temporary table, which lasts as long as this one connection.
-    engine = create_engine("postgresql+psycopg://", creator=session().catalog.server.connect, poolclass=StaticPool)
-    try:
-        with engine.begin() as connection:
-            listed = "SELECT * FROM unnest(CAST(:ids AS bigint[])) WITH ORDINALITY AS listed (galaxy_id, place)"
-            connection.execute(text(f"CREATE TEMPORARY TABLE selection AS {listed}"), {"ids": ids})
-            connection.execute(text("ANALYZE selection"))
-        with TemporaryDirectory() as folder, run_query(engine, _SELECTED) as result:
-            result.provenance["query"] = f"galaxy_summary, as selected in morphcat explore at {address('/gallery')}"
-            path = Path(folder, f"selection.{'vot' if kind == 'votable' else kind}")
-            writer_for(path, kind)(result)
-            return send_file(path, "application/octet-stream", as_attachment=True, max_age=0)  # opens it at once
-    finally:
-        engine.dispose()
 
 
 def tiles(galaxy_ids: Any) -> list[dict[str, Any]]:

@@ -14,6 +14,7 @@ from catalog import Catalog
 from jobs.exploring.answers import Answers
 from jobs.exploring.columns import Column, describe_columns
 from jobs.exploring.describing import Describer
+from jobs.exploring.samp import Sender
 from jobs.modelling.showing import select_rows
 from jobs.reporting.galaxy_record import BandRecord
 from morphology.errors import MorphcatError
@@ -31,6 +32,7 @@ class Session:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self.describer = Describer(catalog.engine)
+        self.sender = Sender()
         self.measuring = threading.Lock()  # one galaxy at a time, which bounds the memory
         self.simulated = False
         self._answers: Answers | None = None

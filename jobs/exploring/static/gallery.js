@@ -1,9 +1,9 @@
 // The gallery and its plot.
-import { $, $$, fill, load } from "./common.js";
+import { $, $$, ask, fill, load } from "./common.js";
 import * as view from "./view.js";
 
 const { form, plot, OF_PLOT, pairs, search, without, isBehind, setControls } = view;
-const results = $("#results");
+const [results, sent] = ["#results", "#sent"].map($);
 
 function setLinks() {
   for (const link of $$("[data-view], #results .tiles a")) link.search = search(pairs());
@@ -22,10 +22,23 @@ const showPlot = (figure) =>
     (galaxy) => `/galaxy/${galaxy}/colour.jpg`,
   );
 
+async function send({ target }) {
+  const say = (className, textContent) => Object.assign(sent, { className, textContent, hidden: false });
+  target.closest("details").open = false;
+  target.disabled = true;
+  say("note", "Sending…");
+  await ask(`/samp${location.search}`, { body: {} }).then(
+    ({ message }) => say("note", message),
+    ({ message }) => say("alert", message),
+  );
+  target.disabled = false;
+}
+
 async function show() {
   setLinks();
   await view.clickEnded();
   setControls();
+  sent.hidden = true;
   const fail = (note) => showPlot({ data: [], note });
   const isPlotDue = !form.elements.plot.checked && isBehind(plot, ["page", "sort", "descending"]);
   const areOthers = isBehind(results, OF_PLOT) || results.ariaBusy === "true";
@@ -41,6 +54,7 @@ form.elements.where.addEventListener("keydown", (event) => {
   view.edit(event.target);
   form.requestSubmit();
 });
+$("#samp").addEventListener("click", send);
 view.steer(show);
 await show();
 // These come last, since in a large catalog they would hold up the rest.
