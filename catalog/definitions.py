@@ -19,10 +19,18 @@ from catalog.tallies import tally_triggers
 from catalog.triggers import upkeep
 from catalog.views import VIEWS
 from morphology.all_flags import ALL_FLAGS, RULING_OUT
-from morphology.columns import UNSTATED
+from morphology.columns import CODE, IDENTIFIER, NOTE, Description
 from morphology.cosmology import H0_KM_S_MPC, OMEGA_M, comoving_kpc_formula
 from morphology.kinds import MEASUREMENT_KINDS
 
+_FLAG_COLUMNS = {
+    "value": Description("The flag's bit, as a number to test with flags & value.", CODE),
+    "name": Description("The flag's name.", IDENTIFIER),
+    "concerns": Description("The measurement that it casts doubt on.", NOTE),
+    "meaning": Description("What it means.", NOTE),
+    "rules_out": Description("True if it leaves a galaxy out of default samples.", CODE),
+    "voids": Description("The values that galaxy_summary then shows as NULL, in words; NULL if there are none.", NOTE),
+}
 _DEFINED = """
     SELECT oid::regclass::text FROM pg_class WHERE relnamespace = 'morphcat'::regnamespace AND relkind = 'v'
     UNION SELECT oid::regprocedure::text FROM pg_proc WHERE pronamespace = 'morphcat'::regnamespace
@@ -55,11 +63,11 @@ def _view(name: str, query: str, comment: str, column_comments: dict[str, str]) 
 def _column_facts() -> str:
     """A function and not a table, so that whoever may read a column may know its unit."""
     relations = {table.name: {each.name: description_of(each) for each in table.c} for table in metadata.sorted_tables}
+    relations |= {view.name: view.descriptions() for view in VIEWS} | {"flag": _FLAG_COLUMNS}
     facts = {
         f"{relation}.{name}": [described.nature.unit, described.nature.ucd, described.label]
-        for relation, columns in (relations | {view.name: view.descriptions() for view in VIEWS}).items()
+        for relation, columns in relations.items()
         for name, described in columns.items()
-        if described.nature != UNSTATED
     }
     return f"""
         CREATE FUNCTION column_facts(relation text, name text, OUT unit text, OUT ucd text, OUT label text) IMMUTABLE
@@ -72,14 +80,7 @@ def _column_facts() -> str:
 
 
 def _flags() -> Iterator[str]:
-    comments = {
-        "value": "The flag's bit, as a number to test with flags & value.",
-        "name": "The flag's name.",
-        "concerns": "The measurement that it casts doubt on.",
-        "meaning": "What it means.",
-        "rules_out": "True if it leaves a galaxy out of default samples.",
-        "voids": "The values that galaxy_summary then shows as NULL, in words; NULL if there are none.",
-    }
+    comments = {name: described.comment for name, described in _FLAG_COLUMNS.items()}
     facts = ((f.value, f.name, f.concerns, f.meaning, f.rules_out, f.voids.words or None) for f in ALL_FLAGS)
     rows = ", ".join(f"({', '.join(map(sql.quote, row))})" for row in facts)
     values = f"(VALUES {rows}) AS f ({', '.join(comments)})"

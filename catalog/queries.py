@@ -1,19 +1,21 @@
 """Running a user's SQL, and describing its columns as the database does."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from importlib.metadata import version
 from itertools import chain, count, islice
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import psycopg
 from psycopg.pq.abc import PGresult
 from psycopg.types.string import TextLoader
 from sqlalchemy import Engine
 
+from morphology.columns import DEC, FLAGS, RA, Description
 from morphology.errors import InvalidInputError
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
@@ -26,14 +28,37 @@ _NUMERIC = _TYPES["numeric"].oid
 _SCALARS = {"bool": "bool", "int2": "int16", "int4": "int32", "int8": "int64", "float4": "float32", "float8": "float64"}
 _DTYPES = {_TYPES[name].oid: dtype for name, dtype in _SCALARS.items()}
 _VECTOR_DTYPES = {_TYPES[name].array_oid: _SCALARS[name] for name in ("float4", "float8")}
+_COMPOUND = {known.array_oid for known in _TYPES} | {_TYPES[name].oid for name in ("json", "jsonb")}
+_MAIN, _ERROR = ";meta.main", "_err"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ResultColumn:
     name: str
     dtype: str  # NumPy's name, or "string"
-    is_vector: bool
     description: str
+    unit: str = ""
+    ucd: str = ""
+    is_vector: bool = False  # an array of floats
+    is_compound: bool = False  # any array, or JSON
+    error: str = ""  # the column that holds its error
+    rounded_by: str = ""  # that column or, in an error, itself
+
+    @property
+    def is_flags(self) -> bool:
+        return self.ucd == FLAGS.ucd and self.dtype == "int64"
+
+    @property
+    def is_position(self) -> bool:
+        return self.ucd.startswith((RA.ucd, DEC.ucd))
+
+
+class _Origin(NamedTuple):
+    """The column of a table or view that a result's is taken from. All is blank for a computed one."""
+
+    relation: int
+    name: str
+    comment: str
     unit: str
     ucd: str
 
@@ -59,8 +84,17 @@ def run_query(engine: Engine, query: str, parameters: Parameters = None, *, writ
     with engine.begin() as connection, _naming_the_fault():
         raw = cast(psycopg.Connection, connection.connection.driver_connection)
         raw.execute(f"SET TRANSACTION ISOLATION LEVEL {'READ COMMITTED' if write else 'REPEATABLE READ, READ ONLY'}")
-        provenance = provenance_of(raw, statement := psycopg.ClientCursor(raw).mogrify(query, parameters))
-        cursor = raw.cursor()
+        statement = psycopg.ClientCursor(raw).mogrify(query, parameters)
+        with result_of(raw, statement, provenance_of(raw, statement), write=write) as result:
+            yield result
+
+
+@contextmanager
+def result_of(
+    raw: psycopg.Connection, statement: str, provenance: dict[str, Any], *, write: bool = False
+) -> Iterator[Result]:
+    """The same, within the caller's transaction."""
+    with raw.cursor() as cursor:
         for oid in chain.from_iterable((known.oid, known.array_oid) for known in _TYPES):
             cursor.adapters.register_loader(oid, TextLoader)
         rows: Any
@@ -77,10 +111,10 @@ def run_query(engine: Engine, query: str, parameters: Parameters = None, *, writ
                 raise InvalidInputError("That statement gives no rows. To change the catalog, add --write.")
             chunk = BATCH_ROWS if psycopg.capabilities.has_stream_chunked() else 1
             rows = cursor.stream(statement.encode(), size=chunk)
-        notes = _notes(raw, shape)
+        origins = _origins(raw, shape)
         with closing(rows):
             first = list(islice(rows, BATCH_ROWS))
-            columns = _columns(shape, notes, first)
+            columns = _columns(shape, origins, first)
             rest = iter(lambda: list(islice(rows, BATCH_ROWS)), [])
             yield Result(columns=columns, provenance=provenance, source=chain([first], _exact(shape, columns, rest)))
 
@@ -112,10 +146,10 @@ def dtype_of(shape: PGresult, place: int) -> str:
     return "float64" if shape.ftype(place) == _NUMERIC else _DTYPES.get(shape.ftype(place), "string")
 
 
-def _notes(raw: psycopg.Connection, shape: PGresult) -> list[tuple[str, str, str]]:
-    """The comment, unit and UCD of each column that comes straight from a table or a view."""
+def _origins(raw: psycopg.Connection, shape: PGresult) -> list[_Origin]:
     query = """
-        SELECT coalesce(col_description(relation, place), ''), coalesce(unit, ''), coalesce(ucd, '')
+        SELECT relation, coalesce(attname, ''), coalesce(col_description(relation, place), ''), coalesce(unit, ''),
+            coalesce(ucd, '')
         FROM unnest(%s::oid[], %s::int[]) WITH ORDINALITY AS origin (relation, place, rank)
         LEFT JOIN pg_class c ON c.oid = relation AND relnamespace = 'morphcat'::regnamespace
         LEFT JOIN pg_attribute ON (attrelid, attnum) = (c.oid, place), column_facts(relname::text, attname::text)
@@ -123,21 +157,58 @@ def _notes(raw: psycopg.Connection, shape: PGresult) -> list[tuple[str, str, str
     """
     places = range(shape.nfields)
     origins = [shape.ftable(i) for i in places], [shape.ftablecol(i) for i in places]
-    return raw.execute(query, origins).fetchall()
+    return [_Origin(*row) for row in raw.execute(query, origins)]
 
 
-def _columns(shape: PGresult, notes: list[tuple[str, str, str]], first: list[TextRow]) -> list[ResultColumn]:
+def _columns(shape: PGresult, origins: list[_Origin], first: list[TextRow]) -> list[ResultColumn]:
     columns: dict[str, ResultColumn] = {}
-    for i, (comment, unit, ucd) in enumerate(notes):
-        oid, given = shape.ftype(i), (shape.fname(i) or b"").decode()
+    headings = [(shape.fname(i) or b"").decode() for i in range(shape.nfields)]
+    for i, (origin, given) in enumerate(zip(origins, headings, strict=True)):
+        oid, ucd = shape.ftype(i), origin.ucd
+        if any(earlier.ucd == ucd for earlier in columns.values()):
+            ucd = ucd.removesuffix(_MAIN)
         name = next(free for n in count(1) if (free := f"{given}_{n}" if n > 1 else given) not in columns)
         dtype = _DTYPES.get(oid) or _VECTOR_DTYPES.get(oid, "string")
         if oid == _NUMERIC and _TYPES["numeric"].get_scale(shape.fmod(i)) != 0 and _fit_floats(first, i):
             dtype = "float64"  # such as an average; an ID too long for a float or an int64 stays text
         columns[name] = ResultColumn(
-            name=name, dtype=dtype, is_vector=oid in _VECTOR_DTYPES, description=comment, unit=unit, ucd=ucd
+            name=name,
+            dtype=dtype,
+            description=origin.comment,
+            unit=origin.unit,
+            ucd=ucd,
+            is_vector=oid in _VECTOR_DTYPES,
+            is_compound=oid in _COMPOUND,
         )
-    return list(columns.values())
+    return _paired(list(columns.values()), origins, headings)
+
+
+def _paired(columns: list[ResultColumn], origins: list[_Origin], headings: list[str]) -> list[ResultColumn]:
+    """Find each value's error: the column headed NAME_err, or else the one that its table declares as its error.
+
+    A heading or an origin that occurs twice, as in a self-join, could be of either galaxy, and so pairs with nothing.
+    """
+    floats = [i for i, column in enumerate(columns) if column.dtype.startswith("float") and not column.is_vector]
+    headed, taken = Counter(headings), Counter(origins)
+    by_heading = {headings[i]: i for i in floats if headed[headings[i]] == 1}
+    by_origin = {origins[i][:2]: i for i in floats if origins[i].ucd and taken[origins[i]] == 1}
+    pairs = [(by_heading.get(name.removesuffix(_ERROR)), i) for name, i in by_heading.items()]
+    pairs += [
+        (by_origin.get((relation, name.replace(_ERROR, ""))), i)
+        for (relation, name), i in by_origin.items()
+        if origins[i].ucd.startswith("stat.error")
+    ]
+    for value, error in pairs:
+        if value is not None and value != error and not (columns[value].rounded_by or columns[error].rounded_by):
+            name = columns[error].name
+            columns[value] = replace(columns[value], error=name, rounded_by=name)
+            columns[error] = replace(columns[error], rounded_by=name)
+    return columns
+
+
+def described(column: ResultColumn, description: Description) -> ResultColumn:
+    """A computed column, with what its maker knows of it."""
+    return replace(column, description=description.comment, unit=description.nature.unit, ucd=description.nature.ucd)
 
 
 def _fit_floats(rows: list[TextRow], i: int) -> bool:

@@ -223,29 +223,44 @@ def _rule(column: SummaryColumn) -> dict[str, Any]:
     if column.name in COLOUR_BANDS or column.name == "colour_source":
         return given | {"letters": COLOUR_BANDS.get(column.name, "r")}
     if column.angular:
-        return given | {"angular": column.angular, "otherwise": "The galaxy has no redshift above zero."}
+        return given | {"angular": column.angular, "otherwise": unflagged_reason(column)}
     if column.source in _INGESTED:
-        return given | {"otherwise": _INGESTED[column.source]}
-    kind, meaning = column.source, column.description.meaning
-    otherwise = f"No flag voids it, but there is none for this galaxy. {meaning}"
-    if column.topic is Topic.STANDARD_INDICES:
-        otherwise = "The galaxy is too small or faint to standardise, or its run is older than these indices."
-    elif column.name in ("hubble_t", "hubble_t_err", "prob_late"):
-        otherwise = "It is likeliest a dwarf spheroidal, which has no place on the Hubble sequence."
-    elif column.topic is Topic.HUBBLE_TYPE:
-        otherwise = "Its run is of an earlier release, which had no classes. Run `morphcat classify hubble`."
-    elif column.name.endswith("pa_deg"):
-        otherwise = "North is not known: the image has no WCS, or one that has lost its rotation."
+        return given | {"otherwise": unflagged_reason(column)}
+    kind = column.source
     without_row = "It has not been measured. Run `morphcat measure`."
     if kind in MODEL_KINDS:
         without_row = f"No current {kind} run has classified it. See `morphcat status`."
     return {
         "kind": kind,
         "flags": " | ".join(f"coalesce({name}, 0)" for name in ("flags", *flags_of(kind))),
-        "bits": topic_bits(column.topic) + sum(flag.value for flag, topic in GAPS.items() if topic & column.topic),
+        "bits": explaining_bits(column),
         "has_row": f"{row_mark(kind)} IS NOT NULL",
         "in_note": f" {column.name.removesuffix('_err')}[,.]",
         "without_row": without_row,
         "is_magnitude": column.description.nature.unit == MAGNITUDE.unit,
-        "otherwise": otherwise,
+        "otherwise": unflagged_reason(column),
     }
+
+
+def explaining_bits(column: SummaryColumn) -> int:
+    """The flags that void a column, or say that it could not be worked out."""
+    return topic_bits(column.topic) + sum(flag.value for flag, topic in GAPS.items() if topic & column.topic)
+
+
+def unflagged_reason(column: SummaryColumn) -> str:
+    """Why it is NULL for a galaxy that was measured, if no flag says."""
+    if column.angular:
+        return "The galaxy has no redshift above zero."
+    if column.name in COLOUR_BANDS or column.name == "colour_source":
+        return "Neither a survey's photometry nor the galaxy's images give it."
+    if column.source in _INGESTED:
+        return _INGESTED[column.source]
+    if column.topic is Topic.STANDARD_INDICES:
+        return "The galaxy is too small or faint to standardise, or its run is older than these indices."
+    if column.name in ("hubble_t", "hubble_t_err", "prob_late"):
+        return "It is likeliest a dwarf spheroidal, which has no place on the Hubble sequence."
+    if column.topic is Topic.HUBBLE_TYPE:
+        return "Its run is of an earlier release, which had no classes. Run `morphcat classify hubble`."
+    if column.name.endswith("pa_deg"):
+        return "North is not known: the image has no WCS, or one that has lost its rotation."
+    return f"No flag voids it, but there is none for this galaxy. {column.description.meaning}"

@@ -20,6 +20,11 @@ class Nature:
     def error(self) -> Self:
         return replace(self, ucd=f"stat.error;{self.ucd}")
 
+    @property
+    def main(self) -> Self:
+        """Of the column by which other programs should name or place a row."""
+        return replace(self, ucd=f"{self.ucd};meta.main")
+
     def __call__(self, meaning: str, label: str = "", *, default: Any = nan) -> Any:
         """A field that the catalog stores. A float that was not measured is NaN in memory, and NULL in SQL."""
         return field(default=default, metadata={"nature": self, "description": Description(meaning, self, label)})
@@ -33,6 +38,13 @@ UNSTATED = Nature()
 FLAGS = Nature("meta.code.qual")
 NOTE = Nature("meta.note")
 IDENTIFIER = Nature("meta.id")
+CODE = Nature("meta.code")
+SOURCE = Nature("meta.ref")
+CHECKSUM = Nature("meta.checksum")
+VERSION = Nature("meta.version")
+SETTING = Nature("obs.param")
+PARAMETER = Nature("stat.fit.param")
+STATISTIC = Nature("stat.value")
 FILTER = Nature("instr.bandpass")
 COUNT = Nature("meta.number")
 CLASS = Nature("src.class")

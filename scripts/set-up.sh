@@ -67,6 +67,7 @@ test_programs() {
     for program in stilts fitsverify; do
         have $program || ! have apt-get || apt_install $program
     done
+    have pdflatex || ! have apt-get || apt_install texlive-latex-base
     conda=$(command -v micromamba || command -v mamba || command -v conda) || return 0
     # Under root a server runs as the postgres account, which may be unable to enter the clone.
     if is_root; then others=/opt/morphcat-tests; else others=$PWD/.tools; fi

@@ -9,8 +9,10 @@ from catalog.queries import Result
 from morphology.errors import InvalidInputError
 
 FORMATS = (*TEXT_WRITERS, "fits", "parquet")
-_OTHER_ENDINGS = {"fit": "fits", "vot": "votable", "xml": "votable", "pq": "parquet", "parq": "parquet"}
-ENDINGS = tuple(f".{name}" for name in (*FORMATS, *_OTHER_ENDINGS))
+"""Those that keep every digit, and take any result."""
+_ALL_FORMATS = (*FORMATS, "mrt", "latex")
+_OTHER_ENDINGS = {"fit": "fits", "vot": "votable", "xml": "votable", "pq": "parquet", "parq": "parquet", "tex": "latex"}
+ENDINGS = tuple(f".{name}" for name in (*_ALL_FORMATS, *_OTHER_ENDINGS))
 
 
 def writable(output: str | Path, endings: Sequence[str] = ()) -> Path:
@@ -26,9 +28,9 @@ def writable(output: str | Path, endings: Sequence[str] = ()) -> Path:
 def writer_for(path: Path, kind: str | None = None) -> Callable[[Result], None]:
     """A function that writes a result to ``path``. What can be refused is, before the query runs."""
     named = (kind or path.suffix[1:]).lower()
-    if (named := _OTHER_ENDINGS.get(named, named)) not in FORMATS:
+    if (named := _OTHER_ENDINGS.get(named, named)) not in _ALL_FORMATS:
         raise InvalidInputError(
-            f"Cannot tell what to write to {path}. End it in, or give --format, {', '.join(FORMATS)}."
+            f"Cannot tell what to write to {path}. End it in, or give --format, {', '.join(_ALL_FORMATS)}."
         )
     writable(path)
 
@@ -37,6 +39,12 @@ def writer_for(path: Path, kind: str | None = None) -> Callable[[Result], None]:
             if named in TEXT_WRITERS:
                 with partial.open("w", encoding="utf-8", newline="") as file:
                     TEXT_WRITERS[named](result, file)
+            elif named in ("mrt", "latex"):
+                from catalog.export.latex import write_latex
+                from catalog.export.mrt import write_mrt
+
+                with partial.open("w", encoding="ascii", newline="") as file:
+                    (write_mrt if named == "mrt" else write_latex)(result, file, path.name)
             elif named == "fits":
                 from catalog.export.tables import write_fits
 

@@ -10,18 +10,20 @@ import pyarrow as pa
 import pyarrow.compute
 from astropy.table import Column, MaskedColumn, Table
 
-from catalog.export.text import elements
+from catalog.export.notes import table_meta
+from catalog.export.text import ascii_escaped, elements
 from catalog.queries import Result, ResultColumn
 
 BLANKS = {"string": "", "bool": False, "float32": np.nan, "float64": np.nan}
 """What lies under a mask, by dtype; for integers, 0."""
 
-_PROVENANCE_KEYWORDS = {
+_KEYWORDS = {
     "QUERY": "query",
     "MORPHCAT": "morphcat",
     "DATE": "date",
     "SIMULATE": "simulated",
     "RUNS": "current_runs",
+    "RADESYS": "coordinate_system",
 }
 
 
@@ -31,36 +33,43 @@ def as_table(result: Result) -> Table:
 
 def write_fits(result: Result, path: Path) -> None:
     """FITS puts the row count and each string's width first, so the whole result is held in memory."""
-    table = as_table(result)
+    save_fits(as_table(result), path)
+
+
+def save_fits(whole: Table, path: Path) -> None:
+    """Flags are explained in the header, since a second table would make astropy warn whoever reads the first."""
+    table = whole.copy(copy_data=False)
     for column in list(table.columns.values()):
+        notes = {"description": column.description, "unit": column.unit, "meta": column.meta}
         if column.dtype.kind == "U":
-            encoded = np.char.encode(np.ma.filled(column, ""), "unicode_escape")  # FITS text is printable ASCII
-            table[column.name] = Column(encoded, description=column.description)
+            texts, places = np.unique(np.ma.filled(column, ""), return_inverse=True)
+            table[column.name] = Column(np.char.encode(np.asarray(texts), "unicode_escape")[places], **notes)
         elif column.dtype.kind == "O":
-            table[column.name] = Column(np.asarray(column), description=column.description, unit=column.unit)
+            table[column.name] = Column(np.asarray(column), **notes)
         elif column.dtype.kind in "bi" and isinstance(column, MaskedColumn):
             # Astropy would write a NULL logical as true, and a NULL integer as 999999.
             integers = column.astype(np.int16) if column.dtype.kind == "b" else column
             integers.fill_value = np.iinfo(integers.dtype).min
             table[column.name] = integers
     table.rename_columns(table.colnames, [_ascii(name) for name in table.colnames])
-    table.meta = {"LONGSTRN": "OGIP 1.0"} | {
-        f"TCOMM{n}": _ascii(column.description) for n, column in enumerate(result.columns, 1) if column.description
-    }
-    for keyword, key in _PROVENANCE_KEYWORDS.items():
-        value = result.provenance[key]
-        table.meta[keyword] = value if isinstance(value, bool) else _ascii(value)
+    cards = {"LONGSTRN": "OGIP 1.0"}
+    for n, column in enumerate(whole.columns.values(), 1):
+        cards |= {f"TCOMM{n}": column.description, f"TUCD{n}": column.meta.get("ucd")}
+    cards |= {keyword: whole.meta.get(key) for keyword, key in _KEYWORDS.items()}
+    cards |= {f"FLAG{bit}": line for bit, line in whole.meta.get("flag_bits", {}).items()}
+    table.meta = {keyword: _ascii(value) for keyword, value in cards.items() if value is not None}
     table.write(path, format="fits", overwrite=True)
 
 
-def _ascii(value: Any) -> str:
-    return value.encode("unicode_escape").decode() if isinstance(value, str) else json.dumps(value)
+def _ascii(value: Any) -> str | bool:
+    """FITS text is printable ASCII."""
+    return ascii_escaped(value) if isinstance(value, str) else value if isinstance(value, bool) else json.dumps(value)
 
 
 def arrow_schema(result: Result) -> pa.Schema:
     def field(column: ResultColumn) -> pa.Field:
         kind = pa.type_for_alias(column.dtype)
-        notes = {"unit": column.unit, "description": column.description}
+        notes = {"unit": column.unit, "description": column.description, "ucd": column.ucd}
         return pa.field(column.name, pa.list_(kind) if column.is_vector else kind, metadata=notes)
 
     return pa.schema([field(column) for column in result.columns])
@@ -82,10 +91,15 @@ def _parsed(texts: Sequence[str | None], kind: pa.DataType) -> pa.Array:
 
 
 def astropy_table(result: Result, arrow: pa.Table) -> Table:
-    table = Table(meta=result.provenance)
+    table = Table(meta=table_meta(result))
     for column, values in zip(result.columns, arrow.columns, strict=True):
         data, null = _numpy(column, values), values.is_null().to_numpy()
-        notes = {"name": column.name, "unit": column.unit or None, "description": column.description or None}
+        notes: dict[str, Any] = {
+            "name": column.name,
+            "unit": column.unit or None,
+            "description": column.description or None,
+        }
+        notes |= {"meta": {"ucd": column.ucd}} if column.ucd else {}
         mask = np.broadcast_to(null.reshape(-1, *[1] * (data.ndim - 1)), data.shape).copy()
         table.add_column(MaskedColumn(data, mask=mask, **notes) if null.any() else Column(data, **notes), copy=False)
     return table

@@ -3,9 +3,21 @@
 from functools import partial
 from typing import Any
 
-from sqlalchemy import REAL, BigInteger, Column, ColumnElement, DateTime, ForeignKey, Integer, MetaData, Table, func
+from sqlalchemy import (
+    REAL,
+    BigInteger,
+    Boolean,
+    Column,
+    ColumnElement,
+    DateTime,
+    ForeignKey,
+    Integer,
+    MetaData,
+    Table,
+    func,
+)
 
-from morphology.columns import IDENTIFIER, Description, Nature
+from morphology.columns import CODE, IDENTIFIER, Description, Nature
 
 metadata = MetaData(
     naming_convention={
@@ -16,6 +28,8 @@ metadata = MetaData(
         "ck": "%(table_name)s_%(constraint_name)s_check",
     }
 )
+
+_NATURE_OF_TYPE: dict[type, tuple[Nature]] = {Boolean: (CODE,), DateTime: (Nature("time.epoch"),)}
 
 
 def table(name: str, comment: str, *parts: Any) -> Table:
@@ -28,7 +42,9 @@ def optional(name: str, kind: Any, meaning: str, *extras: Any, nullable: bool = 
     The extras are its Nature and its label, if it has them, and then SQLAlchemy's own, such as a ForeignKey.
     """
     stated: list[Any] = [each for each in extras if isinstance(each, Nature | str)]
-    described = Description(meaning, *stated)
+    described = Description(
+        meaning, *(stated or _NATURE_OF_TYPE.get(kind if isinstance(kind, type) else type(kind), ()))
+    )
     options |= {"comment": described.comment, "info": {"description": described}}
     return Column(name, kind, *extras[len(stated) :], nullable=nullable, **options)
 

@@ -6,7 +6,7 @@ from typing import Any, get_args, get_type_hints
 from sqlalchemy import ARRAY, REAL, BigInteger, Boolean, ColumnElement, FromClause, Integer, Table, Text, or_, true
 
 from catalog.schema.base import input_key, metadata, optional, required, run_key, timestamp
-from morphology.columns import FLAGS, Nature, described_fields
+from morphology.columns import CODE, COUNT, FLAGS, NOTE, Nature, described_fields
 from morphology.kinds import MEASUREMENT_KINDS, MeasurementKind
 
 _SQL_TYPES: dict[Any, Any] = {float: REAL, int: Integer, bool: Boolean, str: Text}
@@ -43,9 +43,9 @@ failure = Table(
     metadata,
     run_key(primary_key=True),
     input_key(primary_key=True),
-    required("cause", Text, "cutout (missing or altered), error, crash or timeout."),
-    required("reason", Text, "What went wrong."),
-    required("attempts", Integer, "How many times it has failed.", server_default="1"),
+    required("cause", Text, "cutout (missing or altered), error, crash or timeout.", CODE),
+    required("reason", Text, "What went wrong.", NOTE),
+    required("attempts", Integer, "How many times it has failed.", COUNT, server_default="1"),
     timestamp("failed_at", "When it last failed."),
     comment="Inputs that a run could not measure. A row goes once a retry succeeds.",
 )
@@ -55,7 +55,7 @@ measuring_session = Table(
     metadata,
     run_key(primary_key=True),
     timestamp("updated_at", "When it last stored results."),
-    required("galaxies", Integer, "Galaxies measured so far."),
+    required("galaxies", Integer, "Galaxies measured so far.", COUNT),
     required("seconds", REAL, "Time on the clock so far.", Nature("time.duration", "s")),
     comment="Each run's latest `measure` that had work to do, from which `status` gives a rate.",
 )

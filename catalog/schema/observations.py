@@ -8,17 +8,21 @@ from sqlalchemy.dialects.postgresql import JSONB
 from catalog.schema.base import galaxy_key, key, optional, real, required, table, timestamp
 from morphology.columns import (
     CLASS,
+    CODE,
     COLOUR,
     DEC,
     EXTINCTION,
+    FILTER,
     IDENTIFIER,
     MAGNITUDE,
+    NOTE,
     RA,
     REDDENING,
     REDSHIFT,
     SEEING,
     SIZE,
     SNR,
+    SOURCE,
     TYPE,
     Nature,
 )
@@ -55,7 +59,7 @@ photometry = table(
     "photometry",
     "The survey's own photometry, one row per galaxy and band.",
     galaxy_key(primary_key=True),
-    key("band", Text, "Filter name."),
+    key("band", Text, "Filter name.", FILTER),
     real("model_mag", "Model magnitude, not corrected for extinction.", MAGNITUDE),
     real("model_mag_err", "Error of model_mag.", MAGNITUDE.error),
     real("petro_mag", "Petrosian magnitude, not corrected for extinction.", MAGNITUDE),
@@ -70,8 +74,8 @@ photometry = table(
         "Adaptive moment <x^2> + <y^2> in CCD axes, seeing included.",
         Nature("stat.variance", "pix2"),
     ),
-    real("moment_e1", "Adaptive ellipticity (<x^2> - <y^2>) / size in CCD axes."),
-    real("moment_e2", "Adaptive ellipticity 2 <xy> / size in CCD axes."),
+    real("moment_e1", "Adaptive ellipticity (<x^2> - <y^2>) / size in CCD axes.", Nature("src.ellipticity")),
+    real("moment_e2", "Adaptive ellipticity 2 <xy> / size in CCD axes.", Nature("src.ellipticity")),
 )
 
 _COLOUR = "from the survey's model magnitudes, or else the images; less any known Galactic reddening."
@@ -93,7 +97,7 @@ colour = table(
         "colour_source",
         Text,
         "Where r_mag, u_r and g_r come from: survey, images (measured here), or both.",
-        Nature("meta.ref"),
+        SOURCE,
         "Source of the colours",
     ),
 )
@@ -159,15 +163,15 @@ spectrum = table(
     "spectrum",
     "One row per spectrum and source.",
     galaxy_key(primary_key=True),
-    key("source", Text, "Who measured it: sdss, or the name given to `ingest spectra`."),
-    key("rank", SmallInteger, "1 for the source's highest-S/N spectrum of the galaxy, then 2."),
+    key("source", Text, "Who measured it: sdss, or the name given to `ingest spectra`.", SOURCE),
+    key("rank", SmallInteger, "1 for the source's highest-S/N spectrum of the galaxy, then 2.", IDENTIFIER),
     optional("redshift", Double, "Redshift from this spectrum.", REDSHIFT),
     real("redshift_err", "Error of redshift.", REDSHIFT.error),
-    optional("redshift_warning", Integer, "SDSS zWarning bits; 0 is a sound redshift."),
-    optional("spectral_class", Text, "The pipeline's class, such as GALAXY or QSO."),
-    optional("spectral_subclass", Text, "The pipeline's subclass, such as STARFORMING."),
+    optional("redshift_warning", Integer, "SDSS zWarning bits; 0 is a sound redshift.", CODE),
+    optional("spectral_class", Text, "The pipeline's class, such as GALAXY or QSO.", CLASS),
+    optional("spectral_subclass", Text, "The pipeline's subclass, such as STARFORMING.", CLASS),
     *_spectral_quantities(),
-    optional("extra", JSONB(none_as_null=True), "The source's other columns, by name."),
+    optional("extra", JSONB(none_as_null=True), "The source's other columns, by name.", NOTE),
     *_matched_position(),
 )
 
@@ -179,7 +183,7 @@ best_spectrum = table(
         "spectrum_sources",
         Text,
         "The sources of the galaxy's spectral quantities, in order of precedence.",
-        Nature("meta.ref"),
+        SOURCE,
     ),
     *_spectral_quantities(),
 )
@@ -188,22 +192,22 @@ visual_label = table(
     "visual_label",
     "One row per galaxy and source of visual classes.",
     galaxy_key(primary_key=True),
-    key("source", Text, "Who judged it, such as gz1."),
+    key("source", Text, "Who judged it, such as gz1.", SOURCE),
     *_judgements(),
-    optional("original", Text, "The class as the source wrote it."),
+    optional("original", Text, "The class as the source wrote it.", TYPE),
     *_matched_position(),
 )
 
 label_edit = table(
     "label_edit",
     "One row per label that was given or removed in the explorer, and not undone.",
-    key("edit_id", BigInteger, "The edit's number, which rises with time.", Identity()),
+    key("edit_id", BigInteger, "The edit's number, which rises with time.", IDENTIFIER, Identity()),
     galaxy_key(index=True),
-    required("source", Text, "Whose label it is."),
-    required("tab", Text, "The browser tab that made the edit, and can undo it."),
+    required("source", Text, "Whose label it is.", SOURCE),
+    required("tab", Text, "The browser tab that made the edit, and can undo it.", IDENTIFIER),
     timestamp("created_at", "When it was made."),
     *(
-        optional(prefix + name, visual_label.c[name].type, f"The {name} of visual_label {when} the edit.")
+        optional(prefix + name, visual_label.c[name].type, f"The {name} of visual_label {when} the edit.", TYPE)
         for prefix, when in (("", "after"), ("former_", "before"))
         for name in ("label", "t_type", "original")
     ),
@@ -213,8 +217,6 @@ best_label = table(
     "best_label",
     f"One row per galaxy, kept up by triggers. Both values come from the first of {_PRECEDENCE}.",
     galaxy_key(primary_key=True),
-    required(
-        "label_sources", Text, "The sources of the galaxy's visual classes, in order of precedence.", Nature("meta.ref")
-    ),
+    required("label_sources", Text, "The sources of the galaxy's visual classes, in order of precedence.", SOURCE),
     *_judgements(),
 )

@@ -5,7 +5,22 @@ from typing import Any
 from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Identity, Integer, SmallInteger, Text
 
 from catalog.schema.base import galaxy_key, key, optional, real, required, table, timestamp
-from morphology.columns import SEEING
+from morphology.columns import (
+    AXIS_RATIO,
+    CHECKSUM,
+    COUNT,
+    FILTER,
+    IDENTIFIER,
+    INDEX,
+    NOTE,
+    PARAMETER,
+    SEEING,
+    SETTING,
+    VERSION,
+    Nature,
+)
+
+_VOTE_SHARE = Nature("meta.number;arith.ratio")
 
 ZOO1_VOTES = {
     "p_el": "elliptical",
@@ -66,26 +81,26 @@ ZOO2_VOTES = {
 
 def _selection_key() -> Column[Any]:
     reference = ForeignKey("sdss_selection.selection_id", ondelete="CASCADE")
-    return key("selection_id", Integer, "The selection.", reference)
+    return key("selection_id", Integer, "The selection.", IDENTIFIER, reference)
 
 
 def _field_key(**options: Any) -> list[Column[Any]]:
     return [
-        required("run", SmallInteger, "Imaging run.", **options),
-        required("camcol", SmallInteger, "Camera column, 1 to 6.", **options),
-        required("field", SmallInteger, "Field number within the run.", **options),
+        required("run", SmallInteger, "Imaging run.", IDENTIFIER, **options),
+        required("camcol", SmallInteger, "Camera column, 1 to 6.", IDENTIFIER, **options),
+        required("field", SmallInteger, "Field number within the run.", IDENTIFIER, **options),
     ]
 
 
 sdss_selection = table(
     "sdss_selection",
     "One row per selection that has been asked of SDSS.",
-    key("selection_id", Integer, "The selection's number in this catalog.", Identity()),
-    required("name", Text, "A sample's name, or the options that made the selection.", unique=True),
-    required("query", Text, "The SkyServer query that lists it."),
-    required("release", SmallInteger, "SDSS data release."),
-    optional("sample_limit", Integer, "The --limit of the latest listing."),
-    required("listing", Integer, "How many times it has been listed."),
+    key("selection_id", Integer, "The selection's number in this catalog.", IDENTIFIER, Identity()),
+    required("name", Text, "A sample's name, or the options that made the selection.", IDENTIFIER, unique=True),
+    required("query", Text, "The SkyServer query that lists it.", SETTING),
+    required("release", SmallInteger, "SDSS data release.", VERSION),
+    optional("sample_limit", Integer, "The --limit of the latest listing.", COUNT),
+    required("listing", Integer, "How many times it has been listed.", IDENTIFIER),
     timestamp("listed_at", "When the latest listing began."),
 )
 
@@ -93,10 +108,10 @@ sdss_cut = table(
     "sdss_cut",
     "One row per cut of a selection.",
     _selection_key(),
-    key("step", SmallInteger, "0 for the starting set, then each cut in order."),
-    required("cut", Text, "What a galaxy must satisfy."),
-    required("remaining", BigInteger, "Galaxies left after this cut."),
-    required("lost", BigInteger, "Galaxies that passed the earlier cuts and failed this one."),
+    key("step", SmallInteger, "0 for the starting set, then each cut in order.", IDENTIFIER),
+    required("cut", Text, "What a galaxy must satisfy.", NOTE),
+    required("remaining", BigInteger, "Galaxies left after this cut.", COUNT),
+    required("lost", BigInteger, "Galaxies that passed the earlier cuts and failed this one.", COUNT),
 )
 
 sdss_member = table(
@@ -104,7 +119,7 @@ sdss_member = table(
     "One row per selection and galaxy taken from it.",
     _selection_key(),
     galaxy_key(primary_key=True, index=True),
-    required("listing", Integer, "The latest listing of the selection that held the galaxy."),
+    required("listing", Integer, "The latest listing of the selection that held the galaxy.", IDENTIFIER),
 )
 
 sdss_galaxy = table(
@@ -112,11 +127,11 @@ sdss_galaxy = table(
     "One row per galaxy from SDSS: its field, and how its cutouts were made.",
     galaxy_key(primary_key=True),
     *_field_key(),
-    real("axis_ratio", "b/a of the better of SDSS's exponential and de Vaucouleurs fits in r."),
-    real("frac_dev", "Weight of the de Vaucouleurs fit in r, 0 to 1."),
-    required("listed_digest", BigInteger, "Checksum of the catalog values that its cutouts are made from."),
-    optional("cut_digest", BigInteger, "listed_digest when the cutouts were made; NULL until then."),
-    optional("cut_bands", Text, "The bands that have been cut, such as ugriz."),
+    real("axis_ratio", "b/a of the better of SDSS's exponential and de Vaucouleurs fits in r.", AXIS_RATIO),
+    real("frac_dev", "Weight of the de Vaucouleurs fit in r, 0 to 1.", INDEX),
+    required("listed_digest", BigInteger, "Checksum of the catalog values that its cutouts are made from.", CHECKSUM),
+    optional("cut_digest", BigInteger, "listed_digest when the cutouts were made; NULL until then.", CHECKSUM),
+    optional("cut_bands", Text, "The bands that have been cut, such as ugriz.", FILTER),
     optional("psf_fallback", Boolean, "True if the field's mean PSF stands in for a missing or unusable psField."),
     optional("mask_missing", Boolean, "True if the archive had no bad-pixel mask for some band."),
     optional("edge_completed", Boolean, "True if the cutout was completed from the next field along the scan."),
@@ -127,27 +142,34 @@ sdss_field = table(
     "sdss_field",
     "One row per band of each SDSS field that holds a galaxy.",
     *_field_key(primary_key=True),
-    key("band", Text, "Filter name."),
-    real("gain", "Electrons per count."),
-    real("dark_variance", "Variance from read noise and dark current, in counts squared."),
+    key("band", Text, "Filter name.", FILTER),
+    real("gain", "Electrons per count.", Nature("instr.param")),
+    real(
+        "dark_variance",
+        "Variance from read noise and dark current, in counts squared.",
+        Nature("stat.variance;instr.det"),
+    ),
     real("psf_width_arcsec", "FWHM of the Gaussian that has the PSF's noise-equivalent area.", SEEING),
-    real("psf_sigma1", "Inner sigma of a double Gaussian fitted to the PSF, in SkyServer's unit."),
-    real("psf_sigma2", "Its outer sigma, in the same unit."),
-    real("psf_outer_peak", "The outer Gaussian's peak over the inner one's."),
+    real("psf_sigma1", "Inner sigma of a double Gaussian fitted to the PSF, in SkyServer's unit.", PARAMETER),
+    real("psf_sigma2", "Its outer sigma, in the same unit.", PARAMETER),
+    real("psf_outer_peak", "The outer Gaussian's peak over the inner one's.", PARAMETER),
 )
 
 galaxy_zoo1 = table(
     "galaxy_zoo1",
     "The votes of Galaxy Zoo 1's volunteers. The classes drawn from them are in visual_label, as source gz1.",
     galaxy_key(primary_key=True),
-    required("votes", Integer, "How many volunteers voted."),
-    *(real(name, f"Share of the vote for {meaning}.") for name, meaning in ZOO1_VOTES.items()),
+    required("votes", Integer, "How many volunteers voted.", COUNT),
+    *(real(name, f"Share of the vote for {meaning}.", _VOTE_SHARE) for name, meaning in ZOO1_VOTES.items()),
 )
 
 galaxy_zoo2 = table(
     "galaxy_zoo2",
     "The votes of Galaxy Zoo 2's volunteers. The classes drawn from them are in visual_label, as source gz2.",
     galaxy_key(primary_key=True),
-    required("votes", Integer, "How many volunteers voted."),
-    *(real(name, f"Debiased share of those who were asked: {source}.") for name, source in ZOO2_VOTES.items()),
+    required("votes", Integer, "How many volunteers voted.", COUNT),
+    *(
+        real(name, f"Debiased share of those who were asked: {source}.", _VOTE_SHARE)
+        for name, source in ZOO2_VOTES.items()
+    ),
 )

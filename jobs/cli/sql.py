@@ -19,7 +19,9 @@ def sql(
     query: Annotated[str | None, typer.Argument(help="The SQL, or - to read it from stdin.")] = None,
     kind: Annotated[
         str | None,
-        typer.Option("--format", help="table, csv, ecsv, votable, fits or parquet. [default: by the file's ending]"),
+        typer.Option(
+            "--format", help="table, csv, ecsv, votable, fits, parquet, mrt or latex. [default: by the ending]"
+        ),
     ] = None,
     output: Annotated[Path | None, typer.Option("-o", "--output", help="Write to this file.")] = None,
     write: Annotated[bool, typer.Option("--write", help="Allow the SQL to change the catalog.")] = False,
@@ -41,7 +43,9 @@ def sql(
         raise InvalidInputError("Give a query, such as `morphcat sql 'SELECT name, c1 FROM galaxy_summary LIMIT 5'`.")
     to_file, shown = writer_for(output, kind) if output else None, (kind or "table").lower()
     if not to_file and shown not in ("table", *TEXT_WRITERS):
-        raise InvalidInputError(f"--format takes table, {', '.join(TEXT_WRITERS)}; or, with -o FILE, fits or parquet.")
+        raise InvalidInputError(
+            f"--format takes table, {', '.join(TEXT_WRITERS)}; or, with -o FILE, fits, parquet, mrt or latex."
+        )
 
     with run_query(opened().engine, query, parameters, write=write) as result:
         if not result.columns:

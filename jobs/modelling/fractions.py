@@ -22,6 +22,7 @@ from catalog.queries import Result, ResultColumn, dtype_of, provenance_of, shape
 from catalog.reading import read_columns
 from catalog.runs import current_run
 from jobs.reporting.output import FIGURE_ENDINGS
+from morphology.columns import CLASS, COUNT
 from morphology.errors import InvalidInputError
 from morphology.hubble.result import PROBABILITIES
 from morphology.hubble.shares import SHARES, Confusion, Shares, cells_of
@@ -45,13 +46,14 @@ _READ = f"""
     SELECT {{bin}} AS bin, weight, is_typed, hubble_resolution, hubble_depth, {", ".join(PROBABILITIES)}
     FROM ({{selected}}) AS selected JOIN galaxy USING (galaxy_id)
     LEFT JOIN hubble_type t ON t.input_id = galaxy.input_id AND t.run_id = {{run}}"""
+_SHARE = "meta.number;arith.ratio"
 _COLUMNS = {
-    "class": ("string", "The class; early is elliptical and lenticular together."),
-    "galaxies": ("int64", "The bin's galaxies that have a type, of every class."),
-    "fraction": ("float64", "The class's share of them, corrected for confusion."),
-    "fraction_low": ("float64", "The lower end of its 68% interval."),
-    "fraction_high": ("float64", "The upper end of its 68% interval."),
-    "untyped": ("int64", "The bin's other galaxies, which have no type and take no part."),
+    "class": ("string", "The class; early is elliptical and lenticular together.", CLASS.ucd),
+    "galaxies": ("int64", "The bin's galaxies that have a type, of every class.", COUNT.ucd),
+    "fraction": ("float64", "The class's share of them, corrected for confusion.", _SHARE),
+    "fraction_low": ("float64", "The lower end of its 68% interval.", f"{_SHARE};stat.min"),
+    "fraction_high": ("float64", "The upper end of its 68% interval.", f"{_SHARE};stat.max"),
+    "untyped": ("int64", "The bin's other galaxies, which have no type and take no part.", COUNT.ucd),
 }
 
 
@@ -76,10 +78,10 @@ class Counted:
         return sum(each.galaxies for each in self.bins), sum(each.untyped for each in self.bins)
 
     def result(self) -> Result:
-        described = {"bin": (self.dtype, f"The value of {self.by}." if self.by else "The selection."), **_COLUMNS}
+        described = {"bin": (self.dtype, f"The value of {self.by}." if self.by else "The selection.", ""), **_COLUMNS}
         columns = [
-            ResultColumn(name=name, dtype=dtype, is_vector=False, description=meaning, unit="", ucd="")
-            for name, (dtype, meaning) in described.items()
+            ResultColumn(name=name, dtype=dtype, description=meaning, ucd=ucd)
+            for name, (dtype, meaning, ucd) in described.items()
         ]
         rows = []
         for each in self.bins:

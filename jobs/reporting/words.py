@@ -1,7 +1,10 @@
 """Numbers and names as people read them."""
 
 from collections.abc import Sequence
-from math import floor, inf, isfinite, log10
+from decimal import Decimal
+from math import inf, isfinite
+
+from catalog.export.digits import decimals_for
 
 
 def number(value: float | None, digits: int = 3) -> str:
@@ -17,7 +20,7 @@ def with_error(value: float | None, error: float | None) -> str:
     """A value and its error, both rounded to two figures of the error."""
     if value is None or error is None or not 0 < error < inf:
         return number(value)
-    decimals = min(max(1 - floor(log10(error)), 0), 6)
+    decimals = min(max(decimals_for(Decimal(str(error))), 0), 6)
     return minus(f"{value:z.{decimals}f} ± {error:.{decimals}f}")
 
 

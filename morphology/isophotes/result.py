@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from morphology.columns import ANGLE, BRIGHTNESS, CLASS, FLAGS, FLUX, INDEX, MAGNITUDE, NOTE, PIXELS, SIZE, Nature
+from morphology.columns import ANGLE, BRIGHTNESS, CLASS, CODE, FLAGS, FLUX, INDEX, MAGNITUDE, NOTE, PIXELS, SIZE, Nature
 from morphology.topics import Topic
 
 _MU = Nature("phot.mag.sb", "mag / arcsec2")
@@ -25,9 +25,7 @@ class Isophote:
     band: str
     ring: int
     flags: int = FLAGS(_IMAGES_FLAGS, default=0)
-    shape_held: bool = Nature("meta.code")(
-        "No shape could be fitted here, so the last good one is kept.", default=False
-    )
+    shape_held: bool = CODE("No shape could be fitted here, so the last good one is kept.", default=False)
     sma_arcsec: float = SIZE("Semi-major axis.")
     intensity: float = BRIGHTNESS("Mean light of a pixel on the ellipse, less the sky, in the image's unit.")
     intensity_err: float = BRIGHTNESS.error("Error of intensity, with that of the sky, which all ellipses share.")

@@ -36,7 +36,7 @@ def test_the_migrations_build_exactly_what_the_models_declare(catalog, bare_data
     assert {row for row in rows(catalog, STRUCTURE) if row[0] != "alembic_version"} == expected
 
 
-def test_every_column_has_a_comment_and_any_unit_and_ucd_are_standard(catalog):
+def test_every_column_has_a_comment_and_a_standard_unit_and_ucd(catalog):
     described = """
         SELECT relname || '.' || attname, col_description(attrelid, attnum), unit, ucd
         FROM pg_attribute JOIN pg_class c ON c.oid = attrelid, column_facts(relname::text, attname::text)
@@ -48,8 +48,7 @@ def test_every_column_has_a_comment_and_any_unit_and_ucd_are_standard(catalog):
         assert re.findall(r"\[([^][]+)\]\.", comment) == [unit] * bool(unit), column
         units.Unit(unit or "").to_string("vounit")
         assert unit or not column.endswith(("_arcsec", "_kpc", "_jy", "_mag", "_pix", "_deg")), column
-        if ucd or (column.startswith(("current_", "galaxy_summary.")) and not column.endswith("_withheld")):
-            assert ucd and check_ucd(ucd, check_controlled_vocabulary=True), (column, ucd)
+        assert ucd and check_ucd(ucd, check_controlled_vocabulary=True), (column, ucd)
 
 
 def test_a_reworded_comment_keeps_its_unit(catalog):

@@ -1,0 +1,34 @@
+"""What a reader with only the file must be told: the frame of its positions, and the meaning of its flags."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from catalog.queries import Result, ResultColumn
+
+if TYPE_CHECKING:
+    from morphology.flags import DescribedFlag
+
+FRAME = "ICRS"
+
+
+def flags_for(columns: Iterable[ResultColumn], bits: int = -1) -> "dict[int, DescribedFlag]":
+    """The flags among ``bits``, by the number of their bit. There are none unless a column holds flags."""
+    if not any(column.is_flags for column in columns):
+        return {}
+    from morphology.all_flags import ALL_FLAGS
+
+    return dict(sorted((flag.value.bit_length() - 1, flag) for flag in ALL_FLAGS if flag.value & bits))
+
+
+def flag_line(flag: "DescribedFlag") -> str:
+    """Its name, what it means, and what it voids."""
+    return f"{flag.name}: {flag.account(None)}"
+
+
+def table_meta(result: Result) -> dict[str, Any]:
+    meta = dict(result.provenance)
+    if any(column.is_position for column in result.columns):
+        meta["coordinate_system"] = FRAME
+    if flags := flags_for(result.columns):
+        meta["flag_bits"] = {str(bit): flag_line(flag) for bit, flag in flags.items()}
+    return meta
