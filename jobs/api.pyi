@@ -36,6 +36,7 @@ from jobs.modelling.fitting import fit_lda as fit_lda
 from jobs.modelling.fractions import fractions as fractions
 from jobs.modelling.showing import list_runs as list_runs
 from jobs.modelling.showing import show_run as show_run
+from jobs.publishing.release import publish as publish
 from jobs.reporting.galaxy import galaxy_figure as galaxy_figure
 from jobs.reporting.galaxy import show_galaxy as show_galaxy
 from jobs.reporting.report import write_report as write_report

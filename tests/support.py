@@ -67,3 +67,13 @@ def column_digests(catalog):
         digest = f"""md5(string_agg({text}, '|' ORDER BY {text} COLLATE "C"))"""
         digests[f"{table}.{column}"] = value(catalog, f"SELECT count({text}) || ' ' || {digest} FROM {table}")
     return digests
+
+
+def compile_latex(folder, *parts):
+    """Set these files in a bare article, in which every character must have a glyph."""
+    body = "".join(rf"\input{{{part}}}\clearpage " for part in parts)
+    (folder / "paper.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{body}\end{{document}}")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-no-shell-escape", "paper"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-2000:]
+    assert "Missing character" not in (folder / "paper.log").read_text(errors="replace")

@@ -26,6 +26,7 @@ from jobs.cli import (
     mask,
     measure,
     mock,
+    publish,
     report,
     runs,
     schedule,
@@ -62,6 +63,7 @@ app.command()(fractions.fractions)
 app.command()(report.show)
 app.command()(explore.similar)
 app.command()(report.report)
+app.command()(publish.publish)
 app.command()(mask.mask)
 app.command()(mock.mock)
 app.command("main-band")(correct.main_band)

@@ -188,3 +188,42 @@ def test_an_edit_of_a_view_is_not_blamed_on_the_server(catalog):
         run_query(catalog.engine, "UPDATE galaxy_summary SET ra = 1", write=True),
     ):
         pass
+
+
+@pytest.mark.parametrize("ending", ["", ".fits", ".vot", ".ecsv", ".parquet"])
+def test_a_ucd_follows_its_column_and_only_one_of_a_kind_is_main(filled, tmp_path, ending):
+    query = "SELECT a.name, a.ra AS alpha, a.dec, b.name, b.ra, a.ra + 1 AS moved FROM galaxy a, galaxy b"
+    table = read_back(filled, path := tmp_path / f"out{ending}", query)
+    ucds = ["meta.id;meta.main", "pos.eq.ra;meta.main", "pos.eq.dec;meta.main", "meta.id", "pos.eq.ra", None]
+    assert [column.meta.get("ucd") for column in table.itercols()] == ucds
+    if ending == ".fits":
+        header = fits.getheader(path, 1)
+        assert ([header.get(f"TUCD{n}") for n in range(1, 7)], header["RADESYS"]) == (ucds, "ICRS")
+    elif ending == ".vot":
+        document = votable.parse(path, verify="exception")
+        (frame,) = document.iter_coosys()
+        assert frame.system == "ICRS"
+        assert [each.name for each in document.get_first_table().fields if each.ref == frame.ID] == [
+            "alpha",
+            "dec",
+            "ra",
+        ]
+    else:
+        assert table.meta["coordinate_system"] == "ICRS"
+
+
+@pytest.mark.filterwarnings("error")  # a second table would bring one
+@pytest.mark.parametrize("ending", ["", ".fits", ".vot", ".ecsv", ".parquet"])
+def test_a_file_with_flags_explains_each_bit(filled, tmp_path, ending):
+    table = read_back(filled, path := tmp_path / f"out{ending}", "SELECT name, flags AS mine FROM galaxy_summary")
+    if ending == ".vot":
+        (group,) = votable.parse(path).get_first_table().groups
+        told = {int(each.value): f"{each.name}: {each.description}" for each in group.entries}
+    elif ending == ".fits":
+        told = {int(key[4:]): line for key, line in fits.getheader(path, 1)["FLAG*"].items()}
+    else:
+        told = {int(bit): line for bit, line in table.meta["flag_bits"].items()}
+    flags = rows(filled, "SELECT value, name, coalesce(voids, '') FROM flag")
+    assert len(told) == len(flags)
+    for number, name, voids in flags:
+        assert f"{name}: " in (line := " ".join(told[number.bit_length() - 1].split())) and voids in line

@@ -1,0 +1,103 @@
+"""Writing a release's folder whole or not at all, and never over anything of the user's."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from catalog.backup.folder import turn_at
+from catalog.cutouts import sync
+from morphology.errors import InvalidInputError
+
+PROVENANCE, CHECKSUMS = "provenance.json", "SHA256SUMS"
+_AFTER_PROVENANCE = {PROVENANCE, CHECKSUMS, "index.html", "site"}
+
+
+def release_folder(given: str | Path) -> Path:
+    """Where the folder really is, if a release may be written there."""
+    if not str(given).strip():
+        raise InvalidInputError("Name the folder for the release.")
+    folder = Path(os.path.realpath(Path(given).expanduser()))
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise InvalidInputError(f"Cannot publish to {folder}, which is not a folder.")
+    if folder.is_mount():
+        raise InvalidInputError(f"Cannot publish to {folder}, which is the top of a disk. Name a folder inside it.")
+    if folder.exists() and any(folder.iterdir()) and not _is_unaltered_release(folder):
+        raise InvalidInputError(
+            f"Cannot publish to {folder}: it holds files other than those of one release as it was written. Name a "
+            "new or empty folder."
+        )
+    return folder
+
+
+def checksums(folder: Path) -> dict[str, str]:
+    """The SHA-256 of each file in a folder and below it."""
+    found = {}
+    for path in sorted(folder.rglob("*")):
+        if path.is_file() and path != folder / CHECKSUMS:
+            with path.open("rb") as file:
+                found[path.relative_to(folder).as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
+    return found
+
+
+def _listing(folder: Path) -> bytes:
+    """As sha256sum writes it."""
+    return os.fsencode("".join(f"{digest}  {name}\n" for name, digest in checksums(folder).items()))
+
+
+def _is_unaltered_release(folder: Path) -> bool:
+    try:
+        listed = (folder / CHECKSUMS).read_bytes()
+        own = {*json.loads((folder / PROVENANCE).read_bytes())["sha256"], *_AFTER_PROVENANCE}
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
+    if any(path.name not in own for path in folder.iterdir()):
+        return False
+    if any(path.is_symlink() or not (path.is_file() or any(path.glob("*"))) for path in folder.rglob("*")):
+        return False  # a link or an empty folder, which has no checksum
+    return listed == _listing(folder)
+
+
+@contextmanager
+def building(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder beside ``folder``, which takes its place once the block has ended well."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    work = folder.with_name(f".{folder.name[:50]}.publishing")
+    with turn_at(folder.parent, writing=True):
+        shutil.rmtree(work, ignore_errors=True)  # left by a job that was killed
+        try:
+            (new := work / "new").mkdir(parents=True)
+            yield new
+            (new / CHECKSUMS).write_bytes(_listing(new))
+            for path in (*new.rglob("*"), new):
+                sync(path)
+            _rename_all(_moves(new, release_folder(folder), work / "old"))
+            sync(folder.parent)
+        finally:
+            shutil.rmtree(work, ignore_errors=True)
+
+
+def _moves(new: Path, folder: Path, old: Path) -> list[tuple[Path, Path]]:
+    if not folder.exists():
+        return [(new, folder)]
+    if not folder.samefile("."):
+        shutil.copymode(folder, new)
+        return [(folder, old), (new, folder)]
+    old.mkdir()  # the folder itself must stay, or the user's shell would be left in one that is gone
+    return [(path, to / path.name) for source, to in ((folder, old), (new, folder)) for path in source.iterdir()]
+
+
+def _rename_all(moves: list[tuple[Path, Path]]) -> None:
+    begun = []
+    try:
+        for source, target in moves:
+            begun.append((source, target))
+            source.rename(target)
+    except BaseException:
+        for source, target in reversed(begun):
+            if not source.exists():
+                target.rename(source)
+        raise

@@ -1,0 +1,85 @@
+"""The two tables that explain the others: what each flag means, and why values are missing."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from astropy.table import Column, Table
+
+from catalog.reasons import explaining_bits, unflagged_reason
+from catalog.summary import SummaryColumn
+from jobs.publishing.tables import ReleaseTable
+from morphology.all_flags import ALL_FLAGS
+from morphology.columns import CODE, COUNT, IDENTIFIER, NOTE, Description
+
+_FLAG_COLUMNS = {
+    "bit": Description("The flag is raised where (flags >> bit) & 1 is 1.", CODE),
+    "name": Description("The flag's name.", IDENTIFIER),
+    "concerns": Description("The measurement that it casts doubt on.", NOTE),
+    "meaning": Description("What it means.", NOTE),
+    "voids": Description("The values that are then left out, if any.", NOTE),
+    "rules_out": Description("True if morphcat leaves such a galaxy out of its models' samples.", CODE),
+}
+_MISSING_COLUMNS = {
+    "table_name": Description("The table.", IDENTIFIER),
+    "column_name": Description("A column that lacks some values.", IDENTIFIER),
+    "missing": Description("How many rows lack it.", COUNT),
+    "flagged": Description("How many of those have one of the flags in flag_names.", COUNT),
+    "flag_columns": Description("The columns in which to look for those flags.", IDENTIFIER),
+    "flag_names": Description("The flags that void it, or say that it could not be worked out.", NOTE),
+    "not_measured": Description("How many others were not measured or classified, or failed to be.", COUNT),
+    "otherwise": Description("Why the rest lack it.", NOTE),
+}
+_ADVICE = re.compile(r" [^.`]*`[^`]*`[^.]*\.")  # a reader has no catalog to run a command on
+_FLAGS = sorted(ALL_FLAGS)
+
+
+def flag_table(provenance: dict[str, Any]) -> Table:
+    rows = [(f.value.bit_length() - 1, f.name, f.concerns, f.meaning, f.voids.words, f.rules_out) for f in _FLAGS]
+    return _table(_FLAG_COLUMNS, rows, provenance)
+
+
+def missing_table(rows: Sequence[tuple[Any, ...]], provenance: dict[str, Any]) -> Table:
+    return _table(_MISSING_COLUMNS, rows, provenance)
+
+
+def _table(columns: dict[str, Description], rows: Sequence[tuple[Any, ...]], provenance: dict[str, Any]) -> Table:
+    return Table(
+        [
+            Column([row[i] for row in rows], name, description=described.meaning, meta={"ucd": described.nature.ucd})
+            for i, (name, described) in enumerate(columns.items())
+        ],
+        meta=provenance,
+    )
+
+
+def missing_rows(layout: ReleaseTable, table: Table) -> Iterator[tuple[Any, ...]]:
+    """A row for each column that has NULLs."""
+    for column in layout.columns:
+        null = np.ma.getmaskarray(table[column.name])
+        if not null.any() or column.description.nature == NOTE or column.name.endswith("flag_names"):
+            continue
+        bits = explaining_bits(column)
+        own = [each.name for each in layout.flag_columns if each.source == column.source]
+        places = list(dict.fromkeys(["flags", *own])) if bits else []
+        raised = np.zeros(len(table), np.int64)
+        for name in places:
+            raised |= np.ma.filled(table[name], 0)
+        flagged = null & (raised & bits != 0)
+        unmeasured = null & ~flagged & (np.ma.getmaskarray(table[own[0]]) if own else False)
+        names = " ".join(str(flag.name) for flag in _FLAGS if flag.value & bits)
+        otherwise = _otherwise(layout, column) if (null & ~flagged & ~unmeasured).any() else ""
+        yield layout.name, column.name, null.sum(), flagged.sum(), " ".join(places), names, unmeasured.sum(), otherwise
+
+
+def _otherwise(layout: ReleaseTable, column: SummaryColumn) -> str:
+    names = {each.name for each in layout.columns}
+    if (withheld := f"{column.source}_withheld") in names:
+        return f"The model did not classify the galaxy. If it tried, {withheld} says why."
+    reason = _ADVICE.sub("", unflagged_reason(column))
+    if column.source in ("morphometry", "components", "profiles") and column.description.nature.unit.startswith("mag"):
+        reason += " A magnitude needs a zero point."
+    if column.source in ("profiles", "multiband"):
+        reason += f" See null_notes in {column.source}.fits."
+    return reason

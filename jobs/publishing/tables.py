@@ -1,0 +1,135 @@
+"""A release's tables: which there are, and their rows, all by the rule of the summary."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache, reduce
+from operator import or_
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Float, FromClause, Select, and_, func, literal_column, select
+
+from catalog.bulk import driver
+from catalog.queries import Result, ResultColumn, TextRow, described, result_of
+from catalog.schema.base import description_of
+from catalog.schema.galaxies import galaxy
+from catalog.schema.measurements import RESULT_TABLES, morphometry
+from catalog.schema.mocks import mock_truth
+from catalog.summary import SUMMARY_COLUMNS, SUMMARY_TABLES, SummaryColumn, is_current, values_of
+from catalog.voiding import unless_flagged
+from jobs.publishing.discretion import Discretion
+from morphology.columns import FLAGS, SOURCE, Description
+from morphology.kinds import MEASUREMENT_KINDS
+from morphology.topics import Topic
+from morphology.voiding import field_topics, topic_bits
+
+MEASURED = ("morphometry", "components", "multiband", "profiles", "isophotes", "colours")
+
+_ALL_FLAGS_MEANING = "Quality bits: the measurement's own, and those of its bands' morphometry that void a value here."
+
+
+@dataclass(frozen=True, slots=True)
+class ReleaseTable:
+    name: str
+    about: str
+    columns: list[SummaryColumn]
+    rows: Select[Any]  # with no columns yet
+
+    @property
+    def flag_columns(self) -> list[SummaryColumn]:
+        return [each for each in self.columns if _is_flags(each)]
+
+
+def release_tables() -> list[ReleaseTable]:
+    """The galaxies come first."""
+    summary = ReleaseTable(
+        "galaxies",
+        "One row per galaxy, with the values of its main band",
+        [*SUMMARY_COLUMNS, *map(_spelt_out, filter(_is_flags, SUMMARY_COLUMNS))],
+        select().select_from(SUMMARY_TABLES).order_by(galaxy.c.galaxy_id),
+    )
+    truths = [each for each in values_of(mock_truth) if each.name not in ("sky_origin", "original")]
+    truth = ReleaseTable(
+        "mock_truth",
+        "One row per mock galaxy, with the values that it was given",
+        [*_identity(), *_as_stored(truths, mock_truth.name)],
+        select().select_from(galaxy.join(mock_truth)).order_by(galaxy.c.galaxy_id),
+    )
+    return [summary, *map(_measured, MEASURED), truth]
+
+
+def _is_flags(column: SummaryColumn) -> bool:
+    return column.name.endswith("flags")
+
+
+def _spelt_out(flags: SummaryColumn) -> SummaryColumn:
+    """Names survive a spreadsheet, which rounds an integer of 63 bits."""
+    names = func.array_to_string(func.flag_names(flags.value), literal_column("' '"))
+    meaning = f"The names of the flags that are raised in {flags.name}."
+    return SummaryColumn(f"{flags.name.removesuffix('s')}_names", names, Description(meaning, FLAGS), flags.source)
+
+
+def _as_stored(columns: Sequence[ColumnElement[Any]], source: str) -> list[SummaryColumn]:
+    return [SummaryColumn(column.name, column, description_of(column), source) for column in columns]
+
+
+def _identity() -> list[SummaryColumn]:
+    return _as_stored([galaxy.c.galaxy_id, galaxy.c.name, galaxy.c.simulated], galaxy.name)
+
+
+def _measured(name: str) -> ReleaseTable:
+    kind, rows = MEASUREMENT_KINDS[name], RESULT_TABLES[name]
+    topics, keys = field_topics(kind.result), [rows.c[key.name] for key in kind.grain.keys]
+    if name == "isophotes":  # what voids the values derived from them voids them too; only the radii are not measured
+        topics = {each.name: Topic.ISOPHOTES for each in rows.c if isinstance(each.type, Float)}
+        del topics["sma_arcsec"]
+    voiding = topic_bits(reduce(or_, topics.values()))
+
+    joined: FromClause = galaxy.join(rows, and_(is_current(rows, name), keys[0] != kind.grain.keys[0].blank))
+    flags: ColumnElement[int] = rows.c.flags
+    for band in kind.grain.band_keys if rows is not morphometry else ():
+        image = morphometry.alias()
+        joined = joined.outerjoin(image, and_(is_current(image, morphometry.name), image.c.band == rows.c[band]))
+        flags = flags.bitwise_or(func.coalesce(image.c.flags, 0).bitwise_and(literal_column(f"'{voiding}'::bigint")))
+
+    columns = _identity()
+    for column in _as_stored(values_of(rows), name):
+        if not _is_flags(column):
+            topic = topics.get(column.name, Topic.NOTHING)
+            columns.append(replace(column, value=unless_flagged(column.value, flags, topic_bits(topic)), topic=topic))
+            continue
+        if rows is not morphometry:
+            column = replace(column, value=flags, description=Description(_ALL_FLAGS_MEANING, FLAGS))
+        columns += [column] if name == "isophotes" else [column, _spelt_out(column)]  # names would double that file
+    query = select().select_from(joined).order_by(galaxy.c.galaxy_id, *keys)
+    return ReleaseTable(name, f"{kind.comment} One row per {kind.grain.row('galaxy')}", columns, query)
+
+
+@contextmanager
+def reading(
+    connection: Connection, table: ReleaseTable, ids: Sequence[int], provenance: dict[str, Any], discretion: Discretion
+) -> Iterator[Result]:
+    """These galaxies' rows, with nothing private in their text."""
+    query = table.rows.add_columns(*(each.value.label(each.name) for each in table.columns)).where(among(ids))
+    statement = str(query.compile(connection, compile_kwargs={"literal_binds": True}))
+    with result_of(driver(connection), statement, provenance) as result:
+        columns = [
+            described(column, own.description) for column, own in zip(result.columns, table.columns, strict=True)
+        ]
+        screens = {i: _screen(column, discretion) for i, column in enumerate(columns) if column.dtype == "string"}
+        yield Result(columns=columns, provenance=provenance, source=(_screened(b, screens) for b in result.batches()))
+
+
+def among(ids: Sequence[int]) -> ColumnElement[bool]:
+    return galaxy.c.galaxy_id == func.any(literal_column(f"'{{{','.join(map(str, ids))}}}'::bigint[]"))
+
+
+def _screen(column: ResultColumn, discretion: Discretion) -> Callable[[str], str]:
+    return cache(discretion.prose if column.ucd == SOURCE.ucd else discretion.datum)
+
+
+def _screened(rows: list[TextRow], screens: dict[int, Callable[[str], str]]) -> list[TextRow]:
+    for i, screen in screens.items():
+        if any(text and screen(text) != text for text in {row[i] for row in rows}):
+            rows = [(*row[:i], (text := row[i]) and screen(text), *row[i + 1 :]) for row in rows]
+    return rows
