@@ -59,7 +59,7 @@ def _character(character: str) -> str:
         return character
     if character.isspace():
         return " "
-    base, *marks = unicodedata.normalize("NFKD", character)
+    base, *marks = list(unicodedata.normalize("NFKD", character))
     if len(marks) == 1 and marks[0] in _ACCENTS and base.isascii() and base.isalpha():
         dotless = "\\i" if base == "i" and _ACCENTS[marks[0]] not in "dc" else base
         return f"\\{_ACCENTS[marks[0]]}{{{dotless}}}"

@@ -29,7 +29,7 @@ metadata = MetaData(
     }
 )
 
-_NATURE_OF_TYPE: dict[type, tuple[Nature]] = {Boolean: (CODE,), DateTime: (Nature("time.epoch"),)}
+_NATURE_OF_TYPE: dict[type, tuple[Nature, ...]] = {Boolean: (CODE,), DateTime: (Nature("time.epoch"),)}
 
 
 def table(name: str, comment: str, *parts: Any) -> Table:

@@ -13,6 +13,7 @@ from catalog import Catalog
 from catalog.bulk import driver
 from catalog.models import MODEL_KINDS
 from catalog.schema.observations import SURVEY_SOURCES
+from catalog.summary import SUMMARY_COLUMNS
 from morphology.kinds import MEASUREMENT_KINDS
 
 WITHHELD = "[withheld]"
@@ -38,6 +39,7 @@ _SQL_PARTS = re.compile(
     | (?<!\w)[eE]'(?:[^'\\]|\\.|'')*' | '(?:[^']|'')*' | "[^"]*" | (?P<tag>\$\w*\$).*?(?P=tag)"""
 )
 _OUR_OWN_WORDS = {"morphcat", "localhost", *MEASUREMENT_KINDS, *MODEL_KINDS, *SURVEY_SOURCES}  # which betray no one
+_OUR_OWN_WORDS |= {column.name for column in SUMMARY_COLUMNS}
 
 
 class Discretion:
@@ -48,7 +50,7 @@ class Discretion:
         words += [value for name, value in os.environ.items() if re.search(_SECRET, name, re.I) and len(value) >= 8]
         with suppress(KeyError, OSError):  # an account need not have a name
             words.append(getpass.getuser())
-        private = sorted({word for word in words if len(word) > 2} - _OUR_OWN_WORDS, key=len, reverse=True)
+        private = sorted({word for word in words if len(word) > 1} - _OUR_OWN_WORDS, key=len, reverse=True)
         self._words = re.compile(rf"(?i)(?<![^\W_])(?:{'|'.join(map(re.escape, private))})(?![^\W_])")
 
     @staticmethod

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from astropy.table import Column, Table
 
-from catalog.reasons import explaining_bits, unflagged_reason
+from catalog.reasons import explaining_bits, flags_of, unflagged_reason
 from catalog.summary import SummaryColumn
 from jobs.publishing.tables import ReleaseTable
 from morphology.all_flags import ALL_FLAGS
@@ -61,7 +61,7 @@ def missing_rows(layout: ReleaseTable, table: Table) -> Iterator[tuple[Any, ...]
         if not null.any() or column.description.nature == NOTE or column.name.endswith("flag_names"):
             continue
         bits = explaining_bits(column)
-        own = [each.name for each in layout.flag_columns if each.source == column.source]
+        own = flags_of(column.source) if layout.name == "galaxies" else ()
         places = list(dict.fromkeys(["flags", *own])) if bits else []
         raised = np.zeros(len(table), np.int64)
         for name in places:

@@ -75,5 +75,6 @@ def _facts(connection: Connection, run: Run, reads: list[str], discretion: Discr
 
 def mock_options(connection: Connection, discretion: Discretion) -> dict[str, Any]:
     """Those of `morphcat mock`, less the mosaic's, which name files. A real catalog has none."""
-    options = connection.execute(select(mock_design).where(mock_design.c.option != "mosaic").order_by("option"))
-    return discretion.settings(dict(options.tuples().all()))
+    options: dict[str, Any] = dict(connection.execute(select(mock_design).order_by("option")).all())
+    options.pop("mosaic", None)
+    return discretion.settings(options)

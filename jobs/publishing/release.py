@@ -20,12 +20,14 @@ from catalog.messages import log, progress
 from catalog.queries import provenance_of
 from catalog.reading import read_ids
 from catalog.schema.galaxies import galaxy
+from catalog.summary import SUMMARY_COLUMNS
 from jobs.publishing.discretion import Discretion
 from jobs.publishing.folder import CHECKSUMS, PROVENANCE, building, checksums, release_folder
 from jobs.publishing.legends import flag_table, missing_rows, missing_table
 from jobs.publishing.methods import write_methods
 from jobs.publishing.provenance import image_sources, mock_options, runs_behind
 from jobs.publishing.readme import write_data, write_readme
+from jobs.publishing.site import write_site
 from jobs.publishing.tables import ReleaseTable, among, reading, release_tables
 from morphology.checks import require_number
 from morphology.errors import InvalidInputError
@@ -98,7 +100,9 @@ def publish(
             layouts = release_tables()
             with progress("Tables", len(layouts)) as advance:
                 galaxies = _write_files(connection, new, layouts, ids, facts, discretion, advance)
-            del galaxies
+            summary = galaxies[[column.name for column in SUMMARY_COLUMNS]]
+            with progress("Site", len(summary)) as advance:
+                write_site(catalog, connection, summary, new, title=facts["title"], workers=workers, advance=advance)
     log.info("Published %s %sgalaxies.", f"{len(ids):,}", "simulated " * bool(facts["simulated_galaxies"]))
     return target
 
@@ -144,7 +148,8 @@ def _write_files(
     written = _Written()
     with reading(connection, layouts[0], ids, header, discretion) as result:
         batches = list(result.batches())
-    galaxies, fixed = (make(replace(result, source=iter(batches))) for make in (as_table, FixedTable))
+    galaxies = as_table(replace(result, source=iter(batches)))
+    fixed = FixedTable(replace(result, source=iter(batches)))
     del batches
     written.add(folder, layouts[0], galaxies)
     write_data(folder, fixed)

@@ -12,6 +12,7 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from catalog.reasons import flags_of, row_mark
+from catalog.schema.galaxies import galaxy as galaxies
 from catalog.summary import SUMMARY_COLUMNS, SummaryColumn
 from catalog.triggers.colours import COLOUR_BANDS
 from jobs.reporting.galaxy_record import flags_in
@@ -74,7 +75,8 @@ class Reasons:
         return note or "" if self._known[case] == _OWN_NOTE else self._known[case]
 
     def _asked(self, galaxy: Galaxy, column: SummaryColumn) -> Reason:
-        answer = self._connection.scalar(select(func.why_null(galaxy.row["name"], column.name))) or ""
+        asked = select(func.why_null(galaxies.c.name, column.name))  # the release may have withheld its name
+        answer = self._connection.scalar(asked.where(galaxies.c.galaxy_id == galaxy.row["galaxy_id"])) or ""
         if answer == galaxy.notes.get(column.name):
             return _OWN_NOTE
         if answer.partition(":")[0] in _FLAGS:

@@ -35,10 +35,6 @@ class ReleaseTable:
     columns: list[SummaryColumn]
     rows: Select[Any]  # with no columns yet
 
-    @property
-    def flag_columns(self) -> list[SummaryColumn]:
-        return [each for each in self.columns if _is_flags(each)]
-
 
 def release_tables() -> list[ReleaseTable]:
     """The galaxies come first."""
