@@ -1,7 +1,7 @@
 """Sending a table to programs such as TOPCAT and Aladin, through the SAMP hub on this machine.
 
-pyvo's own clients look for the internet, may listen on a public address, and wait for ever. So only its proxy of the hub is used,
-over a connection that gives up.
+pyvo's own clients look for the internet, may listen on a public address, and wait for ever. So only its proxy of the
+hub is used, over a connection that gives up.
 """
 
 import os
@@ -135,7 +135,7 @@ def _deliver(hub: Any, key: str, programs: list[str], message: dict[str, Any]) -
     """
     troubles: dict[str, str] = {}
 
-    def hear(given_key: str, program: str, _tag: str, reply: dict[str, Any]) -> str:
+    def hear(given_key: Any, program: Any, _tag: Any, reply: Any) -> str:
         if given_key == key and program in programs:
             troubles[program] = _trouble(reply)
         return ""
