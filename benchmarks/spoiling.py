@@ -201,6 +201,13 @@ def guiding_jump(band: BandImage, rng: Generator) -> BandImage:
     return _with(band, 0.7 * band.image + 0.3 * moved + noise)
 
 
+def guiding_jump_among_stars(band: BandImage, rng: Generator) -> BandImage:
+    along, across = _turned_axes(band, rng)
+    places = rng.uniform(50, 62, 3) * np.exp(2j * np.pi * np.arange(3) / 3)
+    stars = sum(rng.uniform(40, 120) * _star(abs(along + 1j * across - place)) for place in places)
+    return guiding_jump(_with(band, band.image + stars), rng)
+
+
 def negative_copies(band: BandImage, rng: Generator) -> BandImage:
     """The sky is the mean of eight dithered frames, in which nobody masked the galaxy."""
     angles = rng.uniform(0, 2 * np.pi) + np.arange(8) * np.pi / 4
@@ -287,6 +294,7 @@ GROUPS: dict[str, dict[str, Spoil]] = {
         "Part of the frame shallower, and no map": shallower_part,
         "A PSF 20% too narrow": psf_of_a_better_night,
         "A guiding jump of 2 arcsec that the PSF lacks": guiding_jump,
+        "The same, with three stars in the cutout": guiding_jump_among_stars,
         "Negative copies from a sky of dithered frames": negative_copies,
         "Three patches of the disc deblended away": shredded_by_a_deblender,
         "The variance given as the sigma map": variance_for_sigma,

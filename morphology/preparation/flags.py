@@ -135,7 +135,7 @@ class MorphFlag(DescribedFlag):
     DAMAGED = (
         58,
         "all",
-        "The pixels cannot be the source's light: they are sharper than the PSF, hollow, or less noisy than the sky.",
+        "The pixels are sharper than the PSF, hollow or less noisy than the sky, or show trails that the PSF lacks.",
         True,
         Topic.ALL,
     )

@@ -13,6 +13,7 @@ from morphology.preparation.detection import Detection
 from morphology.preparation.ellipse import Ellipse, ellipse_of
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.ghosts import without_ghost
+from morphology.preparation.hollows import hollow_depth
 from morphology.preparation.levelling import is_uneven, levelled
 from morphology.preparation.moments import SHAPE_WINDOW_RP, centre_window_pix, windowed_centre, windowed_shape
 from morphology.preparation.neighbours import Leftover, Neighbours, find_neighbours
@@ -213,6 +214,8 @@ def _finished(
 ) -> PreparedBand:
     observed = detection.pixels - np.float32(sky.level)
     filled, leak = observed.copy(), 0.0
+    if sky.error and (depth := hollow_depth(observed, mask, ellipse, rp_pix, sky, profile, detection.level_error > 0)):
+        sky = replace(sky, error=hypot(sky.error, depth))
     profile.paint(filled, mask, ellipse, rp_pix)
     if flags & MorphFlag.NO_PETROSIAN.value and profile.mean_between(0.0, rp_pix) < sky.sigma:
         flags |= MorphFlag.LOW_SNR.because("The light fades into the noise before any Petrosian radius is reached.")

@@ -1,7 +1,7 @@
 """Holding a band's PSF against the stars round the galaxy."""
 
 from dataclasses import replace
-from math import ceil, exp, hypot, sqrt
+from math import ceil, dist, exp, hypot, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ _PEAK_SIGMAS = 25.0  # gives a star's width to 3%
 _MOST_STARS = 24
 _WINDOW, _WINDOW_SIGMAS, _STEPS = 1.3, 3.0, 3  # the window's sigma over the PSF's, and where it is cut
 _ROUND = 0.08  # the most that a star's ellipticity under the window differs from the PSF's
+_TRAILED, _SAME_SHAPE = 1.1, 0.03  # the least width of trailed stars, and the most that their ellipticities differ
 _AGREE = 0.08  # a PSF varies this much over a frame, and with a star's colour
 _AS_ASSUMED = 0.2  # the errors of an assumed PSF cover this much already
 _LIKELY = 0.6, 1.5  # of the PSF's width; beyond lie cosmic rays and galaxies
@@ -36,7 +37,10 @@ def held_against_stars(band: PreparedBand) -> PreparedBand:
         return band
     psf = band.psf.astype(np.float32)
     width, e1, e2 = _shape(psf, np.zeros_like(psf), psf.shape[1] // 2, psf.shape[0] // 2, sigma_pix)
-    ratios = [size / width for size, *e in shapes[:count].tolist() if hypot(e[0] - e1, e[1] - e2) < _ROUND]
+    found = [(size / width, along - e1, across - e2) for size, along, across in shapes[:count].tolist()]
+    ratios = [ratio for ratio, *e in found if hypot(*e) < _ROUND]
+    if not band.source.psf_assumed and (trailed := _trailed_flags(found)):
+        return replace(band, flags=band.flags | trailed)
     ratios = sorted(ratio for ratio in ratios if _LIKELY[0] < ratio < _LIKELY[1])
     sharpest = [ratio for ratio in ratios if ratio < ratios[0] * (1 + _AGREE)]
     agreeing = sum(abs(ratio - 1) < _AGREE for ratio in ratios)
@@ -46,6 +50,20 @@ def held_against_stars(band: PreparedBand) -> PreparedBand:
         return band
     note = f"Stars are {1 + excess:.2f} times as wide as the PSF ({len(sharpest)} measured); the errors allow for it."
     return replace(band, psf_width_doubt=abs(excess), flags=band.flags | MorphFlag.PSF_FAULT.because(note))
+
+
+def _trailed_flags(found: list[tuple[float, float, float]]) -> int:
+    """DAMAGED if the sharpest sources are all drawn out alike, as by a jump in guiding. No error can allow for that.
+
+    Each source is its width over the PSF's, and its two ellipticities less the PSF's.
+    """
+    found = sorted(each for each in found if _LIKELY[0] < each[0] < _LIKELY[1])
+    if not found or found[0][0] < _TRAILED or hypot(*found[0][1:]) < _ROUND:
+        return 0
+    width, *shape = found[0]
+    alike = sum(ratio < width * (1 + _AGREE) and dist(e, shape) < _SAME_SHAPE for ratio, *e in found)
+    note = f"{alike} stars are drawn out in one direction, to {width:.2f} times the PSF's width. Give their own PSF."
+    return MorphFlag.DAMAGED.because(note) if alike > 1 else 0
 
 
 @kernel(nogil=True, error_model="numpy")

@@ -2,13 +2,15 @@
 
 import numpy as np
 import pytest
-from scipy import ndimage
+from scipy import ndimage, signal
 
-from benchmarks import efigi
+from benchmarks import efigi, spoiling
+from benchmarks.bulges_and_discs import Truth, psf_image
 from benchmarks.galaxies import read_pixels
 from benchmarks.shared_data import DATA
 from benchmarks.validation.morphometry_scenes import blurred, noisy, sersic_light
-from morphology import MorphFlag, measure_morphometry
+from morphology import BandImage, MorphFlag, measure_morphometry
+from morphology.observing import exposed
 from tests.morphology.morphometry.scene import FLUX, MIDDLE, RE_PIX, SIDE, X, Y, flags, measure
 from tests.shared_data import needs_data
 
@@ -99,3 +101,23 @@ def test_a_lopsided_galaxy_with_no_noise_is_no_saturated_star():
     plane = read_pixels(DATA / "simulations" / "188916_i0_a0_z3_NIRCam_long.fits")[0]
     found = measure_morphometry(plane, efigi.moffat(2.2), pixel_scale=0.063)
     assert found.petro_flux == pytest.approx(plane.sum(), rel=0.1)
+
+
+@pytest.mark.parametrize("spoil", [spoiling.guiding_jump_among_stars, spoiling.negative_copies])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_guiding_jump_or_a_dithered_sky_gives_no_wrong_size_or_index(spoil, seed):
+    rng, truth = np.random.default_rng(seed), Truth(bulge_to_total=1.0, bulge_n=3.0, bulge_re_arcsec=6.0, mag=14.0)
+    image, sigma = exposed(truth.light(), efigi.NEAR.sky_sigma, rng, efigi.SKY_LEVEL)
+    band = spoil(BandImage(image=image, psf=psf_image(), sigma=sigma, pixel_scale_arcsec=0.396), rng)
+    found = measure_morphometry(band.image, band.psf, pixel_scale=0.396, sigma=band.sigma)
+    assert not abs(found.sersic_n - 3.0) > 3 * found.sersic_n_err
+    assert not abs(found.sersic_re_arcsec - 6.0) > 3 * found.sersic_re_arcsec_err
+
+
+def test_stars_that_are_as_long_as_the_psf_are_no_damage():
+    psf = ndimage.gaussian_filter(efigi.moffat(3.3), (0, 1.5))
+    light = 4 * FLUX * sersic_light(SIDE, 2.5, RE_PIX, 0.8, 0.5)
+    light[[30, 40, 150], [50, 140, 100]] += 100
+    image = noisy(signal.fftconvolve(light, psf, "same"), 0)
+    assert not flags(measure_morphometry(image, psf, pixel_scale=0.396)) & HARMED
+    assert "drawn out in one direction" in measure_morphometry(image, efigi.moffat(3.3), pixel_scale=0.396).flag_notes
