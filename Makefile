@@ -4,7 +4,7 @@ BIN := .venv/bin
 export DENO_NO_UPDATE_CHECK := 1
 SET_UP := PYTHON=$(PYTHON) sh scripts/set-up.sh
 
-.PHONY: install demo test lint bench hubble-model schema-page
+.PHONY: install demo test lint docs bench hubble-model schema-page
 
 install:
 	@$(SET_UP) run
@@ -24,6 +24,10 @@ lint:
 	$(BIN)/lint-imports
 	$(BIN)/deno lint jobs/exploring/static jobs/publishing/static
 	$(BIN)/deno fmt --check --line-width 120 jobs/exploring/static/*.js jobs/publishing/static/*.js
+
+docs:
+	@$(SET_UP) docs
+	$(BIN)/mkdocs build
 
 bench:
 	@$(SET_UP) bench

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Make .venv from the lock file, and install the programs that are missing. Usage: set-up.sh run|test|bench
+# Make .venv from the lock file, and install the programs that are missing. Usage: set-up.sh run|docs|test|bench
 set -eu
 cd "$(dirname "$0")/.."
 purpose=$1
@@ -24,11 +24,12 @@ python_packages() {
     fi
     case $purpose in
         run) groups=--no-default-groups ;;
+        docs) groups="--no-default-groups --group=docs" ;;
         test) groups=--group=dev ;;
         bench) groups=--all-groups ;;
     esac
     [ -d .venv ] || say "installing the Python packages into .venv"
-    "$uv" sync --quiet --frozen --inexact --compile-bytecode --python "$python" "$groups"
+    "$uv" sync --quiet --frozen --inexact --compile-bytecode --python "$python" $groups
     # uv leaves out the project's own code. Where Python may not write bytecode, every command would compile it again.
     .venv/bin/python -m compileall -q morphcat morphology catalog migrations ingest jobs
 }
@@ -90,7 +91,7 @@ source_extractor() {
 }
 
 python_packages
-postgresql
+[ "$purpose" = docs ] || postgresql
 case $purpose in
     test) browser; test_programs ;;
     bench) source_extractor ;;
