@@ -27,7 +27,7 @@ lint:
 
 docs:
 	@$(SET_UP) docs
-	$(BIN)/mkdocs build
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 bench:
 	@$(SET_UP) bench

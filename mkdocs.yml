@@ -13,6 +13,7 @@ theme:
   palette:
     - {media: "(prefers-color-scheme: light)", scheme: default}
     - {media: "(prefers-color-scheme: dark)", scheme: slate}
+extra_css: [wide.css]
 extra:
   polyfills: [iframe-worker.js]
 

@@ -53,10 +53,14 @@ def build(
     settings: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Built:
-    """Ingest what is asked of an archive, or a table or folder of images, and go on as ``analyse`` does.
+    """Store galaxies, measure them, give them Hubble types, fit the other models and write the report.
 
-    With ``survey``, the table lists names or positions to fetch from that archive. ``file_options`` are those of
+    ``source`` is a table or folder of images, or a request such as ``SdssRequest(sample="kelly", limit=300)``. With
+    ``survey``, it is a table of names or positions to fetch from that archive. ``file_options`` are those of
     ``ingest_files``: with ``{"detect": True}``, the source is one or more mosaics.
+
+    ``options`` are those of ``measure``, and ``labels``, the sources of labels for the fits. New runs become current
+    only with ``promote=True``. The result has the ``report``'s path, the ``runs`` made and the fits ``skipped``.
     """
     check_settings(settings or {}, list(RESULT_TABLES))  # before a download that may take hours
     if survey:

@@ -51,7 +51,8 @@ def remove_galaxies(
 ) -> Removal:
     """Delete the galaxies that are named, or that meet a condition on galaxy_summary, with all that is known of them.
 
-    ``confirm`` is shown what will go, and nothing goes unless it returns True.
+    ``confirm`` is a function that is shown what will go. If it is given, nothing goes unless it returns True. An empty
+    list of ``names`` means no galaxy.
     """
     with catalog.engine.begin() as connection:
         if (ids := _chosen(connection, names, where)) is None:
@@ -144,7 +145,10 @@ def prune(catalog: Catalog, *, unknown: bool = False, confirm: Confirm | None = 
 
 
 def set_main_band(catalog: Catalog, band: str | None, names: Names = None, *, where: str | None = None) -> int:
-    """Make a band the main one of every galaxy that has it, or of some; None chooses anew. Returns of how many."""
+    """Choose the band that galaxy_summary shows, for every galaxy that has it or for some.
+
+    A ``band`` of None returns to the automatic choice. The result is the number of galaxies.
+    """
     with catalog.engine.begin() as connection:
         ids = _chosen(connection, names, where)
         ids = ids if band is None else list(_bands(connection, ids, band))

@@ -23,7 +23,7 @@ def demo_home() -> Path:
 
 
 def demo(galaxies: int = 300, workers: int | None = None) -> Built:
-    """Fill the private catalog in ``demo_home()``, whatever database the real catalog uses."""
+    """Take simulated galaxies through every stage, in a private catalog in the folder ``demo`` of MORPHCAT_HOME."""
     log.info("Simulating %s galaxies in %s", f"{galaxies:,}", demo_home())
     with connect(demo_home()) as catalog:
         ingest_simulated(catalog, galaxies, seed=0)

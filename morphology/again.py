@@ -57,6 +57,10 @@ def observe_again(
     a surface brightness, or a luminosity per hertz in a pixel, and then gives nanomaggies. ``to_zeropoint`` chooses
     another unit. For a simulation, leave out ``psf``: it is then taken to be noiseless. Its ``pixel_scale`` may be a
     length, and its ``redshift`` 0 if it is not dimmed. ``to_gain``, in electrons per unit, adds the galaxy's own noise.
+
+    ``to_shape`` is the new (height, width); by default it holds the whole image and a margin of sky. Other sources
+    move with the galaxy, stars too, unless ``remove_neighbours`` is set. ``sigma``, ``gain``, ``mask`` and ``position``
+    are as in ``measure_morphometry``, and ``sigma=0`` says that the image has no noise.
     """
     image = in_linear_unit(image)
     redshift, to_redshift = _redshifts(redshift, to_redshift)

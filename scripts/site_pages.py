@@ -26,6 +26,7 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
         "commands.md": "\n\n".join(_commands(typer.main.get_command(app))),
         "api.md": "\n\n".join(_api()),
         "iframe-worker.js": (ROOT / "scripts/search_from_disk.js").read_text(),  # the name that the theme looks for
+        "wide.css": ".md-grid { max-width: 76rem } td:first-child code { white-space: nowrap }",
     }
     for name, text in pages.items():
         files.append(File.generated(config, name, content=text))
@@ -38,7 +39,7 @@ def _from_top_folder(name: str) -> str:
 
 def _commands(command: Any, name: str = "morphcat", parent: Any = None) -> Iterator[str]:
     """The help of a command, and of those under it."""
-    context = command.context_class(command, info_name=name, parent=parent, terminal_width=96, max_content_width=96)
+    context = command.context_class(command, info_name=name, parent=parent, terminal_width=90, max_content_width=90)
     depth = len(context.command_path.split())
     yield f"{'#' * depth} {context.command_path if parent else 'Commands'}"
     yield f"```text\n{command.get_help(context)}\n```"
@@ -50,9 +51,9 @@ def _commands(command: Any, name: str = "morphcat", parent: Any = None) -> Itera
 def _api() -> Iterator[str]:
     yield "# Python API\n\nEvery name here is in `morphcat`. The [guide](guide/python.md) has examples."
     sections: dict[str, list[Any]] = {"Catalogs and commands": [], "Functions of arrays": [], "Classes": []}
+    catalogs, arrays, classes = sections.values()
     for name in morphcat.__all__:
         thing = getattr(morphcat, name)
-        catalogs, arrays, classes = sections.values()
         (classes if inspect.isclass(thing) else arrays if name in morphology.__all__ else catalogs).append(thing)
     for title, things in sections.items():
         yield f"## {title}"

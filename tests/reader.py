@@ -17,6 +17,7 @@ from jobs.cli.main import app
 from jobs.exploring.server import Explorer
 
 ROOT = Path(__file__).resolve().parents[1]
+_EXPLORER_STOPPED_AT_ONCE = mock.patch.multiple(Explorer, open_browser=mock.Mock(), wait=mock.Mock())
 
 
 def blocks(page):
@@ -94,10 +95,9 @@ class Reader:
         program, *words = expanded[len(own) :]
         if program != "morphcat" or words[0] in self.apart:
             return subprocess.check_output(command, shell=True, text=True)
-        with mock.patch.dict(os.environ, own), mock.patch.object(Explorer, "open_browser"):
-            with mock.patch.object(Explorer, "wait", side_effect=KeyboardInterrupt):
-                done = CliRunner().invoke(app, words, catch_exceptions=False)
+        with mock.patch.dict(os.environ, own), _EXPLORER_STOPPED_AT_ONCE:
+            done = CliRunner().invoke(app, words, catch_exceptions=False)
         assert done.exit_code == 0, (command, done.output)
         if "-o" in words:
             assert Path(words[words.index("-o") + 1]).exists(), command
-        return done.stdout
+        return done.output

@@ -77,6 +77,7 @@ def test_the_demos_classes_follow_the_simulated_types(reader):
     assert value(demo, right) > 0.8
 
 
+@pytest.mark.filterwarnings("ignore::astropy.wcs.FITSFixedWarning")
 def test_the_later_pages_work_in_their_order(reader, legacy):
     assert {ROOT / page for page in (START, *LATER)} == set((ROOT / "docs/guide").iterdir())
     lay_out_files(reader.folder)
@@ -92,7 +93,9 @@ def test_the_later_pages_work_in_their_order(reader, legacy):
 
 def test_the_readme_opens_with_look_and_goes_from_positions_to_fractions(catalog, legacy, tmp_path):
     _, looking, shown, counting = (text for *_, text in blocks("README.md"))
-    looking, counting = ([shlex.split(line, comments=True)[1:] for line in each.splitlines()] for each in (looking, counting))
+    looking, counting = (
+        [shlex.split(line, comments=True)[1:] for line in each.splitlines()] for each in (looking, counting)
+    )
     assert_same_shape(shown, command(catalog, *looking[0], cwd=tmp_path))
     assert (tmp_path / "galaxy.png").is_file() and not rows(catalog, "SELECT FROM galaxy")
 

@@ -40,7 +40,8 @@ def build(
 ) -> None:
     """Ingest, measure, fit and report.
 
-    With no table and no selection, it takes 300 galaxies of Kelly & McKay's SDSS sample.
+    With no table and no selection, it takes 300 galaxies of Kelly & McKay's SDSS sample. Run again, it measures only
+    the new galaxies, classifies them with the current models, and stores new fits beside those.
     """
     from jobs.build import build
 

@@ -47,7 +47,10 @@ class Explorer:
         self._session.warm_up()
 
     def open_browser(self) -> bool:
-        """Other accounts can read a browser's command line, so it is given a secret that works only once."""
+        """Open the explorer in the default browser.
+
+        Other accounts can read a browser's command line, so it is given a secret that works only once.
+        """
         return webbrowser.open(self._guard.single_use_url())
 
     def wait(self) -> None:

@@ -46,8 +46,9 @@ def measure(
     timeout_s: float = 300,
     galaxies: Sequence[str] | None = None,
 ) -> list[Filling]:
-    """Fill the current run of each kind or, with ``settings``, the run that differs from it by those.
+    """Measure whatever the catalog still lacks, or ``only`` one kind, such as "shapelets".
 
+    ``settings`` such as ``{"shapelets.n_max": 12}`` lead to another run, which the views show only with ``promote``.
     Results are stored as they arrive, so a stopped job carries on where it was. A galaxy that fails is recorded, and
     is not tried again without ``retry``. A run of an earlier algorithm is kept, and gives way to its successor once
     that is whole.

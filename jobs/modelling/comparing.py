@@ -20,7 +20,10 @@ MEASURED_SAMPLE = 5000
 def compare(
     catalog: Catalog, a: str | int, b: str | int, *, moved: int | None = 20, band: str | None = None
 ) -> dict[str, "Table"]:
-    """Tables by title. At most ``moved`` galaxies are listed; ``band`` limits measurements."""
+    """Compare two model runs or two measurement runs, and return the tables of `morphcat runs compare` by title.
+
+    At most ``moved`` galaxies that changed class are listed. ``band`` compares measurements in that band only.
+    """
     with fresh_runs(catalog, a, b) as (connection, first, second):
         return astropy_tables(comparison(connection, first, second, moved, band))
 

@@ -28,17 +28,27 @@ Kind = TypeVar("Kind", bound=Model)
 
 
 def fit_gmm(catalog: Catalog, **choices: Any) -> StoredMixture:
-    """Fit and store a mixture, and classify the galaxies that it was fitted on. ``fit`` gives the choices."""
+    """Find classes without labels by a Gaussian mixture, store it as a run, and classify the galaxies that it used.
+
+    ``choices`` are the options of `morphcat fit gmm`, as in ``name="nearby", where="redshift < 0.06", bands="gr"``.
+    Raises NotEnoughDataError if the catalog lacks what the fit needs.
+    """
     return fit(catalog, StoredMixture, **choices)
 
 
 def fit_lda(catalog: Catalog, **choices: Any) -> StoredDiscriminant:
-    """Train and store a discriminant, and classify the galaxies with and without labels. ``fit`` gives the choices."""
+    """Learn early and late types from labels by a linear discriminant, store it as a run, and classify the galaxies.
+
+    ``choices`` are the options of `morphcat fit lda`, as in ``labels="gz1", features="ferrari"``.
+    """
     return fit(catalog, StoredDiscriminant, **choices)
 
 
 def fit_hubble(catalog: Catalog, **choices: Any) -> StoredHubble:
-    """Teach the Hubble model the catalog's own T-types, and type every galaxy. ``fit`` gives the choices."""
+    """Teach the Hubble model the catalog's own T-types, and type every galaxy.
+
+    ``choices`` are the options of `morphcat fit hubble`, as in ``labels="mine", promote=True``.
+    """
     return fit(catalog, StoredHubble, **choices)
 
 

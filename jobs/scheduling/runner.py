@@ -39,7 +39,7 @@ def run_due(catalog: Catalog) -> dict[str, str]:
 
 
 def serve(catalog: Catalog, every_s: float = 20) -> NoReturn:
-    """Run due jobs until interrupted, and sit out the database's absences."""
+    """Run scheduled jobs as they fall due, until interrupted. If the database is down, wait for it."""
     log.info("Looking for due jobs every %g s. Ctrl-C stops.", every_s)
     while True:
         try:

@@ -25,7 +25,9 @@ from morphology.topics import Topic
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Components:
-    """The bands share the model and every shape; fluxes, shares and the centre are this band's own.
+    """The bulge, disc, bar and nucleus of one band.
+
+    The bands share the model and every shape; fluxes, shares and the centre are this band's own.
 
     A part that the model lacks has a share of 0, and NaN for the rest. ``flags`` says why anything else is NaN.
     """

@@ -10,6 +10,8 @@ ALGORITHM_VERSION = 3
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ComponentsSettings:
+    """Which parts the bulge and disc fit may use. The index is "free", one number, or a range (least, most)."""
+
     fit_nucleus: bool = True  # false never adds a point source, so its light goes to the bulge
     fit_bar: bool = True
     fit_ring: bool = True

@@ -83,7 +83,11 @@ class Profile:
 
 @dataclass(frozen=True, slots=True)
 class Isophotes:
-    """One band's isophotes. Each field of `Isophote` is also an attribute here, as an array from the centre out."""
+    """One band's isophotes. ``rings`` has each ellipse, and ``profile`` has the values derived from them all.
+
+    Each field of a ring, such as ``sma_arcsec``, ``mu`` or ``ellipticity``, is also an attribute here, as an array from
+    the centre out.
+    """
 
     rings: tuple[Isophote, ...]
     profile: Profile

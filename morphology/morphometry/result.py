@@ -55,9 +55,10 @@ class MorphometryMaps:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Morphometry:
-    """A value that could not be measured is NaN, and ``flags`` says why.
+    """The sizes, indices and Sersic fit of one band.
 
-    The region is the ellipse of twice the reference band's Petrosian radius.
+    A value that could not be measured is NaN, and ``flags`` says why. Most indices are measured in "the region", which
+    is the ellipse of twice the reference band's Petrosian radius.
     """
 
     TOPICS: ClassVar = {

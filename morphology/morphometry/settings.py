@@ -10,6 +10,8 @@ ALGORITHM_VERSION = 4
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class MorphometrySettings:
+    """Choices in the morphometric indices and their errors."""
+
     resamples: int = 0  # noise realisations behind the errors of the indices; 0 leaves those errors NULL
     seed: int = 0  # of those realisations
     entropy_bins: int = 200

@@ -17,7 +17,10 @@ _AT_REST = (
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Multiband:
-    """The bands share the centre, axis ratio and angle. The size and index change smoothly with wavelength."""
+    """One Sersic fit to all bands, as it is in one of them.
+
+    The bands share the centre, axis ratio and angle. The size and index change smoothly with wavelength.
+    """
 
     TOPICS: ClassVar = {
         Topic.SERSIC_INDEX: "sersic_n rest_n",

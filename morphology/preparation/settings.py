@@ -10,6 +10,8 @@ ALGORITHM_VERSION = 3
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PreparationSettings:
+    """How the sky is found and the neighbours are masked, before any measurement."""
+
     reference_band: str = "r"  # a galaxy without this band uses the nearest to r of those that show it well
     subtract_sky: bool = True  # false takes the sky to be exactly zero
     mask_neighbours: bool = True  # false leaves only bad pixels and the caller's mask

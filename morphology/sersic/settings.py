@@ -16,6 +16,8 @@ FREE = "free"
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SersicSettings:
+    """The Sersic index of the fit: "free", one number to fix it, or a range (least, most) to bound it."""
+
     n: Index = FREE
 
     def __post_init__(self) -> None:

@@ -46,14 +46,14 @@ def decompose(
     resolution: str = _DEFAULTS.resolution,
     preparation: PreparationSettings | None = None,
 ) -> Any:
-    """Decompose one galaxy. Its sky and neighbours are found here, and no array is changed.
+    """Decompose one galaxy into shapelets. Its sky and neighbours are found here, and no array is changed.
 
     Parameters
     ----------
     image
         ``image[y, x]`` in any linear unit, with or without its sky; NaN marks what was not observed. For several
         bands, a dict from band to image: each argument from ``psf`` to ``to_sky``, the redshift aside, is then a dict
-        too, or one value for all bands. A :class:`GalaxyImages` carries all of those itself.
+        too, or one value for all bands. A ``GalaxyImages`` carries all of those itself.
     psf
         The PSF on the image's pixel grid, pixel response included. It need not be centred or normalised.
     pixel_scale

@@ -30,7 +30,7 @@ def reconstruct(
     Parameters
     ----------
     shapelets
-        A result of :func:`morphology.decompose`, a row of ``current_shapelets`` as a mapping from column names, or a
+        A result of ``decompose``, a row of ``current_shapelets`` as a mapping from column names, or a
         bare coefficient vector such as a principal component.
     shape
         The (height, width) of the band's cutout. With it, the galaxy is drawn where it lies on the cutout, in the unit

@@ -12,7 +12,7 @@ _FLUX_JY, _LENGTH = Nature("phot.flux.density", "Jy"), Nature("phys.size", "kpc"
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Shapelets:
-    """A value that could not be measured is NaN or None, and ``flags`` says why.
+    """The shapelet coefficients of one band. A value that could not be measured is NaN or None, and ``flags`` says why.
 
     The coefficient of order (n1, n2) is at index ``n (n + 1) / 2 + n2``, where ``n = n1 + n2``, so a lower order is
     a prefix of a higher one.

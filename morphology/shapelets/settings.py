@@ -17,7 +17,7 @@ _RESOLUTION = re.compile(r'((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(kpc|arcsec(?:o
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ShapeletSettings:
-    """Equal choices compare equal however they were spelt."""
+    """How a galaxy is decomposed into shapelets. Two spellings of the same choice compare equal."""
 
     route: str = "matched"  # or "paper", for Kelly & McKay's section 4
     n_max: int = 15  # the highest n1 + n2

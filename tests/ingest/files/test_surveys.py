@@ -16,11 +16,11 @@ from tests.support import rows
 
 pytestmark = needs_data
 
-MANUAL = Path(__file__).parents[3] / "docs/your-data.md"
+MANUAL = Path(__file__).parents[3] / "docs/reference/images.md"
 
 
 def test_each_surveys_folder_goes_to_types_and_magnitudes(catalog):
-    commands = [shlex.split(line) for line in re.findall(r"^morphcat build (.*)", MANUAL.read_text(), re.MULTILINE)]
+    commands = [shlex.split(line) for line in re.findall(r"`morphcat build (.*)`", MANUAL.read_text())]
     assert sorted(folder for folder, *_ in commands) == sorted(path.name for path in (DATA / "surveys").iterdir())
     # Each build measures all that the catalog holds, so the last can do that for the rest.
     for arguments in commands[:-1]:

@@ -1,4 +1,4 @@
-"""The commands, in the order that docs/runs.md gives them."""
+"""The commands that fit, apply, compare and carry models."""
 
 import json
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support import rows
 
-PAGE = (Path(__file__).parents[3] / "docs" / "runs.md").read_text()
+PAGE = (Path(__file__).parents[3] / "docs/reference/runs.md").read_text()
 
 
 def test_the_pages_queries_run_and_its_m_index_is_the_stored_one(fitted):

@@ -11,7 +11,7 @@ from ingest.simulated import simulate_galaxy
 from morphology.shapelets.coefficients import energy
 from tests.support import rows, value
 
-PAGE = (Path(__file__).parents[3] / "docs" / "queries.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[3] / "docs/reference/queries.md").read_text(encoding="utf-8")
 QUERIES = dict(re.findall(r"^## (.+?)\n.*?```sql\n(.*?)```", PAGE, re.S | re.M))
 
 
