@@ -22,8 +22,8 @@ lint:
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/deno lint jobs/exploring/static jobs/publishing/static
-	$(BIN)/deno fmt --check --line-width 120 jobs/exploring/static/*.js jobs/publishing/static/*.js
+	$(BIN)/deno lint jobs/exploring/static jobs/publishing/static scripts
+	$(BIN)/deno fmt --check --line-width 120 jobs/exploring/static/*.js jobs/publishing/static/*.js scripts/*.js
 
 docs:
 	@$(SET_UP) docs

@@ -62,6 +62,7 @@ nav:
       - guide/models.md
       - guide/mocks.md
       - guide/python.md
+      - guide/publish.md
       - guide/upkeep.md
   - Reference:
       - reference/images.md
@@ -72,6 +73,7 @@ nav:
       - reference/runs.md
       - reference/mocks-and-mosaics.md
       - reference/queries.md
+      - reference/exports.md
       - reference/operations.md
   - Methods:
       - methods/preparation.md
