@@ -42,8 +42,8 @@ def save_fits(whole: Table, path: Path) -> None:
     for column in list(table.columns.values()):
         notes = {"description": column.description, "unit": column.unit, "meta": column.meta}
         if column.dtype.kind == "U":
-            texts, places = np.unique(np.ma.filled(column, ""), return_inverse=True)
-            table[column.name] = Column(np.char.encode(np.asarray(texts), "unicode_escape")[places], **notes)
+            texts = np.asarray(np.ma.filled(column, "")).tolist()
+            table[column.name] = Column(np.array([text.encode("unicode_escape") for text in texts], "S"), **notes)
         elif column.dtype.kind == "O":
             table[column.name] = Column(np.asarray(column), **notes)
         elif column.dtype.kind in "bi" and isinstance(column, MaskedColumn):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from catalog.backup.folder import turn_at
 from catalog.cutouts import sync
-from morphology.errors import InvalidInputError
+from morphology.errors import InvalidInputError, MorphcatError
 
 PROVENANCE, CHECKSUMS = "provenance.json", "SHA256SUMS"
 _AFTER_PROVENANCE = {PROVENANCE, CHECKSUMS, "index.html", "site"}
@@ -75,9 +75,13 @@ def building(folder: Path) -> Iterator[Path]:
             for path in (*new.rglob("*"), new):
                 sync(path)
             _rename_all(_moves(new, release_folder(folder), work / "old"))
-            sync(folder.parent)
+        except OSError as error:
+            raise MorphcatError(
+                f"Could not write the release, perhaps for want of room on the disk: {error}. {folder} is as it was."
+            ) from error
         finally:
             shutil.rmtree(work, ignore_errors=True)
+        sync(folder.parent)
 
 
 def _moves(new: Path, folder: Path, old: Path) -> list[tuple[Path, Path]]:

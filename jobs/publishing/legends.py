@@ -78,6 +78,8 @@ def _otherwise(layout: ReleaseTable, column: SummaryColumn) -> str:
     if (withheld := f"{column.source}_withheld") in names:
         return f"The model did not classify the galaxy. If it tried, {withheld} says why."
     reason = _ADVICE.sub("", unflagged_reason(column))
+    if layout.name in ("components", "colours") and column.name.startswith(("bulge_", "disc_", "bar_", "nucleus_")):
+        reason = f"The model in best_model may lack this part, or give it too little light. If not: {reason}"
     if column.source in ("morphometry", "components", "profiles") and column.description.nature.unit.startswith("mag"):
         reason += " A magnitude needs a zero point."
     if column.source in ("profiles", "multiband"):

@@ -98,7 +98,7 @@ def publish(
         facts = _facts(connection, ids, where and discretion.condition(where), title or _TITLE, authors)
         with building(target) as new:
             layouts = release_tables()
-            with progress("Tables", len(layouts)) as advance:
+            with progress("Tables", len(layouts) * len(ids)) as advance:
                 galaxies = _write_files(connection, new, layouts, ids, facts, discretion, advance)
             summary = galaxies[[column.name for column in SUMMARY_COLUMNS]]
             with progress("Site", len(summary)) as advance:
@@ -146,18 +146,16 @@ def _write_files(
     """All but the site. Returns the table of galaxies."""
     header = {key: facts[key] for key in ("morphcat", "date", "simulated")} | {"query": facts["selection"]}
     written = _Written()
-    with reading(connection, layouts[0], ids, header, discretion) as result:
+    with reading(connection, layouts[0], ids, header, discretion, advance) as result:
         batches = list(result.batches())
     galaxies = as_table(replace(result, source=iter(batches)))
     fixed = FixedTable(replace(result, source=iter(batches)))
     del batches
     written.add(folder, layouts[0], galaxies)
     write_data(folder, fixed)
-    advance(1)
     for layout in layouts[1:]:
-        with reading(connection, layout, ids, header, discretion) as result:
+        with reading(connection, layout, ids, header, discretion, advance) as result:
             written.add(folder, layout, as_table(result))
-        advance(1)
     written.save(folder / "flags.fits", flag_table(header), "What each flag means, and what it voids")
     written.save(folder / "missing.fits", missing_table(written.missing, header), "Why each column lacks values")
 

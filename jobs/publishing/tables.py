@@ -1,5 +1,6 @@
 """A release's tables: which there are, and their rows, all by the rule of the summary."""
 
+from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -103,9 +104,14 @@ def _measured(name: str) -> ReleaseTable:
 
 @contextmanager
 def reading(
-    connection: Connection, table: ReleaseTable, ids: Sequence[int], provenance: dict[str, Any], discretion: Discretion
+    connection: Connection,
+    table: ReleaseTable,
+    ids: Sequence[int],
+    provenance: dict[str, Any],
+    discretion: Discretion,
+    advance: Callable[[int], None],
 ) -> Iterator[Result]:
-    """These galaxies' rows, with nothing private in their text."""
+    """These galaxies' rows, with nothing private in their text. ``ids`` rise, and ``advance`` is told of each."""
     query = table.rows.add_columns(*(each.value.label(each.name) for each in table.columns)).where(among(ids))
     statement = str(query.compile(connection, compile_kwargs={"literal_binds": True}))
     with result_of(driver(connection), statement, provenance) as result:
@@ -113,7 +119,16 @@ def reading(
             described(column, own.description) for column, own in zip(result.columns, table.columns, strict=True)
         ]
         screens = {i: _screen(column, discretion) for i, column in enumerate(columns) if column.dtype == "string"}
-        yield Result(columns=columns, provenance=provenance, source=(_screened(b, screens) for b in result.batches()))
+
+        def batches() -> Iterator[list[TextRow]]:
+            done = 0
+            for batch in filter(None, result.batches()):
+                yield _screened(batch, screens)
+                advance((reached := bisect(ids, int(batch[-1][0] or 0))) - done)
+                done = reached
+            advance(len(ids) - done)
+
+        yield Result(columns=columns, provenance=provenance, source=batches())
 
 
 def among(ids: Sequence[int]) -> ColumnElement[bool]:

@@ -306,7 +306,7 @@ def test_a_failure_leaves_the_earlier_release(measured, release, tmp_path, monke
 
     folder = shutil.copytree(release, tmp_path / "out")
     monkeypatch.setattr(publishing, "save_fits", fail)
-    with pytest.raises(type(fault)):
+    with pytest.raises(MorphcatError if isinstance(fault, OSError) else KeyboardInterrupt):
         publish(measured, folder)
     assert list(tmp_path.iterdir()) == [folder] and checksums(folder) == checksums(release)
 
