@@ -1,6 +1,6 @@
 """A release's static site: index.html, and a folder of what it loads.
 
-A page on a disk may neither fetch nor import, so its data are scripts that each call ``morphcat(name, data)``: one for
+A page on a disk may neither fetch nor import, so its data are scripts that each call ``morphcat(name, json)``: one for
 each column, to search and sort by, and one for the pages of every few galaxies. A galaxy is known by its row.
 """
 
@@ -35,9 +35,6 @@ from jobs.reporting.gallery import LARGE_PIX, THUMBNAIL_PIX, portraits
 from jobs.reporting.page import FILTERS
 from jobs.reporting.words import number
 
-MOST_GALAXIES = 100_000
-"""The site of a larger release only links to its files."""
-
 MOST_WITH_LARGE_PICTURES = 1000
 GALAXIES_FOR_A_WORKER = 300  # fewer are drawn before it would have started
 _CHUNK = 50
@@ -67,17 +64,12 @@ def write_site(
     files = {path.name: _size(path) for path in sorted(folder.iterdir()) if path.is_file() and path.name[0] != "."}
     site = _Folder(folder / _FOLDER)
     site.write("site.css", "\n".join(path.read_text("utf-8") for path in (_SHARED / "explore.css", _OWN / "site.css")))
-    facts: dict[str, Any] = {"title": title, "files": files, "total": len(table), "most": MOST_GALAXIES, "groups": None}
-    if len(table) > MOST_GALAXIES:
-        log.warning("A site can show %s galaxies, so this one only links to the files.", f"{MOST_GALAXIES:,}")
-        advance(len(table))
-    elif len(table):
-        columns = site_columns(table)
-        sides = [THUMBNAIL_PIX, LARGE_PIX][: 1 + (len(table) <= MOST_WITH_LARGE_PICTURES)]
-        _write_galaxies(catalog, connection, columns, site, sides, workers, advance)
-        facts |= _write_program(columns, site, sides)
-    simulated = int(np.sum(table["simulated"]))
-    (folder / "index.html").write_text(_index(facts | {"simulated": simulated, "version": site.version}), "utf-8")
+    columns = site_columns(table)
+    sides = [THUMBNAIL_PIX, LARGE_PIX] if len(table) <= MOST_WITH_LARGE_PICTURES else [THUMBNAIL_PIX]
+    _write_galaxies(catalog, connection, columns, site, sides, workers, advance)
+    controls = _write_program(columns, site, sides)
+    facts = {"title": title, "files": files, "total": len(table), "simulated": int(np.sum(table["simulated"]))}
+    (folder / "index.html").write_text(_index(facts | controls | {"version": site.version}), "utf-8")
 
 
 class _Folder:
@@ -96,7 +88,9 @@ class _Folder:
         self._digest.update(content)
 
     def write_data(self, name: str, data: Any) -> None:
-        self.write(f"{name}.js", f'morphcat("{name}",{_json(data)});\n')
+        """As text, since Chromium takes seconds to compile a long list of IDs that it would parse at once."""
+        quoted = _json(data).replace("\\", "\\\\").replace("'", "\\'")
+        self.write(f"{name}.js", f"morphcat('{name}','{quoted}');\n")
 
 
 def _write_galaxies(

@@ -1,6 +1,9 @@
 """What a release's site says of each galaxy. It is worded here, as in the explorer, and the browser lays it out."""
 
+from collections import defaultdict
 from collections.abc import Mapping
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from sqlalchemy import Connection
@@ -9,6 +12,7 @@ from catalog.runs import find_runs
 from catalog.survey_ids import ID_COLUMNS
 from jobs.exploring import plots
 from jobs.modelling.showing import select_rows
+from jobs.publishing.discretion import Discretion
 from jobs.publishing.site_columns import SiteColumn
 from jobs.publishing.site_reasons import CIRCUMSTANCES, Galaxy, Reason, Reasons
 from jobs.reporting.galaxy_profiles import Rows, StoredProfiles, stored_rows
@@ -54,9 +58,7 @@ class Pages:
         self._connection, self._columns, self._reasons = connection, columns, Reasons(connection)
         self._runs = {run.kind: run for run in find_runs(connection, is_current=True)}
         self._errors = {key for key in columns if key.endswith("_err") and key.removesuffix("_err") in columns}
-        self.cards: dict[str, list[Any]] = {
-            key: [] for key in ("id", "name", "aliases", "type", "flagged", "simulated")
-        }
+        self.cards: defaultdict[str, list[Any]] = defaultdict(list)
 
     def of(self, places: range) -> dict[str, Any]:
         """In a page's ``values`` a number is a place in ``reasons``, each of which is words or the names of flags."""
@@ -72,32 +74,22 @@ class Pages:
         for row in rows:
             own = facts[row["galaxy_id"]]
             pages.append(self._page(row, own, {kind: stored[kind][own["input_id"]] for kind in stored}, reasons))
-            card = row["galaxy_id"], row["name"], " ".join(own["survey_ids"]), type_caption(row)
-            marks = int(bool(ruled_out(row))), int(row["simulated"])
-            for values, value in zip(self.cards.values(), (*map(str, card), *marks), strict=True):
-                values.append(value)
-        for column, shown in zip(
-            self._columns.values(), zip(*(page["values"] for page in pages), strict=True), strict=True
-        ):
+            for key, value in _card(row, own["survey_ids"]).items():
+                self.cards[key].append(value)
+        by_column = zip(*(page["values"] for page in pages), strict=True)
+        for column, shown in zip(self._columns.values(), by_column, strict=True):
             column.add_shown(each if isinstance(each, str) else "" for each in shown)
-        told = [reason if isinstance(reason, str) else [flag.name for flag in reason] for reason in reasons]
+        told = [Discretion.datum(why) if isinstance(why, str) else [flag.name for flag in why] for why in reasons]
         return {"pages": pages, "reasons": told}
 
     def _page(
         self, row: Mapping[str, Any], facts: Mapping[str, Any], stored: dict[str, Rows], reasons: dict[Reason, int]
     ) -> dict[str, Any]:
         band = facts["main_band"]
-        in_band = [each for kind in _READ if kind != "isophotes" for each in stored[kind] if each.get("band") == band]
-        notes = "\n".join(
-            filter(
-                None,
-                [facts["type_notes"], *(each.get(key) for each in in_band for key in ("flag_notes", "null_notes"))],
-            )
-        )
+        notes = _notes(stored, band, facts["type_notes"])
         galaxy = Galaxy(row, facts["circumstances"], dict(line.partition(": ")[::2] for line in notes.splitlines()))
-        bits, values = 0, list[str | int]()
-        for key in _FLAGS_TOLD:
-            bits |= row[key] or 0
+        bits = reduce(or_, (row[key] or 0 for key in _FLAGS_TOLD))
+        values: list[str | int] = []
         for key, value in row.items():
             if value is not None:
                 values.append(worded(row, key))
@@ -109,13 +101,26 @@ class Pages:
         profiles = StoredProfiles((stored | {"isophotes": _unless_voided(stored)}).__getitem__, band)
         colours = [line for line in colour_lines(profiles) if not line.voided_by and line.value != number(None)]
         return {
-            "facts": place_words(row["ra"], row["dec"], row["redshift"]) + [f"measured in {band}"] * bool(row["band"]),
+            "facts": place_words(row["ra"], row["dec"], row["redshift"])
+            + [f"measured in {row['band']}"] * bool(row["band"]),
             "values": values,
             "colours": [[line.label, line.value] for line in colours],
             "flags": [[flag.name, account] for flag, account in flag_accounts(bits, notes).items()],
             "ruledOut": ruled_out(row),
             "profile": _profile(profiles, was_measured=bool(stored["isophotes"])),
         }
+
+
+def _card(row: Mapping[str, Any], survey_ids: list[str]) -> dict[str, Any]:
+    words = {"id": str(row["galaxy_id"]), "name": row["name"], "aliases": " ".join(map(Discretion.datum, survey_ids))}
+    return words | {"type": type_caption(row), "flagged": int(bool(ruled_out(row))), "simulated": int(row["simulated"])}
+
+
+def _notes(stored: Mapping[str, Rows], band: str, of_type: str | None) -> str:
+    """A line for each flag and each unmeasured value of a band. Of two for one flag, the later is told."""
+    rows = [row for kind in _READ if kind != "isophotes" for row in stored[kind] if row.get("band") == band]
+    notes = [of_type, *(row.get(key) for row in rows for key in ("flag_notes", "null_notes"))]
+    return "\n".join(Discretion.datum(note) for note in notes if note)
 
 
 def _unless_voided(stored: Mapping[str, Rows]) -> Rows:

@@ -221,8 +221,13 @@ def ruled_out(summary: Mapping[str, Any]) -> str:
 
 
 def colour_lines(profiles: StoredProfiles) -> list[Line]:
+    """The flags of either band's image void a colour too."""
+
+    def flags(row: Mapping[str, Any]) -> int:
+        return reduce(or_, (profiles.images.get(row[key], {}).get("flags", 0) for key in ("blue_band", "red_band")))
+
     return [
-        lines("colours", row, name)[0]._replace(label=label.format(pair))
+        lines("colours", row, name, flags(row))[0]._replace(label=label.format(pair))
         for name, label in (("colour", "{} [mag]"), ("gradient", "{} gradient [mag a dex]"))
         for pair, row in profiles.measured_pairs.items()
     ]

@@ -6,7 +6,7 @@ export const columns = new Map(release.columns.map((facts, place) => [facts.key,
 
 const address = (path) => `site/${path}?v=${document.documentElement.dataset.version}`;
 const [asked, waiting] = [new Map(), new Map()];
-globalThis.morphcat = (name, data) => waiting.get(name)(data);
+globalThis.morphcat = (name, json) => waiting.get(name)(JSON.parse(json));
 
 function load(name, unpack = (data) => data) {
   const start = (arrive, fail) => {
