@@ -14,7 +14,7 @@ from morphology.preparation.noise import pixel_noise
 from morphology.preparation.psf import once_per_psf, prepared_psf
 from morphology.preparation.result import PreparedBand
 from morphology.preparation.source_noise import USUAL_SLOPE, slope_of_map
-from morphology.sersic.parameters import galaxy_of, pack
+from morphology.sersic.parameters import pack
 from morphology.sersic.rendering import Renderer
 
 _BIN_PIX = 4  # wider than the pixels that share their noise in most mosaics
@@ -76,9 +76,9 @@ class Sky:
         (x_pix, y_pix), shape = self.band.position_pix, self.band.image.shape
         psf, fwhm_pix, _ = once_per_psf(prepared_psf, self.band.psf)
         renderer, re_pix = Renderer(psf, fwhm_pix, x_pix, y_pix), re_arcsec / self.band.pixel_scale_arcsec
-        galaxy, _ = galaxy_of(pack(n, re_pix, q, angle_rad, x_pix - renderer.origin_x, y_pix - renderer.origin_y))
+        parameters = pack(n, re_pix, q, angle_rad, x_pix - renderer.origin_x, y_pix - renderer.origin_y)
         rows, columns = np.indices(shape).reshape(2, -1)
-        return renderer.pixels(galaxy, columns, rows).reshape(shape)
+        return renderer.pixels(parameters, columns, rows).reshape(shape)
 
     def with_light(self, light: NDArray[Any], rng: np.random.Generator) -> BandImage:
         """The band with noiseless light added, which has been through its PSF."""

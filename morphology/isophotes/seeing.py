@@ -19,7 +19,6 @@ from morphology.isophotes.rings import Array
 from morphology.preparation.result import PreparedBand
 from morphology.sersic.fit import parameters_of
 from morphology.sersic.law import b_n, log_flux_factor
-from morphology.sersic.parameters import galaxy_of
 from morphology.sersic.rendering import Renderer
 from morphology.sersic.result import SersicFit
 
@@ -69,7 +68,7 @@ def unblurred(rings: list[Isophote], band: PreparedBand, fit: SersicFit) -> Unbl
     _place_points(rows, points)
     renderer = Renderer(band.psf, band.psf_fwhm_pix, band.x_pix, band.y_pix)
     x, y = points.real.ravel() + fit.x_pix, points.imag.ravel() + fit.y_pix
-    blurred = renderer.pixels(galaxy_of(parameters_of(fit, renderer))[0], x, y).reshape(points.shape)
+    blurred = renderer.pixels(parameters_of(fit, renderer), x, y).reshape(points.shape)
     blurred = (blurred[0] + blurred[1]) / 2
 
     sma, q, _, intensity, error, q_err, _, disciness_err = rows.T

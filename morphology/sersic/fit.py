@@ -14,7 +14,7 @@ from morphology.preparation.registration import PixelMap
 from morphology.preparation.result import PreparedBand, PreparedGalaxy
 from morphology.sersic.algebra import Vector
 from morphology.sersic.nucleus import is_nucleated
-from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, galaxy_of, pack
+from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, pack
 from morphology.sersic.parts import MIN_SIZE_PIX, Part
 from morphology.sersic.rendering import Renderer
 from morphology.sersic.result import FitStatus, SersicFit
@@ -103,10 +103,10 @@ def sersic_image(fit: SersicFit, band: PreparedBand) -> NDArray[np.float32]:
     if fit.status is FitStatus.FAILED:
         return image
     renderer = Renderer(band.psf, band.psf_fwhm_pix, band.x_pix, band.y_pix)
-    galaxy, _ = galaxy_of(parameters_of(fit, renderer))
+    parameters = parameters_of(fit, renderer)
     for start in range(0, image.size, _PIXELS_PER_STRIP):
         rows, columns = np.divmod(np.arange(start, min(start + _PIXELS_PER_STRIP, image.size)), band.pixels.shape[1])
-        image.reshape(-1)[start : start + rows.size] = fit.flux * renderer.pixels(galaxy, columns, rows)
+        image.reshape(-1)[start : start + rows.size] = fit.flux * renderer.pixels(parameters, columns, rows)
     return image
 
 
@@ -199,7 +199,7 @@ def _with_core_doubt(fit: StageFit) -> SersicFit:
         return found
     core = Ellipse(band.x_pix, band.y_pix).radii(band.mask.shape) < _CORE_FWHM * band.psf_fwhm_pix
     rows, columns = (core & band.mask).nonzero()
-    drawn = found.flux * float(fit.scene.renderer.pixels(galaxy_of(fit.parameters[0])[0], columns, rows).sum())
+    drawn = found.flux * float(fit.scene.renderer.pixels(fit.parameters[0], columns, rows).sum())
     filled = float(band.pixels[rows, columns].sum())
     miss = log(drawn / filled) if min(drawn, filled) > 0 else 0.0
     return replace(

@@ -1,4 +1,4 @@
-"""Compiled sums of elliptical Gaussians. A covariance is (xx, xy, yy)."""
+"""Compiled sums of elliptical Gaussians."""
 
 from math import cos, hypot, pi, sin, sqrt
 
@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphology.compiling import kernel
+
+Covariance = tuple[float, float, float]  # xx, xy, yy
 
 ROWS = 7
 VALUE, BY_LOG_N, BY_XX, BY_XY, BY_YY, BY_X, BY_Y = range(ROWS)
@@ -22,9 +24,9 @@ _BLURRED = np.dtype(
 )
 
 _F = np.float32
-_REACH_SQUARED = 32.0  # in sigmas; a Gaussian is 1e-7 of its peak there
+_REACH_SQUARED = 27.6  # in sigmas; a Gaussian is 1e-6 of its peak there
 _BLOCK = 32  # points that are drawn together: two of the widest vectors
-_XS, _YS = ROWS * _BLOCK, (ROWS + 1) * _BLOCK  # where a block holds its points, after its rows
+_XS, _YS, _FALLOFFS = range(ROWS * _BLOCK, (ROWS + 3) * _BLOCK, _BLOCK)  # what a block holds after its rows
 _UNRESOLVED = 0.25  # of the PSF's variance; Gaussians below this are merged
 _CUSP = 0.03  # the variance, in Rn squared, below which the shares never cancel
 _MIN_PSF_VARIANCE = 0.25  # a narrower Gaussian would fall between pixels
@@ -34,18 +36,19 @@ _MIN_PSF_VARIANCE = 0.25  # a narrower Gaussian would fall between pixels
 def _half_exp(distance_squared: np.float32) -> np.float32:
     """exp(-d^2 / 2) to single precision. Unlike the C library's exp, this compiles to vector instructions."""
     power = np.maximum(distance_squared * _F(-0.7213475204), _F(-80.0))  # of two
-    whole = np.floor(power + _F(0.5))
+    whole = np.floor(power)
     rest = power - whole
-    series = _F(0.0096181291) + rest * (_F(0.0013400432) + rest * _F(0.0001546145))
-    series = _F(1.0) + rest * (_F(0.6931471880) + rest * (_F(0.2402265070) + rest * (_F(0.0555032721) + rest * series)))
-    return series * np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)).view(np.float32)
+    # A polynomial for 2^rest, in three parts that need not wait for one another.
+    low, middle = _F(0.999999927) + rest * _F(0.693152968), _F(0.240154530) + rest * _F(0.055823604)
+    series = low + rest * rest * (middle + rest * rest * (_F(0.008992584) + rest * _F(0.001876233)))
+    return np.int32(_F(series).view(np.int32) + (np.int32(whole) << np.int32(23))).view(np.float32)
 
 
 @kernel(nogil=True, fastmath=True, error_model="numpy")
 def _blur(
     table: NDArray[np.void],
     expansion: NDArray[np.float64],
-    shape: NDArray[np.float64],
+    shape: Covariance,
     psf: NDArray[np.void],
     blur: float,
 ) -> int:
@@ -54,7 +57,7 @@ def _blur(
     The cusp's Gaussians, where much narrower than the PSF's, become one with the same light and mean variance.
     """
     variances, shares, slopes = expansion[0], expansion[1], expansion[2]
-    shape_xx, shape_xy, shape_yy = shape[0], shape[1], shape[2]
+    shape_xx, shape_xy, shape_yy = shape
     count = 0
     for term in psf:
         unresolved = min(_UNRESOLVED * (min(term["xx"], term["yy"]) + blur) / (shape_xx + shape_yy + 1e-30), _CUSP)
@@ -83,11 +86,11 @@ def add_blurred_galaxy(
     rows: NDArray[np.float32],
     x: NDArray[np.float32],
     y: NDArray[np.float32],
-    centre: tuple[float, float],
     starts: NDArray[np.int64],
     blurs: NDArray[np.float64],
+    centre: tuple[float, float],
     expansion: NDArray[np.float64],
-    shape: NDArray[np.float64],
+    shape: Covariance,
     psf: NDArray[np.void],
 ) -> None:
     """Add a galaxy of unit flux, seen through a PSF, to ``rows`` at the points (x, y).
@@ -97,7 +100,7 @@ def add_blurred_galaxy(
     half-light ellipse, and ``psf`` an array of `GAUSSIAN`.
     """
     table = np.empty(psf.size * expansion.shape[1], _BLURRED)
-    block = np.empty((ROWS + 2) * _BLOCK, np.float32)  # the rows, then x and y; flat, so the compiler sees no overlap
+    block = np.empty((ROWS + 3) * _BLOCK, np.float32)  # flat, so the compiler sees no overlap
     for run in range(blurs.size):
         count = _blur(table, expansion, shape, psf, blurs[run])
         for start in range(starts[run], starts[run + 1], _BLOCK):
@@ -112,18 +115,16 @@ def add_blurred_galaxy(
                     continue
                 a, b, c, x0, y0 = seen["a"], seen["b"], seen["c"], seen["x"], seen["y"]
                 height, slope, half = seen["height"], seen["by_log_n"], seen["half_variance"]
-                if rows.shape[0] == 1:
-                    for i in range(_BLOCK):
-                        s, t = block[_XS + i] - x0, block[_YS + i] - y0
-                        block[VALUE * _BLOCK + i] += height * _half_exp(s * (a * s + b * t) + t * (b * s + c * t))
-                    continue
                 for i in range(_BLOCK):
                     s, t = block[_XS + i] - x0, block[_YS + i] - y0
-                    u, v = a * s + b * t, b * s + c * t
-                    falloff = _half_exp(s * u + t * v)
-                    light = height * falloff
+                    block[_FALLOFFS + i] = falloff = _half_exp(s * (a * s + (b + b) * t) + c * t * t)
+                    block[VALUE * _BLOCK + i] += height * falloff
+                if rows.shape[0] == 1:
+                    continue
+                for i in range(_BLOCK):
+                    s, t, falloff = block[_XS + i] - x0, block[_YS + i] - y0, block[_FALLOFFS + i]
+                    u, v, light = a * s + b * t, b * s + c * t, height * falloff
                     spread = half * light
-                    block[VALUE * _BLOCK + i] += light
                     block[BY_LOG_N * _BLOCK + i] += slope * falloff
                     block[BY_XX * _BLOCK + i] += spread * (u * u - a)
                     block[BY_XY * _BLOCK + i] += (spread + spread) * (u * v - b)
@@ -142,7 +143,7 @@ def galaxy_spectrum(
     ky: NDArray[np.float32],
     across: int,
     expansion: NDArray[np.float64],
-    shape: NDArray[np.float64],
+    shape: Covariance,
     x_pix: float,
     y_pix: float,
     flux: float,

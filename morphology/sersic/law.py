@@ -1,7 +1,7 @@
 """The Sersic law, and its expansion in Gaussians, which a PSF can blur in closed form."""
 
 from functools import cache, lru_cache
-from math import acos, cos, exp, lgamma, log, pi
+from math import exp, lgamma, log, pi
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -15,7 +15,9 @@ POINT_SOURCE = np.array([[0.0], [1.0], [0.0]])
 """A point of unit flux, in the form of `gaussian_expansion`."""
 
 _LOG_STEP = 1e-4  # for derivatives by ln n
-_TERMS = 20  # of the Chebyshev series in ln n behind each Gaussian's share of the light
+_GAUSSIANS = 22
+_TERMS = 40  # of the Chebyshev series in ln n behind each Gaussian
+_LEAST_LOG_N, _HALF_RANGE = log(MIN_INDEX), log(MAX_INDEX / MIN_INDEX) / 2
 _NEGLIGIBLE_SHARE = 1e-6
 
 
@@ -46,64 +48,55 @@ def log_flux_factor_slope(n: float) -> float:
     return (log_flux_factor(n * exp(_LOG_STEP)) - log_flux_factor(n * exp(-_LOG_STEP))) / (2 * _LOG_STEP)
 
 
-@lru_cache(maxsize=16)  # a search holds some indices, and draws its last again
-def gaussian_expansion(n: float) -> NDArray[np.float64]:
-    """Concentric Gaussians that sum to a Sersic profile of unit flux and unit Rn.
-
-    The three rows are each Gaussian's variance, its share of the light (negative for some), and that share's
-    derivative by ln n. The array is shared, and must not be changed.
-    """
-    variances, series = _expansion_table()
-    position = 2 * log(n / MIN_INDEX) / log(MAX_INDEX / MIN_INDEX) - 1
-    expansion = np.zeros((3, variances.size))
-    count = _sum_series(variances, series, acos(min(max(position, -1.0), 1.0)), expansion)
-    return expansion[:, :count].copy()
-
-
 @kernel(nogil=True, error_model="numpy")
-def _sum_series(
-    variances: NDArray[np.float64], series: NDArray[np.float64], angle: float, out: NDArray[np.float64]
-) -> int:
-    """Move the Gaussians that hold any light to the front, and count them."""
+def gaussian_expansion(series: NDArray[np.float64], log_n: float) -> NDArray[np.float64]:
+    """Concentric Gaussians that sum to a Sersic profile of unit flux and unit Rn, given the `expansion_series`.
+
+    The three rows are each Gaussian's variance, its share of the light, and its share of the profile's derivative by
+    ln n. Shares of the light are negative only where the edge is sharper than a Gaussian's.
+    """
+    position = min(max((log_n - _LEAST_LOG_N) / _HALF_RANGE - 1, -1.0), 1.0)
+    sums, before, polynomial = np.zeros((3, _GAUSSIANS)), position, 1.0
     for term in range(_TERMS):
-        polynomial = cos(term * angle)
-        for k in range(variances.size):
-            out[1, k] += polynomial * series[0, term, k]
-            out[2, k] += polynomial * series[1, term, k]
-    count = 0
-    for k in range(variances.size):
-        if abs(out[1, k]) + abs(out[2, k]) > _NEGLIGIBLE_SHARE:
-            out[0, count], out[1, count], out[2, count] = variances[k], out[1, k], out[2, k]
-            count += 1
-    return count
+        for row in range(3):
+            for k in range(_GAUSSIANS):
+                sums[row, k] += polynomial * series[term, row, k]
+        before, polynomial = polynomial, 2 * position * polynomial - before
+    first = 0
+    while abs(sums[1, first]) + abs(sums[2, first]) < _NEGLIGIBLE_SHARE:
+        first += 1
+    out = np.empty((3, _GAUSSIANS - first))
+    for k in range(first, _GAUSSIANS):
+        out[0, k - first], out[1, k - first], out[2, k - first] = exp(sums[0, k]), sums[1, k], sums[2, k]
+    return out
 
 
 @cache
-def _expansion_table() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The fixed variances, and Chebyshev coefficients indexed by (share or slope, term, Gaussian)."""
-    variances = _ladder_of_widths() ** 2
+def expansion_series() -> NDArray[np.float64]:
+    """Chebyshev coefficients in ln n, as [term, row, Gaussian]. The first row is the variance's logarithm."""
     nodes = chebyshev.chebpts1(_TERMS)
-    half_range = log(MAX_INDEX / MIN_INDEX) / 2
-    shares = [_fit_shares(MIN_INDEX * exp(half_range * (node + 1)), variances) for node in nodes]
-    series = chebyshev.chebfit(nodes, shares, _TERMS - 1)
-    slopes = np.vstack([chebyshev.chebder(series) / half_range, np.zeros(variances.size)])
-    return variances, np.array([series, slopes])
+    fits = [_fit_gaussians(exp(_LEAST_LOG_N + _HALF_RANGE * (node + 1))).ravel() for node in nodes]
+    return np.ascontiguousarray(chebyshev.chebfit(nodes, fits, _TERMS - 1)).reshape(_TERMS, 3, _GAUSSIANS)
 
 
-def _ladder_of_widths() -> NDArray[np.float64]:
-    """Sigmas from 0.0005 to 60 Rn, closest together near 0.6 Rn, where they must build the sharp edge of a low n."""
-    log_sigmas = [log(5e-4)]
-    while log_sigmas[-1] < log(60):
-        log_sigmas.append(log_sigmas[-1] + 0.62 - 0.47 * exp(-(((log_sigmas[-1] + 0.6) / 1.3) ** 2)))
-    return np.exp(log_sigmas)
+def _log_widths(n: float) -> NDArray[np.float64]:
+    """A ladder of ln sigma that ends where the profile does. Its top steps are short, to build the edge of a low n.
+
+    The constants give the fewest Gaussians that follow every curve of growth with n over 0.4 to 0.0001.
+    """
+    top, short_steps = np.polyval([-0.2, 0.26, 1.7, 0.93], log(n)), 2.34 + 2.72 / n**2
+    steps = 0.6 - 0.54 * np.exp(-np.arange(_GAUSSIANS - 1) / short_steps)
+    return (top - np.append(0.0, steps.cumsum()))[::-1]
 
 
-def _fit_shares(n: float, variances: NDArray[np.float64]) -> NDArray[np.float64]:
+def _fit_gaussians(n: float) -> NDArray[np.float64]:
     """Least squares on the light in thin rings, in relative terms wherever a ring holds light that matters."""
-    edges = np.concatenate([[0.0], np.geomspace(2e-3, 60, 160), [np.inf]])
-    light = np.diff(gammainc(2 * n, b_n(n) * edges ** (1 / n)))
-    gaussians = -np.diff(np.exp(-0.5 * edges[:, None] ** 2 / variances), axis=0)
+    edges, log_variances = np.concatenate([[0.0], np.geomspace(2e-3, 60, 160), [np.inf]]), 2 * _log_widths(n)
+    lower, light, higher = (
+        np.diff(gammainc(2 * each, b_n(each) * edges ** (1 / each))) for each in n * np.exp([-_LOG_STEP, 0, _LOG_STEP])
+    )
     weight = 1 / (light + 3e-4)
-    design = gaussians * weight[:, None]
-    ridge = 1e-6 * np.eye(variances.size)  # keeps neighbouring shares from cancelling in single precision
-    return np.linalg.solve(design.T @ design + ridge, design.T @ (light * weight))
+    design = -np.diff(np.exp(-0.5 * edges[:, None] ** 2 / np.exp(log_variances)), axis=0) * weight[:, None]
+    wanted = np.array([light, (higher - lower) / (2 * _LOG_STEP)]) * weight
+    ridge = 1e-6 * np.eye(_GAUSSIANS)  # keeps neighbouring shares from cancelling in single precision
+    return np.vstack([log_variances, np.linalg.solve(design.T @ design + ridge, (wanted @ design).T).T])

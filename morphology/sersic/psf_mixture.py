@@ -76,10 +76,10 @@ def _unit_images(mixture: NDArray[np.void], x: NDArray[np.float32], y: NDArray[n
     units = mixture.copy()
     excess_x, excess_y = (1 + 2 * np.exp(-2 * np.pi**2 * mixture[moment]) for moment in ("xx", "yy"))
     units["weight"] = 1 / (excess_x * excess_y)
-    images, run, zeros = np.zeros((len(units), x.size), np.float32), np.array([0, x.size]), np.zeros(3)
+    images, points = np.zeros((len(units), 1, x.size), np.float32), (x, y, np.array([0, x.size]), np.zeros(1))
     for p in range(len(units)):
-        add_blurred_galaxy(images[p : p + 1], x, y, (0.0, 0.0), run, zeros[:1], POINT_SOURCE, zeros, units[p : p + 1])
-    return images
+        add_blurred_galaxy(images[p], *points, (0.0, 0.0), POINT_SOURCE, (0.0, 0.0, 0.0), units[p : p + 1])
+    return images[:, 0]
 
 
 def _weights_by_growth(

@@ -8,12 +8,17 @@ applied in Fourier space to a square of pixels round the centre, the *core*.
 from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil, floor, pi
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from morphology.compiling import kernel
 from morphology.preparation.psf import once_per_psf
-from morphology.sersic.gaussians import add_blurred_galaxy, galaxy_spectrum
+from morphology.sersic.algebra import Vector
+from morphology.sersic.gaussians import ROWS, add_blurred_galaxy, galaxy_spectrum
+from morphology.sersic.law import POINT_SOURCE, expansion_series, gaussian_expansion
+from morphology.sersic.parameters import LOG_N, X, Y, shape_of
 from morphology.sersic.psf_mixture import psf_doubts, split_psf
 
 _HARMONICS = 16  # on each side of zero
@@ -21,76 +26,79 @@ _PERIOD_PER_FWHM = 9.0
 _CORE_PER_PERIOD = 0.36  # half the core's side; the rest of the period keeps the transform from wrapping into it
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class Galaxy:
-    """A Sersic galaxy of unit flux, placed relative to the renderer's origin."""
-
-    expansion: NDArray[np.float64]  # from `gaussian_expansion`
-    shape: NDArray[np.float64]  # (xx, xy, yy) of the matrix whose eigenvalues are the half-light semi-axes squared
-    x_pix: float
-    y_pix: float
+Points = tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.int64], NDArray[np.float64]]
+"""x and y from the renderer's origin, the core's first, and the ``starts`` and ``blurs`` of `add_blurred_galaxy`."""
 
 
 class Renderer:
-    """Draws galaxies near one point of an image. Its origin is the pixel corner nearest to that point."""
+    """Draws profiles of unit flux near one point of an image. Its origin is the pixel corner nearest to that point."""
 
     def __init__(self, psf: NDArray[np.float64], fwhm_pix: float, x_pix: float, y_pix: float) -> None:
-        self._half_period = max(_HARMONICS, ceil(_PERIOD_PER_FWHM * fwhm_pix / 2))
-        self._waves = _waves(self._half_period)
+        half_period = max(_HARMONICS, ceil(_PERIOD_PER_FWHM * fwhm_pix / 2))
+        waves = _waves(half_period)
         self.origin_x, self.origin_y = floor(x_pix) + 0.5, floor(y_pix) + 0.5
-        self.core_half_pix = self._waves.core_half_pix
-        self._mixture, self._spectrum = once_per_psf(_mixture_and_spectrum, psf, fwhm_pix, self._half_period)
+        self.core_half_pix = waves.core_half_pix
+        self._mixture, spectrum = once_per_psf(_mixture_and_spectrum, psf, fwhm_pix, half_period)
+        self._tables = expansion_series(), spectrum, waves.kx, waves.ky, waves.back_x, waves.back_y, half_period
 
-    def add_rows(
-        self,
-        rows: NDArray[np.float32],
-        galaxy: Galaxy,
-        x: NDArray[np.float32],
-        y: NDArray[np.float32],
-        starts: NDArray[np.int64],
-        blurs: NDArray[np.float64],
-    ) -> None:
-        """Add the model, and its derivatives if there are `ROWS` rows, at points that begin with the core's pixels."""
-        _through_mixture(rows, galaxy, x, y, starts, blurs, self._mixture)
-        core = self._through_remainder(galaxy, len(rows)).reshape(len(rows), -1)
-        rows[:, : core.shape[1]] += core
+    def draw(self, parts: Vector, points: Points) -> tuple[NDArray[np.float32], Vector]:
+        """For each row of parameters, the `ROWS` rows of its model, and the chain of `shape_of`."""
+        return _draw(parts, ROWS, *points, self._mixture, *self._tables)
 
-    def doubts(
-        self,
-        sizes: tuple[float, float],
-        galaxy: Galaxy,
-        x: NDArray[np.float32],
-        y: NDArray[np.float32],
-        starts: NDArray[np.int64],
-        blurs: NDArray[np.float64],
-    ) -> NDArray[np.float32]:
+    def light(self, parameters: Vector, points: Points, mixture: NDArray[np.void] | None = None) -> NDArray[np.float32]:
+        """One model's values, with ``mixture`` in place of the PSF's own Gaussians if it is given."""
+        rows, _ = _draw(parameters[None], 1, *points, self._mixture if mixture is None else mixture, *self._tables)
+        return rows.ravel()
+
+    def doubts(self, sizes: tuple[float, float], parameters: Vector, points: Points) -> NDArray[np.float32]:
         """A row for each way in which an assumed PSF may be wrong: the change of the model for one sigma of it."""
-        shares, wider = zip(*psf_doubts(self._mixture, *sizes), strict=True)
-        rows = np.zeros((1 + len(wider), 1, x.size), np.float32)
-        for row, mixture in zip(rows, (self._mixture, *wider), strict=True):
-            _through_mixture(row, galaxy, x, y, starts, blurs, mixture)
-        return (rows[1:, 0] - rows[0]) * np.array(shares, np.float32)[:, None]
+        plain, doubts = self.light(parameters, points), psf_doubts(self._mixture, *sizes)
+        return np.array([share * (self.light(parameters, points, wider) - plain) for share, wider in doubts])
 
-    def pixels(self, galaxy: Galaxy, columns: NDArray[np.intp], rows: NDArray[np.intp]) -> NDArray[np.float32]:
+    def pixels(self, parameters: Vector, columns: NDArray[Any], rows: NDArray[Any]) -> NDArray[np.float32]:
         """The model at any pixels of the image."""
-        x, y = (columns - self.origin_x).astype(np.float32), (rows - self.origin_y).astype(np.float32)
-        values = np.zeros(x.size, np.float32)
-        _through_mixture(values.reshape(1, -1), galaxy, x, y, np.array([0, x.size]), np.zeros(1), self._mixture)
-        half = self.core_half_pix
+        half, first = self.core_half_pix, 4 * self.core_half_pix**2  # no run covers the core, so it gets the remainder
+        x, y = padded = np.zeros((2, first + columns.size), np.float32)
+        x[first:], y[first:] = columns - self.origin_x, rows - self.origin_y
+        core, values = np.split(self.light(parameters, (x, y, np.array([first, x.size]), np.zeros(1))), [first])
+        x, y = padded[:, first:]
         inside = np.flatnonzero((np.abs(x) < half) & (np.abs(y) < half))
-        core = self._through_remainder(galaxy, 1)[0]
-        values[inside] += core[(y[inside] + half).astype(np.intp), (x[inside] + half).astype(np.intp)]
+        values[inside] += core.reshape(2 * half, -1)[(y[inside] + half).astype(int), (x[inside] + half).astype(int)]
         return values
 
-    def _through_remainder(self, galaxy: Galaxy, count: int) -> NDArray[np.float32]:
-        """The first ``count`` rows in the core. They fade as a source leaves it, or the transform would wrap round."""
-        waves, offset = self._waves, max(abs(galaxy.x_pix), abs(galaxy.y_pix))
-        share = min(max((self._half_period - offset) / (self._half_period - self.core_half_pix), 0.0), 1.0)
-        spectra = np.empty((count, waves.kx.size), np.complex64)
-        source = galaxy.expansion, galaxy.shape, galaxy.x_pix, galaxy.y_pix, share
-        galaxy_spectrum(spectra, waves.kx, waves.ky, 2 * _HARMONICS + 1, *source, self._spectrum)
-        along_x = spectra.view(np.float32).reshape(-1, len(waves.back_x)) @ waves.back_x
-        return waves.back_y @ along_x.reshape(count, -1, 2 * self.core_half_pix)
+
+@kernel(nogil=True, error_model="numpy")
+def _draw(
+    parts: Vector,
+    count: int,
+    x: NDArray[np.float32],
+    y: NDArray[np.float32],
+    starts: NDArray[np.int64],
+    blurs: Vector,
+    mixture: NDArray[np.void],
+    series: Vector,
+    spectrum: NDArray[np.complex64],
+    kx: NDArray[np.float32],
+    ky: NDArray[np.float32],
+    back_x: NDArray[np.float32],
+    back_y: NDArray[np.float32],
+    half_period: int,
+) -> tuple[NDArray[np.float32], Vector]:
+    """The remainder's share fades as a source leaves the core, or the transform would wrap round."""
+    rows, chains = np.zeros((len(parts), count, x.size), np.float32), np.zeros((len(parts), 6, ROWS))
+    spectra, side = np.empty((count, kx.size), np.complex64), len(back_y)
+    for part in range(len(parts)):
+        shape, x_pix, y_pix = shape_of(parts[part], chains[part]), parts[part, X], parts[part, Y]
+        expansion = gaussian_expansion(series, parts[part, LOG_N]) if shape[0] else POINT_SOURCE.copy()
+        add_blurred_galaxy(rows[part], x, y, starts, blurs, (x_pix, y_pix), expansion, shape, mixture)
+        share = min(max((half_period - max(abs(x_pix), abs(y_pix))) / (half_period - side / 2), 0.0), 1.0)
+        galaxy_spectrum(spectra, kx, ky, 2 * _HARMONICS + 1, expansion, shape, x_pix, y_pix, share, spectrum)
+        along_x = (spectra.view(np.float32).reshape(-1, len(back_x)) @ back_x).reshape(count, -1, side)
+        for row in range(count):
+            core, out = (back_y @ along_x[row]).ravel(), rows[part, row]
+            for i in range(core.size):
+                out[i] += core[i]
+    return rows, chains
 
 
 def _mixture_and_spectrum(
@@ -103,18 +111,6 @@ def _mixture_and_spectrum(
     spectrum[0, _HARMONICS] = 0
     spectrum[1:] *= 2
     return mixture, spectrum.astype(np.complex64).ravel()
-
-
-def _through_mixture(
-    rows: NDArray[np.float32],
-    galaxy: Galaxy,
-    x: NDArray[np.float32],
-    y: NDArray[np.float32],
-    starts: NDArray[np.int64],
-    blurs: NDArray[np.float64],
-    mixture: NDArray[np.void],
-) -> None:
-    add_blurred_galaxy(rows, x, y, (galaxy.x_pix, galaxy.y_pix), starts, blurs, galaxy.expansion, galaxy.shape, mixture)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)

@@ -10,7 +10,6 @@ from morphology.preparation.ellipse import Ellipse, ellipse_of
 from morphology.preparation.result import PreparedBand
 from morphology.sersic.algebra import Vector
 from morphology.sersic.cells import bin_band
-from morphology.sersic.parameters import galaxy_of
 from morphology.sersic.parts import Part
 from morphology.sersic.rendering import Renderer
 from morphology.sersic.solver import Layout
@@ -61,6 +60,4 @@ class Scene:
 
     def light(self, parameters: Vector) -> NDArray[np.float32]:
         """A profile of unit flux, in the cells."""
-        rows = np.zeros((1, self.cells.x.size), np.float32)
-        self.renderer.add_rows(rows, galaxy_of(parameters)[0], *self.points)
-        return rows.ravel()
+        return self.renderer.light(parameters, self.points)

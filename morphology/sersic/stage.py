@@ -16,10 +16,9 @@ from numpy.typing import NDArray
 from morphology.bands import wavelength_um
 from morphology.preparation.registration import PixelMap
 from morphology.sersic.algebra import Vector, identity
-from morphology.sersic.gaussians import ROWS
-from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, X, Y, galaxy_of
+from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, X, Y
 from morphology.sersic.parts import Part
-from morphology.sersic.ring import add_ring
+from morphology.sersic.ring import draw_ring
 from morphology.sersic.scene import Scene
 from morphology.sersic.search import TOLERANCE, Bounds, Drawn, Prior, Problem, Term
 from morphology.sersic.solver import solve
@@ -149,19 +148,14 @@ class Stage:
 
 
 def _draw(view: View, parameters: Vector) -> Drawn:
-    scene, links = view.scene, view.links
-    rows = np.zeros((len(links), ROWS, scene.cells.x.size), np.float32)
-    chain = np.empty((len(links), links.shape[2], ROWS))
     values, clipped = view.parameters(parameters)
-    for index, own in enumerate(values):
-        galaxy, own_chain = galaxy_of(own)
-        own_chain[LOG_N] *= index > 0 or not clipped
-        np.dot(links[index].T, own_chain, out=chain[index])
-        if view.parts[index].is_ring:
-            add_ring(rows[index], galaxy, own[LOG_N], scene)
-        else:
-            scene.renderer.add_rows(rows[index], galaxy, *scene.points)
-    return rows, chain
+    rows, chains = view.scene.renderer.draw(values, view.scene.points)
+    for index, part in enumerate(view.parts):
+        if part.is_ring:
+            draw_ring(rows[index], values[index], view.scene)
+    if clipped:
+        chains[0, LOG_N] = 0.0
+    return rows, view.links.mT @ chains
 
 
 def _frame(first: Scene, other: Scene) -> tuple[Vector, Vector]:

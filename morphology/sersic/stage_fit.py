@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from morphology.sersic.algebra import ON_BOUND, Vector, identity, solve_definite
 from morphology.sersic.gaussians import BY_LOG_N, BY_X, BY_Y, VALUE
 from morphology.sersic.law import log_flux_factor, log_flux_factor_slope
-from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, galaxy_of, unpack_ellipse
+from morphology.sersic.parameters import LOG_N, LOG_SIZE, SHEAR_1, SHEAR_2, X, Y, unpack_ellipse
 from morphology.sersic.parts import Part
 from morphology.sersic.psf_mixture import doubt_sizes
 from morphology.sersic.result import FitStatus, SersicFit
@@ -157,9 +157,7 @@ class StageFit:
         for index, scene in enumerate(self.stage.scenes):
             if (band := scene.band).source.psf_assumed or band.psf_width_doubt:
                 sizes = doubt_sizes(band.psf_fwhm_pix * band.source.pixel_scale_arcsec, band.psf_width_doubt)
-                by_part = [
-                    scene.renderer.doubts(sizes, galaxy_of(each)[0], *scene.points) for each in self.placed[index]
-                ]
+                by_part = [scene.renderer.doubts(sizes, each, scene.points) for each in self.placed[index]]
                 fluxes = self.fluxes[index] * [not part.is_ring for part in self.parts]
                 doubts[index] = fluxes @ np.array(by_part, np.float64).swapaxes(0, 1)
         return doubts

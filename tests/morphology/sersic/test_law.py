@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, special
 
-from morphology.sersic.law import b_n, gaussian_expansion, log_flux_factor
+from morphology.sersic.law import b_n, expansion_series, gaussian_expansion, log_flux_factor
 from morphology.sersic.settings import MAX_INDEX, MIN_INDEX
 
 RADII = np.geomspace(0.01, 20, 60)
@@ -28,7 +28,7 @@ def test_flux_factor_is_the_integral_of_the_law(n):
 
 @given(st.floats(MIN_INDEX, MAX_INDEX))
 def test_gaussians_follow_the_curve_of_growth_and_its_slope(n):
-    variances, shares, slopes = gaussian_expansion(n)
+    variances, shares, slopes = gaussian_expansion(expansion_series(), np.log(n))
     inside = -np.expm1(-0.5 * RADII[:, None] ** 2 / variances)
     tolerance = 2e-4 if n > 0.45 else 2e-3  # an edge sharper than a Gaussian's needs shares that cancel
     assert inside @ shares == pytest.approx(enclosed(n), abs=tolerance)
