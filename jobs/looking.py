@@ -179,13 +179,20 @@ def look(
     else:
         asked = {_OF_SURVEYS[name]: value for name, value in file_options.items()}
         new = fetch_one(targets[0], survey or "legacy", **asked)
-    with announcing(say_compiling):
+    with announcing(_share_compiling):
         seen = _measured(new, new.record.redshift if redshift is None else redshift, main_band)
         if path:
             from jobs.reporting.glance import save
 
             save(seen.figure(), path)
     return seen
+
+
+def _share_compiling() -> None:
+    from jobs.measuring.ahead import compile_ahead
+
+    say_compiling()
+    compile_ahead("components", "appearance", "morphometry")  # from the far end, so that the two seldom meet
 
 
 def _measured(new: NewGalaxy, redshift: float | None, chosen_band: str | None) -> Look:

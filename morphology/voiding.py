@@ -51,4 +51,5 @@ def voided(result: Result) -> Result:
     row: Any = result
     kind: type = type(result)
     names = [name for name, bits in voiding_bits(kind).items() if bits & row.flags]
-    return replace(row, **{name: nan if isinstance(getattr(row, name), float) else None for name in names})
+    blanks = {name: nan if isinstance(getattr(row, name), float) else None for name in names}
+    return replace(row, **blanks) if blanks else result

@@ -15,7 +15,7 @@ from morphology.preparation.ellipse import Ellipse, ellipse_of
 from morphology.preparation.filtering import blurred
 from morphology.preparation.one_band import own_centre
 from morphology.preparation.profile import radial_profile
-from morphology.preparation.registration import PixelMap
+from morphology.preparation.registration import PixelMap, inverse_of
 from morphology.preparation.result import PreparedBand
 from morphology.sersic.psf_mixture import WING_WIDTHS, doubt_sizes
 
@@ -50,7 +50,7 @@ class Box:
         self.ellipse, self.seen = self.crop.inward(ellipse), ~self.crop.of(band.mask, True)
 
     def carry(self, area: Mask, target: "Box") -> Mask:
-        matrix = target.matrix @ np.linalg.inv(self.matrix)
+        matrix = target.matrix @ inverse_of(self.matrix)
         offset = target.ellipse.axes[:2] - matrix @ self.ellipse.axes[:2]
         return PixelMap(matrix, offset).mask(area, target.crop.shape)
 

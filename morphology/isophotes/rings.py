@@ -1,6 +1,6 @@
 """The light round one ellipse, as sectors and their harmonics, and the light inside it."""
 
-from math import ceil, cos, floor, pi, sin, sqrt
+from math import ceil, cos, floor, isfinite, pi, sin, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -110,18 +110,8 @@ def read_ring(frame: Frame, ring: Ring, terms: Array) -> Reading:
     """Fill ``terms`` with the harmonics, and in its second row their variances over that of a sector."""
     sectors = np.empty(SECTORS)
     variance = _sample(frame, ring, ring.sma, sectors)
-    free = np.isfinite(sectors)
-    seen = free.sum()
-    mean = np.nansum(sectors) / seen
-    for i in range(SECTORS):
-        sectors[i] = sectors[i] - mean if free[i] else 0.0
-    sums = _WAVES @ sectors
-    if seen == SECTORS:
-        terms[0], terms[1] = sums * (2 / SECTORS), 2 / SECTORS
-    else:
-        inverse = _inverse((_WAVES * free) @ _WAVES.T + _RIDGE * np.eye(len(_WAVES)))
-        terms[0], terms[1] = inverse @ sums, np.diag(inverse)
-    left = sectors @ sectors - terms[0] @ sums
+    mean, seen = _finite_mean(sectors)
+    left = _fit_waves(sectors, mean, seen < SECTORS, terms)
     along, _ = _samples(ring)
     for k in range(COS_1, len(_WAVES)):  # a sector's mean flattens a wave
         half = _ORDERS[k] * pi / SECTORS
@@ -131,6 +121,39 @@ def read_ring(frame: Frame, ring: Ring, terms: Array) -> Reading:
     noise = variance * SECTORS / area
     scatter = max(noise, left / (seen - len(_WAVES))) if seen >= SECTORS // 2 else noise
     return Reading(mean, seen, variance, noise, scatter)
+
+
+@kernel(nogil=True, error_model="numpy")
+def _finite_mean(values: Array) -> tuple[float, int]:
+    total, count = 0.0, 0
+    for value in values:
+        if isfinite(value):
+            total, count = total + value, count + 1
+    return total / count, count
+
+
+@kernel(nogil=True, error_model="numpy")
+def _fit_waves(sectors: Array, mean: float, has_gaps: bool, terms: Array) -> float:
+    """Fill in the ``terms`` of `read_ring` by least squares, and return the sum of squares that is left."""
+    count, left = len(_WAVES), 0.0
+    sums, normal = np.zeros(count), np.zeros((count, count))
+    for i in range(SECTORS):
+        if isfinite(sectors[i]):
+            value = sectors[i] - mean
+            left += value * value
+            for k in range(count):
+                sums[k] += _WAVES[k, i] * value
+                for j in range(count if has_gaps else 0):
+                    normal[k, j] += _WAVES[k, i] * _WAVES[j, i]
+    for k in range(count):  # on a whole ring the waves are orthogonal
+        normal[k, k] += _RIDGE if has_gaps else 2 / SECTORS
+    inverse = _inverse(normal) if has_gaps else normal
+    for k in range(count):
+        terms[0, k], terms[1, k] = 0.0, inverse[k, k]
+        for j in range(count):
+            terms[0, k] += inverse[k, j] * sums[j]
+        left -= terms[0, k] * sums[k]
+    return left
 
 
 @kernel(nogil=True, error_model="numpy")
@@ -154,7 +177,7 @@ def fall_of(frame: Frame, ring: Ring) -> float:
     reach, both = min(max(ring.width, 0.1 * ring.sma), 0.5 * ring.sma), np.empty((2, SECTORS))
     for side in (0, 1):  # half the width is enough
         _sample(frame, Ring(*ring[:5], ring.width / 2), ring.sma + (2 * side - 1) * reach, both[side])
-    return float(np.nanmean(both[0] - both[1])) * ring.sma / (2 * reach)
+    return _finite_mean(both[0] - both[1])[0] * ring.sma / (2 * reach)
 
 
 @kernel(nogil=True, error_model="numpy")

@@ -67,9 +67,9 @@ def _holed(band: PreparedBand, profile: RadialProfile) -> Damage | None:
     top, bottom, left, right = ellipse.box(min(lit_pix, 2 * band.rp_pix) + _BEYOND_PIX[1], band.mask.shape)
     box = np.s_[top:bottom, left:right]
     pixels, expected = band.pixels[box].copy(), np.zeros(band.mask[box].shape, np.float32)
-    falling = replace(profile, brightness=np.maximum.accumulate(profile.brightness[::-1])[::-1])  # past a central hole
+    highest_beyond = np.maximum.accumulate(profile.brightness[::-1])[::-1].copy()  # reaches past a central hole
     ellipse = ellipse.moved_to(band.x_pix - left, band.y_pix - top)
-    falling.paint(expected, ~band.mask[box], ellipse, band.rp_pix)
+    replace(profile, brightness=highest_beyond).paint(expected, ~band.mask[box], ellipse, band.rp_pix)
     lit = expected > _LIT_SIGMA * noise
     dark = blurred(pixels, _DARK_BLUR_PIX) < _DARK_SIGMA * noise + _DARK_SHARE * expected
     dark |= (pixels < _LIT_SIGMA * noise) & (expected > _BRIGHT_SIGMA * noise)  # where a blur would fill a small hole

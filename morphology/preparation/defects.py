@@ -113,5 +113,10 @@ def _roughness(pixels: NDArray[np.float32], y: int, x: int, dy: int, dx: int) ->
         for v in range(max(y - _ROUGH_PIX - dy, dy), min(y + _ROUGH_PIX + dy + 1, pixels.shape[0] - dy))
         for u in range(max(x - _ROUGH_PIX - dx, dx), min(x + _ROUGH_PIX + dx + 1, pixels.shape[1] - dx))
     ]
-    steps.sort()
-    return float(steps[len(steps) // 3])
+    lowest = np.inf
+    for step in steps:  # a sort would take seconds to compile
+        rank = 0
+        for other in steps:
+            rank += other <= step
+        lowest = min(lowest, step) if rank > len(steps) // 3 else lowest
+    return lowest

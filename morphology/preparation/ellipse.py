@@ -85,7 +85,7 @@ class Ellipse:
     def radius_at(self, x_pix: NDArray[Any], y_pix: NDArray[Any]) -> NDArray[np.float64]:
         x0, y0, c, s, q = self.axes
         dx, dy = x_pix - x0, y_pix - y0
-        return np.hypot(dx * c + dy * s, (dy * c - dx * s) / q)
+        return np.sqrt((dx * c + dy * s) ** 2 + (dy * (c / q) - dx * (s / q)) ** 2)  # np.hypot is far slower
 
     def sides(self, x_pix: NDArray[Any], y_pix: NDArray[Any]) -> NDArray[np.float64]:
         """As [point, pair of opposite wedges]: 1 in the one wedge, -1 in the other, and 0 outside both."""

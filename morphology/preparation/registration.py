@@ -23,7 +23,7 @@ class PixelMap:
         if origin.to_sky is None or target.to_sky is None:
             matrix = np.eye(2) * (origin.pixel_scale_arcsec / target.pixel_scale_arcsec)
         else:
-            matrix = np.linalg.solve(np.asarray(target.to_sky, float), np.asarray(origin.to_sky, float))
+            matrix = inverse_of(target.to_sky) @ origin.to_sky
         return cls(matrix, np.array(target.position_pix) - matrix @ origin.position_pix)
 
     def ellipse(self, ellipse: Ellipse) -> tuple[Ellipse, float]:
@@ -33,10 +33,16 @@ class PixelMap:
 
     def mask(self, mask: NDArray[np.bool_], shape: tuple[int, ...]) -> NDArray[np.bool_]:
         """The target's pixels whose centres fall on masked pixels of the origin."""
-        inverse = np.linalg.inv(self.matrix)
+        inverse = inverse_of(self.matrix)
         out = np.zeros(shape, np.bool_)
-        _look_up(mask, np.ascontiguousarray(inverse), 0.5 - inverse @ self.offset, out)
+        _look_up(mask, inverse, 0.5 - inverse @ self.offset, out)
         return out
+
+
+def inverse_of(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Of a 2 x 2 matrix, at a fifth of the cost of NumPy's call."""
+    (a, b), (c, d) = np.asarray(matrix).tolist()
+    return np.array([[d, -b], [-c, a]]) / (a * d - b * c)
 
 
 @kernel(nogil=True, error_model="numpy")

@@ -87,7 +87,7 @@ def _measure_peaks(
             if observed[y, x] < observed[y, x + 1] or observed[y, x] < observed[rows, columns].max():
                 continue
             if neighbours[rows, columns].all() and count < len(shapes):
-                shapes[count] = _shape(observed, beneath, x, y, sigma_pix)
+                shapes[count, 0], shapes[count, 1], shapes[count, 2] = _shape(observed, beneath, x, y, sigma_pix)
                 count += 1
     return count
 

@@ -74,7 +74,10 @@ class Stage:
             for parameter in part.attached:
                 links[index, parameter] += links[0, parameter]
                 fixed[index, parameter] += fixed[0, parameter]
-        table, own = np.array([start, lower, upper, stride, radius, mean, precision])[:, free], links.shape[2]
+        table = (
+            np.array([start, lower, upper, stride, radius, mean, precision]).reshape(7, -1).compress(free.ravel(), 1)
+        )
+        own = links.shape[2]
         spreads = [identity(own + len(parts))]
         if len(self.scenes) > 1:
             table, spreads = self._with_differences(table, parts, free)
@@ -133,7 +136,7 @@ class Stage:
             spreads[:, moved, column] = np.reshape(amounts, (-1, 1))
         unit = self.scene.noise_unit
         more = [(0.0, -limit, limit, limit / 2, 0.0, 0.0, unit / sigma**2) for limit, sigma, _, _ in extras]
-        return np.hstack([table, np.transpose(more)]), list(spreads)
+        return np.ascontiguousarray(np.hstack([table, np.transpose(more)])), list(spreads)
 
     def _term(self, view: View) -> Term:
         """A band whose noise is more correlated than the first's counts for that much less."""
