@@ -18,7 +18,8 @@ def check_linear(image: NDArray[Any], title: str) -> None:
     """Refuse an image of 8 bits whose noise falls as it brightens. In a linear one it stays level, or rises."""
     row_step, column_step = (max(side // _SAMPLE_SIDE, 1) for side in image.shape)
     sample = np.sort(image[::row_step, ::column_step], axis=None)
-    if np.count_nonzero(sample[1:] > sample[:-1]) >= _LEVELS:
+    gaps = np.diff(sample[np.isfinite(sample)].astype(np.float64))
+    if gaps.sum() >= _LEVELS * gaps.min(where=gaps > 0, initial=np.inf):
         return
     levels = np.unique(image[np.isfinite(image)]).astype(np.float64)
     if not (_BINS < levels.size <= _LEVELS and np.ptp(levels) < _LEVELS * np.diff(levels).min()):

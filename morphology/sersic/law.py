@@ -76,7 +76,7 @@ def expansion_series() -> NDArray[np.float64]:
     """Chebyshev coefficients in ln n, as [term, row, Gaussian]. The first row is the variance's logarithm."""
     nodes = chebyshev.chebpts1(_TERMS)
     fits = [_fit_gaussians(exp(_LEAST_LOG_N + _HALF_RANGE * (node + 1))).ravel() for node in nodes]
-    return np.ascontiguousarray(chebyshev.chebfit(nodes, fits, _TERMS - 1)).reshape(_TERMS, 3, _GAUSSIANS)
+    return np.ascontiguousarray(chebyshev.chebfit(nodes, fits, _TERMS - 1), np.float64).reshape(_TERMS, 3, _GAUSSIANS)
 
 
 def _log_widths(n: float) -> NDArray[np.float64]:

@@ -6,7 +6,7 @@ applied in Fourier space to a square of pixels round the centre, the *core*.
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import ceil, floor, pi
 from typing import Any
 
@@ -39,16 +39,16 @@ class Renderer:
         self.origin_x, self.origin_y = floor(x_pix) + 0.5, floor(y_pix) + 0.5
         self.core_half_pix = waves.core_half_pix
         self._mixture, spectrum = once_per_psf(_mixture_and_spectrum, psf, fwhm_pix, half_period)
-        self._tables = expansion_series(), spectrum, waves.kx, waves.ky, waves.back_x, waves.back_y, half_period
+        tables = expansion_series(), spectrum, waves.kx, waves.ky, waves.back_x, waves.back_y, half_period
+        self._draw = partial(_draw, *tables)
 
     def draw(self, parts: Vector, points: Points) -> tuple[NDArray[np.float32], Vector]:
         """For each row of parameters, the `ROWS` rows of its model, and the chain of `shape_of`."""
-        return _draw(parts, ROWS, *points, self._mixture, *self._tables)
+        return self._draw(self._mixture, parts, ROWS, *points)
 
     def light(self, parameters: Vector, points: Points, mixture: NDArray[np.void] | None = None) -> NDArray[np.float32]:
         """One model's values, with ``mixture`` in place of the PSF's own Gaussians if it is given."""
-        rows, _ = _draw(parameters[None], 1, *points, self._mixture if mixture is None else mixture, *self._tables)
-        return rows.ravel()
+        return self._draw(self._mixture if mixture is None else mixture, parameters[None], 1, *points)[0].ravel()
 
     def doubts(self, sizes: tuple[float, float], parameters: Vector, points: Points) -> NDArray[np.float32]:
         """A row for each way in which an assumed PSF may be wrong: the change of the model for one sigma of it."""
@@ -69,13 +69,6 @@ class Renderer:
 
 @kernel(nogil=True, error_model="numpy")
 def _draw(
-    parts: Vector,
-    count: int,
-    x: NDArray[np.float32],
-    y: NDArray[np.float32],
-    starts: NDArray[np.int64],
-    blurs: Vector,
-    mixture: NDArray[np.void],
     series: Vector,
     spectrum: NDArray[np.complex64],
     kx: NDArray[np.float32],
@@ -83,6 +76,13 @@ def _draw(
     back_x: NDArray[np.float32],
     back_y: NDArray[np.float32],
     half_period: int,
+    mixture: NDArray[np.void],
+    parts: Vector,
+    count: int,
+    x: NDArray[np.float32],
+    y: NDArray[np.float32],
+    starts: NDArray[np.int64],
+    blurs: Vector,
 ) -> tuple[NDArray[np.float32], Vector]:
     """The remainder's share fades as a source leaves the core, or the transform would wrap round."""
     rows, chains = np.zeros((len(parts), count, x.size), np.float32), np.zeros((len(parts), 6, ROWS))
