@@ -22,8 +22,10 @@ export async function draw(part, figure, options = {}) {
 export const isTyping = (event) =>
   event.target.matches("textarea, select, input:not([type=checkbox], [type=radio], [type=range])");
 
+const inUse = (selector) => $$(selector).filter((each) => !each.closest("[hidden], [inert]"));
+
 function moveAmongTiles(event) {
-  const links = $$(".tiles a");
+  const links = inUse(".tiles a");
   const place = links.indexOf(event.target);
   if (!links.length || (place < 0 && (!$("#results") || event.target.matches("input")))) return;
   const columns = getComputedStyle((links[place] ?? links[0]).closest(".tiles")).gridTemplateColumns.split(" ").length;
@@ -37,8 +39,8 @@ addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || isTyping(event)) return;
   if (event.key.startsWith("Arrow")) return moveAmongTiles(event);
   if (event.repeat && event.key === "Enter") event.preventDefault(); // a held key must not act on galaxies unseen
-  const control = $$("[data-key]").find((each) => each.dataset.key === event.key.toLowerCase());
-  if (!control || control.closest("[hidden], [inert]")) return;
+  const control = inUse("[data-key]").find((each) => each.dataset.key === event.key.toLowerCase());
+  if (!control) return;
   event.preventDefault();
   if (event.repeat) return;
   control.type === "search" ? control.focus() : control.click();

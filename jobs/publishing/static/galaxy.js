@@ -104,7 +104,9 @@ export function showGalaxy(article, cards, rows, row, page) {
   back.href = search([...without(["galaxy", "page"]), ...(atPage > 1 ? [["page", atPage]] : [])]);
   const meanings = element("input", { type: "checkbox", id: "meanings", checked: areMeaningsShown });
   meanings.addEventListener("change", () => areMeaningsShown = meanings.checked);
-  const facts = [cards.type[row], ...page.facts, cards.aliases[row]].filter(Boolean).join(" · ");
+  const facts = [cards.type[row], ...page.facts, cards.aliases[row] !== cards.name[row] && cards.aliases[row]].filter(
+    Boolean,
+  ).join(" · ");
   const caption = cards.width[row] && `${cards.width[row]}″ wide. North is up and east left, if its image has a WCS.`;
   const hasProfile = typeof page.profile !== "string";
   const profile = part("div", "profile", !hasProfile && part("span", "absent", page.profile));

@@ -138,6 +138,12 @@ def test_a_colleague_searches_cuts_sorts_and_pages(browser, held, release):
             lists(page, held, by_index := f"true ORDER BY sersic_n {order} NULLS LAST, galaxy_id")
         page.keyboard.press("n")
         lists(page, held, by_index, skipped=PAGE)
+        page.locator("tbody a").nth(-2).click()
+        expect(page.locator("#galaxy .pager")).to_contain_text(f"{COUNT - 1} / {COUNT}")
+        page.keyboard.press("n")
+        expect(page.locator("#galaxy .pager")).to_contain_text(f"{COUNT} / {COUNT}")
+        page.get_by_text("All galaxies").click()
+        lists(page, held, by_index, skipped=PAGE)
         page.locator("[name=sort]").select_option("objid")
         expect(page.locator("tbody td").nth(1)).to_have_text(str(OBJID))
         page.go_back()
@@ -167,7 +173,7 @@ def test_the_plot_selects_and_opens_galaxies_and_back_returns(browser, held, rel
         expect(page.locator("#peek")).to_be_visible()
         page.mouse.click(*on_plot(page, ra, dec))
         expect(page.locator("#galaxy h1")).to_have_text(f"{ODD_NAME} SIMULATED")
-        page.reload()  # as for a colleague who is sent the address
+        assert page.url.endswith(f"&galaxy={ODD}")
         line = page.locator(".values div", has=page.get_by_text("Sérsic n", exact=True))
         printed = [float(part) for part in line.locator("dd").first.inner_text().split("±")]
         assert printed == pytest.approx([index, error], abs=error / 20)  # two figures of the error
@@ -179,13 +185,12 @@ def test_the_plot_selects_and_opens_galaxies_and_back_returns(browser, held, rel
         lists(page, held, inside)
 
 
-def test_it_opens_on_a_phone_from_a_folder_of_a_web_server(browser, release, tmp_path):
+def test_a_galaxys_address_opens_on_a_phone_from_a_folder_of_a_web_server(browser, release, tmp_path):
     shutil.copytree(release, tmp_path / "people" / "dr1")
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         root = f"http://127.0.0.1:{server.server_port}/people/dr1"
-        with opened(browser, root, viewport={"width": 360, "height": 740}) as page:
-            page.locator(f'[data-galaxy="{BLENDED}"]').click()
+        with opened(browser, root, f"?galaxy={BLENDED}", viewport={"width": 360, "height": 740}) as page:
             expect(page.locator(".flags")).to_contain_text(MorphFlag.BLENDED.meaning)
             expect(page.locator(".gaps")).to_contain_text("flagged BLENDED")
             page.get_by_label("Next galaxy").click()
