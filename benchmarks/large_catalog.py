@@ -10,7 +10,7 @@ import argparse
 import resource
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -86,9 +86,21 @@ def fill(
     """
     with progress("Galaxies", count) as advance:
         for start in range(0, count, BATCH):
-            with catalog.engine.begin() as connection:
+            with catalog.engine.begin() as connection, _keys_unchecked(connection) if looks else nullcontext():
                 _add_batch(connection, min(BATCH, count - start), seed, settings or {}, looks)
             advance(min(BATCH, count - start))
+
+
+@contextmanager
+def _keys_unchecked(connection: Connection) -> Iterator[None]:
+    """Checking each made-up result's foreign keys would take half of the time. Our own triggers still run."""
+    checks = "SELECT tgrelid::regclass::text, tgname FROM pg_trigger WHERE tgisinternal AND tgtype = 5"  # after insert
+    triggers = [each for each in connection.execute(text(checks)) if each[0] in RESULT_TABLES]
+    for table, name in triggers:
+        connection.execute(text(f'ALTER TABLE {table} DISABLE TRIGGER "{name}"'))
+    yield
+    for table, name in triggers:
+        connection.execute(text(f'ALTER TABLE {table} ENABLE TRIGGER "{name}"'))
 
 
 def _add_batch(connection: Connection, count: int, seed: int, settings: dict[str, Any], looks: Looks | None) -> None:
