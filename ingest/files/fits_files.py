@@ -59,10 +59,10 @@ class FitsFile:
             stream = opened.enter_context(_unpacked(path, scratch))
             # Without uint, BLANK becomes NaN in unsigned images too.
             self.hdus = opened.enter_context(fits.open(stream, uint=False, ignore_missing_simple=True))
-            primary = Header(self.hdus[0].header, hdus=self.hdus)
+            primary = Header(self.hdus[0].header, hdus=self.hdus, written=_header_text(stream, self.hdus[0]))
             for index, hdu in enumerate(self.hdus):
                 if hdu.is_image and len(hdu.shape) >= 2:
-                    header = Header(hdu.header, primary) if index else primary
+                    header = Header(hdu.header, primary, written=_header_text(stream, hdu)) if index else primary
                     title, depth = f"{path}[{index}]" if index else str(path), prod(hdu.shape[:-2])
                     # A longer cube is no set of bands, and one plane is enough to refuse it by.
                     for layer in range(depth if 1 < depth <= MAX_LAYERS else 1):
@@ -75,8 +75,9 @@ class FitsFile:
     def _check_is_whole(self, stream: BinaryIO, last: Any) -> None:
         place, size = last.fileinfo(), os.fstat(stream.fileno()).st_size
         end = place["datLoc"] + place["datSpan"]
-        # Some programs leave out the padding of the last block.
-        needed = end - _BLOCK_BYTES + 1 if isinstance(last, fits.CompImageHDU) else place["datLoc"] + last.size
+        needed = end
+        if size < end:  # some programs leave out the padding of the last block
+            needed = end - _BLOCK_BYTES + 1 if isinstance(last, fits.CompImageHDU) else place["datLoc"] + last.size
         beyond = os.pread(stream.fileno(), 8, end)
         if size < needed or (beyond and b"XTENSION".startswith(beyond)):
             raise InvalidInputError(f"{self.path} is cut short, after {size:,} bytes. Download or copy it again.")
@@ -142,6 +143,14 @@ class OpenFiles:
 
     def close(self) -> None:
         self.release(list(self._files))
+
+
+def _header_text(stream: BinaryIO, hdu: Any) -> str:
+    """Nothing for a tile-compressed image, whose header is written as a table's."""
+    if isinstance(hdu, fits.CompImageHDU):
+        return ""
+    place = hdu.fileinfo()
+    return os.pread(stream.fileno(), place["datLoc"] - place["hdrLoc"], place["hdrLoc"]).decode("latin-1")
 
 
 def _unpacked(path: Path, scratch: Path) -> BinaryIO:

@@ -15,6 +15,7 @@ from astropy.io import fits
 from astropy.wcs import WCS
 
 from ingest.conventions import first
+from ingest.files.cards import Card, mended, ordinary_card
 from ingest.files.wcs import read_wcs
 from ingest.surveys import SURVEYS
 from morphology.bands import NUMBERED_FILTER, wavelength_um
@@ -39,10 +40,12 @@ def without_remarks() -> Iterator[None]:
 
 
 class Header:
-    """An HDU's header, backed by the file's primary one."""
+    """An HDU's header, backed by the file's primary one. ``written`` is its text, which is quicker to read."""
 
-    def __init__(self, cards: fits.Header, primary: "Header | None" = None, hdus: fits.HDUList | None = None) -> None:
-        self._cards, self._primary = cards, primary
+    def __init__(
+        self, cards: fits.Header, primary: "Header | None" = None, hdus: fits.HDUList | None = None, written: str = ""
+    ) -> None:
+        self._cards, self._primary, self._written = cards, primary, written
         self.keywords = dict.fromkeys(cards)  # and the cards once read: astropy is slow to find one, or its absence
         self._texts: dict[str, str] = {}  # a mosaic is asked the same for each of its galaxies
         self.hdus = hdus  # the file's, which may hold tables of distortion
@@ -54,13 +57,13 @@ class Header:
     @cached_property
     def alone(self) -> "Header":
         """Without the primary header behind it."""
-        return Header(self._cards)
+        return Header(self._cards, written=self._written)
 
-    def card(self, keyword: str) -> fits.Card | None:
+    def card(self, keyword: str) -> Card | None:
         if keyword not in self.keywords:
             return self._primary.card(keyword) if self._primary else None
         if self.keywords[keyword] is None:
-            self.keywords[keyword] = _mended(self._cards.cards[keyword])
+            self.keywords[keyword] = ordinary_card(self._written, keyword) or mended(self._cards.cards[keyword])
         return self.keywords[keyword]
 
     def comment(self, keyword: str) -> str:
@@ -157,17 +160,6 @@ class Header:
         return None if is_rebinned or self.own_number("PC1_2") or self.own_number("PC2_1") else cosine
 
 
-def _mended(card: fits.Card) -> fits.Card | None:
-    """None if it has no value."""
-    try:
-        if str(value := card.value).startswith("="):  # old SDSS files leave out the space after it
-            card = fits.Card.fromstring(f"{card.keyword[:8]:<8}= {value[1:]}"[:80])
-        return None if isinstance(card.value, fits.Undefined) else card
-    except fits.VerifyError:
-        card.verify("silentfix+ignore")
-        return fits.Card(card.keyword, card.value.strip("'"), card.comment)
-
-
 def plain_band(written: str) -> str:
     """``SDSS-G``, ``g'`` and ``g.00000`` are g, ``j`` is J, and ``F444W-CLEAR`` is F444W. Others stay as they are."""
     if letter := _SLOAN_LETTER.fullmatch(written):
@@ -185,6 +177,8 @@ def listed_bands(written: str, count: int) -> list[str]:
 
 
 def _as_number(written: str) -> float | None:
+    if not written:
+        return None
     try:
         number = float(written.upper().replace("D", "E"))
     except ValueError:

@@ -13,6 +13,7 @@ from astropy.wcs import WCS, Wcsprm
 from morphology.errors import InvalidInputError
 
 if TYPE_CHECKING:
+    from ingest.files.cards import Card
     from ingest.files.headers import Header
 
 # astropy takes up to twenty times as long over a whole header, and fails on faults in other cards.
@@ -57,11 +58,12 @@ def _in_force(header: Header) -> list[str]:
 def _read(header: Header, keywords: list[str]) -> WCS:
     cards = list(filter(None, (_card(header, key) for key in dict.fromkeys([*keywords, *_FRAME]))))
     try:
+        written = "".join(card.image for card in cards)
         if any(map(_DISTORTION.match, keywords)):
-            wcs = WCS(fits.Header(cards), header.primary.hdus)
+            wcs = WCS(fits.Header.fromstring(written), header.primary.hdus)
         else:  # what WCS() would do, without its search for distortions, which adds a fifth to the time of an ingest
             wcs = WCS(naxis=2, fix=False)
-            wcs.wcs = Wcsprm("".join(card.image for card in cards).encode(errors="replace"), relax=True)
+            wcs.wcs = Wcsprm(written.encode(errors="replace"), relax=True)
             wcs.wcs.fix()
             wcs.wcs.set()
         if cosine := header.cosine_of_lost_rotation:
@@ -74,7 +76,7 @@ def _read(header: Header, keywords: list[str]) -> WCS:
     return wcs
 
 
-def _card(header: Header, keyword: str) -> fits.Card | None:
+def _card(header: Header, keyword: str) -> Card | None:
     """The card as it is, but for what wcslib would misread: numbers in quotes, 'J2000', 'DEGREE' and a bare '-'."""
     card, number = header.card(keyword), header.number(keyword, prefixes="JB")
     if number is None and _NUMBER.fullmatch(keyword):
