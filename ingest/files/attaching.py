@@ -61,7 +61,10 @@ def settle(
     Returns whether each of the others was cleared.
     """
     sound = matches.table.sound_rows()
-    listed, spared = matches.galaxy_id[sound], np.concatenate([given, matches.galaxy_id[~sound]])
+    listed, spared = (
+        matches.galaxy_id[sound & (matches.galaxy_id > 0)],
+        np.concatenate([given, matches.galaxy_id[~sound]]),
+    )
     rest = np.setdiff1d(had, spared)
     blanked = np.isin(rest, listed)
     if replace and matches.untraced and not blanked.all():

@@ -53,9 +53,8 @@ def ingest_labels(
         raise given.missing("a label or a t_type", "label")
     with catalog.engine.begin() as connection:
         matched = match_rows(connection, given, match, radius)
-        values = _read_labels(given, flagged, meanings)
-        has_value = values["original"].astype(bool) | np.isfinite(values["t_type"])
-        stages = np.nan_to_num(values["t_type"], nan=np.inf)
+        values, has_value = _read_labels(given, flagged, meanings, np.flatnonzero(matched.galaxy_id))
+        stages = np.where(np.isnan(values["t_type"]), np.inf, values["t_type"])
         rows, distinct = _without_conflicts(matched, matched.usable_rows(has_value), values["label"], stages)
         had = sources_galaxies(connection, visual_label, source)
         as_before = _as_before(connection, source, matched, values) if had.size and not replace else had[:0]
@@ -71,19 +70,29 @@ def ingest_labels(
 
 def label_rows(table: UserTable) -> list[dict[str, Any] | None]:
     """Each row's values for visual_label, or None where it has neither a label nor a T-type."""
-    values = _read_labels(table, _uses_flags(table), None)
+    values, has_value = _read_labels(table, _uses_flags(table), None, np.arange(len(table)))
     rows = zip(values["label"].tolist(), cells_of(values["t_type"]), values["original"].tolist(), strict=True)
-    return [dict(zip(values, row, strict=True)) if row[2] or row[1] is not None else None for row in rows]
+    return [dict(zip(values, row, strict=True)) if has else None for row, has in zip(rows, has_value, strict=True)]
 
 
-def _read_labels(given: UserTable, flagged: bool, meanings: Mapping[str, str] | None) -> dict[str, NDArray[Any]]:
+def _read_labels(
+    given: UserTable, flagged: bool, meanings: Mapping[str, str] | None, rows: Indices
+) -> tuple[dict[str, NDArray[Any]], NDArray[np.bool_]]:
+    """The values of every row, and whether it has any. Words are read only in these ``rows``."""
     t_types = _t_types(given)
-    written = (_flagged_words(given) if flagged else given.text("label")).dictionary_encode()
+    if flagged:
+        cells = _flagged_words(given).take(rows)
+    else:
+        cells = column.at(rows).text if (column := given.find("label")) else pa.nulls(rows.size, pa.string())
+    written = cells.dictionary_encode()
     words, codes = written.dictionary.to_pylist(), written.indices.fill_null(-1).to_numpy()
     translated = {word.casefold(): meaning for word, meaning in (meanings or {}).items()}
     plain = [plain_label(translated.get(word.casefold().removesuffix(".0"), word)) for word in words]
-    labels = np.where(codes >= 0, np.array([*plain, None])[codes], labels_of_stages(t_types))
-    return {"label": labels, "t_type": t_types, "original": np.array([*words, None])[codes]}
+    (labels, originals), has_value = np.empty((2, len(given)), object), np.isfinite(t_types)
+    labels[rows] = np.where(codes >= 0, np.array([*plain, None])[codes], labels_of_stages(t_types[rows]))
+    originals[rows] = np.array([*words, None])[codes]
+    has_value[rows] |= codes >= 0
+    return {"label": labels, "t_type": t_types, "original": originals}, has_value
 
 
 def _as_before(connection: Connection, source: str, matched: Matches, values: dict[str, NDArray[Any]]) -> Indices:

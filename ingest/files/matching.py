@@ -24,6 +24,7 @@ COLUMNS = ("name", *ID_COLUMNS, "ra", "dec")
 DEFAULT_RADIUS_ARCSEC = 3.0
 MAX_RADIUS_ARCSEC = 600.0
 _SAME_ROW_ARCSEC = 0.1
+_MARKS = 1 << 23
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -157,10 +158,7 @@ def nearest_places(ra: Any, dec: Any, known_ra: Any, known_dec: Any, radius_arcs
     """Each row's nearest galaxy within the radius, unless another row is nearer to that galaxy."""
     found = np.full(len(ra), -1)
     rows, galaxies = np.flatnonzero(np.isfinite(ra)), np.flatnonzero(np.isfinite(known_ra))
-    # Most rows of a survey-sized table share no strip of sky with a galaxy, which is much quicker to tell.
-    strip_deg, turns = max(radius_arcsec, 1) / 3600, np.add.outer(known_ra[galaxies], (-360, 0, 360))
-    rows = rows[_in_strips(dec[rows], known_dec[galaxies], strip_deg)]
-    rows = rows[_in_strips(ra[rows], turns, 2.1 * strip_deg) | (np.abs(dec[rows]) > 60)]  # 2.1 is enough to 60 degrees
+    rows = rows[_may_be_near(ra[rows], dec[rows], known_ra[galaxies], known_dec[galaxies], radius_arcsec)]
     if not rows.size:
         return found
     from scipy.spatial import KDTree
@@ -185,6 +183,18 @@ def _least_separations(ra: Any, dec: Any, known_ra: Any, known_dec: Any) -> NDAr
     return arcsec_of_chord(np.sort(KDTree(galaxies).query(rows)[0])[:3])
 
 
-def _in_strips(values: Any, known: Any, width: float) -> NDArray[np.bool_]:
-    own, theirs = (np.floor(each / width).astype(np.int64) for each in (values, known))
-    return np.isin(own, [theirs - 1, theirs, theirs + 1])
+def _may_be_near(ra: Any, dec: Any, known_ra: Any, known_dec: Any, radius_arcsec: float) -> NDArray[np.bool_]:
+    """Most rows of a survey-sized table lie in no cell of sky beside a galaxy's, which is much quicker to tell.
+
+    A cell is a radius high, and 12 wide, which is enough to a declination of 85 degrees. Distant cells share a mark.
+    """
+    height_deg = max(radius_arcsec, 1) / 3600
+    around = int(360 / (12 * height_deg))
+
+    def cells(ra: Any, dec: Any, east: Any = 0, north: Any = 0) -> Indices:
+        column = (np.floor(ra * (around / 360)).astype(np.int64) + east) % around
+        return (column + (np.floor(dec / height_deg).astype(np.int64) + north) * (around | 1)) & (_MARKS - 1)
+
+    marked, steps = np.zeros(_MARKS, bool), np.arange(-1, 2)[:, None]
+    marked[cells(known_ra, known_dec, steps, steps[:, None])] = True
+    return marked[cells(ra, dec)] | (np.abs(dec) > 85)

@@ -46,7 +46,8 @@ def positions(table: UserTable) -> tuple[NDArray[np.float64], NDArray[np.float64
     table.refuse(np.isnan(dec) & ~np.isnan(ra), ra_column, "but the row has no declination.")
     table.refuse(np.isnan(ra) & ~np.isnan(dec), dec_column, "but the row has no right ascension.")
     sound = (np.abs(ra) <= 360) & (np.abs(dec) <= 90)
-    ra, dec = np.where(sound, ra % 360, np.nan), np.where(sound, dec, np.nan)
+    ra, dec = np.where(sound, ra, np.nan), np.where(sound, dec, np.nan)
+    ra[(ra <= 0) | (ra == 360)] %= 360
     for name, rows in ({frame: sound} if frame else _frames(table, ra_column, dec_column, sound)).items():
         if name != ICRS and rows.any():
             ra[rows], dec[rows] = to_icrs(ra[rows], dec[rows], name)

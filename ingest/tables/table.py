@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -59,6 +59,10 @@ class Column:
         except pa.ArrowException as error:
             raise InvalidInputError(f"Column {self.heading!r} must hold one word or number a row.") from error
         return pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(NO_VALUE_WORDS)), None, cells)
+
+    def at(self, rows: Indices) -> "Column":
+        """With only these rows."""
+        return replace(self, load=lambda: self.values.take(rows))
 
 
 @dataclass(eq=False, kw_only=True)
@@ -138,7 +142,9 @@ class UserTable:
                 self.problems.setdefault(row, f"{column.heading} is {(cell or '')[:60]!r}, {why}")
 
     def sound_rows(self) -> NDArray[np.bool_]:
-        return np.isin(np.arange(len(self)), list(self.problems), invert=True)
+        sound = np.ones(len(self), bool)
+        sound[list(self.problems)] = False
+        return sound
 
     def text(self, name: str) -> pa.Array:
         return column.text if (column := self.find(name)) else pa.nulls(len(self), pa.string())

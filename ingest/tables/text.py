@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from ingest.tables.headings import HEADINGS, key_of, keys_for
 from ingest.tables.ruled import with_tabs
-from ingest.tables.table import NUMBER, Column, Indices, UserTable, check_row_count, flags, matches
+from ingest.tables.table import NUMBER, Column, Indices, UserTable, check_row_count, matches
 from ingest.tables.units import is_unit
 from morphology.errors import InvalidInputError
 
@@ -29,6 +29,7 @@ _ALSO_CELLS = {"elliptical", "spiral", "uncertain"}
 _COMMENT, _ERROR_VALUE = r"^\s*(#|```)", r"^\s*#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!)"
 _BLANK = r'^[\s,;|"\x1a]*$'
 _RULE = r"^[-=+|:\s]*[-=]{3}[-=+|:\s]*$|^\(\d+ rows?\)\s*$"  # or psql's last line
+_IS_ALPHANUMERIC = np.array([bytes([byte]).isalnum() for byte in range(256)])
 _BOX_AS_ASCII = dict.fromkeys(range(0x2500, 0x2580), "-") | dict.fromkeys(map(ord, "│┃║┆"), "|")
 _THREE_FIELDS = r"([-+]?\d+)\s+(\d+)\s+(\d+\.?\d*)"
 _BARE_LISTS = {"objid": r"\d{18,19}|\d\.\d+[eE]\+?1[78]", "image": r"(?i)[^,;\t]+\.(fits?|fts)(\.(gz|bz2|fz))?"}
@@ -54,8 +55,10 @@ def read_text(text: str, origin: str, wanted: Collection[str]) -> UserTable:
     body, notes = _with_hashed_rows(lines, body, comments[comments > line], separator, len(headings))
     check_row_count(body.size, origin)
     remarks = comments[~np.isin(comments, body) & (comments != line)]
-    rows = _joined_positions(lines.take(body), headings) if separator == " " and body.size else lines.take(body)
-    if separator == " ":
+    is_unbroken = body.size and body[-1] - body[0] == body.size - 1
+    rows = lines.slice(body[0], body.size) if is_unbroken else lines.take(body)
+    if separator == " " and body.size:
+        rows = _joined_positions(rows, headings)
         rows = pc.utf8_trim_whitespace(pc.replace_substring(rows, "\t", " "))
     if '"' in text and matches(rows, '"').any():
         rows, body = _split_quoted(rows, body, separator, len(headings), origin)
@@ -79,7 +82,11 @@ def read_text(text: str, origin: str, wanted: Collection[str]) -> UserTable:
 
 def _odd_lines(lines: pa.Array, pattern: str) -> Indices:
     """Those that match, among the few that open with neither a letter nor a digit."""
-    doubtful = np.flatnonzero(~flags(pc.ascii_is_alnum(pc.utf8_slice_codeunits(lines, 0, 1))))
+    _, offsets, content = lines.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(lines) + 1, 4 * lines.offset)
+    is_plain = bounds[1:] > bounds[:-1]
+    is_plain[is_plain] = _IS_ALPHANUMERIC[np.frombuffer(content, np.uint8)[bounds[:-1][is_plain]]]
+    doubtful = np.flatnonzero(~is_plain)
     return doubtful[matches(lines.take(doubtful), pattern)]
 
 
