@@ -2,7 +2,22 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from sqlalchemy import ARRAY, REAL, BigInteger, Column, Double, MetaData, Table, Text, select
+from sqlalchemy import (
+    ARRAY,
+    REAL,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Integer,
+    MetaData,
+    Numeric,
+    SmallInteger,
+    Table,
+    Text,
+    select,
+)
+from sqlalchemy.dialects.postgresql import JSONB
 
 from catalog.bulk import copy_in, driver, upsert
 from catalog.reading import read_columns
@@ -49,6 +64,19 @@ def test_columns_are_what_psycopg_reads_in_the_order_asked(connection, rows):
     assert found["words"].tolist() == [row.words for row in expected]
     np.testing.assert_array_equal(found["number"], np.array([row.number for row in expected], float))
     np.testing.assert_array_equal(found["vector"].reshape(-1, 3), matrix[::-1])
+
+
+def test_rows_of_every_type_arrive_whole_across_chunks(connection):
+    kinds = {"small": SmallInteger, "whole": Integer, "truth": Boolean, "exact": Numeric(20), "facts": JSONB}
+    columns = [Column(name, kind) for name, kind in (kinds | {"shape": ARRAY(Integer), "same": Text}).items()]
+    (mixed := Table("mixed", MetaData(), *columns, Column("none", REAL))).create(connection)
+    rows = [(-n, n, n % 3 == 0, 2**63 + n, {"n": n} if n % 2 else None, [n] * (n % 3), "é", None) for n in range(5003)]
+    given = dict(zip(mixed.c.keys(), zip(*rows, strict=True), strict=True))
+    arrays = {name: np.array(given[name]) for name in ("small", "whole", "truth")}
+    copy_in(connection, mixed, given | arrays | {"same": "é", "none": np.nan})
+    assert connection.execute(select(mixed).order_by("whole")).all() == rows
+    with pytest.raises(OverflowError, match="small"), connection.begin_nested():
+        copy_in(connection, mixed, {"small": np.array([2**15])})
 
 
 def test_each_type_has_its_stand_in_for_null(connection):
