@@ -249,7 +249,7 @@ def _round_gaussian(width: float) -> NDArray[np.float64]:
 
 def _measure_again(catalog: Catalog) -> None:
     """A second morphometry run to compare with the first: its rows, with another entropy and a few flags changed."""
-    with catalog.engine.begin() as connection:
+    with catalog.engine.begin() as connection, _keys_unchecked(connection):
         first, second = (
             run_for(connection, "morphometry", settings).run.run_id
             for settings in ({}, {"morphometry.entropy_bins": 100})
@@ -276,7 +276,7 @@ def _vacuum(catalog: Catalog) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path, help="the catalog's home; 700,000 galaxies take about 22 GB")
+    parser.add_argument("folder", type=Path, help="the catalog's home; 700,000 galaxies take about 37 GB")
     parser.add_argument("--galaxies", type=int, default=700_000, help="how many the catalog should hold")
     parser.add_argument(
         "--fit", action="store_true", help="replace its models by the Hubble model, two mixtures and a discriminant"
