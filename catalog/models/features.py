@@ -121,8 +121,7 @@ def read_band(
     """Columns of one band of a measurement run. Unless ``raw``, a value that its flags void is NaN."""
     rows, bits = RESULT_TABLES[run.kind], {} if raw else voiding_bits(MEASUREMENT_KINDS[run.kind].result)
     values = (unless_flagged(rows.c[name], rows.c.flags, bits.get(name, 0)).label(name) for name in names)
-    query = select(rows.c.input_id, *values)
-    return look_up(connection, query.where(rows.c.run_id == run.run_id, in_band(rows, band)), input_ids)
+    return look_up(connection, in_band(rows, band).add_columns(*values).where(rows.c.run_id == run.run_id), input_ids)
 
 
 def read_scores(connection: Connection, run: Run, components: Sequence[int], input_ids: Ids) -> Values:

@@ -192,16 +192,16 @@ def _read(connection: Connection, run: Run, band: str, input_ids: Ids) -> tuple[
     """The features, flags and band's name of inputs that have the band. NULL or damaged features come as NaN."""
     table = RESULT_TABLES[run.kind]
     rows = table.c
-    query = select(
-        rows.input_id,
+    query = in_band(table, band).add_columns(
         rows.flags,
         rows.band,
         case(
             (func.array_length(rows.features, 1) == FEATURE_COUNT, rows.features),
             else_=func.array_fill(literal_column("'NaN'::real"), literal([FEATURE_COUNT], ARRAY(Integer))),
         ).label("features"),
-    ).where(rows.run_id == run.run_id, in_band(table, band), among(rows.input_id, input_ids))
-    found = read_columns(connection, query)
+    )
+    wanted = among(query.selected_columns.input_id, input_ids)
+    found = read_columns(connection, query.where(rows.run_id == run.run_id, wanted))
     order = places_of(found["input_id"], input_ids)
     features = found["features"].reshape(-1, FEATURE_COUNT)[order]
     return features, found["flags"][order], found["band"][order]

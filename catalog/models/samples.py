@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, Double, Select, Table, cast, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Double, Select, Table, cast, func, literal, select
 
 from catalog.conditions import required_galaxies
 from catalog.locks import lock_transaction
@@ -124,11 +124,15 @@ def unclassified(connection: Connection, run: Run, sample: Sample) -> Sample:
     return Sample(sample.input_ids[~np.isin(sample.input_ids, classified(connection, run))])
 
 
-def in_band(rows: Table, band: str) -> ColumnElement[bool]:
-    """The rows of a measurement in a band, which may be MAIN_BAND."""
-    if band == MAIN_BAND:
-        return tuple_(rows.c.input_id, rows.c.band).in_(select(galaxy.c.input_id, galaxy.c.main_band))
-    return rows.c.band == band
+def in_band(rows: Table, band: str) -> Select[Any]:
+    """The inputs that a measurement has in a band, which may be MAIN_BAND, for adding its columns to.
+
+    A main band's input_id is the galaxy's, so that a condition on it spares the reading of the other bands.
+    """
+    if band != MAIN_BAND:
+        return select(rows.c.input_id).where(rows.c.band == band)
+    is_main = (rows.c.input_id == galaxy.c.input_id) & (rows.c.band == galaxy.c.main_band)
+    return select(galaxy.c.input_id).join(rows, is_main)
 
 
 def screen(
@@ -142,9 +146,11 @@ def screen(
     """Those that a measurement run has in every band or its stand-in, with no flag that rules them out."""
     rows = RESULT_TABLES[run.kind]
     read = [galaxy.c.main_band if (name := stand_ins.get(band, band)) == MAIN_BAND else name for band in bands]
+    # Without the flags, the table's key is all that is read.
+    flags_read = literal(0) if keep_flagged else func.bit_or(rows.c.flags).filter(rows.c.band.in_(read))
     query = select(
         rows.c.input_id,
-        func.coalesce(func.bit_or(rows.c.flags).filter(rows.c.band.in_(read)), 0).label("flags"),
+        func.coalesce(flags_read, 0).label("flags"),
         *(func.count().filter(rows.c.band == band).label(f"band_{index}") for index, band in enumerate(read)),
     ).outerjoin(galaxy, galaxy.c.input_id == rows.c.input_id)
     found = look_up(connection, query.where(rows.c.run_id == run.run_id).group_by(rows.c.input_id), sample.input_ids)
