@@ -3,7 +3,20 @@
 from types import NoneType
 from typing import Any, get_args, get_type_hints
 
-from sqlalchemy import ARRAY, REAL, BigInteger, Boolean, ColumnElement, FromClause, Integer, Table, Text, or_, true
+from sqlalchemy import (
+    ARRAY,
+    REAL,
+    BigInteger,
+    Boolean,
+    ColumnElement,
+    FromClause,
+    Index,
+    Integer,
+    Table,
+    Text,
+    or_,
+    true,
+)
 
 from catalog.schema.base import input_key, metadata, optional, required, run_key, timestamp
 from morphology.columns import CODE, COUNT, FLAGS, NOTE, Nature, described_fields
@@ -37,6 +50,8 @@ def rows_of_band(table: FromClause, band: ColumnElement[str] | str, kind: str | 
 RESULT_TABLES = {name: _result_table(name, kind) for name, kind in MEASUREMENT_KINDS.items()}
 """The table that each kind of measurement run fills."""
 morphometry, shapelets = RESULT_TABLES["morphometry"], RESULT_TABLES["shapelets"]
+# Its flags void other kinds' values too, so most queries of galaxy_summary read them, and many nothing else of it.
+Index("morphometry_flags_idx", *morphometry.primary_key, morphometry.c.flags)
 
 failure = Table(
     "failure",
