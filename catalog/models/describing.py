@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Integer, Text, case, cast, func, select
+from sqlalchemy import Connection, Integer, Text, case, cast, func, select, text
 
 from catalog.models.base import Model
 from catalog.models.features import read_band, read_summary
@@ -32,6 +32,8 @@ EARLY_LATE = "early/late"
 TABLES = (tables.run_score, tables.class_property, tables.class_label, tables.class_stage, tables.null_score)
 """The tables without a row per galaxy that every kind fills."""
 
+# What has been committed, or NULL if this transaction has itself written.
+_MOMENT = "SELECT pg_current_snapshot()::text WHERE pg_current_xact_id_if_assigned() IS NULL"
 _MEAN = "max(mean) FILTER (WHERE property = '{0}') AS {0}".format
 CLASS_MEANS = f"""
     SELECT class_name AS class, coalesce(members, 0) AS galaxies, u_r, sersic_n, velocity_dispersion, d4000
@@ -74,9 +76,17 @@ def store_classes(
 
 def digest(connection: Connection, run: Run) -> str:
     """Changes with any visual label, and with the number of galaxies that a run has classified."""
-    labels = func.sum(func.hashtextextended(cast(func.row(*visual_label.c), Text), 0))
     classes = select(func.count()).where(tables.assignment.c.run_id == run.run_id)
-    return f"{connection.scalar(select(labels))} {connection.scalar(classes)}"
+    return f"{_digest_of_labels(connection)} {connection.scalar(classes)}"
+
+
+def _digest_of_labels(connection: Connection) -> str:
+    """It reads every label, and a report asks ten times, so a connection keeps it until anyone has written anything."""
+    moment = connection.scalar(text(_MOMENT))
+    if moment is None or connection.info.get("labels", [None])[0] != moment:
+        labels = func.sum(func.hashtextextended(cast(func.row(*visual_label.c), Text), 0))
+        connection.info["labels"] = moment, str(connection.scalar(select(labels)))
+    return connection.info["labels"][1]
 
 
 def _mean_properties(probabilities: Values, properties: Values) -> Rows:

@@ -41,6 +41,7 @@ def test_fits_learn_the_labels_that_the_summary_shows_or_those_of_sources_in_ord
 
 def test_label_statistics_follow_a_correction(small):
     name = fit_lda(small, splits=1).run.name
+    show_run(small, name)  # the connection now holds a digest of the old labels
     rows(small, CORRECTION)
     counts = show_run(small, name).tables["Classes against visual labels"]
     expected = "SELECT count(*) FROM classes JOIN visual_label USING (galaxy_id) WHERE source = 'me'"
