@@ -13,14 +13,18 @@ from catalog.queries import shape_of
 Ids = NDArray[np.int64]
 
 _NULL_TEXT = b"\xff"  # no text in UTF-8 has this byte, or a zero
+# A NULL is quick to rule out, and replacing would copy every vector.
+_VECTOR = (
+    "array_send(CASE WHEN array_position({0}, NULL) IS NULL THEN {0} ELSE array_replace({0}, NULL, 'NaN') END), ''"
+)
 # By type: the SQL that packs a column, and NumPy's name for what comes.
 _PACKING = {
     "bool": ("boolsend(coalesce({}, false)), ''", "?"),
     **dict.fromkeys(("int2", "int4", "int8"), ("int8send(coalesce({}, -1)), ''", ">i8")),
     "float4": ("float4send(coalesce({}, 'NaN')), ''", ">f4"),
     "float8": ("float8send(coalesce({}, 'NaN')), ''", ">f8"),
-    "float4[]": ("array_send(array_replace({}, NULL, 'NaN')), ''", ">f4"),
-    "float8[]": ("array_send(array_replace({}, NULL, 'NaN')), ''", ">f8"),
+    "float4[]": (_VECTOR, ">f4"),
+    "float8[]": (_VECTOR, ">f8"),
     "text": (rf"coalesce(convert_to({{}}, 'UTF8'), '\x{_NULL_TEXT.hex()}'), '\x00'", "O"),
 }
 _KINDS = {postgres.types.get_oid(kind): kind for kind in _PACKING}

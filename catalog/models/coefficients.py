@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ARRAY, Connection, Text, func, literal, select
+from sqlalchemy import ARRAY, Connection, Text, case, func, literal, select
 
 from catalog.models.packed import Ids, among, places_of
 from catalog.reading import read_columns
@@ -35,14 +35,15 @@ def read_vectors(run: Run, settings: MixtureSettings, bands: Sequence[str], conn
     """
     assert settings.order is not None
     count, rows = coefficient_count(settings.order), shapelets.c
+    length = func.array_length(rows.coefficients, 1)
     query = select(
         rows.input_id,
         func.array_position(literal(list(bands), ARRAY(Text)), rows.band).label("place"),
         func.sqrt(rows.scale1_kpc * rows.scale2_kpc).label("size_kpc"),
         (func.sqrt(rows.scale1_arcsec * rows.scale2_arcsec) / rows.resolution_arcsec).label("resolved"),
         rows.snr,
-        rows.coefficients[1:count].label("coefficients"),
-    ).where(rows.run_id == run.run_id, rows.band.in_(bands), func.array_length(rows.coefficients, 1) >= count)
+        case((length == count, rows.coefficients), else_=rows.coefficients[1:count]).label("coefficients"),
+    ).where(rows.run_id == run.run_id, rows.band.in_(bands), length >= count)
     found = read_columns(connection, query.where(among(rows.input_id, ids)))
     cell = places_of(ids, found["input_id"]), found["place"] - 1
     coefficients = np.full((len(ids), len(bands), count), np.nan, dtype=np.float32)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, Double, Select, Table, cast, func, literal, select
+from sqlalchemy import Connection, Double, Select, Table, cast, func, literal, select
 
 from catalog.conditions import required_galaxies
 from catalog.locks import lock_transaction
