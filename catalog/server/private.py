@@ -28,6 +28,13 @@ PATIENCE_S = 30
 _SOCKET = ".s.PGSQL.5432"
 _LEAST_FREE_BYTES = 32 << 20  # two files of the write-ahead log
 _MARK = "made-by-morphcat"  # tells our cluster from one that merely has the same folder name
+_ENVIRONMENT = {
+    "PATH": os.defpath,
+    "LC_ALL": "C",
+    # Otherwise glibc hands back what each large query frees, and the next pays for every page again. See mallopt(3).
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+}
 _SETTINGS = """
 listen_addresses = ''
 port = 5432
@@ -212,7 +219,7 @@ class PrivateServer:
                     stdout=output,
                     stderr=output,
                     cwd="/",
-                    env={"PATH": os.defpath, "LC_ALL": "C"},
+                    env=_ENVIRONMENT,
                     pass_fds=(folder, lock.fileno()),
                     start_new_session=True,
                     user=account.pw_uid if account else None,
