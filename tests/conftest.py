@@ -17,6 +17,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 CLOSED_PORT = "http://127.0.0.1:9"
+SHARING_A_CATALOG = ("tests/jobs/exploring/", "tests/jobs/modelling/", "tests/jobs/reporting/")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -98,6 +99,18 @@ def legacy():
 def bare_database(new_database):
     with new_database(bare=True) as url, psycopg.connect(url, autocommit=True) as connection:
         yield url, connection
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    """With --dist loadfile, the files that share a costly catalog go to one worker, which builds it once."""
+    from xdist.scheduler import LoadFileScheduling
+
+    class ByCatalog(LoadFileScheduling):
+        def _split_scope(self, nodeid):
+            return next(filter(nodeid.startswith, SHARING_A_CATALOG), super()._split_scope(nodeid))
+
+    return ByCatalog(config, log) if config.getoption("dist") == "loadfile" else None
 
 
 @pytest.hookimpl(wrapper=True)
