@@ -26,11 +26,11 @@ def header(x_pix: float = 0, y_pix: float = 0) -> fits.Header:
     return wcs.to_header() + fits.Header({"FILTER": "r", "BUNIT": "nanomaggy"})
 
 
-def write_repeated(path: Path, part: NDArray[np.float32], side_pix: int) -> None:
-    """A square mosaic of this part over and over, written a strip at a time."""
+def write_repeated(path: Path, part: NDArray[np.float32], side_pix: int, corner_pix: tuple[int, int] = (0, 0)) -> None:
+    """A square tile of this part over and over, written a strip at a time."""
     cards = fits.Header({"SIMPLE": True, "BITPIX": -32, "NAXIS": 2, "NAXIS1": side_pix, "NAXIS2": side_pix})
     strip = np.tile(part, math.ceil(side_pix / part.shape[1]))[:, :side_pix]
-    with fits.StreamingHDU(path, cards + header()) as stream:
+    with fits.StreamingHDU(path, cards + header(*corner_pix)) as stream:
         for top in range(0, side_pix, len(strip)):
             stream.write(strip[: side_pix - top])
 

@@ -7,7 +7,7 @@ from benchmarks.timing import print_comparisons
 
 STEPS = (
     *("morphometry", "awkward", "sersic", "multiband", "components", "isophotes", "colours"),
-    *("shapelets", "models", "sdss", "your_data"),
+    *("shapelets", "models", "sdss", "your_data", "apart"),
 )
 
 print_comparisons(
