@@ -28,6 +28,7 @@ from catalog.schema.galaxies import bandpass, galaxy
 from catalog.schema.models import hubble_type
 from catalog.schema.runs import run_dependency
 from catalog.voiding import with_ultraviolet
+from ingest.counting import counted
 from jobs.modelling.fitting import recipe_of, store_plan
 from morphology.errors import InvalidInputError
 from morphology.hubble.result import PROBABILITIES
@@ -46,7 +47,7 @@ class Classified:
         if not len(self.added) and not self.added.left_out:
             done = "has already classified every galaxy"
         else:
-            done = f"classified {len(self.added):,} more galaxies{self.added.omissions()}"
+            done = f"classified {counted(len(self.added), 'more galaxy', 'more galaxies')}{self.added.omissions()}"
         return " ".join([f"Run {self.run_name!r} {done}.", *self.remarks])
 
 
