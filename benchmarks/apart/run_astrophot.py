@@ -11,12 +11,13 @@ import astrophot as ap
 import numpy as np
 
 given = np.load("given.npz")
+scale = float(given["scale"])
 
 
 def fitted(images, sigmas, psfs):
     start, models = time.process_time(), []
     for band, (image, sigma, psf) in enumerate(zip(images, sigmas, psfs, strict=True)):
-        target = ap.TargetImage(data=image, variance=sigma**2, psf=psf, pixelscale=float(given["scale"]))
+        target = ap.TargetImage(name=f"image{band}", data=image, variance=sigma**2, psf=psf, pixelscale=scale)
         models.append(ap.Model(name=f"band{band}", model_type="sersic galaxy model", target=target, psf_convolve=True))
     leader = models[len(models) // 2]
     leader.initialize()

@@ -23,7 +23,7 @@ def comparisons() -> Iterator[Comparison]:
 
 def _isophotes() -> Comparison:
     """Both find their own sky and centre. Only the galaxies that AutoProf finishes count."""
-    bands = [efigi.observe(name) for name in efigi.attributes()["PGCname"][::52]]
+    bands = [efigi.observe(name) for name in efigi.attributes()["PGCname"][::208]]
     scale, fwhm_pix = bands[0].pixel_scale_arcsec, prepared_psf(bands[0].psf)[1]
     seconds = run_apart("autoprof", images=[band.image for band in bands], scale=scale, fwhm_pix=fwhm_pix)
     done = [band for band, each in zip(bands, seconds, strict=True) if each]

@@ -39,8 +39,10 @@ def rounded_column(
             decimals = min(decimals_for(error), decimals_for(value, most)) if value else decimals_for(error)
         elif not column.ucd and decimals_in(value) == 0:  # such as a sum of counts
             return value
+        elif column.is_position:
+            decimals = POSITION_DECIMALS
         else:
-            decimals = POSITION_DECIMALS if column.is_position else decimals_for(value, figures)
+            decimals = decimals_for(value, figures)
             decimals = min(decimals if least is None else max(decimals, least), decimals_in(value))
         if value.adjusted() <= _LARGEST_WHOLE_EXPONENT:
             decimals = max(decimals, 0)
@@ -57,4 +59,6 @@ def decimals_in(number: Decimal) -> int:
 
 def is_plain(number: Decimal) -> bool:
     """Whether it reads well without a power of ten."""
-    return not number.is_finite() or 0 <= decimals_in(number) <= _MOST_PLAIN_DECIMALS
+    if not number.is_finite():
+        return True
+    return decimals_in(number) >= 0 and (decimals_in(number) <= _MOST_PLAIN_DECIMALS or number.adjusted() >= -3)

@@ -42,9 +42,15 @@ class Explorer:
             threads=_THREADS,
             max_request_body_size=_MOST_REQUEST_BYTES,
         )
-        self._thread = threading.Thread(target=self._server.run, daemon=True)
-        self._thread.start()
+        self._stopped = threading.Event()  # a thread whose join was cut short by Ctrl-C passes for dead
+        threading.Thread(target=self._serve, daemon=True).start()
         self._session.warm_up()
+
+    def _serve(self) -> None:
+        try:
+            self._server.run()
+        finally:
+            self._stopped.set()
 
     def open_browser(self) -> bool:
         """Open the explorer in the default browser.
@@ -54,11 +60,11 @@ class Explorer:
         return webbrowser.open(self._guard.single_use_url())
 
     def wait(self) -> None:
-        self._thread.join()
+        self._stopped.wait()
 
     def close(self) -> None:
         """Finish the requests in hand, and stop listening."""
-        if self._thread.is_alive():
+        if not self._stopped.is_set():
             self._server.task_dispatcher.shutdown(timeout=math.inf)  # a repair may be stored, and not yet measured
             self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._sockets))
             self.wait()

@@ -36,9 +36,9 @@ async function inCone(centre) {
 
 async function named(part) {
   const { name, aliases } = await cards();
-  const plain = (text) => text.toLowerCase().replace(/\s/g, "");
+  const plain = (text) => text.normalize("NFD").toLowerCase().replace(/[\s_\p{M}]/gu, "");
   const wanted = plain(part);
-  return (row) => plain(name[row]).includes(wanted) || aliases[row].toLowerCase().includes(wanted);
+  return (row) => [name[row], ...aliases[row].split(" ")].some((each) => plain(each).includes(wanted));
 }
 
 async function cut(test, key, text) {
