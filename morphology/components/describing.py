@@ -13,7 +13,6 @@ from morphology.components.flags import ComponentFlag
 from morphology.components.result import Components
 from morphology.flags import flag_fields
 from morphology.morphometry.fits import angle_columns
-from morphology.morphometry.fourier import FLATTEST_Q
 from morphology.morphometry.photometry import magnitude_columns
 from morphology.preparation.flags import MorphFlag
 from morphology.preparation.result import PreparedBand
@@ -37,7 +36,6 @@ _DETECTED_SIGMA = 2.0
 _DOUBTS = {"bar": 0.15, "ring": 0.2, "nucleus": 0.7}
 _POINT_FWHM = 0.2  # a bulge with a smaller Re is as likely a nucleus
 _DISC_DOUBT, _SMALL_BULGE = 0.03, 0.2  # what a disc's own middle can hide or mimic; it fades out by the second B/T
-_BARS_SEEN_FWHM = 5.0  # with a smaller Rp, four real bars in five are missed, or more
 _BAR_LIGHT = 0.9  # the share of it within the bar's length
 
 
@@ -206,8 +204,6 @@ def _shape_flags(choice: Choice, profiles: dict[str, SersicFit]) -> int:
     elif fluxes.get("nucleus", 0.0) > fluxes.get("bulge", 0.0):
         note = f"The nucleus has {fluxes['nucleus'] / sum(fluxes.values()):.0%} of the light, and may be a small bulge."
         flags |= ComponentFlag.BULGE_UNRESOLVED.because(note)
-    if "disc" in fluxes and "bar" not in fluxes:
-        flags |= _hidden_bar_flags(fit.scene.band, outer.q)
     if len(profiles) > 1:
         return flags | ("bulge" in profiles and _split_flags(fit, inner.re_pix / outer.re_pix))
     if not choice.spheroid_chance and _NEITHER_N[0] < outer.n < _NEITHER_N[1]:
@@ -217,14 +213,6 @@ def _shape_flags(choice: Choice, profiles: dict[str, SersicFit]) -> int:
     elif not choice.spheroid_chance and (hidden_share := _bulge_share(choice, 0)[1]) > _HIDDEN_SHARE:
         flags |= ComponentFlag.NOT_SPLIT.because(f"A second part could hold {hidden_share:.0%} of the light unseen.")
     return flags
-
-
-def _hidden_bar_flags(band: PreparedBand, disc_q: float) -> int:
-    if disc_q < FLATTEST_Q:
-        return ComponentFlag.BAR_HIDDEN.because(f"No bar can be seen in a disc whose axis ratio is {disc_q:.2f}.")
-    if (size := band.rp_pix / band.psf_fwhm_pix) < _BARS_SEEN_FWHM:
-        return ComponentFlag.BAR_HIDDEN.because(f"Few bars can be seen where Rp is {size:.1f} times the PSF's FWHM.")
-    return 0
 
 
 def _split_flags(fit: StageFit, size_ratio: float) -> int:

@@ -53,10 +53,3 @@ class ComponentFlag(DescribedFlag):
     PART_AT_BOUND = 48, "components", "A part's index, size, axis ratio or centre ended at a limit."
     PART_FAINT = 49, "components", "A part's flux in this band is under twice its error."
     RINGED = 57, "disc", "A ring was fitted too. Its light is in the shares' total, and not in the disc's columns."
-    BAR_HIDDEN = (
-        59,
-        "bar",
-        "No bar was found, but few are in a disc that is so small or so inclined.",
-        False,
-        Topic.BAR_SHARE,
-    )

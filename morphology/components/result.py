@@ -35,7 +35,6 @@ class Components:
     TOPICS: ClassVar = {
         Topic.COMPONENTS: "best_model bulge_* disc_* bar_* nucleus_* [xy]_pix",
         Topic.BULGE_SHAPE: "bulge_re_arcsec bulge_n bulge_q bulge_*_deg",
-        Topic.BAR_SHARE: "bar_to_total",
     }
 
     band: str

@@ -110,3 +110,17 @@ def test_the_command_listens_on_loopback_alone_and_an_empty_catalog_says_how_to_
 
     for advice in re.findall(r"<code>morphcat (.*?)</code>", page.partition("<main")[2]):
         check_arguments(advice.split())
+
+
+def test_an_explorer_is_closed_whole_after_ctrl_c_has_cut_its_wait_short(catalog):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGALRM, interrupt)
+    try:
+        with Explorer(catalog, 0) as explorer, pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.05)
+            explorer.wait()
+    finally:
+        signal.signal(signal.SIGALRM, before)
+    assert not any(each.laddr.port == explorer.port for each in psutil.Process().net_connections() if each.laddr)

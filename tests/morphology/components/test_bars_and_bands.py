@@ -115,15 +115,3 @@ def test_a_spoilt_band_is_left_out_and_spoils_no_other():
     rows = rows_of(replace(g, mask=mask), r)
     assert rows["g"].flags == ComponentFlag.NOT_FITTED and "HEAVILY_MASKED" in rows["g"].flag_notes
     assert rows["r"].bulge_to_total == pytest.approx(fitted(r).bulge_to_total, abs=1e-3)
-
-
-@pytest.mark.parametrize(
-    ("truth", "share"),
-    [(Truth(), 0.0), (Truth(disc_q=0.2), np.nan), (Truth(bulge_re_arcsec=0.6, disc_re_arcsec=2.0), np.nan)],
-    ids=["plain", "edge-on", "small"],
-)
-def test_only_a_disc_that_could_show_a_bar_is_said_to_have_none(truth, share):
-    band = observed(truth.light(), np.random.default_rng(0))
-    found = fit_components(band.image, band.psf, pixel_scale=0.396, sigma=band.sigma)
-    assert found.bar_to_total == pytest.approx(share, nan_ok=True)
-    assert found.bulge_to_total == pytest.approx(0.3, abs=0.1)
