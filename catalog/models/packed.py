@@ -26,6 +26,11 @@ def among(column: ColumnElement[Any], ids: Ids) -> ColumnElement[bool]:
     return column == any_(cast(listed, ARRAY(BigInteger)))
 
 
+def limit_waits(helper: Connection) -> None:
+    """For a job's second connection. Behind someone who waits for the first's locks, it would wait for ever, unseen."""
+    helper.execute(text(f"SET LOCAL lock_timeout = '{LONGEST_WAIT_S}s'"))
+
+
 def in_batches(
     connection: Connection, work: Callable[[Connection, Ids], Result], input_ids: Ids, task: str
 ) -> Iterator[Result]:
@@ -37,8 +42,7 @@ def in_batches(
 
     def apart(ids: Ids) -> Result:
         with connection.engine.begin() as own:
-            # Behind someone who waits for the caller's locks, it would wait for ever, unseen by the server.
-            own.execute(text(f"SET LOCAL lock_timeout = '{LONGEST_WAIT_S}s'"))
+            limit_waits(own)
             return work(own, ids)
 
     if len(input_ids) <= BATCH_GALAXIES:

@@ -4,7 +4,9 @@ Past a limit the galaxies drawn are a fixed random sample, so that a survey's re
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +17,7 @@ from sqlalchemy import Connection, Row, select, text
 from catalog.models import is_stale, load_model
 from catalog.models.features import SUMMARY_COLUMNS, read_summary
 from catalog.models.labels import read_stages
+from catalog.models.packed import limit_waits
 from catalog.models.samples import look_up
 from catalog.models.stored import rows_of, scores_of
 from catalog.reading import read_columns
@@ -114,6 +117,20 @@ class ModelData(RunData):
         for name, rows in self.tables.items():
             self.tables[name] = [row for row in rows if not {"t_type", "labels"} & set(map(str, row[:3]))]
         self.tables |= {"class_label": [], "class_stage": []}
+
+
+@contextmanager
+def read_ahead(connection: Connection, runs: Sequence[Run], gallery: Gallery) -> Iterator[Iterator[ModelData]]:
+    """These runs' data in order. A second connection, which sees the same moment, reads it as figures are drawn."""
+    snapshot = connection.scalar(text("SELECT pg_export_snapshot()"))
+    with connection.engine.connect().execution_options(isolation_level="REPEATABLE READ") as second:
+        second.execute(text(f"SET TRANSACTION SNAPSHOT '{snapshot}'"))
+        limit_waits(second)
+        reader = ThreadPoolExecutor(1)
+        try:
+            yield reader.map(lambda run: ModelData(second, run, gallery), runs)
+        finally:
+            reader.shutdown(cancel_futures=True)
 
 
 def cross_table(cells: Iterable[tuple[Any, Any, int]], rows: Sequence[Any], columns: Sequence[Any]) -> NDArray[Any]:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from types import ModuleType
 
@@ -21,7 +22,7 @@ from jobs.reporting.comparison import comparison_section
 from jobs.reporting.gallery import Gallery
 from jobs.reporting.output import file_word, output_path, writing
 from jobs.reporting.page import Section, render
-from jobs.reporting.reading import ModelData
+from jobs.reporting.reading import read_ahead
 from jobs.reporting.sample import sample_section
 from jobs.status import catalog_counts
 from morphology.errors import InvalidInputError
@@ -60,18 +61,20 @@ def write_report(catalog: Catalog, runs: Sequence[str | int] = (), output: str |
 
 def _sections(catalog: Catalog, connection: Connection, named: Sequence[Run]) -> Iterator[Section]:
     images = Gallery(connection, catalog.cutouts)
-    if _is_comparison(named):
-        yield comparison_section(connection, images, *named)
-    measurements = {run.kind: run for kind in RESULT_TABLES for run in _shown(connection, named, kind)[:1]}
-    yield sample_section(connection, images, catalog_counts(connection), measurements)
+    shown = {kind: _shown(connection, named, kind) for kind in MODEL_KINDS}
+    in_brief = [run for kind in MODEL_KINDS for run in _in_brief(connection, named, kind)]
+    with read_ahead(connection, [*chain(*shown.values()), *in_brief], images) as models:
+        if _is_comparison(named):
+            yield comparison_section(connection, images, *named)
+        measurements = {run.kind: run for kind in RESULT_TABLES for run in _shown(connection, named, kind)[:1]}
+        yield sample_section(connection, images, catalog_counts(connection), measurements)
 
-    for kind in MODEL_KINDS:
-        module, runs = _module_of(kind), _shown(connection, named, kind)
-        yield from (module.section(connection, ModelData(connection, run, images)) for run in runs)
-        if module.ABSENT and not runs:
-            yield Section(module.TITLE, module.ABSENT, [])
-    for run in (run for kind in MODEL_KINDS for run in _in_brief(connection, named, kind)):
-        yield _module_of(run.kind).section(connection, ModelData(connection, run, images), brief=True)
+        for kind, runs in shown.items():
+            module = _module_of(kind)
+            yield from (module.section(connection, next(models)) for _ in runs)
+            if module.ABSENT and not runs:
+                yield Section(module.TITLE, module.ABSENT, [])
+        yield from (_module_of(data.run.kind).section(connection, data, brief=True) for data in models)
 
 
 def _is_comparison(named: Sequence[Run]) -> bool:
