@@ -44,9 +44,9 @@ def writer_for(path: Path, kind: str | None = None) -> Callable[[Result], None]:
                 from catalog.export.mrt import write_mrt
 
                 with partial.open("w", encoding="ascii", newline="") as file:
-                    (write_mrt if named == "mrt" else write_latex)(result, file, path.name)
+                    (write_mrt if named == "mrt" else write_latex)(result, file, path)
             elif named == "fits":
-                from catalog.export.tables import write_fits
+                from catalog.export.fits import write_fits
 
                 write_fits(result, partial)
             else:

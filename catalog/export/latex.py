@@ -5,6 +5,7 @@ import textwrap
 import unicodedata
 from decimal import Decimal
 from io import StringIO
+from pathlib import Path
 from typing import TextIO
 
 from astropy.table import Table
@@ -12,7 +13,7 @@ from astropy.units import Unit
 
 from catalog.export.digits import is_plain, rounded_column
 from catalog.export.notes import FRAME, flags_for
-from catalog.export.printed import Texts, raised_flags, whole_columns
+from catalog.export.printed import Texts, column_batches, flag_lines, raised_bits
 from catalog.export.text import ascii_escaped
 from catalog.queries import Result, ResultColumn
 from morphology.errors import InvalidInputError
@@ -68,7 +69,7 @@ def _character(character: str) -> str:
     return f"{{[}}U+{ord(character):04X}{{]}}"
 
 
-def write_latex(result: Result, file: TextIO, name: str) -> None:
+def write_latex(result: Result, file: TextIO, path: Path) -> None:
     """A value and its error share a column. Each page of rows is a float, since a tabular cannot break."""
     errors = {column.error for column in result.columns}
     shown = [column for column in result.columns if column.name not in errors]
@@ -77,7 +78,11 @@ def write_latex(result: Result, file: TextIO, name: str) -> None:
             f"The query has {len(shown)} columns besides errors, and {_WHAT} takes {MOST_COLUMNS}. Name those that "
             "the paper needs, or write a .mrt file."
         )
-    texts = whole_columns(result, _WHAT, MOST_ROWS)
+    texts: dict[str, Texts] = {column.name: () for column in result.columns}
+    for batch in column_batches(result, _WHAT):
+        if result.rows_read > MOST_ROWS:
+            raise InvalidInputError(f"Select fewer rows or write a .mrt file: {_WHAT} takes {MOST_ROWS:,} rows.")
+        texts = {name: (*texts[name], *values) for name, values in batch.items()}
     cells = {escaped(column.name): _cells(column, result, texts) for column in shown}
     if len(cells) < len(shown):
         raise InvalidInputError("Two columns' names would print alike. Rename one with AS.")
@@ -87,7 +92,7 @@ def write_latex(result: Result, file: TextIO, name: str) -> None:
             "left(x, 40)."
         )
     provenance = result.provenance
-    said = f"{name}, made by morphcat {provenance['morphcat']} on {provenance['date']} UTC: {provenance['query']}"
+    said = f"{path.name}, made by morphcat {provenance['morphcat']} on {provenance['date']} UTC: {provenance['query']}"
     file.writelines(f"% {line}\n" for line in textwrap.wrap(ascii_escaped(" ".join(said.split())), 110))
 
     caption = "Simulated galaxies, which were not observed." if provenance["simulated"] else "Galaxy morphology."
@@ -103,7 +108,8 @@ def write_latex(result: Result, file: TextIO, name: str) -> None:
         latexdict = style | own | ({"units": units} if units else {})
         table[start : start + PAGE_ROWS].write(page, format="ascii.latex", latexdict=latexdict)
         file.write(page.getvalue())
-    for line in raised_flags(shown, texts).values():
+    raised = raised_bits(text for column in shown if column.is_flags for text in texts[column.name])
+    for line in flag_lines(shown, raised).values():
         file.write(f"\n{{\\footnotesize\\noindent {escaped(line)}\\par}}\n")
 
 

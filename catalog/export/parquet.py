@@ -5,7 +5,6 @@ NULLs is also written the way astropy writes masked ones, as NAME.data and NAME.
 """
 
 from pathlib import Path
-from tempfile import TemporaryFile
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,6 +12,7 @@ import pyarrow.parquet
 from astropy.table.meta import get_yaml_from_table
 from astropy.table.serialize import SerializedColumn
 
+from catalog.export.spool import spooled
 from catalog.export.tables import BLANKS, arrow_batches, arrow_schema, astropy_table
 from catalog.queries import Result
 
@@ -24,16 +24,11 @@ def write_parquet(result: Result, path: Path) -> None:
     schema = arrow_schema(result)
     widths = {column.name: 1 for column in result.columns if column.dtype == "string"}
     masked: dict[str, str] = {}
-    with TemporaryFile(dir=path.parent) as spool:
-        with pa.ipc.new_stream(spool, schema) as waiting:
-            for batch in arrow_batches(result):
-                waiting.write_batch(batch)
-                for name, width in widths.items():
-                    widths[name] = max(width, pc.max(pc.utf8_length(batch[name])).as_py() or 0)
-                masked |= {
-                    c.name: c.dtype for c in result.columns if batch[c.name].null_count and "float" not in c.dtype
-                }
-        spool.seek(0)
+    with spooled(arrow_batches(result), path.parent) as batches:
+        for batch in batches:
+            for name, width in widths.items():
+                widths[name] = max(width, pc.max(pc.utf8_length(batch[name])).as_py() or 0)
+            masked |= {c.name: c.dtype for c in result.columns if batch[c.name].null_count and "float" not in c.dtype}
 
         widths |= {f"{name}.data": width for name, width in widths.items()}
         notes = {f"table::len::{name}": str(width) for name, width in widths.items()}
@@ -41,7 +36,7 @@ def write_parquet(result: Result, path: Path) -> None:
         final = _with_masks(schema.empty_table(), masked).schema.with_metadata(notes)
         with pyarrow.parquet.ParquetWriter(path, final) as writer:
             group: list[pa.RecordBatch] = []
-            for batch in pa.ipc.open_stream(spool):
+            for batch in batches:
                 if sum(held.nbytes for held in group) > _ROW_GROUP_BYTES:
                     writer.write_table(_with_masks(pa.Table.from_batches(group), masked))
                     group = []

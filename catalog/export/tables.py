@@ -1,8 +1,6 @@
-"""A result as typed columns: Arrow batches, an astropy Table or FITS."""
+"""A result as typed columns: Arrow batches, or an astropy Table."""
 
-import json
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,59 +9,15 @@ import pyarrow.compute
 from astropy.table import Column, MaskedColumn, Table
 
 from catalog.export.notes import table_meta
-from catalog.export.text import ascii_escaped, elements
+from catalog.export.text import elements
 from catalog.queries import Result, ResultColumn
 
 BLANKS = {"string": "", "bool": False, "float32": np.nan, "float64": np.nan}
 """What lies under a mask, by dtype; for integers, 0."""
 
-_KEYWORDS = {
-    "QUERY": "query",
-    "MORPHCAT": "morphcat",
-    "DATE": "date",
-    "SIMULATE": "simulated",
-    "RUNS": "current_runs",
-    "RADESYS": "coordinate_system",
-}
-
 
 def as_table(result: Result) -> Table:
     return astropy_table(result, pa.Table.from_batches(arrow_batches(result), arrow_schema(result)))
-
-
-def write_fits(result: Result, path: Path) -> None:
-    """FITS puts the row count and each string's width first, so the whole result is held in memory."""
-    save_fits(as_table(result), path)
-
-
-def save_fits(whole: Table, path: Path) -> None:
-    """Flags are explained in the header, since a second table would make astropy warn whoever reads the first."""
-    table = whole.copy(copy_data=False)
-    for column in list(table.columns.values()):
-        notes = {"description": column.description, "unit": column.unit, "meta": column.meta}
-        if column.dtype.kind == "U":
-            texts = np.asarray(np.ma.filled(column, "")).tolist()
-            table[column.name] = Column(np.array([text.encode("unicode_escape") for text in texts], "S"), **notes)
-        elif column.dtype.kind == "O":
-            table[column.name] = Column(np.asarray(column), **notes)
-        elif column.dtype.kind in "bi" and isinstance(column, MaskedColumn):
-            # Astropy would write a NULL logical as true, and a NULL integer as 999999.
-            integers = column.astype(np.int16) if column.dtype.kind == "b" else column
-            integers.fill_value = np.iinfo(integers.dtype).min
-            table[column.name] = integers
-    table.rename_columns(table.colnames, [_ascii(name) for name in table.colnames])
-    cards = {"LONGSTRN": "OGIP 1.0"}
-    for n, column in enumerate(whole.columns.values(), 1):
-        cards |= {f"TCOMM{n}": column.description, f"TUCD{n}": column.meta.get("ucd")}
-    cards |= {keyword: whole.meta.get(key) for keyword, key in _KEYWORDS.items()}
-    cards |= {f"FLAG{bit}": line for bit, line in whole.meta.get("flag_bits", {}).items()}
-    table.meta = {keyword: _ascii(value) for keyword, value in cards.items() if value is not None}
-    table.write(path, format="fits", overwrite=True)
-
-
-def _ascii(value: Any) -> str | bool:
-    """FITS text is printable ASCII."""
-    return ascii_escaped(value) if isinstance(value, str) else value if isinstance(value, bool) else json.dumps(value)
 
 
 def arrow_schema(result: Result) -> pa.Schema:

@@ -61,6 +61,15 @@ def _is_unaltered_release(folder: Path) -> bool:
     return listed == _listing(folder)
 
 
+def require_room(folder: Path, least_bytes: float) -> None:
+    """An earlier release there makes no room, since it stays until the new one is whole."""
+    if (free := shutil.disk_usage(next(each for each in folder.parents if each.exists())).free) < least_bytes:
+        raise InvalidInputError(
+            f"Writing this release needs at least {least_bytes / 1e6:,.0f} MB, and the disk of {folder} has "
+            f"{free / 1e6:,.0f} MB free. Name a folder on another disk, or select fewer galaxies with --where."
+        )
+
+
 @contextmanager
 def building(folder: Path) -> Iterator[Path]:
     """Yield an empty folder beside ``folder``, which takes its place once the block has ended well."""

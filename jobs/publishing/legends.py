@@ -1,12 +1,14 @@
 """The two tables that explain the others: what each flag means, and why values are missing."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from astropy.table import Column, Table
+import pyarrow as pa
+from numpy.typing import NDArray
 
+from catalog.queries import Result, ResultColumn, TextRow, described
 from catalog.reasons import explaining_bits, flags_of, unflagged_reason
 from catalog.summary import SummaryColumn
 from jobs.publishing.tables import ReleaseTable
@@ -35,42 +37,53 @@ _ADVICE = re.compile(r" [^.`]*`[^`]*`[^.]*\.")  # a reader has no catalog to run
 _FLAGS = sorted(ALL_FLAGS)
 
 
-def flag_table(provenance: dict[str, Any]) -> Table:
+def flag_table(provenance: dict[str, Any]) -> Result:
     rows = [(f.value.bit_length() - 1, f.name, f.concerns, f.meaning, f.voids.words, f.rules_out) for f in _FLAGS]
     return _table(_FLAG_COLUMNS, rows, provenance)
 
 
-def missing_table(rows: Sequence[tuple[Any, ...]], provenance: dict[str, Any]) -> Table:
+def missing_table(rows: Sequence[tuple[Any, ...]], provenance: dict[str, Any]) -> Result:
     return _table(_MISSING_COLUMNS, rows, provenance)
 
 
-def _table(columns: dict[str, Description], rows: Sequence[tuple[Any, ...]], provenance: dict[str, Any]) -> Table:
-    return Table(
-        [
-            Column([row[i] for row in rows], name, description=described.meaning, meta={"ucd": described.nature.ucd})
-            for i, (name, described) in enumerate(columns.items())
-        ],
-        meta=provenance,
-    )
+def _table(columns: dict[str, Description], rows: Sequence[tuple[Any, ...]], provenance: dict[str, Any]) -> Result:
+    dtypes = dict.fromkeys(("bit", "missing", "flagged", "not_measured"), "int64") | {"rules_out": "bool"}
+    plain = [ResultColumn(name=name, dtype=dtypes.get(name, "string"), description="") for name in columns]
+    texts: list[TextRow] = [tuple("ft"[item] if isinstance(item, bool) else str(item) for item in row) for row in rows]
+    return Result(columns=list(map(described, plain, columns.values())), provenance=provenance, source=iter([texts]))
 
 
-def missing_rows(layout: ReleaseTable, table: Table) -> Iterator[tuple[Any, ...]]:
+def count_nulls(layout: ReleaseTable, batches: Iterable[pa.RecordBatch]) -> NDArray[np.int64]:
+    """For each column: its NULLs, those that a flag accounts for, and the others that were not measured."""
+    counts = np.zeros((len(layout.columns), 3), np.int64)
+    bits = [explaining_bits(column) for column in layout.columns]
+    for batch in batches:
+        for i, column in enumerate(layout.columns):
+            if not batch[i].null_count:
+                continue
+            null, own = np.asarray(batch[i].is_null()), _own_flags(layout, column)
+            flagged = np.zeros_like(null)
+            for name in ("flags", *own) if bits[i] else ():
+                flagged |= null & (np.asarray(batch[name].fill_null(0)) & bits[i] != 0)
+            unmeasured = null & ~flagged & (np.asarray(batch[own[0]].is_null()) if own else False)
+            counts[i] += null.sum(), flagged.sum(), unmeasured.sum()
+    return counts
+
+
+def missing_rows(layout: ReleaseTable, counts: NDArray[np.int64]) -> Iterator[tuple[Any, ...]]:
     """A row for each column that has NULLs."""
-    for column in layout.columns:
-        null = np.ma.getmaskarray(table[column.name])
-        if not null.any() or column.description.nature == NOTE or column.name.endswith("flag_names"):
+    for column, (null, flagged, unmeasured) in zip(layout.columns, counts.tolist(), strict=True):
+        if not null or column.description.nature == NOTE or column.name.endswith("flag_names"):
             continue
         bits = explaining_bits(column)
-        own = flags_of(column.source) if layout.name == "galaxies" else ()
-        places = list(dict.fromkeys(["flags", *own])) if bits else []
-        raised = np.zeros(len(table), np.int64)
-        for name in places:
-            raised |= np.ma.filled(table[name], 0)
-        flagged = null & (raised & bits != 0)
-        unmeasured = null & ~flagged & (np.ma.getmaskarray(table[own[0]]) if own else False)
+        places = dict.fromkeys(["flags", *_own_flags(layout, column)] if bits else [])
         names = " ".join(str(flag.name) for flag in _FLAGS if flag.value & bits)
-        otherwise = _otherwise(layout, column) if (null & ~flagged & ~unmeasured).any() else ""
-        yield layout.name, column.name, null.sum(), flagged.sum(), " ".join(places), names, unmeasured.sum(), otherwise
+        otherwise = _otherwise(layout, column) if null > flagged + unmeasured else ""
+        yield layout.name, column.name, null, flagged, " ".join(places), names, unmeasured, otherwise
+
+
+def _own_flags(layout: ReleaseTable, column: SummaryColumn) -> Sequence[str]:
+    return flags_of(column.source) if layout.name == "galaxies" else ()
 
 
 def _otherwise(layout: ReleaseTable, column: SummaryColumn) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from catalog.export.fits import BLOCK_BYTES
 from catalog.export.mrt import DOUBLE_RULE, RULE, WIDTH, FixedTable, wrapped
 from jobs.publishing.methods import Paper, sample_sentences
 
@@ -47,7 +48,9 @@ def write_readme(
         yield f"{'ReadMe':16} {WIDTH:5} {'.':>8}   This file"
         yield f"{DATA:16} {table.width:5} {table.rows:8}   One row per galaxy, as in galaxies.fits"
         for name, (rows, meaning) in files.items():
-            length, records = (".", ".") if rows is None else (2880, (folder / name).stat().st_size // 2880)
+            length, records = (
+                (".", ".") if rows is None else (BLOCK_BYTES, (folder / name).stat().st_size // BLOCK_BYTES)
+            )
             counted = "" if rows is None else f" ({rows:,} rows)"
             yield from wrapped(meaning + counted, f"{name:16} {length:>5} {records:>8}   ", 34)
         yield from (RULE, "")

@@ -2,39 +2,42 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from astropy.table import Table
 from sqlalchemy import Connection, select
 
 from catalog import Catalog
 from catalog.bulk import driver
 from catalog.conditions import required_galaxies
-from catalog.export.mrt import FixedTable
+from catalog.export.fits import save_fits, write_fits
+from catalog.export.mrt import fixed_table
 from catalog.export.notes import FRAME
-from catalog.export.tables import as_table, save_fits
+from catalog.export.spool import spooled
+from catalog.export.tables import arrow_batches, as_table
 from catalog.messages import log, progress
-from catalog.queries import provenance_of
+from catalog.queries import Result, provenance_of
 from catalog.reading import read_ids
 from catalog.schema.galaxies import galaxy
 from catalog.summary import SUMMARY_COLUMNS
 from jobs.publishing.discretion import Discretion
-from jobs.publishing.folder import CHECKSUMS, PROVENANCE, building, checksums, release_folder
-from jobs.publishing.legends import flag_table, missing_rows, missing_table
+from jobs.publishing.folder import CHECKSUMS, PROVENANCE, building, checksums, release_folder, require_room
+from jobs.publishing.legends import count_nulls, flag_table, missing_rows, missing_table
 from jobs.publishing.methods import write_methods
 from jobs.publishing.provenance import image_sources, mock_options, runs_behind
 from jobs.publishing.readme import write_data, write_readme
-from jobs.publishing.site import write_site
-from jobs.publishing.tables import ReleaseTable, among, reading, release_tables
+from jobs.publishing.site import LEAST_BYTES_A_GALAXY, MOST_WITH_A_SITE, write_file_list, write_site
+from jobs.publishing.tables import ReleaseTable, among, reading, release_tables, values_in
 from morphology.checks import require_number
 from morphology.errors import InvalidInputError
 from morphology.models.errors import NotEnoughDataError
 from morphology.topics import Topic
 
-MOST_GALAXIES, LONGEST_TITLE = 50_000, 300
+MOST_GALAXIES, LONGEST_TITLE = 2_000_000, 300
 
 _TITLE = "Galaxy morphology catalog"
 _ALWAYS = ("galaxies", "isophotes", "colours")  # the others are left out if they have no rows
@@ -44,8 +47,14 @@ _TEXTS = {
     "references.bib": "The main references in BibTeX",
     PROVENANCE: "The images, runs, settings and models",
     CHECKSUMS: "The checksum of every file",
-    "index.html": "A site to search the galaxies and see them; the rest of it is in the folder site",
 }
+_INDEX = {
+    True: "A site to search the galaxies and see them; the rest of it is in the folder site",
+    False: "A page that links to these files",
+}
+_LEAST_BYTES_A_VALUE = 4  # most are single floats
+
+_Read = Callable[[ReleaseTable], AbstractContextManager[Result]]
 
 
 @dataclass(slots=True)
@@ -56,17 +65,24 @@ class _Written:
     missing: list[tuple[Any, ...]] = field(default_factory=list)
     filled: set[str] = field(default_factory=set)  # TABLE.COLUMN, of those that have a value
     kinds: set[str] = field(default_factory=set)  # of the runs behind those
+    sources: dict[str, set[str]] = field(default_factory=lambda: {"label_sources": set(), "spectrum_sources": set()})
 
-    def save(self, path: Path, table: Table, about: str) -> None:
-        save_fits(table, path)
-        self.files[path.name] = len(table), about
+    def add_legend(self, path: Path, result: Result, about: str) -> None:
+        write_fits(result, path)
+        self.files[path.name] = result.rows_read, about
 
-    def add(self, folder: Path, layout: ReleaseTable, table: Table) -> None:
-        if len(table) or layout.name in _ALWAYS:
-            self.save(folder / f"{layout.name}.fits", table, layout.about)
-        self.missing += missing_rows(layout, table)
-        for column in layout.columns:
-            if not np.ma.getmaskarray(table[column.name]).all():
+    def add(self, folder: Path, layout: ReleaseTable, result: Result) -> None:
+        with spooled(arrow_batches(result), folder) as batches:
+            if result.rows_read or layout.name in _ALWAYS:
+                save_fits(result, batches, path := folder / f"{layout.name}.fits")
+                self.files[path.name] = result.rows_read, layout.about
+            nulls = count_nulls(layout, batches)
+            for batch in batches if layout.name == "galaxies" else ():
+                for name, found in self.sources.items():
+                    found.update(*(each.split(", ") for each in batch[name].unique().to_pylist() if each))
+        self.missing += missing_rows(layout, nulls)
+        for column, count in zip(layout.columns, nulls[:, 0], strict=True):
+            if count < result.rows_read:
                 self.filled.add(f"{layout.name}.{column.name}")
                 self.kinds.add("standard_indices" if column.topic is Topic.STANDARD_INDICES else column.source)
 
@@ -96,13 +112,32 @@ def publish(
         driver(connection).execute("SET TRANSACTION READ ONLY")
         ids, discretion = _selected(connection, where), Discretion(catalog, connection)
         facts = _facts(connection, ids, where and discretion.condition(where), title or _TITLE, authors)
+        layouts, has_site = release_tables(), len(ids) <= MOST_WITH_A_SITE
+        sizes = [_LEAST_BYTES_A_VALUE * values_in(connection, layout, ids) for layout in layouts]
+        # The largest table is on the disk twice while it is written. The site comes after that.
+        require_room(target, sum(sizes) + max(*sizes, has_site * len(ids) * LEAST_BYTES_A_GALAXY))
+        if not has_site:
+            log.info(
+                "A release of more than %s galaxies has no site or pictures, and its index.html only links to its "
+                "files. For a site, publish a part with --where.",
+                f"{MOST_WITH_A_SITE:,}",
+            )
         with building(target) as new:
-            layouts = release_tables()
-            with progress("Tables", len(layouts) * len(ids)) as advance:
-                galaxies = _write_files(connection, new, layouts, ids, facts, discretion, advance)
-            summary = galaxies[[column.name for column in SUMMARY_COLUMNS]]
-            with progress("Site", len(summary)) as advance:
-                write_site(catalog, connection, summary, new, title=facts["title"], workers=workers, advance=advance)
+            with progress("Tables", (len(layouts) + 1 + has_site) * len(ids)) as advance:
+                read = partial(
+                    reading, connection, ids=ids, provenance=_header(facts), discretion=discretion, advance=advance
+                )
+                _write_files(connection, new, layouts, read, ids, facts, discretion, _INDEX[has_site])
+                if has_site:
+                    with read(replace(layouts[0], columns=list(SUMMARY_COLUMNS))) as result:
+                        summary = as_table(result)
+            if has_site:
+                with progress("Site", len(ids)) as advance:
+                    write_site(
+                        catalog, connection, summary, new, title=facts["title"], workers=workers, advance=advance
+                    )
+            else:
+                write_file_list(new, title=facts["title"], total=len(ids), simulated=facts["simulated_galaxies"])
     log.info("Published %s %sgalaxies.", f"{len(ids):,}", "simulated " * bool(facts["simulated_galaxies"]))
     return target
 
@@ -134,43 +169,38 @@ def _facts(connection: Connection, ids: list[int], where: str | None, title: str
     }
 
 
+def _header(facts: dict[str, Any]) -> dict[str, Any]:
+    return {key: facts[key] for key in ("morphcat", "date", "simulated")} | {"query": facts["selection"]}
+
+
 def _write_files(
     connection: Connection,
     folder: Path,
     layouts: list[ReleaseTable],
+    read: _Read,
     ids: list[int],
     facts: dict[str, Any],
     discretion: Discretion,
-    advance: Callable[[int], None],
-) -> Table:
-    """All but the site. Returns the table of galaxies."""
-    header = {key: facts[key] for key in ("morphcat", "date", "simulated")} | {"query": facts["selection"]}
-    written = _Written()
-    with reading(connection, layouts[0], ids, header, discretion, advance) as result:
-        batches = list(result.batches())
-    galaxies = as_table(replace(result, source=iter(batches)))
-    fixed = FixedTable(replace(result, source=iter(batches)))
-    del batches
-    written.add(folder, layouts[0], galaxies)
-    write_data(folder, fixed)
-    for layout in layouts[1:]:
-        with reading(connection, layout, ids, header, discretion, advance) as result:
-            written.add(folder, layout, as_table(result))
-    written.save(folder / "flags.fits", flag_table(header), "What each flag means, and what it voids")
-    written.save(folder / "missing.fits", missing_table(written.missing, header), "Why each column lacks values")
+    about_index: str,
+) -> None:
+    """All but index.html and the site."""
+    header, written = _header(facts), _Written()
+    with read(layouts[0]) as result, fixed_table(result, folder) as fixed:
+        write_data(folder, fixed)
+    for layout in layouts:
+        with read(layout) as result:
+            written.add(folder, layout, result)
+    written.add_legend(folder / "flags.fits", flag_table(header), "What each flag means, and what it voids")
+    written.add_legend(folder / "missing.fits", missing_table(written.missing, header), "Why each column lacks values")
 
     provenance = facts | {
         "images": image_sources(connection, ids),
-        **{name: _sources(galaxies[name]) for name in ("label_sources", "spectrum_sources")},
+        **{name: sorted(found) for name, found in written.sources.items()},
         "mocks": mock_options(connection, discretion),
         "runs": runs_behind(connection, written.kinds, discretion),
     }
     papers = write_methods(folder, provenance, written.filled)
-    write_readme(folder, fixed, provenance, written.files | {name: (None, _TEXTS[name]) for name in _TEXTS}, papers)
+    texts = {name: (None, about) for name, about in (_TEXTS | {"index.html": about_index}).items()}
+    write_readme(folder, fixed, provenance, written.files | texts, papers)
     provenance["sha256"] = checksums(folder)
     (folder / PROVENANCE).write_text(json.dumps(provenance, indent=2) + "\n")
-    return galaxies
-
-
-def _sources(column: Any) -> list[str]:
-    return sorted({source for each in set(np.ma.filled(column, "").tolist()) for source in each.split(", ") if source})

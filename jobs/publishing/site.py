@@ -35,7 +35,9 @@ from jobs.reporting.gallery import LARGE_PIX, THUMBNAIL_PIX, portraits
 from jobs.reporting.page import FILTERS
 from jobs.reporting.words import number
 
+MOST_WITH_A_SITE = 100_000  # a browser loads whole columns, and so they are held here too
 MOST_WITH_LARGE_PICTURES = 1000
+LEAST_BYTES_A_GALAXY = 2000
 GALAXIES_FOR_A_WORKER = 300  # fewer are drawn before it would have started
 _CHUNK = 50
 _FOLDER = "site"
@@ -61,15 +63,20 @@ def write_site(
 
     ``advance`` is told of galaxies as they are done.
     """
-    files = {path.name: _size(path) for path in sorted(folder.iterdir()) if path.is_file() and path.name[0] != "."}
     site = _Folder(folder / _FOLDER)
     site.write("site.css", "\n".join(path.read_text("utf-8") for path in (_SHARED / "explore.css", _OWN / "site.css")))
     columns = site_columns(table)
     sides = [THUMBNAIL_PIX, LARGE_PIX] if len(table) <= MOST_WITH_LARGE_PICTURES else [THUMBNAIL_PIX]
     _write_galaxies(catalog, connection, columns, site, sides, workers, advance)
     controls = _write_program(columns, site, sides)
-    facts = {"title": title, "files": files, "total": len(table), "simulated": int(np.sum(table["simulated"]))}
-    (folder / "index.html").write_text(_index(facts | controls | {"version": site.version}), "utf-8")
+    facts = {"title": title, "total": len(table), "simulated": int(np.sum(table["simulated"]))}
+    _write_index(folder, "index.html", facts | controls | {"version": site.version})
+
+
+def write_file_list(folder: Path, *, title: str, total: int, simulated: int) -> None:
+    """The index.html of a release that is too large for a site."""
+    facts = {"title": title, "total": total, "simulated": simulated, "most": MOST_WITH_A_SITE}
+    _write_index(folder, "file_list.html", facts)
 
 
 class _Folder:
@@ -174,13 +181,14 @@ def _as_one_script() -> str:
     return "const modules = {};\n" + "".join(parts)
 
 
-def _index(facts: Mapping[str, Any]) -> str:
+def _write_index(folder: Path, template: str, facts: Mapping[str, Any]) -> None:
+    files = {path.name: _size(path) for path in sorted(folder.iterdir()) if path.is_file() and path.name[0] != "."}
     loader = ChoiceLoader([PackageLoader(__name__), PackageLoader(exploring.__name__)])
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= FILTERS
-    return environment.get_template("index.html").render(facts)
+    (folder / "index.html").write_text(environment.get_template(template).render(facts, files=files), "utf-8")
 
 
 def _json(data: Any) -> str:
@@ -189,4 +197,6 @@ def _json(data: Any) -> str:
 
 def _size(path: Path) -> str:
     size = path.stat().st_size
+    if size >= 1e9:
+        return f"{number(size / 1e9, 2)} GB"
     return f"{number(size / 1e6, 2)} MB" if size >= 1e6 else f"{-(-size // 1000)} kB"

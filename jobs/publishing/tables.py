@@ -1,17 +1,16 @@
 """A release's tables: which there are, and their rows, all by the rule of the summary."""
 
-from bisect import bisect
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, reduce
+from functools import reduce
 from operator import or_
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Float, FromClause, Select, and_, func, literal_column, select
 
 from catalog.bulk import driver
-from catalog.queries import Result, ResultColumn, TextRow, described, result_of
+from catalog.queries import Result, TextRow, described, result_of
 from catalog.schema.base import description_of
 from catalog.schema.galaxies import galaxy
 from catalog.schema.measurements import RESULT_TABLES, morphometry
@@ -25,7 +24,9 @@ from morphology.topics import Topic
 from morphology.voiding import field_topics, topic_bits
 
 MEASURED = ("morphometry", "components", "multiband", "profiles", "isophotes", "colours")
+GALAXIES_A_QUERY = 2000  # so that the server, too, never sorts a whole table
 
+_SAMPLE = 200
 _ALL_FLAGS_MEANING = "Quality bits: the measurement's own, and those of its bands' morphometry that void a value here."
 
 
@@ -112,35 +113,43 @@ def reading(
     advance: Callable[[int], None],
 ) -> Iterator[Result]:
     """These galaxies' rows, with nothing private in their text. ``ids`` rise, and ``advance`` is told of each."""
-    query = table.rows.add_columns(*(each.value.label(each.name) for each in table.columns)).where(among(ids))
-    statement = str(query.compile(connection, compile_kwargs={"literal_binds": True}))
-    with result_of(driver(connection), statement, provenance) as result:
-        columns = [
-            described(column, own.description) for column, own in zip(result.columns, table.columns, strict=True)
-        ]
-        screens = {i: _screen(column, discretion) for i, column in enumerate(columns) if column.dtype == "string"}
+    query = table.rows.add_columns(*(each.value.label(each.name) for each in table.columns))
 
-        def batches() -> Iterator[list[TextRow]]:
-            done = 0
-            for batch in filter(None, result.batches()):
-                yield _screened(batch, screens)
-                advance((reached := bisect(ids, int(batch[-1][0] or 0))) - done)
-                done = reached
-            advance(len(ids) - done)
+    def asked(some: Sequence[int]) -> AbstractContextManager[Result]:
+        statement = query.where(among(some)).compile(connection, compile_kwargs={"literal_binds": True})
+        return result_of(driver(connection), str(statement), provenance)
 
-        yield Result(columns=columns, provenance=provenance, source=batches())
+    with asked([]) as empty:
+        columns = [described(column, own.description) for column, own in zip(empty.columns, table.columns, strict=True)]
+    screens = {
+        i: discretion.prose if column.ucd == SOURCE.ucd else discretion.datum
+        for i, column in enumerate(columns)
+        if column.dtype == "string"
+    }
+
+    def batches() -> Generator[list[TextRow]]:
+        for start in range(0, len(ids), GALAXIES_A_QUERY):
+            with asked(some := ids[start : start + GALAXIES_A_QUERY]) as result:
+                yield from (_screened(batch, screens) for batch in result.batches() if batch)
+            advance(len(some))
+
+    with closing(batches()) as source:
+        yield Result(columns=columns, provenance=provenance, source=source)
+
+
+def values_in(connection: Connection, table: ReleaseTable, ids: Sequence[int]) -> float:
+    """About how many values a table has for these galaxies, from an even sample of them."""
+    sample = ids[:: len(ids) // _SAMPLE + 1]
+    rows = connection.scalar(table.rows.add_columns(func.count()).where(among(sample)).order_by(None)) or 0
+    return rows * len(table.columns) * len(ids) / len(sample)
 
 
 def among(ids: Sequence[int]) -> ColumnElement[bool]:
     return galaxy.c.galaxy_id == func.any(literal_column(f"'{{{','.join(map(str, ids))}}}'::bigint[]"))
 
 
-def _screen(column: ResultColumn, discretion: Discretion) -> Callable[[str], str]:
-    return cache(discretion.prose if column.ucd == SOURCE.ucd else discretion.datum)
-
-
 def _screened(rows: list[TextRow], screens: dict[int, Callable[[str], str]]) -> list[TextRow]:
     for i, screen in screens.items():
-        if any(text and screen(text) != text for text in {row[i] for row in rows}):
-            rows = [(*row[:i], (text := row[i]) and screen(text), *row[i + 1 :]) for row in rows]
+        if changed := {text: new for text in {row[i] for row in rows} if text and (new := screen(text)) != text}:
+            rows = [(*row[:i], changed.get(row[i] or "", row[i]), *row[i + 1 :]) for row in rows]
     return rows

@@ -4,6 +4,8 @@ import math
 import re
 import shutil
 from io import StringIO
+from pathlib import Path
+from tempfile import gettempdir
 
 import numpy as np
 import pytest
@@ -43,7 +45,11 @@ def unescaped(text):
 
 def written(write, columns, values):
     provenance = {"morphcat": "0", "date": "today", "query": "SELECT\n1", "simulated": False}
-    write(Result(columns=columns, provenance=provenance, source=iter([values])), file := StringIO(), "table")
+    write(
+        Result(columns=columns, provenance=provenance, source=iter([values])),
+        file := StringIO(),
+        Path(gettempdir(), "table"),
+    )
     return file.getvalue()
 
 

@@ -245,9 +245,9 @@ def test_every_table_is_of_one_moment(catalog, tmp_path, monkeypatch, without_si
     store_galaxies(catalog, [new_galaxy(1)], "test")
     reading = publishing.reading
 
-    def after_an_edit(*arguments):
+    def after_an_edit(*arguments, **options):
         rows(catalog, "UPDATE galaxy SET name = name || '!'")
-        return reading(*arguments)
+        return reading(*arguments, **options)
 
     monkeypatch.setattr(publishing, "reading", after_an_edit)
     assert list(table_of(publish(catalog, tmp_path / "out"), "galaxies")["name"]) == ["galaxy 1"]
