@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from catalog.backup.folder import turn_at
@@ -14,6 +15,7 @@ from morphology.errors import InvalidInputError, MorphcatError
 
 PROVENANCE, CHECKSUMS = "provenance.json", "SHA256SUMS"
 _AFTER_PROVENANCE = {PROVENANCE, CHECKSUMS, "index.html", "site"}
+_SYNCS_AT_ONCE = 16  # they then share the wait for the disk, which is milliseconds for each picture
 
 
 def release_folder(given: str | Path) -> Path:
@@ -81,8 +83,8 @@ def building(folder: Path) -> Iterator[Path]:
             (new := work / "new").mkdir(parents=True)
             yield new
             (new / CHECKSUMS).write_bytes(_listing(new))
-            for path in (*new.rglob("*"), new):
-                sync(path)
+            with ThreadPool(_SYNCS_AT_ONCE) as threads:
+                threads.map(sync, [*new.rglob("*"), new])
             _rename_all(_moves(new, release_folder(folder), work / "old"))
         except OSError as error:
             raise MorphcatError(
