@@ -1,9 +1,10 @@
 """Time `morphcat publish` and `morphcat.publish`, site included.
 
-    python -m benchmarks.publishing FOLDER [--galaxies 10000] [--only command|python]
+    python -m benchmarks.publishing FOLDER [--galaxies 10000] [--only command|python|tables]
 
 FOLDER is a catalog for this alone, which is made once and then reused. It has the demo's 300 galaxies, measured and
 classified in five bands, and copies of them under new names. A copy shares its original's cutout, and is drawn anew.
+"tables" leaves out the site, as a very large release does.
 """
 
 import argparse
@@ -24,6 +25,7 @@ from ingest.simulated.storing import ingest_simulated
 from jobs.build import analyse
 
 ORIGINALS = 300
+INTERFACES = ("command", "python", "tables")
 _RENEWED = {
     "galaxy_id": "galaxy_id + copy * {step}",
     "input_id": "input_id + copy * {step}",
@@ -55,9 +57,11 @@ def timed(catalog: Catalog, interface: str, count: int) -> list[str]:
     """In a new process, so that imports count."""
     with TemporaryDirectory(dir=catalog.home) as parent:
         folder, where = Path(parent, "release"), f"galaxy_id <= {count}"
+        call = f"import morphcat; morphcat.publish(morphcat.connect(), {str(folder)!r}, {where!r})"
         arguments = {
             "command": ["-m", "jobs.cli", "publish", str(folder), "--where", where],
-            "python": ["-c", f"import morphcat; morphcat.publish(morphcat.connect(), {str(folder)!r}, {where!r})"],
+            "python": ["-c", call],
+            "tables": ["-c", f"from jobs.publishing import release; release.MOST_WITH_A_SITE = 0; {call}"],
         }[interface]
         start = time.monotonic()
         child = subprocess.Popen([sys.executable, *arguments], env=catalog.environment(), stdout=subprocess.DEVNULL)
@@ -74,15 +78,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--galaxies", type=int, default=10_000)
-    parser.add_argument("--only", choices=("command", "python"))
+    parser.add_argument("--only", choices=INTERFACES)
     options = parser.parse_args()
     catalog = connect(options.folder)
     try:
         fill(catalog, options.galaxies)
-        interfaces = [options.only] if options.only else ["command", "python"]
+        interfaces = [options.only] if options.only else INTERFACES
         print_table(
             ("Interface", "Galaxies", "Clock [s]", "CPU, less the server's [s]", "Memory [MB]", "Release [MB]"),
-            (timed(catalog, interface, count) for count in (ORIGINALS, options.galaxies) for interface in interfaces),
+            (
+                timed(catalog, interface, count)
+                for count in (options.galaxies // 5, options.galaxies)
+                for interface in interfaces
+            ),
         )
     finally:
         catalog.stop()

@@ -1,14 +1,13 @@
 """`morphcat publish`: a data release of the catalog, or of a selection."""
 
 import json
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from astropy.table import Table
 from sqlalchemy import Connection, select
 
 from catalog import Catalog
@@ -53,8 +52,6 @@ _INDEX = {
     False: "A page that links to these files",
 }
 _LEAST_BYTES_A_VALUE = 4  # most are single floats
-
-_Read = Callable[[ReleaseTable], AbstractContextManager[Result]]
 
 
 @dataclass(slots=True)
@@ -112,10 +109,8 @@ def publish(
         driver(connection).execute("SET TRANSACTION READ ONLY")
         ids, discretion = _selected(connection, where), Discretion(catalog, connection)
         facts = _facts(connection, ids, where and discretion.condition(where), title or _TITLE, authors)
-        layouts, has_site = release_tables(), len(ids) <= MOST_WITH_A_SITE
-        sizes = [_LEAST_BYTES_A_VALUE * values_in(connection, layout, ids) for layout in layouts]
-        # The largest table is on the disk twice while it is written. The site comes after that.
-        require_room(target, sum(sizes) + max(*sizes, has_site * len(ids) * LEAST_BYTES_A_GALAXY))
+        title, has_site = facts["title"], len(ids) <= MOST_WITH_A_SITE
+        require_room(target, _least_bytes(connection, ids, has_site))
         if not has_site:
             log.info(
                 "A release of more than %s galaxies has no site or pictures, and its index.html only links to its "
@@ -123,21 +118,13 @@ def publish(
                 f"{MOST_WITH_A_SITE:,}",
             )
         with building(target) as new:
-            with progress("Tables", (len(layouts) + 1 + has_site) * len(ids)) as advance:
-                read = partial(
-                    reading, connection, ids=ids, provenance=_header(facts), discretion=discretion, advance=advance
-                )
-                _write_files(connection, new, layouts, read, ids, facts, discretion, _INDEX[has_site])
-                if has_site:
-                    with read(replace(layouts[0], columns=list(SUMMARY_COLUMNS))) as result:
-                        summary = as_table(result)
+            _write_files(connection, new, ids, facts, discretion, _INDEX[has_site])
             if has_site:
                 with progress("Site", len(ids)) as advance:
-                    write_site(
-                        catalog, connection, summary, new, title=facts["title"], workers=workers, advance=advance
-                    )
+                    summary = _summary(connection, ids, discretion)
+                    write_site(catalog, connection, summary, new, title=title, workers=workers, advance=advance)
             else:
-                write_file_list(new, title=facts["title"], total=len(ids), simulated=facts["simulated_galaxies"])
+                write_file_list(new, title=title, total=len(ids), simulated=facts["simulated_galaxies"])
     log.info("Published %s %sgalaxies.", f"{len(ids):,}", "simulated " * bool(facts["simulated_galaxies"]))
     return target
 
@@ -169,27 +156,38 @@ def _facts(connection: Connection, ids: list[int], where: str | None, title: str
     }
 
 
-def _header(facts: dict[str, Any]) -> dict[str, Any]:
-    return {key: facts[key] for key in ("morphcat", "date", "simulated")} | {"query": facts["selection"]}
+def _least_bytes(connection: Connection, ids: list[int], has_site: bool) -> float:
+    """The largest table is on the disk twice while it is written. The site comes after that."""
+    sizes = [_LEAST_BYTES_A_VALUE * values_in(connection, layout, ids) for layout in release_tables()]
+    return sum(sizes) + max(*sizes, has_site * len(ids) * LEAST_BYTES_A_GALAXY)
+
+
+def _summary(connection: Connection, ids: list[int], discretion: Discretion) -> Table:
+    layout = replace(release_tables()[0], columns=list(SUMMARY_COLUMNS))
+    with reading(connection, layout, ids, {}, discretion, lambda _: None) as result:
+        return as_table(result)
 
 
 def _write_files(
     connection: Connection,
     folder: Path,
-    layouts: list[ReleaseTable],
-    read: _Read,
     ids: list[int],
     facts: dict[str, Any],
     discretion: Discretion,
     about_index: str,
 ) -> None:
     """All but index.html and the site."""
-    header, written = _header(facts), _Written()
-    with read(layouts[0]) as result, fixed_table(result, folder) as fixed:
-        write_data(folder, fixed)
-    for layout in layouts:
-        with read(layout) as result:
-            written.add(folder, layout, result)
+    header = {key: facts[key] for key in ("morphcat", "date", "simulated")} | {"query": facts["selection"]}
+    layouts, written = release_tables(), _Written()
+    with progress("Tables", (1 + len(layouts)) * len(ids)) as advance:
+        with (
+            reading(connection, layouts[0], ids, header, discretion, advance) as result,
+            fixed_table(result, folder) as fixed,
+        ):
+            write_data(folder, fixed)
+        for layout in layouts:
+            with reading(connection, layout, ids, header, discretion, advance) as result:
+                written.add(folder, layout, result)
     written.add_legend(folder / "flags.fits", flag_table(header), "What each flag means, and what it voids")
     written.add_legend(folder / "missing.fits", missing_table(written.missing, header), "Why each column lacks values")
 

@@ -121,7 +121,7 @@ def reading(
 
     with asked([]) as empty:
         columns = [described(column, own.description) for column, own in zip(empty.columns, table.columns, strict=True)]
-    screens = {
+    screens: dict[int, Callable[[str], str]] = {
         i: discretion.prose if column.ucd == SOURCE.ucd else discretion.datum
         for i, column in enumerate(columns)
         if column.dtype == "string"

@@ -2,6 +2,7 @@ import csv
 import json
 import shutil
 import subprocess
+import tracemalloc
 from xml.etree import ElementTree
 
 import numpy as np
@@ -73,6 +74,40 @@ def test_no_rows_and_many_rows(filled, tmp_path, ending):
     assert "coefficients" in empty.colnames
     many = read_back(filled, tmp_path / f"many{ending}", "SELECT n, n / 2.0 AS n FROM generate_series(1, 10001) n")
     assert (many["n"].sum(), many["n_2"].sum()) == (10001 * 5001, 10001 * 5001 / 2)
+
+
+def test_fits_columns_are_laid_out_for_rows_that_come_late(filled, tmp_path):
+    query = """
+        SELECT n + 990000 AS id, nullif(n, 10001) AS holed, nullif(n, 10001) > 1 AS truth, n > 1 AS sure,
+            repeat('é', n / 5000) AS words, array_fill(n::real, ARRAY[n / 5000]) AS ragged,
+            CASE WHEN n > 6000 THEN ARRAY[n, -n]::float8[] END AS pair, array_fill(0.5::float8, ARRAY[n % 3]) AS other
+        FROM generate_series(1, 10001) n
+    """
+    table, n = read_back(filled, path := tmp_path / "a.fits", query), np.arange(1, 10002)
+    assert table["id"].tolist() == (n + 990000).tolist()  # astropy's own mark for a NULL is among them
+    assert table["holed"].tolist() == [*range(1, 10001), None]
+    assert table["truth"].tolist() == [0, *[1] * 9999, None] and table["sure"].tolist() == (n > 1).tolist()
+    assert fits.getdata(path)["words"].tolist() == [r"\xe9" * (each // 5000) for each in n]
+    assert [list(each) for each in table["ragged"]] == [[each] * (each // 5000) for each in n]
+    assert [list(each) for each in table["other"]] == [[0.5] * (each % 3) for each in n]
+    np.testing.assert_array_equal(fits.getdata(path)["pair"], np.where(n > 6000, [n, -n], np.nan).T)
+    if shutil.which("fitsverify"):
+        assert b"0 warning(s) and 0 error(s)" in subprocess.run(["fitsverify", path], capture_output=True).stdout
+
+
+@pytest.mark.parametrize("ending", ["fits", "mrt"])
+def test_memory_does_not_grow_with_the_rows(filled, tmp_path, monkeypatch, ending):
+    monkeypatch.setattr("catalog.queries.BATCH_ROWS", 100)
+    filled.export("SELECT 1 AS a", tmp_path / f"a.{ending}")  # for the imports
+    peaks = []
+    for count in (500, 5000):
+        tracemalloc.start()
+        filled.export(
+            f"SELECT n || repeat('x', 1000) AS a FROM generate_series(1, {count}) n", tmp_path / f"a.{ending}"
+        )
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] - peaks[0] < 1e6  # the extra rows are 4.5 MB
 
 
 def test_files_say_where_they_came_from(filled, tmp_path):

@@ -46,7 +46,7 @@ def unescaped(text):
 def written(write, columns, values):
     provenance = {"morphcat": "0", "date": "today", "query": "SELECT\n1", "simulated": False}
     write(
-        Result(columns=columns, provenance=provenance, source=iter([values])),
+        Result(columns=columns, provenance=provenance, source=([row] for row in values)),
         file := StringIO(),
         Path(gettempdir(), "table"),
     )

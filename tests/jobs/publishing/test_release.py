@@ -9,6 +9,7 @@ import subprocess
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from catalog.observations import store_labels
 from ingest.store import store_galaxies
 from jobs.api import classify, measure, publish
 from jobs.publishing import release as publishing
+from jobs.publishing import tables as tables_module
 from jobs.publishing.discretion import Discretion
 from jobs.publishing.folder import building, checksums, release_folder
 from jobs.publishing.methods import FERRARI, KELLY
@@ -241,13 +243,38 @@ def test_too_many_galaxies_are_refused(measured, tmp_path, monkeypatch):
         publish(measured, tmp_path)
 
 
+def test_a_disk_that_is_too_small_is_refused_before_anything_is_written(measured, release, tmp_path, monkeypatch):
+    tables = sum(fits.getdata(path).nbytes for path in release.glob("*.fits") if path.stem in tables_module.MEASURED)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=tables // 2))
+    with pytest.raises(InvalidInputError, match="another disk"):
+        publish(measured, tmp_path / "new" / "out")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_large_release_has_the_same_tables_and_a_list_of_them_for_a_site(measured, release, tmp_path, monkeypatch):
+    said = []
+    monkeypatch.setattr(publishing.log, "info", lambda words, *values: said.append(words % values))
+    monkeypatch.setattr(publishing, "MOST_WITH_A_SITE", 4)
+    monkeypatch.setattr(tables_module, "GALAXIES_A_QUERY", 2)
+    monkeypatch.setattr("catalog.queries.BATCH_ROWS", 50)
+    folder = publish(measured, tmp_path / "out", title="<b>Ours")
+    assert "more than 4 galaxies has no site" in said[0] and not (folder / "site").exists()
+    page = (folder / "index.html").read_text()
+    files = {path.name for path in release.iterdir()} - {"site", "index.html", "SHA256SUMS"}
+    assert set(re.findall(r'href="\./(.+?)"', page)) == files and "<b>" not in page
+    for path in release.glob("*.fits"):
+        assert fits.getdata(folder / path.name).tobytes() == fits.getdata(path).tobytes(), path.name
+    assert (folder / "galaxies.dat").read_bytes() == (release / "galaxies.dat").read_bytes()
+    assert release_folder(folder) == folder
+
+
 def test_every_table_is_of_one_moment(catalog, tmp_path, monkeypatch, without_site):
     store_galaxies(catalog, [new_galaxy(1)], "test")
     reading = publishing.reading
 
-    def after_an_edit(*arguments, **options):
+    def after_an_edit(*arguments):
         rows(catalog, "UPDATE galaxy SET name = name || '!'")
-        return reading(*arguments, **options)
+        return reading(*arguments)
 
     monkeypatch.setattr(publishing, "reading", after_an_edit)
     assert list(table_of(publish(catalog, tmp_path / "out"), "galaxies")["name"]) == ["galaxy 1"]
