@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from operator import attrgetter
 from statistics import mean
 
 import numpy as np
@@ -13,7 +14,9 @@ from benchmarks.timing import Comparison, cpu_ms, print_comparisons
 from morphology.bands import wavelength_um
 from morphology.isophotes.measure import fit_isophotes
 from morphology.multiband.measure import fit_multiband
+from morphology.preparation.prepare import prepare_galaxy
 from morphology.preparation.psf import prepared_psf
+from morphology.preparation.settings import PreparationSettings
 
 
 def comparisons() -> Iterator[Comparison]:
@@ -38,10 +41,12 @@ def _isophotes() -> Comparison:
 
 
 def _five_bands() -> Comparison:
+    """AstroPhot is handed the images less our sky."""
     truths, galaxies = zip(*sample(3, seed=8), strict=True)
+    prepared = [prepare_galaxy(galaxy, PreparationSettings()).bands for galaxy in galaxies]
     arrays = {
-        f"{plane}s": np.array([[getattr(band, plane) for band in galaxy.bands] for galaxy in galaxies], float)
-        for plane in ("image", "sigma", "psf")
+        name: np.array([list(map(attrgetter(plane), bands)) for bands in prepared], float)
+        for name, plane in {"images": "pixels", "sigmas": "source.sigma", "psfs": "psf"}.items()
     }
     seconds, found = zip(*run_apart("astrophot", scale=galaxies[0].bands[0].pixel_scale_arcsec, **arrays), strict=True)
     true = [[truth.at(wavelength_um(band.band)) for band in galaxies[0].bands] for truth in truths]

@@ -15,14 +15,18 @@ from catalog.export.digits import is_plain, rounded_column
 from catalog.export.notes import FRAME, flags_for
 from catalog.export.printed import Texts, column_batches, flag_lines, raised_bits
 from catalog.export.text import ascii_escaped
+from catalog.messages import log
 from catalog.queries import Result, ResultColumn
 from morphology.errors import InvalidInputError
 
 MOST_ROWS, MOST_COLUMNS = 2000, 30
 WIDEST_ROW = 1500  # characters; TeX cannot measure much more than this
-PAGE_ROWS = 40
+PAGE_ROWS, PAGE_NOTES, PAGE_WIDTH = 40, 20, 110  # the last in characters, across both columns of a journal
 
 _WHAT = "a LaTeX table"
+_SHRUNK_TO_FIT = (  # ends the box that holds the tabular
+    r"}\ifdefined\resizebox\ifdim\wd2>\linewidth\setbox2=\hbox{\resizebox{\linewidth}{!}{\box2}}\fi\fi\usebox2"
+)
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho varsigma sigma tau upsilon "
 _GREEK += "phi chi psi omega"
 _IN_MATH = {chr(0x3B1 + place): rf"\{name}" for place, name in enumerate(_GREEK.split())} | {"\u03bf": "o"}
@@ -91,6 +95,10 @@ def write_latex(result: Result, file: TextIO, path: Path) -> None:
             f"The rows would be {width:,} characters wide, and {_WHAT} takes {WIDEST_ROW:,}. Shorten the text with "
             "left(x, 40)."
         )
+    if width + 2 * len(cells) > PAGE_WIDTH:
+        log.warning(
+            "The table is wider than a page. LaTeX shrinks it if graphicx is loaded; fewer columns read better."
+        )
     provenance = result.provenance
     said = f"{path.name}, made by morphcat {provenance['morphcat']} on {provenance['date']} UTC: {provenance['query']}"
     file.writelines(f"% {line}\n" for line in textwrap.wrap(ascii_escaped(" ".join(said.split())), 110))
@@ -103,14 +111,17 @@ def write_latex(result: Result, file: TextIO, path: Path) -> None:
     table = Table(cells, dtype=[str] * len(cells))
     for start in range(0, len(table) or 1, PAGE_ROWS):
         file.write("\\clearpage\n" if start else "")
-        own = {"preamble": r"\addtocounter{table}{-1}" * bool(start) + rf"\caption{{{caption}}}\centering"}
+        preamble = r"\addtocounter{table}{-1}" * bool(start) + rf"\caption{{{caption}}}\centering\setbox2=\hbox{{%"
+        own = {"preamble": preamble, "tablefoot": _SHRUNK_TO_FIT}
         page = StringIO()
         latexdict = style | own | ({"units": units} if units else {})
         table[start : start + PAGE_ROWS].write(page, format="ascii.latex", latexdict=latexdict)
         file.write(page.getvalue())
     raised = raised_bits(text for column in shown if column.is_flags for text in texts[column.name])
-    for line in flag_lines(shown, raised).values():
-        file.write(f"\n{{\\footnotesize\\noindent {escaped(line)}\\par}}\n")
+    notes = [rf"\noindent {escaped(line)}\par" for line in flag_lines(shown, raised).values()]
+    for start in range(0, len(notes), PAGE_NOTES):  # floats keep their order, so these follow the table
+        lines = r"\begin{table*}\footnotesize", *notes[start : start + PAGE_NOTES], r"\end{table*}"
+        file.writelines(f"{line}\n" for line in lines)
 
 
 def _printed(cell: str) -> str:

@@ -32,6 +32,7 @@ RULE, DOUBLE_RULE = "-" * WIDTH, "=" * WIDTH
 
 _WHAT = "a machine-readable table"
 _IN_SI = {"Angstrom": "0.1nm", "1e-17 erg/(s cm2)": "10-20W/m2"}  # the standard has neither Angstrom nor erg
+_SQL_ADVICE = re.compile(r", which flag_names\(\w+\) spells out")
 _UNBROKEN = "\0"
 _PLAIN_MARKS = str.maketrans("\u2018\u2019“”–—−øØłŁß", "''\"\"---oOlLs")
 
@@ -136,6 +137,7 @@ class FixedTable:
             place = f"{start:{digits}}-{end:{digits}}" if end > start else f"{end:{2 * digits + 1}}"
             unit = _IN_SI.get(column.unit) or (Unit(column.unit).to_string("cds") if column.unit else "---")
             words = column.description.replace(f" [{column.unit}]", "").removesuffix(".") or "Not described"
+            words = _SQL_ADVICE.sub("", words).replace("NULL", "blank")
             words += " (1)" if column.is_flags else " (1 is true, 0 false)" if column.dtype == "bool" else ""
             may_be_blank = "? " if field.has_blanks else ""
             first = f" {place} {field.form:6} {unit:7} {label:{label_width}} {may_be_blank}"
@@ -150,7 +152,7 @@ class FixedTable:
                 "Note (1): ",
             )
             for bit, line in flags.items():
-                yield from wrapped(line, f"{bit:6} = ", 9)
+                yield from wrapped(line, f"    Bit {bit:2}: ", 12)
         if any(field.has_escapes for field in self._fields):
             yield from wrapped(r"Text is escaped as in Python: \xf6 is U+00F6, and \\ is a backslash.", "Note (G1): ")
 
@@ -161,7 +163,13 @@ def write_mrt(result: Result, file: TextIO, path: Path) -> None:
     facts += [f"Positions are {FRAME}."] * any(column.is_position for column in result.columns)
     title = "SIMULATED galaxies, which were not observed" if provenance["simulated"] else "Galaxy morphology"
     with fixed_table(result, path.parent) as table:
-        head = ["Title:", "Authors:", f"Table: {title}", DOUBLE_RULE, *table.description(ascii_escaped(path.name)[:46])]
+        head = [
+            "Title: To be filled in",
+            "Authors: To be filled in",
+            f"Table: {title}",
+            DOUBLE_RULE,
+            *table.description(ascii_escaped(path.name)[:46]),
+        ]
         head += [*wrapped(f"{' '.join(facts)} The query was: {provenance['query']}", "Note (G2): "), RULE]
         for lines in (head, table.lines()):
             file.writelines(f"{line}\n" for line in lines)

@@ -27,10 +27,10 @@ def release_folder(given: str | Path) -> Path:
         raise InvalidInputError(f"Cannot publish to {folder}, which is not a folder.")
     if folder.is_mount():
         raise InvalidInputError(f"Cannot publish to {folder}, which is the top of a disk. Name a folder inside it.")
-    if folder.exists() and any(folder.iterdir()) and not _is_unaltered_release(folder):
+    if folder.exists() and (kept := _users_own(folder)):
         raise InvalidInputError(
-            f"Cannot publish to {folder}: it holds files other than those of one release as it was written. Name a "
-            "new or empty folder."
+            f"Cannot publish to {folder}: it holds files other than those of one release as it was written; see "
+            f"{kept!r}. Name a new or empty folder."
         )
     return folder
 
@@ -50,17 +50,20 @@ def _listing(folder: Path) -> bytes:
     return os.fsencode("".join(f"{digest}  {name}\n" for name, digest in checksums(folder).items()))
 
 
-def _is_unaltered_release(folder: Path) -> bool:
+def _users_own(folder: Path) -> str | None:
+    """The name of something there that is not as one release wrote it, or of one of its files that is gone."""
     try:
-        listed = (folder / CHECKSUMS).read_bytes()
+        listed = os.fsdecode((folder / CHECKSUMS).read_bytes()).splitlines()
         own = {*json.loads((folder / PROVENANCE).read_bytes())["sha256"], *_AFTER_PROVENANCE}
     except (OSError, ValueError, LookupError, TypeError):
-        return False
-    if any(path.name not in own for path in folder.iterdir()):
-        return False
-    if any(path.is_symlink() or not (path.is_file() or any(path.glob("*"))) for path in folder.rglob("*")):
-        return False  # a link or an empty folder, which has no checksum
-    return listed == _listing(folder)
+        listed, own = [], set()
+    if strangers := [path.name for path in folder.iterdir() if path.name not in own]:
+        return min(strangers)
+    for path in folder.rglob("*"):
+        if path.is_symlink() or not (path.is_file() or any(path.glob("*"))):  # neither has a checksum
+            return path.relative_to(folder).as_posix()
+    altered = set(listed) ^ set(os.fsdecode(_listing(folder)).splitlines())
+    return min((line.partition("  ")[2] or CHECKSUMS for line in altered), default=None)
 
 
 def require_room(folder: Path, least_bytes: float) -> None:

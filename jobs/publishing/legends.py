@@ -90,6 +90,8 @@ def _otherwise(layout: ReleaseTable, column: SummaryColumn) -> str:
     names = {each.name for each in layout.columns}
     if (withheld := f"{column.source}_withheld") in names:
         return f"The model did not classify the galaxy. If it tried, {withheld} says why."
+    if layout.name == "images":
+        return "It was not given with the image."
     reason = _ADVICE.sub("", unflagged_reason(column))
     if layout.name in ("components", "colours") and column.name.startswith(("bulge_", "disc_", "bar_", "nucleus_")):
         reason = f"The model in best_model may lack this part, or give it too little light. If not: {reason}"

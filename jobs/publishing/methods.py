@@ -9,7 +9,7 @@ from typing import Any
 from catalog.export.latex import escaped
 from ingest.counting import counted
 from jobs.publishing.papers import FERRARI, KELLY, PAPERS, Paper, cite
-from jobs.publishing.provenance import FILES, SIMULATION
+from jobs.publishing.tables import FILES, SIMULATION
 from jobs.reporting.words import listed
 from morphology.cosmology import H0_KM_S_MPC, OMEGA_M
 

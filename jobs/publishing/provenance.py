@@ -4,35 +4,29 @@ from collections.abc import Collection, Sequence
 from datetime import UTC
 from typing import Any
 
-from sqlalchemy import Connection, case, distinct, exists, func, select
+from sqlalchemy import Connection, distinct, exists, func, select
 
 from catalog.models import MODEL_KINDS
 from catalog.models.base import SHIPPED
 from catalog.models.stored import record_of
 from catalog.runs import Run, find_runs
-from catalog.schema.galaxies import bandpass, cutout, galaxy, input_version
+from catalog.schema.galaxies import bandpass, cutout, galaxy
 from catalog.schema.measurements import morphometry
 from catalog.schema.mocks import mock_design
 from catalog.schema.runs import run_dependency
 from catalog.summary import is_current
-from ingest.surveys import archives
 from jobs.publishing.discretion import Discretion
-from jobs.publishing.tables import among
+from jobs.publishing.tables import IMAGES, among, image_source
 from morphology.preparation.flags import MorphFlag
-
-FILES, SIMULATION = "files", "simulation"
 
 
 def image_sources(connection: Connection, ids: Sequence[int]) -> list[dict[str, Any]]:
-    """An archive is named. The user's own files are only counted."""
-    named = ((cutout.c.origin.startswith(each.origin), each.origin) for each in archives())
-    source = case((galaxy.c.simulated, SIMULATION), *named, else_=FILES).label("source")
     assumed = exists().where(
         is_current(morphometry, morphometry.name), morphometry.c.flags.bitwise_and(MorphFlag.PSF_ASSUMED.value) != 0
     )
     query = (
         select(
-            source,
+            image_source().label("source"),
             func.count(distinct(galaxy.c.galaxy_id)).label("galaxies"),
             func.array_agg(distinct(cutout.c.band)).label("bands"),
             func.min(cutout.c.pixel_scale_arcsec).label("finest_pixel_arcsec"),
@@ -40,8 +34,7 @@ def image_sources(connection: Connection, ids: Sequence[int]) -> list[dict[str, 
             func.bool_or(cutout.c.ebv_mag.is_not(None)).label("has_ebv"),
             func.count(distinct(galaxy.c.galaxy_id)).filter(assumed).label("with_assumed_psf"),
         )
-        .join_from(galaxy, input_version, input_version.c.input_id == galaxy.c.input_id)
-        .join(cutout, cutout.c.checksum == input_version.c.checksum)
+        .select_from(IMAGES)
         .where(among(ids))
         .group_by("source")
         .order_by("source")

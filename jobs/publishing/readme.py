@@ -6,7 +6,8 @@ from typing import Any
 
 from catalog.export.fits import BLOCK_BYTES
 from catalog.export.mrt import DOUBLE_RULE, RULE, WIDTH, FixedTable, wrapped
-from jobs.publishing.methods import Paper, sample_sentences
+from jobs.publishing.methods import sample_sentences
+from jobs.publishing.papers import Paper
 
 DATA = "galaxies.dat"
 
@@ -36,7 +37,7 @@ def write_readme(
         yield DOUBLE_RULE
         yield from wrapped(provenance["title"])
         if provenance["authors"]:
-            yield from wrapped(", ".join(provenance["authors"]), " " * 4)
+            yield from wrapped("; ".join(provenance["authors"]), " " * 4)
         yield from (DOUBLE_RULE, "ADC_Keywords: Galaxy catalogs ; Morphology ; Galaxies, photometry")
         yield from ["Keywords: SIMULATED data"] * bool(provenance["simulated_galaxies"])
         yield from ("", "Description:")

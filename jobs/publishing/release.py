@@ -23,6 +23,7 @@ from catalog.queries import Result, provenance_of
 from catalog.reading import read_ids
 from catalog.schema.galaxies import galaxy
 from catalog.summary import SUMMARY_COLUMNS
+from ingest.counting import counted
 from jobs.publishing.discretion import Discretion
 from jobs.publishing.folder import CHECKSUMS, PROVENANCE, building, checksums, release_folder, require_room
 from jobs.publishing.legends import count_nulls, flag_table, missing_rows, missing_table
@@ -43,7 +44,7 @@ _ALWAYS = ("galaxies", "isophotes", "colours")  # the others are left out if the
 _TEXTS = {
     "methods.txt": "The methods, the settings, and whom to cite",
     "methods.tex": "The same in LaTeX",
-    "references.bib": "The main references in BibTeX",
+    "references.bib": "The references in BibTeX",
     PROVENANCE: "The images, runs, settings and models",
     CHECKSUMS: "The checksum of every file",
 }
@@ -125,7 +126,8 @@ def publish(
                     write_site(catalog, connection, summary, new, title=title, workers=workers, advance=advance)
             else:
                 write_file_list(new, title=title, total=len(ids), simulated=facts["simulated_galaxies"])
-    log.info("Published %s %sgalaxies.", f"{len(ids):,}", "simulated " * bool(facts["simulated_galaxies"]))
+    kind = "simulated " * facts["simulated"]
+    log.info("Published %s.", counted(len(ids), f"{kind}galaxy", f"{kind}galaxies"))
     return target
 
 

@@ -7,16 +7,17 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Float, FromClause, Select, and_, func, literal_column, select
+from sqlalchemy import ColumnElement, Connection, Float, FromClause, Select, and_, case, func, literal_column, select
 
 from catalog.bulk import driver
 from catalog.queries import Result, TextRow, described, result_of
 from catalog.schema.base import description_of
-from catalog.schema.galaxies import galaxy
+from catalog.schema.galaxies import cutout, galaxy, input_version
 from catalog.schema.measurements import RESULT_TABLES, morphometry
 from catalog.schema.mocks import mock_truth
 from catalog.summary import SUMMARY_COLUMNS, SUMMARY_TABLES, SummaryColumn, is_current, values_of
 from catalog.voiding import unless_flagged
+from ingest.surveys import archives
 from jobs.publishing.discretion import Discretion
 from morphology.columns import FLAGS, SOURCE, Description
 from morphology.kinds import MEASUREMENT_KINDS
@@ -25,6 +26,10 @@ from morphology.voiding import field_topics, topic_bits
 
 MEASURED = ("morphometry", "components", "multiband", "profiles", "isophotes", "colours")
 GALAXIES_A_QUERY = 2000  # so that the server, too, never sorts a whole table
+FILES, SIMULATION = "files", "simulation"
+IMAGES = galaxy.join(input_version, input_version.c.input_id == galaxy.c.input_id).join(
+    cutout, cutout.c.checksum == input_version.c.checksum
+)
 
 _SAMPLE = 200
 _ALL_FLAGS_MEANING = "Quality bits: the measurement's own, and those of its bands' morphometry that void a value here."
@@ -53,7 +58,26 @@ def release_tables() -> list[ReleaseTable]:
         [*_identity(), *_as_stored(truths, mock_truth.name)],
         select().select_from(galaxy.join(mock_truth)).order_by(galaxy.c.galaxy_id),
     )
-    return [summary, *map(_measured, MEASURED), truth]
+    return [summary, _images(), *map(_measured, MEASURED), truth]
+
+
+def image_source() -> ColumnElement[str]:
+    """An archive is named. The user's own files are not."""
+    named = ((cutout.c.origin.startswith(each.origin), each.origin) for each in archives())
+    return case((galaxy.c.simulated, SIMULATION), *named, else_=FILES)
+
+
+def _images() -> ReleaseTable:
+    """What a reader needs to turn pixels and image units into arcseconds and magnitudes."""
+    facts = [each for each in cutout.c if each.name not in ("checksum", "origin", "psf_origin")]
+    meaning = f"The archive that the image came from, or else {FILES} or {SIMULATION}."
+    source = SummaryColumn("source", image_source(), Description(meaning, SOURCE), cutout.name)
+    return ReleaseTable(
+        "images",
+        "One row per galaxy and band, with its image's source, pixel scale and zero point",
+        [*_identity(), *_as_stored(facts, cutout.name), source],
+        select().select_from(IMAGES).order_by(galaxy.c.galaxy_id, cutout.c.band),
+    )
 
 
 def _is_flags(column: SummaryColumn) -> bool:

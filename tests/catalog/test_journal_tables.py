@@ -3,6 +3,7 @@
 import math
 import re
 import shutil
+import subprocess
 from io import StringIO
 from pathlib import Path
 from tempfile import gettempdir
@@ -63,6 +64,14 @@ def test_a_machine_readable_table_has_exact_ids_blank_nulls_and_the_errors_digit
     assert (table["h_alpha_ew"].unit, table["sigma"].unit) == (units.AA, units.km / units.s)
 
 
+@pytest.mark.skipif(not shutil.which("stilts"), reason="STILTS is not installed")
+def test_stilts_reads_a_machine_readable_table(filled, tmp_path):
+    filled.export(QUERY, tmp_path / "a.mrt")
+    command = ["stilts", "tpipe", f"in={tmp_path / 'a.mrt'}", "ifmt=mrt", "ofmt=csv"]
+    table = Table.read(subprocess.run(command, capture_output=True, text=True, check=True).stdout, format="ascii.csv")
+    assert (table["ra"][0], table["sigma"][0], len(table)) == (314.159265, 123.5, 2)
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("view", ["galaxy_summary", "current_isophotes", "photometry"])
 def test_every_description_and_unit_is_read_as_such(filled, tmp_path, view):
@@ -81,6 +90,7 @@ def test_every_description_and_unit_is_read_as_such(filled, tmp_path, view):
         ("1234.5678 AS mine, 0.0456 AS mine_err", r"$1234.568 \pm 0.046$ \\"),
         ("1.2345e-30 AS mine, 2.2e-32 AS mine_err", r"$(1.234 \pm 0.022) \times 10^{-30}$ \\"),
         ("a.velocity_dispersion, b.velocity_dispersion, b.velocity_dispersion_err", r"$123.5$ & $123.5$ & $4.3$ \\"),
+        ("0.0437334792123::float8 AS small", r"$0.0437334792$ \\"),
         ("12345678901234::numeric AS total, round(2.5, 2)", r"$12345678901234$ & $2.50$ \\"),
     ],
 )

@@ -24,7 +24,7 @@ from jobs.publishing import release as publishing
 from jobs.publishing import tables as tables_module
 from jobs.publishing.discretion import Discretion
 from jobs.publishing.folder import building, checksums, release_folder
-from jobs.publishing.methods import FERRARI, KELLY
+from jobs.publishing.papers import FERRARI, KELLY
 from morphology.errors import InvalidInputError, MorphcatError
 from morphology.preparation.flags import MorphFlag
 from tests.galaxies import new_galaxy, new_spiral
@@ -148,7 +148,7 @@ def test_astropys_cds_reader_gives_back_the_values_to_their_digits(release):
 @pytest.mark.skipif(not shutil.which("fitsverify"), reason="fitsverify is not installed")
 def test_every_fits_file_is_sound_and_has_ucds(release):
     paths = list(release.glob("*.fits"))
-    assert len(paths) == 9
+    assert len(paths) == 10
     for path in paths:
         lint = subprocess.run(["fitsverify", path], capture_output=True, text=True)
         assert "0 warning(s) and 0 error(s)" in lint.stdout, lint.stdout + lint.stderr
@@ -168,6 +168,19 @@ def test_the_methods_give_the_settings_used_and_cite_what_is_there(release):
     assert provenance["sha256"].items() < checksums(release).items() and "galaxies.dat" in provenance["sha256"]
 
 
+def test_a_reader_can_turn_an_image_unit_into_a_magnitude(release):
+    images, bands = table_of(release, "images"), table_of(release, "morphometry")
+    (image,), (band,) = (each[(each["name"] == "plain") & (each["band"] == "r")] for each in (images, bands))
+    assert image["source"] == "files"
+    assert band["petro_mag"] == pytest.approx(image["zeropoint_mag"] - 2.5 * np.log10(band["petro_flux"]), abs=1e-4)
+
+
+def test_every_work_that_the_methods_cite_has_a_reference(release):
+    methods, _, references = " ".join((release / "methods.txt").read_text().split()).partition(" References ")
+    cited = re.findall(r"\S+ \S+ \S+ \(\d{4}\)", methods)
+    assert len(cited) > 10 and all(" ".join(each.split()[-2:]) in references for each in cited)
+
+
 def test_the_references_are_those_of_the_citation_file():
     cff = (Path(__file__).parents[3] / "CITATION.cff").read_text()
     for paper in (FERRARI, KELLY):
@@ -182,7 +195,8 @@ def test_the_methods_compile(release, tmp_path):
     (tmp_path / "cited.tex").write_text(r"\bibliographystyle{plain}\bibliography{references}")
     compile_latex(tmp_path, "methods", "cited")
     subprocess.run(["bibtex", "paper"], cwd=tmp_path, capture_output=True, check=True)
-    assert (tmp_path / "paper.bbl").read_text().count(r"\bibitem") == 3
+    references = (release / "methods.txt").read_text().partition("References\n")[2].splitlines()
+    assert (tmp_path / "paper.bbl").read_text().count(r"\bibitem") == len(references)
     compile_latex(tmp_path, "methods", "cited")
 
 
