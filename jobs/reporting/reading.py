@@ -65,13 +65,12 @@ class Drawn:
 
 def draw(connection: Connection, query: str, **parameters: Any) -> Drawn:
     """At most MOST_DRAWN rows of a query that has an input_id, with their main values from galaxy_summary."""
-    sampled = f"SELECT * FROM ({query}) AS whole ORDER BY hashint8(input_id), input_id LIMIT {MOST_DRAWN}"
-    columns = read_columns(connection, text(sampled).bindparams(**parameters))
+    shuffled = f"SELECT *, count(*) OVER () AS total FROM ({query}) AS whole ORDER BY hashint8(input_id), input_id"
+    columns = read_columns(connection, text(f"{shuffled} LIMIT {MOST_DRAWN}").bindparams(**parameters))
+    total = int(columns.pop("total").max(initial=0))
     columns |= read_summary(connection, _SUMMARY, columns["input_id"])
     columns["absolute_mag"] = columns["r_mag"] - distance_modulus(columns["redshift"])
     columns["sigma_re8"] = dispersion_at_re8(columns["velocity_dispersion"], columns["sersic_re_arcsec"])
-    if (total := len(columns["input_id"])) == MOST_DRAWN:
-        total = connection.execute(text(f"SELECT count(*) FROM ({query}) AS whole"), parameters).scalar_one()
     return Drawn(columns, total)
 
 
@@ -125,6 +124,7 @@ def read_ahead(connection: Connection, runs: Sequence[Run], gallery: Gallery) ->
     snapshot = connection.scalar(text("SELECT pg_export_snapshot()"))
     with connection.engine.connect().execution_options(isolation_level="REPEATABLE READ") as second:
         second.execute(text(f"SET TRANSACTION SNAPSHOT '{snapshot}'"))
+        second.execute(text("SET LOCAL max_parallel_workers_per_gather = 0"))  # they would double the work
         limit_waits(second)
         reader = ThreadPoolExecutor(1)
         try:
