@@ -164,8 +164,9 @@ class RowImage:
         """Whether the galaxy has to be cut out of a larger field."""
         if not (self.pixel or (self.locates and self.position_deg)):
             return False
-        offsets = np.subtract((self.placement.x_pix, self.placement.y_pix), self.middle) / self.shape[::-1]
-        return self.row.on_mosaic or max(self.shape) > _STAMP_SIDE_PIX or abs(offsets).max() > _NEAR_THE_MIDDLE
+        (x, y), (height, width) = self.middle, self.shape
+        offset = max(abs(self.placement.x_pix - x) / width, abs(self.placement.y_pix - y) / height)
+        return self.row.on_mosaic or max(self.shape) > _STAMP_SIDE_PIX or offset > _NEAR_THE_MIDDLE
 
     def found_size_arcsec(self) -> float:
         return 2 * half_width_pix(self.plane, self.placement) * self.pixel_scale_arcsec

@@ -71,6 +71,8 @@ class Header:
 
     def text(self, keyword: str) -> str:
         """A keyword's value as written, without any quotes."""
+        if keyword not in self.keywords:  # as most are not
+            return self._primary.text(keyword) if self._primary else ""
         if keyword not in self._texts:
             self._texts[keyword] = str(card.value).strip() if (card := self.card(keyword)) else ""
         return self._texts[keyword]
@@ -80,7 +82,7 @@ class Header:
         return self.text(keyword) if keyword in self.keywords else ""
 
     def number(self, keyword: str, prefixes: str = "") -> float | None:
-        return _as_number(self.text(keyword).lstrip(prefixes))
+        return _as_number(text.lstrip(prefixes)) if (text := self.text(keyword)) else None
 
     def own_number(self, keyword: str) -> float | None:
         return _as_number(self.own(keyword))

@@ -56,6 +56,7 @@ _SHORT_NAMES |= {name: f"irac{n}" for n, um in enumerate(("3.6", "4.5", "5.8", "
 _RUN_TOGETHER = re.compile(rf"({NUMBERED_FILTER})(?=(?:{_ROLE}|{_PRODUCT})$)", re.IGNORECASE)
 
 
+@lru_cache(maxsize=256)
 def role_and_label(name: str) -> tuple[str | None, str]:
     """What an extension such as ``NIR_J_RMS`` or ``PSF_G`` holds, and the rest of its name."""
     words = re.findall(r"[A-Z\d]+", name.upper())

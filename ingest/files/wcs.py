@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -52,7 +53,7 @@ def _in_force(header: Header) -> list[str]:
         has_tables = any(hdu.name in ("WCSDVARR", "D2IMARR") for hdu in header.primary.hdus or ())
         if has_tables or header.own("CPDIS1").lower() not in ("", "lookup"):
             keywords += filter(_PRIOR.fullmatch, header.keywords)
-    return [key for key in keywords if not any(re.match(start, key) for start in stale)]
+    return list(filterfalse(re.compile("|".join(stale)).match, keywords)) if stale else keywords
 
 
 def _read(header: Header, keywords: list[str]) -> WCS:
@@ -68,7 +69,8 @@ def _read(header: Header, keywords: list[str]) -> WCS:
             wcs.wcs.set()
         if cosine := header.cosine_of_lost_rotation:
             wcs.wcs.pc = wcs.wcs.get_pc() / cosine
-        area = abs(np.linalg.det(wcs.wcs.get_cdelt()[:, None] * wcs.wcs.get_pc()))
+        (a, b), (c, d) = (wcs.wcs.get_cdelt()[:, None] * wcs.wcs.get_pc()).tolist()
+        area = abs(a * d - b * c)
     except (ValueError, MemoryError, KeyError) as error:  # wcslib reports a bad distortion as a MemoryError
         raise InvalidInputError(str(error).strip().splitlines()[-1].rstrip(".")) from error
     if min(wcs.wcs.lng, wcs.wcs.lat) < 0 or not 0 < area < _WIDEST_PIXEL_DEG**2:
