@@ -61,9 +61,9 @@ class Renderer:
         x, y = padded = np.zeros((2, first + columns.size), np.float32)
         x[first:], y[first:] = columns - self.origin_x, rows - self.origin_y
         core, values = np.split(self.light(parameters, (x, y, np.array([first, x.size]), np.zeros(1))), [first])
-        x, y = padded[:, first:]
-        inside = np.flatnonzero((np.abs(x) < half) & (np.abs(y) < half))
-        values[inside] += core.reshape(2 * half, -1)[(y[inside] + half).astype(int), (x[inside] + half).astype(int)]
+        inside = np.flatnonzero((np.abs(x[first:]) < half) & (np.abs(y[first:]) < half))
+        column, row = np.floor(padded[:, first + inside]).astype(int) + half
+        values[inside] += core.reshape(2 * half, -1)[row, column]
         return values
 
 
