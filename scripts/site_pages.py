@@ -26,7 +26,8 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
         "commands.md": "\n\n".join(_commands(typer.main.get_command(app))),
         "api.md": "\n\n".join(_api()),
         "iframe-worker.js": (ROOT / "scripts/search_from_disk.js").read_text(),  # the name that the theme looks for
-        "wide.css": ".md-grid { max-width: 76rem } td:first-child code { white-space: nowrap }",
+        "wide.css": ".md-grid { max-width: 76rem } td:first-child code { white-space: nowrap } "
+        "@media (max-width: 45em) { pre > code { white-space: pre-wrap } }",
     }
     for name, text in pages.items():
         files.append(File.generated(config, name, content=text))

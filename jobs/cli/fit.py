@@ -43,7 +43,8 @@ app = typer.Typer(cls=_Kinds, help="Fit a model and store it as a run.", no_args
 
 def _command(kind: Any) -> Any:
     """A kind's command, with an option for each of its settings."""
-    options = [_option("name", "TEXT", f"Name the run. [default: {kind.kind}, {kind.kind}-2, ...]")]
+    usual = f"{kind.kind}-fit" if kind.is_shipped else kind.kind
+    options = [_option("name", "TEXT", f"Name the run. [default: {usual}, {usual}-2, ...]")]
     if presets := kind.Settings.presets:
         options.append(_option("preset", "|".join(presets), " ".join(words for words, _ in presets.values())))
     options += [_option(f.name, f.metadata["metavar"], f.metadata["help"], f.default) for f in fields(kind.Settings)]

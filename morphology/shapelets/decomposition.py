@@ -60,15 +60,24 @@ def decompose(
         Arcseconds per pixel.
     redshift
         Needed for a resolution in kpc.
-    zeropoint, extinction
-        The AB magnitude of one image unit, needed for several bands, and the Galactic extinction in magnitudes.
-    sigma, mask
-        The noise of each pixel, and non-zero where a pixel must not be used.
-    position, to_sky
-        The (x, y) of one point of the galaxy, counted from 0, and the 2 x 2 matrix from a pixel offset to arcseconds
-        east and north. They register the bands, which by default are centred and parallel.
-    route, n_max, resolution
-        "matched" or "paper"; the highest order; and the FWHM to bring the PSF to, such as "2kpc" or "1.5arcsec".
+    zeropoint
+        The AB magnitude of one image unit, needed for several bands.
+    extinction
+        The Galactic extinction in magnitudes.
+    sigma
+        The noise of each pixel.
+    mask
+        Non-zero where a pixel must not be used.
+    position
+        The (x, y) of one point of the galaxy, counted from 0. By default the bands are centred on one another.
+    to_sky
+        The 2 x 2 matrix from a pixel offset to arcseconds east and north. By default the bands are parallel.
+    route
+        "matched" or "paper".
+    n_max
+        The highest order.
+    resolution
+        The FWHM to bring the PSF to, such as "2kpc" or "1.5arcsec".
 
     Returns
     -------

@@ -36,8 +36,10 @@ def reconstruct(
         The (height, width) of the band's cutout. With it, the galaxy is drawn where it lies on the cutout, in the unit
         of the cutout's pixels and without the sky. Without it, the image is in the basis's own frame: centred, with
         the first axis along x, both scales equal, and pixels that sum to the vector's flux.
-    side_pix, extent
-        The side of the image in the basis's own frame, and the distance in scales from its centre to each edge.
+    side_pix
+        The side of the image in the basis's own frame.
+    extent
+        The distance, in scales, from its centre to each edge.
     """
     row = _as_row(shapelets)
     vector = _vector(row)
