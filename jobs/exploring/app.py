@@ -16,7 +16,7 @@ from morphology.errors import MorphcatError
 
 def create_app(session: Session, guard: Guard) -> Flask:
     app = Flask(__name__)
-    app.extensions |= {"session": session, "guard": guard}
+    app.extensions["session"] = session
     app.jinja_env.filters |= FILTERS
     app.jinja_env.globals |= {"address": address, "explorer": session}
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from flask import Blueprint, Response, abort, current_app, send_file
+from flask import Blueprint, Response, abort, send_file
 
 from catalog.export.files import FORMATS, writer_for
 from catalog.messages import log
@@ -34,7 +34,6 @@ def export(kind: str) -> Response:
 @pages.post("/samp")
 def samp() -> dict[str, str]:
     sent()
-    current_app.extensions["guard"].require_owner("send to programs on its desktop")
     if not len(ids := requested().ids()):
         abort(400, "No galaxy is selected, so there is nothing to send.")
     name = f"{len(ids):,} {'simulated ' * session().simulated}{'galaxy' if len(ids) == 1 else 'galaxies'}"

@@ -4,11 +4,8 @@ import re
 from secrets import compare_digest, token_urlsafe
 from urllib.parse import urlencode
 
-from flask import Response, abort, g, render_template, request
+from flask import Response, g, render_template, request
 
-from catalog.messages import log
-
-LOOPBACK = "127.0.0.1"
 _HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)  # a tunnel may change the port
 _REFUSAL = (
     "morphcat explore refused this request. Open the whole address that it printed, with its token. "
@@ -28,27 +25,13 @@ _HEADERS = {
 
 class Guard:
     def __init__(self, port: int) -> None:
-        self.secret, self._owners_secret = token_urlsafe(24), token_urlsafe(24)
-        self._door = f"http://{LOOPBACK}:{port}/?token="
-        self.url = self._door + self.secret
+        self.secret = token_urlsafe(24)
         self._cookie = f"morphcat-{port}"  # a browser shares cookies among ports, and two explorers may be running
-        self._owners_cookie = f"{self._cookie}-owner"
         self._single_use: dict[str, bool] = {}
 
-    def single_use_url(self) -> str:
-        """An address that works once, and marks the browser that opens it as the owner's."""
+    def single_use_secret(self) -> str:
         self._single_use[secret := token_urlsafe(24)] = True
-        return self._door + secret
-
-    def require_owner(self, deed: str) -> None:
-        """Refuse a colleague who has the secret. One who comes through a tunnel looks like anyone on this machine."""
-        if not compare_digest(request.cookies.get(self._owners_cookie, "").encode(), self._owners_secret.encode()):
-            log.info("A browser asked the explorer to %s. If it was yours, open %s", deed, self.single_use_url())
-            abort(
-                403,
-                f"Only the person who started the explorer may have it {deed}. If that is you, open the address that "
-                "its terminal has just printed, and then try again.",
-            )
+        return secret
 
     def check(self) -> Response | None:
         """The answer to a request that is not the user's own, or that comes by a link from elsewhere."""
@@ -57,8 +40,7 @@ class Guard:
         is_visit = request.method == "GET" and request.headers.get("Sec-Fetch-Dest") == "document"
         if is_visit or _is_from_here():
             token = request.args.get("token", "").rpartition("token=")[2].strip()  # the form takes a whole address
-            g.is_owner = self._single_use.pop(token, False)
-            g.gave_secret = g.is_owner or self._is_secret(token)
+            g.gave_secret = self._is_secret(token) or self._single_use.pop(token, False)
         if _is_from_here() and (g.gave_secret or self._is_secret(request.cookies.get(self._cookie, ""))):
             return None
         view = [(name, value) for name, value in request.args.items(multi=True) if name != "token"]
@@ -73,8 +55,6 @@ class Guard:
         response.headers.setdefault("Cache-Control", "no-store")
         if g.get("gave_secret"):
             response.set_cookie(self._cookie, self.secret, httponly=True, samesite="Strict")
-        if g.get("is_owner"):
-            response.set_cookie(self._owners_cookie, self._owners_secret, httponly=True, samesite="Strict")
         return response
 
     def _is_secret(self, text: str) -> bool:

@@ -13,11 +13,12 @@ from waitress.server import create_server
 from catalog import Catalog
 from catalog.messages import log
 from jobs.exploring.app import create_app
-from jobs.exploring.guard import LOOPBACK, Guard
+from jobs.exploring.guard import Guard
 from jobs.exploring.session import Session
 from morphology.errors import InvalidInputError
 
 USUAL_PORT = 8642
+_LOOPBACK = "127.0.0.1"
 _THREADS = 8  # a browser opens six connections
 _MOST_REQUEST_BYTES = 4 * 2**20
 
@@ -32,7 +33,7 @@ class Explorer:
         listener = _listen(port)
         self.port: int = listener.getsockname()[1]
         self._guard, self._session = Guard(self.port), Session(catalog)
-        self.url = self._guard.url
+        self.url = self._address(self._guard.secret)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page of thumbnails always queues
         self._sockets: dict[int, Any] = {}
         self._server: Any = create_server(
@@ -57,7 +58,7 @@ class Explorer:
 
         Other accounts can read a browser's command line, so it is given a secret that works only once.
         """
-        return webbrowser.open(self._guard.single_use_url())
+        return webbrowser.open(self._address(self._guard.single_use_secret()))
 
     def wait(self) -> None:
         self._stopped.wait()
@@ -70,6 +71,9 @@ class Explorer:
             self.wait()
             self._session.sender.close()
             self._session.describer.finish()
+
+    def _address(self, secret: str) -> str:
+        return f"http://{_LOOPBACK}:{self.port}/?token={secret}"
 
     def __enter__(self) -> Self:
         return self
@@ -84,7 +88,7 @@ def explore(catalog: Catalog, port: int | None = None, *, browser: bool = True) 
         try:
             print(explorer.url, flush=True)
             log.info("Exploring %s. Ctrl-C stops it. Keep the address to yourself: it can edit labels.", catalog.home)
-            log.info("From another machine, first run: ssh -L %d:%s:%d HOST", explorer.port, LOOPBACK, explorer.port)
+            log.info("From another machine, first run: ssh -L %d:%s:%d HOST", explorer.port, _LOOPBACK, explorer.port)
             if browser:  # some browsers do not return until they are closed
                 threading.Thread(target=explorer.open_browser, daemon=True).start()
             explorer.wait()
@@ -96,8 +100,8 @@ def _listen(port: int | None) -> socket.socket:
     if port is not None and not 0 <= port <= 65535:
         raise InvalidInputError(f"A port is a number up to 65535, not {port}.")
     try:
-        return socket.create_server((LOOPBACK, USUAL_PORT if port is None else port))
+        return socket.create_server((_LOOPBACK, USUAL_PORT if port is None else port))
     except OSError as error:
         if port is None:
-            return socket.create_server((LOOPBACK, 0))
+            return socket.create_server((_LOOPBACK, 0))
         raise InvalidInputError(f"Cannot listen on port {port}: {error.strerror}. Give another, or none.") from None

@@ -4,7 +4,6 @@ import os
 import socket
 import stat
 import tempfile
-import webbrowser
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.request import url2pathname
@@ -16,7 +15,6 @@ from pyvo import samp
 
 import catalog as catalog_package
 from jobs.api import Explorer
-from jobs.exploring import guard
 from jobs.exploring.samp import TABLES_KEPT, SampError, Sender
 from tests.jobs.exploring.conftest import Client
 from tests.support import rows
@@ -78,14 +76,6 @@ def program(hub, name, reply=OK, mtype="table.load.votable"):
         client.disconnect()
 
 
-@contextmanager
-def owners_browser(explorer):
-    with Client(explorer) as client, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(webbrowser, "open", client.get)
-        explorer.open_browser()
-        yield client
-
-
 def path_of(call):
     return Path(url2pathname(call["url"].removeprefix("file://")))
 
@@ -99,9 +89,10 @@ def test_a_program_gets_the_selection_from_a_read_only_explorer_and_no_token(sky
         with catalog_package.connect(sky.home, url) as reader, Explorer(reader, port=0) as explorer:
             assert rows(reader, "SHOW transaction_read_only") == [("on",)]
             token = explorer.url.partition("token=")[2]
-            with program(hub, "topcat") as calls, owners_browser(explorer) as owner:
-                answer = owner.post(f"/samp?min.q=0.6&sort=c1&token={token}", json={})
-                assert owner.post("/samp?name=nobody", json={}).text.startswith("No galaxy is selected")
+            with program(hub, "topcat") as calls, Client(explorer) as client:
+                client.get(explorer.url)
+                answer = client.post(f"/samp?min.q=0.6&sort=c1&token={token}", json={})
+                assert client.post("/samp?name=nobody", json={}).text.startswith("No galaxy is selected")
             assert answer.json() == {"message": f"Sent {len(wanted)} simulated galaxies to topcat."}
             (call,) = calls
             table = Table.read(path := path_of(call), format="votable")  # after the call has ended
@@ -114,21 +105,11 @@ def test_a_program_gets_the_selection_from_a_read_only_explorer_and_no_token(sky
     assert not path.parent.exists()
 
 
-def test_a_visitor_is_refused_until_the_owner_opens_the_address_in_the_terminal(page, context, monkeypatch):
-    printed = []
-    monkeypatch.setattr(guard.log, "info", lambda _, *words: printed.append(words[-1]))
-
-    def send():
-        page.goto("/gallery?plot=off")
-        page.get_by_text("Export").click()
-        page.get_by_role("button", name="Send to TOPCAT or Aladin").click()
-        return expect(page.locator("#sent.alert"))
-
-    send().to_contain_text("Only the person who started the explorer")
-    (address,) = printed
-    assert address.partition("token=")[2] not in page.content()
-    page.goto(address)
-    send().to_contain_text("No SAMP hub is running")
+def test_the_page_says_so_if_no_hub_is_running(page):
+    page.goto("/gallery?plot=off")
+    page.get_by_text("Export").click()
+    page.get_by_role("button", name="Send to TOPCAT or Aladin").click()
+    expect(page.locator("#sent.alert")).to_contain_text("No SAMP hub is running")
 
 
 def test_each_program_is_accounted_for(hub, monkeypatch):
