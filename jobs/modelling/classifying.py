@@ -28,7 +28,6 @@ from catalog.schema.galaxies import bandpass, galaxy
 from catalog.schema.models import hubble_type
 from catalog.schema.runs import run_dependency
 from catalog.voiding import with_ultraviolet
-from ingest.counting import counted
 from jobs.modelling.fitting import recipe_of, store_plan
 from morphology.errors import InvalidInputError
 from morphology.hubble.result import PROBABILITIES
@@ -47,7 +46,8 @@ class Classified:
         if not len(self.added) and not self.added.left_out:
             done = "has already classified every galaxy"
         else:
-            done = f"classified {counted(len(self.added), 'more galaxy', 'more galaxies')}{self.added.omissions()}"
+            noun = "galaxy" if len(self.added) == 1 else "galaxies"
+            done = f"classified {len(self.added):,} more {noun}{self.added.omissions()}"
         return " ".join([f"Run {self.run_name!r} {done}.", *self.remarks])
 
 

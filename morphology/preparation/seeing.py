@@ -37,6 +37,8 @@ def held_against_stars(band: PreparedBand) -> PreparedBand:
         return band
     psf = band.psf.astype(np.float32)
     width, e1, e2 = _shape(psf, np.zeros_like(psf), psf.shape[1] // 2, psf.shape[0] // 2, sigma_pix)
+    if not width > 0:  # the PSF is one pixel
+        return band
     found = [(size / width, along - e1, across - e2) for size, along, across in shapes[:count].tolist()]
     ratios = [ratio for ratio, *e in found if hypot(*e) < _ROUND]
     if not band.source.psf_assumed and (trailed := _trailed_flags(found)):
