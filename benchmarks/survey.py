@@ -77,7 +77,7 @@ def main(catalog: Catalog, folder: Path, wanted: int) -> None:
         }
         costs = {name: cost_of(catalog, work) for name, work in stages.items()}
     count, typed = (value(catalog, f"SELECT count({each}) FROM galaxy_summary") for each in ("*", "prob_elliptical"))
-    print(f"{count:,} galaxies on {len(tiles)} tiles, {typed:,} with a class.")
+    print(f"{count:,} galaxies, {typed:,} with a class.")
     print("| Stage | Clock [s] | CPU a galaxy [ms] | Memory [GB] | Core-hours for ten million |\n|---|---|---|---|---|")
     for name, cost in costs.items():
         each_s = (cost.driver_s + cost.server_s + cost.others_s) / count
