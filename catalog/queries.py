@@ -52,6 +52,12 @@ class ResultColumn:
     def is_position(self) -> bool:
         return self.ucd.startswith((RA.ucd, DEC.ucd))
 
+    @property
+    def astropy_notes(self) -> dict[str, Any]:
+        """Those of its unit, description and UCD that it has, named as in an astropy column and an ECSV header."""
+        notes = {"unit": self.unit, "description": self.description, "meta": self.ucd and {"ucd": self.ucd}}
+        return {key: note for key, note in notes.items() if note}
+
 
 class _Origin(NamedTuple):
     """The column of a table or view that a result's is taken from. All is blank for a computed one."""

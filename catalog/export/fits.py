@@ -138,9 +138,8 @@ def _headers(result: Result, fields: list[_Field]) -> tuple[Header, Header]:
     cards: dict[str, Any] = {"LONGSTRN": "OGIP 1.0"}
     for n, each in enumerate(fields, 1):
         column = each.column
-        notes = {"unit": column.unit, "description": column.description, "meta": column.ucd and {"ucd": column.ucd}}
         empty = np.empty((0, *each.shape), each.dtype)
-        table[ascii_escaped(column.name)] = Column(empty, **{key: note for key, note in notes.items() if note})
+        table[ascii_escaped(column.name)] = Column(empty, **column.astropy_notes)
         cards |= {f"TCOMM{n}": column.description or None, f"TUCD{n}": column.ucd or None}
     cards |= {keyword: meta.get(key) for keyword, key in _KEYWORDS.items()}
     cards |= {f"FLAG{bit}": line for bit, line in meta.get("flag_bits", {}).items()}

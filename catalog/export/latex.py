@@ -12,8 +12,8 @@ from astropy.table import Table
 from astropy.units import Unit
 
 from catalog.export.digits import is_plain, rounded_column
-from catalog.export.notes import FRAME, flags_for
-from catalog.export.printed import Texts, column_batches, flag_lines, raised_bits
+from catalog.export.notes import FRAME, flag_lines, flags_for
+from catalog.export.printed import Texts, column_batches, raised_bits
 from catalog.export.text import ascii_escaped
 from catalog.messages import log
 from catalog.queries import Result, ResultColumn

@@ -19,8 +19,8 @@ from typing import TextIO
 from astropy.units import Unit
 
 from catalog.export.digits import is_plain, rounded_column
-from catalog.export.notes import FRAME
-from catalog.export.printed import Texts, column_batches, flag_lines, raised_bits
+from catalog.export.notes import FRAME, flag_lines
+from catalog.export.printed import Texts, column_batches, raised_bits
 from catalog.export.spool import spooled
 from catalog.export.text import ascii_escaped
 from catalog.queries import Result, ResultColumn

@@ -20,15 +20,15 @@ def flags_for(columns: Iterable[ResultColumn], bits: int = -1) -> "dict[int, Des
     return dict(sorted((flag.value.bit_length() - 1, flag) for flag in ALL_FLAGS if flag.value & bits))
 
 
-def flag_line(flag: "DescribedFlag") -> str:
-    """Its name, what it means, and what it voids."""
-    return f"{flag.name}: {flag.account(None)}"
+def flag_lines(columns: Iterable[ResultColumn], bits: int = -1) -> dict[int, str]:
+    """A line on each of those flags: its name, what it means, and what it voids."""
+    return {bit: f"{flag.name}: {flag.account(None)}" for bit, flag in flags_for(columns, bits).items()}
 
 
 def table_meta(result: Result) -> dict[str, Any]:
     meta = dict(result.provenance)
     if any(column.is_position for column in result.columns):
         meta["coordinate_system"] = FRAME
-    if flags := flags_for(result.columns):
-        meta["flag_bits"] = {str(bit): flag_line(flag) for bit, flag in flags.items()}
+    if lines := flag_lines(result.columns):
+        meta["flag_bits"] = {str(bit): line for bit, line in lines.items()}
     return meta

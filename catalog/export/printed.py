@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from operator import or_
 
-from catalog.export.notes import flag_line, flags_for
-from catalog.queries import Result, ResultColumn
+from catalog.queries import Result
 from morphology.errors import InvalidInputError
 
 Texts = Sequence[str | None]
@@ -25,8 +24,3 @@ def column_batches(result: Result, what: str) -> Iterator[dict[str, Texts]]:
 
 def raised_bits(texts: Iterable[str | None]) -> int:
     return reduce(or_, (int(text) for text in set(texts) if text), 0)
-
-
-def flag_lines(columns: Sequence[ResultColumn], bits: int) -> dict[int, str]:
-    """A line on each of these flags, by its bit."""
-    return {bit: flag_line(flag) for bit, flag in flags_for(columns, bits).items()}

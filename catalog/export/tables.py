@@ -1,7 +1,6 @@
 """A result as typed columns: Arrow batches, or an astropy Table."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -48,12 +47,7 @@ def astropy_table(result: Result, arrow: pa.Table) -> Table:
     table = Table(meta=table_meta(result))
     for column, values in zip(result.columns, arrow.columns, strict=True):
         data, null = _numpy(column, values), values.is_null().to_numpy()
-        notes: dict[str, Any] = {
-            "name": column.name,
-            "unit": column.unit or None,
-            "description": column.description or None,
-        }
-        notes |= {"meta": {"ucd": column.ucd}} if column.ucd else {}
+        notes = {"name": column.name} | column.astropy_notes
         mask = np.broadcast_to(null.reshape(-1, *[1] * (data.ndim - 1)), data.shape).copy()
         table.add_column(MaskedColumn(data, mask=mask, **notes) if null.any() else Column(data, **notes), copy=False)
     return table

@@ -107,8 +107,7 @@ def _ecsv_column(column: ResultColumn) -> dict[str, Any]:
     kind = (
         {"datatype": "string", "subtype": f"{column.dtype}[null]"} if column.is_vector else {"datatype": column.dtype}
     )
-    notes = {"unit": column.unit, "description": column.description, "meta": column.ucd and {"ucd": column.ucd}}
-    return {"name": column.name} | kind | {key: note for key, note in notes.items() if note}
+    return {"name": column.name} | kind | column.astropy_notes
 
 
 def _votable_numbers(written: str) -> str:

@@ -82,7 +82,7 @@ class Header:
         return self.text(keyword) if keyword in self.keywords else ""
 
     def number(self, keyword: str, prefixes: str = "") -> float | None:
-        return _as_number(text.lstrip(prefixes)) if (text := self.text(keyword)) else None
+        return _as_number(self.text(keyword).lstrip(prefixes))
 
     def own_number(self, keyword: str) -> float | None:
         return _as_number(self.own(keyword))

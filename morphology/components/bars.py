@@ -23,7 +23,7 @@ BAR = 2
 _PLAIN, _PLAIN_PER_CHANCE = 0.06, 0.1  # a plain bar's strength, and the extra needed where isophotes may twist
 _FAINT, _USUAL_LENGTH_RP = 0.04, 0.6  # a weaker mode gives no length or angle
 _SMOOTH = 0.07  # the strength of arms, under which the pixels alone can show a bar
-_GAIN = 16.0  # of chi-squared, and then this share of the structure that the barred model leaves:
+BAR_GAIN = 16.0  # of chi-squared, and then this share of the structure that the barred model leaves:
 _PER_LEFT_IF_PLAIN, _PER_LEFT_IF_FAINT = -0.3, 1.0  # a plain bar may fit worse, since a free bulge can ape it
 _ROUNDEST_Q = 0.55  # in the disc's plane
 _LEAST_SIGMA = 0.5  # of its flux, in the larger unit
@@ -53,7 +53,7 @@ def with_a_bar(split: StageFit, bulge: Part, signs: Signs, spheroid_chance: floa
     gradient = fit.band_weights @ np.array([view.flux_gradients[BAR] for view in fit.views])
     is_lit = fit.shares[BAR] > _LEAST_SIGMA * sqrt(fit.unit * gradient @ fit.solution.stated @ gradient)
     per_left = _PER_LEFT_IF_PLAIN if is_plain else _PER_LEFT_IF_FAINT
-    return fit if is_lit and gain > _GAIN + per_left * fit.solution.structure(fit.chi2) else None
+    return fit if is_lit and gain > BAR_GAIN + per_left * fit.solution.structure(fit.chi2) else None
 
 
 def _part(bar: Bar, band: PreparedBand) -> Part:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from math import exp, log, nan
 
-from morphology.components.bars import with_a_bar
+from morphology.components.bars import BAR_GAIN, with_a_bar
 from morphology.components.fitting import disc_and_bulge, fit_lone, fit_split, in_its_unit, outer_gain, unit_of
 from morphology.components.rings import with_a_ring
 from morphology.components.settings import ComponentsSettings
@@ -19,7 +19,6 @@ SPLIT_GAIN = 20.0
 
 _NUCLEUS_GAIN = 9.0  # in the larger unit: three sigma
 _GRADIENT_GAIN = 9.0
-_BAR_GAIN = 16.0
 _SURE_DISC_N = 1.3
 
 
@@ -69,7 +68,7 @@ def _with_any_ring(plain: Choice, disc: Part, bulge: Part, with_nucleus: bool) -
     if (fit := with_a_ring(plain.fit, tuple(own.values()), len(parts))) is None:
         return plain
     bare = fit_split(fit, (fit.parts[0], bulge, *fit.parts[3:])) if "bar" in own else None
-    if bare and bare.shares[:3].all() and bare.chi2 < fit.chi2 + _BAR_GAIN * fit.scene.noise_unit:
+    if bare and bare.shares[:3].all() and bare.chi2 < fit.chi2 + BAR_GAIN * fit.scene.noise_unit:
         fit = bare
         del own["bar"]
     return _tidied(replace(plain, fit=fit, split=fit, names=(*own, "ring"), split_loss=0.0), with_nucleus)
